@@ -1,0 +1,129 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+var errExited = fmt.Errorf("%w: it has exited", ErrNoProcess)
+
+// A container is what is remembered of one from each Read to the next.
+type container struct {
+	ref     ContainerRef
+	round   uint64        // of the last Read that asked for it
+	started time.Duration // since boot; 0 until known
+	members roster
+
+	group     cgroup // where its cgroup would be; nil if YARN has none
+	cgroupCPU counter
+
+	pidFile string
+	tree    tree
+}
+
+// measure returns a container's memory in bytes, and updates its CPU time and start.
+func (c *Containers) measure(known *container) (int64, error) {
+	if known.group != nil {
+		// With only the cpu controller, there is no memory.stat.
+		if used, _, err := known.group.memory(&c.files); err == nil {
+			return used, c.followCgroup(known)
+		} else if !vanished(err) {
+			return 0, err
+		}
+	}
+	if err := c.followTree(known); err != nil {
+		return 0, err
+	}
+	return known.members.memory(&c.files, c.proc)
+}
+
+func (c *Containers) followCgroup(known *container) error {
+	var err error
+	c.pids, err = appendMembers(c.pids[:0], &c.files, known.group.dir())
+	if vanished(err) || err == nil && len(c.pids) == 0 {
+		return fmt.Errorf("%w: %s is empty", ErrNoProcess, known.group.dir())
+	}
+	if err != nil {
+		return err
+	}
+
+	cpuTime, err := known.group.cpuTime(&c.files)
+	switch {
+	case errors.Is(err, errNoCPUAccounting):
+		if err := known.members.callPIDs(&c.files, c.proc, c.pids); err != nil {
+			return err
+		}
+		return known.noteStart()
+	case err != nil:
+		return err
+	}
+	known.cgroupCPU.advance(cpuTime)
+	// The cgroup has told all but the age, which hidden processes merely leave unknown.
+	if known.started == 0 && known.members.callPIDs(&c.files, c.proc, c.pids) == nil {
+		_ = known.noteStart()
+	}
+	return nil
+}
+
+func (c *Containers) followTree(known *container) error {
+	// The pid file changes only when YARN relaunches a container that has exited.
+	// If it is gone, processes that are known may still be holding memory.
+	if !known.tree.rootAlive {
+		err := c.findPIDFile(known)
+		if err != nil && (!errors.Is(err, ErrNoProcess) || known.tree.root == 0) {
+			return err
+		}
+	}
+	if !c.scanned {
+		c.scanned, c.scanErr = true, c.table.scan(&c.files)
+	}
+	if c.scanErr != nil {
+		return c.scanErr
+	}
+	if err := known.tree.gather(&c.files, &c.table, &known.members); err != nil {
+		// Under hidepid, only this file tells an exited process from a hidden one.
+		if _, statErr := os.Stat(known.pidFile + ".exitcode"); statErr == nil {
+			return errExited
+		}
+		return err
+	}
+	return known.noteStart()
+}
+
+// findPIDFile tries every local directory, since YARN picks one for each container,
+// and a failed disk should not hide the containers on the others.
+func (c *Containers) findPIDFile(known *container) error {
+	if len(c.localDirs) == 0 {
+		return errors.New("it has no memory cgroup, and no local directory is known to hold its pid file; set yarn.nodemanager.local-dirs")
+	}
+	var unreadable error
+	for _, dir := range c.localDirs {
+		path := filepath.Join(dir, "nmPrivate", known.ref.App, known.ref.ID, known.ref.ID+".pid")
+		err := known.tree.readPIDFile(&c.files, path)
+		if err == nil {
+			known.pidFile = path
+			return nil
+		}
+		if !errors.Is(err, ErrNoProcess) {
+			unreadable = cmp.Or(unreadable, err)
+		}
+	}
+	if unreadable != nil {
+		return unreadable
+	}
+	return fmt.Errorf("%w: it has no memory cgroup, and no pid file in %v", ErrNoProcess, c.localDirs)
+}
+
+// noteStart fails if the last roll call found nobody alive.
+func (k *container) noteStart() error {
+	oldest, found := k.members.oldest()
+	if !found {
+		return errExited
+	}
+	k.started = cmp.Or(k.started, oldest.started)
+	return nil
+}

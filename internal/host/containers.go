@@ -1,0 +1,125 @@
+package host
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// ContainerRef names a container as YARN does.
+type ContainerRef struct{ ID, App string }
+
+// ContainerReading is what one container uses. If Err is set, the rest is zero and
+// means nothing.
+type ContainerReading struct {
+	// Used is anonymous memory and shmem, without page cache.
+	Used wire.MiB
+	// CPUTime is cumulative and never decreases.
+	CPUTime time.Duration
+	// Age is the time since its first process started, or 0 if that cannot be told.
+	Age time.Duration
+	// Err wraps ErrNoProcess if the container has not started or has exited. Any
+	// other error means that it may be running, but cannot be read.
+	Err error
+}
+
+// Containers measures the YARN containers on a node: each by its cgroup if that has
+// the memory controller, and otherwise by the processes under its pid file.
+type Containers struct {
+	proc      procDir
+	cgroups   hierarchy // nil if YARN has none
+	parent    string
+	localDirs []string
+
+	files reader
+	known map[ContainerRef]*container
+	pids  []int
+
+	// These are set anew by each Read, which scans the table only if it must.
+	round   uint64
+	boot    time.Time
+	table   processTable
+	scanned bool
+	scanErr error
+}
+
+// Containers prepares to measure containers, given the NodeManager's local
+// directories and its cgroup hierarchy, such as "/hadoop-yarn" (or "" for none).
+// The result may be used at the same time as n.
+func (n *Node) Containers(localDirs []string, hierarchy string) *Containers {
+	c := &Containers{
+		proc:      n.proc,
+		parent:    hierarchy,
+		localDirs: slices.Clone(localDirs),
+		known:     map[ContainerRef]*container{},
+		table:     processTable{proc: n.proc},
+	}
+	if hierarchy != "" {
+		c.cgroups = n.cgroups
+	}
+	return c
+}
+
+// Read returns a reading for each of refs, in order, and forgets all other
+// containers. It must not be called from two goroutines at once.
+func (c *Containers) Read(refs []ContainerRef) []ContainerReading {
+	c.round++
+	c.boot, c.scanned = readBootTime(&c.files, c.proc), false
+
+	readings := make([]ContainerReading, len(refs))
+	for i, ref := range refs {
+		reading, err := c.read(ref)
+		if err != nil {
+			reading = ContainerReading{Err: fmt.Errorf("measure %s: %w", ref.ID, err)}
+		}
+		readings[i] = reading
+	}
+	maps.DeleteFunc(c.known, func(_ ContainerRef, known *container) bool { return known.round != c.round })
+	return readings
+}
+
+// Limit returns the memory limit on YARN's parent cgroup, which elastic memory
+// control sets, or false if none can be read. Any goroutine may call it.
+func (c *Containers) Limit() (wire.MiB, bool) {
+	if c.cgroups == nil {
+		return 0, false
+	}
+	limit, err := c.cgroups.below(c.parent).memoryLimit(new(reader))
+	if err != nil || limit == unlimited {
+		return 0, false
+	}
+	return wire.MiBOf(limit), true
+}
+
+func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
+	known := c.known[ref]
+	if known == nil {
+		if !isFileName(ref.ID) || !isFileName(ref.App) {
+			return ContainerReading{}, fmt.Errorf("ids %q and %q are not both plain file names; check what answers as the NodeManager", ref.ID, ref.App)
+		}
+		known = &container{ref: ref}
+		if c.cgroups != nil {
+			known.group = c.cgroups.below(c.parent + "/" + ref.ID)
+		}
+		c.known[ref] = known
+	}
+	known.round = c.round
+
+	used, err := c.measure(known)
+	if err != nil {
+		return ContainerReading{}, err
+	}
+	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: max(known.cgroupCPU.total, known.members.cpuTime)}
+	if known.started != 0 && !c.boot.IsZero() {
+		reading.Age = max(time.Since(c.boot)-known.started, 0)
+	}
+	return reading, nil
+}
+
+func isFileName(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.ContainsAny(name, "/\x00")
+}

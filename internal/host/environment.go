@@ -1,0 +1,89 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	scopeHost      = "host"
+	scopeCgroup    = "cgroup"
+	scopeProcesses = "processes"
+)
+
+// Environment says what a node consists of.
+type Environment struct {
+	// Scope is "host", "cgroup" or "processes".
+	Scope string `json:"scope"`
+	// CgroupVersion is that of the memory controller, or 0 if none is mounted.
+	CgroupVersion int `json:"cgroup_version,omitempty"`
+	// Cgroup is the node's path, when Scope is "cgroup".
+	Cgroup string `json:"cgroup,omitempty"`
+}
+
+func (e Environment) String() string {
+	what := e.Scope
+	if e.Cgroup != "" {
+		what += " " + e.Cgroup
+	}
+	if e.CgroupVersion == 0 {
+		return what
+	}
+	return fmt.Sprintf("%s (cgroups v%d)", what, e.CgroupVersion)
+}
+
+// detect looks at the top of the visible hierarchy, which has a limit only inside
+// a container. This process's own cgroup would not do: on a host that is the
+// agent's systemd unit, whose limit says nothing about the node.
+func (n *Node) detect(machineMemory int64) error {
+	n.env.Scope, n.scope = scopeHost, hostScope{}
+	if n.cgroups == nil {
+		return nil
+	}
+	name := n.cgroups.top()
+	top, _ := n.cgroups.find(name)
+	limit, err := top.memoryCeiling(&n.files)
+	if err != nil {
+		return fmt.Errorf("tell a container from a host: %w; name the node's cgroup instead", err)
+	}
+	if limit < machineMemory {
+		n.useCgroup(name, top)
+	}
+	return nil
+}
+
+func (n *Node) useNamedCgroup(name string) error {
+	missing := func(why string) error { return fmt.Errorf("open %q: %w: %s", name, ErrNoSuchCgroup, why) }
+	if slices.Contains(strings.Split(name, "/"), "..") {
+		return missing(`a path with ".." leads out of this cgroup namespace; give one without`)
+	}
+	if n.cgroups == nil {
+		return missing(n.proc.file("self/mountinfo") + " lists no memory hierarchy; mount one")
+	}
+	name = path.Clean("/" + name)
+	group, visible := n.cgroups.find(name)
+	if !visible {
+		return missing("only " + n.cgroups.top() + " is mounted here; name a cgroup within it")
+	}
+	switch info, err := os.Stat(group.dir()); {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("open cgroup %s: %w; run as a user who may read it", name, err)
+	case err != nil || !info.IsDir():
+		return missing(group.dir() + " is not a directory; give the path as /proc/<pid>/cgroup prints it")
+	}
+	if _, _, err := group.memory(&n.files); err != nil {
+		return fmt.Errorf("open cgroup %s: %w; it needs the memory controller, and Linux 4.12 or later", name, err)
+	}
+	n.useCgroup(name, group)
+	return nil
+}
+
+func (n *Node) useCgroup(name string, group cgroup) {
+	n.env.Scope, n.env.Cgroup = scopeCgroup, name
+	n.scope = &cgroupScope{group: group, proc: n.proc}
+}

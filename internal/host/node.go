@@ -1,0 +1,123 @@
+// Package host holds everything that Headroom reads from the kernel: how big a
+// node is, how much of it is in use, and how much each YARN container uses.
+//
+// It only reads, and finds every file through one procfs, so it runs as well on
+// a directory of fixtures. Unknown is not idle: a file or key that is missing or
+// garbled is an error, never a zero.
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Options say where the node is. With neither Cgroup nor PIDFile, it is the
+// container that this process runs in if that has a memory limit, and otherwise
+// the whole host.
+type Options struct {
+	// Procfs is where procfs is mounted, /proc by default. Cgroups are found
+	// through its self/mountinfo; the whole host needs only meminfo and stat.
+	Procfs string
+	// Cgroup makes the node this cgroup, a path as /proc/self/cgroup prints it.
+	Cgroup string
+	// PIDFile makes the node the process tree under the pid in this file, which
+	// needs no root. The file may appear later, and may be rewritten.
+	PIDFile string
+}
+
+// Reading is the state of a node at one moment.
+type Reading struct {
+	// Memory is the usable size: the tightest limit at or above the node, and at
+	// most the machine's memory less hugepages.
+	Memory wire.MiB
+	// CPUs is the tightest of online CPUs, cpuset and quota.
+	CPUs float64
+	// Used includes shmem, and excludes page cache and reclaimable slab.
+	Used wire.MiB
+	// Dirty is page cache that is waiting for, or under, writeback. The kernel
+	// does not count it by process, so a process tree reports the machine's.
+	Dirty wire.MiB
+	// CPUTime is cumulative and never decreases. Only differences have meaning.
+	CPUTime time.Duration
+}
+
+// Node is the part of a machine that one NodeManager has to itself.
+type Node struct {
+	env     Environment
+	proc    procDir
+	cgroups hierarchy // nil if none is mounted
+	scope   scope
+	files   reader
+	cpu     counter
+}
+
+// A scope turns a reading of the whole machine into one of the node.
+type scope interface {
+	narrow(files *reader, machine Reading) (Reading, error)
+}
+
+type hostScope struct{}
+
+func (hostScope) narrow(_ *reader, machine Reading) (Reading, error) { return machine, nil }
+
+// Open finds the node. It holds no file open, so there is nothing to close.
+func Open(opts Options) (*Node, error) {
+	if opts.Cgroup != "" && opts.PIDFile != "" {
+		return nil, fmt.Errorf("the node cannot be both cgroup %s and the processes under %s; set only one", opts.Cgroup, opts.PIDFile)
+	}
+	n := &Node{proc: procDir{path: cmp.Or(opts.Procfs, "/proc")}}
+	memory, err := readMeminfo(&n.files, n.proc)
+	if err != nil {
+		return nil, fmt.Errorf("measure this machine: %w; a node must run Linux, with procfs mounted at %s", err, n.proc.path)
+	}
+	mounts, err := readMounts(n.proc.file("self/mountinfo"))
+	if err != nil {
+		return nil, fmt.Errorf("find the cgroup mounts: %w", err)
+	}
+	n.proc.hidepid = mounts.hidePIDs(n.proc.path)
+	if n.cgroups = memoryHierarchy(mounts); n.cgroups != nil {
+		n.env.CgroupVersion = n.cgroups.version()
+	}
+
+	switch {
+	case opts.PIDFile != "":
+		n.env.Scope = scopeProcesses
+		n.scope = &treeScope{pidFile: opts.PIDFile, cgroups: n.cgroups, table: processTable{proc: n.proc}}
+	case opts.Cgroup != "":
+		err = n.useNamedCgroup(opts.Cgroup)
+	default:
+		err = n.detect(memory.total)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// Environment says what Open found.
+func (n *Node) Environment() Environment { return n.env }
+
+// Read measures the node, limits included, since they can change while it runs.
+// It must not be called from two goroutines at once.
+func (n *Node) Read() (Reading, error) {
+	reading, err := readMachine(&n.files, n.proc)
+	if err == nil {
+		reading, err = n.scope.narrow(&n.files, reading)
+	}
+	if err != nil {
+		return Reading{}, fmt.Errorf("measure the node: %w", err)
+	}
+	reading.CPUTime = n.cpu.advance(reading.CPUTime)
+	return reading, nil
+}
+
+var (
+	// ErrNoSuchCgroup means that Options.Cgroup names no cgroup that is visible here.
+	ErrNoSuchCgroup = errors.New("no such cgroup")
+	// ErrNoProcess means that a process has not started yet, or has exited.
+	ErrNoProcess = errors.New("no process")
+)

@@ -1,0 +1,60 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// treeScope is a node that consists of the NodeManager and its descendants.
+type treeScope struct {
+	pidFile string
+	cgroups hierarchy // nil if none is mounted
+	table   processTable
+	tree    tree
+	members roster
+}
+
+func (s *treeScope) narrow(files *reader, machine Reading) (Reading, error) {
+	if err := s.tree.readPIDFile(files, s.pidFile); err != nil {
+		return Reading{}, err
+	}
+	if err := s.table.scan(files); err != nil {
+		return Reading{}, err
+	}
+	if err := s.tree.gather(files, &s.table, &s.members); err != nil {
+		return Reading{}, err
+	}
+	// Without the NodeManager, what is left of its tree may not be all that runs.
+	if !s.tree.rootAlive {
+		return Reading{}, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.root, s.pidFile)
+	}
+	used, err := s.members.memory(files, s.table.proc)
+	if err != nil {
+		return Reading{}, err
+	}
+	reading, err := s.confine(files, machine)
+	reading.Used, reading.CPUTime = wire.MiBOf(used), s.members.cpuTime
+	return reading, err
+}
+
+// confine applies the limits of whatever cgroup the NodeManager is in.
+func (s *treeScope) confine(files *reader, machine Reading) (Reading, error) {
+	if s.cgroups == nil {
+		return machine, nil
+	}
+	path := s.table.proc.ofPID(s.tree.root, "cgroup")
+	text, err := files.read(path)
+	if err != nil {
+		return Reading{}, err
+	}
+	for line := range strings.Lines(string(text)) {
+		_, line, _ = strings.Cut(strings.TrimSuffix(line, "\n"), ":")
+		if controllers, name, ok := strings.Cut(line, ":"); ok && s.cgroups.holdsMemory(controllers) {
+			group, _ := s.cgroups.find(name)
+			return confine(files, machine, group)
+		}
+	}
+	return Reading{}, garbled(path, text, "a line for the memory controller")
+}

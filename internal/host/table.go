@@ -1,0 +1,74 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A processTable is every visible process at one moment. Reading them all is the
+// only way to find a session, and cheaper than asking each of a JVM's threads for
+// its children.
+type processTable struct {
+	proc  procDir
+	boot  time.Time // zero if unknown
+	byPID map[int]process
+	ties  []tie // sorted by elder
+}
+
+// A tie leads from a process to a child, or to a member of the session it leads.
+type tie struct{ elder, pid int }
+
+func (t *processTable) scan(files *reader) error {
+	dir, err := os.Open(t.proc.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	names, err := dir.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+
+	if t.byPID == nil {
+		t.byPID = make(map[int]process, len(names))
+	}
+	clear(t.byPID)
+	t.ties = t.ties[:0]
+	for _, name := range names {
+		if name[0] < '0' || name[0] > '9' {
+			continue
+		}
+		pid, err := strconv.Atoi(name)
+		if err != nil {
+			continue
+		}
+		p, err := t.proc.process(files, pid)
+		if vanished(err) || errors.Is(err, fs.ErrPermission) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		t.byPID[pid] = p
+		t.ties = append(t.ties, tie{p.parent, pid}, tie{p.session, pid})
+	}
+	slices.SortFunc(t.ties, func(a, b tie) int { return cmp.Compare(a.elder, b.elder) })
+	t.boot = readBootTime(files, t.proc)
+	return nil
+}
+
+// tiedTo yields the children of pid and the members of its session, some twice.
+func (t *processTable) tiedTo(pid int) iter.Seq[process] {
+	return func(yield func(process) bool) {
+		i, _ := slices.BinarySearchFunc(t.ties, pid, func(t tie, pid int) int { return cmp.Compare(t.elder, pid) })
+		for i < len(t.ties) && t.ties[i].elder == pid && yield(t.byPID[t.ties[i].pid]) {
+			i++
+		}
+	}
+}
