@@ -1,0 +1,91 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// NodeManager is a client of one NodeManager.
+type NodeManager struct{ daemon daemon }
+
+// NewNodeManager returns a client for the NodeManager at a base URL, which calls
+// as user under Hadoop's simple authentication. It calls nothing yet.
+func NewNodeManager(url, user string) (*NodeManager, error) {
+	d, err := newDaemon(url, user)
+	if err != nil {
+		return nil, fmt.Errorf("address of the NodeManager: %w", err)
+	}
+	return &NodeManager{d}, nil
+}
+
+// NodeInfo is a NodeManager's view of itself.
+type NodeInfo struct {
+	ID        string // what the ResourceManager calls the node
+	StartedAt time.Time
+	Capacity  wire.Size // follows a resize, one heartbeat behind; it is not the baseline
+	Version   string
+}
+
+// Info reads the NodeManager's view of itself.
+func (nm *NodeManager) Info(ctx context.Context) (NodeInfo, error) {
+	info, err := nm.info(ctx)
+	if err != nil {
+		return NodeInfo{}, fmt.Errorf("ask the NodeManager about itself: %w", err)
+	}
+	return info, nil
+}
+
+func (nm *NodeManager) info(ctx context.Context) (NodeInfo, error) {
+	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/info"})
+	if err != nil {
+		return NodeInfo{}, err
+	}
+	reply, err := decode[struct {
+		ID        string `json:"id"`
+		StartedAt number `json:"nmStartupTime"`
+		Version   string `json:"nodeManagerVersion"`
+		// Despite their names, these two are the capacity.
+		Memory number `json:"totalPmemAllocatedContainersMB"`
+		VCores number `json:"totalVCoresAllocatedContainers"`
+	}](body, "nodeInfo")
+	if err != nil {
+		return NodeInfo{}, err
+	}
+	capacity, ok := sizeOf(reply.Memory, reply.VCores)
+	if !ok || reply.ID == "" || !reply.StartedAt.present {
+		return NodeInfo{}, errors.New("the reply lacks the node's id, start time or size")
+	}
+	return NodeInfo{reply.ID, time.UnixMilli(reply.StartedAt.value).UTC(), capacity, reply.Version}, nil
+}
+
+// Baseline returns the size with which the running NodeManager started, which no
+// resize changes. It fails with ErrBaselineDetected when the configuration does
+// not decide that size, and where /conf is closed to the user.
+func (nm *NodeManager) Baseline(ctx context.Context) (wire.Size, error) {
+	var size wire.Size
+	live, err := nm.daemon.liveSettings(ctx)
+	if err == nil {
+		size, err = live.baseline()
+	}
+	if err != nil {
+		return wire.Size{}, fmt.Errorf("ask the NodeManager for its configured size: %w", err)
+	}
+	return size, nil
+}
+
+// Containers lists the containers that have not finished.
+func (nm *NodeManager) Containers(ctx context.Context) ([]Container, error) {
+	var containers []Container
+	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/containers", limit: maxContainerList})
+	if err == nil {
+		containers, err = decodeContainers(body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list the NodeManager's containers: %w", err)
+	}
+	return containers, nil
+}

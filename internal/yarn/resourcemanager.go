@@ -1,0 +1,155 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+)
+
+// ResourceManager is a client of whichever of a cluster's ResourceManagers is active.
+type ResourceManager struct {
+	daemons        []daemon
+	first          atomic.Int64 // index of the daemon to try first
+	landingTimeout time.Duration
+}
+
+// NewResourceManager returns a client for the ResourceManagers at the given base
+// URLs, which calls as user under Hadoop's simple authentication. It calls nothing yet.
+func NewResourceManager(urls []string, user string) (*ResourceManager, error) {
+	if len(urls) == 0 {
+		return nil, errors.New("no ResourceManager is configured; set HADOOP_CONF_DIR, or give its URL in Headroom's config")
+	}
+	rm := &ResourceManager{landingTimeout: landingTimeout}
+	for _, baseURL := range urls {
+		d, err := newDaemon(baseURL, user)
+		if err != nil {
+			return nil, fmt.Errorf("address of the ResourceManager: %w", err)
+		}
+		rm.daemons = append(rm.daemons, d)
+	}
+	return rm, nil
+}
+
+// ClusterInfo describes the active ResourceManager.
+type ClusterInfo struct {
+	StartedAt time.Time // changes at each restart and failover
+	Version   string
+}
+
+// Info describes the active ResourceManager.
+func (rm *ResourceManager) Info(ctx context.Context) (ClusterInfo, error) {
+	info, err := onActive(ctx, rm, func(d daemon) (ClusterInfo, error) { return activeInfo(ctx, d) })
+	if err != nil {
+		return ClusterInfo{}, fmt.Errorf("find the active ResourceManager: %w", err)
+	}
+	return info, nil
+}
+
+// activeInfo fails on a standby, which answers this call instead of redirecting it.
+func activeInfo(ctx context.Context, d daemon) (ClusterInfo, error) {
+	body, err := d.do(ctx, request{path: "/ws/v1/cluster/info"})
+	if err != nil {
+		return ClusterInfo{}, err
+	}
+	reply, err := decode[struct {
+		StartedOn number `json:"startedOn"`
+		HAState   string `json:"haState"`
+		Version   string `json:"resourceManagerVersion"`
+	}](body, "clusterInfo")
+	switch {
+	case err != nil:
+		return ClusterInfo{}, err
+	case !reply.StartedOn.present || reply.Version == "":
+		return ClusterInfo{}, fmt.Errorf("the reply of %s lacks the start time or the version", d.base.Redacted())
+	case reply.HAState != "ACTIVE":
+		return ClusterInfo{}, fmt.Errorf("%s is %s", d.base.Redacted(), reply.HAState)
+	}
+	return ClusterInfo{time.UnixMilli(reply.StartedOn.value).UTC(), reply.Version}, nil
+}
+
+// Node reads one node. It fails with ErrUnknownNode if none has that id, as is
+// the case for a moment after the ResourceManager restarts.
+func (rm *ResourceManager) Node(ctx context.Context, id string) (Node, error) {
+	node, _, err := rm.readNode(ctx, id)
+	if err != nil {
+		return Node{}, fmt.Errorf("read node %s: %w", id, err)
+	}
+	return node, nil
+}
+
+func (rm *ResourceManager) readNode(ctx context.Context, id string) (Node, nodeReply, error) {
+	if id == "" {
+		return Node{}, nodeReply{}, ErrUnknownNode // The path would be that of the list.
+	}
+	body, err := rm.do(ctx, request{path: nodePath(id)})
+	if statusOf(err) == http.StatusNotFound {
+		err = fmt.Errorf("%w: %w", ErrUnknownNode, err)
+	}
+	if err != nil {
+		return Node{}, nodeReply{}, err
+	}
+	reply, err := decode[nodeReply](body, "node")
+	if err != nil {
+		return Node{}, nodeReply{}, err
+	}
+	node, err := reply.node()
+	return node, reply, err
+}
+
+// Nodes lists every node, including those that are gone. On a large cluster the
+// reply runs to megabytes, so it is for commands and not for agents.
+func (rm *ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
+	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/nodes", limit: maxNodeList})
+	if err != nil {
+		return nil, fmt.Errorf("list nodes: %w", err)
+	}
+	reply, err := decode[struct{ Node list[nodeReply] }](body, "nodes")
+	if err != nil {
+		return nil, fmt.Errorf("list nodes: %w", err)
+	}
+	nodes := make([]Node, len(reply.Node))
+	for i, r := range reply.Node {
+		if nodes[i], err = r.node(); err != nil {
+			return nil, fmt.Errorf("list nodes: %w", err)
+		}
+	}
+	return nodes, nil
+}
+
+func nodePath(id string) string { return "/ws/v1/cluster/nodes/" + url.PathEscape(id) }
+
+func (rm *ResourceManager) do(ctx context.Context, r request) ([]byte, error) {
+	return onActive(ctx, rm, func(d daemon) ([]byte, error) { return d.do(ctx, r) })
+}
+
+// onActive makes a call on each ResourceManager in turn until one answers it.
+// That reaches the target of a standby's redirect if, and only if, it is configured.
+func onActive[T any](ctx context.Context, rm *ResourceManager, call func(daemon) (T, error)) (T, error) {
+	var none T
+	var failures error
+	first, count := rm.first.Load(), int64(len(rm.daemons))
+	for i := range count {
+		current := (first + i) % count
+		result, err := call(rm.daemons[current])
+		// A 4xx is an answer too: a standby would have redirected the request.
+		if err == nil || statusOf(err)/100 == 4 {
+			rm.first.Store(current)
+			return result, err
+		}
+		// Move on even if time is up, or one that hangs would use up every call's deadline.
+		rm.first.Store((current + 1) % count)
+		if failures == nil {
+			failures = err
+		} else {
+			failures = fmt.Errorf("%w; %w", failures, err)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return none, failures
+}

@@ -1,0 +1,60 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+)
+
+// ErrSchedulerStarting means that the ResourceManager has not yet published what
+// Scheduler needs. It does so within about 10 s of its first node registering.
+var ErrSchedulerStarting = errors.New("the scheduler has not yet counted any node")
+
+// Scheduler reads the active ResourceManager's scheduler settings, by a dozen
+// small requests that take no scheduler lock. It fails where /conf and /jmx are
+// closed to the user, and with ErrSchedulerStarting; Site.Scheduler is the fallback.
+//
+// CountsVCores is never wrongly true. It is wrongly false on a cluster so small
+// that no queue allows its application masters more than one vcore in all.
+func (rm *ResourceManager) Scheduler(ctx context.Context) (Scheduler, error) {
+	scheduler, err := onActive(ctx, rm, func(d daemon) (Scheduler, error) {
+		// A standby serves /conf and /jmx too, with no queues behind them.
+		if _, err := activeInfo(ctx, d); err != nil {
+			return Scheduler{}, err
+		}
+		live, err := d.liveSettings(ctx)
+		if err != nil {
+			return Scheduler{}, err
+		}
+		return live.scheduler(func() (bool, error) { return usesDominantCalculator(ctx, d) })
+	})
+	if err != nil {
+		return Scheduler{}, fmt.Errorf("read the scheduler's settings: %w", err)
+	}
+	return scheduler, nil
+}
+
+// usesDominantCalculator tells CapacityScheduler's calculator by its arithmetic,
+// because no API names it: capacity-scheduler.xml is not part of /conf. The
+// default calculator gives every amount that it computes exactly one vcore, and
+// one such amount is each queue's limit for application masters.
+func usesDominantCalculator(ctx context.Context, d daemon) (bool, error) {
+	const attribute = "Hadoop:service=ResourceManager,name=QueueMetrics,*::AMResourceLimitVCores"
+	body, err := d.do(ctx, request{path: "/jmx", query: url.Values{"get": {attribute}}, limit: maxQueueList})
+	if err != nil {
+		return false, err
+	}
+	queues, err := decode[list[struct{ AMResourceLimitVCores number }]](body, "beans")
+	if err != nil {
+		return false, err
+	}
+	var most int64
+	for _, queue := range queues {
+		most = max(most, queue.AMResourceLimitVCores.value)
+	}
+	if most == 0 {
+		return false, ErrSchedulerStarting
+	}
+	return most > 1, nil
+}
