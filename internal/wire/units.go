@@ -50,11 +50,14 @@ func (s Size) Exceeds(o Size) bool { return s.Memory > o.Memory || s.VCores > o.
 
 func (s Size) String() string { return fmt.Sprintf("%v/%d vcores", s.Memory, s.VCores) }
 
-// Usage is an amount that was measured.
+// Usage is an amount that was measured. Nil means unknown, which is not idle.
 type Usage struct {
-	Memory MiB     `json:"memory_mb"`
-	VCores float64 `json:"vcores"`
+	Memory *MiB     `json:"memory_mb"`
+	VCores *float64 `json:"vcores"`
 }
+
+// Using returns a usage of which both parts are known.
+func Using(memory MiB, vcores float64) Usage { return Usage{&memory, &vcores} }
 
 // Duration is a time.Duration that reads and writes as "30s", so that a person can type it.
 type Duration time.Duration

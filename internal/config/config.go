@@ -1,0 +1,122 @@
+// Package config reads Headroom's one config file: YAML with human units, in which
+// every key is optional and every mistake is refused with file, line and remedy.
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Version is the format of the config file.
+const Version = 1
+
+// Template is a commented file that states the defaults.
+//
+//go:embed default.yaml
+var Template string
+
+// Config is a config file with every default filled in.
+type Config struct {
+	// File is where it was read from, or empty.
+	File string
+	// HasPolicy is true if the file has a policy section.
+	HasPolicy bool
+
+	Cluster  string
+	StateDir string
+	Node     Node
+	Bounds   wire.Bounds
+	YARN     YARN
+	Temporal Temporal
+	RedisURL string
+	Agent    Agent
+	Worker   Worker
+	Audit    Audit
+	Log      Log
+	Policy   wire.Policy
+}
+
+// Node says what the agent's node is, where detection is not enough.
+type Node struct {
+	Name     string
+	Class    string
+	Cgroup   string
+	PIDFile  string
+	Physical wire.Size
+	Baseline wire.Size
+}
+
+// YARN says where the daemons are, where Hadoop's own files are not enough.
+type YARN struct {
+	ConfDir          string
+	ResourceManagers []string
+	NodeManager      string
+	LocalDirs        []string
+	User             string
+}
+
+// Temporal holds fallbacks for the standard TEMPORAL_* settings.
+type Temporal struct {
+	Address   string
+	Namespace string
+}
+
+// Agent holds the settings of `headroom agent`.
+type Agent struct {
+	Listen string
+	Lease  time.Duration
+	Resync time.Duration
+	Window time.Duration
+}
+
+// Worker holds the settings of `headroom worker`.
+type Worker struct {
+	Listen         string
+	SweepInterval  time.Duration
+	ProbeTimeout   time.Duration
+	ProbesPerSweep int
+}
+
+// Audit says how much of the audit log is kept.
+type Audit struct {
+	MaxSize  wire.MiB
+	MaxFiles int
+}
+
+// Log holds the settings of the diagnostic log.
+type Log struct {
+	Level slog.Level
+	JSON  bool
+}
+
+// Default is the config of a process that was given no file.
+func Default() Config {
+	return Config{
+		Cluster:  "default",
+		StateDir: defaultStateDir(),
+		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
+		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
+		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 500},
+		Audit:    Audit{MaxSize: 64, MaxFiles: 8},
+		Policy:   policy.Default(),
+	}
+}
+
+const systemStateDir = "/var/lib/headroom"
+
+// defaultStateDir prefers the system's directory wherever it exists, so that an
+// operator's commands look where the agent writes.
+func defaultStateDir() string {
+	home, homeErr := os.UserHomeDir()
+	if _, err := os.Stat(systemStateDir); err == nil || homeErr != nil || os.Geteuid() == 0 {
+		return systemStateDir
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "headroom")
+}

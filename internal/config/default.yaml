@@ -1,0 +1,87 @@
+# Headroom's config. Every key is optional, and the values here are the defaults.
+# Keys that are commented out are detected, or off. SIGHUP makes an agent reload
+# policy, bounds, node.class and log.level.
+version: 1
+
+# Agents, workers and commands of one YARN cluster must agree on its name.
+cluster: default
+
+# Checkpoint and audit logs. Without root, and without this directory,
+# ~/.local/state/headroom.
+# state_dir: /var/lib/headroom
+
+# TEMPORAL_* variables and profiles take precedence, and carry TLS and API keys.
+temporal:
+  # address: localhost:7233
+  # namespace: default
+
+# Without Redis all still works, but workers must probe agents to find dead ones.
+# HEADROOM_REDIS_URL takes precedence, and keeps a password out of this file.
+redis:
+  # url: redis://localhost:6379/0
+
+# Addresses and directories are read from conf_dir.
+yarn:
+  # conf_dir: /etc/hadoop/conf        # YARN_CONF_DIR, or else HADOOP_CONF_DIR
+  # resourcemanagers: ["http://rm-1:8088", "http://rm-2:8088"]
+  # nodemanager: http://127.0.0.1:8042
+  # local_dirs: [/data/1/yarn, /data/2/yarn]
+  user: yarn
+
+node:
+  # name: dn-17                       # the hostname
+  # class: large                      # the first class of the policy that matches
+  # cgroup: /yarn.slice               # the node is this cgroup, and not the host
+  # pid_file: /run/nodemanager.pid    # or: this process and its descendants
+  # physical: {memory: 256GiB, vcores: 48}
+  # baseline: {memory: 212GiB, vcores: 48}   # the NodeManager's configured size
+
+# This node's own limits. No policy and no order can pass them.
+bounds:
+  # floor: {memory: 8GiB, vcores: 4}  # YARN's maximum allocation
+  # cap: {memory: 384GiB, vcores: 96}
+
+agent:
+  listen: 127.0.0.1:9471              # /metrics, /healthz and /readyz; "" for none
+  lease: 3m                           # extra capacity goes back after this long without the control plane
+  resync: 10m                         # a report at about this pace, even if nothing is due
+  window: 30s                         # CPU is averaged, and memory's peak taken, over this long
+
+worker:
+  listen: 127.0.0.1:9472
+  sweep_interval: 15s
+  probe_timeout: 15s                  # an agent that does not answer in this time is dead
+  probes_per_sweep: 500
+
+audit:
+  max_size: 64MiB                     # of one file
+  max_files: 8                        # rotated files to keep
+
+log:
+  level: info                         # debug, info, warn or error
+  format: text                        # or json
+
+# Once `headroom fleet apply` has been run, the fleet's policy replaces this one.
+policy:
+  mode: shadow                        # decide and record only; active resizes
+  memory:
+    overcommit_threshold: 70%         # grow while usage is under this
+    dropoff_threshold: 85%            # shrink while it is over this
+    change_ratio: 1                   # times the distance to the threshold
+    max_ratio: 1.5                    # times the physical size
+    min_change: 2%                    # of the physical size, or an amount: 4GiB
+  cpu:
+    overcommit_threshold: 80%
+    dropoff_threshold: 95%
+    change_ratio: 1
+    max_ratio: 2
+    min_change: 2%                    # or vcores: 2
+  min_interval: 1m                    # memory pressure does not wait for it
+  fill_threshold: 90%                 # grow past the baseline only once YARN has handed out this much
+  warmup: 2m                          # new containers count as growing towards their request for this long
+  # A class takes the rules above and changes some. The first that matches applies.
+  # classes:
+  #   - name: large
+  #     hosts: ["dn-large-*"]
+  #     at_least: {memory: 480GiB, vcores: 96}
+  #     memory: {max_ratio: 2}

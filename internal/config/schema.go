@@ -1,0 +1,147 @@
+package config
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// decode fills c from a file's top section, and checks the whole.
+func (c *Config) decode(root value) *Error {
+	var version int
+	err := section(keys{
+		"version":   scalar(&version, parseVersion),
+		"cluster":   scalar(&c.Cluster, parseName),
+		"state_dir": scalar(&c.StateDir, parsePath),
+		"temporal": section(keys{
+			"address":   scalar(&c.Temporal.Address, parseHostPort),
+			"namespace": scalar(&c.Temporal.Namespace, parseText),
+		}),
+		"redis": section(keys{"url": scalar(&c.RedisURL, parseRedisURL)}),
+		"yarn": section(keys{
+			"conf_dir":         scalar(&c.YARN.ConfDir, parsePath),
+			"resourcemanagers": scalars(&c.YARN.ResourceManagers, ParseHTTPURL),
+			"nodemanager":      scalar(&c.YARN.NodeManager, ParseHTTPURL),
+			"local_dirs":       scalars(&c.YARN.LocalDirs, parsePath),
+			"user":             scalar(&c.YARN.User, parseText),
+		}),
+		"node": section(keys{
+			"name":     scalar(&c.Node.Name, parseName),
+			"class":    scalar(&c.Node.Class, parseName),
+			"cgroup":   scalar(&c.Node.Cgroup, parsePath),
+			"pid_file": scalar(&c.Node.PIDFile, parsePath),
+			"physical": size(&c.Node.Physical),
+			"baseline": size(&c.Node.Baseline),
+		}),
+		"bounds": section(keys{"floor": size(&c.Bounds.Floor), "cap": size(&c.Bounds.Cap)}),
+		"agent": section(keys{
+			"listen": scalar(&c.Agent.Listen, parseListen),
+			"lease":  scalar(&c.Agent.Lease, durationWithin(3*time.Second, time.Hour)),
+			"resync": scalar(&c.Agent.Resync, durationWithin(time.Second, 24*time.Hour)),
+			"window": scalar(&c.Agent.Window, durationWithin(time.Second, 10*time.Minute)),
+		}),
+		"worker": section(keys{
+			"listen":           scalar(&c.Worker.Listen, parseListen),
+			"sweep_interval":   scalar(&c.Worker.SweepInterval, durationWithin(time.Second, time.Hour)),
+			"probe_timeout":    scalar(&c.Worker.ProbeTimeout, durationWithin(time.Second, 10*time.Minute)),
+			"probes_per_sweep": scalar(&c.Worker.ProbesPerSweep, parseCount),
+		}),
+		"audit": section(keys{
+			"max_size":  scalar(&c.Audit.MaxSize, ParseMemory),
+			"max_files": scalar(&c.Audit.MaxFiles, parseCount),
+		}),
+		"log": section(keys{
+			"level": scalar(&c.Log.Level, oneOf(map[string]slog.Level{
+				"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError,
+			})),
+			"format": scalar(&c.Log.JSON, oneOf(map[string]bool{"text": false, "json": true})),
+		}),
+		"policy": c.decodePolicy,
+	})(root)
+	if err != nil {
+		return err
+	}
+	return c.check(root)
+}
+
+func (c *Config) decodePolicy(v value) *Error {
+	c.HasPolicy = true
+	// Classes start from the common rules, wherever in the section those are set.
+	var classes *value
+	known := rules(&c.Policy.Rules)
+	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]wire.Mode{"shadow": wire.Shadow, "active": wire.Active}))
+	known["classes"] = func(v value) *Error { classes = &v; return nil }
+	if err := section(known)(v); err != nil || classes == nil {
+		return err
+	}
+	return list(&c.Policy.Classes, func(class *wire.Class) decoder {
+		class.Rules = c.Policy.Rules
+		known := rules(&class.Rules)
+		known["name"] = scalar(&class.Name, parseName)
+		known["hosts"] = scalars(&class.Hosts, parseText)
+		known["at_least"] = size(&class.AtLeast)
+		return section(known)
+	})(*classes)
+}
+
+func rules(r *wire.Rules) keys {
+	return keys{
+		"memory":         thresholds(&r.Memory, ParseMemory),
+		"cpu":            thresholds(&r.CPU, parseCount),
+		"min_interval":   scalar(&r.MinInterval, parseDuration),
+		"fill_threshold": scalar(&r.FillThreshold, parseShare),
+		"warmup":         scalar(&r.Warmup, parseDuration),
+	}
+}
+
+func thresholds[Unit wire.MiB | int](t *wire.Thresholds, parseAmount func(string) (Unit, error)) decoder {
+	return section(keys{
+		"overcommit_threshold": scalar(&t.Overcommit, parseShare),
+		"dropoff_threshold":    scalar(&t.Dropoff, parseShare),
+		"change_ratio":         scalar(&t.ChangeRatio, ParseRatio),
+		"max_ratio":            scalar(&t.MaxRatio, ParseRatio),
+		"min_change": func(v value) *Error {
+			t.MinChange, t.MinChangeShare = 0, 0
+			if text := strings.TrimSpace(v.node.Value); text == "0" || strings.HasSuffix(text, "%") {
+				return scalar(&t.MinChangeShare, parseShare)(v)
+			}
+			var amount Unit
+			err := scalar(&amount, parseAmount)(v)
+			t.MinChange = int64(amount)
+			return err
+		},
+	})
+}
+
+func size(s *wire.Size) decoder {
+	return section(keys{"memory": scalar(&s.Memory, ParseMemory), "vcores": scalar(&s.VCores, parseCount)})
+}
+
+// check refuses settings that contradict each other.
+func (c *Config) check(root value) *Error {
+	if flaw := c.Policy.Flaw(); flaw != nil {
+		return root.blame(flaw.Remedy, "policy."+flaw.Key, "policy."+flaw.Against)
+	}
+	if c.Node.Cgroup != "" && c.Node.PIDFile != "" {
+		return root.blame("the node is either a cgroup or a process tree; remove this or node.cgroup", "node.pid_file")
+	}
+	for _, lower := range []struct {
+		key, name string
+		size      wire.Size
+	}{
+		{"bounds.floor", "floor", c.Bounds.Floor},
+		{"node.baseline", "baseline", c.Node.Baseline},
+	} {
+		const remedy = "the %s (%v) is above bounds.cap (%v); lower it or raise the cap"
+		if limit := c.Bounds.Cap.Memory; limit > 0 && lower.size.Memory > limit {
+			return root.blame(fmt.Sprintf(remedy, lower.name, lower.size.Memory, limit), lower.key+".memory")
+		}
+		if limit := c.Bounds.Cap.VCores; limit > 0 && lower.size.VCores > limit {
+			return root.blame(fmt.Sprintf(remedy, lower.name, lower.size.VCores, limit), lower.key+".vcores")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Stock YARN's allocation limits, for a node whose scheduler is not known.
+var (
+	stockMinimum = wire.Size{Memory: wire.GiB, VCores: 1}
+	stockMaximum = wire.Size{Memory: 8 * wire.GiB, VCores: 4}
+)
+
+// Floor returns the least size of a node. It defaults to YARN's maximum
+// allocation, so that closing nodes never makes a pending request invalid. It is
+// never under YARN's minimum, with which the NodeManager would exit at the next
+// failover, and never over the baseline.
+func Floor(configured, minimum, maximum, baseline wire.Size) wire.Size {
+	floor := wire.Size{
+		Memory: cmp.Or(configured.Memory, maximum.Memory, stockMaximum.Memory),
+		VCores: cmp.Or(configured.VCores, maximum.VCores, stockMaximum.VCores),
+	}
+	return floor.Max(cmp.Or(minimum, stockMinimum)).Min(baseline)
+}
+
+// Limits returns the range within which a node may be sized. A node that is
+// configured above max_ratio keeps its baseline: only pressure goes below that.
+func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
+	ceiling := wire.Size{
+		Memory: wire.MiB(float64(c.Physical.Memory) * rules.Memory.MaxRatio),
+		VCores: int(float64(c.Physical.VCores) * rules.CPU.MaxRatio),
+	}
+	local := wire.Size{
+		Memory: cmp.Or(c.Bounds.Cap.Memory, ceiling.Memory),
+		VCores: cmp.Or(c.Bounds.Cap.VCores, ceiling.VCores),
+	}
+	floor := Floor(c.Bounds.Floor, wire.Size{Memory: 1, VCores: 1}, stockMaximum, c.Baseline)
+	if c.Paused {
+		floor = c.Baseline
+	}
+	return wire.Bounds{Floor: floor, Cap: ceiling.Min(local).Max(c.Baseline)}
+}
+
+// Permit says why a node may not go from its capacity to a size, if it may not.
+// A resource that stays as it is may be out of bounds: someone else put it there.
+func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
+	limits := Limits(c, rules)
+	from := c.Capacity
+	switch {
+	case c.Paused && to.Exceeds(from):
+		return fmt.Errorf("the node is paused, so it may not grow to %v", to)
+	case to.Memory != from.Memory && to.Memory < limits.Floor.Memory,
+		to.VCores != from.VCores && to.VCores < limits.Floor.VCores:
+		return fmt.Errorf("%v is under the floor of %v", to, limits.Floor)
+	case to.Memory != from.Memory && to.Memory > limits.Cap.Memory,
+		to.VCores != from.VCores && to.VCores > limits.Cap.VCores:
+		return fmt.Errorf("%v is over the cap of %v", to, limits.Cap)
+	}
+	return nil
+}
+
+// Restored returns the size to which a restore takes a node. Unless an operator
+// asks to reopen it, it only lowers: the node may have been closed for a reason.
+func Restored(capacity, baseline wire.Size, reopen bool) wire.Size {
+	if reopen {
+		return baseline
+	}
+	return capacity.Min(baseline)
+}

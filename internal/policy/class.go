@@ -1,0 +1,39 @@
+package policy
+
+import (
+	"path"
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Machine is what a class is matched against.
+type Machine struct {
+	Host     string
+	Class    string // set if the node names its own
+	Physical wire.Size
+}
+
+// Classify returns a machine's class and the rules for it. A machine that names a
+// class keeps that name even if the policy has no rules for it.
+func Classify(p wire.Policy, m Machine) (string, wire.Rules) {
+	for _, class := range p.Classes {
+		if m.Class == class.Name || m.Class == "" && matches(class, m) {
+			return class.Name, class.Rules
+		}
+	}
+	return m.Class, p.Rules
+}
+
+func matches(class wire.Class, m Machine) bool {
+	if class.AtLeast.Exceeds(m.Physical) {
+		return false
+	}
+	if len(class.Hosts) == 0 {
+		return class.AtLeast != wire.Size{}
+	}
+	return slices.ContainsFunc(class.Hosts, func(pattern string) bool {
+		matched, err := path.Match(pattern, m.Host)
+		return err == nil && matched
+	})
+}

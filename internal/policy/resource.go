@@ -1,0 +1,122 @@
+package policy
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// resource is memory or CPU in its own unit, so that one set of rules serves both.
+type resource struct {
+	name  string
+	unit  string
+	rules wire.Thresholds
+
+	physical, baseline, capacity, floor, ceiling float64
+	allocated, meanRequest                       float64
+
+	// node and yarn are NaN if unknown, which fails every comparison.
+	node, yarn float64
+	yarnLimit  float64
+	// peak is the node's highest recent usage, and latent is soon to be used on top of it.
+	peak, latent float64
+}
+
+func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
+	limits := Limits(r.Conditions, rules)
+	build := func(of func(wire.Size) float64) resource {
+		return resource{
+			physical: of(r.Physical), baseline: of(r.Baseline), capacity: of(r.Capacity),
+			floor: of(limits.Floor), ceiling: of(limits.Cap),
+			allocated: of(r.Allocated), meanRequest: of(r.Allocated) / float64(max(1, r.Containers)),
+			yarnLimit: of(r.Physical),
+		}
+	}
+
+	memory = build(func(s wire.Size) float64 { return float64(s.Memory) })
+	memory.name, memory.unit, memory.rules = "memory", "MiB", rules.Memory
+	memory.measure(known(r.NodeUsage.Memory), known(r.YARNUsage.Memory))
+	memory.peak, memory.latent = float64(r.Peak), float64(r.ExpectedMemory+r.Dirty)
+	if r.YARNLimit > 0 {
+		memory.yarnLimit = float64(r.YARNLimit)
+	}
+
+	cpu = build(func(s wire.Size) float64 { return float64(s.VCores) })
+	cpu.name, cpu.unit, cpu.rules = "cpu", "vcores", rules.CPU
+	cpu.measure(known(r.NodeUsage.VCores), known(r.YARNUsage.VCores))
+	if r.CountsVCores {
+		// Elsewhere a request's vcores bind nobody, and say little about its use.
+		cpu.latent = r.ExpectedVCores
+	}
+	return memory, cpu
+}
+
+func known[T wire.MiB | float64](value *T) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return float64(*value)
+}
+
+// measure records usage. YARN is part of the node, so if the two disagree the larger is believed.
+func (r *resource) measure(node, yarn float64) {
+	r.node, r.yarn = node, yarn
+	if yarn > node {
+		r.node = yarn
+	}
+}
+
+func (r resource) unknown() bool { return math.IsNaN(r.node) || math.IsNaN(r.yarn) }
+
+// leftForYARN is what others leave of the node, within YARN's own limit.
+func (r resource) leftForYARN() float64 {
+	if math.IsNaN(r.node) {
+		return r.yarnLimit
+	}
+	return max(1, min(r.physical-(r.node-r.yarn), r.yarnLimit))
+}
+
+// distance is how much more could be used before a threshold is reached, on the
+// tighter of the two views that are known. It is negative beyond the threshold.
+func (r resource) distance(threshold float64) float64 {
+	whole := threshold*r.physical - r.node
+	yarn := threshold*r.leftForYARN() - r.yarn
+	if math.IsNaN(whole) || yarn < whole {
+		return yarn
+	}
+	return whole
+}
+
+// room is how much could be added without reaching the overcommit threshold.
+func (r resource) room() float64 {
+	r.node = max(r.node, r.peak)
+	return r.distance(r.rules.Overcommit) - r.latent
+}
+
+// excess is the distance beyond the dropoff threshold, times the change ratio.
+func (r resource) excess() float64 { return -r.distance(r.rules.Dropoff) * r.rules.ChangeRatio }
+
+// filled reports whether more capacity would be put to use.
+func (r resource) filled(threshold float64) bool {
+	return r.allocated >= threshold*r.capacity || r.capacity-r.allocated < r.meanRequest
+}
+
+func (r resource) minChange() float64 {
+	return max(1, float64(r.rules.MinChange), math.Ceil(r.rules.MinChangeShare*r.physical))
+}
+
+func (r resource) amount(x float64) string { return fmt.Sprintf("%.0f %s", x, r.unit) }
+
+// usage describes both views, for reasons.
+func (r resource) usage() string {
+	return fmt.Sprintf("%s of the node and %s of what is left for YARN",
+		percent(r.node/r.physical), percent(r.yarn/r.leftForYARN()))
+}
+
+func percent(share float64) string {
+	if math.IsNaN(share) {
+		return "an unknown share"
+	}
+	return fmt.Sprintf("%.4g%%", math.Round(1000*share)/10)
+}

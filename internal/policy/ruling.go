@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Rule says what a node workflow should make of a report.
+func Rule(c wire.Case) wire.Ruling {
+	report, state := c.Report, c.State
+	why := wire.Rationale{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: report.Rules}
+	if fleet := state.Policy; fleet != nil {
+		why.Mode = fleet.Policy.Mode
+		why.Class, why.Rules = Classify(fleet.Policy, Machine{Host: state.Host, Class: report.Class, Physical: report.Reading.Physical})
+	}
+	active := why.Mode == wire.Active
+	capacity := report.Reading.Capacity
+
+	// Out of service, YARN forces sizes of its own, and brings the old one back with the node.
+	ruling := wire.Ruling{Adopt: report.Reading.InService(), Leased: state.Leased}
+	var drift wire.Drift
+	if ruling.Adopt {
+		drift = driftOf(state, report)
+		ruling.Leased = (active || state.Leased) && capacity.Exceeds(report.Reading.Baseline)
+	}
+
+	switch {
+	case state.Pause != nil:
+	case report.Hold != nil && report.Hold.Since.After(state.ResumedAt):
+		ruling.Pause = report.Hold
+	case drift == wire.ForeignResize && active:
+		// Whoever it was had a reason. Do not fight them.
+		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, capacity)
+		ruling.Pause = &wire.Pause{Since: report.TakenAt, Request: wire.Request{Reason: reason}}
+	}
+
+	why.Inputs.Paused = state.Pause != nil || ruling.Pause != nil
+	why.Decision = Decide(why.Inputs, why.Rules)
+	ruling.Rationale = why
+	ruling.Event = wire.Event{
+		Time: report.TakenAt, Action: wire.ActionKeep, Result: wire.Done,
+		From: capacity, To: capacity, Drift: drift, Reason: Summary(why.Decision),
+	}
+
+	switch {
+	case report.Stopping:
+		ruling.Event.Reason = "the agent is stopping"
+	case why.Decision.Capacity != capacity:
+		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
+		ruling.Event.Result, ruling.Order = wire.Shadowed, active
+	case ruling.Pause != nil:
+		ruling.Event.Action, ruling.Event.Reason, ruling.Event.By = wire.ActionPause, ruling.Pause.Reason, ruling.Pause.By
+	}
+	return ruling
+}
+
+// Summary is a decision's reasons on one line.
+func Summary(d wire.Decision) string { return strings.Join(d.Reasons, "; ") }
+
+// driftOf names what happened to a node since its workflow last heard of it.
+func driftOf(state wire.NodeState, report wire.Report) wire.Drift {
+	if state.Intended == (wire.Size{}) {
+		return ""
+	}
+	if !state.YARN.SameNodeManager(report.YARN) {
+		return wire.NodeManagerRestart
+	}
+
+	capacity := report.Reading.Capacity
+	ours := capacity == state.Intended || capacity == state.Unconfirmed ||
+		slices.ContainsFunc(report.Journal, func(e wire.Event) bool { return e.To == capacity })
+	restarted := !state.YARN.ResourceManagerStarted.Equal(report.YARN.ResourceManagerStarted)
+	switch {
+	case restarted && (ours || capacity == state.Previous):
+		// A change that the NodeManager had not yet heard of dies with the ResourceManager.
+		return wire.ResourceManagerRestart
+	case ours:
+		return ""
+	}
+	return wire.ForeignResize
+}

@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"math"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Snapshot is a node at one moment, as `headroom snapshot` prints it. What it
+// leaves out means a steady state, no history and no earlier change.
+type Snapshot struct {
+	Host  string `json:"host,omitempty"`
+	Class string `json:"class,omitempty"`
+	wire.Conditions
+	// Granted is the ResourceManager's total, which includes containers that have
+	// not reached the node yet.
+	Granted    wire.Size   `json:"granted,omitzero"`
+	Containers []Container `json:"containers"`
+}
+
+// Container is one YARN container on the node.
+type Container struct {
+	ID  string `json:"id"`
+	App string `json:"app"`
+	// Priority is its application's. Larger is more important.
+	Priority int  `json:"priority"`
+	Master   bool `json:"master"`
+	// AgeSeconds is nil for a container that is long past its warmup.
+	AgeSeconds *float64   `json:"age_s"`
+	Request    wire.Size  `json:"request"`
+	Usage      wire.Usage `json:"usage"`
+}
+
+// Machine returns what the node's class is matched against.
+func (s Snapshot) Machine() Machine {
+	return Machine{Host: s.Host, Class: s.Class, Physical: s.Physical}
+}
+
+// Reading reduces a snapshot to its totals.
+func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
+	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
+	var memory, vcores float64
+	for _, c := range s.Containers {
+		r.Allocated = r.Allocated.Plus(c.Request)
+		youth := c.youth(rules.Warmup.Std())
+		if c.Usage.Memory == nil {
+			r.YARNUsage.Memory = nil
+		} else {
+			memory += youth * float64(max(0, c.Request.Memory-*c.Usage.Memory))
+		}
+		if c.Usage.VCores == nil {
+			r.YARNUsage.VCores = nil
+		} else {
+			vcores += youth * max(0, float64(c.Request.VCores)-*c.Usage.VCores)
+		}
+	}
+
+	listed := r.Allocated
+	r.Allocated = listed.Max(s.Granted)
+	r.ExpectedMemory = wire.MiB(math.Ceil(memory)) + r.Allocated.Memory - listed.Memory
+	r.ExpectedVCores = vcores + float64(r.Allocated.VCores-listed.VCores)
+	return r
+}
+
+// youth falls from 1 at a container's start to 0 at the end of its warmup.
+func (c Container) youth(warmup time.Duration) float64 {
+	if c.AgeSeconds == nil || *c.AgeSeconds >= warmup.Seconds() {
+		return 0
+	}
+	return 1 - *c.AgeSeconds/warmup.Seconds()
+}

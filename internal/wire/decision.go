@@ -1,0 +1,93 @@
+package wire
+
+// YARNRunning is the state of a node that YARN schedules on.
+const YARNRunning = "RUNNING"
+
+// Conditions are the facts about a node as a whole.
+type Conditions struct {
+	Physical Size `json:"physical"`
+	Baseline Size `json:"baseline"` // YARN's configured size
+	Capacity Size `json:"capacity"` // its size now
+
+	NodeUsage Usage `json:"node_usage"`
+	YARNUsage Usage `json:"yarn_usage"`
+	// Peak is the most memory that the node used in the recent past.
+	Peak MiB `json:"peak_mb,omitempty"`
+	// Dirty is page cache that cannot be reclaimed until it is written.
+	Dirty MiB `json:"dirty_mb,omitempty"`
+	// YARNLimit is the memory limit on YARN's own cgroup, if it has one.
+	YARNLimit MiB `json:"yarn_limit_mb,omitempty"`
+
+	Bounds Bounds `json:"bounds,omitzero"`
+	// State is YARN's word for the node. Empty means running.
+	State string `json:"state,omitempty"`
+	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.
+	CountsVCores bool `json:"counts_vcores,omitempty"`
+	// SinceResize is nil if there was no earlier change.
+	SinceResize *Duration `json:"since_resize,omitempty"`
+	Paused      bool      `json:"paused,omitempty"`
+}
+
+// InService reports whether YARN schedules on the node, and leaves its size to others.
+func (c Conditions) InService() bool { return c.State == "" || c.State == YARNRunning }
+
+// Reading is all that a decision rests on. It has totals and no container list,
+// so that its size does not grow with the node's.
+type Reading struct {
+	Conditions
+	Containers int  `json:"containers"`
+	Allocated  Size `json:"allocated"`
+	// What containers that have just started are still expected to use.
+	ExpectedMemory MiB     `json:"expected_mb,omitempty"`
+	ExpectedVCores float64 `json:"expected_vcores,omitempty"`
+}
+
+// Verdict is the policy's view of one resource.
+type Verdict string
+
+// The verdicts.
+const (
+	Overcommit Verdict = "overcommit"
+	Keep       Verdict = "keep"
+	Dropoff    Verdict = "dropoff"
+)
+
+// Safeguard names a limit that changed what a verdict would have done.
+type Safeguard string
+
+// The safeguards.
+const (
+	SafeguardCap         Safeguard = "cap"
+	SafeguardFloor       Safeguard = "floor"
+	SafeguardMinChange   Safeguard = "min_change"
+	SafeguardMinInterval Safeguard = "min_interval"
+)
+
+// Decision is the policy's answer to a reading.
+type Decision struct {
+	Rule       string      `json:"rule"`
+	Memory     Verdict     `json:"memory"`
+	CPU        Verdict     `json:"cpu"`
+	Capacity   Size        `json:"capacity"` // the size that the node should have
+	Safeguards []Safeguard `json:"safeguards"`
+	Reasons    []string    `json:"reasons"`
+}
+
+// Drift is a change to a node that its workflow did not order.
+type Drift string
+
+// The kinds of drift.
+const (
+	NodeManagerRestart     Drift = "nodemanager_restart"
+	ResourceManagerRestart Drift = "resourcemanager_restart"
+	ForeignResize          Drift = "foreign_resize"
+)
+
+// Rationale explains an action in full.
+type Rationale struct {
+	Inputs   Reading  `json:"inputs"`
+	Class    string   `json:"class,omitempty"`
+	Mode     Mode     `json:"mode"`
+	Rules    Rules    `json:"rules"`
+	Decision Decision `json:"decision"`
+}

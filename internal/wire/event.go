@@ -1,0 +1,63 @@
+package wire
+
+import "time"
+
+// Action is what was decided.
+type Action string
+
+// The actions.
+const (
+	ActionKeep    Action = "keep"
+	ActionResize  Action = "resize"
+	ActionRestore Action = "restore"
+	ActionPause   Action = "pause"
+	ActionResume  Action = "resume"
+	ActionApply   Action = "apply"
+)
+
+// Result is what came of an action.
+type Result string
+
+// The results.
+const (
+	Done     Result = "done"
+	Shadowed Result = "shadow"  // it would have been done in active mode
+	Refused  Result = "refused" // nothing was sent to YARN
+	Failed   Result = "failed"  // YARN did not confirm it, though it may yet land
+)
+
+// Event is one decision and its result: a line of `node history`, an entry of the
+// agent's journal, and the heart of an audit record.
+type Event struct {
+	Time    time.Time `json:"time"`
+	Action  Action    `json:"action"`
+	Result  Result    `json:"result"`
+	From    Size      `json:"from,omitzero"`
+	To      Size      `json:"to,omitzero"`
+	Drift   Drift     `json:"drift,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	By      string    `json:"by,omitempty"` // the operator, if it was one
+	Error   string    `json:"error,omitempty"`
+	TraceID string    `json:"trace_id,omitempty"`
+}
+
+// Note asks for an audit record of something that a workflow did to its own state.
+type Note struct {
+	Node  Node  `json:"node"` // without a host for the fleet
+	Event Event `json:"event"`
+}
+
+// Request is an operator's reason for steering. All of it is optional.
+type Request struct {
+	Reason string `json:"reason,omitempty"`
+	By     string `json:"by,omitempty"`
+}
+
+// MaxRequestBytes bounds a request's text, which is kept in the workflow's state.
+const MaxRequestBytes = 1024
+
+// Pause stops a node from growing until an operator resumes it.
+type Pause struct {
+	Request
+	Since time.Time `json:"since"`
+}

@@ -1,0 +1,46 @@
+package wire
+
+import "time"
+
+// FleetState is the input of the fleet workflow, and all that it carries into its next run.
+type FleetState struct {
+	Version int          `json:"version,omitempty"`
+	Cluster string       `json:"cluster"`
+	Policy  *FleetPolicy `json:"policy,omitempty"`
+	// Cursor is the last host that was probed, so that every suspect gets its turn.
+	Cursor string `json:"cursor,omitempty"`
+}
+
+// Application asks the fleet to take a policy.
+type Application struct {
+	Request
+	Policy Policy `json:"policy"`
+}
+
+// FleetPolicy is a policy that replaces every node's local one.
+type FleetPolicy struct {
+	Revision int `json:"revision"`
+	// AppliedAt orders policies. Revisions cannot: a recreated fleet counts from one.
+	AppliedAt time.Time `json:"applied_at"`
+	Policy    Policy    `json:"policy"`
+}
+
+// At is AppliedAt, or the zero time if there is no policy.
+func (p *FleetPolicy) At() time.Time {
+	if p == nil {
+		return time.Time{}
+	}
+	return p.AppliedAt
+}
+
+// Swept is the result of one pass over a fleet.
+type Swept struct {
+	Nodes    int    `json:"nodes"`
+	Leased   int    `json:"leased"`
+	Suspects int    `json:"suspects"`
+	Probed   int    `json:"probed"`
+	Informed int    `json:"informed"` // nodes that were sent the policy
+	Cursor   string `json:"cursor,omitempty"`
+	// Next is the time until the next pass.
+	Next Duration `json:"next"`
+}

@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Workflow types.
+const (
+	NodeWorkflow  = "HeadroomNode"
+	FleetWorkflow = "HeadroomFleet"
+)
+
+// Messages of the node workflow.
+const (
+	QueryStatus   = "status"   // → NodeStatus
+	QueryHistory  = "history"  // → []Event
+	QueryStanding = "standing" // Renewal → Standing
+
+	UpdateReport  = "report"  // Report → Receipt
+	UpdatePause   = "pause"   // Request → NodeStatus
+	UpdateResume  = "resume"  // Request → NodeStatus
+	UpdateRestore = "restore" // Request → NodeStatus
+	UpdateSuspect = "suspect" // Suspicion
+
+	SignalPause  = "pause"  // Request; unlike the update, it is stored while no worker runs
+	SignalPolicy = "policy" // FleetPolicy
+)
+
+// Messages of the fleet workflow.
+const (
+	QueryPolicy = "policy" // → *FleetPolicy
+	UpdateApply = "apply"  // Application → FleetPolicy
+)
+
+// Activities on a node's queue.
+const (
+	ActivityResize = "Resize" // Order → Event
+	ActivityPing   = "Ping"
+)
+
+// Activities on the control queue.
+const (
+	ActivityDecide      = "Decide"      // Case → Ruling
+	ActivityRecord      = "Record"      // Note → Event
+	ActivityRestore     = "Restore"     // Restoration → Restored
+	ActivityFleetPolicy = "FleetPolicy" // cluster → *FleetPolicy
+	ActivitySweep       = "Sweep"       // FleetState → Swept
+)
+
+// Types of the application errors with which an update is rejected.
+const (
+	// ErrOutdated means that the workflow has moved on since the sender last asked.
+	ErrOutdated = "Outdated"
+	// ErrInvalid means that the payload can never be accepted.
+	ErrInvalid = "Invalid"
+)
+
+// MemoKey is the memo field of a node workflow that holds its NodeMemo.
+const MemoKey = "headroom"
+
+// Node names a node for life. YARN's own node id changes at each restart.
+type Node struct {
+	Cluster string `json:"cluster"`
+	Host    string `json:"host"`
+}
+
+func (n Node) String() string { return n.Cluster + "/" + n.Host }
+
+// WorkflowID is the id of the node's workflow.
+func (n Node) WorkflowID() string { return "node:" + n.Cluster + ":" + n.Host }
+
+// Queue is the task queue that only the node's agent serves.
+func (n Node) Queue() string { return ControlQueue(n.Cluster) + ":" + n.Host }
+
+// Check says what is wrong with the names, if anything.
+func (n Node) Check() error {
+	if err := CheckName(n.Cluster); err != nil {
+		return fmt.Errorf("cluster: %w", err)
+	}
+	if err := CheckName(n.Host); err != nil {
+		return fmt.Errorf("host: %w", err)
+	}
+	return nil
+}
+
+// NodeOf is the inverse of Node.WorkflowID.
+func NodeOf(workflowID string) (Node, bool) {
+	parts := strings.Split(workflowID, ":")
+	if len(parts) != 3 || parts[0] != "node" {
+		return Node{}, false
+	}
+	return Node{Cluster: parts[1], Host: parts[2]}, true
+}
+
+// ControlQueue is the task queue of a cluster's workflows and control-plane activities.
+func ControlQueue(cluster string) string { return "headroom:" + cluster }
+
+// FleetWorkflowID is the id of a cluster's fleet workflow.
+func FleetWorkflowID(cluster string) string { return "fleet:" + cluster }
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
+
+// CheckName accepts a name that is safe inside ids, Redis keys and visibility queries.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%q is not a usable name; use letters, digits, dots, dashes and underscores", name)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package wire
+
+import "time"
+
+// StateVersion is the format of NodeState and FleetState.
+const StateVersion = 1
+
+// NodeState is the input of the node workflow, and all that it carries into its
+// next run. To start one, only the node's names are needed.
+type NodeState struct {
+	NodeStatus
+	Version int `json:"version,omitempty"`
+
+	// Previous is the size before the last change, to which a restarted
+	// ResourceManager can fall back.
+	Previous Size `json:"previous,omitzero"`
+	// Unconfirmed is a size that was sent to YARN with an unknown result.
+	Unconfirmed Size `json:"unconfirmed,omitzero"`
+
+	Policy    *FleetPolicy `json:"policy,omitempty"`
+	ResumedAt time.Time    `json:"resumed_at,omitzero"`
+	ProbedAt  time.Time    `json:"probed_at,omitzero"`
+	// AbsentSince is when a restore first found that YARN no longer has the node.
+	AbsentSince time.Time `json:"absent_since,omitzero"`
+	History     []Event   `json:"history,omitempty"`
+}
+
+// NodeStatus is what operators see of a node.
+type NodeStatus struct {
+	Node
+	// Epoch tells this workflow from an earlier one of the same node.
+	Epoch string `json:"epoch,omitempty"`
+	// Seq counts everything that the workflow has done in this epoch.
+	Seq int64 `json:"seq,omitempty"`
+
+	Intended Size `json:"intended,omitzero"`
+	// Leased is true while YARN may have more than the baseline on Headroom's account.
+	Leased bool   `json:"leased"`
+	Pause  *Pause `json:"pause,omitempty"`
+	// SilentSince is when the agent first failed to answer a probe.
+	SilentSince    time.Time `json:"silent_since,omitzero"`
+	PolicyRevision int       `json:"policy_revision,omitempty"`
+
+	// The last report, and what was made of it.
+	ReportedAt time.Time  `json:"reported_at,omitzero"`
+	YARN       YARN       `json:"yarn,omitzero"`
+	Last       *Rationale `json:"last,omitempty"`
+
+	Totals Totals `json:"totals"`
+}
+
+// Totals count what happened to a node since its workflow began.
+type Totals struct {
+	Reports  int64 `json:"reports"`
+	Resizes  int64 `json:"resizes"`
+	Restores int64 `json:"restores"`
+	Failures int64 `json:"failures"` // resizes and restores that were refused or failed
+}
+
+// NodeMemo is what the sweep reads of each node, from visibility, without waking its workflow.
+type NodeMemo struct {
+	Leased   bool      `json:"leased"`
+	PolicyAt time.Time `json:"policy_at,omitzero"`
+}
+
+// YARN says where a node stands in YARN, and which runs of the daemons were seen.
+type YARN struct {
+	NodeID                 string    `json:"node_id"`
+	NodeManagerStarted     time.Time `json:"nodemanager_started"`
+	ResourceManagerStarted time.Time `json:"resourcemanager_started,omitzero"`
+	ResourceManagers       []string  `json:"resourcemanagers,omitempty"`
+}
+
+// SameNodeManager reports whether both describe one run of the NodeManager. With
+// a fixed port the id outlives a restart, so the id alone cannot tell.
+func (y YARN) SameNodeManager(o YARN) bool {
+	return y.NodeID == o.NodeID && y.NodeManagerStarted.Equal(o.NodeManagerStarted)
+}
+
+// Suspicion asks a node workflow to find out whether its agent is alive.
+type Suspicion struct {
+	// Timeout is how long the agent has to answer.
+	Timeout Duration `json:"timeout"`
+	// Spacing is the least time since the node's last probe.
+	Spacing Duration `json:"spacing"`
+}
+
+// Restoration asks for a node's baseline to be written without its agent.
+type Restoration struct {
+	Request
+	Node     Node `json:"node"`
+	YARN     YARN `json:"yarn"`
+	Baseline Size `json:"baseline"`
+	// Reopen lets an operator's restore raise a node. An automatic one only lowers.
+	Reopen bool `json:"reopen,omitempty"`
+}
+
+// Restored is the result of a restoration.
+type Restored struct {
+	Event Event `json:"event"`
+	// Absent is true if the ResourceManager has no such live node.
+	Absent bool `json:"absent,omitempty"`
+}

@@ -1,0 +1,95 @@
+package wire
+
+import "time"
+
+// Renewal is the agent's request to extend its lease. It is a query, so it writes no history.
+type Renewal struct {
+	// PolicyAt names the fleet policy that the agent has, so that it is not sent again.
+	PolicyAt time.Time `json:"policy_at,omitzero"`
+}
+
+// Standing is what the agent needs to know of its workflow.
+type Standing struct {
+	Epoch    string    `json:"epoch"`
+	Seq      int64     `json:"seq"`
+	Intended Size      `json:"intended,omitzero"`
+	Leased   bool      `json:"leased,omitempty"`
+	Pause    *Pause    `json:"pause,omitempty"`
+	Silent   bool      `json:"silent,omitempty"` // the agent was given up for dead
+	PolicyAt time.Time `json:"policy_at,omitzero"`
+	// Policy is left out if the agent has it already.
+	Policy *FleetPolicy `json:"policy,omitempty"`
+}
+
+// Report asks the node workflow for a decision.
+type Report struct {
+	// Epoch and Seq are those of the standing that the agent had before it took
+	// the reading. If the workflow has moved on, the reading may predate one of its
+	// own changes, and the report is rejected. So none is ever taken twice.
+	Epoch string `json:"epoch"`
+	Seq   int64  `json:"seq"`
+	// Term changes whenever the agent voids earlier orders.
+	Term string `json:"term"`
+	// LastOrder is the highest sequence number that the agent has seen in this epoch.
+	LastOrder int64 `json:"last_order,omitempty"`
+
+	TakenAt time.Time `json:"taken_at"`
+	YARN    YARN      `json:"yarn"`
+	Reading Reading   `json:"reading"`
+
+	// Class, Mode and Rules are what the agent runs on.
+	Class string `json:"class,omitempty"`
+	Mode  Mode   `json:"mode"`
+	Rules Rules  `json:"rules"`
+
+	// Journal lists the agent's writes to YARN that no receipt has acknowledged.
+	Journal []Event `json:"journal,omitempty"`
+	// Hold is a pause that was set on the node, without the workflow.
+	Hold *Pause `json:"hold,omitempty"`
+	// Stopping means that the agent takes no more orders.
+	Stopping bool `json:"stopping,omitempty"`
+}
+
+// Receipt answers a report, and acknowledges its journal and hold.
+type Receipt struct {
+	Standing Standing `json:"standing"`
+	Event    Event    `json:"event"`
+	// Unaudited is the rationale of a decision that led to no order, or whose
+	// order went unanswered. The agent records it.
+	Unaudited *Rationale `json:"unaudited,omitempty"`
+}
+
+// Case is a report together with what the workflow knew before it.
+type Case struct {
+	Report Report    `json:"report"`
+	State  NodeState `json:"state"`
+}
+
+// Ruling is the recorded result on which the node workflow branches.
+type Ruling struct {
+	Rationale Rationale `json:"rationale"`
+	// Event is the outcome, unless an order's takes its place.
+	Event Event `json:"event"`
+	// Adopt makes YARN's present size the intended one.
+	Adopt  bool   `json:"adopt,omitempty"`
+	Leased bool   `json:"leased,omitempty"`
+	Pause  *Pause `json:"pause,omitempty"` // a new pause
+	Order  bool   `json:"order,omitempty"` // carry out the decision
+}
+
+// Order tells an agent to resize its node. The agent trusts none of it.
+type Order struct {
+	Node  Node   `json:"node"`
+	Epoch string `json:"epoch"`
+	Seq   int64  `json:"seq"`
+	Term  string `json:"term"`
+	// Expires is counted from the reading, on the agent's own clock.
+	Expires time.Time `json:"expires"`
+
+	NodeID string `json:"node_id"`
+	From   Size   `json:"from"` // void if YARN has another size by now
+	To     Size   `json:"to"`
+
+	Drift     Drift     `json:"drift,omitempty"`
+	Rationale Rationale `json:"rationale"`
+}
