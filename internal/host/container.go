@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -29,9 +30,12 @@ type container struct {
 func (c *Containers) measure(known *container) (int64, error) {
 	if known.group != nil {
 		// With only the cpu controller, there is no memory.stat.
-		if used, _, err := known.group.memory(&c.files); err == nil {
+		switch used, _, err := known.group.memory(&c.files); {
+		case err == nil:
 			return used, c.followCgroup(known)
-		} else if !vanished(err) {
+		case errors.Is(err, fs.ErrPermission):
+			return 0, fmt.Errorf("%w; run as the NodeManager's user or as root", err)
+		case !vanished(err):
 			return 0, err
 		}
 	}

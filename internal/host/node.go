@@ -79,6 +79,7 @@ func Open(opts Options) (*Node, error) {
 		return nil, fmt.Errorf("find the cgroup mounts: %w", err)
 	}
 	n.proc.hidepid = mounts.hidePIDs(n.proc.path)
+	n.proc.ownPIDs = n.proc.showsOwnPIDs()
 	if n.cgroups = memoryHierarchy(mounts); n.cgroups != nil {
 		n.env.CgroupVersion = n.cgroups.version()
 	}

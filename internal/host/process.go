@@ -14,6 +14,12 @@ import (
 type procDir struct {
 	path    string
 	hidepid bool
+	ownPIDs bool // its pids are those of our namespace, so system calls know them
+}
+
+func (d procDir) showsOwnPIDs() bool {
+	self, err := os.Readlink(d.file("self"))
+	return err == nil && self == strconv.Itoa(os.Getpid())
 }
 
 func (d procDir) file(name string) string { return d.path + "/" + name }
@@ -31,6 +37,9 @@ type process struct {
 	reapedCPU            time.Duration // of the children that it has waited for
 	threads              int
 	exiting              bool // true of the main thread, which others may outlive
+
+	clock  time.Duration // its cpuClock just before all this was read; 0 if unknown
+	memory int64         // in bytes, once a roster has measured it
 }
 
 func (p process) alive() bool { return !p.exiting || p.threads > 1 }
@@ -50,6 +59,22 @@ const (
 
 	flagExiting = 0x4 // PF_EXITING
 )
+
+// refresh reads a process again, unless it has not run since last. Most have not,
+// such as the shells around each JVM, and asking costs a small part of reading.
+// What can change without running is its parent, and what it has in swap.
+func (d procDir) refresh(files *reader, pid int, last process) (process, error) {
+	var clock time.Duration
+	if d.ownPIDs {
+		clock = cpuClock(pid)
+	}
+	if clock != 0 && clock == last.clock {
+		return last, nil
+	}
+	p, err := d.process(files, pid)
+	p.clock = clock
+	return p, err
+}
 
 func (d procDir) process(files *reader, pid int) (process, error) {
 	path := d.ofPID(pid, "stat")

@@ -17,7 +17,7 @@ const maxFileSize = 8 << 20
 // the next read.
 //
 // The usual libraries serve as oracles in the tests, but not here. For each
-// process, prometheus/procfs takes several times as long and leaves kilobytes of
+// process, prometheus/procfs takes twice as long and leaves kilobytes of
 // garbage (BenchmarkProcess). containerd/cgroups reports a missing key as zero.
 type reader struct{ buf []byte }
 

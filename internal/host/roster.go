@@ -60,7 +60,7 @@ func (r *roster) finish() {
 func (r *roster) callPIDs(files *reader, proc procDir, pids []int) error {
 	r.begin()
 	for _, pid := range pids {
-		p, err := proc.process(files, pid)
+		p, err := proc.refresh(files, pid, r.previous[pid])
 		switch {
 		case err == nil:
 			r.add(p)
@@ -86,15 +86,19 @@ func (r *roster) oldest() (oldest process, found bool) {
 	return oldest, found
 }
 
-// memory is in bytes.
+// memory is in bytes. It does not measure again those who have not run.
 func (r *roster) memory(files *reader, proc procDir) (int64, error) {
 	var total int64
-	for pid := range r.current {
-		used, err := proc.memory(files, pid)
-		if err != nil {
-			return 0, err
+	for pid, p := range r.current {
+		before := r.previous[pid]
+		if p.memory = before.memory; p.memory == 0 || p.clock == 0 || p.clock != before.clock {
+			var err error
+			if p.memory, err = proc.memory(files, pid); err != nil {
+				return 0, err
+			}
 		}
-		total += used
+		r.current[pid] = p
+		total += p.memory
 	}
 	return total, nil
 }

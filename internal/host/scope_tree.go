@@ -44,17 +44,26 @@ func (s *treeScope) confine(files *reader, machine Reading) (Reading, error) {
 	if s.cgroups == nil {
 		return machine, nil
 	}
-	path := s.table.proc.ofPID(s.tree.root, "cgroup")
-	text, err := files.read(path)
+	name, err := cgroupOf(files, s.table.proc, s.cgroups, s.tree.root)
 	if err != nil {
 		return Reading{}, err
 	}
+	group, _ := s.cgroups.find(name)
+	return confine(files, machine, group)
+}
+
+// cgroupOf returns the path of a process's memory cgroup.
+func cgroupOf(files *reader, proc procDir, cgroups hierarchy, pid int) (string, error) {
+	path := proc.ofPID(pid, "cgroup")
+	text, err := files.read(path)
+	if err != nil {
+		return "", err
+	}
 	for line := range strings.Lines(string(text)) {
 		_, line, _ = strings.Cut(strings.TrimSuffix(line, "\n"), ":")
-		if controllers, name, ok := strings.Cut(line, ":"); ok && s.cgroups.holdsMemory(controllers) {
-			group, _ := s.cgroups.find(name)
-			return confine(files, machine, group)
+		if controllers, name, ok := strings.Cut(line, ":"); ok && cgroups.holdsMemory(controllers) {
+			return name, nil
 		}
 	}
-	return Reading{}, garbled(path, text, "a line for the memory controller")
+	return "", garbled(path, text, "a line for the memory controller")
 }

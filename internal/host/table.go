@@ -15,10 +15,11 @@ import (
 // only way to find a session, and cheaper than asking each of a JVM's threads for
 // its children.
 type processTable struct {
-	proc  procDir
-	boot  time.Time // zero if unknown
-	byPID map[int]process
-	ties  []tie // sorted by elder
+	proc     procDir
+	boot     time.Time // zero if unknown
+	byPID    map[int]process
+	ties     []tie // sorted by elder
+	previous map[int]process
 }
 
 // A tie leads from a process to a child, or to a member of the session it leads.
@@ -35,6 +36,7 @@ func (t *processTable) scan(files *reader) error {
 		return err
 	}
 
+	t.byPID, t.previous = t.previous, t.byPID
 	if t.byPID == nil {
 		t.byPID = make(map[int]process, len(names))
 	}
@@ -48,7 +50,7 @@ func (t *processTable) scan(files *reader) error {
 		if err != nil {
 			continue
 		}
-		p, err := t.proc.process(files, pid)
+		p, err := t.proc.refresh(files, pid, t.previous[pid])
 		if vanished(err) || errors.Is(err, fs.ErrPermission) {
 			continue
 		}

@@ -64,7 +64,9 @@ func (t *tree) gather(files *reader, table *processTable, members *roster) error
 		enrol(members, table, root)
 	case !exists: // A session outlives its leader, and keeps the pid from being reused.
 		for p := range table.tiedTo(t.root) {
-			enrol(members, table, p)
+			if p.session == t.root {
+				enrol(members, table, p)
+			}
 		}
 	}
 	for _, known := range members.previous {
@@ -87,7 +89,10 @@ func (t *tree) recognizes(p process, boot time.Time) bool {
 func enrol(members *roster, table *processTable, p process) {
 	if members.add(p) {
 		for kin := range table.tiedTo(p.pid) {
-			enrol(members, table, kin)
+			// A sleeping orphan still names its old parent, whose pid may have been reused.
+			if kin.started >= p.started {
+				enrol(members, table, kin)
+			}
 		}
 	}
 }
