@@ -1,0 +1,125 @@
+// Package hadoop runs a real YARN cluster on loopback, for the demo and the tests:
+// a stock ResourceManager and stock NodeManagers, each a JVM of its own, from jars
+// that Maven fetches. It needs Linux, a JDK 17 and Maven, but not root.
+package hadoop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+)
+
+// Cluster is a running cluster. It is safe for concurrent use.
+type Cluster struct {
+	ResourceManager *ResourceManager
+	NodeManager     *NodeManager // the first; see AddNodeManager
+
+	options    Options
+	javaHome   string
+	workspace  *workspace
+	properties map[string]string
+
+	mu     sync.Mutex
+	nodes  []*NodeManager
+	closed bool
+}
+
+// Start starts a ResourceManager and one NodeManager, and returns once the node
+// has registered. The context bounds only the start; the cluster runs until Close.
+func Start(ctx context.Context, o Options) (*Cluster, error) {
+	c, jars, err := prepare(ctx, o)
+	if err != nil {
+		return nil, fmt.Errorf("start YARN: %w", err)
+	}
+	if err := c.start(ctx, jars); err != nil {
+		return nil, errors.Join(fmt.Errorf("start YARN: %w", err), c.Close())
+	}
+	return c, nil
+}
+
+// prepare finds everything that a cluster needs, and starts nothing.
+func prepare(ctx context.Context, o Options) (c *Cluster, jars string, err error) {
+	if runtime.GOOS != "linux" {
+		return nil, "", errors.New("it runs only on Linux")
+	}
+	c = &Cluster{}
+	if c.options, err = o.withDefaults(); err != nil {
+		return nil, "", err
+	}
+	if err = requirePrograms("bash", "setsid"); err != nil {
+		return nil, "", err
+	}
+	if c.javaHome, err = findJava(ctx); err != nil {
+		return nil, "", err
+	}
+	if jars, err = Fetch(ctx, c.options.Version, c.options.Progress); err != nil {
+		return nil, "", err
+	}
+	c.workspace, err = openWorkspace(c.options.Dir)
+	return c, jars, err
+}
+
+func (c *Cluster) start(ctx context.Context, jars string) (err error) {
+	_, _ = fmt.Fprintf(c.options.Progress, "starting Hadoop %s: a ResourceManager and a NodeManager of %v\n",
+		c.options.Version, c.options.NodeSize)
+	hostname, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		os.Symlink(jars, c.workspace.path("jars")),
+		writeFile(c.workspace.path("hosts"), "127.0.0.1 localhost "+hostname+"\n"),
+		writeFile(c.workspace.path("excluded-hosts"), ""),
+	)
+	if err != nil {
+		return err
+	}
+	if c.properties, err = clusterProperties(c.options, c.workspace); err != nil {
+		return err
+	}
+	if c.ResourceManager, err = c.newResourceManager(); err != nil {
+		return err
+	}
+	if c.NodeManager, err = c.newNodeManager(NodeOptions{Cgroup: c.options.Cgroup}); err != nil {
+		return err
+	}
+	// They boot side by side: the NodeManager retries until the other is there.
+	if err := errors.Join(c.ResourceManager.launch(), c.NodeManager.launch()); err != nil {
+		return err
+	}
+	if err := c.ResourceManager.await(ctx, c.ResourceManager.ready); err != nil {
+		return err
+	}
+	return c.NodeManager.await(ctx, c.NodeManager.registered)
+}
+
+// ConfDir returns a HADOOP_CONF_DIR for clients, and for an agent on the first node.
+func (c *Cluster) ConfDir() string { return c.NodeManager.ConfDir() }
+
+// JavaHome returns the Java on which the cluster runs.
+func (c *Cluster) JavaHome() string { return c.javaHome }
+
+// Close kills the daemons and every container, including those that outlived a
+// killed NodeManager. It may be called again.
+func (c *Cluster) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil
+	}
+	c.closed = true
+	if c.ResourceManager != nil {
+		c.ResourceManager.retire()
+	}
+	var errs []error
+	for _, nm := range c.nodes {
+		// A container is in the NodeManager's process group until it has written its
+		// pid file, so none escapes both steps.
+		nm.retire()
+		errs = append(errs, nm.KillOrphans())
+	}
+	return errors.Join(append(errs, c.workspace.close())...)
+}

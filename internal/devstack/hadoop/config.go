@@ -1,0 +1,119 @@
+package hadoop
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+)
+
+const log4jProperties = `log4j.rootLogger=INFO,console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{1}: %m%n
+`
+
+// clusterProperties are the settings that all daemons share, addresses included.
+func clusterProperties(o Options, w *workspace) (map[string]string, error) {
+	calculator := "DefaultResourceCalculator"
+	if o.Dominant {
+		calculator = "DominantResourceCalculator"
+	}
+	properties := map[string]string{
+		"fs.defaultFS":   "file:///",
+		"hadoop.tmp.dir": w.path("tmp"),
+		// The cluster's users have no accounts on this machine.
+		"hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
+
+		"yarn.resourcemanager.hostname":           "127.0.0.1",
+		"yarn.resourcemanager.nodes.exclude-path": w.path("excluded-hosts"),
+
+		"yarn.scheduler.minimum-allocation-mb":     fmt.Sprint(int64(MinAllocation.Memory)),
+		"yarn.scheduler.minimum-allocation-vcores": fmt.Sprint(MinAllocation.VCores),
+		"yarn.scheduler.maximum-allocation-mb":     fmt.Sprint(int64(o.MaxAllocation.Memory)),
+		"yarn.scheduler.maximum-allocation-vcores": fmt.Sprint(o.MaxAllocation.VCores),
+		"yarn.cluster.max-application-priority":    "10",
+
+		"yarn.scheduler.capacity.resource-calculator":         "org.apache.hadoop.yarn.util.resource." + calculator,
+		"yarn.scheduler.capacity.maximum-am-resource-percent": "1",
+		"yarn.scheduler.capacity.root.queues":                 "default",
+		"yarn.scheduler.capacity.root.default.capacity":       "100",
+
+		"yarn.acl.enable": strconv.FormatBool(o.ACLs),
+		"yarn.admin.acl":  Admin,
+		// By default everyone administers the root queue, and so may kill anything.
+		"yarn.scheduler.capacity.root.acl_administer_queue": Admin,
+
+		// Applications survive a crash of the ResourceManager.
+		"yarn.resourcemanager.recovery.enabled":                 "true",
+		"yarn.resourcemanager.work-preserving-recovery.enabled": "true",
+		"yarn.resourcemanager.store.class":                      "org.apache.hadoop.yarn.server.resourcemanager.recovery.FileSystemRMStateStore",
+		"yarn.resourcemanager.fs.state-store.uri":               "file://" + w.path("resourcemanager", "state"),
+
+		// Notice things in seconds where a real cluster takes minutes.
+		"yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "2000",
+		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms":          "500",
+		"yarn.resourcemanager.connect.retry-interval.ms":                   "500",
+		"ipc.client.connect.retry.interval":                                "250",
+		"yarn.nm.liveness-monitor.expiry-interval-ms":                      "20000",
+
+		// A developer's disk may well be over 90% full, and JVMs reserve far more than they touch.
+		"yarn.nodemanager.disk-health-checker.enable": "false",
+		"yarn.nodemanager.vmem-check-enabled":         "false",
+	}
+	for _, service := range []string{"", "scheduler.", "resource-tracker.", "admin.", "webapp."} {
+		port, err := process.FreePort()
+		if err != nil {
+			return nil, err
+		}
+		properties["yarn.resourcemanager."+service+"address"] = fmt.Sprintf("127.0.0.1:%d", port)
+	}
+	maps.Copy(properties, o.Properties)
+	return properties, nil
+}
+
+// nodeProperties are the settings of the NodeManager that lives in dir.
+func nodeProperties(cluster map[string]string, o NodeOptions, host, dir string) (map[string]string, error) {
+	ports, err := process.FreePorts(2)
+	if err != nil {
+		return nil, err
+	}
+	properties := map[string]string{
+		"yarn.nodemanager.hostname":            host,
+		"yarn.nodemanager.address":             host + ":0", // as on a stock cluster, so the node's id changes at restart
+		"yarn.nodemanager.webapp.address":      fmt.Sprintf("%s:%d", host, ports[0]),
+		"yarn.nodemanager.localizer.address":   fmt.Sprintf("%s:%d", host, ports[1]),
+		"yarn.nodemanager.local-dirs":          filepath.Join(dir, "local"),
+		"yarn.nodemanager.log-dirs":            filepath.Join(dir, "logs"),
+		"yarn.nodemanager.resource.memory-mb":  fmt.Sprint(int64(o.Size.Memory)),
+		"yarn.nodemanager.resource.cpu-vcores": fmt.Sprint(o.Size.VCores),
+	}
+	maps.Copy(properties, cluster)
+	maps.Copy(properties, o.Properties)
+	return properties, nil
+}
+
+// writeConf writes a HADOOP_CONF_DIR, with each property in the file where an
+// operator would put it.
+func writeConf(dir string, properties map[string]string) error {
+	files := map[string]map[string]string{"core-site.xml": {}, "yarn-site.xml": {}, "capacity-scheduler.xml": {}}
+	for name, value := range properties {
+		switch {
+		case strings.HasPrefix(name, "yarn.scheduler.capacity."):
+			files["capacity-scheduler.xml"][name] = value
+		case strings.HasPrefix(name, "yarn."):
+			files["yarn-site.xml"][name] = value
+		default:
+			files["core-site.xml"][name] = value
+		}
+	}
+	for name, content := range files {
+		if err := writeFile(filepath.Join(dir, name), siteXML(content)); err != nil {
+			return err
+		}
+	}
+	return writeFile(filepath.Join(dir, "log4j.properties"), log4jProperties)
+}

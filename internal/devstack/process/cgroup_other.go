@@ -1,0 +1,7 @@
+//go:build !linux
+
+package process
+
+import "errors"
+
+func findOwnCgroup() (*Cgroup, error) { return nil, errors.New("cgroups need Linux") }
