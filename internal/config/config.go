@@ -5,6 +5,7 @@ package config
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -119,4 +120,19 @@ func defaultStateDir() string {
 		return systemStateDir
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "headroom")
+}
+
+// NodeName returns node.name, or else the hostname.
+func (c Config) NodeName() (string, error) {
+	if c.Node.Name != "" {
+		return c.Node.Name, nil
+	}
+	name, err := os.Hostname()
+	if err == nil {
+		err = wire.CheckName(name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("name the node after its host: %w; set node.name", err)
+	}
+	return name, nil
 }

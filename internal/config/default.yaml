@@ -1,6 +1,6 @@
 # Headroom's config. Every key is optional, and the values here are the defaults.
-# Keys that are commented out are detected, or off. SIGHUP makes an agent reload
-# policy, bounds, node.class and log.level.
+# Keys that are commented out are detected, or off. SIGHUP reloads policy, bounds,
+# node.class, log.level and the worker's pace; the rest needs a restart.
 version: 1
 
 # Agents, workers and commands of one YARN cluster must agree on its name.

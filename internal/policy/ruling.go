@@ -20,11 +20,11 @@ func Rule(c wire.Case) wire.Ruling {
 	capacity := report.Reading.Capacity
 
 	// Out of service, YARN forces sizes of its own, and brings the old one back with the node.
-	ruling := wire.Ruling{Adopt: report.Reading.InService(), Leased: state.Leased}
+	ruling := wire.Ruling{Adopt: report.Reading.InService(), Leased: state.Leased || report.Leased}
 	var drift wire.Drift
 	if ruling.Adopt {
 		drift = driftOf(state, report)
-		ruling.Leased = (active || state.Leased) && capacity.Exceeds(report.Reading.Baseline)
+		ruling.Leased = report.Leased || (active || state.Leased) && capacity.Exceeds(report.Reading.Baseline)
 	}
 
 	switch {
@@ -70,7 +70,7 @@ func driftOf(state wire.NodeState, report wire.Report) wire.Drift {
 	}
 
 	capacity := report.Reading.Capacity
-	ours := capacity == state.Intended || capacity == state.Unconfirmed ||
+	ours := capacity == state.Intended || capacity == state.Unconfirmed || capacity == report.Unconfirmed ||
 		slices.ContainsFunc(report.Journal, func(e wire.Event) bool { return e.To == capacity })
 	restarted := !state.YARN.ResourceManagerStarted.Equal(report.YARN.ResourceManagerStarted)
 	switch {

@@ -45,7 +45,7 @@ const (
 	ActivityDecide      = "Decide"      // Case → Ruling
 	ActivityRecord      = "Record"      // Note → Event
 	ActivityRestore     = "Restore"     // Restoration → Restored
-	ActivityFleetPolicy = "FleetPolicy" // cluster → *FleetPolicy
+	ActivityFleetPolicy = "FleetPolicy" // → *FleetPolicy
 	ActivitySweep       = "Sweep"       // FleetState → Swept
 )
 

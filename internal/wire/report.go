@@ -1,6 +1,10 @@
 package wire
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"time"
+)
 
 // Renewal is the agent's request to extend its lease. It is a query, so it writes no history.
 type Renewal struct {
@@ -37,17 +41,42 @@ type Report struct {
 	YARN    YARN      `json:"yarn"`
 	Reading Reading   `json:"reading"`
 
-	// Class, Mode and Rules are what the agent runs on.
-	Class string `json:"class,omitempty"`
-	Mode  Mode   `json:"mode"`
-	Rules Rules  `json:"rules"`
+	// What the agent runs on. PolicyAt names the fleet policy that it came from, if any.
+	Class    string    `json:"class,omitempty"`
+	Mode     Mode      `json:"mode"`
+	Rules    Rules     `json:"rules"`
+	PolicyAt time.Time `json:"policy_at,omitzero"`
 
+	// Leased is true while the agent holds itself liable for extra capacity.
+	Leased bool `json:"leased,omitempty"`
+	// Unconfirmed is the agent's last write, if YARN never confirmed it. It may yet land.
+	Unconfirmed Size `json:"unconfirmed,omitzero"`
 	// Journal lists the agent's writes to YARN that no receipt has acknowledged.
 	Journal []Event `json:"journal,omitempty"`
 	// Hold is a pause that was set on the node, without the workflow.
 	Hold *Pause `json:"hold,omitempty"`
 	// Stopping means that the agent takes no more orders.
 	Stopping bool `json:"stopping,omitempty"`
+}
+
+// MaxJournal is how many unacknowledged writes an agent keeps.
+const MaxJournal = 16
+
+// Check says why no decision can rest on the report, if none can.
+func (r Report) Check() error {
+	if flaw := (Policy{Mode: r.Mode, Rules: r.Rules}).Flaw(); flaw != nil {
+		return flaw
+	}
+	least := Size{Memory: 1, VCores: 1}
+	switch {
+	case r.YARN.NodeID == "" || r.TakenAt.IsZero():
+		return errors.New("a report needs yarn.node_id and taken_at")
+	case least.Exceeds(r.Reading.Physical) || least.Exceeds(r.Reading.Baseline):
+		return errors.New("a report needs the node's physical and baseline sizes")
+	case len(r.Journal) > MaxJournal:
+		return fmt.Errorf("the journal has %d entries; the limit is %d", len(r.Journal), MaxJournal)
+	}
+	return nil
 }
 
 // Receipt answers a report, and acknowledges its journal and hold.

@@ -1,0 +1,93 @@
+// Package plane holds the activities that workers run.
+package plane
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/restore"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// Fleet is the cluster's workflows.
+type Fleet interface {
+	Policy(ctx context.Context) (*wire.FleetPolicy, error)
+	Members(ctx context.Context) ([]control.Member, error)
+	Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error
+	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
+}
+
+// Plane is a worker's surroundings.
+type Plane struct {
+	Fleet  Fleet
+	Cache  *cache.Cache
+	Audit  *audit.Log
+	Tracer trace.Tracer
+	Log    *slog.Logger
+	// Swept is told the result of each sweep.
+	Swept func(wire.Swept)
+
+	config    atomic.Pointer[config.Config]
+	cacheDown atomic.Bool
+}
+
+// Configure sets the config, before the first activity and at any time after it. If
+// it names no ResourceManager, a restore uses those that the node's agent reported.
+func (p *Plane) Configure(cfg config.Config) { p.config.Store(&cfg) }
+
+// Decide asks the policy. It is an activity so that its answer is recorded, and
+// a later policy never changes what a replay does.
+func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
+	ruling := policy.Rule(c)
+	ruling.Event.TraceID = audit.TraceID(ctx)
+	return ruling, nil
+}
+
+// Record audits what a workflow did to its own state.
+func (p *Plane) Record(ctx context.Context, note wire.Note) (wire.Event, error) {
+	ctx, span := p.Tracer.Start(ctx, string(note.Event.Action))
+	defer span.End()
+	return p.Audit.Record(ctx, note.Node, note.Event, nil), nil
+}
+
+// FleetPolicy returns the fleet's policy, or nil.
+func (p *Plane) FleetPolicy(ctx context.Context) (*wire.FleetPolicy, error) {
+	return p.Fleet.Policy(ctx)
+}
+
+// yarnTimeout leaves time to report a failure before the activity times out.
+const yarnTimeout = 25 * time.Second
+
+// Restore writes a node's baseline to YARN.
+func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored, error) {
+	ctx, span := p.Tracer.Start(ctx, "restore")
+	defer span.End()
+	ctx, cancel := context.WithTimeout(ctx, yarnTimeout)
+	defer cancel()
+
+	settings := p.config.Load().YARN
+	urls := settings.ResourceManagers
+	if len(urls) == 0 {
+		urls = r.YARN.ResourceManagers
+	}
+	var restored wire.Restored
+	if rm, err := yarn.NewResourceManager(urls, settings.User); err != nil {
+		restored.Event = wire.Event{
+			Time: time.Now(), Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error(),
+		}
+	} else {
+		restored = restore.Node(ctx, rm, r, time.Now())
+	}
+	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, nil)
+	return restored, nil
+}

@@ -1,0 +1,119 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// sweepBudget is within the activity's timeout. What is left waits for the next sweep.
+	sweepBudget = 20 * time.Second
+	callTimeout = 5 * time.Second
+	concurrency = 16
+	// informsPerSweep spreads a new policy, and the resizes that follow it, over time.
+	informsPerSweep = 500
+	// sweepsPerProbe is how often one node may be probed.
+	sweepsPerProbe = 3
+)
+
+// Sweep has the agents probed that hold extra capacity and show no sign of life,
+// and hands the policy to the nodes that lack it.
+func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, error) {
+	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
+	defer cancel()
+	members, err := p.Fleet.Members(ctx)
+	if err != nil {
+		return wire.Swept{}, err
+	}
+	settings := p.config.Load().Worker
+	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
+	suspects := p.withoutSignOfLife(ctx, leased)
+	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(settings.SweepInterval)}
+
+	turn := inTurn(suspects, fleet.Cursor, settings.ProbesPerSweep)
+	tried, probed := p.each(ctx, "probe", turn, p.probe)
+	if swept.Probed = probed; tried > 0 {
+		swept.Cursor = turn[tried-1].Host
+	}
+
+	outdated := nodesWhere(members, func(m control.Member) bool { return fleet.Policy.At().After(m.PolicyAt) })
+	_, swept.Informed = p.each(ctx, "inform", outdated[:min(len(outdated), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
+		return p.Fleet.Inform(ctx, node, *fleet.Policy)
+	})
+	p.Swept(swept)
+	return swept, nil
+}
+
+func nodesWhere(members []control.Member, keep func(control.Member) bool) (nodes []wire.Node) {
+	for _, m := range members {
+		if keep(m) {
+			nodes = append(nodes, m.Node)
+		}
+	}
+	return nodes
+}
+
+// withoutSignOfLife returns the nodes that have no liveness key. Without Redis, that is all of them.
+func (p *Plane) withoutSignOfLife(ctx context.Context, nodes []wire.Node) []wire.Node {
+	views, err := p.Cache.Views(ctx, nodes)
+	down := err != nil && !errors.Is(err, cache.ErrNotConfigured)
+	if wasDown := p.cacheDown.Swap(down); down && !wasDown {
+		p.Log.Warn("no liveness keys; probing agents instead", "error", err)
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
+		_, alive := views[node]
+		return alive
+	})
+}
+
+// inTurn returns at most limit of the nodes, which are in order of host, starting after the cursor and wrapping round.
+func inTurn(nodes []wire.Node, cursor string, limit int) []wire.Node {
+	next := max(0, slices.IndexFunc(nodes, func(node wire.Node) bool { return node.Host > cursor }))
+	return slices.Concat(nodes[next:], nodes[:next])[:min(len(nodes), limit)]
+}
+
+// probe begins the trace that ends, if the agent is dead, in its node's restore.
+func (p *Plane) probe(ctx context.Context, node wire.Node) error {
+	ctx, span := p.Tracer.Start(ctx, "probe", trace.WithNewRoot(), trace.WithAttributes(
+		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
+	defer span.End()
+	settings := p.config.Load().Worker
+	return p.Fleet.Suspect(ctx, node, wire.Suspicion{
+		Timeout: wire.Duration(settings.ProbeTimeout),
+		Spacing: wire.Duration(sweepsPerProbe * settings.SweepInterval),
+	})
+}
+
+// each calls on nodes in order until time runs out. One node's failure is not the sweep's.
+func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call func(context.Context, wire.Node) error) (tried, done int) {
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	var succeeded atomic.Int64
+	for ; tried < len(nodes) && ctx.Err() == nil; tried++ {
+		node := nodes[tried]
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, callTimeout)
+			defer cancel()
+			err := call(ctx, node)
+			if err == nil {
+				succeeded.Add(1)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		p.Log.Warn("cannot "+doing+" some nodes", "failed", tried-int(succeeded.Load()), "first_error", err)
+	}
+	return tried, int(succeeded.Load())
+}

@@ -1,0 +1,146 @@
+// Package control is the typed client of Headroom's workflows, for agents, workers
+// and operators' commands alike. It holds all that is known of connecting to Temporal.
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/interceptor"
+	sdklog "go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/temporal"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Why a call was turned down.
+var (
+	ErrNotRunning = errors.New("no such workflow is running")
+	ErrOutdated   = errors.New("the workflow has moved on")
+	ErrInvalid    = errors.New("the workflow refused it")
+)
+
+// Client talks to the workflows of one cluster.
+type Client struct {
+	temporal client.Client
+	cluster  string
+	address  string
+}
+
+// Dial returns a client that connects when it is first used, so that Temporal being
+// down stops nothing from starting. Temporal's own settings win over the config's.
+func Dial(cfg config.Config, log *slog.Logger, tracer trace.Tracer) (*Client, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("read the TEMPORAL_* settings: %w", err)
+	}
+	options.HostPort = cmp.Or(options.HostPort, cfg.Temporal.Address, client.DefaultHostPort)
+	options.Namespace = cmp.Or(options.Namespace, cfg.Temporal.Namespace, client.DefaultNamespace)
+	options.Logger = sdklog.NewStructuredLogger(slog.New(quieter{log.Handler()}))
+	// Thousands of agents would each send one a minute, and Redis has their liveness.
+	options.WorkerHeartbeatInterval = -1
+	tracing, err := newTracing(tracer)
+	if err != nil {
+		return nil, err
+	}
+	options.Interceptors = []interceptor.ClientInterceptor{tracing}
+
+	c, err := client.NewLazyClient(options)
+	if err != nil {
+		return nil, fmt.Errorf("connect to Temporal at %s: %w", options.HostPort, err)
+	}
+	return &Client{temporal: c, cluster: cfg.Cluster, address: options.HostPort}, nil
+}
+
+// Temporal returns the underlying client, for hosting a worker.
+func (c *Client) Temporal() client.Client { return c.temporal }
+
+// Close closes the connection.
+func (c *Client) Close() { c.temporal.Close() }
+
+// start starts a workflow unless it is running.
+func start[State wire.NodeState | wire.FleetState](ctx context.Context, c *Client, id, workflow string, state State) error {
+	_, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID:                       id,
+		TaskQueue:                wire.ControlQueue(c.cluster),
+		WorkflowIDConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}, workflow, state)
+	return c.explain("start", id, err)
+}
+
+// query asks a running workflow. Temporal would answer for a closed one too.
+func query[Result any](ctx context.Context, c *Client, id, name string, args ...any) (result Result, err error) {
+	response, err := c.temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
+		WorkflowID: id, QueryType: name, Args: args,
+		QueryRejectCondition: enumspb.QUERY_REJECT_CONDITION_NOT_OPEN,
+	})
+	switch {
+	case err != nil:
+	case response.QueryRejected != nil:
+		err = ErrNotRunning
+	case response.QueryResult.HasValue():
+		err = response.QueryResult.Get(&result)
+	}
+	return result, c.explain("query "+name+" of", id, err)
+}
+
+// propose sends an update and waits until the workflow has accepted or rejected it.
+func propose[Payload any](ctx context.Context, c *Client, id, name string, payload Payload) (client.WorkflowUpdateHandle, error) {
+	handle, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		WorkflowID: id, UpdateName: name, Args: []any{payload}, WaitForStage: client.WorkflowUpdateStageAccepted,
+	})
+	return handle, c.explain("send "+name+" to", id, err)
+}
+
+func outcome[Result any](ctx context.Context, c *Client, name string, handle client.WorkflowUpdateHandle) (result Result, err error) {
+	err = handle.Get(ctx, &result)
+	return result, c.explain(name, handle.WorkflowID(), err)
+}
+
+// update sends an update and waits for its result.
+func update[Result, Payload any](ctx context.Context, c *Client, id, name string, payload Payload) (result Result, err error) {
+	handle, err := propose(ctx, c, id, name, payload)
+	if err != nil {
+		return result, err
+	}
+	return outcome[Result](ctx, c, name, handle)
+}
+
+// explain turns Temporal's errors into ours, with a remedy where there is one.
+func (c *Client) explain(doing, id string, err error) error {
+	rejection, _ := errors.AsType[*temporal.ApplicationError](err)
+	switch {
+	case err == nil:
+		return nil
+	case rejection != nil && rejection.Type() == wire.ErrOutdated:
+		err = ErrOutdated
+	case rejection != nil && rejection.Type() == wire.ErrInvalid:
+		err = fmt.Errorf("%w: %s", ErrInvalid, rejection.Message())
+	case rejection != nil:
+		err = errors.New(rejection.Message())
+	case is[*serviceerror.NotFound](err):
+		err = ErrNotRunning
+	case is[*serviceerror.NamespaceNotFound](err):
+		err = fmt.Errorf("%w; create it, or set TEMPORAL_NAMESPACE", err)
+	case errors.Is(err, ErrNotRunning), errors.Is(err, context.Canceled):
+	default:
+		err = fmt.Errorf("%w; check that Temporal is at %s (TEMPORAL_ADDRESS) and that a `headroom worker` runs for cluster %q",
+			err, c.address, c.cluster)
+	}
+	return fmt.Errorf("%s %s: %w", doing, id, err)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

@@ -1,0 +1,78 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// acceptTimeout is how long the control plane may take to show that it is there.
+// The work that it then does has timeouts of its own.
+const acceptTimeout = 10 * time.Second
+
+// Renew asks a node's workflow for its standing, and starts it if it is not running.
+func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error) {
+	ctx, cancel := context.WithTimeout(ctx, acceptTimeout)
+	defer cancel()
+	standing, err := query[wire.Standing](ctx, c, node.WorkflowID(), wire.QueryStanding, renewal)
+	if !errors.Is(err, ErrNotRunning) {
+		return standing, err
+	}
+	state := wire.NodeState{NodeStatus: wire.NodeStatus{Node: node}}
+	if err := start(ctx, c, node.WorkflowID(), wire.NodeWorkflow, state); err != nil {
+		return wire.Standing{}, err
+	}
+	return query[wire.Standing](ctx, c, node.WorkflowID(), wire.QueryStanding, renewal)
+}
+
+// Report has a node's workflow decide on a reading, and waits for the result.
+func (c *Client) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error) {
+	return promptly[wire.Receipt](ctx, c, node, wire.UpdateReport, report)
+}
+
+// promptly sends an update that must be accepted soon, and may then take its time.
+func promptly[Result, Payload any](ctx context.Context, c *Client, node wire.Node, name string, payload Payload) (result Result, err error) {
+	accepting, cancel := context.WithTimeout(ctx, acceptTimeout)
+	defer cancel()
+	handle, err := propose(accepting, c, node.WorkflowID(), name, payload)
+	if err != nil {
+		return result, err
+	}
+	return outcome[Result](ctx, c, name, handle)
+}
+
+// Status returns what a node's workflow knows.
+func (c *Client) Status(ctx context.Context, node wire.Node) (wire.NodeStatus, error) {
+	return query[wire.NodeStatus](ctx, c, node.WorkflowID(), wire.QueryStatus)
+}
+
+// History returns a node's recent events, oldest first.
+func (c *Client) History(ctx context.Context, node wire.Node) ([]wire.Event, error) {
+	return query[[]wire.Event](ctx, c, node.WorkflowID(), wire.QueryHistory)
+}
+
+// Steer sends wire.UpdatePause, wire.UpdateResume or wire.UpdateRestore.
+func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Request) (wire.NodeStatus, error) {
+	return promptly[wire.NodeStatus](ctx, c, node, name, request)
+}
+
+// LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.
+func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.Request) error {
+	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPause, request)
+	return c.explain("signal pause to", node.WorkflowID(), err)
+}
+
+// Suspect has a node's workflow probe its agent. It does not wait for the probe, and
+// it is no error if the workflow declines because one ran lately.
+func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error {
+	_, err := propose(ctx, c, node.WorkflowID(), wire.UpdateSuspect, suspicion)
+	return err
+}
+
+// Inform gives a node's workflow the fleet's policy.
+func (c *Client) Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error {
+	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPolicy, policy)
+	return c.explain("signal policy to", node.WorkflowID(), err)
+}

@@ -1,0 +1,68 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+)
+
+const restartDelay = 2 * time.Second
+
+// Server serves a task queue for as long as it runs, whatever happens to Temporal.
+type Server struct {
+	Client   *Client
+	Queue    string
+	Options  worker.Options
+	Register func(worker.Registry)
+	Log      *slog.Logger
+
+	serving atomic.Bool
+}
+
+// Run serves the queue until the context ends. The SDK's worker fails to start while
+// Temporal is down, and stops for good on some errors, so Run makes new ones.
+func (s *Server) Run(ctx context.Context) {
+	for reported := ""; ctx.Err() == nil; {
+		if err := s.serve(ctx); err != nil && err.Error() != reported {
+			reported = err.Error()
+			s.Log.Warn("cannot serve the task queue; will keep trying", "queue", s.Queue, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(restartDelay):
+		}
+	}
+}
+
+func (s *Server) serve(ctx context.Context) error {
+	fatal := make(chan error, 1)
+	options := s.Options
+	options.OnFatalError = func(err error) { fatal <- err }
+	w := worker.New(s.Client.temporal, s.Queue, options)
+	s.Register(w)
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("connect to Temporal at %s: %w", s.Client.address, err)
+	}
+	s.serving.Store(true)
+	defer s.serving.Store(false)
+	defer w.Stop()
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-fatal:
+		return err
+	}
+}
+
+// Check fails unless a worker is polling the queue.
+func (s *Server) Check() error {
+	if !s.serving.Load() {
+		return errors.New("not polling " + s.Queue + " at " + s.Client.address)
+	}
+	return nil
+}

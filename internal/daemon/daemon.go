@@ -1,0 +1,93 @@
+// Package daemon opens what the agent and the worker both need, and closes it in order.
+package daemon
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
+)
+
+// Daemon is a long-running process's connections. None of them needs its far end to be up.
+type Daemon struct {
+	Log      *slog.Logger
+	LogLevel *slog.LevelVar
+	Tracer   trace.Tracer
+	Metrics  *prometheus.Registry
+	Audit    *audit.Log
+	Cache    *cache.Cache
+	Control  *control.Client
+
+	closers []func()
+}
+
+// Open sets up a daemon that logs to w.
+func Open(ctx context.Context, cfg config.Config, actor audit.Actor, w io.Writer) (*Daemon, error) {
+	d := &Daemon{LogLevel: new(slog.LevelVar), Metrics: telemetry.NewRegistry()}
+	d.LogLevel.Set(cfg.Log.Level)
+	d.Log = telemetry.NewLogger(w, d.LogLevel, cfg.Log.JSON)
+	if err := d.open(ctx, cfg, actor); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Daemon) open(ctx context.Context, cfg config.Config, actor audit.Actor) error {
+	tracer, flush, err := telemetry.NewTracer(ctx, "headroom-"+string(actor), d.Log)
+	if err != nil {
+		return cli.BadInput(err)
+	}
+	d.Tracer, d.closers = tracer, append(d.closers, flush)
+
+	if d.Audit, err = audit.Open(ctx, cfg.StateDir, actor, cfg.Audit, d.Log); err != nil {
+		return err
+	}
+	d.closeLater("the audit log", d.Audit)
+	d.Metrics.MustRegister(d.Audit)
+
+	if d.Cache, err = cache.Open(cfg.RedisURL); err != nil {
+		return cli.BadInput(err)
+	}
+	d.closeLater("Redis", d.Cache)
+
+	if d.Control, err = control.Dial(cfg, d.Log, d.Tracer); err != nil {
+		return cli.BadInput(err)
+	}
+	d.closers = append(d.closers, d.Control.Close)
+	return nil
+}
+
+func (d *Daemon) closeLater(name string, c io.Closer) {
+	d.closers = append(d.closers, func() {
+		if err := c.Close(); err != nil {
+			d.Log.Warn("cannot close "+name, "error", err)
+		}
+	})
+}
+
+// Serve serves metrics and health until Close.
+func (d *Daemon) Serve(ctx context.Context, address string, health, ready telemetry.Checks) error {
+	stop, err := telemetry.Serve(ctx, address, d.Metrics, health, ready)
+	if err == nil {
+		d.closers = append(d.closers, stop)
+	}
+	return err
+}
+
+// Close closes everything, and sends the last traces.
+func (d *Daemon) Close() {
+	for _, closer := range slices.Backward(d.closers) {
+		closer()
+	}
+}

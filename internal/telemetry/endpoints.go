@@ -1,0 +1,66 @@
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// NewRegistry returns a registry with the metrics that every daemon has.
+func NewRegistry() *prometheus.Registry {
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "headroom_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": Version()},
+	})
+	build.Set(1)
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}
+
+// Checks returns the state of each thing that it checks. Nil is good.
+type Checks func(context.Context) map[string]error
+
+// ServeHTTP answers with a line for each check, and 503 if any failed.
+func (c Checks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	results := c(r.Context())
+	status, body := http.StatusOK, ""
+	for _, name := range slices.Sorted(maps.Keys(results)) {
+		if err := results[name]; err != nil {
+			status = http.StatusServiceUnavailable
+			body += fmt.Sprintf("%s: %v\n", name, err)
+		} else {
+			body += name + ": ok\n"
+		}
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body) // the client has gone
+}
+
+// Serve serves /metrics, /healthz and /readyz until stop is called. An empty address serves nothing.
+func Serve(ctx context.Context, address string, metrics prometheus.Gatherer, health, ready Checks) (stop func(), err error) {
+	if address == "" {
+		return func() {}, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("serve metrics and health: %w; set listen to a free address", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.Handle("GET /healthz", health)
+	mux.Handle("GET /readyz", ready)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	go func() { _ = server.Serve(listener) }() // it returns only once it is closed
+	return func() { _ = server.Close() }, nil
+}

@@ -1,0 +1,71 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	keepInterval = 15 * time.Second
+	keepRetry    = 2 * time.Second
+)
+
+// fleetKeeper starts the fleet workflow whenever it is not running, since without
+// its sweep nobody would notice a dead agent.
+type fleetKeeper struct {
+	control *control.Client
+	log     *slog.Logger
+	last    atomic.Pointer[error]
+}
+
+func (k *fleetKeeper) run(ctx context.Context) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, keepInterval)
+		err := k.control.StartFleet(attempt)
+		cancel()
+		previous, wait := k.last.Swap(&err), keepInterval
+		if err != nil {
+			wait = keepRetry
+			if ctx.Err() == nil && (previous == nil || *previous == nil) {
+				k.log.Warn("cannot start the fleet workflow; will keep trying", "error", err)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (k *fleetKeeper) check() error {
+	if err := k.last.Load(); err != nil {
+		return *err
+	}
+	return errors.New("not started yet")
+}
+
+// sweepMetrics returns the function that publishes a sweep's result.
+func sweepMetrics(registry prometheus.Registerer) func(wire.Swept) {
+	nodes := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "headroom_fleet_nodes", Help: "Nodes at this worker's last sweep: all, those with extra capacity, and those of them without a liveness key.",
+	}, []string{"state"})
+	last := promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+		Name: "headroom_fleet_sweep_timestamp_seconds", Help: "When this worker last finished a sweep.",
+	})
+	return func(s wire.Swept) {
+		nodes.WithLabelValues("all").Set(float64(s.Nodes))
+		nodes.WithLabelValues("leased").Set(float64(s.Leased))
+		nodes.WithLabelValues("suspect").Set(float64(s.Suspects))
+		last.SetToCurrentTime()
+	}
+}

@@ -1,0 +1,87 @@
+// Package fleet is the workflow that holds a cluster's policy, and sweeps its nodes
+// for dead agents and outdated policies.
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+type fleet struct{ wire.FleetState }
+
+// Workflow runs a fleet for as long as it exists.
+func Workflow(ctx workflow.Context, state wire.FleetState) error {
+	if err := wire.CheckName(state.Cluster); err != nil {
+		return steps.Invalid(`cluster: %v; the input is like {"cluster": "default"}`, err)
+	}
+	if err := steps.CheckStart(ctx, wire.FleetWorkflowID(state.Cluster), state.Cluster); err != nil {
+		return err
+	}
+	f := &fleet{state}
+	f.Version = wire.StateVersion
+	if err := errors.Join(
+		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
+	); err != nil {
+		return err
+	}
+
+	for !steps.ShouldContinue(ctx) {
+		swept := f.Policy
+		next, err := f.sweep(ctx)
+		if err != nil {
+			return err
+		}
+		if _, err := workflow.AwaitWithTimeout(ctx, next, func() bool { return f.Policy != swept }); err != nil {
+			return err
+		}
+	}
+	return workflow.NewContinueAsNewError(ctx, wire.FleetWorkflow, f.FleetState)
+}
+
+// sweep makes one pass over the nodes, however many tries it takes, and returns the time until the next.
+func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 30 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
+	})
+	var swept wire.Swept
+	if err := workflow.ExecuteActivity(ctx, wire.ActivitySweep, f.FleetState).Get(ctx, &swept); err != nil {
+		return 0, err
+	}
+	f.Cursor = swept.Cursor
+	return swept.Next.Std(), nil
+}
+
+func checkApplication(a wire.Application) error {
+	if flaw := a.Policy.Flaw(); flaw != nil {
+		return steps.Invalid("%v", flaw)
+	}
+	return steps.CheckRequest(a.Request)
+}
+
+// apply makes a policy the fleet's. The next sweep, which starts at once, hands it out.
+func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolicy, error) {
+	policy := wire.FleetPolicy{Revision: 1, AppliedAt: workflow.Now(ctx).UTC(), Policy: a.Policy}
+	if previous := f.Policy; previous != nil {
+		policy.Revision = previous.Revision + 1
+		if !policy.AppliedAt.After(previous.AppliedAt) {
+			policy.AppliedAt = previous.AppliedAt.Add(time.Millisecond)
+		}
+	}
+	f.Policy = &policy
+
+	note := wire.Request{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
+	if a.Reason != "" {
+		note.Reason += ": " + a.Reason
+	}
+	steps.Note(ctx, wire.Node{Cluster: f.Cluster}, wire.ActionApply, note)
+	return policy, nil
+}

@@ -1,0 +1,115 @@
+package node
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+const (
+	nudgeTimeout   = 10 * time.Second
+	restoreTimeout = 30 * time.Second
+	// A node that YARN does not list may only be waiting for a restarted ResourceManager,
+	// and would then register with its extra capacity. After absentLimit it is taken for gone.
+	absentLimit = time.Hour
+)
+
+// checkSuspicion limits the rate of probes. A rejection writes no history.
+func (n *node) checkSuspicion(ctx workflow.Context, s wire.Suspicion) error {
+	if s.Timeout <= 0 {
+		return steps.Invalid(`a probe needs a timeout, such as "15s"`)
+	}
+	// A validator's clock is that of the task that delivers the update.
+	if !n.Leased || n.probing || workflow.Now(ctx).Sub(n.ProbedAt) < s.Spacing.Std() {
+		return temporal.NewApplicationError("no probe is due", wire.ErrOutdated)
+	}
+	return nil
+}
+
+// suspect probes the agent, and takes back the extra capacity if it is dead. A missing
+// liveness key alone proves nothing: it may be Redis that died.
+func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
+	n.probing, n.ProbedAt = true, workflow.Now(ctx).UTC()
+	defer func() { n.probing = false }()
+
+	reports := n.Totals.Reports
+	silence := n.ping(ctx, s.Timeout.Std()).Get(ctx, nil)
+	if silence == nil {
+		return nil
+	}
+	if err := n.turn.Lock(ctx); err != nil {
+		return err
+	}
+	defer n.turn.Unlock()
+	if n.Totals.Reports != reports || !n.Leased || n.Last == nil {
+		return nil
+	}
+	if n.SilentSince.IsZero() {
+		n.SilentSince = n.ProbedAt
+	}
+	n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + cause(silence)}, false)
+	return nil
+}
+
+// restore has a worker write the baseline. If that fails the lease stands, and the sweep comes again.
+func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) wire.Event {
+	n.Seq++
+	baseline := n.Last.Inputs.Baseline
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: restoreTimeout, ScheduleToCloseTimeout: 2 * restoreTimeout,
+	})
+	restoration := wire.Restoration{Request: request, Node: n.Node, YARN: n.YARN, Baseline: baseline, Reopen: reopen}
+	var restored wire.Restored
+	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, restoration).Get(ctx, &restored); err != nil {
+		restored.Event = wire.Event{
+			Time: workflow.Now(ctx).UTC(), Action: wire.ActionRestore, Result: wire.Failed,
+			To: n.Intended.Min(baseline), Reason: request.Reason, By: request.By, Error: cause(err),
+		}
+	}
+
+	switch now := workflow.Now(ctx).UTC(); {
+	case restored.Event.Result == wire.Done:
+		n.intend(restored.Event.To)
+		n.Leased = false
+	case restored.Event.Result == wire.Failed:
+		n.Unconfirmed = restored.Event.To
+	case restored.Absent && n.AbsentSince.IsZero():
+		n.AbsentSince = now
+	case restored.Absent && now.Sub(n.AbsentSince) >= absentLimit:
+		n.Leased = false
+	}
+	n.Seq++ // a reading from the middle of the restore is outdated too
+	n.remember(restored.Event)
+	n.publish(ctx)
+	return restored.Event
+}
+
+func (n *node) ping(ctx workflow.Context, timeout time.Duration) workflow.Future {
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		TaskQueue:              n.Queue(),
+		ScheduleToStartTimeout: timeout,
+		StartToCloseTimeout:    timeout,
+		ScheduleToCloseTimeout: timeout,
+		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
+	}), wire.ActivityPing)
+}
+
+// nudge makes the agent ask for its standing now. Nothing waits for it: an agent
+// that misses it asks at its next renewal.
+func (n *node) nudge(ctx workflow.Context) { n.ping(ctx, nudgeTimeout) }
+
+// cause is an activity's failure in a few words.
+func cause(err error) string {
+	if temporal.IsTimeoutError(err) {
+		return "timed out"
+	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return failure.Message()
+	}
+	return err.Error()
+}

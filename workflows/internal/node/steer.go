@@ -1,0 +1,75 @@
+package node
+
+import (
+	"cmp"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// pause stops the node from growing. It returns once no resize is under way.
+func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+	if err := n.turn.Lock(ctx); err != nil {
+		return wire.NodeStatus{}, err
+	}
+	defer n.turn.Unlock()
+	n.setPause(ctx, request)
+	return n.NodeStatus, nil
+}
+
+func (n *node) setPause(ctx workflow.Context, request wire.Request) {
+	if steps.CheckRequest(request) != nil {
+		// A signal cannot be refused, and its sender wants the node paused.
+		clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
+		request = wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
+	}
+	n.hold(ctx, request)
+	n.remember(steps.Note(ctx, n.Node, wire.ActionPause, request))
+	n.nudge(ctx)
+}
+
+func (n *node) hold(ctx workflow.Context, request wire.Request) {
+	n.Pause = &wire.Pause{Request: request, Since: workflow.Now(ctx).UTC()}
+	n.Seq++
+}
+
+// resume lifts a pause or a restore, and any earlier hold that the agent has yet to report.
+func (n *node) resume(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+	if err := n.turn.Lock(ctx); err != nil {
+		return wire.NodeStatus{}, err
+	}
+	defer n.turn.Unlock()
+
+	n.ResumedAt = workflow.Now(ctx).UTC()
+	if n.Pause != nil && n.Pause.Since.After(n.ResumedAt) {
+		n.ResumedAt = n.Pause.Since // the node's clock is ahead
+	}
+	n.Pause = nil
+	n.Seq++
+	n.remember(steps.Note(ctx, n.Node, wire.ActionResume, request))
+	n.nudge(ctx)
+	return n.NodeStatus, nil
+}
+
+// restoreAndHold puts the node at its baseline and keeps it there until resume.
+func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+	if err := n.turn.Lock(ctx); err != nil {
+		return wire.NodeStatus{}, err
+	}
+	defer n.turn.Unlock()
+
+	request.Reason = cmp.Or(request.Reason, "restored by an operator")
+	n.hold(ctx, request)
+	defer n.nudge(ctx)
+	if n.Last == nil {
+		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but its agent has never reported a baseline", "")
+	}
+	if event := n.restore(ctx, request, true); event.Result != wire.Done {
+		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but not restored: "+event.Error, "")
+	}
+	return n.NodeStatus, nil
+}

@@ -1,0 +1,61 @@
+// Package steps holds what Headroom's workflows have in common.
+package steps
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Local runs a quick activity inside the worker, and has its result recorded.
+func Local[Result, Input any](ctx workflow.Context, name string, input Input) (result Result, err error) {
+	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: 5 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 3},
+	})
+	err = workflow.ExecuteLocalActivity(ctx, name, input).Get(ctx, &result)
+	return result, err
+}
+
+// Note has an operator's request audited, and returns it as an event. What it
+// describes stands even if the record fails.
+func Note(ctx workflow.Context, node wire.Node, action wire.Action, request wire.Request) wire.Event {
+	event := wire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By}
+	recorded, err := Local[wire.Event](ctx, wire.ActivityRecord, wire.Note{Node: node, Event: event})
+	if err != nil {
+		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", action, "error", err)
+		return event
+	}
+	return recorded
+}
+
+// ShouldContinue reports whether the run's history is long, and no update is half done.
+func ShouldContinue(ctx workflow.Context) bool {
+	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() && workflow.AllHandlersFinished(ctx)
+}
+
+// Invalid is the error for a payload that can never be accepted.
+func Invalid(format string, args ...any) error {
+	return temporal.NewNonRetryableApplicationError(fmt.Sprintf(format, args...), wire.ErrInvalid, nil)
+}
+
+// CheckRequest is the validator of an operator's update.
+func CheckRequest(request wire.Request) error {
+	if n := len(request.Reason) + len(request.By); n > wire.MaxRequestBytes {
+		return Invalid("the reason and name take %d bytes; keep them to %d", n, wire.MaxRequestBytes)
+	}
+	return nil
+}
+
+// CheckStart refuses a workflow that was started where nobody would look for it.
+func CheckStart(ctx workflow.Context, id, cluster string) error {
+	info := workflow.GetInfo(ctx)
+	if queue := wire.ControlQueue(cluster); info.WorkflowExecution.ID != id || info.TaskQueueName != queue {
+		return Invalid("with this input, the workflow id must be %s and the task queue %s", id, queue)
+	}
+	return nil
+}

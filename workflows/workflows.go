@@ -1,0 +1,26 @@
+// Package workflows holds Headroom's Temporal workflows. They only orchestrate:
+// every decision and every effect is an activity, and they branch on recorded
+// results alone, so that tuning the policy never breaks a replay.
+//
+// A change to the order of a workflow's commands needs workflow.GetVersion.
+// tests/replay holds it to that.
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
+	"github.com/headroom-scheduler/headroom/workflows/internal/node"
+)
+
+// Registry is a worker, a replayer or a test environment.
+type Registry interface {
+	RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions)
+}
+
+// Register registers every workflow under its public name.
+func Register(r Registry) {
+	r.RegisterWorkflowWithOptions(node.Workflow, workflow.RegisterOptions{Name: wire.NodeWorkflow})
+	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: wire.FleetWorkflow})
+}
