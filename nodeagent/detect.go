@@ -1,0 +1,90 @@
+package nodeagent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+)
+
+// environment is where an agent finds itself.
+type environment struct {
+	node        wire.Node
+	host        host.Environment
+	nodeManager string
+	// resourceManager is nil if neither the config nor Hadoop's files name one.
+	resourceManager *yarn.ResourceManager
+	observer        *observe.Observer
+}
+
+// detect fills in what the config leaves out, from the kernel and from Hadoop's files. It calls no daemon.
+func detect(cfg config.Config, procfs string) (environment, error) {
+	name, err := cfg.NodeName()
+	if err != nil {
+		return environment{}, cli.BadInput(err)
+	}
+	machine, err := host.Open(host.Options{Procfs: procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile})
+	if errors.Is(err, host.ErrNoSuchCgroup) || procfs != "" && errors.Is(err, os.ErrNotExist) {
+		return environment{}, cli.BadInput(err)
+	} else if err != nil {
+		return environment{}, err
+	}
+	site, err := yarn.LoadSite(cfg.YARN.ConfDir)
+	if err != nil {
+		return environment{}, cli.BadInput(err)
+	}
+
+	env := environment{
+		node: wire.Node{Cluster: cfg.Cluster, Host: name}, host: machine.Environment(),
+		nodeManager: cmp.Or(cfg.YARN.NodeManager, site.NodeManager()),
+	}
+	sources := observe.Sources{
+		Host:             machine,
+		Containers:       machine.Containers(or(cfg.YARN.LocalDirs, site.LocalDirs()), site.CgroupHierarchy()),
+		Site:             func() (yarn.Site, error) { return reloadSite(cfg.YARN.ConfDir) },
+		Now:              time.Now,
+		ResourceManagers: or(cfg.YARN.ResourceManagers, site.ResourceManagers()),
+		Physical:         cfg.Node.Physical,
+		Baseline:         cfg.Node.Baseline,
+		Window:           cfg.Agent.Window,
+		SharedPageCache:  cfg.Node.PIDFile != "",
+	}
+	if sources.NodeManager, err = yarn.NewNodeManager(env.nodeManager, cfg.YARN.User); err != nil {
+		return environment{}, cli.BadInput(err)
+	}
+	if len(sources.ResourceManagers) > 0 {
+		if env.resourceManager, err = yarn.NewResourceManager(sources.ResourceManagers, cfg.YARN.User); err != nil {
+			return environment{}, cli.BadInput(err)
+		}
+		sources.ResourceManager = env.resourceManager
+	}
+	env.observer = observe.New(sources)
+	return env, nil
+}
+
+// reloadSite does not fall back on Hadoop's defaults, which say nothing about this node.
+func reloadSite(confDir string) (yarn.Site, error) {
+	if confDir == "" {
+		return yarn.Site{}, errors.New("HADOOP_CONF_DIR is not set")
+	}
+	site, err := yarn.LoadSite(confDir)
+	if err != nil {
+		return yarn.Site{}, fmt.Errorf("read Hadoop's files again: %w", err)
+	}
+	return site, nil
+}
+
+func or(configured, detected []string) []string {
+	if len(configured) > 0 {
+		return configured
+	}
+	return detected
+}

@@ -1,0 +1,144 @@
+// Package agent is the loop that runs beside a NodeManager. It samples, asks the
+// node's workflow for a decision when one is due, checks and carries out orders, and
+// gives extra capacity back when its lease ends.
+//
+// An Agent is a value: its host, YARN, control plane and clock are handed in.
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+)
+
+// ControlPlane is the node's workflow.
+type ControlPlane interface {
+	Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error)
+	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error)
+}
+
+// Resizer writes a node's size to YARN.
+type Resizer interface {
+	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
+}
+
+// Parts are what an agent is made of.
+type Parts struct {
+	Node     wire.Node
+	Observer *observe.Observer
+	YARN     Resizer
+	Control  ControlPlane
+	Cache    *cache.Cache
+	Dir      checkpoint.Dir
+	Audit    *audit.Log
+	Tracer   trace.Tracer
+	Log      *slog.Logger
+	Now      func() time.Time
+}
+
+// Agent runs one node.
+type Agent struct {
+	Parts
+	config   atomic.Pointer[config.Config]
+	troubles troubles
+
+	// wake has the reconcile loop look at the node, and nudged has it renew first.
+	wake   chan struct{}
+	nudged atomic.Bool
+	// orders counts those that were answered, each of which has its audit record.
+	orders atomic.Int64
+
+	// writing is held from reading YARN's size until a write that rests on it is done.
+	writing sync.Mutex
+	saving  sync.Mutex
+
+	mu    sync.Mutex
+	state checkpoint.State
+	// term voids every earlier order when it changes. A restart changes it too.
+	term     string
+	stopping bool
+	// loopAt is when the reconcile loop last came round, and sightedAt when it last
+	// had both the node's usage and its size.
+	loopAt, sightedAt time.Time
+	unpublished       []cache.Sample
+
+	// pace belongs to the reconcile loop.
+	pace pace
+}
+
+// New returns an agent that carries on from its checkpoint.
+func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
+	now := parts.Now()
+	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
+	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
+	a.config.Store(&cfg)
+	if err := a.recover(ctx); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// Configure replaces the config of a running agent.
+func (a *Agent) Configure(cfg config.Config) {
+	a.config.Store(&cfg)
+	a.rouse()
+}
+
+// Run runs the agent until the context ends, and then gives back any extra capacity.
+// It ends early, with observe.ErrUnsupported, on a node that it must not manage.
+func (a *Agent) Run(ctx context.Context) error {
+	// Sampling goes on until the end: the last report needs it.
+	sampling, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var samplers sync.WaitGroup
+	defer samplers.Wait()
+	defer stop()
+	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
+	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
+
+	for {
+		select {
+		case <-ctx.Done():
+			return a.stop(context.WithoutCancel(ctx))
+		case <-a.wake:
+			if err := a.reconcile(ctx); errors.Is(err, observe.ErrUnsupported) {
+				return err
+			}
+		}
+	}
+}
+
+func every(ctx context.Context, interval time.Duration, do func(context.Context)) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		do(ctx)
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}
+
+func (a *Agent) rouse() {
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
+// jittered keeps agents that started together from calling together. It takes up to a fifth off.
+func jittered(d time.Duration) time.Duration { return d - rand.N(d/5+1) }

@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+const (
+	// stuckAfter is longer than any one round of the reconcile loop can rightly take.
+	stuckAfter = 3 * time.Minute
+	// A stopping agent has this long to give back, and then this long to say so.
+	giveBackTimeout = 30 * time.Second
+	farewellTimeout = 5 * time.Second
+)
+
+// renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
+func (a *Agent) renew(ctx context.Context) error {
+	asked := a.Now()
+	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	if err == nil {
+		err = a.takeStanding(standing, asked, nil)
+	}
+	if ctx.Err() == nil {
+		a.troubles.note("renew the lease", err)
+	}
+	return err
+}
+
+// lapsed fails if the control plane has been silent for longer than the lease.
+func (a *Agent) lapsed() error {
+	lease, renewed := a.config.Load().Agent.Lease, a.checkpointed().RenewedAt
+	if renewed.IsZero() || a.Now().Sub(renewed) > lease {
+		return fmt.Errorf("the control plane has not answered within the lease of %v", lease)
+	}
+	return nil
+}
+
+// unfit fails if the agent could not be trusted to notice pressure and act on it.
+func (a *Agent) unfit() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.stopping:
+		return errors.New("the agent is stopping")
+	case a.loopAt.Sub(a.sightedAt) > a.config.Load().Agent.Lease:
+		return errors.New("the node's usage or size has been unreadable for longer than the lease")
+	}
+	return a.stuck()
+}
+
+// Ping answers a probe, and has the agent ask for its standing.
+func (a *Agent) Ping(context.Context) error {
+	a.nudged.Store(true)
+	a.rouse()
+	return a.unfit()
+}
+
+// leaseEnded says why the extra capacity must go back now, if there is any and it must.
+func (a *Agent) leaseEnded(now assessment) error {
+	switch {
+	case !now.state.Leased:
+		return nil
+	case now.Mode != wire.Active:
+		return errors.New("the node is in shadow mode")
+	}
+	if err := a.lapsed(); err != nil {
+		return err
+	}
+	return a.unfit()
+}
+
+// giveBack lowers the node to its baseline, and voids every order that is on its way.
+// It needs only the ResourceManager.
+func (a *Agent) giveBack(ctx context.Context, reason string) (err error) {
+	a.mu.Lock()
+	a.term = newTerm()
+	a.mu.Unlock()
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	if !a.checkpointed().Leased {
+		return nil
+	}
+	defer func() { a.troubles.note("give back the extra capacity", err) }()
+
+	node, err := a.Observer.AskResourceManager(ctx)
+	if err == nil {
+		err = node.Resizable()
+	}
+	if err != nil {
+		return err
+	}
+	now := a.assess()
+	to := policy.Restored(node.Capacity, now.Inputs.Baseline, false)
+	if to == node.Capacity && now.state.Unconfirmed == (wire.Size{}) {
+		a.remember(func(s *checkpoint.State) { s.Leased = false })
+		return nil
+	}
+
+	ctx, span := a.Tracer.Start(ctx, "restore")
+	defer span.End()
+	now.Decision = wire.Decision{
+		Rule: "lease", Memory: wire.Keep, CPU: wire.Keep, Capacity: to, Safeguards: []wire.Safeguard{}, Reasons: []string{reason},
+	}
+	event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: to, Reason: reason}
+	if event = a.write(ctx, node.ID, event, &now.Rationale, 0); event.Result != wire.Done {
+		return errors.New(event.Error)
+	}
+	return nil
+}
+
+// stop gives back the extra capacity. It is no drain: containers run on, and a node
+// that is under its baseline stays there.
+func (a *Agent) stop(ctx context.Context) error {
+	a.mu.Lock()
+	a.stopping = true
+	a.mu.Unlock()
+
+	err := a.giveBackPatiently(ctx)
+	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+	defer cancel()
+	// Neither of these need work: without its key the agent is probed, and found dead.
+	_ = a.Cache.Withdraw(ctx, a.Node)
+	if len(a.checkpointed().Journal) > 0 && a.renew(ctx) == nil {
+		_ = a.report(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("give back the extra capacity: %w; a worker will try, or run `headroom node restore %s`", err, a.Node.Host)
+	}
+	return nil
+}
+
+func (a *Agent) giveBackPatiently(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, giveBackTimeout)
+	defer cancel()
+	var last error
+	for ctx.Err() == nil {
+		err := a.giveBack(ctx, "the agent is stopping")
+		if err == nil || errors.Is(err, yarn.ErrNodeGone) || errors.Is(err, yarn.ErrDecommissioning) {
+			return nil // YARN schedules nothing there, and the workflow keeps the lease in case it returns
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(minBackoff):
+		}
+	}
+	return last
+}

@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var (
+	memoryMetric = prometheus.NewDesc("headroom_node_memory_bytes",
+		"The node's memory, by kind. A kind that is unknown is left out.", []string{"kind"}, nil)
+	vcoresMetric = prometheus.NewDesc("headroom_node_vcores",
+		"The node's vcores, by kind. A kind that is unknown is left out.", []string{"kind"}, nil)
+	containersMetric = prometheus.NewDesc("headroom_node_containers", "Containers on the node.", nil, nil)
+	stateMetric      = prometheus.NewDesc("headroom_node_state",
+		"1 if the node is active (not in shadow mode), paused, or leased (over its baseline).", []string{"state"}, nil)
+	renewedMetric = prometheus.NewDesc("headroom_lease_renewed_timestamp_seconds", "When the control plane last answered.", nil, nil)
+)
+
+// Describe implements prometheus.Collector.
+func (a *Agent) Describe(ch chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{memoryMetric, vcoresMetric, containersMetric, stateMetric, renewedMetric} {
+		ch <- desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (a *Agent) Collect(ch chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		ch <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	now := a.assess()
+	r := now.Inputs
+	if now.complete() {
+		for kind, size := range map[string]wire.Size{"physical": r.Physical, "baseline": r.Baseline, "capacity": r.Capacity, "allocated": r.Allocated} {
+			gauge(memoryMetric, float64(size.Memory.Bytes()), kind)
+			gauge(vcoresMetric, float64(size.VCores), kind)
+		}
+		gauge(containersMetric, float64(r.Containers))
+	}
+	for kind, usage := range map[string]wire.Usage{"used": r.NodeUsage, "used_by_yarn": r.YARNUsage} {
+		if usage.Memory != nil {
+			gauge(memoryMetric, float64(usage.Memory.Bytes()), kind)
+		}
+		if usage.VCores != nil {
+			gauge(vcoresMetric, *usage.VCores, kind)
+		}
+	}
+	for state, holds := range map[string]bool{"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased} {
+		value := 0.0
+		if holds {
+			value = 1
+		}
+		gauge(stateMetric, value, state)
+	}
+	if renewed := now.state.RenewedAt; !renewed.IsZero() {
+		gauge(renewedMetric, float64(renewed.Unix()))
+	}
+}

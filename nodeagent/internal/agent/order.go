@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// maxOrderLife keeps an order from carrying an expiry that is none.
+const maxOrderLife = 2 * time.Minute
+
+// Resize checks an order and carries it out. An order that comes again gets its first answer.
+func (a *Agent) Resize(ctx context.Context, order wire.Order) (wire.Event, error) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	defer a.orders.Add(1)
+	if s := a.checkpointed(); order.Node == a.Node && order.Epoch == s.Standing.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
+		return s.LastResult, nil
+	}
+
+	event := wire.Event{
+		Action: wire.ActionResize, From: order.From, To: order.To, Drift: order.Drift, Reason: policy.Summary(order.Rationale.Decision),
+	}
+	unlock, err := a.Dir.LockResizes(ctx)
+	if err == nil {
+		defer unlock()
+		err = a.check(ctx, order)
+	}
+	if err != nil {
+		event.Time, event.Result, event.Error = a.Now(), wire.Refused, err.Error()
+		return a.Audit.Record(ctx, a.Node, event, &order.Rationale), nil
+	}
+	return a.write(ctx, order.NodeID, event, &order.Rationale, order.Seq), nil
+}
+
+// check says why an order must not be carried out, if it must not.
+func (a *Agent) check(ctx context.Context, order wire.Order) error {
+	if err := a.checkCurrent(order); err != nil {
+		return err
+	}
+	node, err := a.Observer.AskResourceManager(ctx)
+	if err != nil {
+		return err
+	}
+	now := a.assess()
+	grows := order.To.Exceeds(order.From)
+	switch {
+	case now.Mode != wire.Active:
+		return errors.New("the node is in shadow mode")
+	case !now.complete() || node.ID != order.NodeID:
+		return fmt.Errorf("the order is for %s, and the NodeManager is now %s", order.NodeID, now.YARN.NodeID)
+	case !now.Inputs.InService():
+		return fmt.Errorf("YARN has the node as %s", node.State)
+	case node.Capacity != order.From:
+		return fmt.Errorf("the order starts from %v, and the node now has %v", order.From, node.Capacity)
+	case grows && !usageKnown(now.Inputs):
+		return errors.New("usage is unknown, so the node may not grow")
+	case order.To.Memory > order.From.Memory && now.Decision.Memory == wire.Dropoff:
+		return errors.New("memory has become short since the reading")
+	}
+	if err := policy.Permit(now.Inputs.Conditions, now.Rules, order.To); err != nil {
+		return err
+	}
+	// Reading YARN took time.
+	return a.checkCurrent(order)
+}
+
+// checkCurrent fails unless the order is this node's, and nothing has overtaken it.
+func (a *Agent) checkCurrent(order wire.Order) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	latest := max(a.state.LastOrder, a.state.Standing.Seq)
+	switch left := order.Expires.Sub(a.Now()); {
+	case order.Node != a.Node:
+		return fmt.Errorf("the order is for node %v", order.Node)
+	case order.Epoch == "" || order.Epoch != a.state.Standing.Epoch:
+		return errors.New("the order is from another epoch of the node's workflow")
+	case order.Seq <= latest:
+		return fmt.Errorf("order %d is not after %d", order.Seq, latest)
+	case order.Term != a.term || a.stopping:
+		return errors.New("a restore, a lapsed lease or a restart has voided the order")
+	case left <= 0:
+		return fmt.Errorf("the order expired %v ago", -left.Round(time.Millisecond))
+	case left > maxOrderLife:
+		return fmt.Errorf("the order would last %v, and the limit is %v", left.Round(time.Second), maxOrderLife)
+	}
+	return nil
+}
+
+func usageKnown(r wire.Reading) bool {
+	return r.NodeUsage.Memory != nil && r.NodeUsage.VCores != nil && r.YARNUsage.Memory != nil && r.YARNUsage.VCores != nil
+}

@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// reportTimeout covers the workflow's decision, and the life of its order.
+const reportTimeout = 45 * time.Second
+
+// errNothingDue makes the loop back off when a fresh reading does not bear out a stale one.
+var errNothingDue = errors.New("nothing is due after all")
+
+// consult has the workflow decide. If the node is short of memory and no help comes,
+// the agent does not wait for its lease to run out.
+func (a *Agent) consult(ctx context.Context) error {
+	err := a.report(ctx)
+	if errors.Is(err, control.ErrOutdated) {
+		if err = a.renew(ctx); err == nil {
+			err = a.report(ctx)
+		}
+	}
+	if errors.Is(err, errNothingDue) || ctx.Err() != nil {
+		return err
+	}
+	a.troubles.note("have the node's size decided", err)
+	if now := a.assess(); err != nil && now.urgent() && now.state.Leased {
+		return errors.Join(err, a.giveBack(ctx, "memory is short, and the control plane did not shrink the node"))
+	}
+	return err
+}
+
+// report takes a fresh reading and, if one is still due, sends it. The decision's trace starts here.
+func (a *Agent) report(ctx context.Context) error {
+	// Taken before the reading, so that any write after this point voids the order.
+	a.mu.Lock()
+	term, stopping := a.term, a.stopping
+	a.mu.Unlock()
+
+	began := a.Now()
+	a.Observer.SampleContainers(ctx)
+	if err := a.ask(ctx); err != nil {
+		return err
+	}
+	now := a.assess()
+	trigger := a.due(now)
+	if trigger == "" {
+		return errNothingDue
+	}
+
+	ctx, span := a.Tracer.Start(ctx, "decision", trace.WithNewRoot(), trace.WithTimestamp(began),
+		trace.WithAttributes(attribute.String("headroom.trigger", trigger)))
+	defer span.End()
+	_, reading := a.Tracer.Start(ctx, "read node", trace.WithTimestamp(began))
+	reading.End()
+
+	state := now.state
+	report := wire.Report{
+		Epoch: state.Standing.Epoch, Seq: state.Standing.Seq, Term: term, LastOrder: state.LastOrder,
+		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
+		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
+		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping,
+	}
+	orders := a.orders.Load()
+	sending, cancel := context.WithTimeout(ctx, reportTimeout)
+	defer cancel()
+	receipt, err := a.Control.Report(sending, a.Node, report)
+	if err != nil {
+		span.SetStatus(codes.Error, err.Error())
+		return err
+	}
+
+	if receipt.Unaudited != nil && a.orders.Load() == orders {
+		a.Audit.Record(ctx, a.Node, receipt.Event, receipt.Unaudited)
+	} else {
+		telemetry.Describe(span, a.Node, receipt.Event, &now.Rationale)
+	}
+	return a.acknowledged(now, receipt)
+}
+
+// acknowledged forgets what the workflow now knows.
+func (a *Agent) acknowledged(sent assessment, receipt wire.Receipt) error {
+	known := sent.state.Journal
+	if receipt.Unaudited == nil {
+		known = append(slices.Clip(known), receipt.Event)
+	}
+	err := a.takeStanding(receipt.Standing, sent.Time, func(s *checkpoint.State) {
+		s.Journal = slices.DeleteFunc(slices.Clone(s.Journal), func(e wire.Event) bool {
+			return slices.ContainsFunc(known, func(k wire.Event) bool { return k.Time.Equal(e.Time) && k.Result == e.Result })
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if sent.hold != nil {
+		a.troubles.note("remove the hold, which the workflow now has", a.Dir.Release(*sent.hold))
+	}
+	a.pace.reported = &sent
+	a.pace.resync = sent.Time.Add(jittered(a.config.Load().Agent.Resync))
+
+	if event := receipt.Event; event.Error != "" {
+		return fmt.Errorf("%s %s: %s", event.Action, event.Result, event.Error)
+	}
+	if sent.Mode == wire.Active && sent.wantsChange() && receipt.Event.Action != wire.ActionResize {
+		return errNothingDue // the worker's release may decide otherwise than ours; do not ask it every second
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func (a *Agent) sampleNode(context.Context) {
+	a.Observer.SampleNode()
+	defer a.rouse()
+	view := a.Observer.View()
+	a.troubles.note("read the node's usage", view.HostErr)
+
+	s := view.Snapshot
+	if s.NodeUsage.Memory == nil || s.NodeUsage.VCores == nil {
+		return
+	}
+	var allocated wire.MiB
+	for _, c := range s.Containers {
+		allocated += c.Request.Memory
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.unpublished) < cache.MaxSamples {
+		a.unpublished = append(a.unpublished, cache.Sample{
+			Time: view.Time, Used: *s.NodeUsage.Memory, VCores: *s.NodeUsage.VCores, Allocated: allocated, Capacity: s.Capacity.Memory,
+		})
+	}
+}
+
+func (a *Agent) sampleContainers(ctx context.Context) {
+	a.Observer.SampleContainers(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	a.rouse()
+	now := a.assess()
+	a.troubles.note("read the NodeManager", now.NodeManagerErr)
+	a.troubles.note("measure every container", now.ContainersErr)
+	a.publish(ctx, now)
+}
+
+// publish sends the new samples to Redis. Those that it does not take are dropped.
+// The liveness key is renewed only by an agent that would pass a probe and has its
+// lease: any other must be suspected, so that a worker restores its node.
+func (a *Agent) publish(ctx context.Context, now assessment) {
+	a.mu.Lock()
+	samples := a.unpublished
+	a.unpublished = nil
+	a.mu.Unlock()
+
+	var view *cache.View
+	if a.unfit() == nil && a.lapsed() == nil {
+		view = &cache.View{Time: now.Time.UTC(), Mode: now.Mode, Class: now.Class, Reading: now.Inputs}
+	}
+	if err := a.Cache.Publish(ctx, a.Node, samples, view); !errors.Is(err, cache.ErrNotConfigured) && ctx.Err() == nil {
+		a.troubles.note("write to Redis", err)
+	}
+}

@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func newTerm() string { return rand.Text()[:12] }
+
+// checkpointed returns the state. Its slices are replaced and never changed, so a copy is safe to keep.
+func (a *Agent) checkpointed() checkpoint.State {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.state
+}
+
+// update changes the state and saves it. The change stands in memory even if the disk refuses it.
+func (a *Agent) update(change func(*checkpoint.State)) error {
+	// saving, and not mu, is held across the write: a slow disk must not stop the sampler.
+	a.saving.Lock()
+	defer a.saving.Unlock()
+	a.mu.Lock()
+	change(&a.state)
+	state := a.state
+	a.mu.Unlock()
+
+	err := a.Dir.Save(state)
+	a.troubles.note("save the checkpoint", err)
+	return err
+}
+
+// remember is update for what the agent can carry on without.
+func (a *Agent) remember(change func(*checkpoint.State)) { _ = a.update(change) } // update has logged it
+
+// recover loads the checkpoint, and audits a write that a crash interrupted.
+func (a *Agent) recover(ctx context.Context) error {
+	now := a.Now()
+	state, err := a.Dir.Load()
+	if err == nil && state.Node != a.Node {
+		err = fmt.Errorf("%w: it is that of node %v", checkpoint.ErrCorrupt, state.Node)
+	}
+	switch {
+	case errors.Is(err, checkpoint.ErrCorrupt):
+		aside, renameErr := a.Dir.SetAside(now)
+		if renameErr != nil {
+			return fmt.Errorf("%w; and it cannot be set aside: %w", err, renameErr)
+		}
+		a.Log.Error("checkpoint set aside; starting from YARN's configuration", "error", err, "file", aside)
+		fallthrough
+	case errors.Is(err, fs.ErrNotExist):
+		state = checkpoint.State{Node: a.Node}
+	case errors.Is(err, checkpoint.ErrNewer):
+		return fmt.Errorf("%w; run that release, or move the file away", err)
+	case err != nil:
+		return err
+	}
+
+	// The clock has been set back. Err on the side of a lapsed lease and a recent resize.
+	if state.RenewedAt.After(now) {
+		state.RenewedAt = time.Time{}
+	}
+	if state.ResizedAt.After(now) {
+		state.ResizedAt = now
+	}
+	if write := state.InFlight; write != nil {
+		a.Audit.Record(ctx, a.Node, write.Event, write.Rationale)
+		state.InFlight = nil
+	}
+	a.Observer.Recall(state.YARN, state.Baseline)
+	a.remember(func(s *checkpoint.State) { *s = state })
+	return nil
+}
+
+// takeStanding takes in the workflow's answer, which renews the lease as of the time of asking.
+func (a *Agent) takeStanding(standing wire.Standing, asked time.Time, also func(*checkpoint.State)) error {
+	old := a.checkpointed().Standing
+	if standing.Policy == nil && standing.PolicyAt.Equal(old.PolicyAt) {
+		standing.Policy = old.Policy
+	}
+	if standing.Policy != nil {
+		if flaw := standing.Policy.Policy.Flaw(); flaw != nil {
+			return fmt.Errorf("the fleet's policy is not valid: %w", flaw)
+		}
+	}
+	recreated := standing.Epoch != old.Epoch
+	if recreated && old.Pause != nil && standing.Pause == nil {
+		// Nobody resumed the node. Pass the pause on to the new workflow.
+		if err := a.Dir.SetHold(*old.Pause); err != nil {
+			return err
+		}
+	}
+	if standing.Policy != nil && !standing.PolicyAt.Equal(old.PolicyAt) {
+		a.Log.Info("running on the fleet's policy", "revision", standing.Policy.Revision, "mode", standing.Policy.Policy.Mode)
+	}
+
+	a.remember(func(s *checkpoint.State) {
+		if recreated {
+			s.LastOrder, s.LastResult = 0, wire.Event{}
+		}
+		s.Standing, s.RenewedAt = standing, asked
+		if also != nil {
+			also(s)
+		}
+	})
+	a.pace.renew = asked.Add(jittered(a.config.Load().Agent.Lease / renewalsPerLease))
+	return nil
+}

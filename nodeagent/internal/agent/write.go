@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const writeTimeout = 20 * time.Second
+
+// write is the agent's one way to change YARN: journal, resize, audit. The caller
+// holds a.writing. seq is that of the order, or 0 if the agent acts by itself.
+func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why *wire.Rationale, seq int64) wire.Event {
+	// A write that has begun is seen through, even if the agent is told to stop.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	now, before := a.Now(), a.checkpointed()
+	extra := event.To.Exceeds(a.Observer.View().Snapshot.Baseline)
+	journal := func(s *checkpoint.State) {
+		others := slices.DeleteFunc(slices.Clone(s.Journal), func(e wire.Event) bool { return e.Time.Equal(event.Time) })
+		s.Journal = append(others[max(0, len(others)+1-wire.MaxJournal):], event)
+		if seq > 0 {
+			s.LastOrder, s.LastResult = seq, event
+		}
+	}
+
+	// What is saved first is what a crash leaves behind.
+	event.Time, event.TraceID = now.UTC(), audit.TraceID(ctx)
+	event.Result, event.Error = wire.Failed, "the agent died before YARN answered"
+	err := a.update(func(s *checkpoint.State) {
+		s.Leased, s.Unconfirmed = s.Leased || extra, event.To
+		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
+		journal(s)
+	})
+	// A full disk may stop the node from growing, but never from shrinking.
+	if err != nil && event.To.Exceeds(event.From) {
+		event.Result, event.Error = wire.Refused, "cannot journal it: "+err.Error()
+	} else if err := a.resize(ctx, nodeID, event.To); err != nil {
+		event.Error = err.Error()
+	} else {
+		event.Result, event.Error = wire.Done, ""
+	}
+
+	event = a.Audit.Record(ctx, a.Node, event, why)
+	a.remember(func(s *checkpoint.State) {
+		switch event.Result {
+		case wire.Done:
+			s.Leased, s.Unconfirmed, s.ResizedAt = extra, wire.Size{}, now
+		case wire.Refused:
+			s.Leased, s.Unconfirmed = before.Leased, before.Unconfirmed
+		}
+		s.InFlight = nil
+		journal(s)
+	})
+	return event
+}
+
+func (a *Agent) resize(ctx context.Context, nodeID string, size wire.Size) error {
+	ctx, span := a.Tracer.Start(ctx, "yarn resize", trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(attribute.String("yarn.node_id", nodeID)))
+	defer span.End()
+	node, err := a.YARN.Resize(ctx, nodeID, size)
+	if err != nil {
+		span.SetStatus(codes.Error, err.Error())
+		return err
+	}
+	span.SetAttributes(
+		attribute.Int64("yarn.capacity.memory_mb", int64(node.Capacity.Memory)),
+		attribute.Int("yarn.capacity.vcores", node.Capacity.VCores))
+	a.Observer.Resized(node)
+	return nil
+}

@@ -1,0 +1,116 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// ErrUnsupported means that Headroom must not manage the node at all.
+var ErrUnsupported = errors.New("cannot manage this node")
+
+const (
+	// grantedStale is the age at which the ResourceManager's allocation says less than the NodeManager's list.
+	grantedStale = ContainerInterval
+	// schedulerRetry is how often a ResourceManager that keeps its settings to itself is asked again.
+	schedulerRetry = 10 * time.Minute
+)
+
+type resourceManagerSide struct {
+	node    yarn.Node
+	run     wire.YARN // of the NodeManager when the node was read
+	started time.Time
+
+	scheduler yarn.Scheduler
+	// askAgain is when to ask for the scheduler again, or zero if the ResourceManager gave it.
+	askAgain time.Time
+
+	at  time.Time
+	err error
+}
+
+// AskResourceManager reads the node from the ResourceManager, which all nodes share,
+// so the caller sets the pace. Calls must not overlap each other or Resized.
+func (o *Observer) AskResourceManager(ctx context.Context) (yarn.Node, error) {
+	o.mu.Lock()
+	side, run := o.cluster, o.local.run
+	o.mu.Unlock()
+	side.err = o.ask(ctx, &side, run)
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cluster = side
+	return side.node, side.err
+}
+
+func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, run wire.YARN) error {
+	if run.NodeID == "" {
+		return errors.New("the NodeManager has not given its node id yet")
+	}
+	node, err := o.ResourceManager.Node(ctx, run.NodeID)
+	if err != nil {
+		return err
+	}
+	// In this order, a size that a restart has changed never comes with the old start time.
+	info, err := o.ResourceManager.Info(ctx)
+	if err != nil {
+		return err
+	}
+	if err := yarn.CheckVersion(info.Version); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+	}
+	if err := node.Resizable(); errors.Is(err, yarn.ErrCustomResources) {
+		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+	}
+
+	now := o.Now()
+	if !info.StartedAt.Equal(side.started) || !side.askAgain.IsZero() && !now.Before(side.askAgain) {
+		o.learnScheduler(ctx, side, now)
+	}
+	side.node, side.run, side.started, side.at = node, run, info.StartedAt.UTC(), now
+	return nil
+}
+
+// learnScheduler prefers the ResourceManager's word, then its earlier word, then this node's files.
+func (o *Observer) learnScheduler(ctx context.Context, side *resourceManagerSide, now time.Time) {
+	scheduler, err := o.ResourceManager.Scheduler(ctx)
+	switch {
+	case err == nil:
+		side.scheduler, side.askAgain = scheduler, time.Time{}
+		return
+	case errors.Is(err, yarn.ErrSchedulerStarting):
+		side.askAgain = now.Add(ContainerInterval)
+	default:
+		side.askAgain = now.Add(schedulerRetry)
+	}
+	if site, err := o.Site(); err == nil && side.scheduler == (yarn.Scheduler{}) {
+		side.scheduler, _ = site.Scheduler() // zero stands for YARN's defaults
+	}
+}
+
+// Resized tells the observer what the ResourceManager answered to a write.
+func (o *Observer) Resized(node yarn.Node) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cluster.node, o.cluster.at = node, o.Now()
+}
+
+func (o *Observer) describeCluster(v *View) {
+	side, s := &o.cluster, &v.Snapshot
+	v.ResourceManagerErr, v.Scheduler = side.err, side.scheduler
+	v.YARN.ResourceManagerStarted, v.YARN.ResourceManagers = side.started, o.ResourceManagers
+	s.CountsVCores = side.scheduler.CountsVCores
+	if v.Settled = !side.at.IsZero() && side.run.SameNodeManager(o.local.run); !v.Settled {
+		return
+	}
+	s.Capacity, s.State = side.node.Capacity, string(side.node.State)
+	// The NodeManager hears of a resize a heartbeat later, so only a later sample of it counts.
+	v.Disputed = v.NodeManagerErr == nil && o.local.at.After(side.at) && o.local.capacity != s.Capacity
+	if v.Time.Sub(side.at) < grantedStale {
+		s.Granted = side.node.Allocated
+	}
+}

@@ -1,0 +1,126 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// launchGrace is how long YARN may list a container as running while it has no
+// process. After that we must be looking in the wrong place.
+const launchGrace = 15 * time.Second
+
+type nodeManagerSide struct {
+	run      wire.YARN // its node id and start
+	baseline wire.Size // of that run
+	capacity wire.Size
+
+	containers []policy.Container // replaced whole, never changed
+	limit      wire.MiB
+	unreadable error // the first container that could not be measured
+
+	at  time.Time
+	err error
+}
+
+// tracked is what one sample of a container leaves for the next.
+type tracked struct {
+	at      time.Time // of cpuTime
+	cpuTime time.Duration
+	vcores  *float64
+	age     time.Duration
+	// missingSince is when it was first seen running without a process.
+	missingSince time.Time
+}
+
+// SampleContainers asks the NodeManager for its containers, and measures them.
+func (o *Observer) SampleContainers(ctx context.Context) {
+	o.listing.Lock()
+	defer o.listing.Unlock()
+	side, err := o.identify(ctx)
+	var listed []yarn.Container
+	if err == nil {
+		listed, err = o.NodeManager.Containers(ctx)
+	}
+	if side.err = err; err == nil {
+		side.at = o.Now()
+		side.containers, side.unreadable = o.measure(listed, side.at)
+		side.limit, _ = o.Containers.Limit()
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.local = side
+}
+
+// measure returns the containers with their usage, and why the first unknown one is unknown.
+func (o *Observer) measure(listed []yarn.Container, now time.Time) (containers []policy.Container, unreadable error) {
+	refs := make([]host.ContainerRef, len(listed))
+	for i, c := range listed {
+		refs[i] = host.ContainerRef{ID: c.ID, App: c.App}
+	}
+	containers = make([]policy.Container, len(listed))
+	next := make(map[string]tracked, len(listed))
+	for i, reading := range o.Containers.Read(refs) {
+		c, t := listed[i], o.tracked[listed[i].ID]
+		usage, err := t.advance(c.State, reading, now)
+		if err != nil && unreadable == nil {
+			unreadable = fmt.Errorf("measure %s: %w", c.ID, err)
+		}
+		next[c.ID] = t
+		containers[i] = policy.Container{ID: c.ID, App: c.App, Request: c.Request, Usage: usage, AgeSeconds: new(math.Round(t.age.Seconds()))}
+	}
+	o.tracked = next
+	return containers, unreadable
+}
+
+// advance takes in a reading, and returns the container's usage.
+func (t *tracked) advance(state yarn.ContainerState, r host.ContainerReading, now time.Time) (wire.Usage, error) {
+	if errors.Is(r.Err, host.ErrNoProcess) {
+		if !state.Running() || t.missingSince.IsZero() {
+			t.missingSince = now
+		}
+		if now.Sub(t.missingSince) > launchGrace {
+			return wire.Usage{}, fmt.Errorf("YARN lists it as running, but %w; check yarn.local_dirs, and that the agent sees the NodeManager's processes", r.Err)
+		}
+		return wire.Using(0, 0), nil // it is about to start, or has just ended
+	}
+	if r.Err != nil {
+		return wire.Usage{}, r.Err
+	}
+
+	t.missingSince, t.age = time.Time{}, r.Age
+	switch elapsed := now.Sub(t.at); {
+	case t.at.IsZero():
+		// Its whole life so far has to stand in for the last few seconds.
+		t.at, t.cpuTime, t.vcores = now, r.CPUTime, new(cores(r.CPUTime, max(r.Age, time.Second)))
+	case elapsed >= time.Second: // over less, the kernel's ticks are too coarse
+		t.at, t.cpuTime, t.vcores = now, r.CPUTime, new(cores(r.CPUTime-t.cpuTime, elapsed))
+	}
+	return wire.Usage{Memory: &r.Used, VCores: t.vcores}, nil
+}
+
+func (o *Observer) describeContainers(v *View) {
+	side, s := &o.local, &v.Snapshot
+	v.YARN = side.run
+	s.Baseline = wire.Size{Memory: cmp.Or(o.Baseline.Memory, side.baseline.Memory), VCores: cmp.Or(o.Baseline.VCores, side.baseline.VCores)}
+	s.Capacity = side.capacity
+	s.Containers, s.YARNLimit = side.containers, side.limit
+	v.NodeManagerErr = staleness(side.err, side.at, v.Time, containerStale)
+	if v.ContainersErr = side.unreadable; v.NodeManagerErr != nil || v.ContainersErr != nil {
+		return
+	}
+	var memory wire.MiB
+	var vcores float64
+	for _, c := range side.containers {
+		memory, vcores = memory+*c.Usage.Memory, vcores+*c.Usage.VCores
+	}
+	s.YARNUsage = wire.Using(memory, math.Round(1000*vcores)/1000)
+}

@@ -1,0 +1,74 @@
+package observe
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+type nodeSample struct {
+	host.Reading
+	at time.Time
+}
+
+type nodeSide struct {
+	samples []nodeSample // the window, oldest first
+	err     error
+}
+
+// SampleNode reads the kernel. It makes no network call.
+func (o *Observer) SampleNode() {
+	reading, err := o.Host.Read()
+	now := o.Now()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.node.err = err; err != nil {
+		return
+	}
+	samples := o.node.samples
+	if n := len(samples); n > 0 && now.Sub(samples[n-1].at) > nodeStale {
+		samples = samples[:0] // what happened in the gap is not known
+	}
+	// One sample at or beyond the window's edge stays, to take a difference from.
+	expired := 0
+	for expired+1 < len(samples) && now.Sub(samples[expired+1].at) >= o.Window {
+		expired++
+	}
+	o.node.samples = append(slices.Delete(samples, 0, expired), nodeSample{reading, now})
+}
+
+func (o *Observer) describeNode(v *View) {
+	samples := o.node.samples
+	if v.HostErr = o.node.err; len(samples) == 0 {
+		return
+	}
+	first, last := samples[0], samples[len(samples)-1]
+	s := &v.Snapshot
+	s.Physical = wire.Size{
+		Memory: cmp.Or(o.Physical.Memory, last.Memory),
+		VCores: cmp.Or(o.Physical.VCores, max(1, int(last.CPUs))),
+	}
+	if v.HostErr = staleness(o.node.err, last.at, v.Time, nodeStale); v.HostErr != nil {
+		return
+	}
+
+	s.NodeUsage.Memory = new(last.Used)
+	if len(samples) > 1 {
+		s.NodeUsage.VCores = new(cores(last.CPUTime-first.CPUTime, last.at.Sub(first.at)))
+	}
+	for _, sample := range samples {
+		s.Peak = max(s.Peak, sample.Used)
+	}
+	if !o.SharedPageCache {
+		s.Dirty = last.Dirty
+	}
+}
+
+// cores is CPU time over wall time, to a thousandth.
+func cores(used, elapsed time.Duration) float64 {
+	return math.Round(1000*float64(used)/float64(max(1, elapsed))) / 1000
+}

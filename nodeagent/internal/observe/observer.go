@@ -1,0 +1,155 @@
+// Package observe watches a node from three sides, each at its own pace: the kernel,
+// the NodeManager and the ResourceManager. What it could not read lately is unknown.
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// The pace of sampling, and the ages at which a sample becomes unknown.
+const (
+	NodeInterval      = time.Second
+	ContainerInterval = 5 * time.Second
+
+	nodeStale      = 5 * NodeInterval
+	containerStale = 3 * ContainerInterval
+)
+
+// Host measures the node.
+type Host interface {
+	Read() (host.Reading, error)
+}
+
+// Containers measures the node's containers.
+type Containers interface {
+	Read(refs []host.ContainerRef) []host.ContainerReading
+	Limit() (wire.MiB, bool)
+}
+
+// NodeManager is the node's own YARN daemon.
+type NodeManager interface {
+	Info(ctx context.Context) (yarn.NodeInfo, error)
+	Containers(ctx context.Context) ([]yarn.Container, error)
+	Baseline(ctx context.Context) (wire.Size, error)
+}
+
+// ResourceManager is the cluster's.
+type ResourceManager interface {
+	Info(ctx context.Context) (yarn.ClusterInfo, error)
+	Scheduler(ctx context.Context) (yarn.Scheduler, error)
+	Node(ctx context.Context, id string) (yarn.Node, error)
+}
+
+// Sources are what an observer watches, and what it is told.
+type Sources struct {
+	Host            Host
+	Containers      Containers
+	NodeManager     NodeManager
+	ResourceManager ResourceManager
+	// Site reads Hadoop's files afresh. It fails if there are none.
+	Site func() (yarn.Site, error)
+	Now  func() time.Time
+
+	ResourceManagers []string
+	// Physical and Baseline replace what is detected, where they are not zero.
+	Physical, Baseline wire.Size
+	// Window is the time over which CPU is averaged and memory's peak is taken.
+	Window time.Duration
+	// SharedPageCache is true if the dirty pages that Host reports are not the node's alone.
+	SharedPageCache bool
+}
+
+// Observer holds the latest of each source. It is safe for concurrent use.
+type Observer struct {
+	Sources
+
+	// listing lets one SampleContainers run at a time, and guards tracked.
+	listing sync.Mutex
+	tracked map[string]tracked
+
+	mu      sync.Mutex
+	node    nodeSide
+	local   nodeManagerSide
+	cluster resourceManagerSide
+}
+
+// New returns an observer that has seen nothing yet.
+func New(s Sources) *Observer {
+	notYet := errors.New("not read yet")
+	o := &Observer{Sources: s}
+	o.node.err, o.local.err, o.cluster.err = notYet, notYet, notYet
+	return o
+}
+
+// View is all that is known of the node at one moment.
+type View struct {
+	Time     time.Time
+	Snapshot policy.Snapshot
+	YARN     wire.YARN
+	// Scheduler is zero until it is known.
+	Scheduler yarn.Scheduler
+	// Settled is true if the ResourceManager was seen to have this run of the
+	// NodeManager, so that the capacity is its word.
+	Settled bool
+	// Disputed is true if the NodeManager has another size than the ResourceManager had.
+	Disputed bool
+
+	// Why each source is not known, or nil.
+	HostErr, NodeManagerErr, ContainersErr, ResourceManagerErr error
+}
+
+// View returns the node as it was last seen.
+func (o *Observer) View() View {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	v := View{Time: o.Now()}
+	o.describeNode(&v)
+	o.describeContainers(&v)
+	o.describeCluster(&v)
+
+	s := &v.Snapshot
+	if s.YARNUsage.Memory != nil && s.NodeUsage.Memory != nil {
+		// Processes that share pages are each charged for them, so the sum can pass
+		// the whole. That may stop growth, but it is not pressure.
+		s.Peak = max(s.Peak, *s.YARNUsage.Memory)
+		s.YARNUsage.Memory = new(min(*s.YARNUsage.Memory, *s.NodeUsage.Memory))
+	}
+	if s.YARNUsage.VCores != nil {
+		// Containers are averaged over a shorter time than the node.
+		if s.NodeUsage.VCores == nil {
+			s.YARNUsage.VCores = nil
+		} else {
+			s.YARNUsage.VCores = new(min(*s.YARNUsage.VCores, *s.NodeUsage.VCores))
+		}
+	}
+	return v
+}
+
+// staleness is the error of a source that was last read at a time.
+func staleness(err error, read, now time.Time, limit time.Duration) error {
+	if age := now.Sub(read); err == nil && age > limit {
+		return fmt.Errorf("last read %v ago", age.Round(time.Second))
+	}
+	return err
+}
+
+// Within returns the snapshot with the node's name, class and bounds filled in.
+func (v View) Within(cfg config.Config, host string) policy.Snapshot {
+	s := v.Snapshot
+	s.Host, s.Class = host, cfg.Node.Class
+	s.Bounds = wire.Bounds{
+		Floor: policy.Floor(cfg.Bounds.Floor, v.Scheduler.Minimum, v.Scheduler.Maximum, s.Baseline),
+		Cap:   cfg.Bounds.Cap,
+	}
+	return s
+}
