@@ -30,39 +30,50 @@ type Cluster struct {
 // Start starts a ResourceManager and one NodeManager, and returns once the node
 // has registered. The context bounds only the start; the cluster runs until Close.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
-	c, jars, err := prepare(ctx, o)
+	c, err := prepare(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("start YARN: %w", err)
 	}
-	if err := c.start(ctx, jars); err != nil {
+	if err := c.start(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("start YARN: %w", err), c.Close())
 	}
 	return c, nil
 }
 
-// prepare finds everything that a cluster needs, and starts nothing.
-func prepare(ctx context.Context, o Options) (c *Cluster, jars string, err error) {
+// prepare checks the machine and takes the directory.
+func prepare(ctx context.Context, o Options) (c *Cluster, err error) {
 	if runtime.GOOS != "linux" {
-		return nil, "", errors.New("it runs only on Linux")
+		return nil, errors.New("it runs only on Linux")
 	}
 	c = &Cluster{}
 	if c.options, err = o.withDefaults(); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if err = requirePrograms("bash", "setsid"); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if c.javaHome, err = findJava(ctx); err != nil {
-		return nil, "", err
-	}
-	if jars, err = Fetch(ctx, c.options.Version, c.options.Progress); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	c.workspace, err = openWorkspace(c.options.Dir)
-	return c, jars, err
+	return c, err
 }
 
-func (c *Cluster) start(ctx context.Context, jars string) (err error) {
+func (c *Cluster) linkJars(ctx context.Context, link, version string) error {
+	jars, err := Fetch(ctx, version, c.options.Progress)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(jars, c.workspace.path(link))
+}
+
+func (c *Cluster) start(ctx context.Context) error {
+	if err := c.linkJars(ctx, serverJars, c.options.Version); err != nil {
+		return err
+	}
+	if err := c.linkJars(ctx, shellJars, defaultVersion); err != nil {
+		return err
+	}
 	_, _ = fmt.Fprintf(c.options.Progress, "starting Hadoop %s: a ResourceManager and a NodeManager of %v\n",
 		c.options.Version, c.options.NodeSize)
 	hostname, err := os.Hostname()
@@ -70,7 +81,6 @@ func (c *Cluster) start(ctx context.Context, jars string) (err error) {
 		return err
 	}
 	err = errors.Join(
-		os.Symlink(jars, c.workspace.path("jars")),
 		writeFile(c.workspace.path("hosts"), "127.0.0.1 localhost "+hostname+"\n"),
 		writeFile(c.workspace.path("excluded-hosts"), ""),
 	)

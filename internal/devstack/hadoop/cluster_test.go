@@ -39,7 +39,7 @@ func TestCluster(t *testing.T) {
 	})
 
 	t.Run("a backlog drains, and its command arrives word for word", func(t *testing.T) {
-		const containers, word = 100, `a 'b' "c" $HOME {{PWD}} <LOG_DIR> \`
+		const containers, word = 200, `a 'b' "c" $HOME {{PWD}} <LOG_DIR> \`
 		output := filepath.Join(dir, "output")
 		app, err := c.Submit(ctx, Job{Containers: containers, Command: []string{"sh", "-c", `printf '%s\n' "$0" >>"$1"`, word, output}})
 		check(t, err)

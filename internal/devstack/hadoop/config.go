@@ -60,6 +60,9 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		"ipc.client.connect.retry.interval":                                "250",
 		"yarn.nm.liveness-monitor.expiry-interval-ms":                      "20000",
 
+		// Otherwise each launch lists and searches its directory first.
+		"yarn.nodemanager.log-container-debug-info.enabled": "false",
+
 		// A developer's disk may well be over 90% full, and JVMs reserve far more than they touch.
 		"yarn.nodemanager.disk-health-checker.enable": "false",
 		"yarn.nodemanager.vmem-check-enabled":         "false",

@@ -19,8 +19,14 @@ const (
 	pollInterval = 200 * time.Millisecond
 )
 
+// Links in the workspace to directories of jars.
+const (
+	serverJars = "server-jars"
+	shellJars  = "shell-jars"
+)
+
 // java returns the command line of a JVM that starts fast and stays small.
-func (c *Cluster) java(heap wire.MiB, confDir, mainClass string) []string {
+func (c *Cluster) java(heap wire.MiB, confDir, jars, mainClass string) []string {
 	return []string{
 		filepath.Join(c.javaHome, "bin", "java"),
 		fmt.Sprintf("-Xmx%dm", int64(heap)), "-Xms32m", "-Xss512k",
@@ -29,7 +35,7 @@ func (c *Cluster) java(heap wire.MiB, confDir, mainClass string) []string {
 		"-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file=" + c.workspace.path("hosts"), // so that nothing waits for DNS
 		"-Djava.io.tmpdir=" + c.workspace.path("tmp"),
-		"-cp", confDir + ":" + c.workspace.path("jars", "*"),
+		"-cp", confDir + ":" + c.workspace.path(jars, "*"),
 		mainClass,
 	}
 }
@@ -54,7 +60,7 @@ func (c *Cluster) newDaemon(name, mainClass, webAddressKey string, properties ma
 		confDir: filepath.Join(dir, "conf"),
 		pidFile: filepath.Join(dir, "pid"),
 	}
-	argv := c.java(192, d.confDir, mainClass)
+	argv := c.java(192, d.confDir, serverJars, mainClass)
 	d.spec = process.Spec{
 		Name: name, Path: argv[0], Args: argv[1:], Dir: dir, LogFile: filepath.Join(dir, "log"),
 		Env: []string{"JAVA_HOME=" + c.javaHome, "HADOOP_CONF_DIR=" + d.confDir, "MALLOC_ARENA_MAX=2"},

@@ -18,8 +18,8 @@ import (
 
 const (
 	defaultVersion = "3.4.3"
-	// shellVersion is the distributed shell that runs on every cluster, since it
-	// cannot be resolved for every release.
+	// The distributed shell does not resolve for every release. So on every cluster
+	// jobs run this one, with the libraries of defaultVersion.
 	shellVersion = "3.4.2"
 	copyGoal     = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 )
@@ -37,21 +37,25 @@ func Fetch(ctx context.Context, version string, progress io.Writer) (string, err
 		return "", fmt.Errorf("fetch Hadoop: %q is not a version such as %s", version, defaultVersion)
 	}
 	const group = "org.apache.hadoop"
-	return FetchJars(ctx, "hadoop-"+version, []Artifact{
+	artifacts := []Artifact{
 		{Group: group, ID: "hadoop-yarn-server-resourcemanager", Version: version},
 		{Group: group, ID: "hadoop-yarn-server-nodemanager", Version: version},
 		{Group: group, ID: "hadoop-yarn-client", Version: version},
 		// The ResourceManager needs these two, but declares them as provided.
 		{Group: group, ID: "hadoop-common", Version: version},
 		{Group: group, ID: "hadoop-yarn-server-timelineservice", Version: version},
-		{Group: group, ID: "hadoop-yarn-applications-distributedshell", Version: shellVersion, Alone: true},
-	}, progress)
+	}
+	if version == defaultVersion {
+		artifacts = append(artifacts,
+			Artifact{Group: group, ID: "hadoop-yarn-applications-distributedshell", Version: shellVersion, Without: "*"})
+	}
+	return FetchJars(ctx, "hadoop-"+version, artifacts, progress)
 }
 
 // Artifact is a jar in a Maven repository.
 type Artifact struct {
 	Group, ID, Version string
-	Alone              bool // without its dependencies
+	Without            string // the id of a dependency to leave out, or "*" for all
 }
 
 // FetchJars returns a directory in the user's cache that holds the artifacts and
@@ -124,8 +128,9 @@ func pomOf(artifacts []Artifact) []byte {
 	for _, a := range artifacts {
 		pom = fmt.Appendf(pom, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>",
 			escapeXML(a.Group), escapeXML(a.ID), escapeXML(a.Version))
-		if a.Alone {
-			pom = append(pom, "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"...)
+		if a.Without != "" {
+			pom = fmt.Appendf(pom, "<exclusions><exclusion><groupId>*</groupId><artifactId>%s</artifactId></exclusion></exclusions>",
+				escapeXML(a.Without))
 		}
 		pom = append(pom, "</dependency>\n"...)
 	}

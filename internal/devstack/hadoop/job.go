@@ -78,7 +78,7 @@ func (c *Cluster) writeScripts(dir string, job Job, masterLog string) (string, e
 	containerScript, masterScript := filepath.Join(dir, "container.sh"), filepath.Join(dir, "master.sh")
 	commandFile := filepath.Join(dir, "shellCommands")
 	master := append(
-		c.java(96, c.ResourceManager.confDir, "org.apache.hadoop.yarn.applications.distributedshell.ApplicationMaster"),
+		c.java(96, c.ResourceManager.confDir, shellJars, "org.apache.hadoop.yarn.applications.distributedshell.ApplicationMaster"),
 		"--num_containers", strconv.Itoa(job.Containers),
 		"--container_memory", fmt.Sprint(int64(job.Request.Memory)),
 		"--container_vcores", strconv.Itoa(job.Request.VCores),

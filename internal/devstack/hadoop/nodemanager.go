@@ -132,7 +132,7 @@ func (nm *NodeManager) Decommission(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("decommission %s: %w", nm.spec.Name, err)
 	}
-	argv := append(c.java(64, c.ResourceManager.confDir, "org.apache.hadoop.yarn.client.cli.RMAdminCLI"),
+	argv := append(c.java(64, c.ResourceManager.confDir, serverJars, "org.apache.hadoop.yarn.client.cli.RMAdminCLI"),
 		"-refreshNodes", "-g", "3600", "-server")
 	return run(ctx, process.Spec{
 		Name: "rmadmin", Path: argv[0], Args: argv[1:],
