@@ -1,0 +1,44 @@
+package contract
+
+import (
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+)
+
+// TestStock runs on the default scheduler and calculator. ACLs are on, so each
+// resize and signal in it also shows that an outsider may make them.
+func TestStock(t *testing.T) {
+	c := start(t, hadoop.Options{ACLs: true})
+
+	c.run(t, "IdleNode", idleNode)
+	c.run(t, "ResizeLands", resizeLands)
+	c.run(t, "Containers", containersAreListed)
+	c.run(t, "VCoresIgnored", vcoresAreIgnored)
+	c.run(t, "PreemptionOrder", preemptionOrder)
+	c.run(t, "StickyDeadline", stickyDeadline)
+	c.run(t, "MaximumAllocation", maximumAllocationFollowsTheLargestNode)
+	c.run(t, "Signals", signals)
+	c.run(t, "SparkCountsSignals", sparkCountsSignals)
+	c.run(t, "SparkFailsUnderTheFloor", sparkFailsUnderTheFloor)
+	c.run(t, "ResourceManagerRestart", resourceManagerRestart)
+	c.run(t, "NodeManagerRestart", nodeManagerRestart)
+	c.run(t, "Decommissioning", decommissioning) // last, since the node does not come back
+}
+
+func TestDominantCalculator(t *testing.T) {
+	c := start(t, hadoop.Options{Dominant: true, Properties: map[string]string{"yarn.resource-types": customResource}})
+
+	c.run(t, "VCoresCounted", func(t *testing.T, c *cluster) { vcoresAreCounted(t, c, "dominant") })
+	c.run(t, "CustomResources", customResources) // The default calculator refuses to start with any.
+}
+
+// TestFairScheduler has no allocation file, so its policy is "fair", which orders
+// queues by memory alone.
+func TestFairScheduler(t *testing.T) {
+	c := start(t, hadoop.Options{Properties: map[string]string{
+		"yarn.resourcemanager.scheduler.class":               "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
+		"yarn.resource-types.memory-mb.increment-allocation": "128",
+	}})
+	vcoresAreCounted(t, c, "fair")
+}

@@ -1,0 +1,90 @@
+package contract
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// slot is the size of every container here, masters included.
+var slot = hadoop.MasterRequest
+
+func slots(n int) wire.Size { return size(slot.Memory*wire.MiB(n), baseline.VCores) }
+
+// admit makes room for one container at a time, until the node runs count of them.
+// YARN knows a container's age only to the millisecond, and breaks ties arbitrarily.
+func (c *cluster) admit(t *testing.T, count int) (containers []yarn.Container) {
+	t.Helper()
+	for n := 2; n <= count; n++ {
+		c.resize(t, slots(n))
+		containers = c.awaitRunning(t, n)
+	}
+	return containers
+}
+
+// preemptionOrder uses two jobs, so that one master is newer than other containers.
+func preemptionOrder(t *testing.T, c *cluster) {
+	c.resize(t, slots(2))
+	older := c.submit(t, 2, slot)
+	c.admit(t, 3)
+	c.resize(t, slots(5))
+	newer := c.submit(t, 2, slot) // The second waits, which keeps the job alive.
+	all := c.awaitRunning(t, 5)
+
+	c.rawResize(t, c.NodeManager.ID(), slots(3), 0)
+	equal(t, "survivors", c.awaitRunning(t, 3), []yarn.Container{all[0], all[1], all[3]})
+	awaitExits(t, older, map[string]int{all[2].ID: hadoop.ExitPreempted})
+	awaitExits(t, newer, map[string]int{all[4].ID: hadoop.ExitPreempted})
+
+	c.rawResize(t, c.NodeManager.ID(), slots(1), 0)
+	eventually(t, func() error {
+		if report := c.report(t, newer.ID); report.MastersPreempted == 0 {
+			return fmt.Errorf("the newer master was not preempted: %+v", report)
+		}
+		return nil
+	})
+	equal(t, "preemptions of the older master", c.report(t, older.ID).MastersPreempted, 0)
+}
+
+func stickyDeadline(t *testing.T, c *cluster) {
+	id := c.NodeManager.ID()
+	c.resize(t, slots(2))
+	app := c.submit(t, 3, slot)
+	all := c.admit(t, 4)
+
+	c.rawResize(t, id, slots(5), 0) // Everything fits, so this only sets the deadline.
+	c.rawResize(t, id, slots(6), -1)
+	c.rawResize(t, id, slots(3), -1)
+	awaitExits(t, app, map[string]int{all[3].ID: hadoop.ExitPreempted})
+	c.awaitRunning(t, 3) // A victim stays allocated until its node reports it gone.
+
+	// The deadline is still in force, and the product's resize moves it out of reach.
+	node := c.resize(t, slots(1))
+	equal(t, "allocation", node.Allocated.Memory, slots(3).Memory)
+	time.Sleep(quiet)
+	equal(t, "containers after the product's shrink", c.awaitRunning(t, 3), all[:3])
+
+	c.rawResize(t, id, slots(1), 0)
+	time.Sleep(quiet)
+	equal(t, "containers after timeout 0 with an unchanged size", c.awaitRunning(t, 3), all[:3])
+
+	c.post(t, "/nodes/"+id+"/resource", fmt.Sprintf(`{"resource":{"memory":%d,"vCores":8}}`, int64(slots(2).Memory)))
+	equal(t, "containers after a shrink with no timeout", c.awaitRunning(t, 2), all[:2])
+}
+
+func signals(t *testing.T, c *cluster) {
+	app := c.submit(t, 3, slot)
+	all := c.awaitRunning(t, 4)
+
+	c.signal(t, all[1].ID, "GRACEFUL_SHUTDOWN")
+	c.signal(t, all[2].ID, "FORCEFUL_SHUTDOWN")
+	awaitExits(t, app, map[string]int{all[1].ID: 143, all[2].ID: 137})
+
+	status, _ := c.call(t, outsider, http.MethodPut, "/apps/"+app.ID+"/state", `{"state":"KILLED"}`)
+	equal(t, "status of killing another user's application", status, http.StatusForbidden)
+}
