@@ -98,8 +98,6 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 	defer running.Wait()
 	defer stop()
 	running.Go(func() { server.Run(ctx) })
-	running.Go(func() {
-		d.ReloadOn(ctx, hangups, cfg, load, func(cfg config.Config) error { a.Configure(cfg); return nil })
-	})
+	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, load, a.Configure) })
 	return a.Run(ctx)
 }

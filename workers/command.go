@@ -18,9 +18,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
+	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
 
@@ -47,6 +47,10 @@ sweep that restores the nodes of dead agents. Workers keep no state; run two or 
 func run(ctx context.Context, cfg config.Config, reload func() (config.Config, error), stderr io.Writer) error {
 	hangups := daemon.Hangups()
 	defer signal.Stop(hangups)
+	resourceManagers, err := restore.ResourceManagers(cfg.YARN)
+	if err != nil {
+		return cli.BadInput(err)
+	}
 	d, err := daemon.Open(ctx, cfg, audit.Worker, stderr)
 	if err != nil {
 		return err
@@ -55,21 +59,9 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 
 	plane := &activities.ControlPlane{
 		Fleet: d.Control, Cache: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Swept: sweepMetrics(d.Metrics),
+		ResourceManagers: resourceManagers, YARNUser: cfg.YARN.User,
 	}
-	configure := func(cfg config.Config) error {
-		if len(cfg.YARN.ResourceManagers) == 0 {
-			site, err := yarn.LoadSite(cfg.YARN.ConfDir)
-			if err != nil {
-				return cli.BadInput(err)
-			}
-			cfg.YARN.ResourceManagers = site.ResourceManagers()
-		}
-		plane.Configure(cfg)
-		return nil
-	}
-	if err := configure(cfg); err != nil {
-		return err
-	}
+	plane.Configure(cfg.Worker)
 
 	server := &control.Server{
 		Client: d.Control, Queue: wire.ControlQueue(cfg.Cluster), Log: d.Log,
@@ -92,7 +84,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	var running sync.WaitGroup
 	running.Go(func() { server.Run(ctx) })
 	running.Go(func() { keeper.run(ctx) })
-	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, configure) })
+	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, func(cfg config.Config) { plane.Configure(cfg.Worker) }) })
 	running.Wait()
 	return nil
 }

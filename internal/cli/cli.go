@@ -4,15 +4,10 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -82,30 +77,4 @@ func prepare(cmd *cobra.Command, started *bool) {
 func ConfigFlag(cmd *cobra.Command) func() (config.Config, error) {
 	file := cmd.PersistentFlags().String("config", "", "config file (default $HEADROOM_CONFIG, or "+config.SystemFile+" if it exists)")
 	return func() (config.Config, error) { return config.Find(*file) }
-}
-
-// JSONFlag adds --json.
-func JSONFlag(cmd *cobra.Command) *bool {
-	return cmd.PersistentFlags().Bool("json", false, "print JSON")
-}
-
-// PrintJSON prints a value as indented JSON.
-func PrintJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// Plain makes someone's text safe for one cell of a terminal's table.
-func Plain(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		}
-	}
-	return b.String()
 }

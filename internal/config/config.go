@@ -27,8 +27,8 @@ var Template string
 type Config struct {
 	// File is where it was read from, or empty.
 	File string
-	// HasPolicy is true if the file has a policy section.
-	HasPolicy bool
+	// HasPolicy and HasCluster are true if the file sets them.
+	HasPolicy, HasCluster bool
 
 	Cluster  string
 	StateDir string

@@ -64,11 +64,12 @@ func (c *Config) decode(root value) *Error {
 	if err != nil {
 		return err
 	}
+	_, c.HasPolicy = root.lines["policy"]
+	_, c.HasCluster = root.lines["cluster"]
 	return c.check(root)
 }
 
 func (c *Config) decodePolicy(v value) *Error {
-	c.HasPolicy = true
 	// Classes start from the common rules, wherever in the section those are set.
 	var classes *value
 	known := rules(&c.Policy.Rules)

@@ -20,8 +20,8 @@ func Hangups() chan os.Signal {
 }
 
 // ReloadOn loads and applies the config at each hangup, until the context ends.
-// If either step fails, the old config stays in force.
-func (d *Daemon) ReloadOn(ctx context.Context, hangups <-chan os.Signal, running config.Config, load func() (config.Config, error), apply func(config.Config) error) {
+// A bad file leaves the old config in force.
+func (d *Daemon) ReloadOn(ctx context.Context, hangups <-chan os.Signal, running config.Config, load func() (config.Config, error), apply func(config.Config)) {
 	ok := promauto.With(d.Metrics).NewGauge(prometheus.GaugeOpts{
 		Name: "headroom_config_reload_ok", Help: "0 if the last reload was refused.",
 	})
@@ -33,15 +33,13 @@ func (d *Daemon) ReloadOn(ctx context.Context, hangups <-chan os.Signal, running
 		case <-hangups:
 		}
 		loaded, err := load()
-		next, deferred := running.Reloaded(loaded)
-		if err == nil {
-			err = apply(next)
-		}
 		if err != nil {
 			ok.Set(0)
 			d.Log.Error("config not reloaded; the old one stays in force", "error", err)
 			continue
 		}
+		next, deferred := running.Reloaded(loaded)
+		apply(next)
 		ok.Set(1)
 		d.LogLevel.Set(next.Log.Level)
 		d.Log.Info("config reloaded", "file", loaded.File)

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -9,8 +8,8 @@ import (
 
 // Stock YARN's allocation limits, for a node whose scheduler is not known.
 var (
-	stockMinimum = wire.Size{Memory: wire.GiB, VCores: 1}
-	stockMaximum = wire.Size{Memory: 8 * wire.GiB, VCores: 4}
+	StockMinimum = wire.Size{Memory: wire.GiB, VCores: 1}
+	StockMaximum = wire.Size{Memory: 8 * wire.GiB, VCores: 4}
 )
 
 // Floor returns the least size of a node. It defaults to YARN's maximum
@@ -18,11 +17,7 @@ var (
 // never under YARN's minimum, with which the NodeManager would exit at the next
 // failover, and never over the baseline.
 func Floor(configured, minimum, maximum, baseline wire.Size) wire.Size {
-	floor := wire.Size{
-		Memory: cmp.Or(configured.Memory, maximum.Memory, stockMaximum.Memory),
-		VCores: cmp.Or(configured.VCores, maximum.VCores, stockMaximum.VCores),
-	}
-	return floor.Max(cmp.Or(minimum, stockMinimum)).Min(baseline)
+	return configured.Or(maximum).Or(StockMaximum).Max(minimum.Or(StockMinimum)).Min(baseline)
 }
 
 // Limits returns the range within which a node may be sized. A node that is
@@ -32,15 +27,11 @@ func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
 		Memory: wire.MiB(float64(c.Physical.Memory) * rules.Memory.MaxRatio),
 		VCores: int(float64(c.Physical.VCores) * rules.CPU.MaxRatio),
 	}
-	local := wire.Size{
-		Memory: cmp.Or(c.Bounds.Cap.Memory, ceiling.Memory),
-		VCores: cmp.Or(c.Bounds.Cap.VCores, ceiling.VCores),
-	}
-	floor := Floor(c.Bounds.Floor, wire.Size{Memory: 1, VCores: 1}, stockMaximum, c.Baseline)
+	floor := c.Bounds.Floor.Or(StockMaximum).Min(c.Baseline)
 	if c.Paused {
 		floor = c.Baseline
 	}
-	return wire.Bounds{Floor: floor, Cap: ceiling.Min(local).Max(c.Baseline)}
+	return wire.Bounds{Floor: floor, Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline)}
 }
 
 // Permit says why a node may not go from its capacity to a size, if it may not.

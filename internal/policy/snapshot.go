@@ -7,11 +7,15 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// SnapshotVersion is the format of a snapshot.
+const SnapshotVersion = 1
+
 // Snapshot is a node at one moment, as `headroom snapshot` prints it. What it
 // leaves out means a steady state, no history and no earlier change.
 type Snapshot struct {
-	Host  string `json:"host,omitempty"`
-	Class string `json:"class,omitempty"`
+	Version int    `json:"version,omitempty"`
+	Host    string `json:"host,omitempty"`
+	Class   string `json:"class,omitempty"`
 	wire.Conditions
 	// Granted is the ResourceManager's total, which includes containers that have
 	// not reached the node yet.

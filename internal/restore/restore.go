@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -16,6 +17,15 @@ import (
 type ResourceManager interface {
 	Node(ctx context.Context, id string) (yarn.Node, error)
 	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
+}
+
+// ResourceManagers returns the addresses in the config, or else those in Hadoop's files. There may be none.
+func ResourceManagers(settings config.YARN) ([]string, error) {
+	if len(settings.ResourceManagers) > 0 {
+		return settings.ResourceManagers, nil
+	}
+	site, err := yarn.LoadSite(settings.ConfDir)
+	return site.ResourceManagers(), err
 }
 
 // Node restores a node. It is safe to run twice. Failure is in the result, for the record.

@@ -6,7 +6,11 @@
 package wire
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"math"
+	"reflect"
 	"time"
 )
 
@@ -30,6 +34,19 @@ func (m MiB) String() string {
 	return fmt.Sprintf("%d MiB", int64(m))
 }
 
+// UnmarshalJSON also takes a fraction, as scripts write them, and rounds it.
+func (m *MiB) UnmarshalJSON(data []byte) error {
+	value := float64(*m)
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	if math.Abs(value) > 1<<40 {
+		return &json.UnmarshalTypeError{Value: "number " + string(data), Type: reflect.TypeFor[MiB]()}
+	}
+	*m = MiB(math.Round(value))
+	return nil
+}
+
 // Size is an amount that YARN schedules: a node's capacity, or a request.
 type Size struct {
 	Memory MiB `json:"memory_mb"`
@@ -41,6 +58,9 @@ func (s Size) Min(o Size) Size { return Size{min(s.Memory, o.Memory), min(s.VCor
 
 // Max takes the larger of each resource.
 func (s Size) Max(o Size) Size { return Size{max(s.Memory, o.Memory), max(s.VCores, o.VCores)} }
+
+// Or fills in the resources that are zero.
+func (s Size) Or(o Size) Size { return Size{cmp.Or(s.Memory, o.Memory), cmp.Or(s.VCores, o.VCores)} }
 
 // Plus adds each resource.
 func (s Size) Plus(o Size) Size { return Size{s.Memory + o.Memory, s.VCores + o.VCores} }

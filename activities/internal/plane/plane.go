@@ -29,21 +29,24 @@ type Fleet interface {
 
 // Plane is a worker's surroundings.
 type Plane struct {
-	Fleet  Fleet
-	Cache  *cache.Cache
+	Fleet Fleet
+	Cache *cache.Cache
+	// ResourceManagers may be empty. A restore then uses those that the node's agent reported.
+	ResourceManagers []string
+	YARNUser         string
+
 	Audit  *audit.Log
 	Tracer trace.Tracer
 	Log    *slog.Logger
 	// Swept is told the result of each sweep.
 	Swept func(wire.Swept)
 
-	config    atomic.Pointer[config.Config]
+	pace      atomic.Pointer[config.Worker]
 	cacheDown atomic.Bool
 }
 
-// Configure sets the config, before the first activity and at any time after it. If
-// it names no ResourceManager, a restore uses those that the node's agent reported.
-func (p *Plane) Configure(cfg config.Config) { p.config.Store(&cfg) }
+// Configure sets the pace of sweeps, before the first activity and at any time after it.
+func (p *Plane) Configure(pace config.Worker) { p.pace.Store(&pace) }
 
 // Decide asks the policy. It is an activity so that its answer is recorded, and
 // a later policy never changes what a replay does.
@@ -75,13 +78,12 @@ func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored,
 	ctx, cancel := context.WithTimeout(ctx, yarnTimeout)
 	defer cancel()
 
-	settings := p.config.Load().YARN
-	urls := settings.ResourceManagers
+	urls := p.ResourceManagers
 	if len(urls) == 0 {
 		urls = r.YARN.ResourceManagers
 	}
 	var restored wire.Restored
-	if rm, err := yarn.NewResourceManager(urls, settings.User); err != nil {
+	if rm, err := yarn.NewResourceManager(urls, p.YARNUser); err != nil {
 		restored.Event = wire.Event{
 			Time: time.Now(), Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error(),
 		}

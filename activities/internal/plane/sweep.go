@@ -36,7 +36,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	if err != nil {
 		return wire.Swept{}, err
 	}
-	settings := p.config.Load().Worker
+	settings := p.pace.Load()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
 	suspects := p.withoutSignOfLife(ctx, leased)
 	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(settings.SweepInterval)}
@@ -88,7 +88,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 	ctx, span := p.Tracer.Start(ctx, "probe", trace.WithNewRoot(), trace.WithAttributes(
 		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
 	defer span.End()
-	settings := p.config.Load().Worker
+	settings := p.pace.Load()
 	return p.Fleet.Suspect(ctx, node, wire.Suspicion{
 		Timeout: wire.Duration(settings.ProbeTimeout),
 		Spacing: wire.Duration(sweepsPerProbe * settings.SweepInterval),

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +109,7 @@ func (t *tracked) advance(state yarn.ContainerState, r host.ContainerReading, no
 func (o *Observer) describeContainers(v *View) {
 	side, s := &o.local, &v.Snapshot
 	v.YARN = side.run
-	s.Baseline = wire.Size{Memory: cmp.Or(o.Baseline.Memory, side.baseline.Memory), VCores: cmp.Or(o.Baseline.VCores, side.baseline.VCores)}
+	s.Baseline = o.Baseline.Or(side.baseline)
 	s.Capacity = side.capacity
 	s.Containers, s.YARNLimit = side.containers, side.limit
 	v.NodeManagerErr = staleness(side.err, side.at, v.Time, containerStale)

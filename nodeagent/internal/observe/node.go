@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -48,10 +47,7 @@ func (o *Observer) describeNode(v *View) {
 	}
 	first, last := samples[0], samples[len(samples)-1]
 	s := &v.Snapshot
-	s.Physical = wire.Size{
-		Memory: cmp.Or(o.Physical.Memory, last.Memory),
-		VCores: cmp.Or(o.Physical.VCores, max(1, int(last.CPUs))),
-	}
+	s.Physical = o.Physical.Or(wire.Size{Memory: last.Memory, VCores: max(1, int(last.CPUs))})
 	if v.HostErr = staleness(o.node.err, last.at, v.Time, nodeStale); v.HostErr != nil {
 		return
 	}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// DescribeRules writes a table of a policy's main rules, class by class.
+func DescribeRules(w io.Writer, p wire.Policy) {
+	fmt.Fprintln(w, "CLASS\tRESOURCE\tGROWS UNDER\tDROPS OVER\tMAX RATIO\tMIN INTERVAL")
+	for _, class := range append([]wire.Class{{Name: "(any)", Rules: p.Rules}}, p.Classes...) {
+		row := func(resource string, t wire.Thresholds) {
+			fmt.Fprintf(w, "%s\t%s\t%.4g%%\t%.4g%%\t%g\t%v\n", class.Name, resource, 100*t.Overcommit, 100*t.Dropoff, t.MaxRatio, class.Rules.MinInterval)
+		}
+		row("memory", class.Rules.Memory)
+		row("cpu", class.Rules.CPU)
+	}
+}
+
+// Usage is a usage in the manner of a size.
+func Usage(u wire.Usage) string {
+	memory, vcores := "unknown", "unknown"
+	if u.Memory != nil {
+		memory = u.Memory.String()
+	}
+	if u.VCores != nil {
+		vcores = strconv.FormatFloat(*u.VCores, 'f', 1, 64)
+	}
+	return memory + "/" + vcores + " vcores"
+}

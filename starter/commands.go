@@ -1,0 +1,39 @@
+// Package starter holds the operators' commands. They start, query and steer
+// workflows, or work offline.
+package starter
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/starter/internal/configcmd"
+	"github.com/headroom-scheduler/headroom/starter/internal/explain"
+	"github.com/headroom-scheduler/headroom/starter/internal/fleet"
+	"github.com/headroom-scheduler/headroom/starter/internal/node"
+)
+
+// Commands returns the operators' commands.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{configcmd.Command(), explain.Command(), fleet.Command(), node.Command(), versionCommand()}
+}
+
+func versionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
+	asJSON := cli.JSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		build := struct {
+			Version  string `json:"version"`
+			Go       string `json:"go"`
+			Platform string `json:"platform"`
+		}{telemetry.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		return cli.Report(cmd, *asJSON, build, func(w io.Writer) {
+			fmt.Fprintf(w, "headroom %s (%s, %s)\n", build.Version, build.Go, build.Platform)
+		})
+	}
+	return cmd
+}

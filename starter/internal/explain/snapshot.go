@@ -1,0 +1,103 @@
+package explain
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const maxSnapshotBytes = 16 << 20
+
+// readSnapshot reads a file, or standard input for "-", as editors and shells save it.
+func readSnapshot(name string, stdin io.Reader) (policy.Snapshot, error) {
+	if name == "-" {
+		name = "standard input"
+	} else {
+		f, err := os.Open(name)
+		if err != nil {
+			return policy.Snapshot{}, err
+		}
+		defer f.Close()
+		stdin = f
+	}
+	s, err := parseSnapshot(stdin)
+	if err != nil {
+		return policy.Snapshot{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+func parseSnapshot(r io.Reader) (s policy.Snapshot, err error) {
+	text := transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(text, maxSnapshotBytes+1))
+	switch {
+	case err != nil:
+		return s, err
+	case len(data) > maxSnapshotBytes:
+		return s, errors.New("larger than 16 MiB; is it a snapshot?")
+	case len(bytes.TrimSpace(data)) == 0:
+		return s, errors.New("empty; expected what `headroom snapshot` prints")
+	}
+
+	err = json.Unmarshal(data, &s)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+		return s, fmt.Errorf("line %d: not valid JSON (%w); expected what `headroom snapshot` prints", line, err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := strings.TrimPrefix(cmp.Or(mismatch.Field, "the top level"), "Conditions.")
+		return s, fmt.Errorf("%s: %s is of the wrong kind here; compare with what `headroom snapshot` prints", field, mismatch.Value)
+	}
+	if err != nil {
+		return s, err
+	}
+	s.Baseline, s.Capacity = s.Baseline.Or(s.Capacity), s.Capacity.Or(s.Baseline)
+	return s, check(s)
+}
+
+func check(s policy.Snapshot) error {
+	if s.Version > policy.SnapshotVersion {
+		return fmt.Errorf("it has format %d, and this release reads %d; upgrade Headroom", s.Version, policy.SnapshotVersion)
+	}
+	errs := []error{
+		positive("physical", s.Physical), positive("baseline", s.Baseline), positive("capacity", s.Capacity),
+		notNegative("node_usage", s.NodeUsage), notNegative("yarn_usage", s.YARNUsage),
+	}
+	if min(s.Peak, s.Dirty, s.YARNLimit) < 0 || (wire.Size{}).Exceeds(s.Bounds.Floor.Min(s.Bounds.Cap)) {
+		errs = append(errs, errors.New("peak_mb, dirty_mb, yarn_limit_mb and bounds cannot be negative"))
+	}
+	for i, c := range s.Containers {
+		name := fmt.Sprintf("containers[%d]", i)
+		errs = append(errs, notNegative(name+".request", wire.Using(c.Request.Memory, float64(c.Request.VCores))), notNegative(name+".usage", c.Usage))
+		if c.AgeSeconds != nil && *c.AgeSeconds < 0 {
+			errs = append(errs, fmt.Errorf("%s.age_s cannot be negative", name))
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+func positive(name string, s wire.Size) error {
+	if s.Memory <= 0 || s.VCores <= 0 {
+		return fmt.Errorf(`%s needs memory_mb and vcores above 0, as in "%[1]s": {"memory_mb": 262144, "vcores": 48}`, name)
+	}
+	return nil
+}
+
+func notNegative(name string, u wire.Usage) error {
+	if u.Memory != nil && *u.Memory < 0 || u.VCores != nil && *u.VCores < 0 {
+		return fmt.Errorf("%s cannot be negative; leave out what is unknown", name)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+// Package fleet is `headroom fleet`.
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+// Command returns `headroom fleet`.
+func Command() *cobra.Command {
+	cmd := &cobra.Command{Use: "fleet", Short: "Set or show the policy of a whole cluster"}
+	run := session.Flags(cmd)
+
+	apply := &cobra.Command{
+		Use:   "apply FILE",
+		Short: "Make a config file's policy section the policy of every node",
+		Long: `Make a config file's policy section, with its mode, the policy of every node.
+It replaces each node's local policy. Their local bounds still clamp it.`,
+		Args: cobra.ExactArgs(1),
+	}
+	reason := apply.Flags().String("reason", "", "why, for the audit log")
+	apply.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {
+		return applyFile(ctx, s, args[0], *reason)
+	})
+
+	cmd.AddCommand(apply, &cobra.Command{
+		Use: "policy", Short: "Show the fleet's policy", Args: cobra.NoArgs,
+		RunE: run(func(ctx context.Context, s *session.Session, _ []string) error {
+			policy, err := s.Control.Policy(ctx)
+			if err != nil {
+				return err
+			}
+			return report(s, policy)
+		}),
+	})
+	return cmd
+}
+
+func applyFile(ctx context.Context, s *session.Session, name, reason string) error {
+	file, err := config.Load(name)
+	switch {
+	case err != nil:
+		return err
+	case !file.HasPolicy:
+		return cli.BadInput(fmt.Errorf("%s has no policy section; `headroom config default` prints one", name))
+	case file.HasCluster && file.Cluster != s.Config.Cluster:
+		return cli.BadInput(fmt.Errorf("%s is for cluster %s, and this command for %s; pass --cluster %[2]s", name, file.Cluster, s.Config.Cluster))
+	}
+	request, err := session.Request(reason)
+	if err != nil {
+		return err
+	}
+	ctx, span := s.Tracer.Start(ctx, "fleet apply")
+	defer span.End()
+	applied, err := s.Control.Apply(ctx, wire.Application{Request: request, Policy: file.Policy})
+	if err != nil {
+		return err
+	}
+	return report(s, &applied)
+}
+
+func report(s *session.Session, p *wire.FleetPolicy) error {
+	return cli.Report(s.Command, s.JSON, p, func(w io.Writer) {
+		if p == nil {
+			fmt.Fprintf(w, "cluster %s has no fleet policy, so each node runs on its own\n", s.Config.Cluster)
+			return
+		}
+		fmt.Fprintf(w, "cluster %s: revision %d of %s, %s mode\n", s.Config.Cluster, p.Revision, p.AppliedAt.Format(time.RFC3339), p.Policy.Mode)
+		cli.DescribeRules(w, p.Policy)
+	})
+}

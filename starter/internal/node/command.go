@@ -1,0 +1,110 @@
+// Package node is `headroom node`.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+// action is what a command does to one node.
+type action func(ctx context.Context, s *session.Session, node wire.Node) error
+
+// Command returns `headroom node`.
+func Command() *cobra.Command {
+	group := &cobra.Command{Use: "node", Short: "Look at nodes, and steer them"}
+	run := session.Flags(group)
+	group.AddCommand(&cobra.Command{Use: "list", Short: "List the cluster's nodes", Args: cobra.NoArgs, RunE: run(list)})
+
+	add := func(name, short string, do action) *cobra.Command {
+		cmd := &cobra.Command{
+			Use: name + " HOST", Short: short, Args: cobra.ExactArgs(1),
+			RunE: run(forNode(do)), ValidArgsFunction: completeHost(run),
+		}
+		group.AddCommand(cmd)
+		return cmd
+	}
+	add("show", "Show a node's sizes, state and last decision", show)
+	add("history", "List a node's recent decisions, oldest first", history)
+
+	var reason string
+	var direct directFlags
+	pause := add("pause", "Stop a node from growing, until resume", steer(wire.UpdatePause, &reason))
+	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
+of its lease can still take it down to its baseline.`
+	resume := add("resume", "Lift a pause or a restore", steer(wire.UpdateResume, &reason))
+	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
+		func(ctx context.Context, s *session.Session, node wire.Node) error {
+			return restoreNode(ctx, s, node, reason, direct)
+		})
+	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed.
+
+It needs neither the node's agent nor the control plane: if the node's workflow does
+not answer, it writes to the ResourceManager itself.`
+	direct.add(restore)
+	for _, cmd := range []*cobra.Command{pause, resume, restore} {
+		cmd.Flags().StringVar(&reason, "reason", "", "why, for the node's history and the audit log")
+	}
+	return group
+}
+
+func forNode(do action) session.Action {
+	return func(ctx context.Context, s *session.Session, args []string) error {
+		node := wire.Node{Cluster: s.Config.Cluster, Host: args[0]}
+		if err := node.Check(); err != nil {
+			return cli.BadInput(err)
+		}
+		err := do(ctx, s, node)
+		if errors.Is(err, control.ErrNotRunning) {
+			return fmt.Errorf("cluster %s has no node %s; `headroom node list` names them", node.Cluster, node.Host)
+		}
+		return err
+	}
+}
+
+func completeHost(run func(session.Action) func(*cobra.Command, []string) error) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (hosts []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			// A shell has no use for the error.
+			_ = run(func(ctx context.Context, s *session.Session, _ []string) error {
+				ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+				defer cancel()
+				members, err := s.Control.Members(ctx)
+				for _, m := range members {
+					hosts = append(hosts, m.Host)
+				}
+				return err
+			})(cmd, nil)
+		}
+		return hosts, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+const completionTimeout = 2 * time.Second
+
+func steer(update string, reason *string) action {
+	return func(ctx context.Context, s *session.Session, node wire.Node) error {
+		request, err := session.Request(*reason)
+		if err != nil {
+			return err
+		}
+		ctx, span := s.Tracer.Start(ctx, "node "+update)
+		defer span.End()
+		status, err := s.Control.Steer(ctx, node, update, request)
+		if err != nil {
+			return err
+		}
+		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) {
+			fmt.Fprintf(w, "%s is %sd\n", node.Host, update)
+		})
+	}
+}

@@ -1,0 +1,141 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/restore"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// directFlags tell a restore what it cannot find out without the node's workflow.
+type directFlags struct {
+	direct   bool
+	nodeID   string
+	memory   string
+	baseline wire.Size
+}
+
+func (f *directFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.direct, "direct", false, "do not try the node's workflow first; implied by the flags that describe the node")
+	cmd.Flags().StringVar(&f.nodeID, "yarn-id", "", "YARN's `host:port` for the node, if HOST does not find it")
+	cmd.Flags().StringVar(&f.memory, "memory", "", "the baseline's `size`, such as 212GiB, if the NodeManager does not tell")
+	cmd.Flags().IntVar(&f.baseline.VCores, "vcores", 0, "the baseline's vcores, if the NodeManager does not tell")
+	cmd.MarkFlagsRequiredTogether("memory", "vcores")
+}
+
+func (f *directFlags) parse() (err error) {
+	if f.memory == "" {
+		return nil
+	}
+	if f.baseline.Memory, err = config.ParseMemory(f.memory); err != nil {
+		return fmt.Errorf("--memory: %w", err)
+	}
+	if f.baseline.VCores < 1 {
+		return errors.New("--vcores must be 1 or more")
+	}
+	return nil
+}
+
+func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memory != "" }
+
+// locate finds a node in YARN, and its baseline. local is its checkpoint, if this machine has it.
+func locate(ctx context.Context, cfg config.Config, node wire.Node, local *checkpoint.State, flags directFlags) (*yarn.ResourceManager, wire.Restoration, error) {
+	var known checkpoint.State
+	if local != nil {
+		known = *local
+	}
+	urls, err := restore.ResourceManagers(cfg.YARN)
+	if len(urls) == 0 {
+		urls = known.YARN.ResourceManagers
+	}
+	var rm *yarn.ResourceManager
+	if err == nil {
+		rm, err = yarn.NewResourceManager(urls, cfg.YARN.User)
+	}
+	if err != nil {
+		return nil, wire.Restoration{}, err
+	}
+	found, err := findNode(ctx, rm, node.Host, flags.nodeID, known.YARN.NodeID)
+	if err != nil {
+		return nil, wire.Restoration{}, err
+	}
+
+	r := wire.Restoration{Node: node, YARN: wire.YARN{NodeID: found.ID}}
+	switch {
+	case flags.memory != "":
+		r.Baseline, err = flags.baseline, checkMinimum(ctx, rm, flags.baseline)
+	case found.ID == known.YARN.NodeID && known.Baseline != wire.Size{}:
+		r.Baseline = known.Baseline
+	default:
+		r.Baseline, err = askBaseline(ctx, found, urls[0], cfg.YARN.User)
+	}
+	return rm, r, err
+}
+
+// findNode returns the one live node that is meant. The checkpoint's id may be that of an earlier run.
+func findNode(ctx context.Context, rm *yarn.ResourceManager, host, givenID, lastID string) (yarn.Node, error) {
+	if givenID != "" {
+		return rm.Node(ctx, givenID)
+	}
+	nodes, err := rm.Nodes(ctx)
+	if err != nil {
+		return yarn.Node{}, err
+	}
+	lastHost, _, _ := net.SplitHostPort(lastID)
+	nodes = slices.DeleteFunc(nodes, func(n yarn.Node) bool { return n.State.Gone() || n.Host != lastHost && !sameHost(n.Host, host) })
+	if i := slices.IndexFunc(nodes, func(n yarn.Node) bool { return n.ID == lastID }); i >= 0 {
+		return nodes[i], nil
+	}
+	switch len(nodes) {
+	case 0:
+		return yarn.Node{}, fmt.Errorf("YARN has no live node on %s; if it knows the host by another name, pass --yarn-id", host)
+	case 1:
+		return nodes[0], nil
+	}
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	return yarn.Node{}, fmt.Errorf("YARN has several nodes on %s (%s); pass --yarn-id", host, strings.Join(ids, ", "))
+}
+
+// sameHost lets a short name stand for YARN's canonical one.
+func sameHost(canonical, name string) bool {
+	short, _, _ := strings.Cut(canonical, ".")
+	return strings.EqualFold(canonical, name) || net.ParseIP(canonical) == nil && strings.EqualFold(short, name)
+}
+
+// askBaseline asks the NodeManager, by the ResourceManager's scheme: a cluster has one HTTP policy.
+func askBaseline(ctx context.Context, node yarn.Node, resourceManager, user string) (wire.Size, error) {
+	scheme, _, _ := strings.Cut(resourceManager, "://")
+	nm, err := yarn.NewNodeManager(scheme+"://"+node.HTTPAddress, user)
+	if err != nil {
+		return wire.Size{}, err
+	}
+	baseline, err := nm.Baseline(ctx)
+	if err != nil {
+		return wire.Size{}, fmt.Errorf("find the baseline of %s: %w; pass --memory and --vcores", node.ID, err)
+	}
+	return baseline, nil
+}
+
+// checkMinimum catches a slip of the unit, with which the NodeManager would exit at the next failover.
+func checkMinimum(ctx context.Context, rm *yarn.ResourceManager, size wire.Size) error {
+	scheduler, _ := rm.Scheduler(ctx) // zero stands for YARN's defaults
+	if minimum := scheduler.Minimum.Or(policy.StockMinimum); minimum.Exceeds(size) {
+		return cli.BadInput(fmt.Errorf("%v is under YARN's minimum allocation of %v", size, minimum))
+	}
+	return nil
+}

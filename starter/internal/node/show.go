@@ -1,0 +1,93 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+type details struct {
+	wire.NodeStatus
+	State string `json:"state"`
+	// Samples are the last minutes, if Redis has them.
+	Samples []cache.Sample `json:"samples,omitempty"`
+}
+
+func show(ctx context.Context, s *session.Session, node wire.Node) error {
+	status, err := s.Control.Status(ctx, node)
+	if err != nil {
+		return err
+	}
+	d := details{NodeStatus: status, State: rowOfStatus(status).State}
+	d.Samples = fromCache(s, func(c *cache.Cache) ([]cache.Sample, error) { return c.Samples(ctx, node) })
+	return cli.Report(s.Command, s.JSON, d, d.describe)
+}
+
+func (d details) describe(w io.Writer) {
+	line := func(name, format string, args ...any) {
+		fmt.Fprintf(w, "%s\t%s\n", name, cli.Plain(fmt.Sprintf(format, args...)))
+	}
+	line("node", "%v (workflow %s)", d.Node, d.WorkflowID())
+	line("state", "%s", d.State)
+	if p := d.Pause; p != nil {
+		line("paused", "%v ago by %s: %s", age(p.Since), cmp.Or(p.By, "(unnamed)"), cmp.Or(p.Reason, "no reason given"))
+	}
+	if !d.SilentSince.IsZero() {
+		line("silent", "for %v", age(d.SilentSince))
+	}
+	if d.Last == nil {
+		line("report", "none yet")
+		return
+	}
+
+	source, in := "the node's own", d.Last.Inputs
+	if d.PolicyRevision > 0 {
+		source = fmt.Sprintf("the fleet's, revision %d", d.PolicyRevision)
+	}
+	line("policy", "%s; %s mode; class %s", source, d.Last.Mode, cmp.Or(d.Last.Class, "(none)"))
+	line("yarn id", "%s", d.YARN.NodeID)
+	line("physical", "%v", in.Physical)
+	line("baseline", "%v", in.Baseline)
+	line("capacity", "%v", d.Intended)
+	line("totals", "%d reports, %d resizes, %d restores, %d failures", d.Totals.Reports, d.Totals.Resizes, d.Totals.Restores, d.Totals.Failures)
+	if n := len(d.Samples); n > 0 {
+		var peak wire.MiB
+		for _, sample := range d.Samples {
+			peak = max(peak, sample.Used)
+		}
+		line("memory used", "%v as of %v ago; at most %v in the last %v", d.Samples[n-1].Used, age(d.Samples[n-1].Time), peak, age(d.Samples[0].Time))
+	}
+	line("last report", "%v ago: %d containers with %v; the node used %s", age(d.ReportedAt), in.Containers, in.Allocated, cli.Usage(in.NodeUsage))
+	for _, reason := range d.Last.Decision.Reasons {
+		line("", "%s", reason)
+	}
+}
+
+func history(ctx context.Context, s *session.Session, node wire.Node) error {
+	events, err := s.Control.History(ctx, node)
+	if err != nil {
+		return err
+	}
+	return cli.Report(s.Command, s.JSON, events, func(w io.Writer) {
+		if len(events) == 0 {
+			fmt.Fprintf(w, "nothing has happened to %s yet\n", node.Host)
+		}
+		for _, e := range events {
+			fmt.Fprintf(w, "%s\t%s\n", e.Time.UTC().Format(time.RFC3339), cli.Plain(audit.Sentence(e)))
+			if e.Reason != "" {
+				fmt.Fprintf(w, "\t  %s\n", cli.Plain(e.Reason))
+			}
+			if e.TraceID != "" {
+				fmt.Fprintf(w, "\t  trace %s\n", cli.Plain(e.TraceID))
+			}
+		}
+	})
+}

@@ -1,0 +1,93 @@
+// Package session connects an operator's command to a cluster's control plane.
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Session is one command's connection.
+type Session struct {
+	Command *cobra.Command
+	JSON    bool
+	// Timeout is for each step that waits for something else.
+	Timeout time.Duration
+	Config  config.Config
+	Control *control.Client
+	Tracer  trace.Tracer
+	// Log takes warnings and worse.
+	Log *slog.Logger
+}
+
+// Action is what a command does. Its context ends at the timeout.
+type Action func(ctx context.Context, s *Session, args []string) error
+
+// Flags adds the flags that a group of commands share, and returns the function
+// that makes an action into one of its commands' RunE.
+func Flags(group *cobra.Command) func(Action) func(*cobra.Command, []string) error {
+	load, asJSON := cli.ConfigFlag(group), cli.JSONFlag(group)
+	cluster := group.PersistentFlags().String("cluster", "", "`name` of the cluster (default: the config's)")
+	timeout := group.PersistentFlags().Duration("timeout", 30*time.Second, "how long to wait for an answer")
+
+	return func(action Action) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			cfg, err := load()
+			if err != nil {
+				return err
+			}
+			cfg.Cluster = cmp.Or(*cluster, cfg.Cluster)
+			if err := wire.CheckName(cfg.Cluster); err != nil {
+				return cli.BadInput(fmt.Errorf("--cluster: %w", err))
+			}
+			if *timeout <= 0 {
+				return cli.BadInput(fmt.Errorf("--timeout: %v is no time; give something like 30s", *timeout))
+			}
+			s := &Session{Command: cmd, JSON: *asJSON, Timeout: *timeout, Config: cfg}
+			return s.run(action, args)
+		}
+	}
+}
+
+func (s *Session) run(action Action, args []string) error {
+	s.Log = telemetry.NewLogger(s.Command.ErrOrStderr(), slog.LevelWarn, false)
+	tracer, flush, err := telemetry.NewTracer(s.Command.Context(), "headroom-operator", s.Log)
+	if err != nil {
+		return cli.BadInput(err)
+	}
+	defer flush()
+	s.Tracer = tracer
+	if s.Control, err = control.Dial(s.Config, slog.New(slog.DiscardHandler), tracer); err != nil {
+		return cli.BadInput(err)
+	}
+	defer s.Control.Close()
+
+	ctx, cancel := context.WithTimeout(s.Command.Context(), s.Timeout)
+	defer cancel()
+	return action(ctx, s, args)
+}
+
+// Request returns a reason with the name of whoever gives it.
+func Request(reason string) (wire.Request, error) {
+	by := os.Getenv("SUDO_USER")
+	if current, err := user.Current(); by == "" && err == nil {
+		by = current.Username
+	}
+	if limit := wire.MaxRequestBytes - len(by); len(reason) > limit {
+		return wire.Request{}, cli.BadInput(fmt.Errorf("--reason is %d bytes long; keep it to %d", len(reason), limit))
+	}
+	return wire.Request{Reason: reason, By: by}, nil
+}

@@ -1,0 +1,65 @@
+// Temporal-dev runs everything that Headroom needs on this machine, on loopback: a
+// Temporal server with its UI, a Redis and a worker. With --demo it adds a real YARN
+// node, an agent and a stream of real containers.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+)
+
+type options struct {
+	demo     bool
+	duration time.Duration
+	data     string
+	json     bool
+	seed     uint64
+
+	temporalPort, uiPort, redisPort int
+
+	temporalOnly bool
+	historyLimit int
+}
+
+func main() {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "temporal-dev",
+		Short: "Run Temporal, Redis and a worker on this machine; with --demo, overcommit a real YARN node",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.duration < 0 {
+				return cli.BadInput(errors.New("--for cannot be negative"))
+			}
+			// A terminal that closes must leave nothing behind either, nor a pipe that does.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGPIPE)
+			defer stop()
+			if err := run(ctx, cmd, o); !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return nil
+		},
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.demo, "demo", false, "add a real YARN node, an agent and a stream of containers (needs Linux, a JDK 17 and Maven)")
+	flags.DurationVar(&o.duration, "for", 0, "stop this long after everything has started (default: at Ctrl-C)")
+	flags.StringVar(&o.data, "data", "", "keep the database, configs and logs in this `directory` (default: a temporary one)")
+	flags.BoolVar(&o.json, "json", false, "print the result as JSON, and all else to standard error")
+	flags.Uint64Var(&o.seed, "seed", 1, "draws the sizes and lifetimes of the demo's containers")
+	flags.IntVar(&o.temporalPort, "port", 0, "Temporal's port (default 7233 if it is free)")
+	flags.IntVar(&o.uiPort, "ui-port", 0, "its UI's port (default 8233 if it is free)")
+	flags.IntVar(&o.redisPort, "redis-port", 0, "Redis's port (default 6379 if it is free)")
+	flags.BoolVar(&o.temporalOnly, "temporal-only", false, "run only the Temporal server")
+	flags.IntVar(&o.historyLimit, "history-limit", 0, "make workflows continue as new after this many `events`")
+	cmd.MarkFlagsMutuallyExclusive("demo", "temporal-only")
+	os.Exit(cli.Execute(cmd))
+}
