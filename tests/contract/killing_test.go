@@ -57,8 +57,10 @@ func stickyDeadline(t *testing.T, c *cluster) {
 	app := c.submit(t, 3, slot)
 	all := c.admit(t, 4)
 
-	c.rawResize(t, id, slots(5), 0) // Everything fits, so this only sets the deadline.
-	c.rawResize(t, id, slots(6), -1)
+	// Everything fits, so this only sets the deadline. The node grows in vcores alone:
+	// spare memory could go to a request that the master has yet to withdraw.
+	c.rawResize(t, id, slots(4).Plus(size(0, 1)), 0)
+	c.rawResize(t, id, slots(4).Plus(size(0, 2)), -1)
 	c.rawResize(t, id, slots(3), -1)
 	awaitExits(t, app, map[string]int{all[3].ID: hadoop.ExitPreempted})
 	c.awaitRunning(t, 3) // A victim stays allocated until its node reports it gone.
