@@ -90,7 +90,11 @@ func Open(ctx context.Context, stateDir string, actor Actor, keep config.Audit, 
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; set state_dir to a directory that this user may write", err)
 	}
-	if err := endLastLine(path); err != nil {
+	err := endLastLine(path)
+	if err == nil {
+		_, err = l.file.Write(nil) // opens it, and rotates one that is full
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the audit log: %w", err), l.lock.Close())
 	}
 	return l, nil

@@ -19,7 +19,7 @@ type resource struct {
 	// node and yarn are NaN if unknown, which fails every comparison.
 	node, yarn float64
 	yarnLimit  float64
-	// peak is the node's highest recent usage, and latent is soon to be used on top of it.
+	// peak is the node's highest recent usage, and latent is soon to be used.
 	peak, latent float64
 }
 
@@ -90,8 +90,7 @@ func (r resource) distance(threshold float64) float64 {
 
 // room is how much could be added without reaching the overcommit threshold.
 func (r resource) room() float64 {
-	r.node = max(r.node, r.peak)
-	return r.distance(r.rules.Overcommit) - r.latent
+	return min(r.distance(r.rules.Overcommit)-r.latent, r.rules.Overcommit*r.physical-r.peak)
 }
 
 // excess is the distance beyond the dropoff threshold, times the change ratio.

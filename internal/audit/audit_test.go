@@ -1,0 +1,91 @@
+package audit_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var node = wire.Node{Cluster: "prod", Host: "dn-1"}
+
+func open(t *testing.T, dir string, diagnostics *bytes.Buffer) *audit.Log {
+	t.Helper()
+	log, err := audit.Open(t.Context(), dir, audit.Agent, config.Audit{MaxSize: 1, MaxFiles: 8}, slog.New(slog.NewTextHandler(diagnostics, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = log.Close() })
+	return log
+}
+
+func lines(t *testing.T, dir string) (files int, all []string) {
+	t.Helper()
+	names, _ := filepath.Glob(filepath.Join(dir, "audit-agent*.jsonl"))
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")...)
+	}
+	return len(names), all
+}
+
+func TestRotationLosesAndSplitsNothing(t *testing.T) {
+	dir := t.TempDir()
+	log := open(t, dir, new(bytes.Buffer))
+	reason := "two\nlines " + strings.Repeat("x", 10_000)
+	for range 150 {
+		log.Record(t.Context(), node, wire.Event{Action: wire.ActionPause, Reason: reason}, nil)
+	}
+	files, all := lines(t, dir)
+	if files != 2 || len(all) != 150 {
+		t.Fatalf("%d records in %d files, want 150 in 2", len(all), files)
+	}
+	for _, line := range all {
+		var r audit.Record
+		if err := json.Unmarshal([]byte(line), &r); err != nil || r.Reason != reason || r.Node != node || r.Version != 1 || r.Actor != audit.Agent {
+			t.Fatalf("%v: %.200s", err, line)
+		}
+	}
+}
+
+func TestALineCutShortDoesNotSpoilTheNext(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(audit.Path(dir, audit.Agent), []byte(`{"version":1,"ac`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	open(t, dir, new(bytes.Buffer)).Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+	if _, all := lines(t, dir); len(all) != 2 || !json.Valid([]byte(all[1])) {
+		t.Errorf("got %q", all)
+	}
+}
+
+func TestARecordThatTheFileRefusesGoesToTheLog(t *testing.T) {
+	dir, diagnostics := t.TempDir(), new(bytes.Buffer)
+	log := open(t, dir, diagnostics)
+	if err := errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	log.Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Rationale{Decision: wire.Decision{Rule: "threshold"}})
+	if text := diagnostics.String(); !strings.Contains(text, "cannot write the audit log") || !strings.Contains(text, `\"rule\":\"threshold\"`) {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestALogHasOneWriter(t *testing.T) {
+	dir := t.TempDir()
+	open(t, dir, new(bytes.Buffer))
+	if _, err := audit.Open(t.Context(), dir, audit.Agent, config.Audit{}, slog.Default()); err == nil || !strings.Contains(err.Error(), "another agent") {
+		t.Errorf("got %v", err)
+	}
+}

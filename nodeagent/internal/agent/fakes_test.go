@@ -1,0 +1,187 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
+)
+
+var errDown = errors.New("down on purpose")
+
+func size(memory wire.MiB) wire.Size { return wire.Size{Memory: memory, VCores: 100} }
+
+var (
+	self     = wire.Node{Cluster: "test", Host: "dn-1"}
+	baseline = size(80_000)
+	atCap    = size(150_000)
+)
+
+// world is a node of 100,000 MiB, on which YARN hands out whatever capacity there is,
+// and a control plane. tests/e2e does the same with the real ones.
+type world struct {
+	mu sync.Mutex
+
+	used       wire.MiB
+	capacity   wire.Size
+	configured wire.Size
+	run        int // of the NodeManager
+	state      yarn.NodeState
+	gpus       []string
+	writes     []wire.Size
+	rmReads    int
+
+	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr error
+	// onResize runs in the middle of a write.
+	onResize func()
+
+	agent             *agent.Agent
+	workflow          wire.NodeState
+	reports, renewals int
+	// withhold keeps orders from the agent. The last one is in order either way.
+	withhold bool
+	order    wire.Order
+}
+
+func (w *world) set(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change()
+}
+
+func get[T any](w *world, field *T) T {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return *field
+}
+
+func (w *world) id() string { return fmt.Sprint("dn-1:", 40000+w.run) }
+
+type kernel struct{ *world }
+
+func (k kernel) Read() (host.Reading, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return host.Reading{Memory: 100_000, CPUs: 100, Used: k.used}, k.hostErr
+}
+
+type containers struct{ *world }
+
+func (containers) Limit() (wire.MiB, bool) { return 0, false }
+
+func (c containers) Read([]host.ContainerRef) []host.ContainerReading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return []host.ContainerReading{{Used: c.used, Age: time.Hour, Err: c.containerErr}}
+}
+
+type nodeManager struct{ *world }
+
+func (n nodeManager) Info(context.Context) (yarn.NodeInfo, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return yarn.NodeInfo{ID: n.id(), StartedAt: time.Unix(int64(n.run), 0), Capacity: n.capacity}, n.nmErr
+}
+
+func (n nodeManager) Containers(context.Context) ([]yarn.Container, error) {
+	request := wire.Size{Memory: get(n.world, &n.capacity).Memory, VCores: 1}
+	return []yarn.Container{{ID: "container", State: "RUNNING", Request: request}}, nil
+}
+
+func (n nodeManager) Baseline(context.Context) (wire.Size, error) {
+	return get(n.world, &n.configured), nil
+}
+
+type resourceManager struct{ *world }
+
+func (resourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
+	return yarn.ClusterInfo{StartedAt: time.Unix(1, 0), Version: "3.4.3"}, nil
+}
+
+func (resourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
+	return yarn.Scheduler{Minimum: wire.Size{Memory: 1000, VCores: 1}, Maximum: wire.Size{Memory: 8000, VCores: 4}}, nil
+}
+
+func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rmReads++
+	return yarn.Node{ID: r.id(), State: r.state, Capacity: r.capacity, CustomResources: r.gpus}, r.rmErr
+}
+
+func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (yarn.Node, error) {
+	if during := get(r.world, &r.onResize); during != nil {
+		during()
+	}
+	var err error
+	r.set(func() {
+		r.writes = append(r.writes, to)
+		if err = errors.Join(r.rmErr, r.resizeErr); err == nil {
+			r.capacity = to
+		}
+	})
+	if err != nil {
+		return yarn.Node{}, err
+	}
+	return r.Node(ctx, id)
+}
+
+type plane struct{ *world }
+
+func (p plane) standing() wire.Standing {
+	s := p.workflow
+	return wire.Standing{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At()}
+}
+
+func (p plane) Renew(context.Context, wire.Node, wire.Renewal) (wire.Standing, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.renewals++
+	return p.standing(), p.planeErr
+}
+
+func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Receipt, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &p.workflow
+	if err := errors.Join(p.planeErr, r.Check()); err != nil {
+		return wire.Receipt{}, err
+	} else if r.Epoch != s.Epoch || r.Seq != s.Seq {
+		return wire.Receipt{}, control.ErrOutdated
+	}
+	p.reports++
+	ruling := policy.Rule(wire.Case{Report: r, State: *s})
+	ruling.Event.TraceID = "from the workflow"
+	s.Seq, s.YARN, s.Intended, s.History = s.Seq+1, r.YARN, r.Reading.Capacity, append(s.History, r.Journal...)
+	if ruling.Pause != nil {
+		s.Pause = ruling.Pause
+	}
+
+	receipt := wire.Receipt{Event: ruling.Event, Unaudited: &ruling.Rationale}
+	if ruling.Order {
+		order := wire.Order{
+			Node: self, Epoch: s.Epoch, Seq: s.Seq, Term: r.Term, Expires: r.TakenAt.Add(30 * time.Second),
+			NodeID: r.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To, Rationale: ruling.Rationale,
+		}
+		if p.order = order; p.withhold {
+			return wire.Receipt{}, errDown
+		}
+		to := p.agent
+		p.mu.Unlock()
+		event, _ := to.Resize(ctx, order)
+		p.mu.Lock()
+		if receipt = (wire.Receipt{Event: event}); event.Result == wire.Done {
+			s.Intended = order.To
+		}
+	}
+	receipt.Standing = p.standing()
+	return receipt, nil
+}
