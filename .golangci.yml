@@ -1,0 +1,62 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, noctx, revive, unconvert]
+  settings:
+    depguard:
+      # Imports run one way: main, then starter, workers and nodeagent, then workflows
+      # and activities, then internal.
+      rules:
+        internal:
+          files: ["${base-path}/internal/**"]
+          deny:
+            - pkg: github.com/headroom-scheduler/headroom/workflows
+            - pkg: github.com/headroom-scheduler/headroom/activities
+            - pkg: github.com/headroom-scheduler/headroom/starter
+            - pkg: github.com/headroom-scheduler/headroom/workers
+            - pkg: github.com/headroom-scheduler/headroom/nodeagent
+        activities:
+          files: ["${base-path}/activities/**"]
+          deny:
+            - pkg: github.com/headroom-scheduler/headroom/workflows
+            - pkg: github.com/headroom-scheduler/headroom/starter
+            - pkg: github.com/headroom-scheduler/headroom/workers
+            - pkg: github.com/headroom-scheduler/headroom/nodeagent
+        workflows:
+          # Above all not internal/policy: tuning it would break the replay of running workflows.
+          files: ["${base-path}/workflows/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - go.temporal.io/sdk
+            - github.com/headroom-scheduler/headroom/internal/wire
+            - github.com/headroom-scheduler/headroom/workflows
+        policy:
+          files: ["${base-path}/internal/policy/**", "!$test"]
+          list-mode: strict
+          allow: [cmp$, errors$, fmt$, maps$, math$, path$, slices$, strings$, time$, github.com/headroom-scheduler/headroom/internal/wire]
+        wire:
+          files: ["${base-path}/internal/wire/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        server:
+          files: [$all, "!${base-path}/internal/devstack/**"]
+          deny:
+            - pkg: go.temporal.io/server
+            - pkg: github.com/temporalio/ui-server
+        tests:
+          files: [$all, "!$test", "!${base-path}/tests/**"]
+          deny:
+            - pkg: github.com/headroom-scheduler/headroom/tests
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/headroom-scheduler/headroom]
+
+run:
+  timeout: 20m

@@ -1,0 +1,62 @@
+# `make test` is the one test command. Besides Go it needs Linux, a JDK 17 and Maven.
+# It installs its other tools under bin/tools, and Hadoop's jars in your cache.
+
+export CGO_ENABLED = 0
+TOOLS := $(CURDIR)/bin/tools
+export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
+
+CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server
+WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
+HADOOP_MATRIX := 3.3.6 3.5.0
+
+# These start real clusters, so they run one package at a time.
+CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e
+OTHER_TESTS = $(filter-out $(patsubst ./%,\%/%,$(CLUSTER_TESTS)),$(shell go list ./...))
+# go vet is part of lint.
+GO_TEST := go test -vet=off -count=1 -timeout=25m
+
+.PHONY: build test test-unit test-cluster test-matrix lint cross bench tools clean
+
+build:
+	go build -o bin/headroom .
+
+test: test-unit test-cluster
+
+test-unit: tools
+	$(GO_TEST) $(OTHER_TESTS)
+
+# Their time is mostly spent waiting, so more run at once than there are cores.
+test-cluster: tools
+	$(GO_TEST) -p 1 -parallel 4 $(CLUSTER_TESTS)
+
+test-matrix: tools
+	for version in $(HADOOP_MATRIX); do \
+		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \
+	done
+
+lint: tools $(TOOLS)/bin/workflowcheck
+	go mod tidy -diff
+	go vet ./...
+	golangci-lint run
+	workflowcheck -test=false ./workflows/...
+
+cross:
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
+	GOOS=linux GOARCH=arm64 go build -o /dev/null .
+
+bench: tools
+	@grep -qis '^func Benchmark$(B)(' tests/bench/*_test.go || { echo 'name a benchmark, as in: make bench B=agent'; exit 2; }
+	go test -vet=off -timeout=2h -run='^$$' -bench='(?i)^Benchmark$(B)$$' -benchtime=1x ./tests/bench $(ARGS)
+
+# Without micromamba, the tools on PATH are used, and a test that lacks one skips and names it.
+tools: $(if $(shell command -v micromamba),$(TOOLS)/conda/.installed)
+
+$(TOOLS)/conda/.installed: Makefile
+	micromamba create --yes --quiet --prefix $(TOOLS)/conda --override-channels --channel conda-forge $(CONDA_PACKAGES)
+	touch $@
+
+$(TOOLS)/bin/workflowcheck: Makefile
+	GOBIN=$(TOOLS)/bin go install $(WORKFLOWCHECK)
+
+clean:
+	rm -rf bin

@@ -1,0 +1,85 @@
+package plane_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/headroom-scheduler/headroom/activities/internal/plane"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+var applied = time.Unix(100, 0)
+
+func node(host string) wire.Node { return wire.Node{Cluster: "test", Host: host} }
+
+// fleet has the leased nodes a to d, and e, which is not leased and lacks the policy. Calls to b fail.
+type fleet struct {
+	plane.Fleet
+	mu               sync.Mutex
+	probed, informed []string
+}
+
+func (*fleet) Members(context.Context) (members []control.Member, _ error) {
+	for _, host := range []string{"a", "b", "c", "d"} {
+		members = append(members, control.Member{Node: node(host), NodeMemo: wire.NodeMemo{Leased: true, PolicyAt: applied}})
+	}
+	return append(members, control.Member{Node: node("e")}), nil
+}
+
+func (f *fleet) called(list *[]string, n wire.Node) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	*list = append(*list, n.Host)
+	if slices.Sort(*list); n.Host == "b" {
+		return errors.New("no answer")
+	}
+	return nil
+}
+
+func (f *fleet) Suspect(_ context.Context, n wire.Node, _ wire.Suspicion) error {
+	return f.called(&f.probed, n)
+}
+func (f *fleet) Inform(_ context.Context, n wire.Node, _ wire.FleetPolicy) error {
+	return f.called(&f.informed, n)
+}
+
+func TestSweep(t *testing.T) {
+	redis := stack.Must(redisserver.Start(t.Context(), t.TempDir(), stack.Must(process.FreePort())(t)))(t)
+	defer redis.Kill()
+	c := stack.Must(cache.Open(redis.URL))(t)
+	defer c.Close()
+	p := &plane.Plane{Cache: c, Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.Swept) {}}
+	p.Configure(config.Worker{ProbesPerSweep: 3})
+	state := wire.FleetState{Policy: &wire.FleetPolicy{AppliedAt: applied}}
+	sweep := func(why string, probed ...string) {
+		t.Helper()
+		f := &fleet{}
+		p.Fleet = f
+		state.Cursor = stack.Must(p.Sweep(t.Context(), state))(t).Cursor
+		if !slices.Equal(f.probed, probed) || !slices.Equal(f.informed, []string{"e"}) {
+			t.Errorf("%s: probed %v, want %v; informed %v", why, f.probed, probed, f.informed)
+		}
+	}
+
+	for _, alive := range []string{"b", "c", "d"} {
+		stack.Check(t, c.Publish(t.Context(), node(alive), nil, &cache.View{}))
+	}
+	sweep("only a leased node without its key is a suspect", "a")
+	redis.Kill()
+	sweep("without Redis all are, a few at a time", "b", "c", "d")
+	sweep("and each gets its turn", "a", "b", "c")
+	sweep("round and round", "a", "b", "d")
+}

@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// overcommittedScene is an active node at its cap, with workers on their default settings.
+func overcommittedScene(t *testing.T) (scene, *hadoop.Application) {
+	t.Helper()
+	s := newScene(t, wire.Size{Memory: 1280, VCores: 32}, false, wire.Active)
+	s.Worker.Start()
+	s.Agent.Start()
+	job := s.Submit(20, request, "-memory", "20")
+	s.Eventually("the node is full at its cap", func() bool { return s.InYARN().Allocated.Memory == physical.Memory*3/2 })
+	return s, job
+}
+
+func (s scene) atCap() bool { return s.InYARN().Capacity.Memory == physical.Memory*3/2 }
+
+func (s scene) lastRestore(actor audit.Actor) audit.Record {
+	s.TB.Helper()
+	var last audit.Record
+	s.Eventually("the restore is audited", func() bool {
+		for _, r := range s.Audit(actor) {
+			if r.Action == wire.ActionRestore && r.Result == wire.Done {
+				last = r
+			}
+		}
+		return time.Since(last.Time) < time.Minute
+	})
+	return last
+}
+
+// TestCrashesOnTheNode kills each process that a node's own recovery depends on.
+func TestCrashesOnTheNode(t *testing.T) {
+	t.Parallel()
+	s, job := overcommittedScene(t)
+
+	s.Step(t, "kill -9 of the agent", func(t *testing.T) {
+		s.Agent.Kill()
+		// Patience is the two minutes that the defaults promise.
+		t.Logf("back at the baseline after %v", s.Eventually("the control plane has restored the node", s.atBaseline))
+		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.baseline {
+			t.Errorf("the worker recorded %+v", r)
+		}
+		s.Eventually("the node is listed as silent", func() bool { return strings.Contains(s.Headroom("node", "list"), "silent") })
+		s.Agent.Start()
+		s.Eventually("the node has grown again", s.atCap)
+	})
+
+	s.Step(t, "kill -9 of the agent, whose checkpoint is then corrupt", func(t *testing.T) {
+		s.Agent.Kill()
+		stack.Check(t, os.WriteFile(filepath.Join(s.StateDir(), "checkpoint.json"), []byte("\x00\x00"), 0o644))
+		restarted := time.Now()
+		s.Agent.Start()
+		s.Eventually("the agent has reported", func() bool { return s.status().ReportedAt.After(restarted) })
+		if status := s.status(); status.Last.Inputs.Baseline != s.baseline || !status.Leased || status.Pause != nil || !strings.Contains(s.Agent.Log(), "checkpoint set aside") {
+			t.Errorf("the workflow has %+v", status)
+		}
+	})
+
+	s.Step(t, "kill -9 of the ResourceManager", func(t *testing.T) {
+		s.YARN.ResourceManager.Kill()
+		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
+		s.Eventually("the node is back at its size", s.atCap)
+		s.Eventually("it is noticed", s.noticed(wire.ResourceManagerRestart))
+		s.Headroom("node", "restore", host)
+		if !s.atBaseline() {
+			t.Errorf("the new ResourceManager has %+v", s.InYARN())
+		}
+		s.Headroom("node", "resume", host)
+		s.Eventually("the node has grown again", s.atCap)
+		s.expectNoKills(job)
+	})
+
+	s.Step(t, "kill -9 of the NodeManager", func(t *testing.T) {
+		old := s.YARN.NodeManager.ID()
+		stack.Check(t, job.Kill(t.Context()))
+		s.YARN.NodeManager.Kill()
+		stack.Check(t, s.YARN.NodeManager.KillOrphans())
+		stack.Check(t, s.YARN.NodeManager.Start(t.Context()))
+		s.Eventually("it is noticed", s.noticed(wire.NodeManagerRestart))
+		if id := s.status().YARN.NodeID; id == old || id != s.YARN.NodeManager.ID() || !s.atBaseline() {
+			t.Errorf("the workflow has the id %s, which was %s; YARN has %+v", id, old, s.InYARN())
+		}
+		s.Submit(20, request, "-memory", "20")
+		s.Eventually("the new node is overcommitted", s.overcommitted)
+	})
+	s.replayAll("node-crashes")
+}
+
+// TestCrashesOfTheControlPlane kills the rest, alone and together.
+func TestCrashesOfTheControlPlane(t *testing.T) {
+	t.Parallel()
+	s, job := overcommittedScene(t)
+
+	for _, c := range []struct {
+		name   string
+		daemon *stack.Daemon
+	}{{"the worker", s.Worker}, {"Temporal", s.Temporal}} {
+		s.Step(t, "kill -9 of "+c.name, func(t *testing.T) {
+			before := s.status()
+			c.daemon.Kill()
+			s.Eventually("the agent has given back", s.atBaseline)
+			if r := s.lastRestore(audit.Agent); !strings.Contains(r.Reason, "lease") || s.Agent.Ready() || !s.Agent.Healthy() {
+				t.Errorf("the agent recorded %+v; ready %v, healthy %v", r.Event, s.Agent.Ready(), s.Agent.Healthy())
+			}
+			c.daemon.Start()
+			s.Eventually("the node has grown again", s.atCap)
+			if after := s.status(); after.Epoch != before.Epoch || after.Totals.Restores <= before.Totals.Restores || after.Pause != nil {
+				t.Errorf("the workflow had %+v, and has %+v", before, after)
+			}
+		})
+	}
+
+	s.Step(t, "kill -9 of Redis", func(t *testing.T) {
+		probes := func() (n int) {
+			for _, run := range s.Histories(stack.Node.WorkflowID()) {
+				for _, event := range run.Events {
+					if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == wire.UpdateSuspect {
+						n++
+					}
+				}
+			}
+			return n
+		}
+		before, restores := probes(), s.status().Totals.Restores
+		s.Redis.Kill()
+		s.Eventually("the agent is probed", func() bool { return probes() > before })
+		s.Throughout(18*time.Second, "the live agent's node keeps its size", s.atCap)
+		if s.status().Totals.Restores != restores || !s.Agent.Ready() || !strings.Contains(s.Headroom("node", "list"), "active") {
+			t.Errorf("without Redis, the workflow has %+v", s.status())
+		}
+
+		s.Agent.Kill()
+		t.Logf("without Redis, back at the baseline after %v", s.Eventually("the control plane has restored the node", s.atBaseline))
+		s.StartRedis()
+		s.Agent.Start()
+		s.Eventually("the node has grown again", s.atCap)
+		s.Eventually("Redis has samples again", func() bool { return strings.Contains(s.Headroom("node", "show", host), "memory used") })
+	})
+
+	s.Step(t, "restore needs neither agent nor control plane, and holds", func(t *testing.T) {
+		s.Agent.Kill()
+		s.Worker.Kill()
+		s.Temporal.Kill()
+		result := stack.Decode[struct {
+			Via    string
+			HeldBy []string `json:"held_by"`
+		}](t, s.Headroom("node", "restore", host, "--json", "--timeout", "5s", "--reason", "paged"))
+		if !s.atBaseline() || result.Via != "direct" || !slices.Equal(result.HeldBy, []string{"node"}) || s.lastRestore(audit.Operator).Reason != "paged" {
+			t.Fatalf("got %+v; YARN has %+v", result, s.InYARN())
+		}
+		s.Temporal.Start()
+		s.Worker.Start()
+		s.Agent.Start()
+		s.Eventually("the hold has reached the workflow", func() bool { p := s.status().Pause; return p != nil && p.Reason == "paged" })
+		s.Throughout(5*time.Second, "the node is at its baseline", s.atBaseline)
+		s.Headroom("node", "resume", host)
+		s.Eventually("the node has grown again", s.atCap)
+	})
+
+	s.Step(t, "so does a restore from another machine", func(t *testing.T) {
+		s.Agent.Kill()
+		s.Worker.Kill()
+		elsewhere := filepath.Join(t.TempDir(), "gateway.yaml")
+		stack.Check(t, os.WriteFile(elsewhere, fmt.Appendf(nil, "state_dir: %q\ntemporal: {address: %q}\n", t.TempDir(), s.TemporalAddress()), 0o644))
+		s.Headroom("node", "restore", host, "--config", elsewhere, "--yarn-id", s.YARN.NodeManager.ID(), "--reason", "from afar")
+		s.Worker.Start()
+		s.Agent.Start()
+		s.Eventually("the signal has reached the workflow", func() bool { p := s.status().Pause; return p != nil && p.Reason == "from afar" })
+		s.Throughout(5*time.Second, "the node is at its baseline", s.atBaseline)
+		s.expectNoKills(job)
+	})
+	s.replayAll("control-crashes")
+}

@@ -1,0 +1,99 @@
+// Package e2e tests the whole product as users run it, on real Temporal, Redis and YARN.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+	"github.com/headroom-scheduler/headroom/workflows"
+)
+
+var record = flag.String("record", "", "save the workflows' histories in a new directory of this `name`, under tests/replay/testdata")
+
+func TestMain(m *testing.M) {
+	stack.Isolate()
+	os.Exit(m.Run())
+}
+
+var (
+	host     = stack.Node.Host
+	physical = wire.Size{Memory: 2048, VCores: 4}
+	request  = wire.Size{Memory: 256, VCores: 1}
+)
+
+// quick is a policy at a test's pace, with the default thresholds and caps.
+func quick(mode wire.Mode) string {
+	return fmt.Sprintf("policy: {mode: %s, min_interval: 2s, warmup: 2s}\n", mode)
+}
+
+// scene is a stack, and the questions that tests ask of it.
+type scene struct {
+	*stack.Stack
+	baseline wire.Size
+}
+
+func newScene(t *testing.T, baseline wire.Size, dominant bool, mode wire.Mode) scene {
+	t.Helper()
+	return scene{baseline: baseline, Stack: stack.Start(t, stack.Options{
+		YARN:     hadoop.Options{NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant},
+		Physical: physical, Agent: "lease: 20s, window: 3s", Config: quick(mode), HistoryLimit: 120,
+	})}
+}
+
+func (s scene) atBaseline() bool { return s.InYARN().Capacity == s.baseline }
+
+// overcommitted reports whether YARN both offers and has handed out more memory than is configured.
+func (s scene) overcommitted() bool {
+	node := s.InYARN()
+	return node.Capacity.Memory > s.baseline.Memory && node.Allocated.Memory > s.baseline.Memory
+}
+
+func (s scene) status() wire.NodeStatus {
+	s.TB.Helper()
+	return stack.Decode[wire.NodeStatus](s.TB, s.Headroom("node", "show", host, "--json"))
+}
+
+func (s scene) happened(match func(wire.Event) bool) bool {
+	s.TB.Helper()
+	return slices.ContainsFunc(stack.Decode[[]wire.Event](s.TB, s.Headroom("node", "history", host, "--json")), match)
+}
+
+func (s scene) noticed(drift wire.Drift) func() bool {
+	return func() bool { return s.happened(func(e wire.Event) bool { return e.Drift == drift }) }
+}
+
+// expectNoKills checks that neither YARN nor the kernel has ended a container of a job that runs for an hour.
+func (s scene) expectNoKills(job *hadoop.Application) {
+	s.TB.Helper()
+	exits := slices.DeleteFunc(stack.Must(job.Exits())(s.TB), func(e hadoop.Exit) bool { return e.Status == hadoop.ExitAborted })
+	if kills := stack.Must(s.Cgroup.OOMKills())(s.TB); len(exits) > 0 || kills > 0 || stack.Must(job.Status(s.TB.Context()))(s.TB).Ended() {
+		s.TB.Fatalf("containers have ended: %v; the kernel killed %d", exits, kills)
+	}
+}
+
+// replayAll replays what the workflows have just written, and returns the number of the node's runs.
+func (s scene) replayAll(name string) (nodeRuns int) {
+	s.TB.Helper()
+	for kind, id := range map[string]string{"node": stack.Node.WorkflowID(), "fleet": wire.FleetWorkflowID(stack.Node.Cluster)} {
+		runs := s.Histories(id)
+		if kind == "node" {
+			nodeRuns = len(runs)
+		}
+		for i, history := range runs {
+			stack.Check(s.TB, stack.Replay(history, workflows.Register))
+			if *record != "" {
+				dir := filepath.Join("..", "replay", "testdata", *record)
+				stack.Check(s.TB, os.MkdirAll(dir, 0o755))
+				stack.SaveHistory(s.TB, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.json.gz", name, kind, i+1)), history)
+			}
+		}
+	}
+	return nodeRuns
+}

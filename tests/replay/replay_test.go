@@ -1,0 +1,68 @@
+// Package replay holds today's workflows to the histories that earlier code wrote.
+//
+// The histories come from real runs of tests/e2e (see -record there). Add to them
+// when a workflow changes, and never replace them: clusters still have such histories.
+package replay
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+	"github.com/headroom-scheduler/headroom/workflows"
+)
+
+// registered collects workflows by name.
+type registered map[string]any
+
+func (r registered) RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions) {
+	r[options.Name] = w
+}
+
+func histories(t *testing.T) []string {
+	t.Helper()
+	return stack.Must(filepath.Glob("testdata/*/*.json.gz"))(t)
+}
+
+func TestRecordedHistoriesReplay(t *testing.T) {
+	unseen := registered{}
+	workflows.Register(unseen)
+	for _, file := range histories(t) {
+		history := stack.LoadHistory(t, file)
+		delete(unseen, history.Events[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowType().GetName())
+		if err := stack.Replay(history, workflows.Register); err != nil {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+	if len(unseen) > 0 {
+		t.Errorf("no history is recorded of %v", slices.Sorted(maps.Keys(unseen)))
+	}
+}
+
+// The replayer passes many changes, so check that these histories can fail it.
+func TestAnAddedStepFailsTheReplay(t *testing.T) {
+	today := registered{}
+	workflows.Register(today)
+	changed := func(r workflows.Registry) {
+		r.RegisterWorkflowWithOptions(withTimer[wire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[wire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
+	}
+	for _, file := range histories(t) {
+		if stack.Replay(stack.LoadHistory(t, file), changed) == nil {
+			t.Errorf("%s replays with a step added", file)
+		}
+	}
+}
+
+func withTimer[State any](original any) func(workflow.Context, State) error {
+	return func(ctx workflow.Context, state State) error {
+		workflow.NewTimer(ctx, time.Hour)
+		return original.(func(workflow.Context, State) error)(ctx, state)
+	}
+}

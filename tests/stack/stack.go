@@ -1,0 +1,167 @@
+// Package stack runs the whole product for a test or a benchmark: the real binaries
+// against real Temporal, Redis and YARN, each a process of its own that can be killed.
+package stack
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
+)
+
+// Node is the stack's one node.
+var Node = wire.Node{Cluster: "default", Host: "dn-17"}
+
+// Options describe a stack.
+type Options struct {
+	YARN hadoop.Options
+	// Physical is the node's size: a cgroup's limit, and stated vcores, so that
+	// whatever else the machine does is no pressure. Zero makes the whole machine the node.
+	Physical wire.Size
+	// Agent holds keys of the config's agent section, and Config whole further sections.
+	Agent, Config string
+	// HistoryLimit makes workflows continue as new early.
+	HistoryLimit int
+}
+
+// Stack is a running control plane and cluster. Its agent is not started.
+type Stack struct {
+	// TB takes failures. Step points it at each subtest in turn.
+	TB  testing.TB
+	Dir string
+
+	Temporal, Worker, Agent *Daemon
+	Redis                   *redisserver.Server
+	YARN                    *hadoop.Cluster
+	Cgroup                  *process.Cgroup
+	Control                 *control.Client
+	// Hog is the program that containers run.
+	Hog string
+
+	options Options
+	ports   struct{ temporal, redis, agent, worker int }
+}
+
+// Start starts a stack, which ends with the test.
+func Start(tb testing.TB, o Options) *Stack {
+	tb.Helper()
+	prereq.YARN(tb)
+	prereq.Programs(tb, "redis-server", "go")
+	s := &Stack{TB: tb, Dir: tb.TempDir(), options: o}
+	ports := Must(process.FreePorts(4))(tb)
+	s.ports.temporal, s.ports.redis, s.ports.agent, s.ports.worker = ports[0], ports[1], ports[2], ports[3]
+	s.Hog = Must(hadoop.BuildHog(tb.Context(), s.Dir))(tb)
+
+	if o.Physical.Memory > 0 {
+		cgroup, err := process.NewCgroup("headroom-test", o.Physical.Memory)
+		if err != nil {
+			prereq.Missing(tb, "a memory cgroup of its own ("+err.Error()+")")
+		}
+		tb.Cleanup(func() { Check(tb, cgroup.Remove()) })
+		s.Cgroup = cgroup
+	}
+	o.YARN.Dir, o.YARN.Cgroup = s.Dir, s.Cgroup
+	s.YARN = Must(hadoop.Start(tb.Context(), o.YARN))(tb)
+	tb.Cleanup(func() { Check(tb, s.YARN.Close()) })
+	s.StartRedis()
+	tb.Cleanup(func() { s.Redis.Kill() })
+	s.Configure(o.Config)
+
+	s.Temporal = s.daemon("temporal", Binary(tb, "temporal-dev"), s.temporalAnswers, "--temporal-only",
+		"--data", filepath.Join(s.Dir, "temporal"), "--port", fmt.Sprint(s.ports.temporal), "--history-limit", fmt.Sprint(o.HistoryLimit))
+	s.Worker = s.daemon("worker", Binary(tb, "headroom"), func() bool { return s.Worker.Ready() }, "worker")
+	s.Agent = s.daemon("agent", Binary(tb, "headroom"), func() bool { return s.Agent.Healthy() }, "agent")
+	s.Worker.port, s.Agent.port = s.ports.worker, s.ports.agent
+
+	cfg := Must(config.Load(s.ConfigFile()))(tb)
+	s.Control = Must(control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer("")))(tb)
+	tb.Cleanup(s.Control.Close)
+	s.Temporal.Start()
+	return s
+}
+
+func (s *Stack) temporalAnswers() bool {
+	ctx, cancel := context.WithTimeout(s.TB.Context(), 2*time.Second)
+	defer cancel()
+	_, err := s.Control.Members(ctx)
+	return err == nil
+}
+
+// StartRedis starts an empty Redis.
+func (s *Stack) StartRedis() {
+	s.TB.Helper()
+	s.Redis = Must(redisserver.Start(s.TB.Context(), s.Dir, s.ports.redis))(s.TB)
+}
+
+// ConfigFile is the config of the agent, the worker and every command.
+func (s *Stack) ConfigFile() string { return filepath.Join(s.Dir, "headroom.yaml") }
+
+// Configure writes the config file, with further sections.
+func (s *Stack) Configure(sections string) {
+	s.TB.Helper()
+	node := "name: " + Node.Host
+	if s.Cgroup != nil {
+		node += fmt.Sprintf(", cgroup: %q, physical: {vcores: %d}", s.Cgroup.Path(), s.options.Physical.VCores)
+	}
+	text := fmt.Sprintf(`state_dir: %q
+temporal: {address: %q}
+redis: {url: %q}
+node: {%s}
+worker: {listen: "127.0.0.1:%d"}
+agent: {listen: "127.0.0.1:%d", %s}
+`, s.StateDir(), s.TemporalAddress(), s.Redis.URL, node, s.ports.worker, s.ports.agent, s.options.Agent)
+	Check(s.TB, os.WriteFile(s.ConfigFile(), []byte(text+sections), 0o644))
+}
+
+// StateDir has the checkpoint and the audit logs.
+func (s *Stack) StateDir() string { return filepath.Join(s.Dir, "state") }
+
+// TemporalAddress is the server's host:port.
+func (s *Stack) TemporalAddress() string { return fmt.Sprintf("127.0.0.1:%d", s.ports.temporal) }
+
+// Env is what a user would export. YARN is found through HADOOP_CONF_DIR alone.
+func (s *Stack) Env() []string {
+	return []string{"HEADROOM_CONFIG=" + s.ConfigFile(), "HADOOP_CONF_DIR=" + s.YARN.ConfDir()}
+}
+
+// Isolate keeps a package's tests from any cluster that the shell is set up for. Call it in TestMain.
+func Isolate() {
+	for _, setting := range os.Environ() {
+		name, _, _ := strings.Cut(setting, "=")
+		if isolated.MatchString(name) {
+			_ = os.Unsetenv(name) // it fails only on Windows
+		}
+	}
+	_ = os.Setenv("TEMPORAL_CONFIG_FILE", os.DevNull)
+}
+
+var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_REDIS_URL$|(HADOOP|YARN)_CONF_DIR$)`)
+
+// Submit starts a job whose containers run the hog.
+func (s *Stack) Submit(containers int, request wire.Size, hogArgs ...string) *hadoop.Application {
+	s.TB.Helper()
+	job := hadoop.Job{Containers: containers, Request: request, Command: append([]string{s.Hog}, hogArgs...)}
+	return Must(s.YARN.Submit(s.TB.Context(), job))(s.TB)
+}
+
+// InYARN is the ResourceManager's word on the node. It is zero while there is none.
+func (s *Stack) InYARN() yarn.Node {
+	node, _ := s.YARN.ResourceManager.Client().Node(s.TB.Context(), s.YARN.NodeManager.ID())
+	return node
+}
