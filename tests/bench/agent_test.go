@@ -33,11 +33,6 @@ const (
 	churnJobs  = 5
 )
 
-type cost struct {
-	CPU float64 `json:"cpu_cores"`
-	RSS float64 `json:"rss_mb"`
-}
-
 type memoryPoint struct {
 	Containers int     `json:"containers"`
 	RSS        float64 `json:"rss_mb"`
@@ -49,10 +44,9 @@ type agentResult struct {
 	Processes  int     `json:"processes"`
 	Seconds    float64 `json:"seconds"`
 	Cores      int     `json:"machine_cores"`
-	cost
-
-	PSCPU       float64 `json:"ps_every_5s_cpu_cores"`
-	NodeManager cost    `json:"nodemanager"`
+	CPU        float64 `json:"cpu_cores"`
+	RSS        float64 `json:"rss_mb"`
+	PSCPU      float64 `json:"ps_every_5s_cpu_cores"`
 
 	Churned   int           `json:"churned_containers"`
 	ChurnCPU  float64       `json:"churn_cpu_cores"`
@@ -69,7 +63,11 @@ func BenchmarkAgent(b *testing.B) {
 	prereq.Programs(b, "ps")
 	size := wire.Size{Memory: containers*hadoop.MinAllocation.Memory + hadoop.MasterRequest.Memory, VCores: 2 * containers}
 	s := stack.Start(b, stack.Options{
-		YARN: hadoop.Options{NodeSize: size},
+		YARN: hadoop.Options{NodeSize: size, Properties: map[string]string{
+			// These only let YARN start containers faster on a small machine.
+			"yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments": "20",
+			"yarn.nodemanager.container-monitor.enabled":                               "false",
+		}},
 		// Held at its size, the node runs the same number of containers throughout.
 		Config: fmt.Sprintf("policy: {mode: active}\nbounds: {floor: {memory: %[1]dMiB, vcores: %[2]d}, cap: {memory: %[1]dMiB}}\n", int64(size.Memory), size.VCores),
 	})
@@ -94,8 +92,8 @@ func (r *agentResult) measureFull(b *testing.B, s *stack.Stack) {
 	})
 	fmt.Println("measuring for", *window)
 
-	agent, nodeManager := s.Agent.PID(), s.YARN.NodeManager.PID()
-	start, agentCPU, nodeManagerCPU := time.Now(), cpuSeconds(b, agent), cpuSeconds(b, nodeManager)
+	agent := s.Agent.PID()
+	start, agentCPU := time.Now(), cpuSeconds(b, agent)
 	var psCPU time.Duration
 	for tick := 1; time.Since(start) < *window; tick++ {
 		time.Sleep(time.Until(start.Add(time.Duration(tick) * 5 * time.Second)))
@@ -112,8 +110,7 @@ func (r *agentResult) measureFull(b *testing.B, s *stack.Stack) {
 	}
 	r.Seconds = round(time.Since(start).Seconds(), 1)
 	r.Containers, r.Cores, r.Processes = s.InYARN().Containers-1, runtime.NumCPU(), len(stack.Must(procfs.AllProcs())(b))
-	r.cost = cost{round((cpuSeconds(b, agent)-agentCPU)/r.Seconds, 4), mib(status(b, agent).VmHWM)}
-	r.NodeManager = cost{round((cpuSeconds(b, nodeManager)-nodeManagerCPU)/r.Seconds, 4), mib(status(b, nodeManager).VmHWM)}
+	r.CPU, r.RSS = round((cpuSeconds(b, agent)-agentCPU)/r.Seconds, 4), mib(status(b, agent).VmHWM)
 	r.PSCPU = round(psCPU.Seconds()/r.Seconds, 4)
 	stack.Check(b, job.Kill(b.Context()))
 }
@@ -144,7 +141,6 @@ func (r *agentResult) print() {
 	fmt.Fprintf(w, "\n%d containers, %d processes, %.0f s\tcpu_cores\trss_mb (peak)\n", r.Containers, r.Processes, r.Seconds)
 	fmt.Fprintf(w, "headroom agent\t%.4f\t%.1f\n", r.CPU, r.RSS)
 	fmt.Fprintf(w, "ps, every 5 s\t%.4f\t-\n", r.PSCPU)
-	fmt.Fprintf(w, "the NodeManager\t%.4f\t%.1f\n", r.NodeManager.CPU, r.NodeManager.RSS)
 	fmt.Fprintf(w, "headroom agent, while %d come and go\t%.4f\t%.1f\n\ncontainers gone\trss_mb\theap_goal_mb\n", r.Churned, r.ChurnCPU, r.PeakRSS)
 	for _, p := range r.Memory {
 		fmt.Fprintf(w, "%d\t%.1f\t%.1f\n", p.Containers, p.RSS, p.HeapGoal)
