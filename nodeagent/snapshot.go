@@ -106,8 +106,8 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 // standIn is the baseline of a node without a NodeManager: as configured, or else all of it.
 func standIn(s policy.Snapshot, cfg config.Config) wire.Size {
 	var configured wire.Size
-	if site, err := reloadSite(cfg.YARN.ConfDir); err == nil {
-		configured, _ = site.Baseline() // zero if the files do not say
+	if site, err := reloadSite(cfg.YARN.ConfDir); err == nil && site.SizesNodes() {
+		configured, _ = site.Baseline() // zero if the hardware decides
 	}
 	return s.Baseline.Or(configured).Or(s.Physical)
 }

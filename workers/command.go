@@ -65,7 +65,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 
 	server := &control.Server{
 		Client: d.Control, Queue: wire.ControlQueue(cfg.Cluster), Log: d.Log,
-		Options: worker.Options{WorkerStopTimeout: 5 * time.Second},
+		Options: worker.Options{WorkerStopTimeout: 5 * time.Second, MaxConcurrentWorkflowTaskPollers: 8},
 		Register: func(r worker.Registry) {
 			workflows.Register(r)
 			activities.RegisterControlPlane(r, plane)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -71,7 +72,7 @@ func newScript(t *testing.T) *script {
 			s.restorations = append(s.restorations, r)
 			event := wire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: wire.ActionRestore, Result: wire.Done, To: r.Baseline}
 			if s.absent {
-				event.Result = wire.Refused
+				event.Result, event.Error = wire.Refused, "unknown node"
 			}
 			return wire.Restored{Event: event, Absent: s.absent}, nil
 		},
@@ -174,6 +175,28 @@ func TestAMalformedReportIsRejected(t *testing.T) {
 	s.expectError(err, "baseline")
 }
 
+func TestAPolicyThatCouldNeverBeUsedOrReplacedIsRejected(t *testing.T) {
+	s := newScript(t)
+	var flawed, future *error
+	s.then(func() {
+		flawed = s.update(wire.UpdatePolicy, wire.FleetPolicy{AppliedAt: s.env.Now()})
+		future = s.update(wire.UpdatePolicy, wire.FleetPolicy{AppliedAt: s.env.Now().Add(time.Hour), Policy: policy.Default()})
+	})
+	s.run(wire.NodeState{})
+	s.expectError(flawed, "not a mode")
+	s.expectError(future, "in the future")
+}
+
+func TestTheHistoryIsBounded(t *testing.T) {
+	s := newScript(t)
+	for i := range 60 {
+		s.then(func() { s.update(wire.UpdatePause, wire.Request{Reason: strconv.Itoa(i)}) })
+	}
+	if history := s.run(wire.NodeState{}).History; len(history) != 50 || history[0].Reason != "10" {
+		t.Errorf("%d events, from %+v", len(history), history[0])
+	}
+}
+
 func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 	s := newScript(t)
 	s.onDecide = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Request{Reason: strings.Repeat("é", 5000)}) }
@@ -217,7 +240,7 @@ func TestANodeThatYARNDoesNotListKeepsItsLeaseForAnHour(t *testing.T) {
 	for range 70 {
 		s.then(func() { s.update(wire.UpdateSuspect, probe) })
 	}
-	if state := s.run(wire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 50 {
+	if state := s.run(wire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Totals.Failures != 61 {
 		t.Errorf("%d restores, %d events; leased %v", len(s.restorations), len(state.History), state.Leased)
 	}
 }
@@ -228,17 +251,20 @@ func TestContinuingAsNewCarriesEverything(t *testing.T) {
 	var before wire.NodeStatus
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() { s.update(wire.UpdateRestore, wire.Request{By: "ops"}) })
+	s.then(func() { s.update(wire.UpdatePolicy, fleet) })
+	s.then(func() {
+		s.update(wire.UpdatePolicy, wire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})
+	})
 	s.then(func() {
 		before = s.status()
-		// These arrive in the very task in which the run ends.
-		s.env.SignalWorkflowSkippingWorkflowTask(wire.SignalPolicy, fleet)
-		s.env.SignalWorkflowSkippingWorkflowTask(wire.SignalPolicy, wire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0)})
+		// This arrives in the very task in which the run ends, and is not even a request.
+		s.env.SignalWorkflowSkippingWorkflowTask(wire.SignalPause, "disk swap")
 		s.env.RegisterDelayedCallback(func() { s.env.SetContinueAsNewSuggested(true) }, 0)
 	})
 	state := s.run(wire.NodeState{})
 
-	before.Seq, before.PolicyRevision = before.Seq+1, 4
-	if diff := cmp.Diff(before, state.NodeStatus) + cmp.Diff(&fleet, state.Policy); diff != "" || len(state.History) != 2 || state.Pause == nil {
+	before.Seq, before.Pause = before.Seq+1, state.Pause
+	if diff := cmp.Diff(before, state.NodeStatus) + cmp.Diff(&fleet, state.Policy); diff != "" || len(state.History) != 3 || state.Pause.Reason != "disk swap" {
 		t.Errorf("%d events, the pause %v, and %s", len(state.History), state.Pause, diff)
 	}
 }

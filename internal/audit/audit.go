@@ -46,7 +46,7 @@ type Record struct {
 	Actor   Actor `json:"actor"`
 	wire.Node
 	wire.Event
-	// Rationale is there whenever the policy was asked.
+	// Rationale is there for every decision about a size.
 	*wire.Rationale
 }
 

@@ -40,6 +40,8 @@ type State struct {
 	// resized, neither daemon's node info has it any more.
 	YARN     wire.YARN `json:"yarn,omitzero"`
 	Baseline wire.Size `json:"baseline,omitzero"`
+	// BaselineStated is true if it came from the config, and so must not outlive that setting.
+	BaselineStated bool `json:"baseline_stated,omitempty"`
 
 	// Leased is set before YARN is asked for more than the baseline, and cleared
 	// once YARN was seen without it.
@@ -53,8 +55,8 @@ type State struct {
 	LastResult wire.Event `json:"last_result,omitzero"`
 
 	Journal []wire.Event `json:"journal,omitempty"`
-	// Unconfirmed is the size of the last write, until YARN confirms one.
-	Unconfirmed wire.Size `json:"unconfirmed,omitzero"`
+	// Unconfirmed are the sizes written since YARN last confirmed one.
+	Unconfirmed []wire.Size `json:"unconfirmed,omitempty"`
 	// InFlight is a write to YARN that has no audit record yet.
 	InFlight *Write `json:"in_flight,omitempty"`
 }

@@ -25,7 +25,7 @@ func state() checkpoint.State {
 		Node: wire.Node{Cluster: "prod", Host: "dn-1"}, YARN: wire.YARN{NodeID: "dn-1:45454", NodeManagerStarted: noon},
 		Baseline: wire.Size{Memory: 4096, VCores: 8}, Leased: true, RenewedAt: noon, ResizedAt: noon,
 		Standing: wire.Standing{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
-		Journal: []wire.Event{event}, Unconfirmed: grown, InFlight: &checkpoint.Write{Event: event},
+		Journal: []wire.Event{event}, Unconfirmed: []wire.Size{grown}, BaselineStated: true, InFlight: &checkpoint.Write{Event: event},
 	}
 }
 

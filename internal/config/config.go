@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -27,8 +29,8 @@ var Template string
 type Config struct {
 	// File is where it was read from, or empty.
 	File string
-	// HasPolicy and HasCluster are true if the file sets them.
-	HasPolicy, HasCluster bool
+	// HasMode and HasCluster are true if the file sets policy.mode and cluster.
+	HasMode, HasCluster bool
 
 	Cluster  string
 	StateDir string
@@ -104,7 +106,7 @@ func Default() Config {
 		StateDir: defaultStateDir(),
 		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
 		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
-		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 500},
+		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000},
 		Audit:    Audit{MaxSize: 64, MaxFiles: 8},
 		Policy:   policy.Default(),
 	}
@@ -112,11 +114,12 @@ func Default() Config {
 
 const systemStateDir = "/var/lib/headroom"
 
-// defaultStateDir prefers the system's directory wherever it exists, so that an
-// operator's commands look where the agent writes.
+// defaultStateDir is the system's directory for root, for a user who may write it,
+// and wherever an agent uses it, so that an operator's commands look there too.
 func defaultStateDir() string {
 	home, homeErr := os.UserHomeDir()
-	if _, err := os.Stat(systemStateDir); err == nil || homeErr != nil || os.Geteuid() == 0 {
+	_, unused := os.Stat(filepath.Join(systemStateDir, "checkpoint.json"))
+	if os.Geteuid() == 0 || homeErr != nil || unused == nil || unix.Access(systemStateDir, unix.W_OK) == nil {
 		return systemStateDir
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "headroom")

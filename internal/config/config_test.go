@@ -85,7 +85,7 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 
 func TestTemplateStatesTheDefaults(t *testing.T) {
 	want := config.Default()
-	want.File, want.HasCluster, want.HasPolicy = "headroom.yaml", true, true
+	want.File, want.HasCluster, want.HasMode = "headroom.yaml", true, true
 	if diff := cmp.Diff(want, parse(t, config.Template)); diff != "" {
 		t.Error(diff)
 	}
@@ -114,6 +114,7 @@ func TestMistakesAreRefusedWithLineAndRemedy(t *testing.T) {
 		{"policy:\n  classes:\n    - name: a\n    - name: a", 4, "earlier class"},
 		{"policy:\n  classes:\n    - hosts: [a]", 3, "classes[0].name"},
 		{"policy:\n  classes: [{name: a, hosts: ['[']}]", 2, "not a glob"},
+		{"policy:\n  classes: [{name: a, hosts: 'a-*, b-*'}]", 2, "write a list"},
 		{"bounds:\n  cap: {memory: 8g}\n  floor: {memory: 16g}", 3, "the floor (16 GiB) is above bounds.cap (8 GiB); lower it"},
 		{"bounds: {cap: {vcores: 8}}\nnode:\n  baseline: {vcores: 9}", 3, "the baseline (9) is above"},
 		{"bounds:\n  floor: {memory: 8192}", 2, "no unit; write 8192MiB or"},

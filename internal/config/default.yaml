@@ -6,7 +6,7 @@ version: 1
 # Agents, workers and commands of one YARN cluster must agree on its name.
 cluster: default
 
-# Checkpoint and audit logs. Without root, and without this directory,
+# Checkpoint and audit logs. For a user who cannot write this directory,
 # ~/.local/state/headroom.
 # state_dir: /var/lib/headroom
 
@@ -51,7 +51,7 @@ worker:
   listen: 127.0.0.1:9472
   sweep_interval: 15s
   probe_timeout: 15s                  # an agent that does not answer in this time is dead
-  probes_per_sweep: 500
+  probes_per_sweep: 1000
 
 audit:
   max_size: 64MiB                     # of one file

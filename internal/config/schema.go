@@ -64,7 +64,7 @@ func (c *Config) decode(root value) *Error {
 	if err != nil {
 		return err
 	}
-	_, c.HasPolicy = root.lines["policy"]
+	_, c.HasMode = root.lines["policy.mode"]
 	_, c.HasCluster = root.lines["cluster"]
 	return c.check(root)
 }

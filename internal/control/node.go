@@ -73,6 +73,6 @@ func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion wire.Sus
 
 // Inform gives a node's workflow the fleet's policy.
 func (c *Client) Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error {
-	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPolicy, policy)
-	return c.explain("signal policy to", node.WorkflowID(), err)
+	_, err := update[struct{}](ctx, c, node.WorkflowID(), wire.UpdatePolicy, policy)
+	return err
 }

@@ -52,11 +52,15 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 	return nil
 }
 
-// Restored returns the size to which a restore takes a node. Unless an operator
-// asks to reopen it, it only lowers: the node may have been closed for a reason.
-func Restored(capacity, baseline wire.Size, reopen bool) wire.Size {
-	if reopen {
-		return baseline
+// Restore decides the size to which a restore takes a node. Unless an operator asks
+// to reopen it, it only lowers: the node may have been closed for a reason.
+func Restore(capacity, baseline wire.Size, reopen bool, reason string) wire.Decision {
+	d := wire.Decision{Rule: "operator", Capacity: baseline, Safeguards: []wire.Safeguard{}, Reasons: []string{reason}}
+	if !reopen {
+		d.Rule, d.Capacity = "lease", capacity.Min(baseline)
 	}
-	return capacity.Min(baseline)
+	if d.Capacity != baseline {
+		d.Safeguards = append(d.Safeguards, wire.SafeguardOnlyLowers)
+	}
+	return d
 }

@@ -19,8 +19,7 @@ func Rule(c wire.Case) wire.Ruling {
 	active := why.Mode == wire.Active
 	capacity := report.Reading.Capacity
 
-	// Out of service, YARN forces sizes of its own, and brings the old one back with the node.
-	ruling := wire.Ruling{Adopt: report.Reading.InService(), Leased: state.Leased || report.Leased}
+	ruling := wire.Ruling{Adopt: report.Reading.SizeStands(), Leased: state.Leased || report.Leased}
 	var drift wire.Drift
 	if ruling.Adopt {
 		drift = driftOf(state, report)
@@ -51,8 +50,12 @@ func Rule(c wire.Case) wire.Ruling {
 	case why.Decision.Capacity != capacity:
 		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
 		ruling.Event.Result, ruling.Order = wire.Shadowed, active
-	case ruling.Pause != nil:
-		ruling.Event.Action, ruling.Event.Reason, ruling.Event.By = wire.ActionPause, ruling.Pause.Reason, ruling.Pause.By
+	}
+	if pause := ruling.Pause; pause != nil {
+		ruling.Event.Reason, ruling.Event.By = "paused: "+pause.Reason+"; "+ruling.Event.Reason, pause.By
+		if ruling.Event.Action == wire.ActionKeep {
+			ruling.Event.Action, ruling.Event.Reason = wire.ActionPause, pause.Reason
+		}
 	}
 	return ruling
 }
@@ -62,7 +65,8 @@ func Summary(d wire.Decision) string { return strings.Join(d.Reasons, "; ") }
 
 // driftOf names what happened to a node since its workflow last heard of it.
 func driftOf(state wire.NodeState, report wire.Report) wire.Drift {
-	if state.Intended == (wire.Size{}) {
+	// A workflow that was reset has forgotten its own last orders.
+	if state.Intended == (wire.Size{}) || report.LastOrder > state.Seq {
 		return ""
 	}
 	if !state.YARN.SameNodeManager(report.YARN) {
@@ -70,7 +74,7 @@ func driftOf(state wire.NodeState, report wire.Report) wire.Drift {
 	}
 
 	capacity := report.Reading.Capacity
-	ours := capacity == state.Intended || capacity == state.Unconfirmed || capacity == report.Unconfirmed ||
+	ours := capacity == state.Intended || capacity == state.Unconfirmed || slices.Contains(report.Unconfirmed, capacity) ||
 		slices.ContainsFunc(report.Journal, func(e wire.Event) bool { return e.To == capacity })
 	restarted := !state.YARN.ResourceManagerStarted.Equal(report.YARN.ResourceManagerStarted)
 	switch {

@@ -38,7 +38,9 @@ func TestRule(t *testing.T) {
 		{"a size in the journal is the agent's own", func(r *wire.Report, _ *wire.NodeState) {
 			r.Reading.Capacity, r.Journal = baseline, []wire.Event{{To: baseline}}
 		}, outcome{action: wire.ActionResize, order: true}},
-		{"a write that landed late is ours", func(r *wire.Report, _ *wire.NodeState) { r.Reading.Capacity, r.Unconfirmed = other, other },
+		{"a write that landed late is ours", func(r *wire.Report, _ *wire.NodeState) {
+			r.Reading.Capacity, r.Unconfirmed = other, []wire.Size{other, baseline}
+		},
 			outcome{action: wire.ActionResize, order: true, leased: true}},
 		{"so is an order that went unanswered", func(r *wire.Report, s *wire.NodeState) { r.Reading.Capacity, s.Unconfirmed = other, other },
 			outcome{action: wire.ActionResize, order: true, leased: true}},
@@ -54,6 +56,10 @@ func TestRule(t *testing.T) {
 		{"a decommissioning node keeps its intended size and its lease", func(r *wire.Report, s *wire.NodeState) {
 			r.Reading.Capacity, r.Reading.State, s.Leased = size(1024, 1), "DECOMMISSIONING", true
 		}, outcome{action: wire.ActionKeep, leased: true, ignore: true}},
+		{"an unhealthy node's size stands", func(r *wire.Report, _ *wire.NodeState) { r.Reading.State = wire.YARNUnhealthy },
+			outcome{action: wire.ActionKeep, leased: true}},
+		{"a workflow that was reset blames nobody", func(r *wire.Report, _ *wire.NodeState) { r.Reading.Capacity, r.LastOrder = other, 9 },
+			outcome{action: wire.ActionResize, order: true, leased: true}},
 		{"a hold becomes a pause", func(r *wire.Report, _ *wire.NodeState) { r.Hold = hold },
 			outcome{action: wire.ActionPause, pause: true, leased: true}},
 		{"unless the node was resumed after it", func(r *wire.Report, s *wire.NodeState) { r.Hold, s.ResumedAt = hold, noon.Add(time.Second) },

@@ -5,6 +5,8 @@ package restore
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -12,12 +14,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
-
-// ResourceManager is the part of YARN that a restore needs.
-type ResourceManager interface {
-	Node(ctx context.Context, id string) (yarn.Node, error)
-	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-}
 
 // ResourceManagers returns the addresses in the config, or else those in Hadoop's files. There may be none.
 func ResourceManagers(settings config.YARN) ([]string, error) {
@@ -28,22 +24,87 @@ func ResourceManagers(settings config.YARN) ([]string, error) {
 	return site.ResourceManagers(), err
 }
 
-// Node restores a node. It is safe to run twice. Failure is in the result, for the record.
-func Node(ctx context.Context, rm ResourceManager, r wire.Restoration, now time.Time) wire.Restored {
-	event := wire.Event{Time: now, Action: wire.ActionRestore, Result: wire.Done, Reason: r.Reason, By: r.By}
-	node, err := rm.Node(ctx, r.YARN.NodeID)
+// nodeManagerTimeout leaves time to restore a node whose NodeManager does not answer.
+const nodeManagerTimeout = 5 * time.Second
+
+// Cluster is the YARN in which nodes are restored.
+type Cluster struct {
+	*yarn.ResourceManager
+	// A cluster has one HTTP policy, so its NodeManagers have the ResourceManager's scheme.
+	scheme, user string
+}
+
+// Connect returns a cluster. It calls nothing yet.
+func Connect(resourceManagers []string, user string) (Cluster, error) {
+	rm, err := yarn.NewResourceManager(resourceManagers, user)
+	if err != nil {
+		return Cluster{}, err
+	}
+	scheme, _, _ := strings.Cut(resourceManagers[0], "://")
+	return Cluster{rm, scheme, user}, nil
+}
+
+// Refused is the result of a restore that could not begin.
+func Refused(r wire.Restoration, now time.Time, err error) wire.Restored {
+	return wire.Restored{
+		Event:  wire.Event{Time: now, Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error()},
+		Absent: errors.Is(err, yarn.ErrUnknownNode) || errors.Is(err, yarn.ErrNodeGone),
+	}
+}
+
+// Restore restores a node. It is safe to run twice. Failure is in the result, for the record.
+func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time) (wire.Restored, *wire.Rationale) {
+	node, err := c.Node(ctx, r.YARN.NodeID)
 	if err == nil {
 		err = node.Resizable()
 	}
+	if err == nil {
+		r.Baseline, err = c.baseline(ctx, node, r)
+	}
 	if err != nil {
-		event.Result, event.Error = wire.Refused, err.Error()
-		return wire.Restored{Event: event, Absent: errors.Is(err, yarn.ErrUnknownNode) || errors.Is(err, yarn.ErrNodeGone)}
+		return Refused(r, now, err), nil
 	}
 
-	event.From, event.To = node.Capacity, policy.Restored(node.Capacity, r.Baseline, r.Reopen)
+	why := &wire.Rationale{
+		Inputs: wire.Reading{
+			Conditions: wire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
+			Containers: node.Containers, Allocated: node.Allocated,
+		},
+		Decision: policy.Restore(node.Capacity, r.Baseline, r.Reopen, r.Reason),
+	}
+	event := wire.Event{
+		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity, Reason: r.Reason, By: r.By,
+	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
-	if _, err := rm.Resize(ctx, node.ID, event.To); err != nil {
+	if _, err := c.Resize(ctx, node.ID, event.To); err != nil {
 		event.Result, event.Error = wire.Failed, err.Error()
 	}
-	return wire.Restored{Event: event}
+	return wire.Restored{Event: event}, why
+}
+
+// baseline returns the restoration's own, unless it has none, or the NodeManager has
+// since restarted on the same port, perhaps with another size.
+func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.Restoration) (wire.Size, error) {
+	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)
+	defer cancel()
+	nm, err := yarn.NewNodeManager(c.scheme+"://"+node.HTTPAddress, c.user)
+	if err != nil {
+		return wire.Size{}, err
+	}
+	if r.Baseline != (wire.Size{}) && !restartedSince(ctx, nm, r.YARN.NodeManagerStarted) {
+		return r.Baseline, nil
+	}
+	baseline, err := nm.Baseline(ctx)
+	if err != nil {
+		return wire.Size{}, fmt.Errorf("find the baseline of %s: %w; give it to `headroom node restore` with --memory and --vcores", node.ID, err)
+	}
+	return baseline, nil
+}
+
+func restartedSince(ctx context.Context, nm *yarn.NodeManager, started time.Time) bool {
+	if started.IsZero() {
+		return false
+	}
+	info, err := nm.Info(ctx)
+	return err == nil && !info.StartedAt.Equal(started)
 }

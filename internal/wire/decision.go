@@ -1,11 +1,14 @@
 package wire
 
-// YARNRunning is the state of a node that YARN schedules on.
-const YARNRunning = "RUNNING"
+// States of a node in YARN.
+const (
+	YARNRunning   = "RUNNING"
+	YARNUnhealthy = "UNHEALTHY"
+)
 
 // Conditions are the facts about a node as a whole.
 type Conditions struct {
-	Physical Size `json:"physical"`
+	Physical Size `json:"physical,omitzero"`
 	Baseline Size `json:"baseline"` // YARN's configured size
 	Capacity Size `json:"capacity"` // its size now
 
@@ -28,8 +31,12 @@ type Conditions struct {
 	Paused      bool      `json:"paused,omitempty"`
 }
 
-// InService reports whether YARN schedules on the node, and leaves its size to others.
+// InService reports whether YARN schedules on the node.
 func (c Conditions) InService() bool { return c.State == "" || c.State == YARNRunning }
+
+// SizeStands reports whether the capacity is one that the node will keep. While it
+// decommissions, YARN forces sizes of its own, and brings the old one back with the node.
+func (c Conditions) SizeStands() bool { return c.InService() || c.State == YARNUnhealthy }
 
 // Reading is all that a decision rests on. It has totals and no container list,
 // so that its size does not grow with the node's.
@@ -61,13 +68,14 @@ const (
 	SafeguardFloor       Safeguard = "floor"
 	SafeguardMinChange   Safeguard = "min_change"
 	SafeguardMinInterval Safeguard = "min_interval"
+	SafeguardOnlyLowers  Safeguard = "only_lowers"
 )
 
 // Decision is the policy's answer to a reading.
 type Decision struct {
 	Rule       string      `json:"rule"`
-	Memory     Verdict     `json:"memory"`
-	CPU        Verdict     `json:"cpu"`
+	Memory     Verdict     `json:"memory,omitempty"`
+	CPU        Verdict     `json:"cpu,omitempty"`
 	Capacity   Size        `json:"capacity"` // the size that the node should have
 	Safeguards []Safeguard `json:"safeguards"`
 	Reasons    []string    `json:"reasons"`
@@ -87,7 +95,7 @@ const (
 type Rationale struct {
 	Inputs   Reading  `json:"inputs"`
 	Class    string   `json:"class,omitempty"`
-	Mode     Mode     `json:"mode"`
-	Rules    Rules    `json:"rules"`
+	Mode     Mode     `json:"mode,omitempty"`
+	Rules    Rules    `json:"rules,omitzero"`
 	Decision Decision `json:"decision"`
 }

@@ -23,9 +23,9 @@ const (
 	UpdateResume  = "resume"  // Request → NodeStatus
 	UpdateRestore = "restore" // Request → NodeStatus
 	UpdateSuspect = "suspect" // Suspicion
+	UpdatePolicy  = "policy"  // FleetPolicy
 
-	SignalPause  = "pause"  // Request; unlike the update, it is stored while no worker runs
-	SignalPolicy = "policy" // FleetPolicy
+	SignalPause = "pause" // Request; unlike the update, it is stored while no worker runs
 )
 
 // Messages of the fleet workflow.

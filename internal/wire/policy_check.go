@@ -3,6 +3,7 @@ package wire
 import (
 	"fmt"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -73,8 +74,8 @@ func (c Class) flaw() *Flaw {
 		return flaw("hosts", "there are %d patterns; keep to %d, or set node.class on the nodes", len(c.Hosts), maxHostsPerClass)
 	}
 	for _, pattern := range c.Hosts {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return flaw("hosts", "%q is not a glob pattern; write something like dn-big-*", pattern)
+		if _, err := path.Match(pattern, ""); err != nil || strings.ContainsAny(pattern, ", {") {
+			return flaw("hosts", `%q is not a glob pattern; write a list like ["dn-big-*", "dn-1?"]`, pattern)
 		}
 	}
 	return c.Rules.flaw()

@@ -49,8 +49,8 @@ type Report struct {
 
 	// Leased is true while the agent holds itself liable for extra capacity.
 	Leased bool `json:"leased,omitempty"`
-	// Unconfirmed is the agent's last write, if YARN never confirmed it. It may yet land.
-	Unconfirmed Size `json:"unconfirmed,omitzero"`
+	// Unconfirmed are the sizes that the agent has written since YARN last confirmed one. Any may yet land.
+	Unconfirmed []Size `json:"unconfirmed,omitempty"`
 	// Journal lists the agent's writes to YARN that no receipt has acknowledged.
 	Journal []Event `json:"journal,omitempty"`
 	// Hold is a pause that was set on the node, without the workflow.
@@ -119,6 +119,8 @@ type Order struct {
 	From   Size   `json:"from"` // void if YARN has another size by now
 	To     Size   `json:"to"`
 
+	// For the audit record.
+	Reason    string    `json:"reason"`
 	Drift     Drift     `json:"drift,omitempty"`
 	Rationale Rationale `json:"rationale"`
 }

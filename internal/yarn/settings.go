@@ -28,9 +28,11 @@ type Scheduler struct {
 // read by the same rules. A property that is not set is "".
 type settings func(name string) (string, error)
 
+const keyNodeMemory = "yarn.nodemanager.resource.memory-mb"
+
 // baseline follows NodeManagerHardwareUtils.getNodeResources.
 func (s settings) baseline() (wire.Size, error) {
-	memory, err := s.nodeResource("memory-mb", "yarn.nodemanager.resource.memory-mb", 8192)
+	memory, err := s.nodeResource("memory-mb", keyNodeMemory, 8192)
 	if err != nil {
 		return wire.Size{}, err
 	}

@@ -112,6 +112,10 @@ func (s Site) CgroupHierarchy() string { return s.props.get(keyCgroupHierarchy) 
 // It fails with ErrBaselineDetected when the files do not decide that size.
 func (s Site) Baseline() (wire.Size, error) { return s.settings().baseline() }
 
+// SizesNodes reports whether the files set a node's memory. A client's files do not,
+// and their Baseline is then only Hadoop's default.
+func (s Site) SizesNodes() bool { return s.props.get(keyNodeMemory) != "" }
+
 // Scheduler returns the scheduler's settings. A worker's files may differ from
 // the ResourceManager's, so prefer ResourceManager.Scheduler.
 func (s Site) Scheduler() (Scheduler, error) {

@@ -57,12 +57,13 @@ func TestExplain(t *testing.T) {
 		verdict  wire.Verdict
 		capacity wire.MiB
 	}{
-		"slack":             {slack, nil, wire.Overcommit, 217088 + 183500 - 110000},
-		"with BOM and CRLF": {"\uFEFF" + strings.ReplaceAll(slack, "\n", "\r\n"), nil, wire.Overcommit, 290588},
-		"under a class":     {slack, []string{"--config", capped}, wire.Overcommit, 262144},
-		"pressure":          {snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), nil, wire.Dropoff, 217088 - (250000 - 222822)},
-		"no usage":          {snapshotUsing(""), nil, wire.Keep, 217088},
-		"half a usage":      {snapshotUsing(`"node_usage": {"vcores": 20},`), nil, wire.Keep, 217088},
+		"slack":                 {slack, nil, wire.Overcommit, 217088 + 183500 - 110000},
+		"with BOM and CRLF":     {"\uFEFF" + strings.ReplaceAll(slack, "\n", "\r\n"), nil, wire.Overcommit, 290588},
+		"under a class":         {slack, []string{"--config", capped}, wire.Overcommit, 262144},
+		"pressure":              {snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), nil, wire.Dropoff, 217088 - (250000 - 222822)},
+		"no list of containers": {strings.Replace(snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), "containers", "other", 1), nil, wire.Dropoff, 189910},
+		"no usage":              {snapshotUsing(""), nil, wire.Keep, 217088},
+		"half a usage":          {snapshotUsing(`"node_usage": {"vcores": 20},`), nil, wire.Keep, 217088},
 	} {
 		out := o.run(c.snapshot, append([]string{"explain", "-", "--json"}, c.flags...)...)
 		e := stack.Decode[struct {
@@ -116,7 +117,7 @@ func TestExitStatusesAndErrors(t *testing.T) {
 		{"", []string{"node", "restore", "a", "--memory", "8192", "--vcores", "1"}, 2, "no unit"},
 		{"", []string{"node", "list", "--timeout", "1s"}, 1, "TEMPORAL_ADDRESS"},
 		{"", []string{"node", "restore", "a", "--timeout", "1s"}, 1, "no ResourceManager"},
-		{"", []string{"fleet", "apply", o.file("log: {level: warn}")}, 2, "no policy section"},
+		{"", []string{"fleet", "apply", o.file("policy: {memory: {max_ratio: 1.2}}")}, 2, "does not set policy.mode"},
 		{"", []string{"fleet", "apply", o.file("cluster: prod\npolicy: {mode: active}")}, 2, "pass --cluster prod"},
 		{"", []string{"explain", "-"}, 2, "empty"},
 		{"{\n\n,}", []string{"explain", "-"}, 2, "line 3: not valid JSON"},

@@ -51,7 +51,7 @@ func TestCrashesOnTheNode(t *testing.T) {
 		s.Agent.Kill()
 		// Patience is the two minutes that the defaults promise.
 		t.Logf("back at the baseline after %v", s.Eventually("the control plane has restored the node", s.atBaseline))
-		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.baseline {
+		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.baseline || r.Inputs.Baseline != s.baseline || r.Decision.Rule != "lease" {
 			t.Errorf("the worker recorded %+v", r)
 		}
 		s.Eventually("the node is listed as silent", func() bool { return strings.Contains(s.Headroom("node", "list"), "silent") })

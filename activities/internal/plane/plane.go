@@ -16,7 +16,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // Fleet is the cluster's workflows.
@@ -83,13 +82,12 @@ func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored,
 		urls = r.YARN.ResourceManagers
 	}
 	var restored wire.Restored
-	if rm, err := yarn.NewResourceManager(urls, p.YARNUser); err != nil {
-		restored.Event = wire.Event{
-			Time: time.Now(), Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error(),
-		}
+	var why *wire.Rationale
+	if cluster, err := restore.Connect(urls, p.YARNUser); err != nil {
+		restored = restore.Refused(r, time.Now(), err)
 	} else {
-		restored = restore.Node(ctx, rm, r, time.Now())
+		restored, why = cluster.Restore(ctx, r, time.Now())
 	}
-	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, nil)
+	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, why)
 	return restored, nil
 }

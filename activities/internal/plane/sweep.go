@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,8 @@ const (
 	informsPerSweep = 500
 	// sweepsPerProbe is how often one node may be probed.
 	sweepsPerProbe = 3
+	// sweepsPerRound is how many it may take to probe every suspect, for a restore within two minutes at the default pace.
+	sweepsPerRound = 5
 )
 
 // Sweep has the agents probed that hold extra capacity and show no sign of life,
@@ -41,18 +44,29 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	suspects := p.withoutSignOfLife(ctx, leased)
 	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(settings.SweepInterval)}
 
+	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
+	var informing sync.WaitGroup
+	informing.Go(func() { swept.Informed = p.inform(ctx, members, fleet.Policy) })
 	turn := inTurn(suspects, fleet.Cursor, settings.ProbesPerSweep)
 	tried, probed := p.each(ctx, "probe", turn, p.probe)
 	if swept.Probed = probed; tried > 0 {
 		swept.Cursor = turn[tried-1].Host
 	}
-
-	outdated := nodesWhere(members, func(m control.Member) bool { return fleet.Policy.At().After(m.PolicyAt) })
-	_, swept.Informed = p.each(ctx, "inform", outdated[:min(len(outdated), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, *fleet.Policy)
-	})
+	if len(suspects) > sweepsPerRound*tried {
+		p.Log.Warn("too many suspects to probe in good time; mend Redis, or raise worker.probes_per_sweep", "suspects", len(suspects), "probed", tried)
+	}
+	informing.Wait()
 	p.Swept(swept)
 	return swept, nil
+}
+
+// inform hands the policy to some of the nodes that lack it, and returns how many took it.
+func (p *Plane) inform(ctx context.Context, members []control.Member, policy *wire.FleetPolicy) int {
+	outdated := nodesWhere(members, func(m control.Member) bool { return policy.At().After(m.PolicyAt) })
+	_, informed := p.each(ctx, "inform", outdated[:min(len(outdated), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
+		return p.Fleet.Inform(ctx, node, *policy)
+	})
+	return informed
 }
 
 func nodesWhere(members []control.Member, keep func(control.Member) bool) (nodes []wire.Node) {

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,7 +58,7 @@ type Agent struct {
 	// wake has the reconcile loop look at the node, and nudged has it renew first.
 	wake   chan struct{}
 	nudged atomic.Bool
-	// orders counts those that were answered, each of which has its audit record.
+	// orders counts those that arrived, each of which gets its audit record.
 	orders atomic.Int64
 
 	// writing is held from reading YARN's size until a write that rests on it is done.
@@ -139,6 +138,3 @@ func (a *Agent) rouse() {
 	default:
 	}
 }
-
-// jittered keeps agents that started together from calling together. It takes up to a fifth off.
-func jittered(d time.Duration) time.Duration { return d - rand.N(d/5+1) }

@@ -165,13 +165,52 @@ func TestTheFleetsPolicyReplacesTheLocalOneWithinLocalBounds(t *testing.T) {
 	})
 }
 
-func TestARefusingResourceManagerIsNotHammered(t *testing.T) {
+func TestAFailingResourceManagerIsNotHammered(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.resizeErr = errDown
 		r.start()
-		r.after(10*time.Minute, baseline)
-		if n := len(get(r.world, &r.writes)); n < 10 || n > 35 {
-			t.Errorf("%d attempts in ten minutes", n)
+		r.after(time.Hour, baseline)
+		writes := len(get(r.world, &r.writes))
+		r.set(func() { r.rmErr, r.rmReads = errDown, 0 })
+		r.after(2*time.Minute, baseline)
+		if reads := get(r.world, &r.rmReads); writes < 10 || writes > 60 || reads > 10 {
+			t.Errorf("%d refused writes in an hour, and %d failed reads in two minutes", writes, reads)
 		}
+	})
+}
+
+func TestAWriteThatLandsLateIsNoStrangers(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.resizeErr = errDown
+		r.start()
+		r.after(10*time.Second, baseline)
+		r.set(func() { r.used = 31_000 })
+		r.after(2*time.Minute, baseline)
+		r.set(func() { r.capacity, r.resizeErr = r.writes[0], nil })
+		r.after(5*time.Minute, atCap)
+	})
+}
+
+func TestARestartOnAFixedPortIsNoStrangersResize(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.fixedPort = true
+		r.grown()
+		r.set(func() { r.run, r.unregistered = 1, baseline })
+		r.after(12*time.Second, atCap)
+		r.set(func() { r.capacity, r.unregistered = baseline, wire.Size{} })
+		r.after(4*time.Minute, atCap)
+	})
+}
+
+func TestARepairWhileUnhealthyIsNoStrangersResize(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.state = yarn.Unhealthy })
+		r.after(2*time.Minute, atCap)
+		r.must(r.stop())
+		r.start()
+		r.after(2*time.Minute, baseline)
+		r.set(func() { r.state = yarn.Running })
+		r.after(4*time.Minute, atCap)
 	})
 }

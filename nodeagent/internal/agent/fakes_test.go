@@ -34,10 +34,13 @@ type world struct {
 	capacity   wire.Size
 	configured wire.Size
 	run        int // of the NodeManager
-	state      yarn.NodeState
-	gpus       []string
-	writes     []wire.Size
-	rmReads    int
+	// fixedPort keeps the id across runs, and unregistered is a run's size until the ResourceManager has it.
+	fixedPort    bool
+	unregistered wire.Size
+	state        yarn.NodeState
+	gpus         []string
+	writes       []wire.Size
+	rmReads      int
 
 	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr error
 	// onResize runs in the middle of a write.
@@ -63,7 +66,12 @@ func get[T any](w *world, field *T) T {
 	return *field
 }
 
-func (w *world) id() string { return fmt.Sprint("dn-1:", 40000+w.run) }
+func (w *world) id() string {
+	if w.fixedPort {
+		return "dn-1:45454"
+	}
+	return fmt.Sprint("dn-1:", 40000+w.run)
+}
 
 type kernel struct{ *world }
 
@@ -88,7 +96,7 @@ type nodeManager struct{ *world }
 func (n nodeManager) Info(context.Context) (yarn.NodeInfo, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return yarn.NodeInfo{ID: n.id(), StartedAt: time.Unix(int64(n.run), 0), Capacity: n.capacity}, n.nmErr
+	return yarn.NodeInfo{ID: n.id(), StartedAt: time.Unix(int64(n.run), 0), Capacity: n.unregistered.Or(n.capacity)}, n.nmErr
 }
 
 func (n nodeManager) Containers(context.Context) ([]yarn.Container, error) {
@@ -160,7 +168,10 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Rec
 	p.reports++
 	ruling := policy.Rule(wire.Case{Report: r, State: *s})
 	ruling.Event.TraceID = "from the workflow"
-	s.Seq, s.YARN, s.Intended, s.History = s.Seq+1, r.YARN, r.Reading.Capacity, append(s.History, r.Journal...)
+	s.Seq, s.YARN, s.History = s.Seq+1, r.YARN, append(s.History, r.Journal...)
+	if ruling.Adopt {
+		s.Intended = r.Reading.Capacity
+	}
 	if ruling.Pause != nil {
 		s.Pause = ruling.Pause
 	}
@@ -169,7 +180,7 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Rec
 	if ruling.Order {
 		order := wire.Order{
 			Node: self, Epoch: s.Epoch, Seq: s.Seq, Term: r.Term, Expires: r.TakenAt.Add(30 * time.Second),
-			NodeID: r.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To, Rationale: ruling.Rationale,
+			NodeID: r.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To, Reason: ruling.Event.Reason, Rationale: ruling.Rationale,
 		}
 		if p.order = order; p.withhold {
 			return wire.Receipt{}, errDown

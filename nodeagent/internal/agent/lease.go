@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
@@ -62,6 +63,17 @@ func (a *Agent) Ping(context.Context) error {
 	return a.unfit()
 }
 
+// onLease reports whether the agent must answer for extra capacity, by a fresh reading of YARN.
+func (now assessment) onLease() bool {
+	extra := func(size wire.Size) bool { return size.Exceeds(now.Inputs.Baseline) }
+	if !now.Inputs.SizeStands() {
+		return now.state.Leased
+	}
+	// An active agent answers for any, even if it has lost the record of adding it.
+	ours := now.state.Leased || now.state.Standing.Leased || now.Mode == wire.Active
+	return ours && extra(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, extra)
+}
+
 // leaseEnded says why the extra capacity must go back now, if there is any and it must.
 func (a *Agent) leaseEnded(now assessment) error {
 	switch {
@@ -97,17 +109,16 @@ func (a *Agent) giveBack(ctx context.Context, reason string) (err error) {
 		return err
 	}
 	now := a.assess()
-	to := policy.Restored(node.Capacity, now.Inputs.Baseline, false)
-	if to == node.Capacity && now.state.Unconfirmed == (wire.Size{}) {
+	decision := policy.Restore(node.Capacity, now.Inputs.Baseline, false, reason)
+	to := decision.Capacity
+	if to == node.Capacity && len(now.state.Unconfirmed) == 0 {
 		a.remember(func(s *checkpoint.State) { s.Leased = false })
 		return nil
 	}
 
 	ctx, span := a.Tracer.Start(ctx, "restore")
 	defer span.End()
-	now.Decision = wire.Decision{
-		Rule: "lease", Memory: wire.Keep, CPU: wire.Keep, Capacity: to, Safeguards: []wire.Safeguard{}, Reasons: []string{reason},
-	}
+	now.Decision = decision
 	event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: to, Reason: reason}
 	if event = a.write(ctx, node.ID, event, &now.Rationale, 0); event.Result != wire.Done {
 		return errors.New(event.Error)
@@ -150,7 +161,7 @@ func (a *Agent) giveBackPatiently(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(minBackoff):
+		case <-time.After(time.Second):
 		}
 	}
 	return last

@@ -15,16 +15,14 @@ const maxOrderLife = 2 * time.Minute
 
 // Resize checks an order and carries it out. An order that comes again gets its first answer.
 func (a *Agent) Resize(ctx context.Context, order wire.Order) (wire.Event, error) {
+	a.orders.Add(1)
 	a.writing.Lock()
 	defer a.writing.Unlock()
-	defer a.orders.Add(1)
 	if s := a.checkpointed(); order.Node == a.Node && order.Epoch == s.Standing.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
 		return s.LastResult, nil
 	}
 
-	event := wire.Event{
-		Action: wire.ActionResize, From: order.From, To: order.To, Drift: order.Drift, Reason: policy.Summary(order.Rationale.Decision),
-	}
+	event := wire.Event{Action: wire.ActionResize, From: order.From, To: order.To, Drift: order.Drift, Reason: order.Reason}
 	unlock, err := a.Dir.LockResizes(ctx)
 	if err == nil {
 		defer unlock()

@@ -24,6 +24,19 @@ func TestARestartKeepsTheBaselineOfTheRunningNodeManager(t *testing.T) {
 	})
 }
 
+func TestAStatedBaselineEndsWithItsSetting(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Node.Baseline = size(140_000)
+		r.grown()
+		r.crash()
+		r.cfg.Node.Baseline = wire.Size{}
+		r.start()
+		r.after(time.Minute, atCap)
+		r.must(r.stop())
+		r.after(0, baseline)
+	})
+}
+
 func TestARestartDoesNotExtendTheLease(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()

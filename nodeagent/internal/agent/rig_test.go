@@ -70,7 +70,7 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Observer: observe.New(observe.Sources{
 			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
-			Now: time.Now, Window: 5 * time.Second,
+			Now: time.Now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
 		}),
 	}, r.cfg)
 }

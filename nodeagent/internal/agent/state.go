@@ -73,7 +73,7 @@ func (a *Agent) recover(ctx context.Context) error {
 		a.Audit.Record(ctx, a.Node, write.Event, write.Rationale)
 		state.InFlight = nil
 	}
-	a.Observer.Recall(state.YARN, state.Baseline)
+	a.Observer.Recall(state.YARN, state.Baseline, state.BaselineStated)
 	a.remember(func(s *checkpoint.State) { *s = state })
 	return nil
 }

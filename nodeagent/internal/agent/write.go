@@ -26,7 +26,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	extra := event.To.Exceeds(a.Observer.View().Snapshot.Baseline)
 	journal := func(s *checkpoint.State) {
 		others := slices.DeleteFunc(slices.Clone(s.Journal), func(e wire.Event) bool { return e.Time.Equal(event.Time) })
-		s.Journal = append(others[max(0, len(others)+1-wire.MaxJournal):], event)
+		s.Journal = appendRecent(others, event)
 		if seq > 0 {
 			s.LastOrder, s.LastResult = seq, event
 		}
@@ -36,7 +36,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	event.Time, event.TraceID = now.UTC(), audit.TraceID(ctx)
 	event.Result, event.Error = wire.Failed, "the agent died before YARN answered"
 	err := a.update(func(s *checkpoint.State) {
-		s.Leased, s.Unconfirmed = s.Leased || extra, event.To
+		s.Leased, s.Unconfirmed = s.Leased || extra, appendRecent(s.Unconfirmed, event.To)
 		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
 		journal(s)
 	})
@@ -53,7 +53,9 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	a.remember(func(s *checkpoint.State) {
 		switch event.Result {
 		case wire.Done:
-			s.Leased, s.Unconfirmed, s.ResizedAt = extra, wire.Size{}, now
+			s.Leased, s.Unconfirmed, s.ResizedAt = extra, nil, now
+		case wire.Failed:
+			s.ResizedAt = now // it cost the ResourceManager as much
 		case wire.Refused:
 			s.Leased, s.Unconfirmed = before.Leased, before.Unconfirmed
 		}
@@ -61,6 +63,11 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 		journal(s)
 	})
 	return event
+}
+
+// appendRecent returns a new slice with the item last, and the oldest dropped if there are too many.
+func appendRecent[T any](items []T, item T) []T {
+	return slices.Concat(items[max(0, len(items)+1-wire.MaxJournal):], []T{item})
 }
 
 func (a *Agent) resize(ctx context.Context, nodeID string, size wire.Size) error {

@@ -10,11 +10,13 @@ import (
 )
 
 // Recall gives the observer the baseline that a checkpoint has for a run of the NodeManager.
-func (o *Observer) Recall(run wire.YARN, baseline wire.Size) {
+// One that came from an earlier config serves only until the NodeManager answers.
+func (o *Observer) Recall(run wire.YARN, baseline wire.Size, stated bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.local.run = wire.YARN{NodeID: run.NodeID, NodeManagerStarted: run.NodeManagerStarted}
-	o.local.baseline = baseline
+	o.local.baseline, o.local.provisional = baseline, stated
+	o.cluster.run = o.local.run
 }
 
 // identify returns what is known of the NodeManager, with its run and that run's baseline up to date.
@@ -28,10 +30,10 @@ func (o *Observer) identify(ctx context.Context) (nodeManagerSide, error) {
 		return side, err
 	}
 	run := wire.YARN{NodeID: info.ID, NodeManagerStarted: info.StartedAt.UTC()}
-	if !run.SameNodeManager(side.run) || side.baseline == (wire.Size{}) {
+	if !run.SameNodeManager(side.run) || side.provisional {
 		baseline, err := o.configuredSize(ctx)
 		if err != nil {
-			return side, err
+			return side, fmt.Errorf("find the node's baseline: %w; if this lasts, set node.baseline, with memory and vcores", err)
 		}
 		side = nodeManagerSide{run: run, baseline: baseline}
 	}
@@ -40,25 +42,23 @@ func (o *Observer) identify(ctx context.Context) (nodeManagerSide, error) {
 }
 
 // configuredSize is the size with which the NodeManager started. It is never taken
-// from the node's present size, which may be an earlier agent's work. The running
-// daemon is asked first, since its files may have been edited for its next start.
+// from the node's present size, which may be an earlier agent's work. The answer is
+// kept for the whole run, so it is better late than guessed: the files, which may be
+// a client's or edited for the next start, serve only if the daemon will never tell.
 func (o *Observer) configuredSize(ctx context.Context) (wire.Size, error) {
 	if o.Baseline.Memory > 0 && o.Baseline.VCores > 0 {
 		return o.Baseline, nil
 	}
-	baseline, err := o.NodeManager.Baseline(ctx)
-	if err != nil && !errors.Is(err, yarn.ErrBaselineDetected) {
-		site, siteErr := o.Site()
-		if siteErr == nil {
-			baseline, siteErr = site.Baseline()
-		}
-		if siteErr == nil {
-			return baseline, nil
-		}
-		err = fmt.Errorf("%w; %w", err, siteErr)
+	baseline, closed := o.NodeManager.Baseline(ctx)
+	if !errors.Is(closed, yarn.ErrClosed) {
+		return baseline, closed
+	}
+	site, err := o.Site()
+	if err == nil && !site.SizesNodes() {
+		err = errors.New("yarn-site.xml does not set the node's memory")
 	}
 	if err != nil {
-		return wire.Size{}, fmt.Errorf("find the node's baseline: %w; set node.baseline, with memory and vcores", err)
+		return wire.Size{}, fmt.Errorf("%w; %w", closed, err)
 	}
-	return baseline, nil
+	return site.Baseline()
 }

@@ -37,9 +37,9 @@ type resourceManagerSide struct {
 // so the caller sets the pace. Calls must not overlap each other or Resized.
 func (o *Observer) AskResourceManager(ctx context.Context) (yarn.Node, error) {
 	o.mu.Lock()
-	side, run := o.cluster, o.local.run
+	side, local := o.cluster, o.local
 	o.mu.Unlock()
-	side.err = o.ask(ctx, &side, run)
+	side.err = o.ask(ctx, &side, local)
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -47,7 +47,8 @@ func (o *Observer) AskResourceManager(ctx context.Context) (yarn.Node, error) {
 	return side.node, side.err
 }
 
-func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, run wire.YARN) error {
+func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, local nodeManagerSide) error {
+	run := local.run
 	if run.NodeID == "" {
 		return errors.New("the NodeManager has not given its node id yet")
 	}
@@ -65,6 +66,10 @@ func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, run wire.
 	}
 	if err := node.Resizable(); errors.Is(err, yarn.ErrCustomResources) {
 		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+	}
+	// On a fixed port, the last run's record stands under the same id until the new one registers.
+	if restarted := side.run.NodeID == run.NodeID && !side.run.SameNodeManager(run); restarted && node.Resizable() == nil && node.Capacity != local.capacity {
+		return fmt.Errorf("the restarted NodeManager has %v, and the ResourceManager still %v", local.capacity, node.Capacity)
 	}
 
 	now := o.Now()

@@ -18,9 +18,10 @@ import (
 const launchGrace = 15 * time.Second
 
 type nodeManagerSide struct {
-	run      wire.YARN // its node id and start
-	baseline wire.Size // of that run
-	capacity wire.Size
+	run         wire.YARN // its node id and start
+	baseline    wire.Size // of that run
+	provisional bool      // the baseline is an earlier config's
+	capacity    wire.Size
 
 	containers []policy.Container // replaced whole, never changed
 	limit      wire.MiB
@@ -110,6 +111,7 @@ func (o *Observer) describeContainers(v *View) {
 	side, s := &o.local, &v.Snapshot
 	v.YARN = side.run
 	s.Baseline = o.Baseline.Or(side.baseline)
+	v.BaselineStated = side.provisional || o.Baseline != wire.Size{}
 	s.Capacity = side.capacity
 	s.Containers, s.YARNLimit = side.containers, side.limit
 	v.NodeManagerErr = staleness(side.err, side.at, v.Time, containerStale)

@@ -96,6 +96,8 @@ type View struct {
 	Time     time.Time
 	Snapshot policy.Snapshot
 	YARN     wire.YARN
+	// BaselineStated is true if the baseline is a config's word, and not YARN's.
+	BaselineStated bool
 	// Scheduler is zero until it is known.
 	Scheduler yarn.Scheduler
 	// Settled is true if the ResourceManager was seen to have this run of the

@@ -116,21 +116,27 @@ func TestTheBaselineIsNeverThePresentSize(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(confDir, "yarn-site.xml"), []byte(site), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	closed := errors.New("403")
+	closed := yarn.ErrClosed
 	for name, c := range map[string]struct {
 		configured     wire.Size
 		daemon, onDisk error
+		clientFiles    bool
 		want           wire.Size
 	}{
-		"the running daemon comes before its files": {want: wire.Size{Memory: 4000, VCores: 4}},
-		"the config comes before both":              {configured: wire.Size{Memory: 3000}, want: wire.Size{Memory: 3000, VCores: 4}},
-		"the files serve where /conf is closed":     {daemon: closed, want: wire.Size{Memory: 5000, VCores: 8}},
-		"without either there is none":              {daemon: closed, onDisk: os.ErrNotExist},
-		"nor where the hardware decides":            {daemon: yarn.ErrBaselineDetected},
+		"the running daemon comes before its files":   {want: wire.Size{Memory: 4000, VCores: 4}},
+		"the config comes before both":                {configured: wire.Size{Memory: 3000}, want: wire.Size{Memory: 3000, VCores: 4}},
+		"the files serve where /conf is closed":       {daemon: closed, want: wire.Size{Memory: 5000, VCores: 8}},
+		"without either there is none":                {daemon: closed, onDisk: os.ErrNotExist},
+		"nor from a client's files":                   {daemon: closed, clientFiles: true},
+		"nor from the files while /conf is only slow": {daemon: context.DeadlineExceeded},
+		"nor where the hardware decides":              {daemon: yarn.ErrBaselineDetected},
 	} {
 		n, o := watch(func(s *observe.Sources) {
 			s.Baseline = c.configured
 			s.Site = func() (yarn.Site, error) {
+				if c.clientFiles {
+					return yarn.Site{}, nil
+				}
 				site, err := yarn.LoadSite(confDir)
 				return site, errors.Join(err, c.onDisk)
 			}

@@ -64,6 +64,10 @@ func parseSnapshot(r io.Reader) (s policy.Snapshot, err error) {
 		return s, err
 	}
 	s.Baseline, s.Capacity = s.Baseline.Or(s.Capacity), s.Capacity.Or(s.Baseline)
+	if used := s.YARNUsage.Memory; len(s.Containers) == 0 && used != nil && *used > 0 {
+		// Something runs that is not listed. Any of the capacity may be handed out, and soon be used.
+		s.Granted = s.Granted.Or(s.Capacity)
+	}
 	return s, check(s)
 }
 

@@ -50,8 +50,9 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	switch {
 	case err != nil:
 		return err
-	case !file.HasPolicy:
-		return cli.BadInput(fmt.Errorf("%s has no policy section; `headroom config default` prints one", name))
+	case !file.HasMode:
+		// By default it would be shadow, and the whole fleet would give its extra capacity back.
+		return cli.BadInput(fmt.Errorf("%s does not set policy.mode; the file replaces the whole policy, so write shadow or active", name))
 	case file.HasCluster && file.Cluster != s.Config.Cluster:
 		return cli.BadInput(fmt.Errorf("%s is for cluster %s, and this command for %s; pass --cluster %[2]s", name, file.Cluster, s.Config.Cluster))
 	}

@@ -24,7 +24,7 @@ const (
 // row is a node in brief.
 type row struct {
 	wire.Node
-	// State is ok, paused, silent, new, unknown, or YARN's word for a node that is out of service.
+	// State is ok, shrunk (under its baseline), paused, silent, new, unknown, or YARN's word for a node that is out of service.
 	State     string     `json:"state"`
 	Mode      wire.Mode  `json:"mode,omitempty"`
 	Class     string     `json:"class,omitempty"`
@@ -45,6 +45,8 @@ func rowOf(node wire.Node, view cache.View) row {
 		state = strings.ToLower(r.State)
 	case r.Paused:
 		state = "paused"
+	case r.Baseline.Exceeds(r.Capacity):
+		state = "shrunk"
 	}
 	return row{
 		Node: node, State: state, Mode: view.Mode, Class: view.Class, Time: view.Time,

@@ -50,38 +50,34 @@ func (f *directFlags) parse() (err error) {
 
 func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memory != "" }
 
-// locate finds a node in YARN, and its baseline. local is its checkpoint, if this machine has it.
-func locate(ctx context.Context, cfg config.Config, node wire.Node, local *checkpoint.State, flags directFlags) (*yarn.ResourceManager, wire.Restoration, error) {
-	var known checkpoint.State
-	if local != nil {
-		known = *local
-	}
+// locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
+func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, wire.Restoration, error) {
+	r := wire.Restoration{Node: node}
 	urls, err := restore.ResourceManagers(cfg.YARN)
+	if err != nil {
+		return restore.Cluster{}, r, err
+	}
 	if len(urls) == 0 {
-		urls = known.YARN.ResourceManagers
+		urls = local.YARN.ResourceManagers
 	}
-	var rm *yarn.ResourceManager
-	if err == nil {
-		rm, err = yarn.NewResourceManager(urls, cfg.YARN.User)
-	}
+	cluster, err := restore.Connect(urls, cfg.YARN.User)
 	if err != nil {
-		return nil, wire.Restoration{}, err
+		return cluster, r, err
 	}
-	found, err := findNode(ctx, rm, node.Host, flags.nodeID, known.YARN.NodeID)
+	found, err := findNode(ctx, cluster.ResourceManager, node.Host, flags.nodeID, local.YARN.NodeID)
 	if err != nil {
-		return nil, wire.Restoration{}, err
+		return cluster, r, err
 	}
 
-	r := wire.Restoration{Node: node, YARN: wire.YARN{NodeID: found.ID}}
-	switch {
-	case flags.memory != "":
-		r.Baseline, err = flags.baseline, checkMinimum(ctx, rm, flags.baseline)
-	case found.ID == known.YARN.NodeID && known.Baseline != wire.Size{}:
-		r.Baseline = known.Baseline
-	default:
-		r.Baseline, err = askBaseline(ctx, found, urls[0], cfg.YARN.User)
+	r.YARN.NodeID = found.ID
+	if flags.memory != "" {
+		r.Baseline = flags.baseline
+		return cluster, r, checkMinimum(ctx, cluster.ResourceManager, flags.baseline)
 	}
-	return rm, r, err
+	if found.ID == local.YARN.NodeID {
+		r.YARN, r.Baseline = local.YARN, local.Baseline
+	}
+	return cluster, r, nil
 }
 
 // findNode returns the one live node that is meant. The checkpoint's id may be that of an earlier run.
@@ -115,20 +111,6 @@ func findNode(ctx context.Context, rm *yarn.ResourceManager, host, givenID, last
 func sameHost(canonical, name string) bool {
 	short, _, _ := strings.Cut(canonical, ".")
 	return strings.EqualFold(canonical, name) || net.ParseIP(canonical) == nil && strings.EqualFold(short, name)
-}
-
-// askBaseline asks the NodeManager, by the ResourceManager's scheme: a cluster has one HTTP policy.
-func askBaseline(ctx context.Context, node yarn.Node, resourceManager, user string) (wire.Size, error) {
-	scheme, _, _ := strings.Cut(resourceManager, "://")
-	nm, err := yarn.NewNodeManager(scheme+"://"+node.HTTPAddress, user)
-	if err != nil {
-		return wire.Size{}, err
-	}
-	baseline, err := nm.Baseline(ctx)
-	if err != nil {
-		return wire.Size{}, fmt.Errorf("find the baseline of %s: %w; pass --memory and --vcores", node.ID, err)
-	}
-	return baseline, nil
 }
 
 // checkMinimum catches a slip of the unit, with which the NodeManager would exit at the next failover.

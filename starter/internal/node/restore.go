@@ -14,7 +14,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -64,8 +63,8 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Request, flags directFlags) error {
 	result := restored{Node: node, Via: "direct", HeldBy: []string{}}
 	dir := checkpoint.Dir(s.Config.StateDir)
-	local := localState(s, dir, node)
-	if local != nil {
+	local, here := localState(s, dir, node)
+	if here {
 		if err := dir.SetHold(wire.Pause{Request: request, Since: time.Now().UTC()}); err != nil {
 			s.Command.PrintErrf("warning: %v\n", err)
 		} else {
@@ -79,13 +78,14 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 		result.HeldBy = append(result.HeldBy, "workflow")
 	}
 
-	rm, restoration, err := locate(ctx, s.Config, node, local, flags)
+	cluster, restoration, err := locate(ctx, s.Config, node, local, flags)
 	if err != nil {
 		return err
 	}
 	restoration.Request, restoration.Reopen = request, true
-	event := restore.Node(ctx, rm, restoration, time.Now()).Event
-	record(ctx, s, node, event)
+	outcome, why := cluster.Restore(ctx, restoration, time.Now())
+	event := outcome.Event
+	record(ctx, s, node, event, why)
 	if event.Result != wire.Done {
 		return errors.New(event.Error)
 	}
@@ -97,15 +97,14 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 		"run this on %s itself, or run `headroom node pause %[1]s` once Temporal is back", node.Host)
 }
 
-// localState returns the node's checkpoint if this machine is the node, and else nil.
-func localState(s *session.Session, dir checkpoint.Dir, node wire.Node) *checkpoint.State {
-	if state, err := dir.Load(); err == nil && state.Node == node {
-		return &state
+// localState returns the node's checkpoint, and whether the directory is that of the node's agent.
+func localState(s *session.Session, dir checkpoint.Dir, node wire.Node) (_ checkpoint.State, here bool) {
+	state, err := dir.Load()
+	if err == nil && state.Node == node {
+		return state, true
 	}
-	if name, err := s.Config.NodeName(); err == nil && name == node.Host {
-		return &checkpoint.State{Node: node} // lost or damaged
-	}
-	return nil
+	name, _ := s.Config.NodeName() // "" is no node's name
+	return checkpoint.State{}, errors.Is(err, checkpoint.ErrCorrupt) && name == node.Host
 }
 
 // awaitAgent waits for a resize that the agent has begun, but not for an agent that hangs.
@@ -121,11 +120,11 @@ func awaitAgent(ctx context.Context, s *session.Session, dir checkpoint.Dir) (un
 }
 
 // record audits the restore. An operator without a state directory can still restore.
-func record(ctx context.Context, s *session.Session, node wire.Node, event wire.Event) {
+func record(ctx context.Context, s *session.Session, node wire.Node, event wire.Event, why *wire.Rationale) {
 	errorsOnly := telemetry.NewLogger(s.Command.ErrOrStderr(), slog.LevelError, false)
 	log, err := audit.Open(ctx, s.Config.StateDir, audit.Operator, s.Config.Audit, errorsOnly)
 	if err == nil {
-		log.Record(ctx, node, event, nil)
+		log.Record(ctx, node, event, why)
 		err = log.Close()
 	}
 	if err != nil {

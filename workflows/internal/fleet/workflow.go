@@ -21,7 +21,7 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 	if err := wire.CheckName(state.Cluster); err != nil {
 		return steps.Invalid(`cluster: %v; the input is like {"cluster": "default"}`, err)
 	}
-	if err := steps.CheckStart(ctx, wire.FleetWorkflowID(state.Cluster), state.Cluster); err != nil {
+	if err := steps.CheckStart(ctx, wire.FleetWorkflowID(state.Cluster), state.Cluster, state.Version); err != nil {
 		return err
 	}
 	f := &fleet{state}

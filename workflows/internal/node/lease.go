@@ -66,15 +66,15 @@ func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) 
 	restoration := wire.Restoration{Request: request, Node: n.Node, YARN: n.YARN, Baseline: baseline, Reopen: reopen}
 	var restored wire.Restored
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, restoration).Get(ctx, &restored); err != nil {
-		restored.Event = wire.Event{
+		restored.Event = steps.Record(ctx, n.Node, wire.Event{
 			Time: workflow.Now(ctx).UTC(), Action: wire.ActionRestore, Result: wire.Failed,
 			To: n.Intended.Min(baseline), Reason: request.Reason, By: request.By, Error: cause(err),
-		}
+		})
 	}
 
 	switch now := workflow.Now(ctx).UTC(); {
 	case restored.Event.Result == wire.Done:
-		n.intend(restored.Event.To)
+		n.wrote(restored.Event.To)
 		n.Leased = false
 	case restored.Event.Result == wire.Failed:
 		n.Unconfirmed = restored.Event.To

@@ -56,11 +56,16 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 	// After a reset the workflow may be behind the orders that it once gave.
 	n.Seq = max(n.Seq, report.LastOrder) + 1
 	n.Totals.Reports++
+	if !n.YARN.SameNodeManager(report.YARN) {
+		n.Intended, n.Unconfirmed = wire.Size{}, wire.Size{}
+	}
 	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &ruling.Rationale
 	n.SilentSince, n.AbsentSince = time.Time{}, time.Time{}
 	n.Leased = ruling.Leased
 	for _, event := range report.Journal {
-		n.remember(event)
+		if n.remember(event); event.Result == wire.Done {
+			n.wrote(event.To)
+		}
 	}
 	if ruling.Adopt {
 		n.intend(report.Reading.Capacity)
@@ -75,10 +80,10 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	order := wire.Order{
 		Node: n.Node, Epoch: n.Epoch, Seq: n.Seq, Term: report.Term, Expires: report.TakenAt.Add(orderTTL),
 		NodeID: report.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To,
-		Drift: ruling.Event.Drift, Rationale: ruling.Rationale,
+		Reason: ruling.Event.Reason, Drift: ruling.Event.Drift, Rationale: ruling.Rationale,
 	}
 	// The sweep must know of the lease before YARN can have the size.
-	leased, extra := n.Leased, order.To.Exceeds(report.Reading.Baseline)
+	leased, unconfirmed, extra := n.Leased, n.Unconfirmed, order.To.Exceeds(report.Reading.Baseline)
 	n.Leased, n.Unconfirmed = leased || extra, order.To
 	n.publish(ctx)
 
@@ -97,10 +102,10 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	}
 	switch event.Result {
 	case wire.Done:
-		n.intend(order.To)
+		n.wrote(order.To)
 		n.Leased = extra
 	case wire.Refused:
-		n.Leased, n.Unconfirmed = leased, wire.Size{}
+		n.Leased, n.Unconfirmed = leased, unconfirmed
 	}
 	return wire.Receipt{Event: event}
 }

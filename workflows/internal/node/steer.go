@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"go.temporal.io/sdk/temporal"
@@ -21,12 +22,20 @@ func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatu
 	return n.NodeStatus, nil
 }
 
-func (n *node) setPause(ctx workflow.Context, request wire.Request) {
-	if steps.CheckRequest(request) != nil {
-		// A signal cannot be refused, and its sender wants the node paused.
-		clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
-		request = wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
+// requestOf makes what it can of a signal, which cannot be refused: whatever it holds,
+// its sender wants the node paused.
+func requestOf(signal json.RawMessage) (request wire.Request) {
+	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil { //workflowcheck:ignore
+		request.Reason = string(signal)
 	}
+	if steps.CheckRequest(request) == nil {
+		return request
+	}
+	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
+	return wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
+}
+
+func (n *node) setPause(ctx workflow.Context, request wire.Request) {
 	n.hold(ctx, request)
 	n.remember(steps.Note(ctx, n.Node, wire.ActionPause, request))
 	n.nudge(ctx)
@@ -39,10 +48,14 @@ func (n *node) hold(ctx workflow.Context, request wire.Request) {
 
 // resume lifts a pause or a restore, and any earlier hold that the agent has yet to report.
 func (n *node) resume(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+	meant := n.Pause
 	if err := n.turn.Lock(ctx); err != nil {
 		return wire.NodeStatus{}, err
 	}
 	defer n.turn.Unlock()
+	if n.Pause != nil && n.Pause != meant {
+		return wire.NodeStatus{}, temporal.NewApplicationError("the node has just been paused anew: "+n.Pause.Reason, "")
+	}
 
 	n.ResumedAt = workflow.Now(ctx).UTC()
 	if n.Pause != nil && n.Pause.Since.After(n.ResumedAt) {
@@ -63,11 +76,12 @@ func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.
 	defer n.turn.Unlock()
 
 	request.Reason = cmp.Or(request.Reason, "restored by an operator")
-	n.hold(ctx, request)
-	defer n.nudge(ctx)
 	if n.Last == nil {
+		n.setPause(ctx, request)
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but its agent has never reported a baseline", "")
 	}
+	n.hold(ctx, request)
+	defer n.nudge(ctx)
 	if event := n.restore(ctx, request, true); event.Result != wire.Done {
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but not restored: "+event.Error, "")
 	}

@@ -3,6 +3,7 @@
 package node
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -12,9 +13,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
-
-// maxHistory is how many events a node keeps. The audit logs have the rest.
-const maxHistory = 50
 
 type node struct {
 	wire.NodeState
@@ -29,7 +27,7 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 	if err := state.Check(); err != nil {
 		return steps.Invalid(`%v; the input is like {"cluster": "default", "host": "dn-17"}`, err)
 	}
-	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster); err != nil {
+	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
 		return err
 	}
 	n := &node{NodeState: state, turn: workflow.NewMutex(ctx)}
@@ -38,20 +36,14 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 	}
 
 	pauses := workflow.GetSignalChannel(ctx, wire.SignalPause)
-	policies := workflow.GetSignalChannel(ctx, wire.SignalPolicy)
 	for {
-		err := workflow.Await(ctx, func() bool { return pauses.Len()+policies.Len() > 0 || steps.ShouldContinue(ctx) })
-		if err != nil {
+		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
 			return err
 		}
-		var request wire.Request
-		var policy wire.FleetPolicy
-		switch {
-		case pauses.ReceiveAsync(&request):
-			n.setPause(ctx, request)
-		case policies.ReceiveAsync(&policy):
-			n.setPolicy(ctx, &policy)
-		case steps.ShouldContinue(ctx):
+		var signal json.RawMessage
+		if pauses.ReceiveAsync(&signal) {
+			n.setPause(ctx, requestOf(signal))
+		} else if steps.ShouldContinue(ctx) {
 			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
 		}
 	}
@@ -85,8 +77,10 @@ func (n *node) begin(ctx workflow.Context) error {
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityFleetPolicy).Get(ctx, &policy); err != nil {
 		return err
 	}
-	n.setPolicy(ctx, policy)
-	return nil
+	if policy == nil {
+		return nil
+	}
+	return n.setPolicy(ctx, *policy)
 }
 
 func (n *node) register(ctx workflow.Context) error {
@@ -97,6 +91,7 @@ func (n *node) register(ctx workflow.Context) error {
 		workflow.SetQueryHandler(ctx, wire.QueryStanding, func(r wire.Renewal) (wire.Standing, error) { return n.standing(r.PolicyAt), nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateReport, n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateSuspect, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePolicy, n.setPolicy, workflow.UpdateHandlerOptions{Validator: checkPolicy}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePause, n.pause, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, n.resume, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestore, n.restoreAndHold, steering),
@@ -114,16 +109,6 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 	return s
 }
 
-func (n *node) setPolicy(ctx workflow.Context, policy *wire.FleetPolicy) {
-	if !policy.At().After(n.Policy.At()) {
-		return
-	}
-	n.Policy, n.PolicyRevision = policy, policy.Revision
-	n.Seq++
-	n.publish(ctx)
-	n.nudge(ctx)
-}
-
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
 	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At()}
@@ -135,35 +120,4 @@ func (n *node) publish(ctx workflow.Context) {
 		return
 	}
 	n.memo = &memo
-}
-
-// remember adds an event to the history and the totals, unless it is there already.
-func (n *node) remember(event wire.Event) {
-	routine := event.Action == wire.ActionKeep && event.Drift == ""
-	for _, known := range n.History {
-		if known.Time.Equal(event.Time) && known.Action == event.Action {
-			return
-		}
-	}
-	if last := len(n.History) - 1; routine && last >= 0 && n.History[last].Action == wire.ActionKeep && n.History[last].Drift == "" {
-		n.History = n.History[:last] // a quiet week must not push out what happened before it
-	}
-	n.History = append(n.History[max(0, len(n.History)+1-maxHistory):], event)
-
-	switch {
-	case event.Result == wire.Refused || event.Result == wire.Failed:
-		n.Totals.Failures++
-	case event.Result == wire.Done && event.Action == wire.ActionResize:
-		n.Totals.Resizes++
-	case event.Result == wire.Done && event.Action == wire.ActionRestore:
-		n.Totals.Restores++
-	}
-}
-
-// intend records the size that YARN is known to have.
-func (n *node) intend(size wire.Size) {
-	if size != n.Intended {
-		n.Previous, n.Intended = n.Intended, size
-	}
-	n.Unconfirmed = wire.Size{}
 }

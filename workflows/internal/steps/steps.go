@@ -21,21 +21,30 @@ func Local[Result, Input any](ctx workflow.Context, name string, input Input) (r
 	return result, err
 }
 
-// Note has an operator's request audited, and returns it as an event. What it
-// describes stands even if the record fails.
+// Note has an operator's request audited, and returns it as an event.
 func Note(ctx workflow.Context, node wire.Node, action wire.Action, request wire.Request) wire.Event {
-	event := wire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By}
+	return Record(ctx, node, wire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By})
+}
+
+// Record has an event audited. What it describes stands even if the record fails.
+func Record(ctx workflow.Context, node wire.Node, event wire.Event) wire.Event {
 	recorded, err := Local[wire.Event](ctx, wire.ActivityRecord, wire.Note{Node: node, Event: event})
 	if err != nil {
-		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", action, "error", err)
+		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", event.Action, "error", err)
 		return event
 	}
 	return recorded
 }
 
+// maxEvents is far under Temporal's own limit. A worker caches no workflow for a mere
+// query, so after a restart each lease renewal replays its node's whole run.
+// Changing it changes when a run ends, and so needs workflow.GetVersion.
+const maxEvents = 300
+
 // ShouldContinue reports whether the run's history is long, and no update is half done.
 func ShouldContinue(ctx workflow.Context) bool {
-	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() && workflow.AllHandlersFinished(ctx)
+	info := workflow.GetInfo(ctx)
+	return (info.GetCurrentHistoryLength() >= maxEvents || info.GetContinueAsNewSuggested()) && workflow.AllHandlersFinished(ctx)
 }
 
 // Invalid is the error for a payload that can never be accepted.
@@ -52,7 +61,11 @@ func CheckRequest(request wire.Request) error {
 }
 
 // CheckStart refuses a workflow that was started where nobody would look for it.
-func CheckStart(ctx workflow.Context, id, cluster string) error {
+func CheckStart(ctx workflow.Context, id, cluster string, version int) error {
+	if version > wire.StateVersion {
+		// A panic fails only the task. The run waits, whole, for a worker that can read it.
+		panic(fmt.Sprintf("the state of %s has format %d, and this worker reads %d", id, version, wire.StateVersion))
+	}
 	info := workflow.GetInfo(ctx)
 	if queue := wire.ControlQueue(cluster); info.WorkflowExecution.ID != id || info.TaskQueueName != queue {
 		return Invalid("with this input, the workflow id must be %s and the task queue %s", id, queue)

@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+)
+
+const (
+	renewalsPerLease = 3
+	// resourceManagerInterval is the pace of reading a node about which nothing is in doubt.
+	// The NodeManager is told of every resize, so it is watched instead.
+	resourceManagerInterval = time.Minute
+
+	// Thousands of agents share whatever is failing, so only what keeps a node safe is retried briskly.
+	minBackoff       = 2 * time.Second
+	maxUrgentBackoff = 20 * time.Second
+	maxBackoff       = 3 * time.Minute
+)
+
+// pace is when the reconcile loop next does each thing.
+type pace struct {
+	renew, resync, ask time.Time
+
+	asking, renewing, reporting, pressing, givingBack backoff
+	// reported is the last assessment that the workflow received.
+	reported *assessment
+}
+
+func (p *pace) shouldAsk(v observe.View) bool {
+	doubt := !v.Settled || v.Disputed || v.ResourceManagerErr != nil
+	return v.YARN.NodeID != "" && (!v.Time.Before(p.ask) || doubt && p.asking.over(v.Time))
+}
+
+func (p *pace) asked(now time.Time, err error) {
+	p.ask = now.Add(jittered(resourceManagerInterval))
+	p.asking.after(now, err, resourceManagerInterval)
+}
+
+// backoff spaces out attempts that fail.
+type backoff struct {
+	last time.Time
+	wait time.Duration
+}
+
+func (b *backoff) over(now time.Time) bool { return now.Sub(b.last) >= b.wait }
+
+func (b *backoff) after(now time.Time, err error, limit time.Duration) {
+	if err == nil {
+		*b = backoff{}
+		return
+	}
+	b.last, b.wait = now, jittered(min(max(2*b.wait, minBackoff), limit))
+}
+
+// jittered keeps agents that started together from calling together. It takes up to a fifth off.
+func jittered(d time.Duration) time.Duration { return d - rand.N(d/5+1) }

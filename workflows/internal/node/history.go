@@ -1,0 +1,50 @@
+package node
+
+import (
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// maxHistory is how many events a node keeps. The audit logs have the rest.
+const maxHistory = 50
+
+// remember adds an event to the history and the totals, unless it is there already.
+func (n *node) remember(event wire.Event) {
+	if slices.ContainsFunc(n.History, func(known wire.Event) bool { return known.Time.Equal(event.Time) && known.Action == event.Action }) {
+		return
+	}
+	if last := len(n.History) - 1; last >= 0 && repeats(event, n.History[last]) {
+		n.History = n.History[:last]
+	}
+	n.History = append(n.History[max(0, len(n.History)+1-maxHistory):], event)
+
+	switch {
+	case event.Result == wire.Refused || event.Result == wire.Failed:
+		n.Totals.Failures++
+	case event.Result == wire.Done && event.Action == wire.ActionResize:
+		n.Totals.Resizes++
+	case event.Result == wire.Done && event.Action == wire.ActionRestore:
+		n.Totals.Restores++
+	}
+}
+
+// repeats reports whether an event may take the place of the one before it. Neither
+// a quiet week nor an hour of one failure should push out what came earlier.
+func repeats(event, last wire.Event) bool {
+	return event.Action == last.Action && event.Result == last.Result && last.Drift == "" &&
+		(event.Action == wire.ActionKeep || event.Error != "" && event.Error == last.Error)
+}
+
+// intend records the size that YARN is known to have.
+func (n *node) intend(size wire.Size) {
+	if size != n.Intended {
+		n.Previous, n.Intended = n.Intended, size
+	}
+}
+
+// wrote records a write that YARN confirmed. No earlier one can land after it.
+func (n *node) wrote(size wire.Size) {
+	n.intend(size)
+	n.Unconfirmed = wire.Size{}
+}
