@@ -36,7 +36,7 @@ node:
   # physical: {memory: 256GiB, vcores: 48}
   # baseline: {memory: 212GiB, vcores: 48}   # the NodeManager's configured size
 
-# This node's own limits. No policy and no order can pass them.
+# This node's own limits. No policy and no order can pass them. They never move the baseline.
 bounds:
   # floor: {memory: 8GiB, vcores: 4}  # YARN's maximum allocation
   # cap: {memory: 384GiB, vcores: 96}

@@ -32,6 +32,8 @@ func (c *Cluster) java(heap wire.MiB, confDir, jars, mainClass string) []string 
 		fmt.Sprintf("-Xmx%dm", int64(heap)), "-Xms32m", "-Xss512k",
 		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", // for Guice
+		// Without its native library, Hadoop runs chmod dozens of times for each container.
+		"-Djdk.lang.Process.launchMechanism=VFORK",
 		"-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file=" + c.workspace.path("hosts"), // so that nothing waits for DNS
 		"-Djava.io.tmpdir=" + c.workspace.path("tmp"),
