@@ -44,28 +44,28 @@ type script struct {
 	// What the agent and YARN do.
 	resizeErr, pingErr error
 	absent             bool
-	onDecide           func()
+	// during runs inside the activity of each name.
+	during map[string]func()
 }
 
 func newScript(t *testing.T) *script {
 	t.Helper()
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	s := &script{T: t, env: suite.NewTestWorkflowEnvironment()}
+	s := &script{T: t, env: suite.NewTestWorkflowEnvironment(), during: map[string]func(){}}
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: self.WorkflowID(), TaskQueue: wire.ControlQueue(self.Cluster)})
 	workflows.Register(s.env)
 	for name, fn := range map[string]any{
 		wire.ActivityFleetPolicy: func(context.Context) (*wire.FleetPolicy, error) { return nil, nil },
-		wire.ActivityPing:        func(context.Context) error { return s.pingErr },
+		wire.ActivityPing:        func(context.Context) error { s.inside(wire.ActivityPing); return s.pingErr },
 		wire.ActivityRecord:      func(_ context.Context, n wire.Note) (wire.Event, error) { return n.Event, nil },
 		wire.ActivityDecide: func(_ context.Context, c wire.Case) (wire.Ruling, error) {
-			if s.onDecide != nil {
-				s.onDecide()
-			}
+			s.inside(wire.ActivityDecide)
 			return policy.Rule(c), nil
 		},
 		wire.ActivityResize: func(_ context.Context, o wire.Order) (wire.Event, error) {
 			s.orders = append(s.orders, o)
+			s.inside(wire.ActivityResize)
 			return wire.Event{Time: o.Expires, Action: wire.ActionResize, Result: wire.Done, To: o.To}, s.resizeErr
 		},
 		wire.ActivityRestore: func(ctx context.Context, r wire.Restoration) (wire.Restored, error) {
@@ -80,6 +80,12 @@ func newScript(t *testing.T) *script {
 		s.env.RegisterActivityWithOptions(fn, activity.RegisterOptions{Name: name})
 	}
 	return s
+}
+
+func (s *script) inside(activity string) {
+	if do := s.during[activity]; do != nil {
+		do()
+	}
 }
 
 func (s *script) then(step func()) {
@@ -199,10 +205,40 @@ func TestTheHistoryIsBounded(t *testing.T) {
 
 func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 	s := newScript(t)
-	s.onDecide = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Request{Reason: strings.Repeat("é", 5000)}) }
+	s.during[wire.ActivityDecide] = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Request{Reason: strings.Repeat("é", 5000)}) }
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	if state := s.run(wire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxRequestBytes {
 		t.Errorf("%d orders, and the pause %.80v", len(s.orders), state.Pause)
+	}
+}
+
+func TestAResumeDoesNotLiftALaterPause(t *testing.T) {
+	s := newScript(t)
+	var resumed *error
+	s.during[wire.ActivityResize] = func() {
+		resumed = s.update(wire.UpdateResume, wire.Request{})
+		s.env.SignalWorkflow(wire.SignalPause, wire.Request{})
+	}
+	s.then(func() { s.update(wire.UpdateReport, s.report()) })
+	if s.run(wire.NodeState{}).Pause == nil {
+		t.Error("the pause was lost")
+	}
+	s.expectError(resumed, "paused anew")
+}
+
+func TestAReportDuringAProbeIsASignOfLife(t *testing.T) {
+	s := newScript(t)
+	s.pingErr = errors.New("lost")
+	var report wire.Report
+	s.during[wire.ActivityPing] = func() { s.update(wire.UpdateReport, report) }
+	s.then(func() { s.update(wire.UpdateReport, s.report()) })
+	s.then(func() {
+		report = s.report()
+		report.Reading.Capacity = grown
+		s.update(wire.UpdateSuspect, probe)
+	})
+	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || state.Totals.Reports != 2 {
+		t.Errorf("restored with %+v, after %d reports", s.restorations, state.Totals.Reports)
 	}
 }
 

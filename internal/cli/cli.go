@@ -29,11 +29,11 @@ func (b badInput) Unwrap() error { return b.error }
 func BadInput(err error) error { return badInput{err} }
 
 // Execute runs a command until it ends or the process is told to stop, and returns
-// the exit status. A second signal ends the process at once.
+// the exit status. A second signal changes nothing: supervisors often send two, and
+// an agent must get to give its extra capacity back.
 func Execute(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.InitDefaultCompletionCmd()

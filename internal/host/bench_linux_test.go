@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,7 +23,7 @@ func newFullNode(b *testing.B, place func(id string) func(pid string)) fullNode 
 	for i := range 200 {
 		ref := ContainerRef{ID: fmt.Sprint("container_", i), App: "app"}
 		adopt := place(ref.ID)
-		cmd := exec.Command("sh", "-c", "read _; cat | { echo '<nil>'; exec cat; }")
+		cmd := exec.CommandContext(context.Background(), "sh", "-c", "read _; cat | { echo '<nil>'; exec cat; }")
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		c := startChild(b, cmd)
 		adopt(c.pid())

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
 const (
@@ -116,7 +119,8 @@ func ownCPUTime() time.Duration {
 }
 
 func childCommand() *exec.Cmd {
-	cmd := exec.Command(os.Args[0])
+	// It is not killed, but ends when its input closes, and takes its own children with it.
+	cmd := exec.CommandContext(context.Background(), os.Args[0])
 	cmd.Env = append(os.Environ(), childEnv+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
@@ -168,13 +172,13 @@ func newRealCgroup(t testing.TB) realCgroup {
 	t.Helper()
 	cgroups := open(t, Options{}).cgroups
 	if cgroups == nil {
-		t.Skip("needs a mounted memory hierarchy")
+		prereq.Missing(t, "a mounted memory hierarchy")
 	}
 	own, err := cgroupOf(new(reader), procDir{path: "/proc"}, cgroups, os.Getpid())
 	check(t, err)
 	group, visible := cgroups.find(own)
 	if !visible {
-		t.Skipf("needs this process's cgroup, %s, to be visible", own)
+		prereq.Missing(t, fmt.Sprintf("this process's cgroup, %s, to be visible", own))
 	}
 	return realCgroup{t, own, group.dir()}.below(fmt.Sprint("headroom-test-", os.Getpid()))
 }
@@ -183,11 +187,11 @@ func (g realCgroup) below(name string) realCgroup {
 	g.t.Helper()
 	sub := realCgroup{g.t, path.Join(g.name, name), filepath.Join(g.dir, name)}
 	if err := os.Mkdir(sub.dir, 0o755); err != nil {
-		g.t.Skipf("needs the right to make a cgroup: %v", err)
+		prereq.Missing(g.t, fmt.Sprintf("the right to make a cgroup: %v", err))
 	}
 	g.t.Cleanup(func() { check(g.t, os.Remove(sub.dir)) })
 	if _, err := os.Stat(sub.dir + "/memory.stat"); err != nil {
-		g.t.Skipf("needs the memory controller to be delegated: %v", err)
+		prereq.Missing(g.t, fmt.Sprintf("the memory controller to be delegated: %v", err))
 	}
 	return sub
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
 // A gauge measures one child.
@@ -211,7 +212,7 @@ func TestProcessAgreesWithProcfsLibrary(t *testing.T) {
 func TestV1AgreesWithCgroupsLibrary(t *testing.T) {
 	group := newRealCgroup(t)
 	if open(t, Options{}).Environment().CgroupVersion != 1 {
-		t.Skip("needs the memory controller on cgroup v1")
+		prereq.Missing(t, "the memory controller on cgroup v1")
 	}
 	c := startChild(t, childCommand())
 	group.set("cgroup.procs", c.pid())

@@ -41,7 +41,7 @@ func (o offline) run(stdin string, args ...string) stack.Outcome {
 
 // snapshotUsing is a full node of 256 GiB.
 func snapshotUsing(usage string) string {
-	return `{"physical": {"memory_mb": 262144, "vcores": 48}, "baseline": {"memory_mb": 217088, "vcores": 48},
+	return `{"physical": {"memory_mb": 262144, "vcores": 48.0}, "baseline": {"memory_mb": 217088, "vcores": 48},
 "capacity": {"memory_mb": 217088, "vcores": 48}, ` + usage + ` "yarn_usage": {"memory_mb": 100000, "vcores": 19},
 "containers": [{"id": "c", "app": "a", "priority": 0, "master": false, "age_s": 600,
   "request": {"memory_mb": 217088, "vcores": 24}, "usage": {"memory_mb": 100000, "vcores": 19}}]}`

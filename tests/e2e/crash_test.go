@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -27,6 +28,13 @@ func overcommittedScene(t *testing.T) (scene, *hadoop.Application) {
 }
 
 func (s scene) atCap() bool { return s.InYARN().Capacity.Memory == physical.Memory*3/2 }
+
+func (s scene) livenessRenewed() time.Time {
+	s.TB.Helper()
+	redis := stack.Must(cache.Open(s.Redis.URL))(s.TB)
+	defer redis.Close()
+	return stack.Must(redis.Views(s.TB.Context(), []wire.Node{stack.Node}))(s.TB)[stack.Node].Time
+}
 
 func (s scene) lastRestore(actor audit.Actor) audit.Record {
 	s.TB.Helper()
@@ -116,6 +124,9 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 			if r := s.lastRestore(audit.Agent); !strings.Contains(r.Reason, "lease") || s.Agent.Ready() || !s.Agent.Healthy() {
 				t.Errorf("the agent recorded %+v; ready %v, healthy %v", r.Event, s.Agent.Ready(), s.Agent.Healthy())
 			}
+			// Had it failed to, only the lack of its key would bring a worker.
+			renewed := s.livenessRenewed()
+			s.Throughout(6*time.Second, "an agent without a lease does not renew its liveness key", func() bool { return !s.livenessRenewed().After(renewed) })
 			c.daemon.Start()
 			s.Eventually("the node has grown again", s.atCap)
 			if after := s.status(); after.Epoch != before.Epoch || after.Totals.Restores <= before.Totals.Restores || after.Pause != nil {

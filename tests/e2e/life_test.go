@@ -31,7 +31,7 @@ func TestLifeOfANode(t *testing.T) {
 	const maxContainers = 8 // twice the physical vcores
 	turnDial := func(mib wire.MiB) { stack.Check(s.TB, os.WriteFile(dial, fmt.Append(nil, int64(mib)), 0o644)) }
 
-	s.Step(t, "shadow mode decides and changes nothing", func(t *testing.T) {
+	s.Step(t, "shadow mode decides and changes nothing", func(*testing.T) {
 		s.Eventually("the agent is ready", s.Agent.Ready)
 		s.Eventually("a resize is recorded", func() bool {
 			return s.happened(func(e wire.Event) bool { return e.Action == wire.ActionResize && e.Result == wire.Shadowed })
@@ -106,7 +106,7 @@ func TestLifeOfANode(t *testing.T) {
 		}
 	})
 
-	s.Step(t, "renewal writes no history", func(t *testing.T) {
+	s.Step(t, "renewal writes no history", func(*testing.T) {
 		length := func() int {
 			runs := s.Histories(stack.Node.WorkflowID())
 			return 1000*len(runs) + len(runs[len(runs)-1].Events)
@@ -122,7 +122,7 @@ func TestLifeOfANode(t *testing.T) {
 		})
 	})
 
-	s.Step(t, "a restore holds until resume", func(t *testing.T) {
+	s.Step(t, "a restore holds until resume", func(*testing.T) {
 		s.Headroom("node", "resume", host)
 		s.Headroom("node", "restore", host)
 		s.Throughout(8*time.Second, "the node is at its baseline", s.atBaseline)

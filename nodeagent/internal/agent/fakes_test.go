@@ -41,6 +41,8 @@ type world struct {
 	gpus         []string
 	writes       []wire.Size
 	rmReads      int
+	// Each read of the ResourceManager takes rmLag, which adds up in lag.
+	rmLag, lag time.Duration
 
 	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr error
 	// onResize runs in the middle of a write.
@@ -72,6 +74,8 @@ func (w *world) id() string {
 	}
 	return fmt.Sprint("dn-1:", 40000+w.run)
 }
+
+func (w *world) now() time.Time { return time.Now().Add(get(w, &w.lag)) }
 
 type kernel struct{ *world }
 
@@ -121,7 +125,7 @@ func (resourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
 func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.rmReads++
+	r.rmReads, r.lag = r.rmReads+1, r.lag+r.rmLag
 	return yarn.Node{ID: r.id(), State: r.state, Capacity: r.capacity, CustomResources: r.gpus}, r.rmErr
 }
 

@@ -48,6 +48,10 @@ func TestTheAgentTrustsNoOrder(t *testing.T) {
 		{"from another epoch", func(_ *rig, o *wire.Order) { o.Epoch = "earlier" }, "another epoch"},
 		{"out of sequence", func(_ *rig, o *wire.Order) { o.Seq-- }, "is not after"},
 		{"expired", func(*rig, *wire.Order) { time.Sleep(31 * time.Second) }, "expired"},
+		{"that expires while YARN is read", func(r *rig, o *wire.Order) {
+			o.Expires = time.Now().Add(time.Second)
+			r.set(func() { r.rmLag = 2 * time.Second })
+		}, "expired"},
 		{"that would never expire", func(_ *rig, o *wire.Order) { o.Expires = o.Expires.Add(time.Hour) }, "would last"},
 		{"over the cap", func(_ *rig, o *wire.Order) { o.To.Memory++ }, "over the cap"},
 		{"over the cap in vcores", func(_ *rig, o *wire.Order) { o.To.VCores = 201 }, "over the cap"},

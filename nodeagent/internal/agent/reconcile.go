@@ -10,6 +10,7 @@ import (
 )
 
 // reconcile does whatever is due. It runs after each sample, and usually finds nothing.
+// Failures are retried at its own pace; it returns only a reason not to go on.
 func (a *Agent) reconcile(ctx context.Context) error {
 	p := &a.pace
 	if view := a.Observer.View(); p.shouldAsk(view) {
@@ -24,8 +25,8 @@ func (a *Agent) reconcile(ctx context.Context) error {
 		}
 		p.renewing.after(now, err, maxUrgentBackoff)
 	}
-	if ctx.Err() != nil {
-		return nil
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 
 	now := a.assess()

@@ -92,7 +92,13 @@ func TestACrashInTheMiddleOfAWriteLeavesALeaseAndARecord(t *testing.T) {
 		r.must(r.dir.Save(midway))
 
 		// In shadow mode, only the checkpoint can make the extra capacity the agent's.
-		r.cfg.Policy.Mode = wire.Shadow
+		r.cfg.Policy.Mode, r.rmErr = wire.Shadow, errDown
+		r.start()
+		r.after(time.Second, size(120_000))
+		if err := r.stop(); err == nil {
+			t.Error("the agent stopped as if it had nothing to give back")
+		}
+		r.rmErr = nil
 		r.start()
 		r.after(2*time.Second, baseline)
 		if failed := r.recordsOf(wire.ActionResize, wire.Failed); len(failed) != 1 || !strings.Contains(failed[0].Error, "died") || failed[0].Rationale == nil {

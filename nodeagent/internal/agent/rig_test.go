@@ -66,11 +66,11 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 	noCache, err := cache.Open("")
 	r.must(err)
 	return agent.New(r.t.Context(), agent.Parts{
-		Node: self, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: noCache, Dir: r.dir, Audit: r.audit, Now: time.Now,
+		Node: self, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Observer: observe.New(observe.Sources{
 			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
-			Now: time.Now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
+			Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
 		}),
 	}, r.cfg)
 }

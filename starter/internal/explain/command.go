@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,7 @@ It runs the same code as the live system, and calls nothing.`,
 	}
 	load, asJSON := cli.ConfigFlag(cmd), cli.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		signal.Reset() // there is nothing to clean up, and no context ends a read of the terminal
 		cfg, err := load()
 		if err != nil {
 			return err

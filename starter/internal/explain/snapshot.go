@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -19,6 +20,9 @@ import (
 )
 
 const maxSnapshotBytes = 16 << 20
+
+// pointZero is a count as scripts write it, 48.0, which Go does not take for a whole number.
+var pointZero = regexp.MustCompile(`("(?:vcores|priority)"\s*:\s*-?\d+)\.0+\b`)
 
 // readSnapshot reads a file, or standard input for "-", as editors and shells save it.
 func readSnapshot(name string, stdin io.Reader) (policy.Snapshot, error) {
@@ -51,6 +55,7 @@ func parseSnapshot(r io.Reader) (s policy.Snapshot, err error) {
 		return s, errors.New("empty; expected what `headroom snapshot` prints")
 	}
 
+	data = pointZero.ReplaceAll(data, []byte("$1"))
 	err = json.Unmarshal(data, &s)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))

@@ -25,7 +25,8 @@ func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatu
 // requestOf makes what it can of a signal, which cannot be refused: whatever it holds,
 // its sender wants the node paused.
 func requestOf(signal json.RawMessage) (request wire.Request) {
-	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil { //workflowcheck:ignore
+	//workflowcheck:ignore It takes the allocator behind reflection for nondeterminism.
+	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil {
 		request.Reason = string(signal)
 	}
 	if steps.CheckRequest(request) == nil {
