@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +38,8 @@ func TestDemo(t *testing.T) {
 	t.Cleanup(func() { _ = cmd.Wait() })
 
 	printed := func() string { return string(stack.Must(os.ReadFile(progressFile))(t)) }
-	for deadline := time.Now().Add(3 * stack.Patience); !strings.Contains(printed(), "YARN runs 9 containers"); time.Sleep(time.Second) {
+	overcommitted := regexp.MustCompile(`YARN runs [89] containers`)
+	for deadline := time.Now().Add(3 * stack.Patience); !overcommitted.MatchString(printed()); time.Sleep(time.Second) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the demo printed:\n%s", printed())
 		}

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,9 +72,7 @@ func (o *Observer) measure(listed []yarn.Container, now time.Time) (containers [
 	for i, reading := range o.Containers.Read(refs) {
 		c, t := listed[i], o.tracked[listed[i].ID]
 		usage, err := t.advance(c.State, reading, now)
-		if err != nil && unreadable == nil {
-			unreadable = fmt.Errorf("measure %s: %w", c.ID, err)
-		}
+		unreadable = cmp.Or(unreadable, err)
 		next[c.ID] = t
 		containers[i] = policy.Container{ID: c.ID, App: c.App, Request: c.Request, Usage: usage, AgeSeconds: new(math.Round(t.age.Seconds()))}
 	}
@@ -88,7 +87,7 @@ func (t *tracked) advance(state yarn.ContainerState, r host.ContainerReading, no
 			t.missingSince = now
 		}
 		if now.Sub(t.missingSince) > launchGrace {
-			return wire.Usage{}, fmt.Errorf("YARN lists it as running, but %w; check yarn.local_dirs, and that the agent sees the NodeManager's processes", r.Err)
+			return wire.Usage{}, fmt.Errorf("%w, though YARN lists it as running; check yarn.local_dirs, and that the agent sees the NodeManager's processes", r.Err)
 		}
 		return wire.Using(0, 0), nil // it is about to start, or has just ended
 	}
