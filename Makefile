@@ -11,7 +11,7 @@ HADOOP_MATRIX := 3.3.6 3.5.0
 
 # These start real clusters, so they run one package at a time.
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e
-OTHER_TESTS = $(filter-out $(patsubst ./%,\%/%,$(CLUSTER_TESTS)),$(shell go list ./...))
+OTHER_TESTS = $(filter-out $(CLUSTER_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
 

@@ -3,7 +3,6 @@ package audit_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -71,14 +70,11 @@ func TestALineCutShortDoesNotSpoilTheNext(t *testing.T) {
 }
 
 func TestARecordThatTheFileRefusesGoesToTheLog(t *testing.T) {
-	dir, diagnostics := t.TempDir(), new(bytes.Buffer)
-	log := open(t, dir, diagnostics)
-	if err := errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o644)); err != nil {
-		t.Fatal(err)
-	}
-	log.Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Rationale{Decision: wire.Decision{Rule: "threshold"}})
+	diagnostics := new(bytes.Buffer)
+	largerThanAFile := wire.Decision{Rule: "threshold", Reasons: []string{strings.Repeat("x", 1<<20)}}
+	open(t, t.TempDir(), diagnostics).Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Rationale{Decision: largerThanAFile})
 	if text := diagnostics.String(); !strings.Contains(text, "cannot write the audit log") || !strings.Contains(text, `\"rule\":\"threshold\"`) {
-		t.Errorf("got %s", text)
+		t.Errorf("got %.500s", text)
 	}
 }
 
