@@ -27,6 +27,7 @@ type Status struct {
 	Outcome     string `xml:"finalStatus"` // SUCCEEDED if every container exited with 0
 	Running     int    `xml:"runningContainers"`
 	Diagnostics string `xml:"diagnostics"`
+	MasterLogs  string `xml:"amContainerLogs"` // a URL, once the master has its container
 }
 
 // Ended reports whether the application is over, for better or worse.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -30,11 +31,37 @@ type Job struct {
 func (c *Cluster) Submit(ctx context.Context, job Job) (*Application, error) {
 	job.Name, job.User = cmp.Or(job.Name, "job"), cmp.Or(job.User, "batch")
 	job.Request = job.Request.Max(MinAllocation)
-	app, err := c.submit(ctx, job)
-	if err != nil {
-		return nil, fmt.Errorf("submit %s: %w", job.Name, err)
+	for {
+		app, err := c.submit(ctx, job)
+		if err == nil && !app.lostItsMaster(ctx) {
+			return app, nil
+		}
+		if err == nil {
+			err = app.Kill(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("submit %s: %w", job.Name, err)
+		}
 	}
-	return app, nil
+}
+
+// lostItsMaster detects a race in the ResourceManager, seen on a busy machine: the
+// master's container is granted, but the attempt never hears of it, and waits for ever.
+// A job that only waits for room has no container at all.
+func (a *Application) lostItsMaster(ctx context.Context) bool {
+	const waitsForRoom, lost = 3 * time.Second, 10 * time.Second
+	for since := time.Now(); ; time.Sleep(pollInterval) {
+		switch status, err := a.Status(ctx); {
+		case err != nil || status.Ended() || status.MasterLogs != "":
+			return false
+		case status.State != "ACCEPTED":
+			since = time.Now()
+		case status.Running == 0 && time.Since(since) > waitsForRoom:
+			return false
+		case time.Since(since) > lost:
+			return true
+		}
+	}
 }
 
 // submit starts the shell's master over REST. The shell's own client would cost a
