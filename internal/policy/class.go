@@ -19,10 +19,10 @@ type Machine struct {
 func Classify(p wire.Policy, m Machine) (string, wire.Rules) {
 	for _, class := range p.Classes {
 		if m.Class == class.Name || m.Class == "" && matches(class, m) {
-			return class.Name, class.Rules
+			return class.Name, whole(class.Rules)
 		}
 	}
-	return m.Class, p.Rules
+	return m.Class, whole(p.Rules)
 }
 
 func matches(class wire.Class, m Machine) bool {

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -21,6 +22,22 @@ func Default() wire.Policy {
 			MinInterval:   wire.Duration(time.Minute),
 			FillThreshold: 0.90,
 			Warmup:        wire.Duration(2 * time.Minute),
+			Eviction: wire.EvictionRules{
+				Threshold: 0.90, Extreme: 0.93, Critical: 0.95, Grace: wire.Duration(10 * time.Second),
+				SignalBudget: 2, // Spark fails an application after as few as 3
+			},
+			Disk:   wire.DiskRules{Threshold: 0.85, KillsPerHour: 10},
+			Taints: wire.TaintRules{Load: 4, Stall: 0.40, Left: 0.20, Sustain: wire.Duration(2 * time.Minute), Hold: wire.Duration(5 * time.Minute)},
 		},
 	}
+}
+
+// whole fills in the sections that rules leave out.
+func whole(rules wire.Rules) wire.Rules {
+	defaults := Default().Rules
+	if rules.Eviction.IsZero() {
+		rules.Eviction = defaults.Eviction
+	}
+	rules.Disk, rules.Taints = cmp.Or(rules.Disk, defaults.Disk), cmp.Or(rules.Taints, defaults.Taints)
+	return rules
 }

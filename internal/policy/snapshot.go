@@ -21,6 +21,7 @@ type Snapshot struct {
 	// not reached the node yet.
 	Granted    wire.Size   `json:"granted,omitzero"`
 	Containers []Container `json:"containers"`
+	Volumes    []Volume    `json:"volumes,omitempty"`
 }
 
 // Container is one YARN container on the node.
@@ -34,6 +35,21 @@ type Container struct {
 	AgeSeconds *float64   `json:"age_s"`
 	Request    wire.Size  `json:"request"`
 	Usage      wire.Usage `json:"usage"`
+
+	Queue string   `json:"queue,omitempty"`
+	Tags  []string `json:"tags,omitempty"`
+	// Unranked is true if its application could not be read. It may be anything, so it is protected.
+	Unranked bool `json:"unranked,omitempty"`
+	// State is YARN's word for a container that is not running.
+	State string `json:"state,omitempty"`
+	// Dying is true of an earlier victim, whose usage counts as freed. One that
+	// outlasts SIGKILL is Stuck instead.
+	Dying bool `json:"dying,omitempty"`
+	Stuck bool `json:"stuck,omitempty"`
+
+	// YARN preempts by these. Without GrantedAt its order is not known, so it is not used.
+	Opportunistic bool      `json:"opportunistic,omitempty"`
+	GrantedAt     time.Time `json:"granted_at,omitzero"`
 }
 
 // Machine returns what the node's class is matched against.

@@ -21,14 +21,20 @@ type Conditions struct {
 	// YARNLimit is the memory limit on YARN's own cgroup, if it has one.
 	YARNLimit MiB `json:"yarn_limit_mb,omitempty"`
 
+	// Load is the load average, and nil unless the node is a whole host.
+	Load   *float64 `json:"load,omitempty"`
+	Stalls *Stalls  `json:"stalls,omitempty"`
+	Disks  *Disks   `json:"disks,omitempty"`
+
 	Bounds Bounds `json:"bounds,omitzero"`
 	// State is YARN's word for the node. Empty means running.
 	State string `json:"state,omitempty"`
 	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.
 	CountsVCores bool `json:"counts_vcores,omitempty"`
 	// SinceResize is nil if there was no earlier change.
-	SinceResize *Duration `json:"since_resize,omitempty"`
-	Paused      bool      `json:"paused,omitempty"`
+	SinceResize *Duration  `json:"since_resize,omitempty"`
+	Paused      bool       `json:"paused,omitempty"`
+	Taints      []TaintKey `json:"taints,omitempty"`
 }
 
 // InService reports whether YARN schedules on the node.

@@ -13,6 +13,16 @@ const (
 	ActionPause   Action = "pause"
 	ActionResume  Action = "resume"
 	ActionApply   Action = "apply"
+
+	// The writes to YARN of an eviction.
+	ActionClose   Action = "close"
+	ActionPreempt Action = "preempt"
+	ActionDisarm  Action = "disarm"
+
+	ActionEvict      Action = "evict"
+	ActionKernelKill Action = "kernel_oom_kill" // noticed, and not decided
+	ActionTaint      Action = "taint"
+	ActionUntaint    Action = "untaint"
 )
 
 // Result is what came of an action.
@@ -24,6 +34,7 @@ const (
 	Shadowed Result = "shadow"  // it would have been done in active mode
 	Refused  Result = "refused" // nothing was sent to YARN
 	Failed   Result = "failed"  // YARN did not confirm it, though it may yet land
+	Ordered  Result = "ordered" // an eviction was cleared, and its node has not answered
 )
 
 // Event is one decision and its result: a line of `node history`, an entry of the
@@ -39,6 +50,16 @@ type Event struct {
 	By      string    `json:"by,omitempty"` // the operator, if it was one
 	Error   string    `json:"error,omitempty"`
 	TraceID string    `json:"trace_id,omitempty"`
+
+	Victim Victim   `json:"victim,omitzero"`
+	Stage  Stage    `json:"stage,omitempty"`
+	Method Method   `json:"method,omitempty"`
+	Taint  TaintKey `json:"taint,omitempty"`
+}
+
+// Is reports whether two events tell of one action, whatever their results.
+func (e Event) Is(o Event) bool {
+	return e.Time.Equal(o.Time) && e.Action == o.Action && e.Victim.ID() == o.Victim.ID() && e.Taint == o.Taint
 }
 
 // Note asks for an audit record of something that a workflow did to its own state.

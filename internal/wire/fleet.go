@@ -9,6 +9,14 @@ type FleetState struct {
 	Policy  *FleetPolicy `json:"policy,omitempty"`
 	// Cursor is the last host that was probed, so that every suspect gets its turn.
 	Cursor string `json:"cursor,omitempty"`
+	// Kills are the applications that nodes were allowed to kill in the last hour.
+	Kills []Kill `json:"kills,omitempty"`
+}
+
+// Kill is leave to kill an application.
+type Kill struct {
+	App  string    `json:"app"`
+	Time time.Time `json:"time"`
 }
 
 // Application asks the fleet to take a policy.

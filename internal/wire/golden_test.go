@@ -85,12 +85,20 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.FleetState](t)
 	pin[wire.Application](t)
 	pin[wire.Swept](t)
+	pin[wire.Tainting](t)
+	pin[wire.EvictionState](t)
+	pin[wire.Survey](t)
+	pin[wire.StageOrder](t)
+	pin[wire.Conclusion](t)
+	pin[wire.Requisition](t)
+	pin[wire.Filing](t)
+	pin[wire.AppState](t)
 }
 
 func TestNames(t *testing.T) {
 	node := wire.Node{Cluster: "prod", Host: "dn-1.example"}
-	got := []string{node.WorkflowID(), node.Queue(), wire.ControlQueue("prod"), wire.FleetWorkflowID("prod")}
-	if diff := cmp.Diff([]string{"node:prod:dn-1.example", "headroom:prod:dn-1.example", "headroom:prod", "fleet:prod"}, got); diff != "" {
+	got := []string{node.WorkflowID(), node.Queue(), wire.ControlQueue("prod"), wire.FleetWorkflowID("prod"), node.EvictionID(), wire.AppWorkflowID("prod", "application_1_2")}
+	if diff := cmp.Diff([]string{"node:prod:dn-1.example", "headroom:prod:dn-1.example", "headroom:prod", "fleet:prod", "eviction:prod:dn-1.example", "app:prod:application_1_2"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if back, ok := wire.NodeOf(node.WorkflowID()); !ok || back != node {

@@ -8,8 +8,10 @@ import (
 
 // Workflow types.
 const (
-	NodeWorkflow  = "HeadroomNode"
-	FleetWorkflow = "HeadroomFleet"
+	NodeWorkflow     = "HeadroomNode"
+	FleetWorkflow    = "HeadroomFleet"
+	EvictionWorkflow = "HeadroomEviction"
+	AppWorkflow      = "HeadroomApp"
 )
 
 // Messages of the node workflow.
@@ -24,6 +26,8 @@ const (
 	UpdateRestore = "restore" // Request → NodeStatus
 	UpdateSuspect = "suspect" // Suspicion
 	UpdatePolicy  = "policy"  // FleetPolicy
+	UpdateTaint   = "taint"   // Tainting → NodeStatus
+	UpdateUntaint = "untaint" // Tainting → NodeStatus
 
 	SignalPause = "pause" // Request; unlike the update, it is stored while no worker runs
 )
@@ -34,10 +38,21 @@ const (
 	UpdateApply = "apply"  // Application → FleetPolicy
 )
 
+// Messages of an application's workflow.
+const (
+	QueryEvictions = "evictions" // → AppState
+	SignalFile     = "file"      // []Casualty
+
+	// UpdateRequisition is taken by the fleet workflow too.
+	UpdateRequisition = "requisition" // Requisition → ids of the victims that are granted
+)
+
 // Activities on a node's queue.
 const (
 	ActivityResize = "Resize" // Order → Event
 	ActivityPing   = "Ping"
+	ActivitySurvey = "Survey" // Progress → Survey
+	ActivityEvict  = "Evict"  // StageOrder → []Event
 )
 
 // Activities on the control queue.
@@ -47,6 +62,8 @@ const (
 	ActivityRestore     = "Restore"     // Restoration → Restored
 	ActivityFleetPolicy = "FleetPolicy" // → *FleetPolicy
 	ActivitySweep       = "Sweep"       // FleetState → Swept
+	ActivityRequisition = "Requisition" // Requisition → ids of the victims that are granted
+	ActivityFile        = "File"        // Filing
 )
 
 // Types of the application errors with which an update is rejected.
@@ -70,6 +87,9 @@ func (n Node) String() string { return n.Cluster + "/" + n.Host }
 
 // WorkflowID is the id of the node's workflow.
 func (n Node) WorkflowID() string { return "node:" + n.Cluster + ":" + n.Host }
+
+// EvictionID is the id of the node's eviction workflow. There is one at a time.
+func (n Node) EvictionID() string { return "eviction:" + n.Cluster + ":" + n.Host }
 
 // Queue is the task queue that only the node's agent serves.
 func (n Node) Queue() string { return ControlQueue(n.Cluster) + ":" + n.Host }
@@ -99,6 +119,9 @@ func ControlQueue(cluster string) string { return "headroom:" + cluster }
 
 // FleetWorkflowID is the id of a cluster's fleet workflow.
 func FleetWorkflowID(cluster string) string { return "fleet:" + cluster }
+
+// AppWorkflowID is the id of the workflow that holds an application's evictions.
+func AppWorkflowID(cluster, app string) string { return "app:" + cluster + ":" + app }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
 

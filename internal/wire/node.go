@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// StateVersion is the format of NodeState and FleetState.
+// StateVersion is the format of every workflow's input.
 const StateVersion = 1
 
 // NodeState is the input of the node workflow, and all that it carries into its
@@ -17,9 +17,10 @@ type NodeState struct {
 	// Unconfirmed is a size that was sent to YARN with an unknown result.
 	Unconfirmed Size `json:"unconfirmed,omitzero"`
 
-	Policy    *FleetPolicy `json:"policy,omitempty"`
-	ResumedAt time.Time    `json:"resumed_at,omitzero"`
-	ProbedAt  time.Time    `json:"probed_at,omitzero"`
+	Policy      *FleetPolicy `json:"policy,omitempty"`
+	ResumedAt   time.Time    `json:"resumed_at,omitzero"`
+	UntaintedAt time.Time    `json:"untainted_at,omitzero"`
+	ProbedAt    time.Time    `json:"probed_at,omitzero"`
 	// AbsentSince is when a restore first found that YARN no longer has the node.
 	AbsentSince time.Time `json:"absent_since,omitzero"`
 	History     []Event   `json:"history,omitempty"`
@@ -35,8 +36,11 @@ type NodeStatus struct {
 
 	Intended Size `json:"intended,omitzero"`
 	// Leased is true while YARN may have more than the baseline on Headroom's account.
-	Leased bool   `json:"leased"`
-	Pause  *Pause `json:"pause,omitempty"`
+	Leased bool    `json:"leased"`
+	Pause  *Pause  `json:"pause,omitempty"`
+	Taints []Taint `json:"taints,omitempty"`
+	// Evicting is the shortage that a running eviction is for.
+	Evicting Shortage `json:"evicting,omitempty"`
 	// SilentSince is when the agent first failed to answer a probe.
 	SilentSince    time.Time `json:"silent_since,omitzero"`
 	PolicyRevision int       `json:"policy_revision,omitempty"`
@@ -51,10 +55,13 @@ type NodeStatus struct {
 
 // Totals count what happened to a node since its workflow began.
 type Totals struct {
-	Reports  int64 `json:"reports"`
-	Resizes  int64 `json:"resizes"`
-	Restores int64 `json:"restores"`
-	Failures int64 `json:"failures"` // resizes and restores that were refused or failed
+	Reports   int64 `json:"reports"`
+	Resizes   int64 `json:"resizes"`
+	Restores  int64 `json:"restores"`
+	Failures  int64 `json:"failures"` // actions that were refused or failed
+	Evictions int64 `json:"evictions"`
+	// KernelKills counts the times that the kernel's OOM killer was found to have acted.
+	KernelKills int64 `json:"kernel_oom_kills"`
 }
 
 // NodeMemo is what the sweep reads of each node, from visibility, without waking its workflow.

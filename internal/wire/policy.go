@@ -25,7 +25,7 @@ type Class struct {
 	Rules   Rules    `json:"rules"`
 }
 
-// Rules are the constants of the threshold policy.
+// Rules are the constants of the threshold policy, of eviction and of the inspections.
 type Rules struct {
 	Memory Thresholds `json:"memory"`
 	CPU    Thresholds `json:"cpu"`
@@ -36,6 +36,11 @@ type Rules struct {
 	FillThreshold float64 `json:"fill_threshold"`
 	// Warmup is how long a new container is expected to keep growing towards its request.
 	Warmup Duration `json:"warmup"`
+
+	// A section that is left out stands for its defaults.
+	Eviction EvictionRules `json:"eviction,omitzero"`
+	Disk     DiskRules     `json:"disk,omitzero"`
+	Taints   TaintRules    `json:"taints,omitzero"`
 }
 
 // Thresholds are the rules for one resource. Shares are fractions of one.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -74,7 +75,7 @@ func (c Class) flaw() *Flaw {
 		return flaw("hosts", "there are %d patterns; keep to %d, or set node.class on the nodes", len(c.Hosts), maxHostsPerClass)
 	}
 	for _, pattern := range c.Hosts {
-		if _, err := path.Match(pattern, ""); err != nil || strings.ContainsAny(pattern, ", {") {
+		if !isGlob(pattern) {
 			return flaw("hosts", `%q is not a glob pattern; write a list like ["dn-big-*", "dn-1?"]`, pattern)
 		}
 	}
@@ -82,11 +83,11 @@ func (c Class) flaw() *Flaw {
 }
 
 func (r Rules) flaw() *Flaw {
-	if f := r.Memory.flaw(); f != nil {
-		return f.under("memory")
-	}
-	if f := r.CPU.flaw(); f != nil {
-		return f.under("cpu")
+	if f := cmp.Or(
+		r.Memory.flaw().under("memory"), r.CPU.flaw().under("cpu"),
+		r.Eviction.flaw().under("eviction"), r.Disk.flaw().under("disk"), r.Taints.flaw().under("taints"),
+	); f != nil {
+		return f
 	}
 	switch {
 	case r.MinInterval.Std() < time.Second:
@@ -101,7 +102,16 @@ func (r Rules) flaw() *Flaw {
 
 const shareRemedy = "use a share above 0%% and at most 100%%"
 
-func isShare(x float64) bool { return x > 0 && x <= 1 }
+func isShare(x float64) bool      { return x > 0 && x <= 1 }
+func isShareOrOff(x float64) bool { return x == 0 || isShare(x) }
+
+// isGlob and isTag also catch a list that was written as one string.
+func isGlob(pattern string) bool {
+	_, err := path.Match(pattern, "")
+	return err == nil && !strings.ContainsAny(pattern, ", {")
+}
+
+func isTag(tag string) bool { return tag != "" && !strings.Contains(tag, ",") }
 
 func (t Thresholds) flaw() *Flaw {
 	switch {

@@ -23,6 +23,10 @@ type Standing struct {
 	PolicyAt time.Time `json:"policy_at,omitzero"`
 	// Policy is left out if the agent has it already.
 	Policy *FleetPolicy `json:"policy,omitempty"`
+
+	Taints      []Taint   `json:"taints,omitempty"`
+	UntaintedAt time.Time `json:"untainted_at,omitzero"`
+	Evicting    Shortage  `json:"evicting,omitempty"`
 }
 
 // Report asks the node workflow for a decision.
@@ -57,10 +61,21 @@ type Report struct {
 	Hold *Pause `json:"hold,omitempty"`
 	// Stopping means that the agent takes no more orders.
 	Stopping bool `json:"stopping,omitempty"`
+	// Unverified means that the ResourceManager did not answer, so the size is the last one seen.
+	Unverified bool `json:"unverified,omitempty"`
+
+	// Shortage is set if an eviction would have something to do.
+	Shortage Shortage `json:"shortage,omitempty"`
+	// Kills lists the evictions and the kernel's kills that no receipt has acknowledged.
+	Kills    []Event   `json:"kills,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // MaxJournal is how many unacknowledged writes an agent keeps.
 const MaxJournal = 16
+
+// MaxKills is how many kills one report carries. The rest go with the next.
+const MaxKills = 64
 
 // Check says why no decision can rest on the report, if none can.
 func (r Report) Check() error {
@@ -75,6 +90,8 @@ func (r Report) Check() error {
 		return errors.New("a report needs the node's physical and baseline sizes")
 	case len(r.Journal) > MaxJournal:
 		return fmt.Errorf("the journal has %d entries; the limit is %d", len(r.Journal), MaxJournal)
+	case len(r.Kills) > MaxKills || len(r.Findings) > len(TaintKeys()):
+		return fmt.Errorf("a report takes at most %d kills, and one finding for each taint", MaxKills)
 	}
 	return nil
 }
@@ -104,6 +121,11 @@ type Ruling struct {
 	Leased bool   `json:"leased,omitempty"`
 	Pause  *Pause `json:"pause,omitempty"` // a new pause
 	Order  bool   `json:"order,omitempty"` // carry out the decision
+	// Evict starts an eviction for a shortage.
+	Evict Shortage `json:"evict,omitempty"`
+	// Taints are added, and Untaint names those to remove.
+	Taints  []Taint    `json:"taints,omitempty"`
+	Untaint []Tainting `json:"untaint,omitempty"`
 }
 
 // Order tells an agent to resize its node. The agent trusts none of it.

@@ -1,6 +1,10 @@
 package agent
 
-import "github.com/headroom-scheduler/headroom/internal/wire"
+import (
+	"reflect"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
 
 // due says why the workflow should be sent a report, or "" if it need not be.
 // The word goes on the decision's trace.
@@ -22,7 +26,7 @@ func (a *Agent) due(now assessment) string {
 		!now.YARN.SameNodeManager(last.YARN),
 		!now.YARN.ResourceManagerStarted.Equal(last.YARN.ResourceManagerStarted):
 		return "drift"
-	case now.Mode != last.Mode || now.Rules != last.Rules:
+	case now.Mode != last.Mode || !reflect.DeepEqual(now.Rules, last.Rules):
 		return "settings"
 	case now.Mode == wire.Shadow && now.changedItsMind(*last):
 		return "policy"

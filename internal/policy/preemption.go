@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// A job does not count a preemption as a failure, which is worth some lost work:
+// twice that of the best victims, and a minute of one core for each of its own.
+const (
+	preemptionPremium = 2
+	preemptionSlack   = 60
+)
+
+// preemption predicts whom YARN would take to free what is needed, and returns them with
+// the size that makes it do so. It returns none unless the prediction is certain, and the
+// victims are about as good as those that a signal would take.
+func preemption(s Snapshot, rules wire.Rules, needed wire.MiB, signalled []Container) ([]Container, wire.Size) {
+	order, known := preemptionOrder(s)
+	if !known || !s.InService() || s.Capacity != Closed(s.Conditions, rules) {
+		return nil, wire.Size{}
+	}
+	// YARN breaks ties as it likes, so containers that are level go together.
+	count, left := 0, s.Granted.Memory
+	for ; count < len(order) && (needed > 0 || byPreemption(order[count-1], order[count]) == 0); count++ {
+		needed, left = needed-order[count].held(), left-order[count].Request.Memory
+	}
+	victims := order[:count]
+
+	// YARN ignores a write of the size that the node has, so the odd MiB keeps this one
+	// apart from the closed size, before and after. Too few vcores would take more victims.
+	limits := Limits(s.Conditions, rules)
+	size := wire.Size{Memory: left + 1, VCores: s.Capacity.VCores}
+	if s.CountsVCores || s.Granted.VCores <= limits.Cap.VCores {
+		size.VCores = max(size.VCores, s.Granted.VCores)
+	}
+	if needed > 0 || count > wire.MaxVictims || left < limits.Floor.Memory || size.Exceeds(limits.Cap) ||
+		!acceptable(victims, signalled, rules.Eviction.Protect) {
+		return nil, wire.Size{}
+	}
+	return victims, size
+}
+
+// preemptionOrder reports false unless the ResourceManager has just the containers that the node lists.
+func preemptionOrder(s Snapshot) ([]Container, bool) {
+	var listed wire.Size
+	for _, c := range s.Containers {
+		// YARN's total leaves out opportunistic containers, and it takes them first.
+		if c.GrantedAt.IsZero() || c.Opportunistic || c.Request.Memory <= 1 {
+			return nil, false
+		}
+		listed = listed.Plus(c.Request)
+	}
+	return slices.SortedFunc(slices.Values(s.Containers), byPreemption), listed == s.Granted
+}
+
+// byPreemption is YARN's order: masters last, and else the newest first.
+func byPreemption(a, b Container) int {
+	last := func(c Container) int {
+		if c.Master {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(last(a), last(b)), b.GrantedAt.Compare(a.GrantedAt))
+}
+
+func acceptable(victims, signalled []Container, protect wire.Protection) bool {
+	var excess float64 // of work lost
+	for _, c := range signalled {
+		excess -= preemptionPremium * c.work()
+	}
+	for _, c := range victims {
+		if rank, _ := c.rank(protect); rank != ordinary || c.Dying || c.Stuck || c.State != "" || c.Usage.Memory == nil {
+			return false
+		}
+		if len(signalled) > 0 && c.Priority > signalled[len(signalled)-1].Priority {
+			return false
+		}
+		excess += c.work() - preemptionSlack
+	}
+	// With nobody to signal, the alternative is to wait for ExtremeKill.
+	return len(signalled) == 0 || excess <= 0
+}

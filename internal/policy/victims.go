@@ -1,0 +1,177 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// rank orders containers by how dear they are. Only ExtremeKill goes past ordinary.
+type rank int
+
+const (
+	ordinary rank = iota
+	unranked
+	protected
+	master
+)
+
+// rank also says why a container is more than ordinary.
+func (c Container) rank(p wire.Protection) (rank, string) {
+	switch {
+	case c.Master:
+		return master, "it is an application master"
+	case c.Unranked && strings.HasSuffix(c.ID, "_000001"):
+		return master, "its application could not be read, and it is probably the master"
+	case c.Unranked:
+		return unranked, "its application could not be read"
+	}
+	if why := protection(p, c.Priority, c.Queue, c.Tags); why != "" {
+		return protected, why
+	}
+	return ordinary, ""
+}
+
+// protection says why an application is protected, or "".
+func protection(p wire.Protection, priority int, queue string, tags []string) string {
+	switch {
+	case p.Priority > 0 && priority >= p.Priority:
+		return fmt.Sprintf("priority %d is protected", priority)
+	case slices.ContainsFunc(p.Queues, func(pattern string) bool { return inQueue(pattern, queue) }):
+		return "queue " + queue + " is protected"
+	}
+	for _, tag := range p.Tags {
+		// YARN lower-cases tags unless it is told not to.
+		if slices.ContainsFunc(tags, func(t string) bool { return strings.EqualFold(t, tag) }) {
+			return "tag " + tag + " is protected"
+		}
+	}
+	return ""
+}
+
+// inQueue errs on the side of protecting. A pattern covers the queues beneath the one
+// that it names, and since some versions of YARN give a queue's path and others only
+// its last name, either form matches the other.
+func inQueue(pattern, queue string) bool {
+	match := func(pattern, name string) bool {
+		matched, err := path.Match(pattern, name)
+		return err == nil && matched
+	}
+	leaf := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+	switch {
+	case queue == "":
+		return false
+	case !strings.Contains(queue, "."):
+		return match(leaf(pattern), queue)
+	}
+	pattern, queue = strings.TrimPrefix(pattern, "root."), strings.TrimPrefix(queue, "root.")
+	return pattern == "root" || match(pattern, queue) || match(pattern+".*", queue) || match(pattern, leaf(queue))
+}
+
+func (c Container) held() wire.MiB {
+	if c.Usage.Memory == nil {
+		return 0
+	}
+	return *c.Usage.Memory
+}
+
+// age takes a container that does not give one for an old one.
+func (c Container) age() time.Duration {
+	if c.AgeSeconds == nil {
+		return 24 * time.Hour
+	}
+	return time.Duration(min(*c.AgeSeconds, 1e9) * float64(time.Second))
+}
+
+// work is what evicting the container throws away, in vcore-seconds.
+func (c Container) work() float64 { return (1 + c.age().Seconds()) * float64(max(1, c.Request.VCores)) }
+
+func (c Container) victim(p wire.Protection) wire.Victim {
+	_, why := c.rank(p)
+	v := wire.Victim{Container: c.ID, App: c.App, Priority: c.Priority, Memory: c.held(), Protected: why}
+	if c.AgeSeconds != nil {
+		v.Age = wire.Duration(c.age().Round(time.Second))
+	}
+	return v
+}
+
+// negligible is the share of a node's memory under which a container is not worth evicting.
+const negligible = 0.001
+
+// unfit says why no stage can use a container as a victim, or "".
+func (c Container) unfit(physical wire.MiB) string {
+	switch {
+	case c.Dying:
+		return "it is dying already"
+	case c.Stuck:
+		return "it has been killed, and does not exit"
+	case c.State != "":
+		return "it is not running, but " + c.State
+	case c.Usage.Memory == nil:
+		return "its usage is unknown"
+	case c.held() <= share(negligible, physical):
+		return "it holds next to no memory"
+	}
+	return ""
+}
+
+// byTier orders containers into the tiers that are used up one after the other.
+func byTier(p wire.Protection) func(a, b Container) int {
+	return func(a, b Container) int {
+		rankA, _ := a.rank(p)
+		rankB, _ := b.rank(p)
+		return cmp.Or(cmp.Compare(rankA, rankB), cmp.Compare(a.Priority, b.Priority))
+	}
+}
+
+// byWorkLost orders containers by the work lost for the memory freed.
+func byWorkLost(a, b Container) int {
+	return cmp.Or(cmp.Compare(a.work()/float64(a.held()), b.work()/float64(b.held())), cmp.Compare(b.ID, a.ID))
+}
+
+// choose takes the cheapest candidates until they free what is needed. It takes none
+// once the allowance is used up.
+func choose(candidates []Container, p wire.Protection, needed, allowance wire.MiB) (victims []Container) {
+	tier := byTier(p)
+	slices.SortFunc(candidates, func(a, b Container) int { return cmp.Or(tier(a, b), byWorkLost(a, b)) })
+	needed = min(needed, allowance)
+	for _, c := range candidates {
+		if needed > 0 {
+			victims, needed = append(victims, c), needed-c.held()
+		}
+	}
+	// The last may free so much that others of its tier can live after all.
+	for i := len(victims) - 2; i >= 0 && tier(victims[i], victims[len(victims)-1]) == 0; i-- {
+		if held := victims[i].held(); needed+held <= 0 {
+			victims, needed = slices.Delete(victims, i, i+1), needed+held
+		}
+	}
+	return victims
+}
+
+func heldBy(containers []Container) (total wire.MiB) {
+	for _, c := range containers {
+		total += c.held()
+	}
+	return total
+}
+
+// OOMScore is a container's oom_score_adj, which has the kernel take victims in much
+// the same order. A hundred points weigh as much as a tenth of the node's memory, and
+// daemons have none.
+func OOMScore(c Container, rules wire.Rules) int {
+	switch rank, _ := c.rank(rules.Eviction.Protect); rank {
+	case master:
+		return 100
+	case protected:
+		return 200
+	case unranked:
+		return 400
+	}
+	return 1000 - 50*min(max(c.Priority, 0), 8)
+}

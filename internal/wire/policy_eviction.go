@@ -1,0 +1,116 @@
+package wire
+
+import (
+	"reflect"
+	"time"
+)
+
+// EvictionRules say when a shortage of memory evicts, and whom. The thresholds are
+// shares of the node's memory. One that is under dropoff_threshold counts as that.
+type EvictionRules struct {
+	// Threshold starts an eviction, which then frees enough to get under dropoff_threshold.
+	Threshold float64 `json:"threshold"`
+	// Extreme lets it take masters and protected work, and Critical is the guard's.
+	Extreme  float64 `json:"extreme_threshold"`
+	Critical float64 `json:"critical_threshold"`
+	// SignalBudget is how many of an application's containers may be signalled, fleet-wide.
+	SignalBudget int `json:"signal_budget"`
+	// Grace is the time from SIGTERM to SIGKILL.
+	Grace   Duration   `json:"grace"`
+	Protect Protection `json:"protect,omitzero"`
+}
+
+// IsZero reports whether the section was left out.
+func (e EvictionRules) IsZero() bool { return reflect.ValueOf(e).IsZero() }
+
+// Protection names the applications that only ExtremeKill may take.
+type Protection struct {
+	// Priority protects applications that have at least this one. Zero protects none.
+	Priority int      `json:"priority,omitempty"`
+	Queues   []string `json:"queues,omitempty"` // glob patterns
+	Tags     []string `json:"tags,omitempty"`
+}
+
+// DiskRules say when a full local disk kills an application.
+type DiskRules struct {
+	// Threshold is a share of bytes or inodes. Zero is off.
+	Threshold float64 `json:"threshold"`
+	// KillsPerHour is the limit for the whole fleet.
+	KillsPerHour int `json:"kills_per_hour"`
+}
+
+// TaintRules say when an inspection taints a node. A threshold of zero is off.
+type TaintRules struct {
+	Load  float64 `json:"load_threshold"` // load average for each core
+	Stall float64 `json:"stall_threshold"`
+	// Left is the share of its baseline that others must leave to YARN.
+	Left float64 `json:"left_threshold"`
+	// Sustain is how long load or scarcity must last, and Hold how long a node must then be well.
+	Sustain Duration `json:"sustain"`
+	Hold    Duration `json:"hold"`
+}
+
+const (
+	// MaxGrace is well within the time for which a victim's memory counts as freed.
+	MaxGrace     = 20 * time.Second
+	maxProtected = 64
+	maxLimit     = 1000
+)
+
+func (e EvictionRules) flaw() *Flaw {
+	switch {
+	case e.IsZero():
+		return nil
+	case !isShare(e.Threshold):
+		return flaw("threshold", shareRemedy)
+	case !isShare(e.Extreme):
+		return flaw("extreme_threshold", shareRemedy)
+	case !isShare(e.Critical):
+		return flaw("critical_threshold", shareRemedy)
+	case e.SignalBudget < 0 || e.SignalBudget > maxLimit:
+		return flaw("signal_budget", "use 0 to %d", maxLimit)
+	case e.Grace < 0 || e.Grace.Std() > MaxGrace:
+		return flaw("grace", "%v is out of range; use 0s to %v", e.Grace, MaxGrace)
+	case e.Protect.Priority < 0:
+		return flaw("protect.priority", "use 1 or more")
+	case len(e.Protect.Queues)+len(e.Protect.Tags) > maxProtected:
+		return flaw("protect", "keep to %d queues and tags; a queue may be a glob pattern", maxProtected)
+	}
+	for _, pattern := range e.Protect.Queues {
+		if !isGlob(pattern) {
+			return flaw("protect.queues", `%q is not a glob pattern; write a list like ["root.prod", "root.etl-*"]`, pattern)
+		}
+	}
+	for _, tag := range e.Protect.Tags {
+		if !isTag(tag) {
+			return flaw("protect.tags", `%q cannot be one tag; write a list like ["critical", "no-evict"]`, tag)
+		}
+	}
+	return nil
+}
+
+func (d DiskRules) flaw() *Flaw {
+	switch {
+	case !isShareOrOff(d.Threshold):
+		return flaw("threshold", shareRemedy+", or off")
+	case d != DiskRules{} && (d.KillsPerHour < 1 || d.KillsPerHour > maxLimit):
+		return flaw("kills_per_hour", "use 1 to %d; to kill none, set threshold: off", maxLimit)
+	}
+	return nil
+}
+
+func (t TaintRules) flaw() *Flaw {
+	switch {
+	case !(t.Load >= 0):
+		return flaw("load_threshold", "use a load for each core, such as 4, or off")
+	case !isShareOrOff(t.Stall):
+		return flaw("stall_threshold", shareRemedy+", or off")
+	case !isShareOrOff(t.Left):
+		return flaw("left_threshold", shareRemedy+", or off")
+	case t.Sustain < 0:
+		return flaw("sustain", "%v is negative; use 0s or more", t.Sustain)
+	case t != TaintRules{} && t.Hold.Std() < time.Second:
+		return flaw("hold", "%v would let taints flap; use 1s or more", t.Hold)
+	}
+	return nil
+}

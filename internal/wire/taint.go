@@ -1,0 +1,84 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// TaintKey names what is wrong with a node.
+type TaintKey string
+
+// The taints.
+const (
+	OOMTaint         TaintKey = "OOMTaint"
+	HighLoadTaint    TaintKey = "HighLoadTaint"
+	HighDiskTaint    TaintKey = "HighDiskTaint"
+	LowResourceTaint TaintKey = "LowResourceTaint"
+	NeedToStopTaint  TaintKey = "NeedToStopTaint"
+)
+
+// TaintKeys returns every key.
+func TaintKeys() []TaintKey {
+	return []TaintKey{OOMTaint, HighLoadTaint, HighDiskTaint, LowResourceTaint, NeedToStopTaint}
+}
+
+// Check fails for a key that is none of the five.
+func (k TaintKey) Check() error {
+	if !slices.Contains(TaintKeys(), k) {
+		return fmt.Errorf("%q is not a taint; use one of %v", k, TaintKeys())
+	}
+	return nil
+}
+
+// NoSchedule is the effect of every taint: the node is closed, and its containers run on.
+const NoSchedule = "NoSchedule"
+
+// Taint takes a node out of service.
+type Taint struct {
+	Key    TaintKey `json:"key"`
+	Effect string   `json:"effect"`
+	Request
+	Since time.Time `json:"since"`
+	// Manual is true of an operator's taint, which no inspection clears.
+	Manual bool      `json:"manual,omitempty"`
+	Until  time.Time `json:"until,omitzero"`
+	// NodeManagerStarted names the run of the NodeManager with which a drain ends.
+	NodeManagerStarted time.Time `json:"nodemanager_started,omitzero"`
+}
+
+// Tainting is an operator's request to add or remove a taint.
+type Tainting struct {
+	Request
+	// Key may be left out to remove them all.
+	Key TaintKey `json:"key,omitempty"`
+	// For is how long the taint lasts. Zero is no limit.
+	For Duration `json:"for,omitempty"`
+}
+
+// Finding is the last spell in which an inspection found something wrong.
+type Finding struct {
+	Key    TaintKey `json:"key"`
+	Reason string   `json:"reason"`
+	// It held without a break from Since to Seen, on the node's clock.
+	Since time.Time `json:"since"`
+	Seen  time.Time `json:"seen"`
+}
+
+// Stalls are the shares of the last ten seconds in which all of a node's work waited
+// for a resource: the kernel's "full" pressure stalls, as fractions of one.
+type Stalls struct {
+	CPU    float64 `json:"cpu"`
+	Memory float64 `json:"memory"`
+	IO     float64 `json:"io"`
+}
+
+// Disks sums up the filesystems of YARN's local directories. Each is as full as its
+// bytes or its inodes, whichever are fuller.
+type Disks struct {
+	Fullest float64 `json:"fullest"`
+	// Half is the share that at least half of them have reached.
+	Half float64 `json:"half"`
+	// Cutoff is the share at which the NodeManager gives a directory up.
+	Cutoff float64 `json:"cutoff,omitempty"`
+}
