@@ -2,44 +2,85 @@ package yarn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 )
+
+const viewRights = "yarn.user must be in yarn.admin.acl, or administer the application's queue"
 
 // Application is what the NodeManager's list leaves out about a container's job.
 type Application struct {
 	Priority int
-	// Masters has the master's container of each attempt.
+	Queue    string   // "root.etl" or just "etl", depending on the version and the scheduler
+	Tags     []string // in lower case, unless the cluster says otherwise
+	// Masters has the master's container of each attempt that has had one so far. For
+	// a container of a later attempt (see AttemptOf), read the application again.
+	// It is empty only if the master is unmanaged, and so runs in no container.
 	Masters []string
 }
 
-// Application reads an application's priority and masters.
+// Application reads an application. It fails where the masters cannot be known,
+// so that none passes for an ordinary container.
 func (rm *ResourceManager) Application(ctx context.Context, id string) (Application, error) {
-	app, err := rm.application(ctx, "/ws/v1/cluster/apps/"+url.PathEscape(id))
+	app, err := rm.application(ctx, id)
 	if err != nil {
 		return Application{}, fmt.Errorf("read application %s: %w", id, err)
 	}
 	return app, nil
 }
 
-func (rm *ResourceManager) application(ctx context.Context, path string) (Application, error) {
-	body, err := rm.do(ctx, request{path: path})
+func (rm *ResourceManager) application(ctx context.Context, id string) (Application, error) {
+	body, err := rm.do(ctx, request{path: appPath(id)})
 	if err != nil {
 		return Application{}, err
 	}
-	info, err := decode[struct{ Priority number }](body, "app")
+	reply, err := decode[struct {
+		Priority  number `json:"priority"`
+		Queue     string `json:"queue"`
+		Tags      string `json:"applicationTags"`
+		Unmanaged flag   `json:"unmanagedApplication"`
+	}](body, "app")
 	if err != nil {
 		return Application{}, err
 	}
-	if body, err = rm.do(ctx, request{path: path + "/appattempts"}); err != nil {
-		return Application{}, err
+	if !reply.Priority.present || reply.Queue == "" {
+		// Either may be what protects it.
+		return Application{}, errors.New("the reply lacks the priority or the queue")
 	}
-	attempts, err := decode[struct {
-		AppAttempt list[struct{ ContainerID string }]
-	}](body, "appAttempts")
-	app := Application{Priority: int(info.Priority.value)}
-	for _, attempt := range attempts.AppAttempt {
-		app.Masters = append(app.Masters, attempt.ContainerID)
+	app := Application{Priority: int(reply.Priority.value), Queue: reply.Queue}
+	if reply.Tags != "" {
+		app.Tags = strings.Split(reply.Tags, ",")
+	}
+	if !reply.Unmanaged {
+		app.Masters, err = rm.masters(ctx, id)
 	}
 	return app, err
 }
+
+func (rm *ResourceManager) masters(ctx context.Context, id string) ([]string, error) {
+	body, err := rm.do(ctx, request{path: appPath(id) + "/appattempts"})
+	if err != nil {
+		return nil, err
+	}
+	reply, err := decode[struct {
+		AppAttempt list[struct{ ContainerID string }]
+	}](body, "appAttempts")
+	if err != nil {
+		return nil, err
+	}
+	var masters []string
+	for _, attempt := range reply.AppAttempt {
+		if attempt.ContainerID != "" {
+			masters = append(masters, attempt.ContainerID)
+		}
+	}
+	if len(masters) == 0 {
+		// To a user without view rights YARN answers 200, and leaves the ids empty.
+		return nil, errors.New("YARN names no master: it has none yet, or else " + viewRights)
+	}
+	return masters, nil
+}
+
+func appPath(id string) string { return "/ws/v1/cluster/apps/" + url.PathEscape(id) }

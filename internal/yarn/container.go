@@ -3,7 +3,6 @@ package yarn
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -14,6 +13,8 @@ type Container struct {
 	App     string
 	State   ContainerState
 	Request wire.Size
+	// Opportunistic containers go before all others when YARN preempts.
+	Opportunistic bool
 }
 
 // ContainerState is the NodeManager's name for a stage of a container's life.
@@ -50,6 +51,7 @@ type containerReply struct {
 	State  ContainerState `json:"state"`
 	Memory number         `json:"totalMemoryNeededMB"`
 	VCores number         `json:"totalVCoresNeeded"`
+	Type   string         `json:"executionType"`
 }
 
 func decodeContainers(body []byte) ([]Container, error) {
@@ -62,12 +64,12 @@ func decodeContainers(body []byte) ([]Container, error) {
 		if r.State.finished() {
 			continue
 		}
-		app, isID := appOf(r.ID)
+		id, isID := parseContainerID(r.ID)
 		request, hasRequest := sizeOf(r.Memory, r.VCores)
 		if !isID || !hasRequest || r.State == "" {
 			return nil, fmt.Errorf("the reply lacks the id, state or request of container %q", excerpt([]byte(r.ID)))
 		}
-		containers = append(containers, Container{r.ID, app, r.State, request})
+		containers = append(containers, Container{r.ID, id.app(), r.State, request, r.Type == "OPPORTUNISTIC"})
 	}
 	return containers, nil
 }
@@ -83,25 +85,4 @@ func containerReplies(body []byte) ([]containerReply, error) {
 	}
 	reply, err := decode[struct{ Container list[containerReply] }](body, "containers")
 	return reply.Container, err
-}
-
-// appOf reads container_[e<epoch>_]<cluster>_<app>_<attempt>_<n>. Ids end up in
-// file paths, so it accepts nothing but that form.
-func appOf(containerID string) (string, bool) {
-	rest, ok := strings.CutPrefix(containerID, "container_")
-	if !ok {
-		return "", false
-	}
-	rest, hasEpoch := strings.CutPrefix(rest, "e")
-	if strings.Trim(rest, "0123456789_") != "" {
-		return "", false
-	}
-	parts := strings.Split(rest, "_")
-	if hasEpoch {
-		parts = parts[1:]
-	}
-	if len(parts) != 4 {
-		return "", false
-	}
-	return "application_" + parts[0] + "_" + parts[1], true
 }

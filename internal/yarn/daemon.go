@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,15 +49,18 @@ func newDaemon(baseURL, user string) (daemon, error) {
 	return daemon{base, user}, nil
 }
 
-// request is a GET, or a POST when it has a body.
 type request struct {
-	path  string
-	query url.Values
-	body  []byte
-	limit int64 // of the reply; maxReply when zero
+	method string // GET when empty
+	path   string
+	query  url.Values
+	body   []byte
+	limit  int64 // of the reply; maxReply when zero
+	// silent says that the reply to a success has no body.
+	silent bool
 }
 
-// do returns the body of a successful reply, which at least starts as JSON.
+// do returns the body of a successful reply, which at least starts as JSON
+// unless the request is silent.
 func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 	req, err := d.newRequest(ctx, r)
 	if err != nil {
@@ -70,10 +74,11 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 
 	body, err := readAtMost(resp.Body, max(r.limit, maxReply))
 	switch {
-	case resp.StatusCode != http.StatusOK:
+	case resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusAccepted:
 		return nil, newStatusError(d.base.Redacted(), resp, body)
 	case err != nil:
 		return nil, fmt.Errorf("read the reply of %s: %w", d.base.Redacted(), err)
+	case r.silent && len(bytes.TrimSpace(body)) == 0:
 	case !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")):
 		// A standby that has given up looking for the active one answers 200 in plain text.
 		return nil, fmt.Errorf("%s answered %q instead of JSON; it is a standby, or not YARN", d.base.Redacted(), excerpt(body))
@@ -92,17 +97,14 @@ func (d daemon) newRequest(ctx context.Context, r request) (*http.Request, error
 	target := d.base.JoinPath(r.path)
 	target.RawQuery = query.Encode()
 
-	method := http.MethodGet
-	if r.body != nil {
-		method = http.MethodPost
-	}
+	method := cmp.Or(r.method, http.MethodGet)
 	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "headroom")
-	if r.body != nil {
+	if method != http.MethodGet {
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("X-XSRF-Header", "headroom") // for clusters whose CSRF filter covers every client
 	}

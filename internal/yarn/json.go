@@ -68,3 +68,11 @@ func (n *number) UnmarshalJSON(data []byte) error {
 func sizeOf(memory, vcores number) (wire.Size, bool) {
 	return wire.Size{Memory: wire.MiB(memory.value), VCores: int(vcores.value)}, memory.present && vcores.present
 }
+
+// flag is a boolean, quoted or not.
+type flag bool
+
+func (f *flag) UnmarshalJSON(data []byte) error {
+	*f = string(bytes.Trim(data, `"`)) == "true"
+	return nil
+}

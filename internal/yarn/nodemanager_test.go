@@ -65,17 +65,21 @@ func TestContainerShapes(t *testing.T) {
 	with := func(old, replacement string) string {
 		return `{"containers":{"container":[` + strings.Replace(one, old, replacement, 1) + `]}}`
 	}
-	container := Container{"container_e17_1700_0042_01_000003", "application_1700_0042", "LOCALIZING", size(512, 2)}
+	container := Container{"container_e17_1700_0042_01_000003", "application_1700_0042", "LOCALIZING", size(512, 2), false}
+	opportunistic := container
+	opportunistic.Opportunistic = true
 	if !container.State.Starting() || container.State.Running() {
 		t.Errorf("%s is not Starting", container.State)
 	}
 
 	for body, want := range map[string][]Container{
 		`{}`: {}, `{"containers":null}`: {}, `{"containers":""}`: {}, `{"containers":{"container":[]}}`: {},
-		with("LOCALIZING", "DONE"):                   {},
-		`{"containers":{"container":[` + one + `]}}`: {container},
-		`{"containers":{"container":` + one + `}}`:   {container},
-		`{"container":[` + one + `]}`:                {container},
+		with(`{`, `{"executionType":"GUARANTEED",`):    {container},
+		with(`{`, `{"executionType":"OPPORTUNISTIC",`): {opportunistic},
+		with("LOCALIZING", "DONE"):                     {},
+		`{"containers":{"container":[` + one + `]}}`:   {container},
+		`{"containers":{"container":` + one + `}}`:     {container},
+		`{"container":[` + one + `]}`:                  {container},
 	} {
 		got, err := decodeContainers([]byte(body))
 		check(t, err)

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// neverKill is the overCommitTimeout of every resize: 24.8 days, in milliseconds.
+// neverKill is the overCommitTimeout of every Resize: 24.8 days, in milliseconds.
 // YARN reads a missing timeout as 0, which kills at once, and -1 leaves in force
 // a deadline that anyone else has set.
 const neverKill = math.MaxInt32
@@ -38,24 +39,32 @@ func (rm *ResourceManager) Resize(ctx context.Context, id string, size wire.Size
 }
 
 func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size) (Node, error) {
+	if _, err := checkResize(ctx, rm.do, id, size); err != nil {
+		return Node{}, err
+	}
+	// Post even the size that the node has: an earlier resize may still be queued.
+	if _, err := rm.do(ctx, resizeRequest(id, size, neverKill)); err != nil {
+		return Node{}, err
+	}
+	return rm.awaitLanding(ctx, id, size)
+}
+
+// checkResize returns the node, unless giving it that size would do harm.
+func checkResize(ctx context.Context, send sender, id string, size wire.Size) (Node, error) {
 	// YARN validates nothing, and the NodeManager keeps both numbers in 32 bits.
 	if size.Memory <= 0 || size.VCores <= 0 || size.Exceeds(wire.Size{Memory: math.MaxInt32, VCores: math.MaxInt32}) {
 		return Node{}, fmt.Errorf("memory and vcores must each be between 1 and %d", math.MaxInt32)
 	}
-	node, _, err := rm.readNode(ctx, id)
+	node, _, err := readNode(ctx, send, id)
 	if err != nil {
 		return Node{}, err
 	}
-	if err := node.Resizable(); err != nil {
-		return Node{}, err
-	}
-	// Post even the size that the node has: an earlier resize may still be queued.
-	body := fmt.Appendf(nil, `{"resource":{"memory":%d,"vCores":%d},"overCommitTimeout":%d}`,
-		int64(size.Memory), size.VCores, neverKill)
-	if _, err := rm.do(ctx, request{path: nodePath(id) + "/resource", body: body}); err != nil {
-		return Node{}, err
-	}
-	return rm.awaitLanding(ctx, id, size)
+	return node, node.Resizable()
+}
+
+func resizeRequest(id string, size wire.Size, timeout int) request {
+	body := fmt.Appendf(nil, `{"resource":{"memory":%d,"vCores":%d},"overCommitTimeout":%d}`, int64(size.Memory), size.VCores, timeout)
+	return request{method: http.MethodPost, path: nodePath(id) + "/resource", body: body}
 }
 
 // awaitLanding reads the node back, because the POST only queues an event: its
@@ -63,7 +72,7 @@ func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size
 func (rm *ResourceManager) awaitLanding(ctx context.Context, id string, size wire.Size) (Node, error) {
 	deadline := time.Now().Add(rm.landingTimeout)
 	for pause := firstReadBack; ; pause *= 2 {
-		node, reply, err := rm.readNode(ctx, id)
+		node, reply, err := readNode(ctx, rm.do, id)
 		if err == nil {
 			err = node.Resizable()
 		}

@@ -74,18 +74,21 @@ func activeInfo(ctx context.Context, d daemon) (ClusterInfo, error) {
 // Node reads one node. It fails with ErrUnknownNode if none has that id, as is
 // the case for a moment after the ResourceManager restarts.
 func (rm *ResourceManager) Node(ctx context.Context, id string) (Node, error) {
-	node, _, err := rm.readNode(ctx, id)
+	node, _, err := readNode(ctx, rm.do, id)
 	if err != nil {
 		return Node{}, fmt.Errorf("read node %s: %w", id, err)
 	}
 	return node, nil
 }
 
-func (rm *ResourceManager) readNode(ctx context.Context, id string) (Node, nodeReply, error) {
+// sender sends a request to one daemon, or to whichever is active.
+type sender func(context.Context, request) ([]byte, error)
+
+func readNode(ctx context.Context, send sender, id string) (Node, nodeReply, error) {
 	if id == "" {
 		return Node{}, nodeReply{}, ErrUnknownNode // The path would be that of the list.
 	}
-	body, err := rm.do(ctx, request{path: nodePath(id)})
+	body, err := send(ctx, request{path: nodePath(id)})
 	if statusOf(err) == http.StatusNotFound {
 		err = fmt.Errorf("%w: %w", ErrUnknownNode, err)
 	}
@@ -135,8 +138,7 @@ func onActive[T any](ctx context.Context, rm *ResourceManager, call func(daemon)
 	for i := range count {
 		current := (first + i) % count
 		result, err := call(rm.daemons[current])
-		// A 4xx is an answer too: a standby would have redirected the request.
-		if err == nil || statusOf(err)/100 == 4 {
+		if err == nil || isAnswer(err) {
 			rm.first.Store(current)
 			return result, err
 		}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -16,6 +18,7 @@ import (
 const (
 	keyLocalDirs       = "yarn.nodemanager.local-dirs"
 	keyCgroupHierarchy = "yarn.nodemanager.linux-container-executor.cgroups.hierarchy"
+	keyDiskCutoff      = "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage"
 	keyCalculator      = "yarn.scheduler.capacity.resource-calculator"
 )
 
@@ -102,6 +105,17 @@ func (s Site) LocalDirs() []string {
 		dirs[i] = localPath(dir)
 	}
 	return dirs
+}
+
+// DiskCutoff returns the share of a disk above which the NodeManager stops using
+// it. With too few disks left, the node turns UNHEALTHY and loses every container.
+func (s Site) DiskCutoff() float64 {
+	// Java reads "95f" as a number too.
+	percent, err := strconv.ParseFloat(strings.TrimRight(s.props.get(keyDiskCutoff), "fFdD"), 64)
+	if err != nil || math.IsNaN(percent) {
+		return 0.9
+	}
+	return min(max(percent, 0), 100) / 100 // as the NodeManager clamps it
 }
 
 // CgroupHierarchy returns the cgroup beneath which YARN puts containers, if it

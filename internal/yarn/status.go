@@ -1,16 +1,19 @@
 package yarn
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 )
 
-// statusError is a reply other than 200.
+// statusError is a reply other than a success.
 type statusError struct {
 	code int
 	text string
+	// reason is the daemon's own words. Some failures differ in nothing else.
+	reason string
 }
 
 func (e *statusError) Error() string { return e.text }
@@ -24,8 +27,14 @@ func (e *statusError) Is(target error) bool {
 
 func newStatusError(server string, resp *http.Response, body []byte) error {
 	text := fmt.Sprintf("%s answered %s", server, resp.Status)
-	if exception, err := decode[struct{ Message string }](body, "RemoteException"); err == nil && exception.Message != "" {
-		text += ": " + excerpt([]byte(exception.Message))
+	var reason string
+	if exception, err := decode[struct{ Message string }](body, "RemoteException"); err == nil {
+		reason = exception.Message
+	} else if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) { // An error page says nothing more than its status.
+		reason = string(body)
+	}
+	if reason != "" {
+		text += ": " + excerpt([]byte(reason))
 	}
 	switch resp.StatusCode {
 	case http.StatusTemporaryRedirect:
@@ -40,7 +49,7 @@ func newStatusError(server string, resp *http.Response, body []byte) error {
 			text += "; set yarn.user to a user that YARN allows"
 		}
 	}
-	return &statusError{resp.StatusCode, text}
+	return &statusError{resp.StatusCode, text, reason}
 }
 
 // statusOf returns the HTTP status behind err, or 0.
@@ -49,6 +58,24 @@ func statusOf(err error) int {
 		return status.code
 	}
 	return 0
+}
+
+// says reports whether the daemon's reason for a failure holds phrase.
+func says(err error, phrase string) bool {
+	status, ok := errors.AsType[*statusError](err)
+	return ok && strings.Contains(status.reason, phrase)
+}
+
+// Refusals that YARN sends with status 500, as if it had broken.
+const (
+	absentContainer = "absent container"
+	noViewRights    = "does not have privilege"
+)
+
+// isAnswer reports whether a failure is the active ResourceManager's last word.
+// A standby would have redirected the request.
+func isAnswer(err error) bool {
+	return statusOf(err)/100 == 4 || says(err, absentContainer) || says(err, noViewRights)
 }
 
 // excerpt makes a server's text fit in one line of an error.

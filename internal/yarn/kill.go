@@ -1,0 +1,76 @@
+package yarn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// KillApplication ends an application on every node, and waits until YARN has recorded
+// that. Its owner finds diagnostics in its report. It is safe to repeat, and returns
+// nil if the application has ended already, in whatever way.
+func (rm *ResourceManager) KillApplication(ctx context.Context, id, diagnostics string) error {
+	if err := rm.killApplication(ctx, id, diagnostics); err != nil {
+		return fmt.Errorf("kill %s: %w", id, err)
+	}
+	return nil
+}
+
+func (rm *ResourceManager) killApplication(ctx context.Context, id, diagnostics string) error {
+	if !applicationIDForm.MatchString(id) {
+		return errors.New("that is not an application's id")
+	}
+	// YARN checks the caller's rights even when nothing is left to kill.
+	if ended, err := rm.hasEnded(ctx, id); ended || err != nil {
+		return err
+	}
+	body, err := json.Marshal(map[string]string{"state": "KILLED", "diagnostics": diagnostics})
+	if err != nil {
+		return err
+	}
+	_, err = rm.do(ctx, request{method: http.MethodPut, path: appPath(id) + "/state", body: body})
+	if statusOf(err) == http.StatusForbidden {
+		return fmt.Errorf("%w: to kill another user's application it must be in yarn.admin.acl, or administer the application's queue", err)
+	}
+	if err != nil {
+		return err
+	}
+	return rm.awaitEnd(ctx, id)
+}
+
+// awaitEnd is needed because a failover forgets a kill that was accepted but not yet stored.
+func (rm *ResourceManager) awaitEnd(ctx context.Context, id string) error {
+	deadline := time.Now().Add(rm.landingTimeout)
+	for pause := firstReadBack; ; pause *= 2 {
+		if ended, err := rm.hasEnded(ctx, id); ended || err != nil {
+			return err
+		}
+		left := time.Until(deadline)
+		if left <= 0 {
+			return fmt.Errorf("YARN accepted the kill, but the application still runs after %v; try again", rm.landingTimeout)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(pause, left)):
+		}
+	}
+}
+
+func (rm *ResourceManager) hasEnded(ctx context.Context, id string) (bool, error) {
+	body, err := rm.do(ctx, request{path: appPath(id) + "/state"})
+	if statusOf(err) == http.StatusNotFound && says(err, id) {
+		return true, nil // YARN forgets only those that have ended. Another server's 404 would not name it.
+	}
+	if err != nil {
+		return false, err
+	}
+	reply, err := decode[struct{ State string }](body, "appstate")
+	if err == nil && reply.State == "" {
+		err = errors.New("the reply lacks the application's state")
+	}
+	return reply.State == "FINISHED" || reply.State == "FAILED" || reply.State == "KILLED", err
+}
