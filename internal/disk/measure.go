@@ -1,0 +1,157 @@
+package disk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// maxWalks is how many trees are walked side by side, each with up to maxOpen descriptors.
+	maxWalks = 8
+	// A tree that outlasts its allowance makes way for those that wait, and later starts
+	// again with a larger one. The growth keeps the repeated work in proportion.
+	firstAllowance  = 1024
+	allowanceGrowth = 8
+	// maxErrors is how many unreadable directories are named. Usually all have the same cause.
+	maxErrors = 3
+)
+
+// Holding is what one application has on a volume.
+type Holding struct {
+	App string
+	Amount
+	// Deleting says that the NodeManager is about to free it. An application
+	// can have one Holding with it, and one without.
+	Deleting bool
+}
+
+// Measure adds up the blocks and inodes in each application's directories, and returns
+// the largest in bytes first. It reads about entriesPerSecond, follows no link and stays on
+// the filesystem. Applications take turns, so that a huge one does not hide the rest.
+//
+// Unless complete, the amounts are lower bounds: ctx has ended, which is no error, or a
+// tree forks too deeply, or something is unreadable, which err names.
+func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []Holding, complete bool, err error) {
+	if entriesPerSecond <= 0 {
+		return nil, false, fmt.Errorf("measure %s: the pace is %d entries a second, and must be positive", strings.Join(v.Dirs, ","), entriesPerSecond)
+	}
+	s := survey{pace: pace{perEntry: time.Second / time.Duration(entriesPerSecond)}}
+	for _, localDir := range v.Dirs {
+		s.find(ctx, localDir)
+	}
+	s.walkInTurns(ctx)
+	return s.holdings(), !s.partial, s.err()
+}
+
+// survey is one call of Measure.
+type survey struct {
+	pace     pace
+	trees    []*tree
+	partial  bool
+	errs     []error // the first maxErrors
+	failures int
+}
+
+// turn is a tree whose walk is under way.
+type turn struct {
+	*tree
+	walk *walk
+}
+
+func (s *survey) walkInTurns(ctx context.Context) {
+	waiting := slices.Clone(s.trees)
+	var turns []turn
+	for cost := 0; len(waiting)+len(turns) > 0 && s.spend(ctx, cost); {
+		if len(waiting) > 0 && len(turns) < maxWalks {
+			t := turn{waiting[0], &walk{}}
+			t.walk.enter(openPath(t.localDir, t.names...))
+			waiting, turns, cost = waiting[1:], append(turns, t), len(t.names)
+			continue
+		}
+		t := turns[0]
+		turns = turns[1:]
+		for cost = 0; cost < batch && !t.walk.done(); {
+			cost += t.walk.step()
+		}
+		switch {
+		case t.walk.done():
+			s.finish(t)
+		case len(waiting) > 0 && t.walk.entries > t.allowance:
+			t.interrupt()
+			t.allowance *= allowanceGrowth
+			waiting = append(waiting, t.tree)
+		default:
+			turns = append(turns, t)
+		}
+	}
+	for _, t := range turns {
+		t.interrupt()
+		s.fail(pathOf(t.localDir, t.names), t.walk.err)
+	}
+}
+
+func (s *survey) finish(t turn) {
+	t.amount = t.walk.amount()
+	s.partial = s.partial || t.walk.skipped
+	s.fail(pathOf(t.localDir, t.names), t.walk.err)
+}
+
+// interrupt keeps the best lower bound, which an earlier walk may have given.
+func (t turn) interrupt() {
+	t.walk.close()
+	seen := t.walk.amount()
+	t.amount = Amount{max(t.amount.Bytes, seen.Bytes), max(t.amount.Inodes, seen.Inodes)}
+}
+
+// spend reports whether to go on.
+func (s *survey) spend(ctx context.Context, entries int) bool {
+	inTime := s.pace.spend(ctx, entries)
+	s.partial = s.partial || !inTime
+	return inTime
+}
+
+// fail notes err, which may be nil.
+func (s *survey) fail(path string, err error) {
+	if err == nil {
+		return
+	}
+	s.partial = true
+	if s.failures++; s.failures > maxErrors {
+		return
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; run the agent as root, or give it CAP_DAC_READ_SEARCH", err)
+	}
+	s.errs = append(s.errs, fmt.Errorf("measure %s: %w", path, err))
+}
+
+func (s *survey) err() error {
+	if unnamed := s.failures - len(s.errs); unnamed > 0 {
+		return fmt.Errorf("%w\nand %d more directories", errors.Join(s.errs...), unnamed)
+	}
+	return errors.Join(s.errs...)
+}
+
+// holdings leaves out the trees of which nothing was seen.
+func (s *survey) holdings() []Holding {
+	sums := map[owner]Amount{}
+	for _, t := range s.trees {
+		if sum := sums[t.owner]; t.amount != (Amount{}) {
+			sums[t.owner] = Amount{sum.Bytes + t.amount.Bytes, sum.Inodes + t.amount.Inodes}
+		}
+	}
+	var held []Holding
+	for owner, sum := range sums {
+		held = append(held, Holding{owner.app, sum, owner.deleting})
+	}
+	slices.SortFunc(held, func(a, b Holding) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Inodes, a.Inodes), cmp.Compare(a.App, b.App))
+	})
+	return held
+}
