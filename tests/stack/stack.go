@@ -32,8 +32,11 @@ var Node = wire.Node{Cluster: "default", Host: "dn-17"}
 type Options struct {
 	YARN hadoop.Options
 	// Physical is the node's size: a cgroup's limit, and stated vcores, so that
-	// whatever else the machine does is no pressure. Zero makes the whole machine the node.
+	// whatever else the machine does is no pressure. It is required, since an agent that
+	// may kill must never have the whole machine as its node.
 	Physical wire.Size
+	// AccountCPU has the kernel add up the node's CPU time, as it does for a pod.
+	AccountCPU bool
 	// Agent holds keys of the config's agent section, and Config whole further sections.
 	Agent, Config string
 	// HistoryLimit makes workflows continue as new early.
@@ -61,6 +64,9 @@ type Stack struct {
 // Start starts a stack, which ends with the test.
 func Start(tb testing.TB, o Options) *Stack {
 	tb.Helper()
+	if o.Physical.Memory <= 0 || o.Physical.VCores <= 0 {
+		tb.Fatalf("the node's physical size is %v; give it both memory and vcores", o.Physical)
+	}
 	prereq.YARN(tb)
 	prereq.Programs(tb, "redis-server", "go")
 	s := &Stack{TB: tb, Dir: tb.TempDir(), options: o}
@@ -68,14 +74,7 @@ func Start(tb testing.TB, o Options) *Stack {
 	s.ports.temporal, s.ports.redis, s.ports.agent, s.ports.worker = ports[0], ports[1], ports[2], ports[3]
 	s.Hog = Must(hadoop.BuildHog(tb.Context(), s.Dir))(tb)
 
-	if o.Physical.Memory > 0 {
-		cgroup, err := process.NewCgroup("headroom-test", o.Physical.Memory)
-		if err != nil {
-			prereq.Missing(tb, "a memory cgroup of its own ("+err.Error()+")")
-		}
-		tb.Cleanup(func() { Check(tb, cgroup.Remove()) })
-		s.Cgroup = cgroup
-	}
+	s.Cgroup = nodeCgroup(tb, o)
 	o.YARN.Dir, o.YARN.Cgroup = s.Dir, s.Cgroup
 	s.YARN = Must(hadoop.Start(tb.Context(), o.YARN))(tb)
 	tb.Cleanup(func() { Check(tb, s.YARN.Close()) })
@@ -94,6 +93,21 @@ func Start(tb testing.TB, o Options) *Stack {
 	tb.Cleanup(s.Control.Close)
 	s.Temporal.Start()
 	return s
+}
+
+func nodeCgroup(tb testing.TB, o Options) *process.Cgroup {
+	tb.Helper()
+	cgroup, err := process.NewCgroup("headroom-test", o.Physical.Memory)
+	if err != nil {
+		prereq.Missing(tb, "a memory cgroup of its own ("+err.Error()+")")
+	}
+	tb.Cleanup(func() { Check(tb, cgroup.Remove()) })
+	if o.AccountCPU {
+		if err := cgroup.AccountCPU(); err != nil {
+			prereq.Missing(tb, "a cpuacct cgroup of its own ("+err.Error()+")")
+		}
+	}
+	return cgroup
 }
 
 func (s *Stack) temporalAnswers() bool {
@@ -115,10 +129,7 @@ func (s *Stack) ConfigFile() string { return filepath.Join(s.Dir, "headroom.yaml
 // Configure writes the config file, with further sections.
 func (s *Stack) Configure(sections string) {
 	s.TB.Helper()
-	node := "name: " + Node.Host
-	if s.Cgroup != nil {
-		node += fmt.Sprintf(", cgroup: %q, physical: {vcores: %d}", s.Cgroup.Path(), s.options.Physical.VCores)
-	}
+	node := fmt.Sprintf("name: %s, cgroup: %q, physical: {vcores: %d}", Node.Host, s.Cgroup.Path(), s.options.Physical.VCores)
 	text := fmt.Sprintf(`state_dir: %q
 temporal: {address: %q}
 redis: {url: %q}
@@ -152,13 +163,6 @@ func Isolate() {
 }
 
 var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_REDIS_URL$|(HADOOP|YARN)_CONF_DIR$)`)
-
-// Submit starts a job whose containers run the hog.
-func (s *Stack) Submit(containers int, request wire.Size, hogArgs ...string) *hadoop.Application {
-	s.TB.Helper()
-	job := hadoop.Job{Containers: containers, Request: request, Command: append([]string{s.Hog}, hogArgs...)}
-	return Must(s.YARN.Submit(s.TB.Context(), job))(s.TB)
-}
 
 // InYARN is the ResourceManager's word on the node. It is zero while there is none.
 func (s *Stack) InYARN() yarn.Node {

@@ -106,6 +106,27 @@ func (a *Application) Exits() ([]Exit, error) {
 	return exits, nil
 }
 
+// Launch is where one container ran.
+type Launch struct {
+	Container string
+	Node      string // as NodeManager.ID gives it
+}
+
+var launchLine = regexp.MustCompile(`on a new container\., containerId=(\w+), yarnShellId=\d+, containerNode=([^,]+),`)
+
+// Launches returns the containers that the master has started, in that order.
+func (a *Application) Launches() ([]Launch, error) {
+	log, err := os.ReadFile(a.masterLog)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the launches of %s: %w", a.ID, err)
+	}
+	var launches []Launch
+	for _, match := range launchLine.FindAllSubmatch(log, -1) {
+		launches = append(launches, Launch{string(match[1]), string(match[2])})
+	}
+	return launches, nil
+}
+
 // Finished counts the containers that have run to their end and exited with 0.
 func (a *Application) Finished() (int, error) {
 	exits, err := a.Exits()

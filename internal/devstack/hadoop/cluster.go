@@ -93,7 +93,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if c.ResourceManager, err = c.newResourceManager(); err != nil {
 		return err
 	}
-	if c.NodeManager, err = c.newNodeManager(NodeOptions{Cgroup: c.options.Cgroup}); err != nil {
+	if c.NodeManager, err = c.newNodeManager(NodeOptions{Cgroup: c.options.Cgroup, LocalDir: c.options.LocalDir}); err != nil {
 		return err
 	}
 	// They boot side by side: the NodeManager retries until the other is there.

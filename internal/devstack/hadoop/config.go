@@ -35,12 +35,10 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		"yarn.scheduler.minimum-allocation-vcores": fmt.Sprint(MinAllocation.VCores),
 		"yarn.scheduler.maximum-allocation-mb":     fmt.Sprint(int64(o.MaxAllocation.Memory)),
 		"yarn.scheduler.maximum-allocation-vcores": fmt.Sprint(o.MaxAllocation.VCores),
-		"yarn.cluster.max-application-priority":    "10",
+		"yarn.cluster.max-application-priority":    strconv.Itoa(MaxPriority),
 
 		"yarn.scheduler.capacity.resource-calculator":         "org.apache.hadoop.yarn.util.resource." + calculator,
 		"yarn.scheduler.capacity.maximum-am-resource-percent": "1",
-		"yarn.scheduler.capacity.root.queues":                 "default",
-		"yarn.scheduler.capacity.root.default.capacity":       "100",
 
 		"yarn.acl.enable": strconv.FormatBool(o.ACLs),
 		"yarn.admin.acl":  Admin,
@@ -74,8 +72,22 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		}
 		properties["yarn.resourcemanager."+service+"address"] = fmt.Sprintf("127.0.0.1:%d", port)
 	}
+	maps.Copy(properties, queueProperties(o.Queues))
 	maps.Copy(properties, o.Properties)
 	return properties, nil
+}
+
+func queueProperties(further []string) map[string]string {
+	const root = "yarn.scheduler.capacity.root."
+	queues, share := append([]string{"default"}, further...), 100/(1+len(further))
+	properties := map[string]string{root + "queues": strings.Join(queues, ",")}
+	for _, queue := range queues {
+		properties[root+queue+".capacity"] = strconv.Itoa(share)
+		// Otherwise one user gets no more than the queue's share.
+		properties[root+queue+".user-limit-factor"] = strconv.Itoa(2*len(further) + 1)
+	}
+	properties[root+"default.capacity"] = strconv.Itoa(100 - share*len(further)) // The shares must add up.
+	return properties
 }
 
 // nodeProperties are the settings of the NodeManager that lives in dir.
@@ -89,7 +101,7 @@ func nodeProperties(cluster map[string]string, o NodeOptions, host, dir string) 
 		"yarn.nodemanager.address":             host + ":0", // as on a stock cluster, so the node's id changes at restart
 		"yarn.nodemanager.webapp.address":      fmt.Sprintf("%s:%d", host, ports[0]),
 		"yarn.nodemanager.localizer.address":   fmt.Sprintf("%s:%d", host, ports[1]),
-		"yarn.nodemanager.local-dirs":          filepath.Join(dir, "local"),
+		"yarn.nodemanager.local-dirs":          o.LocalDir,
 		"yarn.nodemanager.log-dirs":            filepath.Join(dir, "logs"),
 		"yarn.nodemanager.resource.memory-mb":  fmt.Sprint(int64(o.Size.Memory)),
 		"yarn.nodemanager.resource.cpu-vcores": fmt.Sprint(o.Size.VCores),

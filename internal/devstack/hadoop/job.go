@@ -18,10 +18,14 @@ import (
 var MasterRequest = wire.Size{Memory: 256, VCores: 1}
 
 // Job is a number of containers that each run the same command once. Those that
-// do not fit wait, and YARN starts them as room appears.
+// do not fit wait, and YARN starts them as room appears. One that is killed or
+// preempted is not run again, and the job fails once the rest have ended.
 type Job struct {
 	Name       string // "job" by default
 	User       string // "batch" by default; it needs no account
+	Priority   int    // from 0 to MaxPriority, the most important
+	Queue      string // "default", or one of Options.Queues
+	Tags       []string
 	Containers int
 	Request    wire.Size // of each container; MinAllocation by default
 	Command    []string  // passed word for word, with no shell expansion
@@ -87,15 +91,22 @@ func (c *Cluster) submit(ctx context.Context, job Job) (*Application, error) {
 	if err != nil {
 		return nil, err
 	}
+	var tags string
+	for _, tag := range job.Tags {
+		tags += "<tag>" + escapeXML(tag) + "</tag>"
+	}
 	submission := fmt.Sprintf(`<application-submission-context>
 		<application-id>%s</application-id>
 		<application-name>%s</application-name>
 		<application-type>YARN</application-type>
-		<queue>default</queue>
+		<queue>%s</queue>
+		<priority>%d</priority>
+		<application-tags>%s</application-tags>
 		<resource><memory>%d</memory><vCores>%d</vCores></resource>
 		<am-container-spec><commands><command>exec bash %s</command></commands></am-container-spec>
 	</application-submission-context>`,
-		app.ID, escapeXML(job.Name), int64(MasterRequest.Memory), MasterRequest.VCores, masterScript)
+		app.ID, escapeXML(job.Name), escapeXML(cmp.Or(job.Queue, "default")), job.Priority, tags,
+		int64(MasterRequest.Memory), MasterRequest.VCores, masterScript)
 	return app, rm.call(ctx, http.MethodPost, "/apps", job.User, submission, nil)
 }
 

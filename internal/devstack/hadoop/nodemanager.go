@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
@@ -16,11 +15,12 @@ import (
 // NodeManager is one of the cluster's NodeManager processes.
 type NodeManager struct {
 	*daemon
-	cluster *Cluster
-	client  *yarn.NodeManager
-	host    string
-	id      atomic.Pointer[string]
-	orphans []session // containers of earlier starts; guarded by mu
+	cluster  *Cluster
+	client   *yarn.NodeManager
+	host     string
+	localDir string
+	id       atomic.Pointer[string]
+	orphans  []session // containers of earlier starts; guarded by mu
 }
 
 // AddNodeManager starts one more NodeManager, and waits until it has registered.
@@ -45,6 +45,10 @@ func (c *Cluster) newNodeManager(o NodeOptions) (*NodeManager, error) {
 	number := len(c.nodes) + 1
 	name, host := fmt.Sprintf("nodemanager-%d", number), fmt.Sprintf("127.0.0.%d", number)
 	o.Size = cmp.Or(o.Size, c.options.NodeSize)
+	o.LocalDir = cmp.Or(o.LocalDir, c.workspace.path(name, "local"))
+	if !plainPath.MatchString(o.LocalDir) {
+		return nil, fmt.Errorf("the local dir %q has characters that Hadoop cannot take", o.LocalDir)
+	}
 	properties, err := nodeProperties(c.properties, o, host, c.workspace.path(name))
 	if err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func (c *Cluster) newNodeManager(o NodeOptions) (*NodeManager, error) {
 	if err != nil {
 		return nil, err
 	}
-	nm := &NodeManager{daemon: d, cluster: c, client: client, host: host}
+	nm := &NodeManager{daemon: d, cluster: c, client: client, host: host, localDir: o.LocalDir}
 	c.nodes = append(c.nodes, nm)
 	return nm, nil
 }
@@ -71,7 +75,7 @@ func (nm *NodeManager) Client() *yarn.NodeManager { return nm.client }
 func (nm *NodeManager) ID() string { return *nm.id.Load() }
 
 // LocalDir returns the node's one entry of yarn.nodemanager.local-dirs.
-func (nm *NodeManager) LocalDir() string { return filepath.Join(nm.spec.Dir, "local") }
+func (nm *NodeManager) LocalDir() string { return nm.localDir }
 
 // Start starts the NodeManager again after it has ended, and waits until it has
 // registered. As on a stock cluster, the containers of a killed NodeManager run on

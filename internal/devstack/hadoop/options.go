@@ -12,6 +12,9 @@ import (
 // Admin is the one user who administers a cluster with ACLs.
 const Admin = "admin"
 
+// MaxPriority is the highest that a Job can have.
+const MaxPriority = 10
+
 // MinAllocation is the scheduler's minimum, and the step to which requests are rounded up.
 var MinAllocation = wire.Size{Memory: 128, VCores: 1}
 
@@ -26,7 +29,10 @@ type Options struct {
 	MaxAllocation wire.Size // 1 GiB and 2 vcores by default
 	Dominant      bool      // schedule by vcores as well as by memory
 	ACLs          bool      // only its owner and Admin may view or kill an application
+	Queues        []string  // beside "default"; each may take the whole cluster
 
+	// LocalDir, if set, is the first NodeManager's. Its path must need no quoting.
+	LocalDir string
 	// Cgroup, if set, holds the first NodeManager and its containers. The caller removes it.
 	Cgroup *process.Cgroup
 	// Properties are added to every daemon's configuration, and win over the harness's own.
@@ -39,6 +45,7 @@ type Options struct {
 type NodeOptions struct {
 	Size       wire.Size         // Options.NodeSize by default
 	Cgroup     *process.Cgroup   // none by default
+	LocalDir   string            // in the cluster's directory by default
 	Properties map[string]string // win over Options.Properties
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 )
 
 // ballast is resident anonymous memory, in blocks of one MiB. They are mapped
@@ -27,6 +28,18 @@ func (b *ballast) resize(mib int) error {
 			return fmt.Errorf("shrink below %d MiB: %w", len(*b), err)
 		}
 		*b = (*b)[:last]
+	}
+	return nil
+}
+
+// freeOver frees it all at an even pace.
+func (b *ballast) freeOver(d time.Duration) error {
+	start, full := time.Now(), len(*b)
+	for left := d; left > 0; left = d - time.Since(start) {
+		if err := b.resize(int(float64(full) * left.Seconds() / d.Seconds())); err != nil {
+			return err
+		}
+		time.Sleep(min(left, 10*time.Millisecond))
 	}
 	return nil
 }

@@ -4,6 +4,8 @@
 //	hog -memory 200 -lifetime 30s                      200 MiB for 30 s
 //	hog -memory 100-300 -lifetime 20s-1m -seed 7       drawn by the seed and the container's number
 //	hog -memory 50 -control FILE                       50 MiB, then as many as FILE says
+//	hog -memory 200 -linger 5s                         slow to give it back when terminated
+//	hog -spin FILE -write 20 -files 1000               a load on the CPU and the local disk
 //
 // It exits with 0 when its lifetime is over.
 package main
@@ -13,8 +15,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -27,39 +31,92 @@ func main() {
 	flag.Var(&memory, "memory", "`MiB` to hold, or a range such as 100-300")
 	flag.Var(&lifetime, "lifetime", "how `long` to run, or a range such as 20s-1m")
 	seed := flag.Uint64("seed", 0, "draws from the ranges, together with the number that ends $CONTAINER_ID")
-	control := flag.String("control", "", "`file` whose number, whenever it has one, is the MiB to hold")
+	control := flag.String("control", "", "`file` whose number, whenever it has one, is the MiB to hold; file.$CONTAINER_ID wins over it")
+	linger := flag.Duration("linger", 0, "on SIGTERM, free the memory gradually over this `long`, then exit with 143")
+	spin := flag.String("spin", "", "burn one core while this `file` exists")
+	write := flag.Int("write", 0, "`MiB` to write first, into the application's directory in $LOCAL_DIRS")
+	files := flag.Int("files", 0, "`number` of empty files to make there")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
 
-	random := rand.New(rand.NewPCG(*seed, containerNumber(os.Getenv("CONTAINER_ID"))))
-	if err := run(memory.draw(random), lifetime.draw(random), *control); err != nil {
-		fmt.Fprintln(os.Stderr, "hog:", err)
-		os.Exit(1)
+	h := hog{container: os.Getenv("CONTAINER_ID"), linger: *linger, control: *control, spin: *spin}
+	random := rand.New(rand.NewPCG(*seed, containerNumber(h.container)))
+	h.mib, h.lifetime = memory.draw(random), lifetime.draw(random)
+	status, err := 0, litter(os.Getenv("LOCAL_DIRS"), *write, *files)
+	if err == nil {
+		status, err = h.run()
 	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "hog:", err)
+		status = 1
+	}
+	os.Exit(status)
 }
 
-func run(mib int, lifetime time.Duration, control string) error {
-	fmt.Printf("holding %d MiB for %v\n", mib, lifetime)
-	end := time.After(lifetime)
+// hog is what the flags ask for.
+type hog struct {
+	container        string
+	mib              int
+	lifetime, linger time.Duration
+	control, spin    string
+}
+
+func (h *hog) run() (status int, err error) {
+	fmt.Printf("holding %d MiB for %v\n", h.mib, h.lifetime)
+	end := time.After(h.lifetime)
+	terminated := make(chan os.Signal, 1)
+	if h.linger > 0 {
+		signal.Notify(terminated, syscall.SIGTERM)
+	}
+	if h.spin != "" {
+		go spinWhileExists(h.spin)
+	}
 	var poll <-chan time.Time
-	if control != "" {
+	if h.control != "" {
 		poll = time.Tick(controlInterval)
 	}
 	var held ballast
 	for {
-		if wanted, ok := readControl(control); ok {
-			mib = wanted
-		}
-		if err := held.resize(mib); err != nil {
-			return err
+		if err := held.resize(h.wanted()); err != nil {
+			return 1, err
 		}
 		select {
 		case <-end:
-			return nil
+			return 0, nil
+		case <-terminated:
+			return 128 + int(syscall.SIGTERM), held.freeOver(h.linger)
 		case <-poll:
+		}
+	}
+}
+
+// wanted is the latest number that a control file had.
+func (h *hog) wanted() int {
+	if h.control == "" {
+		return h.mib
+	}
+	// Its own file wins even while it is empty, or rewriting it would let the shared one through.
+	path := h.control + "." + h.container
+	if _, err := os.Stat(path); err != nil {
+		path = h.control
+	}
+	if mib, ok := readControl(path); ok {
+		h.mib = mib
+	}
+	return h.mib
+}
+
+// spinWhileExists keeps one core busy.
+func spinWhileExists(path string) {
+	for {
+		if _, err := os.Stat(path); err != nil {
+			time.Sleep(controlInterval)
+			continue
+		}
+		for start := time.Now(); time.Since(start) < controlInterval; { //nolint:revive // The empty loop is the work.
 		}
 	}
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,36 +19,84 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
-func TestResidentMemoryFollowsTheControlFile(t *testing.T) {
+type running struct {
+	*process.Process
+	proc procfs.Proc
+}
+
+func start(t *testing.T, env []string, args ...string) running {
+	t.Helper()
 	prereq.Linux(t)
-	dir := t.TempDir()
-	control := filepath.Join(dir, "control")
-	path, err := hadoop.BuildHog(t.Context(), dir)
+	path, err := hadoop.BuildHog(t.Context(), t.TempDir())
 	check(t, err)
-	hog, err := process.Start(process.Spec{Name: "hog", Path: path, Args: []string{"-memory", "40", "-control", control}})
+	hog, err := process.Start(process.Spec{Name: "hog", Path: path, Args: args, Env: env})
 	check(t, err)
-	defer hog.Kill()
+	t.Cleanup(hog.Kill)
 	proc, err := procfs.NewProc(hog.PID())
 	check(t, err)
+	return running{hog, proc}
+}
 
-	awaitResident := func(want wire.MiB) {
-		const runtimeOverhead = 16
-		for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-			status, err := proc.NewStatus()
-			check(t, err)
-			got := wire.MiBOf(int64(status.RssAnon))
-			if want <= got && got < want+runtimeOverhead {
-				return
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("%v is resident, want %v", got, want)
-			}
-		}
+func (h running) awaitResident(t *testing.T, want wire.MiB) {
+	t.Helper()
+	const runtimeOverhead = 16
+	eventually(t, want.String()+" is resident", func() bool {
+		status, err := h.proc.NewStatus()
+		check(t, err)
+		got := wire.MiBOf(int64(status.RssAnon))
+		return want <= got && got < want+runtimeOverhead
+	})
+}
+
+func TestResidentMemoryFollowsTheControlFile(t *testing.T) {
+	control := filepath.Join(t.TempDir(), "control")
+	hog := start(t, []string{"CONTAINER_ID=c_1"}, "-memory", "40", "-control", control)
+	hog.awaitResident(t, 40)
+	for _, step := range []struct {
+		file string
+		mib  int
+	}{{control, 120}, {control, 10}, {control + ".c_1", 60}} {
+		check(t, os.WriteFile(step.file, []byte(strconv.Itoa(step.mib)+"\n"), 0o644))
+		hog.awaitResident(t, wire.MiB(step.mib))
 	}
-	awaitResident(40)
-	for _, mib := range []int{120, 10} {
-		check(t, os.WriteFile(control, []byte(strconv.Itoa(mib)+"\n"), 0o644))
-		awaitResident(wire.MiB(mib))
+}
+
+func TestLinger(t *testing.T) {
+	hog := start(t, nil, "-memory", "100", "-linger", "3s")
+	hog.awaitResident(t, 100)
+	check(t, hog.Signal(syscall.SIGTERM))
+	hog.awaitResident(t, 40)
+	if exit, ok := errors.AsType[*exec.ExitError](hog.Wait()); !ok || exit.ExitCode() != 143 {
+		t.Errorf("it ended with %v", hog.Wait())
+	}
+}
+
+func TestSpin(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "spin")
+	hog := start(t, nil, "-spin", file)
+	burns := func() bool {
+		before, err := hog.proc.Stat()
+		check(t, err)
+		time.Sleep(500 * time.Millisecond)
+		after, err := hog.proc.Stat()
+		check(t, err)
+		return after.CPUTime()-before.CPUTime() > 0.05
+	}
+	check(t, os.WriteFile(file, nil, 0o644))
+	eventually(t, "it burns CPU", burns)
+	check(t, os.Remove(file))
+	eventually(t, "it rests", func() bool { return !burns() })
+}
+
+func TestLitter(t *testing.T) {
+	dir := t.TempDir()
+	check(t, start(t, []string{"LOCAL_DIRS=" + dir + ",/absent"}, "-write", "2", "-files", "5", "-lifetime", "0s").Wait())
+	files, _ := filepath.Glob(dir + "/*/*")
+	if len(files) != 6 {
+		t.Fatalf("it made %v", files)
+	}
+	if info, err := os.Stat(files[5]); err != nil || info.Size() != 2<<20 {
+		t.Errorf("it wrote %v (%v)", info, err)
 	}
 }
 
@@ -71,5 +122,14 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
 	}
 }

@@ -21,6 +21,8 @@ type Cgroup struct {
 	path  string // as /proc/self/cgroup prints it
 	dir   string
 	files cgroupFiles
+	// twins are the directories that AccountCPU made, each inside the one before.
+	twins []string
 }
 
 // cgroupFiles names the files that differ between cgroup v1 and v2.
@@ -44,7 +46,7 @@ func NewCgroup(name string, limit wire.MiB) (*Cgroup, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make cgroup %s: %w; it takes root or a delegated cgroup", name, err)
 	}
-	c := &Cgroup{path.Join(parent.path, filepath.Base(dir)), dir, parent.files}
+	c := &Cgroup{path: path.Join(parent.path, filepath.Base(dir)), dir: dir, files: parent.files}
 	if err := c.write(c.files.limit, strconv.FormatInt(limit.Bytes(), 10)); err != nil {
 		return nil, errors.Join(fmt.Errorf("limit cgroup %s: %w", name, err), c.Remove())
 	}
@@ -79,7 +81,7 @@ func (c *Cgroup) Remove() error {
 		}
 		err := syscall.Rmdir(c.dir)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
-			return nil
+			return c.removeTwins()
 		}
 		if !errors.Is(err, syscall.EBUSY) || time.Now().After(deadline) {
 			return fmt.Errorf("remove cgroup %s: %w", c.dir, err)
@@ -90,7 +92,14 @@ func (c *Cgroup) Remove() error {
 // enter wraps a command so that it joins the cgroup before it runs. Moving it
 // after the start would leave its first memory and children outside.
 func (c *Cgroup) enter(argv []string) []string {
-	return append([]string{"/bin/sh", "-c", `echo $$ >"$0" && exec "$@"`, filepath.Join(c.dir, "cgroup.procs")}, argv...)
+	if len(c.twins) > 0 {
+		argv = joining(c.twins[len(c.twins)-1], argv)
+	}
+	return joining(c.dir, argv)
+}
+
+func joining(dir string, argv []string) []string {
+	return append([]string{"/bin/sh", "-c", `echo $$ >"$0" && exec "$@"`, filepath.Join(dir, "cgroup.procs")}, argv...)
 }
 
 func (c *Cgroup) pids() ([]int, error) {

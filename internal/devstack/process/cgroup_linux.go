@@ -24,21 +24,43 @@ func findOwnCgroup() (*Cgroup, error) {
 		return nil, err
 	}
 	if path, ok := v1Paths["memory"]; ok {
-		dir, err := mountedAt(path, func(m *mountinfo.Info) bool {
-			return m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), "memory")
-		})
-		return &Cgroup{path, dir, v1Files}, err
+		dir, err := mountedAt(path, hasV1("memory"))
+		return &Cgroup{path: path, dir: dir, files: v1Files}, err
 	}
 	dir, err := mountedAt(v2Path, func(m *mountinfo.Info) bool { return m.FSType == "cgroup2" })
 	if err != nil {
 		return nil, err
 	}
-	own := &Cgroup{v2Path, dir, v2Files}
+	own := &Cgroup{path: v2Path, dir: dir, files: v2Files}
 	if err := own.delegateMemory(); err != nil {
 		return nil, fmt.Errorf("%s cannot have memory cgroups beneath it: %w; "+
 			"run a built binary under `systemd-run --user --scope -p Delegate=yes`", v2Path, err)
 	}
 	return own, nil
+}
+
+// ownCPUAccount returns this process's v1 cpuacct cgroup, or nil if CPU time is
+// accounted wherever memory is.
+func ownCPUAccount() (*Cgroup, error) {
+	v1Paths, _, err := cgroups.ParseCgroupFileUnified("/proc/self/cgroup")
+	if _, isV1 := v1Paths["memory"]; err != nil || !isV1 {
+		return nil, err
+	}
+	path, ok := v1Paths["cpuacct"]
+	if !ok {
+		return nil, errors.New("the kernel has no cpuacct hierarchy")
+	}
+	dir, err := mountedAt(path, hasV1("cpuacct"))
+	if memoryDir, _ := mountedAt(path, hasV1("memory")); err != nil || dir == memoryDir {
+		return nil, err
+	}
+	return &Cgroup{path: path, dir: dir}, nil
+}
+
+func hasV1(controller string) func(*mountinfo.Info) bool {
+	return func(m *mountinfo.Info) bool {
+		return m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), controller)
+	}
 }
 
 // mountedAt finds a cgroup's directory. In a container the mount starts part of the way down.
@@ -52,7 +74,7 @@ func mountedAt(cgroup string, matches func(*mountinfo.Info) bool) (string, error
 			return filepath.Join(mount.Mountpoint, rest), nil
 		}
 	}
-	return "", fmt.Errorf("this process's memory cgroup %q is not mounted", cgroup)
+	return "", fmt.Errorf("this process's cgroup %q is not mounted", cgroup)
 }
 
 // delegateMemory gives a v2 cgroup's children the memory controller. The kernel

@@ -5,3 +5,5 @@ package process
 import "errors"
 
 func findOwnCgroup() (*Cgroup, error) { return nil, errors.New("cgroups need Linux") }
+
+func ownCPUAccount() (*Cgroup, error) { return findOwnCgroup() }
