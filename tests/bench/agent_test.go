@@ -31,6 +31,7 @@ var (
 const (
 	containers = 200
 	churnJobs  = 5
+	nodeMemory = 6 * wire.GiB // about twice what they and the NodeManager use
 )
 
 type memoryPoint struct {
@@ -48,6 +49,9 @@ type agentResult struct {
 	RSS        float64 `json:"rss_mb"`
 	PSCPU      float64 `json:"ps_every_5s_cpu_cores"`
 
+	NearCriticalCPU   float64 `json:"near_critical_cpu_cores"`
+	NearCriticalShare float64 `json:"near_critical_memory_share"`
+
 	Churned   int           `json:"churned_containers"`
 	ChurnCPU  float64       `json:"churn_cpu_cores"`
 	Memory    []memoryPoint `json:"memory"`
@@ -56,9 +60,8 @@ type agentResult struct {
 }
 
 // BenchmarkAgent measures the real agent, active and on its default pace, beside a real
-// NodeManager with 200 containers. There are no cgroups, so it must walk their processes.
-//
-// Its node is the whole machine, as in production. It can only resize a YARN of its own.
+// NodeManager with 200 containers. They have no cgroups of their own, so it must walk
+// their processes. Its node is one cgroup, as in a pod.
 func BenchmarkAgent(b *testing.B) {
 	prereq.Programs(b, "ps")
 	size := wire.Size{Memory: containers*hadoop.MinAllocation.Memory + hadoop.MasterRequest.Memory, VCores: 2 * containers}
@@ -68,22 +71,29 @@ func BenchmarkAgent(b *testing.B) {
 			"yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments": "20",
 			"yarn.nodemanager.container-monitor.enabled":                               "false",
 		}},
-		// Held at its size, the node runs the same number of containers throughout.
-		Config: fmt.Sprintf("policy: {mode: active}\nbounds: {floor: {memory: %[1]dMiB, vcores: %[2]d}, cap: {memory: %[1]dMiB}}\n", int64(size.Memory), size.VCores),
+		Physical: wire.Size{Memory: nodeMemory, VCores: runtime.NumCPU()}, AccountCPU: true,
+		// Held at its size, and evicting neither near the critical level nor for the
+		// machine's disk, the node runs the same number of containers throughout.
+		Config: fmt.Sprintf(`policy: {mode: active, eviction: {threshold: 95%%, extreme_threshold: 95%%}, disk: {threshold: off}}
+bounds: {floor: {memory: %[1]dMiB, vcores: %[2]d}, cap: {memory: %[1]dMiB}}
+`, int64(size.Memory), size.VCores),
 	})
 	s.Worker.Start()
 	s.Agent.Start()
 
 	var r agentResult
+	control := filepath.Join(s.Dir, "control")
+	// Each looks for that file ten times a second, so none can be passed over as asleep.
+	job := s.Submit(containers, hadoop.MinAllocation, "-memory", "8", "-control", control)
 	r.measureFull(b, s)
+	r.measureNearCritical(b, s, control+"."+stack.Must(job.Launches())(b)[0].Container)
+	stack.Check(b, job.Kill(b.Context()))
 	r.measureChurn(b, s)
 	r.print()
 	save(b, "agent", r)
 }
 
 func (r *agentResult) measureFull(b *testing.B, s *stack.Stack) {
-	// Each polls a file ten times a second, so none can be passed over as asleep.
-	job := s.Submit(containers, hadoop.MinAllocation, "-memory", "8", "-control", filepath.Join(s.Dir, "absent"))
 	want := regexp.MustCompile(fmt.Sprintf(`(?m)^headroom_node_containers %d$`, containers+1))
 	fmt.Println("starting", containers, "containers")
 	s.Eventually("the agent measures every container", func() bool {
@@ -112,7 +122,6 @@ func (r *agentResult) measureFull(b *testing.B, s *stack.Stack) {
 	r.Containers, r.Cores, r.Processes = s.InYARN().Containers-1, runtime.NumCPU(), len(stack.Must(procfs.AllProcs())(b))
 	r.CPU, r.RSS = round((cpuSeconds(b, agent)-agentCPU)/r.Seconds, 4), mib(status(b, agent).VmHWM)
 	r.PSCPU = round(psCPU.Seconds()/r.Seconds, 4)
-	stack.Check(b, job.Kill(b.Context()))
 }
 
 func (r *agentResult) measureChurn(b *testing.B, s *stack.Stack) {
@@ -140,6 +149,7 @@ func (r *agentResult) print() {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "\n%d containers, %d processes, %.0f s\tcpu_cores\trss_mb (peak)\n", r.Containers, r.Processes, r.Seconds)
 	fmt.Fprintf(w, "headroom agent\t%.4f\t%.1f\n", r.CPU, r.RSS)
+	fmt.Fprintf(w, "headroom agent, with memory at %.1f%%\t%.4f\t-\n", 100*r.NearCriticalShare, r.NearCriticalCPU)
 	fmt.Fprintf(w, "ps, every 5 s\t%.4f\t-\n", r.PSCPU)
 	fmt.Fprintf(w, "headroom agent, while %d come and go\t%.4f\t%.1f\n\ncontainers gone\trss_mb\theap_goal_mb\n", r.Churned, r.ChurnCPU, r.PeakRSS)
 	for _, p := range r.Memory {
