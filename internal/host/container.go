@@ -21,9 +21,16 @@ type container struct {
 
 	group     cgroup // where its cgroup would be; nil if YARN has none
 	cgroupCPU counter
+	inCgroup  bool  // it was last measured by its cgroup
+	pids      []int // those last seen there
+	leaving   []int // those that are no longer listed, and still exiting
 
 	pidFile string
 	tree    tree
+
+	tied      bool // the last Read found its processes
+	score     int
+	scoredFor map[int]time.Duration // the start of each process that was given score
 }
 
 // measure returns a container's memory in bytes, and updates its CPU time and start.
@@ -32,6 +39,7 @@ func (c *Containers) measure(known *container) (int64, error) {
 		// With only the cpu controller, there is no memory.stat.
 		switch used, _, err := known.group.memory(&c.files); {
 		case err == nil:
+			known.inCgroup = true
 			return used, c.followCgroup(known)
 		case errors.Is(err, fs.ErrPermission):
 			return 0, fmt.Errorf("%w; run as the NodeManager's user or as root", err)
@@ -39,6 +47,7 @@ func (c *Containers) measure(known *container) (int64, error) {
 			return 0, err
 		}
 	}
+	known.inCgroup = false
 	if err := c.followTree(known); err != nil {
 		return 0, err
 	}
@@ -46,8 +55,7 @@ func (c *Containers) measure(known *container) (int64, error) {
 }
 
 func (c *Containers) followCgroup(known *container) error {
-	var err error
-	c.pids, err = appendMembers(c.pids[:0], &c.files, known.group.dir())
+	err := c.listCgroup(known)
 	if vanished(err) || err == nil && len(c.pids) == 0 {
 		return fmt.Errorf("%w: %s is empty", ErrNoProcess, known.group.dir())
 	}

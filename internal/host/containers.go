@@ -22,6 +22,9 @@ type ContainerReading struct {
 	CPUTime time.Duration
 	// Age is the time since its first process started, or 0 if that cannot be told.
 	Age time.Duration
+	// Doubtful is true if none of its living processes is proven to be its own, so that
+	// none would be signalled. Its pid file may name a pid that has been reused.
+	Doubtful bool
 	// Err wraps ErrNoProcess if the container has not started or has exited. Any
 	// other error means that it may be running, but cannot be read.
 	Err error
@@ -29,6 +32,7 @@ type ContainerReading struct {
 
 // Containers measures the YARN containers on a node: each by its cgroup if that has
 // the memory controller, and otherwise by the processes under its pid file.
+// Except for Limit, no two of its methods may run at once.
 type Containers struct {
 	proc      procDir
 	cgroups   hierarchy // nil if YARN has none
@@ -65,7 +69,7 @@ func (n *Node) Containers(localDirs []string, hierarchy string) *Containers {
 }
 
 // Read returns a reading for each of refs, in order, and forgets all other
-// containers. It must not be called from two goroutines at once.
+// containers.
 func (c *Containers) Read(refs []ContainerRef) []ContainerReading {
 	c.round++
 	c.boot, c.scanned = readBootTime(&c.files, c.proc), false
@@ -95,11 +99,12 @@ func (c *Containers) Limit() (wire.MiB, bool) {
 	return wire.MiBOf(limit), true
 }
 
-func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
+// track returns what is remembered of a container, which lasts until a Read leaves it out.
+func (c *Containers) track(ref ContainerRef) (*container, error) {
 	known := c.known[ref]
 	if known == nil {
 		if !isFileName(ref.ID) || !isFileName(ref.App) {
-			return ContainerReading{}, fmt.Errorf("ids %q and %q are not both plain file names; check what answers as the NodeManager", ref.ID, ref.App)
+			return nil, fmt.Errorf("ids %q and %q are not both plain file names; check what answers as the NodeManager", ref.ID, ref.App)
 		}
 		known = &container{ref: ref}
 		if c.cgroups != nil {
@@ -108,12 +113,20 @@ func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
 		c.known[ref] = known
 	}
 	known.round = c.round
+	return known, nil
+}
 
-	used, err := c.measure(known)
+func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
+	known, err := c.track(ref)
 	if err != nil {
 		return ContainerReading{}, err
 	}
+	used, err := c.measure(known)
+	if known.tied = err == nil; err != nil {
+		return ContainerReading{}, err
+	}
 	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: max(known.cgroupCPU.total, known.members.cpuTime)}
+	reading.Doubtful = !known.inCgroup && !known.members.anyProven()
 	if known.started != 0 && !c.boot.IsZero() {
 		reading.Age = max(time.Since(c.boot)-known.started, 0)
 	}

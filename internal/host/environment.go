@@ -85,5 +85,8 @@ func (n *Node) useNamedCgroup(name string) error {
 
 func (n *Node) useCgroup(name string, group cgroup) {
 	n.env.Scope, n.env.Cgroup = scopeCgroup, name
-	n.scope = &cgroupScope{group: group, proc: n.proc}
+	n.group, n.scope = group, &cgroupScope{group: group, proc: n.proc}
 }
+
+// SharesPIDs reports whether procfs numbers processes as this one does. If not, none can be signalled.
+func (n *Node) SharesPIDs() bool { return n.proc.ownPIDs }

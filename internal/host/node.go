@@ -1,9 +1,10 @@
-// Package host holds everything that Headroom reads from the kernel: how big a
-// node is, how much of it is in use, and how much each YARN container uses.
+// Package host holds all of Headroom's dealings with the kernel. It reads how big
+// a node is, how much of it is in use and how much each YARN container uses, waits
+// for memory to run short, and signals containers and sets their OOM scores.
 //
-// It only reads, and finds every file through one procfs, so it runs as well on
-// a directory of fixtures. Unknown is not idle: a file or key that is missing or
-// garbled is an error, never a zero.
+// It finds every file through one procfs, so it reads as well from a directory of
+// fixtures. Unknown is not idle: a file or key that is missing or garbled is an
+// error, never a zero. It acts only on a process that is proven to be a container's.
 package host
 
 import (
@@ -43,6 +44,11 @@ type Reading struct {
 	Dirty wire.MiB
 	// CPUTime is cumulative and never decreases. Only differences have meaning.
 	CPUTime time.Duration
+	// Load is the load average over a minute. It is nil unless the node is a whole host.
+	Load *float64
+	// Stalls is nil where the kernel keeps none for the node: for a v1 cgroup, for a
+	// process tree, and when it is built or booted without them.
+	Stalls *wire.Stalls
 }
 
 // Node is the part of a machine that one NodeManager has to itself.
@@ -50,6 +56,7 @@ type Node struct {
 	env     Environment
 	proc    procDir
 	cgroups hierarchy // nil if none is mounted
+	group   cgroup    // nil unless the node is one
 	scope   scope
 	files   reader
 	cpu     counter
@@ -113,6 +120,10 @@ func (n *Node) Read() (Reading, error) {
 		return Reading{}, fmt.Errorf("measure the node: %w", err)
 	}
 	reading.CPUTime = n.cpu.advance(reading.CPUTime)
+	reading.Stalls = readStalls(&n.files, n.pressureFiles())
+	if n.env.Scope == scopeHost {
+		reading.Load = readLoad(&n.files, n.proc)
+	}
 	return reading, nil
 }
 

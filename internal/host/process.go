@@ -19,7 +19,13 @@ type procDir struct {
 
 func (d procDir) showsOwnPIDs() bool {
 	self, err := os.Readlink(d.file("self"))
-	return err == nil && self == strconv.Itoa(os.Getpid())
+	if err != nil || self != strconv.Itoa(os.Getpid()) {
+		return false
+	}
+	// The numbers may agree by chance. NSpid has one for each namespace from the mount's down to ours.
+	status := new(reader).keyed(d.file("self/status"))
+	pids, _ := status.lookup("NSpid:")
+	return len(bytes.Fields(pids)) <= 1
 }
 
 func (d procDir) file(name string) string { return d.path + "/" + name }
@@ -37,12 +43,18 @@ type process struct {
 	reapedCPU            time.Duration // of the children that it has waited for
 	threads              int
 	exiting              bool // true of the main thread, which others may outlive
+	zombie               bool // likewise
 
 	clock  time.Duration // its cpuClock just before all this was read; 0 if unknown
 	memory int64         // in bytes, once a roster has measured it
+	proven bool          // to belong to the tree on whose roster it is
 }
 
 func (p process) alive() bool { return !p.exiting || p.threads > 1 }
+
+// finished reports whether it has freed its memory, which its last thread does on
+// the way from exiting to being a zombie.
+func (p process) finished() bool { return p.zombie && p.threads <= 1 }
 
 // Fields of /proc/<pid>/stat, numbered as in proc(5).
 const (
@@ -102,6 +114,7 @@ func (d procDir) process(files *reader, pid int) (process, error) {
 		reapedCPU: time.Duration(stat[statCutime]+stat[statCstime]) * tick,
 		threads:   int(stat[statThreads]),
 		exiting:   string(state) == "Z" || stat[statFlags]&flagExiting != 0,
+		zombie:    string(state) == "Z" || string(state) == "X",
 	}, nil
 }
 

@@ -25,10 +25,12 @@ func (r *roster) begin() {
 	clear(r.current)
 }
 
-// add reports whether p is new to this roll call.
+// add reports whether p is new to this roll call. Its first entry stands.
 func (r *roster) add(p process) bool {
 	_, present := r.current[p.pid]
-	r.current[p.pid] = p
+	if !present {
+		r.current[p.pid] = p
+	}
 	return !present
 }
 

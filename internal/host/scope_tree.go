@@ -17,26 +17,31 @@ type treeScope struct {
 }
 
 func (s *treeScope) narrow(files *reader, machine Reading) (Reading, error) {
-	if err := s.tree.readPIDFile(files, s.pidFile); err != nil {
-		return Reading{}, err
-	}
-	if err := s.table.scan(files); err != nil {
-		return Reading{}, err
-	}
-	if err := s.tree.gather(files, &s.table, &s.members); err != nil {
-		return Reading{}, err
-	}
-	// Without the NodeManager, what is left of its tree may not be all that runs.
-	if !s.tree.rootAlive {
-		return Reading{}, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.root, s.pidFile)
-	}
-	used, err := s.members.memory(files, s.table.proc)
+	used, err := s.memory(files)
 	if err != nil {
 		return Reading{}, err
 	}
 	reading, err := s.confine(files, machine)
 	reading.Used, reading.CPUTime = wire.MiBOf(used), s.members.cpuTime
 	return reading, err
+}
+
+// memory is in bytes.
+func (s *treeScope) memory(files *reader) (int64, error) {
+	if err := s.tree.readPIDFile(files, s.pidFile); err != nil {
+		return 0, err
+	}
+	if err := s.table.scan(files); err != nil {
+		return 0, err
+	}
+	if err := s.tree.gather(files, &s.table, &s.members); err != nil {
+		return 0, err
+	}
+	// Without the NodeManager, what is left of its tree may not be all that runs.
+	if !s.tree.rootAlive {
+		return 0, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.root, s.pidFile)
+	}
+	return s.members.memory(files, s.table.proc)
 }
 
 // confine applies the limits of whatever cgroup the NodeManager is in.

@@ -17,6 +17,7 @@ import (
 type processTable struct {
 	proc     procDir
 	boot     time.Time // zero if unknown
+	taken    time.Time // when the scan began
 	byPID    map[int]process
 	ties     []tie // sorted by elder
 	previous map[int]process
@@ -26,6 +27,7 @@ type processTable struct {
 type tie struct{ elder, pid int }
 
 func (t *processTable) scan(files *reader) error {
+	t.taken = time.Now()
 	dir, err := os.Open(t.proc.path)
 	if err != nil {
 		return err
@@ -71,6 +73,28 @@ func (t *processTable) tiedTo(pid int) iter.Seq[process] {
 		i, _ := slices.BinarySearchFunc(t.ties, pid, func(t tie, pid int) int { return cmp.Compare(t.elder, pid) })
 		for i < len(t.ties) && t.ties[i].elder == pid && yield(t.byPID[t.ties[i].pid]) {
 			i++
+		}
+	}
+}
+
+// session yields the members of a session, some twice.
+func (t *processTable) session(id int) iter.Seq[process] {
+	return func(yield func(process) bool) {
+		for p := range t.tiedTo(id) {
+			if p.session == id && !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// still yields those of some processes that are in the table, as they are now.
+func (t *processTable) still(earlier map[int]process) iter.Seq[process] {
+	return func(yield func(process) bool) {
+		for _, known := range earlier {
+			if p, ok := t.byPID[known.pid]; ok && p.started == known.started && !yield(p) {
+				return
+			}
 		}
 	}
 }

@@ -5,21 +5,26 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 )
 
 // clockSlack is how far the wall clock may be stepped, between the writing of a pid
 // file and our first look at its process, without that process seeming too young.
+// It serves to measure. To act on a process takes the proof in proof.go.
 const clockSlack = time.Minute
 
 // A tree is the process that a pid file names, its session, and their descendants.
 type tree struct {
 	root    int
 	written time.Time // when the pid file was
+	name    string    // the pid file's, less its extension: a container's id
 
 	rootSeen    bool
 	rootStarted time.Duration // if rootSeen
 	rootAlive   bool          // at the last gather
+	// sessionHeld is the last time, since boot, that a proven process was in the root's session.
+	sessionHeld time.Duration
 }
 
 func (t *tree) readPIDFile(files *reader, path string) error {
@@ -39,7 +44,7 @@ func (t *tree) readPIDFile(files *reader, path string) error {
 		return fmt.Errorf("parse %s: found pid %d, want one above 1", path, pid)
 	}
 	if int(pid) != t.root || !info.ModTime().Equal(t.written) {
-		*t = tree{root: int(pid), written: info.ModTime()}
+		*t = tree{root: int(pid), written: info.ModTime(), name: strings.TrimSuffix(info.Name(), ".pid")}
 	}
 	return nil
 }
@@ -58,23 +63,27 @@ func (t *tree) gather(files *reader, table *processTable, members *roster) error
 	t.rootAlive = ours && root.alive()
 
 	members.begin()
+	// The proven go first, since they pass their proof on to their kin.
+	for known := range table.still(members.previous) {
+		if members.previous[known.pid].proven {
+			enrol(members, table, known, true)
+		}
+	}
 	switch {
 	case ours:
 		t.rootSeen, t.rootStarted = true, root.started
-		enrol(members, table, root)
+		enrol(members, table, root, members.current[t.root].proven || t.provesRoot(table, root))
 	case !exists: // A session outlives its leader, and keeps the pid from being reused.
-		for p := range table.tiedTo(t.root) {
-			if p.session == t.root {
-				enrol(members, table, p)
-			}
+		proven := t.provesSession(table, members)
+		for p := range table.session(t.root) {
+			enrol(members, table, p, proven)
 		}
 	}
-	for _, known := range members.previous {
-		if p, ok := table.byPID[known.pid]; ok && p.started == known.started {
-			enrol(members, table, p)
-		}
+	for known := range table.still(members.previous) {
+		enrol(members, table, known, false)
 	}
 	members.finish()
+	t.noteSession(table, members)
 	return nil
 }
 
@@ -86,12 +95,12 @@ func (t *tree) recognizes(p process, boot time.Time) bool {
 	return boot.IsZero() || boot.Add(p.started).Before(t.written.Add(clockSlack))
 }
 
-func enrol(members *roster, table *processTable, p process) {
-	if members.add(p) {
+func enrol(members *roster, table *processTable, p process, proven bool) {
+	if p.proven = proven; members.add(p) {
 		for kin := range table.tiedTo(p.pid) {
 			// A sleeping orphan still names its old parent, whose pid may have been reused.
 			if kin.started >= p.started {
-				enrol(members, table, kin)
+				enrol(members, table, kin, proven)
 			}
 		}
 	}

@@ -1,0 +1,38 @@
+//go:build !linux
+
+package host
+
+import (
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// An Alarm hears nothing from this kernel.
+type Alarm struct{ bell chan struct{} }
+
+// Alarm returns an alarm that hears only Ring.
+func (n *Node) Alarm() (*Alarm, error) { return &Alarm{make(chan struct{}, 1)}, nil }
+
+// Set reports that the kernel has no events.
+func (a *Alarm) Set(wire.MiB) bool { return false }
+
+// Unset does nothing.
+func (a *Alarm) Unset() {}
+
+// Ring ends the current Wait, or else the next.
+func (a *Alarm) Ring() {
+	select {
+	case a.bell <- struct{}{}:
+	default:
+	}
+}
+
+// Wait sleeps for at most timeout.
+func (a *Alarm) Wait(timeout time.Duration, _ bool) Wake {
+	select {
+	case <-a.bell:
+	case <-time.After(timeout):
+	}
+	return Wake{}
+}

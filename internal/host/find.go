@@ -1,0 +1,71 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Find lists the containers that may be running, without asking the NodeManager: those
+// with a cgroup or a directory in nmPrivate, and those that still had processes at the
+// last Read. If a place cannot be listed, it returns the rest with the error.
+func (c *Containers) Find() ([]ContainerRef, error) {
+	found := map[ContainerRef]bool{}
+	var failure error
+	list := func(dir, prefix string) []string {
+		names, err := listNames(dir, prefix)
+		if err != nil && !vanished(err) {
+			failure = cmp.Or(failure, fmt.Errorf("find containers: %w", err))
+		}
+		return names
+	}
+	collect := func(dir string) {
+		for _, id := range list(dir, "container_") {
+			if app, ok := applicationOf(id); ok {
+				found[ContainerRef{ID: id, App: app}] = true
+			}
+		}
+	}
+
+	if c.cgroups != nil {
+		collect(c.cgroups.below(c.parent).dir())
+	}
+	for _, dir := range c.localDirs {
+		for _, app := range list(dir+"/nmPrivate", "application_") {
+			collect(dir + "/nmPrivate/" + app)
+		}
+	}
+	for ref, known := range c.known {
+		if known.tied {
+			found[ref] = true
+		}
+	}
+	return slices.SortedFunc(maps.Keys(found), func(a, b ContainerRef) int { return cmp.Compare(a.ID, b.ID) }), failure
+}
+
+func listNames(path, prefix string) ([]string, error) {
+	// With the slash, a FIFO of that name is refused and not waited for.
+	dir, err := os.Open(path + "/")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	names, err := dir.Readdirnames(0)
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }), err
+}
+
+// applicationOf reads container_[e<epoch>_]<cluster>_<application>_<attempt>_<number>.
+func applicationOf(id string) (string, bool) {
+	parts := strings.Split(id, "_")[1:]
+	if len(parts) == 5 && strings.HasPrefix(parts[0], "e") {
+		parts = parts[1:]
+	}
+	notNumber := func(part string) bool { return part == "" || strings.Trim(part, "0123456789") != "" }
+	if len(parts) != 4 || slices.ContainsFunc(parts, notNumber) {
+		return "", false
+	}
+	return "application_" + parts[0] + "_" + parts[1], true
+}

@@ -1,0 +1,59 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// A Gauge reads a node's memory and nothing else, cheaply enough to do so thousands of
+// times a second. It may be used at the same time as its Node, by one goroutine.
+type Gauge struct {
+	node     Node // a copy, with readers of its own
+	pressure pressureFiles
+}
+
+// Gauge returns a new gauge.
+func (n *Node) Gauge() *Gauge {
+	g := &Gauge{node: Node{env: n.env, proc: n.proc, cgroups: n.cgroups, group: n.group, scope: hostScope{}}, pressure: n.pressureFiles()}
+	switch scope := n.scope.(type) {
+	case *cgroupScope:
+		g.node.scope = &cgroupScope{group: n.group, proc: n.proc}
+	case *treeScope:
+		g.node.scope = &treeScope{pidFile: scope.pidFile, cgroups: n.cgroups, table: processTable{proc: n.proc}}
+	}
+	return g
+}
+
+// Size returns the node's Memory and CPUs. It costs as much as a whole Reading.
+func (g *Gauge) Size() (memory wire.MiB, cpus float64, err error) {
+	reading, err := g.node.Read()
+	return reading.Memory, reading.CPUs, err
+}
+
+// Read returns what a Reading calls Used and Dirty. For a process tree, whose dirty
+// pages cannot be told from the machine's, dirty is 0.
+func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
+	var usedBytes, dirtyBytes int64
+	switch scope := g.node.scope.(type) {
+	case *cgroupScope:
+		usedBytes, dirtyBytes, err = scope.group.memory(&g.node.files)
+	case *treeScope:
+		usedBytes, err = scope.memory(&g.node.files)
+	default:
+		var memory machineMemory
+		memory, err = readMeminfo(&g.node.files, g.node.proc)
+		usedBytes, dirtyBytes = memory.used, memory.dirty
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("measure the node: %w", err)
+	}
+	return wire.MiBOf(usedBytes), wire.MiBOf(dirtyBytes), nil
+}
+
+// Stalls is as in a Reading.
+func (g *Gauge) Stalls() *wire.Stalls { return readStalls(&g.node.files, g.pressure) }
+
+// SumsProcesses reports whether the node is a process tree. Then Read stops counting a
+// process as soon as it begins to exit, and OOM kills are the whole machine's.
+func (g *Gauge) SumsProcesses() bool { return g.node.env.Scope == scopeProcesses }

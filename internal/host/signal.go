@@ -1,0 +1,155 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+)
+
+// maxSweeps bounds the chase of a container that forks as it is killed. Each sweep
+// stops all that it finds, so two are usual.
+const maxSweeps = 16
+
+var errForeignPIDs = errors.New("procfs shows the pids of another namespace; mount this process's own at /proc")
+
+// Signal sends sig to each process that is proven to be the container's. SIGKILL also
+// reaches those that are forked meanwhile. The error wraps ErrNoProcess if there is none.
+func (c *Containers) Signal(ref ContainerRef, sig syscall.Signal) error {
+	known, err := c.track(ref)
+	if err == nil {
+		err = c.signal(known, sig)
+	}
+	if err != nil {
+		return fmt.Errorf("signal %s: %w", ref.ID, err)
+	}
+	return nil
+}
+
+func (c *Containers) signal(known *container, sig syscall.Signal) error {
+	if !c.proc.ownPIDs {
+		return errForeignPIDs
+	}
+	pinned := map[int]pin{}
+	var failure error
+	reached := false
+	send := func(to []pin, sig syscall.Signal) {
+		for _, p := range to {
+			switch err := p.signal(&c.files, c.proc, sig); {
+			case err == nil:
+				reached = true
+			case errors.Is(err, syscall.EPERM):
+				failure = fmt.Errorf("pid %d: %w; run as the container's user, or with CAP_KILL", p.pid, err)
+			case !vanished(err):
+				failure = fmt.Errorf("pid %d: %w", p.pid, err)
+			}
+		}
+	}
+
+	for range maxSweeps {
+		fresh, err := c.pinNew(known, pinned)
+		if !errors.Is(err, ErrNoProcess) {
+			failure = cmp.Or(failure, err)
+		}
+		if sig == syscall.SIGKILL && !known.inCgroup {
+			// Only its parent ties a new child to a tree, so parents are stopped, and
+			// stay until all children have been found.
+			send(fresh, syscall.SIGSTOP)
+		} else {
+			send(fresh, sig)
+		}
+		if len(fresh) == 0 || sig != syscall.SIGKILL {
+			break
+		}
+	}
+	all := slices.Collect(maps.Values(pinned))
+	if sig == syscall.SIGKILL && !known.inCgroup {
+		send(all, sig)
+	}
+	go unpin(all, sig == syscall.SIGKILL)
+
+	if failure == nil && !reached {
+		return errExited
+	}
+	return failure
+}
+
+// pinNew pins the container's processes that are not among pinned, and adds them.
+// A pid may change hands until it is pinned, so each is checked after that.
+func (c *Containers) pinNew(known *container, pinned map[int]pin) (fresh []pin, err error) {
+	pids, err := c.provenPIDs(known)
+	if err != nil {
+		return nil, err
+	}
+	for _, pid := range pids {
+		if _, done := pinned[pid]; !done {
+			fresh = append(fresh, pinPID(&c.files, c.proc, pid))
+		}
+	}
+	if len(fresh) == 0 {
+		return nil, nil
+	}
+	belongs := c.checker(known)
+	return slices.DeleteFunc(fresh, func(p pin) bool {
+		if _, twice := pinned[p.pid]; twice || !belongs(p.pid) {
+			p.close()
+			return true
+		}
+		pinned[p.pid] = p
+		return false
+	}), nil
+}
+
+// provenPIDs looks for the container's processes anew.
+func (c *Containers) provenPIDs(known *container) ([]int, error) {
+	c.scanned = false
+	if _, err := c.measure(known); err != nil && (known.inCgroup || !known.members.anyProven()) {
+		return nil, err
+	}
+	return known.targets()
+}
+
+// targets returns the proven processes, as last seen.
+func (k *container) targets() (pids []int, err error) {
+	if k.inCgroup {
+		// On v2, a process outside our pid namespace is listed as 0.
+		if pids = slices.DeleteFunc(slices.Clone(k.pids), func(pid int) bool { return pid <= 0 }); len(pids) == 0 {
+			return nil, errors.New("its processes are in another pid namespace; share the NodeManager's")
+		}
+	} else {
+		for pid, p := range k.members.current {
+			if p.proven && !p.finished() {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	switch {
+	case len(pids) == 0:
+		return nil, errUnproven
+	case slices.Contains(pids, 1) || slices.Contains(pids, os.Getpid()):
+		return nil, errors.New("init or this very process is among its processes, so they are not a container's")
+	}
+	return pids, nil
+}
+
+// checker returns a test of whether a pid is still that of the process which was seen.
+func (c *Containers) checker(known *container) func(pid int) bool {
+	if !known.inCgroup {
+		return func(pid int) bool { return c.proc.isStill(&c.files, pid, known.members.current[pid].started) }
+	}
+	listed, _ := appendMembers(nil, &c.files, known.group.dir())
+	return func(pid int) bool { return slices.Contains(listed, pid) }
+}
+
+// unpin may take as long as an exit does.
+func unpin(pins []pin, killed bool) {
+	for _, p := range pins {
+		if killed {
+			p.reap()
+		}
+		p.close()
+	}
+}
