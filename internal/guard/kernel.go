@@ -1,0 +1,54 @@
+package guard
+
+import (
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// oomInterval is the time between two counts of OOM kills while one is to be expected.
+	oomInterval = 100 * time.Millisecond
+	// hindsight is how long after a shortage an OOM kill is put down to it. It is more than two polls.
+	hindsight = 2500 * time.Millisecond
+)
+
+// kernel is what a watch knows of the kernel's OOM killer.
+type kernel struct {
+	counted   time.Time
+	critical  time.Time // when the node was last seen at the critical level
+	exhausted time.Time // when the kernel last said that it had run out
+}
+
+// noticeKernel reports the kernel's kills, and whether one is to be expected.
+func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
+	now := time.Now()
+	recent := func(at time.Time) bool { return !at.IsZero() && now.Sub(at) < hindsight }
+	interval := longestPoll * 9 / 10
+	if recent(w.exhausted) || wake.Hinted {
+		interval = oomInterval
+	}
+	if now.Sub(w.counted) < interval {
+		return recent(w.exhausted)
+	}
+
+	// A guard that was held up must not forget the shortage that it saw last.
+	since := func(at time.Time) bool { return recent(at) || !at.IsZero() && !at.Before(w.counted) }
+	ooms := w.ooms.Count()
+	if ooms.Exhausted {
+		w.exhausted = now
+	}
+	kills, short := ooms.InNode, since(w.exhausted) || since(w.critical)
+	switch {
+	case kills == 0 && since(w.exhausted):
+		kills = ooms.OnMachine // YARN may have removed the victim's cgroup, and its count with it.
+	case w.gauge.SumsProcesses() && !short:
+		kills = 0 // Nothing says that they were in this node.
+	}
+	if w.counted = now; kills > 0 {
+		reading := wire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
+		w.outbox.post(Event{Time: now, Reading: reading, KernelKills: kills, Short: short})
+	}
+	return recent(w.exhausted)
+}
