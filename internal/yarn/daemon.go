@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -55,12 +56,11 @@ type request struct {
 	query  url.Values
 	body   []byte
 	limit  int64 // of the reply; maxReply when zero
-	// silent says that the reply to a success has no body.
-	silent bool
+	// plain are the bodies other than JSON that mean success.
+	plain []string
 }
 
-// do returns the body of a successful reply, which at least starts as JSON
-// unless the request is silent.
+// do returns the body of a successful reply, which at least starts as JSON, or is one of r.plain.
 func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 	req, err := d.newRequest(ctx, r)
 	if err != nil {
@@ -78,7 +78,7 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 		return nil, newStatusError(d.base.Redacted(), resp, body)
 	case err != nil:
 		return nil, fmt.Errorf("read the reply of %s: %w", d.base.Redacted(), err)
-	case r.silent && len(bytes.TrimSpace(body)) == 0:
+	case slices.ContainsFunc(r.plain, func(text string) bool { return text == string(body) }):
 	case !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")):
 		// A standby that has given up looking for the active one answers 200 in plain text.
 		return nil, fmt.Errorf("%s answered %q instead of JSON; it is a standby, or not YARN", d.base.Redacted(), excerpt(body))

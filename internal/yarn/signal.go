@@ -40,7 +40,10 @@ func (rm *ResourceManager) signal(ctx context.Context, id string, signal Signal)
 	if signal != Terminate && signal != Kill {
 		return errors.New("there is no such signal")
 	}
-	_, err := rm.do(ctx, request{method: http.MethodPost, path: "/ws/v1/cluster/containers/" + id + "/signal/" + string(signal), silent: true})
+	_, err := rm.do(ctx, request{
+		method: http.MethodPost, path: "/ws/v1/cluster/containers/" + id + "/signal/" + string(signal),
+		plain: []string{"", "signal success"}, // the latter since 3.5.0
+	})
 	if says(err, absentContainer) {
 		return ErrContainerGone
 	}

@@ -168,3 +168,9 @@ func TestResourceTypesOverrideTheAllocationBounds(t *testing.T) {
 	check(t, err)
 	equal(t, "maximum", scheduler.Maximum, size(4096, 2))
 }
+
+func TestDiskCutoff(t *testing.T) {
+	for value, want := range map[string]float64{"": 0.9, "98.5": 0.985, "95f": 0.95, "120": 1, "-1": 0, "most": 0.9, "NaN": 0.9} {
+		equal(t, value, siteOf(t, "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage="+value).DiskCutoff(), want)
+	}
+}

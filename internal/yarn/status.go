@@ -66,7 +66,7 @@ func says(err error, phrase string) bool {
 	return ok && strings.Contains(status.reason, phrase)
 }
 
-// Refusals that YARN sends with status 500, as if it had broken.
+// Refusals that YARN sends with status 500 or 503, as if it had broken.
 const (
 	absentContainer = "absent container"
 	noViewRights    = "does not have privilege"

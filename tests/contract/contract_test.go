@@ -9,16 +9,20 @@ import (
 // TestStock runs on the default scheduler and calculator. ACLs are on, so each
 // resize and signal in it also shows that an outsider may make them.
 func TestStock(t *testing.T) {
-	c := start(t, hadoop.Options{ACLs: true})
+	c := start(t, hadoop.Options{ACLs: true, Queues: []string{"etl"}})
 
 	c.run(t, "IdleNode", idleNode)
 	c.run(t, "ResizeLands", resizeLands)
 	c.run(t, "Containers", containersAreListed)
 	c.run(t, "VCoresIgnored", vcoresAreIgnored)
 	c.run(t, "PreemptionOrder", preemptionOrder)
+	c.run(t, "PreemptAndDisarm", preemptAndDisarm)
 	c.run(t, "StickyDeadline", stickyDeadline)
 	c.run(t, "MaximumAllocation", maximumAllocationFollowsTheLargestNode)
 	c.run(t, "Signals", signals)
+	c.run(t, "Applications", applications)
+	c.run(t, "UnmanagedMaster", unmanagedMaster)
+	c.run(t, "SparkSurvivesPreemption", sparkSurvivesPreemption)
 	c.run(t, "SparkCountsSignals", sparkCountsSignals)
 	c.run(t, "SparkFailsUnderTheFloor", sparkFailsUnderTheFloor)
 	c.run(t, "ResourceManagerRestart", resourceManagerRestart)
@@ -30,6 +34,7 @@ func TestDominantCalculator(t *testing.T) {
 	c := start(t, hadoop.Options{Dominant: true, Properties: map[string]string{"yarn.resource-types": customResource}})
 
 	c.run(t, "VCoresCounted", func(t *testing.T, c *cluster) { vcoresAreCounted(t, c, "dominant") })
+	c.run(t, "PreemptAndDisarm", preemptAndDisarm)
 	c.run(t, "CustomResources", customResources) // The default calculator refuses to start with any.
 }
 
@@ -40,5 +45,8 @@ func TestFairScheduler(t *testing.T) {
 		"yarn.resourcemanager.scheduler.class":               "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
 		"yarn.resource-types.memory-mb.increment-allocation": "128",
 	}})
-	vcoresAreCounted(t, c, "fair")
+
+	c.run(t, "VCoresCounted", func(t *testing.T, c *cluster) { vcoresAreCounted(t, c, "fair") })
+	c.run(t, "PreemptAndDisarm", preemptAndDisarm)
+	c.run(t, "LocalDisk", localDisk)
 }

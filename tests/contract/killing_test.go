@@ -1,8 +1,8 @@
 package contract
 
 import (
+	"errors"
 	"fmt"
-	"net/http"
 	"testing"
 	"time"
 
@@ -36,12 +36,12 @@ func preemptionOrder(t *testing.T, c *cluster) {
 	newer := c.submit(t, 2, slot) // The second waits, which keeps the job alive.
 	all := c.awaitRunning(t, 5)
 
-	c.rawResize(t, c.NodeManager.ID(), slots(3), 0)
+	c.preempt(t, slots(3))
 	equal(t, "survivors", c.awaitRunning(t, 3), []yarn.Container{all[0], all[1], all[3]})
 	awaitExits(t, older, map[string]int{all[2].ID: hadoop.ExitPreempted})
 	awaitExits(t, newer, map[string]int{all[4].ID: hadoop.ExitPreempted})
 
-	c.rawResize(t, c.NodeManager.ID(), slots(1), 0)
+	c.preempt(t, slots(1))
 	eventually(t, func() error {
 		if report := c.report(t, newer.ID); report.MastersPreempted == 0 {
 			return fmt.Errorf("the newer master was not preempted: %+v", report)
@@ -59,7 +59,7 @@ func stickyDeadline(t *testing.T, c *cluster) {
 
 	// Everything fits, so this only sets the deadline. The node grows in vcores alone:
 	// spare memory could go to a request that the master has yet to withdraw.
-	c.rawResize(t, id, slots(4).Plus(size(0, 1)), 0)
+	c.preempt(t, slots(4).Plus(size(0, 1)))
 	c.rawResize(t, id, slots(4).Plus(size(0, 2)), -1)
 	c.rawResize(t, id, slots(3), -1)
 	awaitExits(t, app, map[string]int{all[3].ID: hadoop.ExitPreempted})
@@ -83,10 +83,15 @@ func signals(t *testing.T, c *cluster) {
 	app := c.submit(t, 3, slot)
 	all := c.awaitRunning(t, 4)
 
-	c.signal(t, all[1].ID, "GRACEFUL_SHUTDOWN")
-	c.signal(t, all[2].ID, "FORCEFUL_SHUTDOWN")
-	awaitExits(t, app, map[string]int{all[1].ID: 143, all[2].ID: 137})
-
-	status, _ := c.call(t, outsider, http.MethodPut, "/apps/"+app.ID+"/state", `{"state":"KILLED"}`)
-	equal(t, "status of killing another user's application", status, http.StatusForbidden)
+	c.scene(t, "signal", func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
+		check(t, rm.Signal(t.Context(), all[1].ID, yarn.Terminate))
+		check(t, c.rm.Signal(t.Context(), all[2].ID, yarn.Kill))
+		awaitExits(t, app, map[string]int{all[1].ID: 143, all[2].ID: 137})
+		if err := rm.Signal(t.Context(), all[1].ID, yarn.Terminate); !errors.Is(err, yarn.ErrContainerGone) {
+			t.Errorf("signalling a container that has ended gave %v", err)
+		}
+	})
+	if _, err := c.admin.GrantedAt(t.Context(), all[1].ID); !errors.Is(err, yarn.ErrContainerGone) {
+		t.Errorf("asking about a container that has ended gave %v", err)
+	}
 }

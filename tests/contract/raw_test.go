@@ -30,7 +30,7 @@ func (c *cluster) call(t *testing.T, user, method, path, body string) (status in
 
 func (c *cluster) post(t *testing.T, path, body string) {
 	t.Helper()
-	if status, reply := c.call(t, outsider, http.MethodPost, path, body); status != http.StatusOK {
+	if status, reply := c.call(t, outsider, http.MethodPost, path, body); status/100 != 2 {
 		t.Fatalf("POST %s %s: %d %s", path, body, status, reply)
 	}
 }
@@ -40,11 +40,6 @@ func (c *cluster) rawResize(t *testing.T, id string, to wire.Size, timeout int) 
 	t.Helper()
 	c.post(t, "/nodes/"+id+"/resource",
 		fmt.Sprintf(`{"resource":{"memory":%d,"vCores":%d},"overCommitTimeout":%d}`, int64(to.Memory), to.VCores, timeout))
-}
-
-func (c *cluster) signal(t *testing.T, container, command string) {
-	t.Helper()
-	c.post(t, "/containers/"+container+"/signal/"+command, "")
 }
 
 type appReport struct {
