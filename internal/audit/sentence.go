@@ -13,11 +13,43 @@ var drifts = map[wire.Drift]string{
 	wire.ForeignResize:          "after someone else's resize",
 }
 
+var methods = map[wire.Method]string{
+	wire.ByPreemption: "by YARN's preemption",
+	wire.BySignal:     "by a signal",
+	wire.ByDirect:     "by a signal to its processes",
+	wire.ByGuard:      "by the guard",
+	wire.ByKill:       "by killing it",
+}
+
+func victim(e wire.Event) string {
+	v := e.Victim
+	text := fmt.Sprintf("%s (%v, priority %d) %s", v.ID(), max(v.Memory, v.Disk), v.Priority, methods[e.Method])
+	if e.Stage == wire.StageExtremeKill {
+		text += ", in ExtremeKill"
+	}
+	if v.Protected != "" {
+		text += ", though " + v.Protected
+	}
+	if e.Result == wire.Ordered {
+		text += " (ordered, and not confirmed)"
+	}
+	return text
+}
+
 // Sentence says what happened, without the reason.
 func Sentence(e wire.Event) string {
 	words := []string{string(e.Action)}
 	if e.Result == wire.Shadowed {
 		words = []string{"would", string(e.Action)}
+	}
+	if e.Action == wire.ActionKernelKill {
+		words = []string{"the kernel's OOM killer has acted"}
+	}
+	if e.Taint != "" {
+		words = append(words, string(e.Taint))
+	}
+	if e.Victim.App != "" {
+		words = append(words, victim(e))
 	}
 	switch {
 	case e.To == wire.Size{}:

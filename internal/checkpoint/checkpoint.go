@@ -59,6 +59,23 @@ type State struct {
 	Unconfirmed []wire.Size `json:"unconfirmed,omitempty"`
 	// InFlight is a write to YARN that has no audit record yet.
 	InFlight *Write `json:"in_flight,omitempty"`
+
+	// Armed is set before YARN is asked to preempt, and cleared once it is disarmed.
+	Armed *Preemption `json:"armed,omitempty"`
+	// Evicting are the victims of the order in hand, saved before anything is done to them.
+	Evicting []wire.Event `json:"evicting,omitempty"`
+	// Kills are the evictions and the kernel's kills that the workflow has not acknowledged.
+	Kills []wire.Event `json:"kills,omitempty"`
+	// OOM is the last ExtremeKill, or the last kill by the kernel for the node's shortage.
+	OOM wire.Finding `json:"oom,omitzero"`
+}
+
+// Preemption is a size that was sent to YARN with a deadline. Until another size
+// replaces it, anyone's shrink of the node would kill.
+type Preemption struct {
+	NodeID string    `json:"node_id"`
+	Size   wire.Size `json:"size"`
+	Closed wire.Size `json:"closed"` // the size to go back to
 }
 
 // Write is a resize, and the reason for it.

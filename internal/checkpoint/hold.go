@@ -43,6 +43,15 @@ func (d Dir) Release(hold wire.Pause) error {
 	return nil
 }
 
+// NoKillFile is the switch that stops all kills on a node for as long as it exists.
+func (d Dir) NoKillFile() string { return d.path("no-kill") }
+
+// MayKill reports whether the switch is known to be absent.
+func (d Dir) MayKill() bool {
+	_, err := os.Lstat(d.NoKillFile())
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // LockResizes keeps the agent and an operator's command on its node from writing to
 // YARN at once. It locks the directory itself, so it works on a full disk, and for any user.
 func (d Dir) LockResizes(ctx context.Context) (unlock func(), err error) {

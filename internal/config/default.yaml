@@ -63,7 +63,7 @@ log:
 
 # Once `headroom fleet apply` has been run, the fleet's policy replaces this one.
 policy:
-  mode: shadow                        # decide and record only; active resizes
+  mode: shadow                        # decide and record only; active resizes and evicts
   memory:
     overcommit_threshold: 70%         # grow while usage is under this
     dropoff_threshold: 85%            # shrink while it is over this
@@ -79,6 +79,25 @@ policy:
   min_interval: 1m                    # memory pressure does not wait for it
   fill_threshold: 90%                 # grow past the baseline only once YARN has handed out this much
   warmup: 2m                          # new containers count as growing towards their request for this long
+  eviction:
+    threshold: 90%                    # close the node, and evict until it is under dropoff_threshold
+    extreme_threshold: 93%            # evict masters and protected work too, if nothing else helps
+    critical_threshold: 95%           # the guard kills at once
+    signal_budget: 2                  # containers of one application, across the fleet
+    grace: 10s                        # from SIGTERM to SIGKILL
+    protect:                          # masters always are
+      priority: off                   # applications with at least this priority
+      # queues: [root.prod, "root.etl-*"]
+      # tags: [critical]
+  disk:
+    threshold: 85%                    # of a local disk's bytes or inodes: kill its largest application
+    kills_per_hour: 10                # across the fleet
+  taints:
+    load_threshold: 4                 # load average for each core
+    stall_threshold: 40%              # of the time, all work waits for CPU, memory or I/O
+    left_threshold: 20%               # others leave YARN less than this share of its baseline
+    sustain: 2m                       # how long one of those three must last
+    hold: 5m                          # how long the node must then be well
   # A class takes the rules above and changes some. The first that matches applies.
   # classes:
   #   - name: large

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -67,54 +66,6 @@ func (c *Config) decode(root value) *Error {
 	_, c.HasMode = root.lines["policy.mode"]
 	_, c.HasCluster = root.lines["cluster"]
 	return c.check(root)
-}
-
-func (c *Config) decodePolicy(v value) *Error {
-	// Classes start from the common rules, wherever in the section those are set.
-	var classes *value
-	known := rules(&c.Policy.Rules)
-	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]wire.Mode{"shadow": wire.Shadow, "active": wire.Active}))
-	known["classes"] = func(v value) *Error { classes = &v; return nil }
-	if err := section(known)(v); err != nil || classes == nil {
-		return err
-	}
-	return list(&c.Policy.Classes, func(class *wire.Class) decoder {
-		class.Rules = c.Policy.Rules
-		known := rules(&class.Rules)
-		known["name"] = scalar(&class.Name, parseName)
-		known["hosts"] = scalars(&class.Hosts, parseText)
-		known["at_least"] = size(&class.AtLeast)
-		return section(known)
-	})(*classes)
-}
-
-func rules(r *wire.Rules) keys {
-	return keys{
-		"memory":         thresholds(&r.Memory, ParseMemory),
-		"cpu":            thresholds(&r.CPU, parseCount),
-		"min_interval":   scalar(&r.MinInterval, parseDuration),
-		"fill_threshold": scalar(&r.FillThreshold, parseShare),
-		"warmup":         scalar(&r.Warmup, parseDuration),
-	}
-}
-
-func thresholds[Unit wire.MiB | int](t *wire.Thresholds, parseAmount func(string) (Unit, error)) decoder {
-	return section(keys{
-		"overcommit_threshold": scalar(&t.Overcommit, parseShare),
-		"dropoff_threshold":    scalar(&t.Dropoff, parseShare),
-		"change_ratio":         scalar(&t.ChangeRatio, ParseRatio),
-		"max_ratio":            scalar(&t.MaxRatio, ParseRatio),
-		"min_change": func(v value) *Error {
-			t.MinChange, t.MinChangeShare = 0, 0
-			if text := strings.TrimSpace(v.node.Value); text == "0" || strings.HasSuffix(text, "%") {
-				return scalar(&t.MinChangeShare, parseShare)(v)
-			}
-			var amount Unit
-			err := scalar(&amount, parseAmount)(v)
-			t.MinChange = int64(amount)
-			return err
-		},
-	})
 }
 
 func size(s *wire.Size) decoder {

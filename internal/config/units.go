@@ -82,6 +82,20 @@ func parseCount(s string) (int, error) {
 	return int(n), nil
 }
 
+// orOff also reads off, and YAML's other words for it, as zero.
+func orOff[T int | float64](parse func(string) (T, error)) func(string) (T, error) {
+	return func(s string) (T, error) {
+		if slices.Contains([]string{"off", "false", "no", "0"}, strings.ToLower(s)) {
+			return 0, nil
+		}
+		value, err := parse(s)
+		if err != nil {
+			err = fmt.Errorf("%w, or off", err)
+		}
+		return value, err
+	}
+}
+
 func parseDuration(s string) (wire.Duration, error) {
 	d, err := time.ParseDuration(strings.Join(strings.Fields(s), ""))
 	if err != nil {

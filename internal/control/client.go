@@ -28,6 +28,7 @@ var (
 	ErrNotRunning = errors.New("no such workflow is running")
 	ErrOutdated   = errors.New("the workflow has moved on")
 	ErrInvalid    = errors.New("the workflow refused it")
+	ErrOverLimit  = errors.New("the limit is reached")
 )
 
 // Client talks to the workflows of one cluster.
@@ -69,13 +70,17 @@ func (c *Client) Temporal() client.Client { return c.temporal }
 func (c *Client) Close() { c.temporal.Close() }
 
 // start starts a workflow unless it is running.
-func start[State wire.NodeState | wire.FleetState](ctx context.Context, c *Client, id, workflow string, state State) error {
-	_, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+func start[State wire.NodeState | wire.FleetState | wire.AppState](ctx context.Context, c *Client, id, workflow string, state State) error {
+	_, err := c.temporal.ExecuteWorkflow(ctx, c.startOptions(id), workflow, state)
+	return c.explain("start", id, err)
+}
+
+func (c *Client) startOptions(id string) client.StartWorkflowOptions {
+	return client.StartWorkflowOptions{
 		ID:                       id,
 		TaskQueue:                wire.ControlQueue(c.cluster),
 		WorkflowIDConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-	}, workflow, state)
-	return c.explain("start", id, err)
+	}
 }
 
 // query asks a running workflow. Temporal would answer for a closed one too.
@@ -124,6 +129,8 @@ func (c *Client) explain(doing, id string, err error) error {
 		return nil
 	case rejection != nil && rejection.Type() == wire.ErrOutdated:
 		err = ErrOutdated
+	case rejection != nil && rejection.Type() == wire.ErrOverLimit:
+		err = ErrOverLimit
 	case rejection != nil && rejection.Type() == wire.ErrInvalid:
 		err = fmt.Errorf("%w: %s", ErrInvalid, rejection.Message())
 	case rejection != nil:

@@ -58,6 +58,11 @@ func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request
 	return promptly[wire.NodeStatus](ctx, c, node, name, request)
 }
 
+// Taint sends wire.UpdateTaint or wire.UpdateUntaint.
+func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting wire.Tainting) (wire.NodeStatus, error) {
+	return promptly[wire.NodeStatus](ctx, c, node, name, tainting)
+}
+
 // LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.
 func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.Request) error {
 	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPause, request)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.temporal.io/sdk/interceptor"
@@ -30,6 +31,8 @@ func newTracing(tracer trace.Tracer) (interceptor.Interceptor, error) {
 func startSpan(ctx context.Context, tracer trace.Tracer, name string, options ...trace.SpanStartOption) trace.Span {
 	operation, _, _ := strings.Cut(name, ":")
 	switch parent := trace.SpanFromContext(ctx); {
+	case name == "RunWorkflow:"+wire.EvictionWorkflow:
+		return parent // an eviction belongs to the decision that began it
 	case operation == "StartWorkflow", operation == "RunWorkflow":
 		return trace.SpanFromContext(context.Background())
 	case operation == "ValidateUpdate", operation == "HandleUpdate", !parent.SpanContext().IsValid():

@@ -42,6 +42,8 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 	switch {
 	case c.Paused && to.Exceeds(from):
 		return fmt.Errorf("the node is paused, so it may not grow to %v", to)
+	case len(c.Taints) > 0 && to.Exceeds(from):
+		return fmt.Errorf("the node has %v, so it may not grow to %v", c.Taints, to)
 	case to.Memory != from.Memory && to.Memory < limits.Floor.Memory,
 		to.VCores != from.VCores && to.VCores < limits.Floor.VCores:
 		return fmt.Errorf("%v is under the floor of %v", to, limits.Floor)

@@ -11,7 +11,7 @@ import (
 // Rule says what a node workflow should make of a report.
 func Rule(c wire.Case) wire.Ruling {
 	report, state := c.Report, c.State
-	why := wire.Rationale{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: report.Rules}
+	why := wire.Rationale{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: whole(report.Rules)}
 	if fleet := state.Policy; fleet != nil {
 		why.Mode = fleet.Policy.Mode
 		why.Class, why.Rules = Classify(fleet.Policy, Machine{Host: state.Host, Class: report.Class, Physical: report.Reading.Physical})
@@ -19,7 +19,7 @@ func Rule(c wire.Case) wire.Ruling {
 	active := why.Mode == wire.Active
 	capacity := report.Reading.Capacity
 
-	ruling := wire.Ruling{Adopt: report.Reading.SizeStands(), Leased: state.Leased || report.Leased}
+	ruling := wire.Ruling{Adopt: report.Reading.SizeStands() && !report.Unverified, Leased: state.Leased || report.Leased}
 	var drift wire.Drift
 	if ruling.Adopt {
 		drift = driftOf(state, report)
@@ -37,6 +37,14 @@ func Rule(c wire.Case) wire.Ruling {
 	}
 
 	why.Inputs.Paused = state.Pause != nil || ruling.Pause != nil
+	ruling.Taints, ruling.Untaint = Retaint(Symptoms{
+		Taints: state.Taints, Findings: report.Findings, UntaintedAt: state.UntaintedAt,
+		NodeManagerStarted: report.YARN.NodeManagerStarted, Now: report.TakenAt,
+	}, why.Rules.Taints)
+	why.Inputs.Taints = Keys(state.Taints, ruling.Taints, ruling.Untaint)
+	if active && !why.Inputs.Paused && !report.Stopping {
+		ruling.Evict = report.Shortage
+	}
 	why.Decision = Decide(why.Inputs, why.Rules)
 	ruling.Rationale = why
 	ruling.Event = wire.Event{
@@ -47,6 +55,8 @@ func Rule(c wire.Case) wire.Ruling {
 	switch {
 	case report.Stopping:
 		ruling.Event.Reason = "the agent is stopping"
+	case report.Unverified:
+		ruling.Event.Reason = "the ResourceManager does not answer; " + ruling.Event.Reason
 	case why.Decision.Capacity != capacity:
 		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
 		ruling.Event.Result, ruling.Order = wire.Shadowed, active

@@ -68,7 +68,7 @@ func over(p pressure, name string, level float64) string {
 // so that usage which hovers at the eviction threshold evicts once.
 func evictContainers(s Snapshot, rules wire.Rules, p pressure, progress wire.Progress) wire.Plan {
 	l, protect := levelsOf(rules), rules.Eviction.Protect
-	needed, allowance := p.excess(l.relief), p.allowance(l.evict)
+	needed, allowance := p.excess(l.relief), p.allowance(l.relief)
 	spare := func(c Container) string {
 		if _, why := c.rank(protect); why != "" {
 			return why

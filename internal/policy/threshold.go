@@ -22,6 +22,9 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	memory, cpu := resources(r, rules)
 	d.Memory, d.CPU = d.judge(memory), d.judge(cpu)
 	memorySize, cpuSize := d.capped(memory), d.capped(cpu)
+	if len(r.Taints) > 0 {
+		return d.close(memory, cpuSize)
+	}
 	cpuHasRoom := d.CPU == wire.Overcommit
 
 	switch {
@@ -55,6 +58,18 @@ type deliberation struct {
 	wire.Decision
 	reading wire.Reading
 	rules   wire.Rules
+}
+
+// close is the decision for a tainted node, whatever its usage.
+func (d *deliberation) close(memory resource, vcores float64) wire.Decision {
+	for _, verdict := range []*wire.Verdict{&d.Memory, &d.CPU} {
+		if *verdict == wire.Overcommit {
+			*verdict = wire.Keep
+		}
+	}
+	d.Rule, d.Capacity = "taint", wire.Size{Memory: Closed(d.reading.Conditions, d.rules).Memory, VCores: int(vcores)}
+	d.safeguard(wire.SafeguardFloor, memory, "closed at its floor, for %v", d.reading.Taints)
+	return d.Decision
 }
 
 // judge places a resource's usage between its thresholds.
@@ -94,7 +109,11 @@ func (d *deliberation) grow(r resource, size float64) (wire.Verdict, float64) {
 		return d.keep(r, "not grown, since new containers, dirty pages or a recent peak may take the rest"), size
 	}
 
-	target := max(r.floor, math.Floor(size+room*r.rules.ChangeRatio))
+	from := size
+	if r.name == "memory" {
+		from = max(size, r.allocated) // a closed node is far smaller than what it runs
+	}
+	target := max(r.floor, math.Floor(from+room*r.rules.ChangeRatio))
 	if !filled {
 		target = min(target, r.baseline)
 	}

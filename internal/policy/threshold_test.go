@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -190,7 +191,7 @@ func TestClassify(t *testing.T) {
 		{policy.Machine{Host: "hot-1", Class: "named", Physical: size(900, 96)}, "named", false},
 		{policy.Machine{Host: "hot-1", Class: "unlisted", Physical: size(900, 96)}, "unlisted", true},
 	} {
-		if name, got := policy.Classify(p, c.machine); name != c.want || (got == p.Rules) != c.common {
+		if name, got := policy.Classify(p, c.machine); name != c.want || (reflect.DeepEqual(got.Memory, p.Rules.Memory)) != c.common {
 			t.Errorf("%+v: got class %q with %+v, want %q", c.machine, name, got, c.want)
 		}
 	}

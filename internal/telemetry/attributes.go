@@ -24,6 +24,18 @@ func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Ratio
 	if event.Drift != "" {
 		span.SetAttributes(attribute.String("headroom.drift", string(event.Drift)))
 	}
+	if event.Taint != "" {
+		span.SetAttributes(attribute.String("headroom.taint", string(event.Taint)))
+	}
+	if v := event.Victim; v.App != "" {
+		span.SetAttributes(
+			attribute.String("headroom.stage", string(event.Stage)),
+			attribute.String("headroom.method", string(event.Method)),
+			attribute.String("headroom.victim.app", v.App),
+			attribute.String("headroom.victim.container", v.Container),
+			attribute.Int64("headroom.victim.memory_mb", int64(v.Memory)),
+		)
+	}
 	if event.Error != "" {
 		span.SetStatus(codes.Error, event.Error)
 	}

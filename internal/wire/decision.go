@@ -55,6 +55,11 @@ type Reading struct {
 	ExpectedVCores float64 `json:"expected_vcores,omitempty"`
 }
 
+// Empty reports whether the node is known to run nothing.
+func (r Reading) Empty() bool {
+	return r.Containers == 0 && r.Allocated == Size{} && r.YARNUsage.Memory != nil
+}
+
 // Verdict is the policy's view of one resource.
 type Verdict string
 

@@ -20,6 +20,7 @@ const (
 	ActionDisarm  Action = "disarm"
 
 	ActionEvict      Action = "evict"
+	ActionHasten     Action = "hasten"          // the guard cut short the grace of an earlier victim
 	ActionKernelKill Action = "kernel_oom_kill" // noticed, and not decided
 	ActionTaint      Action = "taint"
 	ActionUntaint    Action = "untaint"
@@ -55,6 +56,11 @@ type Event struct {
 	Stage  Stage    `json:"stage,omitempty"`
 	Method Method   `json:"method,omitempty"`
 	Taint  TaintKey `json:"taint,omitempty"`
+}
+
+// ConcernsApp reports whether the event belongs in its victim's application's record.
+func (e Event) ConcernsApp() bool {
+	return e.Action == ActionEvict && e.Result != Shadowed && e.Victim.App != ""
 }
 
 // Is reports whether two events tell of one action, whatever their results.

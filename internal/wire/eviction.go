@@ -133,8 +133,10 @@ type StageOrder struct {
 
 // Conclusion is the result of the eviction workflow.
 type Conclusion struct {
-	Stages []Stage `json:"stages"`
+	Stages []Stage `json:"stages"` // those that were carried out
 	Reason string  `json:"reason"` // why it ended
+	// Events are those that no agent has journalled: refusals, silences and a worker's restore.
+	Events []Event `json:"events,omitempty"`
 }
 
 // Casualty is an eviction as its application sees it.

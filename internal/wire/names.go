@@ -72,6 +72,8 @@ const (
 	ErrOutdated = "Outdated"
 	// ErrInvalid means that the payload can never be accepted.
 	ErrInvalid = "Invalid"
+	// ErrOverLimit means that a requisition would pass a budget or a rate limit.
+	ErrOverLimit = "OverLimit"
 )
 
 // MemoKey is the memo field of a node workflow that holds its NodeMemo.

@@ -6,7 +6,7 @@ import (
 )
 
 // EvictionRules say when a shortage of memory evicts, and whom. The thresholds are
-// shares of the node's memory. One that is under dropoff_threshold counts as that.
+// shares of the node's memory. None counts as under dropoff_threshold, or over the critical one.
 type EvictionRules struct {
 	// Threshold starts an eviction, which then frees enough to get under dropoff_threshold.
 	Threshold float64 `json:"threshold"`

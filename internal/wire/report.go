@@ -26,7 +26,6 @@ type Standing struct {
 
 	Taints      []Taint   `json:"taints,omitempty"`
 	UntaintedAt time.Time `json:"untainted_at,omitzero"`
-	Evicting    Shortage  `json:"evicting,omitempty"`
 }
 
 // Report asks the node workflow for a decision.
@@ -75,7 +74,7 @@ type Report struct {
 const MaxJournal = 16
 
 // MaxKills is how many kills one report carries. The rest go with the next.
-const MaxKills = 64
+const MaxKills = 32
 
 // Check says why no decision can rest on the report, if none can.
 func (r Report) Check() error {

@@ -19,6 +19,8 @@ type Application struct {
 	// a container of a later attempt (see AttemptOf), read the application again.
 	// It is empty only if the master is unmanaged, and so runs in no container.
 	Masters []string
+	// Ended is true once it has finished, failed or been killed.
+	Ended bool
 }
 
 // Application reads an application. It fails where the masters cannot be known,
@@ -39,6 +41,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 	reply, err := decode[struct {
 		Priority  number `json:"priority"`
 		Queue     string `json:"queue"`
+		State     string `json:"state"`
 		Tags      string `json:"applicationTags"`
 		Unmanaged flag   `json:"unmanagedApplication"`
 	}](body, "app")
@@ -49,7 +52,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 		// Either may be what protects it.
 		return Application{}, errors.New("the reply lacks the priority or the queue")
 	}
-	app := Application{Priority: int(reply.Priority.value), Queue: reply.Queue}
+	app := Application{Priority: int(reply.Priority.value), Queue: reply.Queue, Ended: isFinal(reply.State)}
 	if reply.Tags != "" {
 		app.Tags = strings.Split(reply.Tags, ",")
 	}

@@ -41,3 +41,11 @@ func AttemptOf(containerID string) (attempt int, ok bool) {
 	id, ok := parseContainerID(containerID)
 	return id.attempt, ok
 }
+
+// ApplicationOf returns the application that an id names: its own, or that of one of its containers.
+func ApplicationOf(text string) (string, bool) {
+	if id, ok := parseContainerID(text); ok {
+		return id.app(), true
+	}
+	return text, applicationIDForm.MatchString(text)
+}

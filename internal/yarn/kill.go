@@ -72,5 +72,7 @@ func (rm *ResourceManager) hasEnded(ctx context.Context, id string) (bool, error
 	if err == nil && reply.State == "" {
 		err = errors.New("the reply lacks the application's state")
 	}
-	return reply.State == "FINISHED" || reply.State == "FAILED" || reply.State == "KILLED", err
+	return isFinal(reply.State), err
 }
+
+func isFinal(state string) bool { return state == "FINISHED" || state == "FAILED" || state == "KILLED" }

@@ -1,0 +1,87 @@
+package config
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func (c *Config) decodePolicy(v value) *Error {
+	// Classes start from the common rules, wherever in the section those are set.
+	var classes *value
+	known := rules(&c.Policy.Rules)
+	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]wire.Mode{"shadow": wire.Shadow, "active": wire.Active}))
+	known["classes"] = func(v value) *Error { classes = &v; return nil }
+	if err := section(known)(v); err != nil || classes == nil {
+		return err
+	}
+	return list(&c.Policy.Classes, func(class *wire.Class) decoder {
+		class.Rules = c.Policy.Rules
+		known := rules(&class.Rules)
+		known["name"] = scalar(&class.Name, parseName)
+		known["hosts"] = scalars(&class.Hosts, parseText)
+		known["at_least"] = size(&class.AtLeast)
+		return section(known)
+	})(*classes)
+}
+
+func rules(r *wire.Rules) keys {
+	return keys{
+		"memory":         thresholds(&r.Memory, ParseMemory),
+		"cpu":            thresholds(&r.CPU, parseCount),
+		"min_interval":   scalar(&r.MinInterval, parseDuration),
+		"fill_threshold": scalar(&r.FillThreshold, parseShare),
+		"warmup":         scalar(&r.Warmup, parseDuration),
+		"eviction": section(keys{
+			"threshold":          scalar(&r.Eviction.Threshold, parseShare),
+			"extreme_threshold":  scalar(&r.Eviction.Extreme, parseShare),
+			"critical_threshold": scalar(&r.Eviction.Critical, parseShare),
+			"signal_budget":      scalar(&r.Eviction.SignalBudget, orOff(parseCount)),
+			"grace":              scalar(&r.Eviction.Grace, parseDuration),
+			"protect": section(keys{
+				"priority": scalar(&r.Eviction.Protect.Priority, parseProtectedPriority),
+				"queues":   scalars(&r.Eviction.Protect.Queues, parseText),
+				"tags":     scalars(&r.Eviction.Protect.Tags, parseText),
+			}),
+		}),
+		"disk": section(keys{
+			"threshold":      scalar(&r.Disk.Threshold, orOff(parseShare)),
+			"kills_per_hour": scalar(&r.Disk.KillsPerHour, parseCount),
+		}),
+		"taints": section(keys{
+			"load_threshold":  scalar(&r.Taints.Load, orOff(ParseRatio)),
+			"stall_threshold": scalar(&r.Taints.Stall, orOff(parseShare)),
+			"left_threshold":  scalar(&r.Taints.Left, orOff(parseShare)),
+			"sustain":         scalar(&r.Taints.Sustain, parseDuration),
+			"hold":            scalar(&r.Taints.Hold, parseDuration),
+		}),
+	}
+}
+
+func thresholds[Unit wire.MiB | int](t *wire.Thresholds, parseAmount func(string) (Unit, error)) decoder {
+	return section(keys{
+		"overcommit_threshold": scalar(&t.Overcommit, parseShare),
+		"dropoff_threshold":    scalar(&t.Dropoff, parseShare),
+		"change_ratio":         scalar(&t.ChangeRatio, ParseRatio),
+		"max_ratio":            scalar(&t.MaxRatio, ParseRatio),
+		"min_change": func(v value) *Error {
+			t.MinChange, t.MinChangeShare = 0, 0
+			if text := strings.TrimSpace(v.node.Value); text == "0" || strings.HasSuffix(text, "%") {
+				return scalar(&t.MinChangeShare, parseShare)(v)
+			}
+			var amount Unit
+			err := scalar(&amount, parseAmount)(v)
+			t.MinChange = int64(amount)
+			return err
+		},
+	})
+}
+
+// parseProtectedPriority does not take 0 for off: every application has at least that priority.
+func parseProtectedPriority(s string) (int, error) {
+	if s == "0" {
+		return 0, errors.New("0 would protect every application; write 1 or more, or off")
+	}
+	return orOff(parseCount)(s)
+}

@@ -1,0 +1,45 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Requisition asks for leave to evict, and returns the ids of the victims that are granted.
+// Containers are for their application's workflow to grant, and an application for the fleet's.
+func (c *Client) Requisition(ctx context.Context, r wire.Requisition) ([]string, error) {
+	id := wire.AppWorkflowID(c.cluster, r.App)
+	var err error
+	if len(r.Casualties) == 1 && r.Casualties[0].Victim.Container == "" {
+		id, err = wire.FleetWorkflowID(c.cluster), c.StartFleet(ctx)
+	} else {
+		err = start(ctx, c, id, wire.AppWorkflow, wire.AppState{Cluster: c.cluster, App: r.App})
+	}
+	if err != nil {
+		return nil, err
+	}
+	granted, err := update[[]string](ctx, c, id, wire.UpdateRequisition, r)
+	if errors.Is(err, ErrOverLimit) {
+		return nil, nil
+	}
+	return granted, err
+}
+
+// File adds evictions to an application's record. It needs no worker.
+func (c *Client) File(ctx context.Context, app string, casualties []wire.Casualty) error {
+	id := wire.AppWorkflowID(c.cluster, app)
+	_, err := c.temporal.SignalWithStartWorkflow(ctx, id, wire.SignalFile, casualties,
+		c.startOptions(id), wire.AppWorkflow, wire.AppState{Cluster: c.cluster, App: app})
+	return c.explain("file evictions with", id, err)
+}
+
+// Evictions returns an application's record, which is empty if nothing of it was evicted lately.
+func (c *Client) Evictions(ctx context.Context, app string) (wire.AppState, error) {
+	state, err := query[wire.AppState](ctx, c, wire.AppWorkflowID(c.cluster, app), wire.QueryEvictions)
+	if errors.Is(err, ErrNotRunning) {
+		return wire.AppState{Cluster: c.cluster, App: app}, nil
+	}
+	return state, err
+}

@@ -1,0 +1,48 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Rehearse returns the stages that an eviction would go through if usage stood still,
+// every victim went at once, and no application had used any of its signal budget.
+// The last plan has no stage, and says why the eviction ends.
+func Rehearse(s Snapshot, rules wire.Rules, shortage wire.Shortage) (plans []wire.Plan) {
+	progress := wire.Progress{Shortage: shortage}
+	for {
+		plan := Next(s, rules, progress)
+		if plans = append(plans, plan); plan.Stage == "" {
+			return plans
+		}
+		if plan.Stage == wire.StageClose {
+			s.Capacity = plan.Size
+		}
+		s = s.without(plan.Victims)
+	}
+}
+
+// without returns the snapshot once some victims, and all earlier ones, have gone.
+func (s Snapshot) without(victims []wire.Victim) Snapshot {
+	named := func(id string) bool {
+		return slices.ContainsFunc(victims, func(v wire.Victim) bool { return v.ID() == id })
+	}
+	less := func(u *wire.MiB, by wire.MiB) *wire.MiB { return new(max(0, *u-by)) }
+	s.Containers = slices.DeleteFunc(slices.Clone(s.Containers), func(c Container) bool {
+		gone := c.Dying || named(c.ID)
+		if gone && s.NodeUsage.Memory != nil && s.YARNUsage.Memory != nil {
+			s.NodeUsage.Memory, s.YARNUsage.Memory = less(s.NodeUsage.Memory, c.held()), less(s.YARNUsage.Memory, c.held())
+			s.Granted = s.Granted.Plus(wire.Size{Memory: -c.Request.Memory, VCores: -c.Request.VCores})
+		}
+		return gone
+	})
+	s.Volumes = slices.Clone(s.Volumes)
+	for i, v := range s.Volumes {
+		s.Volumes[i].Holders = slices.Clone(v.Holders)
+		for j, h := range v.Holders {
+			s.Volumes[i].Holders[j].Dying = h.Dying || named(h.App)
+		}
+	}
+	return s
+}

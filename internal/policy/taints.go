@@ -1,0 +1,73 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Symptoms are what decides a node's taints.
+type Symptoms struct {
+	Taints   []wire.Taint
+	Findings []wire.Finding
+	// UntaintedAt is when an operator last removed a taint. What was seen before is forgiven.
+	UntaintedAt        time.Time
+	NodeManagerStarted time.Time
+	Now                time.Time
+}
+
+// Retaint returns the taints that a node should gain, and those that it should lose.
+func Retaint(s Symptoms, rules wire.TaintRules) (gain []wire.Taint, lose []wire.Tainting) {
+	for _, t := range s.Taints {
+		if why := s.ended(t, rules); why != "" {
+			lose = append(lose, wire.Tainting{Key: t.Key, Request: wire.Request{Reason: why}})
+		}
+	}
+	for _, f := range s.Findings {
+		sustain := rules.Sustain.Std()
+		if f.Key == wire.OOMTaint || f.Key == wire.HighDiskTaint {
+			sustain = 0 // neither is a spike that passes
+		}
+		tainted := slices.ContainsFunc(s.Taints, func(t wire.Taint) bool { return t.Key == f.Key && s.ended(t, rules) == "" })
+		if !tainted && f.Seen.Sub(f.Since) >= sustain && f.Seen.After(s.UntaintedAt) && s.Now.Sub(f.Seen) < rules.Hold.Std() {
+			gain = append(gain, wire.Taint{Key: f.Key, Effect: wire.NoSchedule, Since: s.Now, Request: wire.Request{Reason: f.Reason}})
+		}
+	}
+	return gain, lose
+}
+
+// ended says why a taint no longer stands, or "".
+func (s Symptoms) ended(t wire.Taint, rules wire.TaintRules) string {
+	switch {
+	case !t.Until.IsZero() && !s.Now.Before(t.Until):
+		return "its time is up"
+	case !t.NodeManagerStarted.IsZero() && s.NodeManagerStarted.After(t.NodeManagerStarted):
+		return "the NodeManager has restarted"
+	case t.Manual:
+		return ""
+	}
+	seen := t.Since
+	for _, f := range s.Findings {
+		if f.Key == t.Key && f.Seen.After(seen) {
+			seen = f.Seen
+		}
+	}
+	if s.Now.Sub(seen) < rules.Hold.Std() {
+		return ""
+	}
+	return fmt.Sprintf("the node has been well for %v", rules.Hold)
+}
+
+// Keys returns the keys of the taints that a node has after gains and losses.
+func Keys(taints, gain []wire.Taint, lose []wire.Tainting) (keys []wire.TaintKey) {
+	for _, key := range wire.TaintKeys() {
+		has := func(t wire.Taint) bool { return t.Key == key }
+		lost := slices.ContainsFunc(lose, func(t wire.Tainting) bool { return t.Key == key })
+		if slices.ContainsFunc(gain, has) || slices.ContainsFunc(taints, has) && !lost {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
