@@ -3,6 +3,7 @@ package activities
 
 import (
 	"context"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
@@ -17,10 +18,35 @@ type Agent interface {
 	Resize(ctx context.Context, order wire.Order) (wire.Event, error)
 	// Ping fails unless the agent is fit to give back extra capacity.
 	Ping(ctx context.Context) error
+	// Survey takes a fresh reading, and returns the next stage of an eviction. It changes nothing.
+	Survey(ctx context.Context, progress wire.Progress) (wire.Survey, error)
+	// Evict checks a stage and carries it out. A second delivery of the order is refused.
+	Evict(ctx context.Context, order wire.StageOrder) ([]wire.Event, error)
 }
 
 // RegisterAgent registers the activities of a node's queue.
 func RegisterAgent(r worker.ActivityRegistry, agent Agent) {
 	r.RegisterActivityWithOptions(agent.Resize, activity.RegisterOptions{Name: wire.ActivityResize})
 	r.RegisterActivityWithOptions(agent.Ping, activity.RegisterOptions{Name: wire.ActivityPing})
+	r.RegisterActivityWithOptions(beating(agent.Survey), activity.RegisterOptions{Name: wire.ActivitySurvey})
+	r.RegisterActivityWithOptions(beating(agent.Evict), activity.RegisterOptions{Name: wire.ActivityEvict})
+}
+
+// beating sends heartbeats while an activity runs, so that an eviction soon learns that its agent has died.
+func beating[In, Out any](run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (Out, error) {
+		done := make(chan struct{})
+		defer close(done)
+		go func() {
+			for beat := time.Tick(time.Second); ; {
+				select {
+				case <-done:
+					return
+				case <-beat:
+					activity.RecordHeartbeat(ctx)
+				}
+			}
+		}()
+		return run(ctx, in)
+	}
 }

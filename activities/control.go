@@ -18,4 +18,6 @@ func RegisterControlPlane(r worker.ActivityRegistry, p *ControlPlane) {
 	r.RegisterActivityWithOptions(p.Restore, activity.RegisterOptions{Name: wire.ActivityRestore})
 	r.RegisterActivityWithOptions(p.FleetPolicy, activity.RegisterOptions{Name: wire.ActivityFleetPolicy})
 	r.RegisterActivityWithOptions(p.Sweep, activity.RegisterOptions{Name: wire.ActivitySweep})
+	r.RegisterActivityWithOptions(p.Requisition, activity.RegisterOptions{Name: wire.ActivityRequisition})
+	r.RegisterActivityWithOptions(p.File, activity.RegisterOptions{Name: wire.ActivityFile})
 }

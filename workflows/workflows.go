@@ -10,6 +10,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/app"
+	"github.com/headroom-scheduler/headroom/workflows/internal/eviction"
 	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
 	"github.com/headroom-scheduler/headroom/workflows/internal/node"
 )
@@ -23,4 +25,6 @@ type Registry interface {
 func Register(r Registry) {
 	r.RegisterWorkflowWithOptions(node.Workflow, workflow.RegisterOptions{Name: wire.NodeWorkflow})
 	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: wire.FleetWorkflow})
+	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: wire.AppWorkflow})
 }

@@ -24,6 +24,8 @@ type Fleet interface {
 	Members(ctx context.Context) ([]control.Member, error)
 	Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error
 	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
+	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
+	File(ctx context.Context, app string, casualties []wire.Casualty) error
 }
 
 // Plane is a worker's surroundings.

@@ -1,5 +1,5 @@
-// Package fleet is the workflow that holds a cluster's policy, and sweeps its nodes
-// for dead agents and outdated policies.
+// Package fleet is the workflow that holds a cluster's policy and its limit on killing
+// applications, and sweeps its nodes for dead agents and outdated policies.
 package fleet
 
 import (
@@ -29,6 +29,7 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 	if err := errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
 	); err != nil {
 		return err
 	}

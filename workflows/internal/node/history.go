@@ -11,7 +11,7 @@ const maxHistory = 50
 
 // remember adds an event to the history and the totals, unless it is there already.
 func (n *node) remember(event wire.Event) {
-	if slices.ContainsFunc(n.History, func(known wire.Event) bool { return known.Time.Equal(event.Time) && known.Action == event.Action }) {
+	if slices.ContainsFunc(n.History, event.Is) {
 		return
 	}
 	if last := len(n.History) - 1; last >= 0 && repeats(event, n.History[last]) {
@@ -26,6 +26,10 @@ func (n *node) remember(event wire.Event) {
 		n.Totals.Resizes++
 	case event.Result == wire.Done && event.Action == wire.ActionRestore:
 		n.Totals.Restores++
+	case event.Result == wire.Done && event.Action == wire.ActionEvict:
+		n.Totals.Evictions++
+	case event.Action == wire.ActionKernelKill:
+		n.Totals.KernelKills++
 	}
 }
 

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -52,7 +51,7 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 	if n.SilentSince.IsZero() {
 		n.SilentSince = n.ProbedAt
 	}
-	n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + cause(silence)}, false)
+	n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
 	return nil
 }
 
@@ -68,7 +67,7 @@ func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) 
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, restoration).Get(ctx, &restored); err != nil {
 		restored.Event = steps.Record(ctx, n.Node, wire.Event{
 			Time: workflow.Now(ctx).UTC(), Action: wire.ActionRestore, Result: wire.Failed,
-			To: n.Intended.Min(baseline), Reason: request.Reason, By: request.By, Error: cause(err),
+			To: n.Intended.Min(baseline), Reason: request.Reason, By: request.By, Error: steps.Cause(err),
 		})
 	}
 
@@ -102,14 +101,3 @@ func (n *node) ping(ctx workflow.Context, timeout time.Duration) workflow.Future
 // nudge makes the agent ask for its standing now. Nothing waits for it: an agent
 // that misses it asks at its next renewal.
 func (n *node) nudge(ctx workflow.Context) { n.ping(ctx, nudgeTimeout) }
-
-// cause is an activity's failure in a few words.
-func cause(err error) string {
-	if temporal.IsTimeoutError(err) {
-		return "timed out"
-	}
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return failure.Message()
-	}
-	return err.Error()
-}

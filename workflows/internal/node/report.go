@@ -40,12 +40,17 @@ func (n *node) report(ctx workflow.Context, report wire.Report) (wire.Receipt, e
 		return wire.Receipt{}, n.checkReport(report)
 	}
 	n.accept(report, ruling)
+	n.file(ctx, report.Kills)
+	n.retaint(ctx, ruling, report.TakenAt)
 
 	receipt := wire.Receipt{Event: ruling.Event, Unaudited: &ruling.Rationale}
 	if ruling.Order {
 		receipt = n.resize(ctx, report, ruling)
 	}
 	n.remember(receipt.Event)
+	if ruling.Evict != "" {
+		n.evict(ctx, ruling.Evict)
+	}
 	n.publish(ctx)
 	receipt.Standing = n.standing(report.PolicyAt)
 	return receipt, nil
@@ -66,6 +71,9 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 		if n.remember(event); event.Result == wire.Done {
 			n.wrote(event.To)
 		}
+	}
+	for _, event := range report.Kills {
+		n.remember(event)
 	}
 	if ruling.Adopt {
 		n.intend(report.Reading.Capacity)
@@ -97,7 +105,7 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	var event wire.Event
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityResize, order).Get(ctx, &event); err != nil {
 		event = ruling.Event
-		event.Result, event.Error = wire.Failed, "the agent did not answer the order: "+cause(err)
+		event.Result, event.Error = wire.Failed, "the agent did not answer the order: "+steps.Cause(err)
 		return wire.Receipt{Event: event, Unaudited: &ruling.Rationale}
 	}
 	switch event.Result {

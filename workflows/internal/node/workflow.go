@@ -1,5 +1,5 @@
-// Package node is the workflow that owns one node's intended size, its pause and its
-// totals. It does not tick: it sleeps until its agent, an operator or the sweep writes.
+// Package node is the workflow that owns one node's intended size, its pause, its
+// taints and its totals. It does not tick: it sleeps until its agent, an operator or the sweep writes.
 package node
 
 import (
@@ -19,6 +19,8 @@ type node struct {
 	// turn lets one handler at a time decide or resize.
 	turn    workflow.Mutex
 	probing bool
+	// errands counts the eviction and the filings that are under way, which a new run would not know of.
+	errands int
 	memo    *wire.NodeMemo
 }
 
@@ -37,16 +39,20 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 
 	pauses := workflow.GetSignalChannel(ctx, wire.SignalPause)
 	for {
-		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
+		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || n.shouldContinue(ctx) }); err != nil {
 			return err
 		}
 		var signal json.RawMessage
 		if pauses.ReceiveAsync(&signal) {
 			n.setPause(ctx, requestOf(signal))
-		} else if steps.ShouldContinue(ctx) {
+		} else if n.shouldContinue(ctx) {
 			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
 		}
 	}
+}
+
+func (n *node) shouldContinue(ctx workflow.Context) bool {
+	return n.errands == 0 && steps.ShouldContinue(ctx)
 }
 
 // begin registers the handlers. A new node first learns the fleet's policy, so that
@@ -57,7 +63,7 @@ func (n *node) begin(ctx workflow.Context) error {
 	}
 	defer n.turn.Unlock()
 
-	n.Version = wire.StateVersion
+	n.Version, n.Evicting = wire.StateVersion, ""
 	// The input of a first run may be typed by anyone, so it cannot choose its epoch.
 	info := workflow.GetInfo(ctx)
 	first := info.ContinuedExecutionRunID == ""
@@ -95,6 +101,8 @@ func (n *node) register(ctx workflow.Context) error {
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePause, n.pause, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, n.resume, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestore, n.restoreAndHold, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTaint, n.taint, workflow.UpdateHandlerOptions{Validator: checkTaint}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateUntaint, n.untaint, workflow.UpdateHandlerOptions{Validator: checkUntaint}),
 	)
 }
 
@@ -102,6 +110,7 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 	s := wire.Standing{
 		Epoch: n.Epoch, Seq: n.Seq, Intended: n.Intended, Leased: n.Leased,
 		Pause: n.Pause, Silent: !n.SilentSince.IsZero(), PolicyAt: n.Policy.At(),
+		Taints: n.Taints, UntaintedAt: n.UntaintedAt,
 	}
 	if !s.PolicyAt.Equal(agentPolicy) {
 		s.Policy = n.Policy

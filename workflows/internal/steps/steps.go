@@ -2,6 +2,7 @@
 package steps
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -71,4 +72,15 @@ func CheckStart(ctx workflow.Context, id, cluster string, version int) error {
 		return Invalid("with this input, the workflow id must be %s and the task queue %s", id, queue)
 	}
 	return nil
+}
+
+// Cause is an activity's failure in a few words.
+func Cause(err error) string {
+	if temporal.IsTimeoutError(err) {
+		return "timed out"
+	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return failure.Message()
+	}
+	return err.Error()
 }

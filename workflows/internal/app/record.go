@@ -1,0 +1,82 @@
+package app
+
+import (
+	"slices"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// maxCasualties keeps the state well under Temporal's limit on a payload.
+const maxCasualties = 400
+
+// find returns where a victim is in the record, or -1. A preemption that failed and the
+// signal that followed it are two entries.
+func (a *app) find(c wire.Casualty) int {
+	return slices.IndexFunc(a.Casualties, func(known wire.Casualty) bool {
+		return known.Victim.ID() == c.Victim.ID() && known.Method.Signals() == c.Method.Signals()
+	})
+}
+
+// signalled counts against the budget. What may have happened counts as if it had.
+func (a *app) signalled() int {
+	count := a.OmittedSignals
+	for _, c := range a.Casualties {
+		if c.Method.Signals() {
+			count++
+		}
+	}
+	return count
+}
+
+// checkBudget rejects, without writing history, a requisition of which nothing would be granted.
+func (a *app) checkBudget(r wire.Requisition) error {
+	if a.signalled() >= r.Limit && !slices.ContainsFunc(r.Casualties, func(c wire.Casualty) bool { return a.find(c) >= 0 }) {
+		return temporal.NewApplicationError("the application's signal budget is used up", wire.ErrOverLimit)
+	}
+	return nil
+}
+
+// grant enters as many victims as the budget has room for, before anything is done to them.
+func (a *app) grant(ctx workflow.Context, r wire.Requisition) (granted []string) {
+	for _, c := range r.Casualties {
+		if a.find(c) >= 0 || a.signalled() < r.Limit {
+			a.file(ctx, c)
+			granted = append(granted, c.Victim.ID())
+		}
+	}
+	return granted
+}
+
+// file enters what became of a victim. News comes by two ways, in any order and more
+// than once, so an entry only ever gives way to a surer one.
+func (a *app) file(ctx workflow.Context, c wire.Casualty) {
+	a.UpdatedAt = workflow.Now(ctx).UTC()
+	switch at := a.find(c); {
+	case c.Result == wire.Refused:
+		// Nothing was done under this order, so the budget gets its place back.
+		if at >= 0 && a.Casualties[at].Result == wire.Ordered && a.Casualties[at].Time.Equal(c.Time) {
+			a.Casualties = slices.Delete(a.Casualties, at, at+1)
+		}
+	case at < 0:
+		a.add(c)
+	case certainty(c.Result) > certainty(a.Casualties[at].Result):
+		a.Casualties[at] = c
+	}
+}
+
+func certainty(r wire.Result) int {
+	return slices.Index([]wire.Result{wire.Ordered, wire.Failed, wire.Done}, r)
+}
+
+func (a *app) add(c wire.Casualty) {
+	if a.Casualties = append(a.Casualties, c); len(a.Casualties) <= maxCasualties {
+		return
+	}
+	if a.Omitted++; a.Casualties[0].Method.Signals() {
+		a.OmittedSignals++
+	}
+	a.Casualties = a.Casualties[1:]
+}

@@ -1,0 +1,66 @@
+// Package app is the workflow that holds one application's evictions, from every node,
+// and so its signal budget. It starts with the first, and ends 30 days after the last.
+package app
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// memory is how long the workflow stays open, so that the namespace's retention does not matter.
+const memory = 30 * 24 * time.Hour
+
+type app struct{ wire.AppState }
+
+// Workflow runs an application's record.
+func Workflow(ctx workflow.Context, state wire.AppState) error {
+	if err := errors.Join(wire.CheckName(state.Cluster), wire.CheckName(state.App)); err != nil {
+		return steps.Invalid(`%v; the input is like {"cluster": "default", "app": "application_1700000000000_0001"}`, err)
+	}
+	if err := steps.CheckStart(ctx, wire.AppWorkflowID(state.Cluster, state.App), state.Cluster, state.Version); err != nil {
+		return err
+	}
+	a := &app{state}
+	if a.Version = wire.StateVersion; a.UpdatedAt.IsZero() {
+		a.UpdatedAt = workflow.Now(ctx).UTC()
+	}
+	filings := workflow.GetSignalChannel(ctx, wire.SignalFile)
+	takeFilings := func() {
+		for filings.Len() > 0 {
+			var casualties []wire.Casualty
+			filings.ReceiveAsync(&casualties)
+			for _, c := range casualties {
+				a.file(ctx, c)
+			}
+		}
+	}
+	requisition := func(ctx workflow.Context, r wire.Requisition) ([]string, error) {
+		takeFilings() // those of the same task count against the budget too
+		return a.grant(ctx, r), nil
+	}
+	if err := errors.Join(
+		workflow.SetQueryHandler(ctx, wire.QueryEvictions, func() (wire.AppState, error) { return a.AppState, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
+	); err != nil {
+		return err
+	}
+
+	for {
+		takeFilings()
+		left := a.UpdatedAt.Add(memory).Sub(workflow.Now(ctx))
+		switch {
+		case left <= 0:
+			return nil
+		case steps.ShouldContinue(ctx):
+			return workflow.NewContinueAsNewError(ctx, wire.AppWorkflow, a.AppState)
+		}
+		if _, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return filings.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package eviction
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// requisitionTimeout leaves the order some of its life.
+const requisitionTimeout = 15 * time.Second
+
+// clear returns the plan with only those victims that the fleet-wide limits allow.
+// Preemption and ExtremeKill need nobody's leave.
+func (e *eviction) clear(ctx workflow.Context, survey wire.Survey) wire.Plan {
+	plan := survey.Plan
+	var limit int
+	var refusal string
+	switch {
+	case plan.Stage == wire.StageApplication:
+		limit = survey.KillsPerHour
+		refusal = fmt.Sprintf("the fleet has killed %d applications in the last hour, which is disk.kills_per_hour", limit)
+	case budgeted(plan):
+		limit = survey.SignalBudget
+		refusal = fmt.Sprintf("%d of its application's containers have been signalled, which is eviction.signal_budget", limit)
+	default:
+		return plan
+	}
+
+	requisitions := byApp(e.Node, survey, limit)
+	asking := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		ScheduleToCloseTimeout: requisitionTimeout, StartToCloseTimeout: requisitionTimeout / 2,
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: settle},
+	})
+	answers := make([]workflow.Future, len(requisitions))
+	for i, r := range requisitions {
+		answers[i] = workflow.ExecuteActivity(asking, wire.ActivityRequisition, r)
+	}
+
+	plan.Victims = nil
+	for i, r := range requisitions {
+		var granted []string
+		why := refusal
+		if err := answers[i].Get(ctx, &granted); err != nil {
+			why = "the fleet-wide limit could not be checked: " + steps.Cause(err)
+		}
+		for _, c := range r.Casualties {
+			if slices.Contains(granted, c.Victim.ID()) {
+				plan.Victims = append(plan.Victims, c.Victim)
+			} else if !slices.Contains(e.Spent, r.App) {
+				e.Spent = append(e.Spent, r.App)
+				c.Result, c.Error = wire.Refused, why
+				e.record(ctx, c.Event)
+			}
+		}
+	}
+	return plan
+}
+
+func budgeted(plan wire.Plan) bool {
+	return plan.Stage == wire.StageContainers && plan.Method.Signals()
+}
+
+// byApp makes one requisition for each application that has victims in a survey's plan.
+func byApp(node wire.Node, survey wire.Survey, limit int) (requisitions []wire.Requisition) {
+	for _, v := range survey.Plan.Victims {
+		at := slices.IndexFunc(requisitions, func(r wire.Requisition) bool { return r.App == v.App })
+		if at < 0 {
+			at, requisitions = len(requisitions), append(requisitions, wire.Requisition{Cluster: node.Cluster, App: v.App, Limit: limit})
+		}
+		requisitions[at].Casualties = append(requisitions[at].Casualties, wire.Casualty{Host: node.Host, Event: casualty(survey, v, wire.Ordered)})
+	}
+	return requisitions
+}
+
+// casualty has the survey's time, which ties a refusal to the order that it undoes.
+func casualty(survey wire.Survey, v wire.Victim, result wire.Result) wire.Event {
+	plan := survey.Plan
+	return wire.Event{
+		Time: survey.TakenAt, Action: wire.ActionEvict, Result: result, Reason: plan.Reason, Victim: v, Stage: plan.Stage, Method: plan.Method,
+	}
+}

@@ -1,0 +1,25 @@
+package steps
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// File hands the evictions among some events to their applications' workflows. It
+// returns nil if there are none.
+func File(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Future {
+	if !slices.ContainsFunc(events, wire.Event.ConcernsApp) {
+		return nil
+	}
+	// Counting attempts, and not time, outlasts any outage of the workers.
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 15 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second, MaximumAttempts: 20},
+	})
+	return workflow.ExecuteActivity(ctx, wire.ActivityFile, wire.Filing{Node: node, Events: events})
+}
