@@ -5,6 +5,7 @@ package nodeagent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os/signal"
 	"sync"
@@ -29,9 +30,10 @@ import (
 func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agent",
-		Short: "Run beside a NodeManager, and resize its node",
-		Long: `Run beside a NodeManager, as its user or as root, and resize its node as the node's
-workflow orders. It starts in shadow mode, which changes nothing.
+		Short: "Run beside a NodeManager, and resize and guard its node",
+		Long: `Run beside a NodeManager, as its user or as root. It resizes its node and evicts as the
+node's workflow orders, and kills by itself just before the kernel would. It starts in
+shadow mode, which changes nothing. A file named no-kill in state_dir stops all kills.
 
 SIGHUP reloads the config. SIGTERM gives back the extra capacity, and exits.`,
 		Example: "  HADOOP_CONF_DIR=/etc/hadoop/conf TEMPORAL_ADDRESS=temporal:7233 headroom agent",
@@ -68,8 +70,12 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 	}
 	defer d.Close()
 
+	guard, err := env.newGuard(d.Log)
+	if err != nil {
+		return err
+	}
 	a, err := agent.New(ctx, agent.Parts{
-		Node: env.node, Observer: env.observer, YARN: env.resourceManager, Control: d.Control, Cache: d.Cache,
+		Node: env.node, Observer: env.observer, Guard: guard, YARN: env.resourceManager, Control: d.Control, Cache: d.Cache,
 		Dir: checkpoint.Dir(cfg.StateDir), Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Now: time.Now,
 	}, cfg)
 	if err != nil {
@@ -79,7 +85,7 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 	server := &control.Server{
 		Client: d.Control, Queue: env.node.Queue(), Log: d.Log,
 		// Temporal limits the pollers of a namespace, so a node takes only one.
-		Options:  worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1, MaxConcurrentActivityExecutionSize: 4},
+		Options:  worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1, MaxConcurrentActivityExecutionSize: 8},
 		Register: func(r worker.Registry) { activities.RegisterAgent(r, a) },
 	}
 	ready := func(ctx context.Context) map[string]error {
@@ -93,6 +99,11 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 
 	d.Log.Info("agent started", "version", telemetry.Version(), "node", env.node.String(), "scope", env.host.String(),
 		"local_mode", cfg.Policy.Mode, "nodemanager", env.nodeManager, "state_dir", cfg.StateDir)
+	privileges := guard.Harden()
+	d.Log.Info("privileges", "allow", fmt.Sprintf("%+v", privileges))
+	for _, limit := range privileges.Limits() {
+		d.Log.Warn(limit)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()

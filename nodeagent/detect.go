@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -23,6 +25,8 @@ type environment struct {
 	// resourceManager is nil if neither the config nor Hadoop's files name one.
 	resourceManager *yarn.ResourceManager
 	observer        *observe.Observer
+	// newGuard is for the agent alone: a snapshot has no use for one.
+	newGuard func(*slog.Logger) (*guard.Guard, error)
 }
 
 // detect fills in what the config leaves out, from the kernel and from Hadoop's files. It calls no daemon.
@@ -42,13 +46,19 @@ func detect(cfg config.Config, procfs string) (environment, error) {
 		return environment{}, cli.BadInput(err)
 	}
 
+	localDirs := or(cfg.YARN.LocalDirs, site.LocalDirs())
 	env := environment{
 		node: wire.Node{Cluster: cfg.Cluster, Host: name}, host: machine.Environment(),
 		nodeManager: cmp.Or(cfg.YARN.NodeManager, site.NodeManager()),
+		newGuard: func(log *slog.Logger) (*guard.Guard, error) {
+			return guard.New(machine, localDirs, site.CgroupHierarchy(), log)
+		},
 	}
 	sources := observe.Sources{
 		Host:             machine,
-		Containers:       machine.Containers(or(cfg.YARN.LocalDirs, site.LocalDirs()), site.CgroupHierarchy()),
+		Containers:       machine.Containers(localDirs, site.CgroupHierarchy()),
+		Disks:            observe.LocalDirs(localDirs),
+		DiskCutoff:       site.DiskCutoff(),
 		Site:             func() (yarn.Site, error) { return reloadSite(cfg.YARN.ConfDir) },
 		Now:              time.Now,
 		ResourceManagers: or(cfg.YARN.ResourceManagers, site.ResourceManagers()),

@@ -2,7 +2,7 @@ package nodeagent
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +12,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -65,15 +64,27 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
 	o := env.observer
-	if o.SampleContainers(ctx); env.resourceManager != nil {
-		_, _ = o.AskResourceManager(ctx) // the view has the error
-	}
+	o.SampleContainers(ctx)
+	o.SampleDisks()
+	first := o.View().Within(cfg, env.node.Host)
+	_, rules := policy.Classify(cfg.Policy, first.Machine())
+	measuring, stop := context.WithTimeout(ctx, snapshotTimeout/4)
+	defer stop()
+	o.MeasureHolders(measuring, rules)
 	// CPU usage is a difference between two samples.
 	o.SampleNode()
 	time.Sleep(observe.NodeInterval)
 	o.SampleNode()
 	if o.View().NodeManagerErr == nil {
 		o.SampleContainers(ctx)
+	}
+	var unranked error
+	if env.resourceManager != nil {
+		_, _ = o.AskResourceManager(ctx) // the view has the error
+		if unranked = o.LearnApplications(ctx, 0); unranked == nil || errors.Is(unranked, observe.ErrNotDue) {
+			unranked = nil
+			o.LearnGrants(ctx)
+		}
 	}
 	view := o.View()
 	if view.HostErr != nil {
@@ -97,8 +108,11 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	s.Snapshot = view.Within(cfg, env.node.Host)
 	s.Version = policy.SnapshotVersion
 	s.Containers = append([]policy.Container{}, s.Containers...)
-	if !rank(ctx, env.resourceManager, s.Containers) {
-		s.Notes = append(s.Notes, "containers whose application could not be read count as masters")
+	if unranked != nil {
+		s.Notes = append(s.Notes, "unranked containers count as protected: "+unranked.Error())
+	}
+	if view.DisksErr != nil && view.NodeManagerErr == nil {
+		s.Notes = append(s.Notes, view.DisksErr.Error())
 	}
 	return s, nil
 }
@@ -110,25 +124,4 @@ func standIn(s policy.Snapshot, cfg config.Config) wire.Size {
 		configured, _ = site.Baseline() // zero if the hardware decides
 	}
 	return s.Baseline.Or(configured).Or(s.Physical)
-}
-
-// rank fills in priorities and masters, and reports whether it could for all.
-func rank(ctx context.Context, rm *yarn.ResourceManager, containers []policy.Container) (complete bool) {
-	complete = true
-	apps := map[string]*yarn.Application{}
-	for i, c := range containers {
-		app, asked := apps[c.App]
-		if !asked && rm != nil {
-			if found, err := rm.Application(ctx, c.App); err == nil {
-				app = &found
-			}
-			apps[c.App] = app
-		}
-		if app == nil {
-			containers[i].Master, complete = true, false
-			continue
-		}
-		containers[i].Priority, containers[i].Master = app.Priority, slices.Contains(app.Masters, c.ID)
-	}
-	return complete
 }

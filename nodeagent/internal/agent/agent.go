@@ -1,6 +1,6 @@
 // Package agent is the loop that runs beside a NodeManager. It samples, asks the
-// node's workflow for a decision when one is due, checks and carries out orders, and
-// gives extra capacity back when its lease ends.
+// node's workflow for a decision when one is due, checks and carries out orders, keeps
+// the guard informed, and gives extra capacity back when its lease ends.
 //
 // An Agent is a value: its host, YARN, control plane and clock are handed in.
 package agent
@@ -30,16 +30,20 @@ type ControlPlane interface {
 	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error)
 }
 
-// Resizer writes a node's size to YARN.
-type Resizer interface {
+// ResourceManager is all that an agent changes in YARN.
+type ResourceManager interface {
 	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
+	Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
+	Signal(ctx context.Context, container string, signal yarn.Signal) error
+	KillApplication(ctx context.Context, id, diagnostics string) error
 }
 
 // Parts are what an agent is made of.
 type Parts struct {
 	Node     wire.Node
 	Observer *observe.Observer
-	YARN     Resizer
+	Guard    Guard
+	YARN     ResourceManager
 	Control  ControlPlane
 	Cache    *cache.Cache
 	Dir      checkpoint.Dir
@@ -58,12 +62,16 @@ type Agent struct {
 	// wake has the reconcile loop look at the node, and nudged has it renew first.
 	wake   chan struct{}
 	nudged atomic.Bool
+	// urged has the node closed or disarmed now, if it must be.
+	urged chan struct{}
 	// orders counts those that arrived, each of which gets its audit record.
 	orders atomic.Int64
 
 	// writing is held from reading YARN's size until a write that rests on it is done.
 	writing sync.Mutex
 	saving  sync.Mutex
+	// evicting lets one stage run at a time.
+	evicting sync.Mutex
 
 	mu    sync.Mutex
 	state checkpoint.State
@@ -74,6 +82,12 @@ type Agent struct {
 	// had both the node's usage and its size.
 	loopAt, sightedAt time.Time
 	unpublished       []cache.Sample
+	// findings are those of the last inspection.
+	findings    []wire.Finding
+	inspectedAt time.Time
+	// survey is the number of the last survey, and open is true until its order comes.
+	survey int64
+	open   bool
 
 	// pace belongs to the reconcile loop.
 	pace pace
@@ -82,7 +96,7 @@ type Agent struct {
 // New returns an agent that carries on from its checkpoint.
 func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	now := parts.Now()
-	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
+	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
 	a.config.Store(&cfg)
 	if err := a.recover(ctx); err != nil {
@@ -100,13 +114,21 @@ func (a *Agent) Configure(cfg config.Config) {
 // Run runs the agent until the context ends, and then gives back any extra capacity.
 // It ends early, with observe.ErrUnsupported, on a node that it must not manage.
 func (a *Agent) Run(ctx context.Context) error {
-	// Sampling goes on until the end: the last report needs it.
+	ctx, cancel := context.WithCancel(ctx)
+	// Sampling and guarding go on until the end: the last report needs them.
 	sampling, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var samplers sync.WaitGroup
 	defer samplers.Wait()
 	defer stop()
+	defer cancel()
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
+	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnApplications) })
+	samplers.Go(func() { every(sampling, measureInterval, a.measureHolders) })
+	// A failing disk can block this for good, so nothing waits for it.
+	go every(sampling, observe.DiskInterval, a.sampleDisks)
+	samplers.Go(func() { a.guard(sampling) })
+	samplers.Go(func() { a.tend(ctx) })
 
 	for {
 		select {
@@ -132,9 +154,11 @@ func every(ctx context.Context, interval time.Duration, do func(context.Context)
 	}
 }
 
-func (a *Agent) rouse() {
+func (a *Agent) rouse() { poke(a.wake) }
+
+func poke(ch chan<- struct{}) {
 	select {
-	case a.wake <- struct{}{}:
+	case ch <- struct{}{}:
 	default:
 	}
 }

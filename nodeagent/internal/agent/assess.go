@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
@@ -16,24 +17,57 @@ type assessment struct {
 	wire.Rationale
 	state checkpoint.State
 	hold  *wire.Pause
+
+	findings []wire.Finding
+	// retainted is true if the findings call for other taints than the workflow has.
+	retainted bool
 }
 
-func (a *Agent) assess() assessment {
+// settings returns the policy in force: the fleet's if there is one, and else the node's own.
+func (a *Agent) settings(view observe.View) (mode wire.Mode, class string, rules wire.Rules) {
 	cfg := a.config.Load()
-	now := assessment{View: a.Observer.View(), state: a.checkpointed(), hold: a.Dir.Hold()}
 	inForce := cfg.Policy
-	if fleet := now.state.Standing.Policy; fleet != nil {
+	if fleet := a.checkpointed().Standing.Policy; fleet != nil {
 		inForce = fleet.Policy
 	}
+	class, rules = policy.Classify(inForce, view.Within(*cfg, a.Node.Host).Machine())
+	return inForce.Mode, class, rules
+}
 
-	s := now.Within(*cfg, a.Node.Host)
-	s.Paused = now.state.Standing.Pause != nil || now.hold != nil
+func (a *Agent) assess() assessment { return a.assessWith(a.Guard.Dying()) }
+
+// assessWith takes the list of the dying from a caller who had it before a fresh reading.
+func (a *Agent) assessWith(dying guard.Dying) assessment {
+	now := assessment{View: a.Observer.View(), state: a.checkpointed(), hold: a.Dir.Hold()}
+	now.Mode, now.Class, now.Rules = a.settings(now.View)
+	standing := now.state.Standing
+
+	s := &now.Snapshot
+	*s = now.Within(*a.config.Load(), a.Node.Host)
+	s.Paused = standing.Pause != nil || now.hold != nil
 	if resized := now.state.ResizedAt; !resized.IsZero() {
 		s.SinceResize = new(wire.Duration(now.Time.Sub(resized).Round(time.Millisecond)))
 	}
-	now.Mode = inForce.Mode
-	now.Class, now.Rules = policy.Classify(inForce, s.Machine())
 	now.Inputs = s.Reading(now.Rules)
+	if len(dying.Held)+len(dying.Stuck) > 0 {
+		s.Containers = dying.Mark(s.Containers)
+	}
+
+	a.mu.Lock()
+	findings, last := a.findings, a.inspectedAt
+	a.mu.Unlock()
+	now.findings = policy.Inspect(findings, standing.Taints, now.Inputs, now.Rules, last, now.Time.UTC())
+	if oom := now.state.OOM; oom.Key != "" {
+		now.findings = append(now.findings, oom)
+	}
+	gain, lose := policy.Retaint(policy.Symptoms{
+		Taints: standing.Taints, Findings: now.findings, UntaintedAt: standing.UntaintedAt,
+		NodeManagerStarted: now.YARN.NodeManagerStarted, Now: now.Time,
+	}, now.Rules.Taints)
+	now.retainted = len(gain)+len(lose) > 0
+	s.Taints = policy.Keys(standing.Taints, gain, lose)
+	now.Inputs.Taints = s.Taints
+
 	if now.complete() {
 		now.Decision = policy.Decide(now.Inputs, now.Rules)
 	}
@@ -51,4 +85,18 @@ func (now assessment) wantsChange() bool {
 // urgent reports whether memory pressure needs the node to shrink.
 func (now assessment) urgent() bool {
 	return now.Decision.Memory == wire.Dropoff && now.Decision.Capacity.Memory < now.Inputs.Capacity.Memory
+}
+
+// shortage returns what an eviction would have something to do about, if anything.
+func (now assessment) shortage(mayKill func() bool) wire.Shortage {
+	if now.Mode != wire.Active || !now.complete() {
+		return ""
+	}
+	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
+		plan := policy.Next(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage})
+		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && mayKill() {
+			return shortage
+		}
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -17,8 +18,12 @@ func (a *Agent) due(now assessment) string {
 		return "policy"
 	case last == nil || last.state.Standing.Epoch != standing.Epoch || standing.Silent:
 		return "start"
-	case len(now.state.Journal) > 0:
+	case len(now.state.Journal)+len(now.state.Kills) > 0:
 		return "journal"
+	case now.retainted || !slices.Equal(now.Inputs.Taints, last.Inputs.Taints):
+		return "taint"
+	case slices.Contains(now.Inputs.Taints, wire.NeedToStopTaint) && now.Inputs.Empty() != last.Inputs.Empty():
+		return "drain"
 	case now.hold != nil && (last.hold == nil || !last.hold.Since.Equal(now.hold.Since)):
 		return "hold"
 	case now.Inputs.SizeStands() && now.Inputs.Capacity != standing.Intended,

@@ -133,12 +133,13 @@ func (a *Agent) stop(ctx context.Context) error {
 	a.stopping = true
 	a.mu.Unlock()
 
+	a.troubles.note("disarm the preemption", a.disarm(ctx))
 	err := a.giveBackPatiently(ctx)
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
 	defer cancel()
 	// Neither of these need work: without its key the agent is probed, and found dead.
 	_ = a.Cache.Withdraw(ctx, a.Node)
-	if len(a.checkpointed().Journal) > 0 && a.renew(ctx) == nil {
+	if s := a.checkpointed(); len(s.Journal)+len(s.Kills) > 0 && a.renew(ctx) == nil {
 		_ = a.report(ctx)
 	}
 	if err != nil {

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -13,13 +15,15 @@ var (
 		"The node's vcores, by kind. A kind that is unknown is left out.", []string{"kind"}, nil)
 	containersMetric = prometheus.NewDesc("headroom_node_containers", "Containers on the node.", nil, nil)
 	stateMetric      = prometheus.NewDesc("headroom_node_state",
-		"1 if the node is active (not in shadow mode), paused, or leased (over its baseline).", []string{"state"}, nil)
+		"1 if the node is active (not in shadow mode), paused, leased (over its baseline), or no_kill (switched so).", []string{"state"}, nil)
+	taintMetric   = prometheus.NewDesc("headroom_node_taint", "1 if the node has the taint.", []string{"key"}, nil)
+	diskMetric    = prometheus.NewDesc("headroom_node_disk_used_ratio", "The used share of the fullest local disk, in bytes or inodes.", nil, nil)
 	renewedMetric = prometheus.NewDesc("headroom_lease_renewed_timestamp_seconds", "When the control plane last answered.", nil, nil)
 )
 
 // Describe implements prometheus.Collector.
 func (a *Agent) Describe(ch chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{memoryMetric, vcoresMetric, containersMetric, stateMetric, renewedMetric} {
+	for _, desc := range []*prometheus.Desc{memoryMetric, vcoresMetric, containersMetric, stateMetric, taintMetric, diskMetric, renewedMetric} {
 		ch <- desc
 	}
 }
@@ -46,14 +50,23 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 			gauge(vcoresMetric, *usage.VCores, kind)
 		}
 	}
-	for state, holds := range map[string]bool{"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased} {
-		value := 0.0
-		if holds {
-			value = 1
-		}
-		gauge(stateMetric, value, state)
+	for state, holds := range map[string]bool{"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill()} {
+		gauge(stateMetric, oneIf(holds), state)
+	}
+	for _, key := range wire.TaintKeys() {
+		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key)), string(key))
+	}
+	if r.Disks != nil {
+		gauge(diskMetric, r.Disks.Fullest)
 	}
 	if renewed := now.state.RenewedAt; !renewed.IsZero() {
 		gauge(renewedMetric, float64(renewed.Unix()))
 	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

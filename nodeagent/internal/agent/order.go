@@ -51,6 +51,8 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 		return errors.New("the node is in shadow mode")
 	case !now.complete() || node.ID != order.NodeID:
 		return fmt.Errorf("the order is for %s, and the NodeManager is now %s", order.NodeID, now.YARN.NodeID)
+	case now.state.Armed != nil:
+		return errors.New("a preemption has yet to be disarmed")
 	case !now.Inputs.InService():
 		return fmt.Errorf("YARN has the node as %s", node.State)
 	case node.Capacity != order.From:
@@ -71,16 +73,24 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 func (a *Agent) checkCurrent(order wire.Order) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	latest := max(a.state.LastOrder, a.state.Standing.Seq)
-	switch left := order.Expires.Sub(a.Now()); {
-	case order.Node != a.Node:
-		return fmt.Errorf("the order is for node %v", order.Node)
-	case order.Epoch == "" || order.Epoch != a.state.Standing.Epoch:
-		return errors.New("the order is from another epoch of the node's workflow")
-	case order.Seq <= latest:
+	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
+		return err
+	}
+	if latest := max(a.state.LastOrder, a.state.Standing.Seq); order.Seq <= latest {
 		return fmt.Errorf("order %d is not after %d", order.Seq, latest)
-	case order.Term != a.term || a.stopping:
-		return errors.New("a restore, a lapsed lease or a restart has voided the order")
+	}
+	return nil
+}
+
+// checkAuthority is what orders of every kind must pass. The caller holds a.mu.
+func (a *Agent) checkAuthority(node wire.Node, epoch, term string, expires time.Time) error {
+	switch left := expires.Sub(a.Now()); {
+	case node != a.Node:
+		return fmt.Errorf("the order is for node %v", node)
+	case epoch == "" || epoch != a.state.Standing.Epoch:
+		return errors.New("the order is from another epoch of the node's workflow")
+	case term != a.currentTerm() || a.stopping:
+		return errors.New("a kill by the guard, a restore, a lapsed lease or a restart has voided the order")
 	case left <= 0:
 		return fmt.Errorf("the order expired %v ago", -left.Round(time.Millisecond))
 	case left > maxOrderLife:

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -19,13 +20,18 @@ const (
 	maxBackoff       = 3 * time.Minute
 )
 
+// reliefBackoff is the longest wait between reports of a shortage that evictions do not end.
+var reliefBackoff = map[wire.Shortage]time.Duration{wire.ShortOfMemory: maxUrgentBackoff, wire.ShortOfDisk: maxBackoff}
+
 // pace is when the reconcile loop next does each thing.
 type pace struct {
 	renew, resync, ask time.Time
 
-	asking, renewing, reporting, pressing, givingBack backoff
+	asking, renewing, reporting, pressing, givingBack, relieving backoff
 	// reported is the last assessment that the workflow received.
 	reported *assessment
+	// rehearsed has the victims that were announced in place of being evicted.
+	rehearsed map[string]bool
 }
 
 func (p *pace) shouldAsk(v observe.View) bool {
@@ -51,6 +57,10 @@ func (b *backoff) after(now time.Time, err error, limit time.Duration) {
 		*b = backoff{}
 		return
 	}
+	b.extend(now, limit)
+}
+
+func (b *backoff) extend(now time.Time, limit time.Duration) {
 	b.last, b.wait = now, jittered(min(max(2*b.wait, minBackoff), limit))
 }
 

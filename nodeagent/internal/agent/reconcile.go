@@ -34,17 +34,27 @@ func (a *Agent) reconcile(ctx context.Context) error {
 	if a.loopAt = now.Time; now.HostErr == nil && now.ResourceManagerErr == nil {
 		a.sightedAt = now.Time
 	}
+	a.findings, a.inspectedAt = now.findings, now.Time
 	a.mu.Unlock()
+	a.rehearse(ctx, now)
 
+	shortage := now.shortage(a.Dir.MayKill)
+	if shortage == "" {
+		p.relieving = backoff{}
+	}
 	switch ended := a.leaseEnded(now); {
 	case ended != nil && p.givingBack.over(now.Time):
 		p.givingBack.after(now.Time, a.giveBack(ctx, ended.Error()), maxUrgentBackoff)
+	case shortage != "" && now.state.Standing.Epoch != "" && p.relieving.over(now.Time):
+		// While the shortage lasts, each report after the first waits longer, whatever came of it.
+		_ = a.consult(ctx) // it has logged its failure
+		p.relieving.extend(a.Now(), reliefBackoff[shortage])
 	case a.due(now) == "":
 	case now.urgent():
 		if p.pressing.over(now.Time) {
 			p.pressing.after(now.Time, a.consult(ctx), maxUrgentBackoff)
 		}
-	case now.ResourceManagerErr == nil && p.reporting.over(now.Time):
+	case (now.ResourceManagerErr == nil || len(now.state.Kills) > 0) && p.reporting.over(now.Time):
 		p.reporting.after(now.Time, a.consult(ctx), maxBackoff)
 	}
 	return nil

@@ -46,17 +46,20 @@ func (a *Agent) consult(ctx context.Context) error {
 func (a *Agent) report(ctx context.Context) error {
 	// Taken before the reading, so that any write after this point voids the order.
 	a.mu.Lock()
-	term, stopping := a.term, a.stopping
+	term, stopping := a.currentTerm(), a.stopping
 	a.mu.Unlock()
 
 	began := a.Now()
 	a.Observer.SampleContainers(ctx)
-	if err := a.ask(ctx); err != nil {
-		return err
-	}
+	unverified := a.ask(ctx)
 	now := a.assess()
-	trigger := a.due(now)
-	if trigger == "" {
+	trigger, shortage := a.due(now), now.shortage(a.Dir.MayKill)
+	switch {
+	case shortage != "" && !stopping:
+		trigger = "shortage" // an eviction can do without the ResourceManager
+	case unverified != nil && len(now.state.Kills) == 0:
+		return unverified
+	case trigger == "":
 		return errNothingDue
 	}
 
@@ -72,6 +75,7 @@ func (a *Agent) report(ctx context.Context) error {
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
 		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
 		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping,
+		Unverified: unverified != nil, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	orders := a.orders.Load()
 	sending, cancel := context.WithTimeout(ctx, reportTimeout)
@@ -87,19 +91,24 @@ func (a *Agent) report(ctx context.Context) error {
 	} else {
 		telemetry.Describe(span, a.Node, receipt.Event, &now.Rationale)
 	}
-	return a.acknowledged(now, receipt)
+	return errors.Join(a.acknowledged(now, receipt), unverified)
+}
+
+func (now assessment) killsToReport() []wire.Event {
+	return now.state.Kills[:min(len(now.state.Kills), wire.MaxKills)]
 }
 
 // acknowledged forgets what the workflow now knows.
 func (a *Agent) acknowledged(sent assessment, receipt wire.Receipt) error {
-	known := sent.state.Journal
+	known := slices.Concat(sent.state.Journal, sent.killsToReport())
 	if receipt.Unaudited == nil {
-		known = append(slices.Clip(known), receipt.Event)
+		known = append(known, receipt.Event)
+	}
+	isKnown := func(e wire.Event) bool {
+		return slices.ContainsFunc(known, func(k wire.Event) bool { return k.Is(e) && k.Result == e.Result })
 	}
 	err := a.takeStanding(receipt.Standing, sent.Time, func(s *checkpoint.State) {
-		s.Journal = slices.DeleteFunc(slices.Clone(s.Journal), func(e wire.Event) bool {
-			return slices.ContainsFunc(known, func(k wire.Event) bool { return k.Time.Equal(e.Time) && k.Result == e.Result })
-		})
+		s.Journal, s.Kills = slices.DeleteFunc(slices.Clone(s.Journal), isKnown), slices.DeleteFunc(slices.Clone(s.Kills), isKnown)
 	})
 	if err != nil {
 		return err

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
 func (a *Agent) sampleNode(context.Context) {
@@ -13,6 +15,7 @@ func (a *Agent) sampleNode(context.Context) {
 	defer a.rouse()
 	view := a.Observer.View()
 	a.troubles.note("read the node's usage", view.HostErr)
+	a.brief(view)
 
 	s := view.Snapshot
 	if s.NodeUsage.Memory == nil || s.NodeUsage.VCores == nil {
@@ -40,7 +43,34 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 	now := a.assess()
 	a.troubles.note("read the NodeManager", now.NodeManagerErr)
 	a.troubles.note("measure every container", now.ContainersErr)
+	a.preferVictims(now)
 	a.publish(ctx, now)
+}
+
+// learnApplications has its own loop, so that a slow ResourceManager delays no sample.
+func (a *Agent) learnApplications(ctx context.Context) {
+	if err := a.Observer.LearnApplications(ctx, observe.Forever); !errors.Is(err, observe.ErrNotDue) && ctx.Err() == nil {
+		a.troubles.note("read every application, so some count as protected", err)
+	}
+}
+
+func (a *Agent) sampleDisks(context.Context) {
+	a.Observer.SampleDisks()
+}
+
+// How often the agent looks for a full volume, and how long it may then walk it.
+const (
+	measureInterval = 5 * time.Second
+	measureTimeout  = 2 * time.Minute
+)
+
+func (a *Agent) measureHolders(ctx context.Context) {
+	view := a.Observer.View()
+	_, _, rules := a.settings(view)
+	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
+	defer cancel()
+	a.Observer.MeasureHolders(ctx, rules)
+	a.troubles.note("measure the local disks", a.Observer.View().DisksErr)
 }
 
 // publish sends the new samples to Redis. Those that it does not take are dropped.

@@ -14,6 +14,10 @@ import (
 
 func newTerm() string { return rand.Text()[:12] }
 
+// currentTerm also changes with each kill of the guard's, at once and without its taking a lock.
+// The caller holds a.mu.
+func (a *Agent) currentTerm() string { return fmt.Sprint(a.term, ".", a.Guard.Kills()) }
+
 // checkpointed returns the state. Its slices are replaced and never changed, so a copy is safe to keep.
 func (a *Agent) checkpointed() checkpoint.State {
 	a.mu.Lock()
@@ -69,9 +73,19 @@ func (a *Agent) recover(ctx context.Context) error {
 	if state.ResizedAt.After(now) {
 		state.ResizedAt = now
 	}
+	if state.OOM.Seen.After(now) {
+		state.OOM.Since, state.OOM.Seen = now, now
+	}
 	if write := state.InFlight; write != nil {
 		a.Audit.Record(ctx, a.Node, write.Event, write.Rationale)
 		state.InFlight = nil
+	}
+	a.resumeEviction(ctx, &state)
+	// How long the node has been well is not known, so each taint's hold starts again.
+	for _, t := range state.Standing.Taints {
+		if !t.Manual {
+			a.findings = append(a.findings, wire.Finding{Key: t.Key, Reason: t.Reason, Since: now, Seen: now})
+		}
 	}
 	a.Observer.Recall(state.YARN, state.Baseline, state.BaselineStated)
 	a.remember(func(s *checkpoint.State) { *s = state })

@@ -16,7 +16,7 @@ import (
 
 const writeTimeout = 20 * time.Second
 
-// write is the agent's one way to change YARN: journal, resize, audit. The caller
+// write is the agent's one way to change its size in YARN: journal, resize, audit. The caller
 // holds a.writing. seq is that of the order, or 0 if the agent acts by itself.
 func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why *wire.Rationale, seq int64) wire.Event {
 	// A write that has begun is seen through, even if the agent is told to stop.
@@ -25,7 +25,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	now, before := a.Now(), a.checkpointed()
 	extra := event.To.Exceeds(a.Observer.View().Snapshot.Baseline)
 	journal := func(s *checkpoint.State) {
-		others := slices.DeleteFunc(slices.Clone(s.Journal), func(e wire.Event) bool { return e.Time.Equal(event.Time) })
+		others := slices.DeleteFunc(slices.Clone(s.Journal), event.Is)
 		s.Journal = appendRecent(others, event)
 		if seq > 0 {
 			s.LastOrder, s.LastResult = seq, event
@@ -38,12 +38,15 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	err := a.update(func(s *checkpoint.State) {
 		s.Leased, s.Unconfirmed = s.Leased || extra, appendRecent(s.Unconfirmed, event.To)
 		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
+		if event.Action == wire.ActionPreempt {
+			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: event.From}
+		}
 		journal(s)
 	})
-	// A full disk may stop the node from growing, but never from shrinking.
+	// A full disk may stop the node from growing, or from preempting, but never from shrinking.
 	if err != nil && event.To.Exceeds(event.From) {
 		event.Result, event.Error = wire.Refused, "cannot journal it: "+err.Error()
-	} else if err := a.resize(ctx, nodeID, event.To); err != nil {
+	} else if err := a.resize(ctx, nodeID, event); err != nil {
 		event.Error = err.Error()
 	} else {
 		event.Result, event.Error = wire.Done, ""
@@ -54,10 +57,13 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 		switch event.Result {
 		case wire.Done:
 			s.Leased, s.Unconfirmed, s.ResizedAt = extra, nil, now
+			if event.Action == wire.ActionDisarm {
+				s.Armed = nil
+			}
 		case wire.Failed:
 			s.ResizedAt = now // it cost the ResourceManager as much
 		case wire.Refused:
-			s.Leased, s.Unconfirmed = before.Leased, before.Unconfirmed
+			s.Leased, s.Unconfirmed, s.Armed = before.Leased, before.Unconfirmed, before.Armed
 		}
 		s.InFlight = nil
 		journal(s)
@@ -70,11 +76,15 @@ func appendRecent[T any](items []T, item T) []T {
 	return slices.Concat(items[max(0, len(items)+1-wire.MaxJournal):], []T{item})
 }
 
-func (a *Agent) resize(ctx context.Context, nodeID string, size wire.Size) error {
+func (a *Agent) resize(ctx context.Context, nodeID string, event wire.Event) error {
 	ctx, span := a.Tracer.Start(ctx, "yarn resize", trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(attribute.String("yarn.node_id", nodeID)))
 	defer span.End()
-	node, err := a.YARN.Resize(ctx, nodeID, size)
+	resize := a.YARN.Resize
+	if event.Action == wire.ActionPreempt {
+		resize = a.YARN.Preempt
+	}
+	node, err := resize(ctx, nodeID, event.To)
 	if err != nil {
 		span.SetStatus(codes.Error, err.Error())
 		return err

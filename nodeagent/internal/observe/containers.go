@@ -59,6 +59,19 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.local = side
+	o.local.containers = o.ranked(side.containers)
+}
+
+// Prefer gives the processes of each container an oom_score_adj, and returns the first failure.
+func (o *Observer) Prefer(score func(policy.Container) int) (err error) {
+	o.listing.Lock()
+	defer o.listing.Unlock()
+	for _, c := range o.View().Snapshot.Containers {
+		if c.Usage.Memory != nil && *c.Usage.Memory > 0 {
+			err = cmp.Or(err, o.Containers.Prefer(host.ContainerRef{ID: c.ID, App: c.App}, score(c)))
+		}
+	}
+	return err
 }
 
 // measure returns the containers with their usage, and why the first unknown one is unknown.
@@ -68,14 +81,21 @@ func (o *Observer) measure(listed []yarn.Container, now time.Time) (containers [
 		refs[i] = host.ContainerRef{ID: c.ID, App: c.App}
 	}
 	containers = make([]policy.Container, len(listed))
-	next := make(map[string]tracked, len(listed))
+	next, requests := make(map[string]tracked, len(listed)), make(map[string]wire.Size, len(listed))
 	for i, reading := range o.Containers.Read(refs) {
 		c, t := listed[i], o.tracked[listed[i].ID]
 		usage, err := t.advance(c.State, reading, now)
 		unreadable = cmp.Or(unreadable, err)
 		next[c.ID] = t
-		containers[i] = policy.Container{ID: c.ID, App: c.App, Request: c.Request, Usage: usage, AgeSeconds: new(math.Round(t.age.Seconds()))}
+		requests[c.ID] = c.Request
+		containers[i] = policy.Container{
+			ID: c.ID, App: c.App, Request: c.Request, Opportunistic: c.Opportunistic, Usage: usage, AgeSeconds: new(math.Round(t.age.Seconds())),
+		}
+		if !c.State.Running() {
+			containers[i].State = string(c.State)
+		}
 	}
+	o.requests.Store(&requests)
 	o.tracked = next
 	return containers, unreadable
 }

@@ -21,6 +21,8 @@ type nodeSide struct {
 
 // SampleNode reads the kernel. It makes no network call.
 func (o *Observer) SampleNode() {
+	o.sampling.Lock()
+	defer o.sampling.Unlock()
 	reading, err := o.Host.Read()
 	now := o.Now()
 	o.mu.Lock()
@@ -52,7 +54,7 @@ func (o *Observer) describeNode(v *View) {
 		return
 	}
 
-	s.NodeUsage.Memory = new(last.Used)
+	s.NodeUsage.Memory, s.Load, s.Stalls = new(last.Used), last.Load, last.Stalls
 	if len(samples) > 1 {
 		s.NodeUsage.VCores = new(cores(last.CPUTime-first.CPUTime, last.at.Sub(first.at)))
 	}

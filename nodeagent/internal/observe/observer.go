@@ -1,5 +1,5 @@
-// Package observe watches a node from three sides, each at its own pace: the kernel,
-// the NodeManager and the ResourceManager. What it could not read lately is unknown.
+// Package observe watches a node from four sides, each at its own pace: the kernel, the
+// local disks, the NodeManager and the ResourceManager. What it could not read lately is unknown.
 package observe
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -34,6 +35,7 @@ type Host interface {
 type Containers interface {
 	Read(refs []host.ContainerRef) []host.ContainerReading
 	Limit() (wire.MiB, bool)
+	Prefer(ref host.ContainerRef, oomScoreAdj int) error
 }
 
 // NodeManager is the node's own YARN daemon.
@@ -48,6 +50,8 @@ type ResourceManager interface {
 	Info(ctx context.Context) (yarn.ClusterInfo, error)
 	Scheduler(ctx context.Context) (yarn.Scheduler, error)
 	Node(ctx context.Context, id string) (yarn.Node, error)
+	Application(ctx context.Context, id string) (yarn.Application, error)
+	GrantedAt(ctx context.Context, container string) (time.Time, error)
 }
 
 // Sources are what an observer watches, and what it is told.
@@ -56,6 +60,8 @@ type Sources struct {
 	Containers      Containers
 	NodeManager     NodeManager
 	ResourceManager ResourceManager
+	// Disks is nil if no local directory is known.
+	Disks Disks
 	// Site reads Hadoop's files afresh. It fails if there are none.
 	Site func() (yarn.Site, error)
 	Now  func() time.Time
@@ -65,6 +71,8 @@ type Sources struct {
 	Physical, Baseline wire.Size
 	// Window is the time over which CPU is averaged and memory's peak is taken.
 	Window time.Duration
+	// DiskCutoff is the share at which the NodeManager gives up a local directory.
+	DiskCutoff float64
 	// SharedPageCache is true if the dirty pages that Host reports are not the node's alone.
 	SharedPageCache bool
 }
@@ -76,11 +84,18 @@ type Observer struct {
 	// listing lets one SampleContainers run at a time, and guards tracked.
 	listing sync.Mutex
 	tracked map[string]tracked
+	// sampling lets one SampleNode run at a time, and learning one change to apps.
+	sampling, learning sync.Mutex
+	// apps and requests are replaced whole, so that the guard reads them without a lock.
+	apps     atomic.Pointer[applications]
+	requests atomic.Pointer[map[string]wire.Size]
 
 	mu      sync.Mutex
 	node    nodeSide
 	local   nodeManagerSide
 	cluster resourceManagerSide
+	disks   diskSide
+	grants  map[string]time.Time
 }
 
 // New returns an observer that has seen nothing yet.
@@ -88,6 +103,8 @@ func New(s Sources) *Observer {
 	notYet := errors.New("not read yet")
 	o := &Observer{Sources: s}
 	o.node.err, o.local.err, o.cluster.err = notYet, notYet, notYet
+	o.apps.Store(&applications{})
+	o.requests.Store(&map[string]wire.Size{})
 	return o
 }
 
@@ -107,7 +124,7 @@ type View struct {
 	Disputed bool
 
 	// Why each source is not known, or nil.
-	HostErr, NodeManagerErr, ContainersErr, ResourceManagerErr error
+	HostErr, NodeManagerErr, ContainersErr, ResourceManagerErr, DisksErr error
 }
 
 // View returns the node as it was last seen.
@@ -118,6 +135,7 @@ func (o *Observer) View() View {
 	o.describeNode(&v)
 	o.describeContainers(&v)
 	o.describeCluster(&v)
+	o.describeDisks(&v)
 
 	s := &v.Snapshot
 	if s.YARNUsage.Memory != nil && s.NodeUsage.Memory != nil {

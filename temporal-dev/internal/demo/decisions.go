@@ -14,7 +14,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // decisions follows an audit log.
@@ -57,7 +56,7 @@ func (d *decisions) print(out io.Writer) error {
 
 // because is short, where the record's own reason would fill several lines.
 func because(r audit.Record) string {
-	if r.Rationale == nil || r.Action == wire.ActionRestore || r.Reason != policy.Summary(r.Decision) || r.Inputs.NodeUsage.Memory == nil {
+	if r.Rationale == nil || r.Decision.Rule != "threshold" || r.Reason != policy.Summary(r.Decision) || r.Inputs.NodeUsage.Memory == nil {
 		return r.Reason
 	}
 	used := *r.Inputs.NodeUsage.Memory

@@ -97,6 +97,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 
 // describeNode adds the agent's settings to the stack's config. The pace suits
 // containers that live for half a minute; the thresholds and the cap are the defaults.
+// How full this machine's disk is should not decide how the demo goes.
 func describeNode(file string, cluster *hadoop.Cluster, node *node) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
@@ -105,7 +106,7 @@ func describeNode(file string, cluster *hadoop.Cluster, node *node) error {
 	_, err = fmt.Fprintf(f, `yarn: {conf_dir: %q}
 node: {name: demo, %s}
 agent: {listen: "", window: 10s}
-policy: {mode: active, min_interval: 10s, warmup: 10s}
+policy: {mode: active, min_interval: 10s, warmup: 10s, disk: {threshold: off}}
 `, cluster.ConfDir(), node.settings(cluster.NodeManager.PIDFile()))
 	return errors.Join(err, f.Close())
 }

@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// exclusively runs a write with YARN's word on the node, which no other writer on the node can outdate.
+func (a *Agent) exclusively(ctx context.Context, write func(yarn.Node) error) error {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	unlock, err := a.Dir.LockResizes(asking)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	node, err := a.Observer.AskResourceManager(asking)
+	if err == nil {
+		err = node.Resizable()
+	}
+	if err != nil {
+		return err
+	}
+	return write(node)
+}
+
+func failure(event wire.Event) error {
+	if event.Result == wire.Done {
+		return nil
+	}
+	return errors.New(event.Error)
+}
+
+// close shrinks the node to its floor, which kills nothing.
+func (a *Agent) close(ctx context.Context, reason string) wire.Event {
+	event := wire.Event{Time: a.Now(), Action: wire.ActionClose, Result: wire.Done, Stage: wire.StageClose, Reason: reason}
+	err := a.exclusively(ctx, func(node yarn.Node) error {
+		now := a.assess()
+		if event.From, event.To = node.Capacity, policy.Closed(now.Inputs.Conditions, now.Rules); event.To != event.From {
+			event = a.write(ctx, node.ID, event, now.rationale(wire.Plan{Size: event.To, Reason: reason}), 0)
+		}
+		return nil
+	})
+	if err != nil {
+		outcome(&event, err)
+		return a.Audit.Record(ctx, a.Node, event, nil)
+	}
+	return event
+}
+
+// tend makes the two writes that must not wait for the control plane, as the reconcile
+// loop may be doing: it disarms a preemption, and closes a node that has run out of memory.
+func (a *Agent) tend(ctx context.Context) {
+	var retry backoff
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-a.urged:
+		case <-tick:
+		}
+		if retry.over(a.Now()) {
+			err := a.disarm(ctx)
+			a.troubles.note("disarm the preemption", err)
+			retry.after(a.Now(), errors.Join(err, a.closeAfterOOM(ctx)), maxUrgentBackoff)
+		}
+	}
+}
+
+// closeAfterOOM closes the node, until the workflow has the taint and keeps it closed.
+func (a *Agent) closeAfterOOM(ctx context.Context) error {
+	state := a.checkpointed()
+	if state.OOM.Key == "" || slices.ContainsFunc(state.Standing.Taints, func(t wire.Taint) bool { return t.Key == wire.OOMTaint }) {
+		return nil
+	}
+	now := a.assess()
+	if !slices.Contains(now.Inputs.Taints, wire.OOMTaint) {
+		a.remember(func(s *checkpoint.State) {
+			if s.OOM == state.OOM {
+				s.OOM = wire.Finding{} // it is over
+			}
+		})
+		return nil
+	}
+	if now.Mode != wire.Active || !now.complete() || !now.Inputs.InService() || policy.Closed(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
+		return nil
+	}
+	if now.ResourceManagerErr != nil {
+		return nil // the reconcile loop keeps asking it
+	}
+	ctx, span := a.Tracer.Start(ctx, "close")
+	defer span.End()
+	return failure(a.close(ctx, state.OOM.Reason))
+}

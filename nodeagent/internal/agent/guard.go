@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"syscall"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+)
+
+// Guard kills at the critical level by itself, and keeps the one list of dying victims.
+type Guard interface {
+	Run(ctx context.Context)
+	Brief(guard.Briefing)
+	Events() <-chan guard.Event
+	Kills() uint64
+
+	Dying() guard.Dying
+	Claim(generation uint64, victims []wire.Victim) bool
+	Release(victims []wire.Victim)
+	Signal(victim wire.Victim, signal syscall.Signal) error
+}
+
+// brief tells the guard what it may do. It runs with each sample of the kernel, and waits for no network.
+func (a *Agent) brief(view observe.View) {
+	mode, _, rules := a.settings(view)
+	var switchedOff error
+	if !a.Dir.MayKill() {
+		switchedOff = fmt.Errorf("%s exists", a.Dir.NoKillFile())
+	}
+	a.troubles.note("kill", switchedOff)
+	a.Guard.Brief(guard.Briefing{
+		Rules: rules, Armed: mode == wire.Active && switchedOff == nil,
+		Physical: a.Observer.Physical.Memory, Baseline: view.Snapshot.Baseline, Describe: a.Observer.Describe,
+	})
+}
+
+// preferVictims makes the kernel, as the last line, take cheap containers first.
+func (a *Agent) preferVictims(now assessment) {
+	if now.Mode == wire.Active {
+		err := a.Observer.Prefer(func(c policy.Container) int { return policy.OOMScore(c, now.Rules) })
+		a.troubles.note("set every container's oom_score_adj", err)
+	}
+}
+
+// guard runs the guard, and follows up each thing that it does, down to the last.
+func (a *Agent) guard(ctx context.Context) {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		a.Guard.Run(ctx)
+	}()
+	for events := a.Guard.Events(); ; {
+		select {
+		case event := <-events:
+			a.heed(context.WithoutCancel(ctx), event)
+		case <-stopped:
+			for len(events) > 0 {
+				a.heed(context.WithoutCancel(ctx), <-events)
+			}
+			return
+		}
+	}
+}
+
+// heed journals what the guard did or saw, has the node closed, and has the workflow told.
+func (a *Agent) heed(ctx context.Context, g guard.Event) {
+	ctx, span := a.Tracer.Start(ctx, "guard", trace.WithNewRoot(), trace.WithTimestamp(g.Time))
+	defer span.End()
+	now := a.assess()
+	now.Inputs.NodeUsage.Memory, now.Inputs.YARNUsage.Memory = g.Reading.NodeUsage.Memory, g.Reading.YARNUsage.Memory
+
+	events := a.eventsOf(ctx, g.Plan, g.Time, wire.Done)
+	for i, e := range events {
+		if g.Hastened {
+			events[i].Action = wire.ActionHasten
+		}
+		switch err := g.Errors[e.Victim.ID()]; {
+		case g.Shadow:
+			events[i].Result = wire.Shadowed
+		case err != nil:
+			events[i].Result, events[i].Error = wire.Failed, err.Error()
+		}
+	}
+	if g.KernelKills > 0 {
+		reason := fmt.Sprintf("it killed %d processes", g.KernelKills)
+		if !g.Short {
+			reason += ", at a limit of their own: the node had memory to spare"
+		} else {
+			a.noteOOM("the kernel's OOM killer has acted")
+		}
+		events = append(events, wire.Event{Time: g.Time, Action: wire.ActionKernelKill, Result: wire.Done, Reason: reason})
+	}
+	a.journalKills(ctx, events, now.rationale(g.Plan))
+}
+
+// noteOOM taints the node, and has it closed without waiting for the workflow.
+func (a *Agent) noteOOM(reason string) {
+	now := a.Now().UTC()
+	a.remember(func(s *checkpoint.State) {
+		s.OOM = wire.Finding{Key: wire.OOMTaint, Reason: reason, Since: now, Seen: now}
+	})
+	poke(a.urged)
+}

@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// maxUnreported bounds the checkpoint through a long outage. The audit log has them all.
+	maxUnreported = 1024
+	// dyingTime is how long a victim of an agent that has crashed may still be on its way out.
+	dyingTime = 30 * time.Second
+)
+
+// eventsOf returns one event for each victim of a plan.
+func (a *Agent) eventsOf(ctx context.Context, plan wire.Plan, at time.Time, result wire.Result) (events []wire.Event) {
+	for _, v := range plan.Victims {
+		events = append(events, wire.Event{
+			Time: at.UTC(), Action: wire.ActionEvict, Result: result, Reason: plan.Reason, TraceID: audit.TraceID(ctx),
+			Victim: v, Stage: plan.Stage, Method: plan.Method,
+		})
+	}
+	return events
+}
+
+// rationale explains a plan for the audit log, with a count of the containers that each reason spared.
+func (now assessment) rationale(plan wire.Plan) *wire.Rationale {
+	why := now.Rationale
+	why.Decision.Rule, why.Decision.Capacity = "eviction", plan.Size.Or(why.Inputs.Capacity)
+	why.Decision.Safeguards, why.Decision.Reasons = []wire.Safeguard{}, []string{plan.Reason}
+	spared := map[string]int{}
+	for _, s := range plan.Spared {
+		spared[s.Why]++
+	}
+	for _, reason := range slices.Sorted(maps.Keys(spared)) {
+		why.Decision.Reasons = append(why.Decision.Reasons, fmt.Sprintf("spared %d: %s", spared[reason], reason))
+	}
+	return &why
+}
+
+// journalKills audits kills, and keeps them until the workflow has acknowledged them.
+func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire.Rationale) {
+	for i, event := range events {
+		if event.Stage == wire.StageExtremeKill && event.Result == wire.Done {
+			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
+		}
+		ctx, span := a.Tracer.Start(ctx, string(event.Action))
+		events[i] = a.Audit.Record(ctx, a.Node, event, why)
+		span.End()
+	}
+	a.remember(func(s *checkpoint.State) {
+		s.Kills = slices.Concat(s.Kills, events)
+		s.Kills = s.Kills[max(0, len(s.Kills)-maxUnreported):]
+		s.Evicting = slices.Clone(s.Evicting)
+		for i, pending := range s.Evicting {
+			if at := slices.IndexFunc(events, pending.Is); at >= 0 {
+				s.Evicting[i] = events[at]
+			}
+		}
+	})
+	a.rouse()
+}
+
+// interrupted is what the checkpoint says of a victim until its outcome is known.
+const interrupted = "the agent died before it saw the outcome"
+
+// resumeEviction takes up the victims of an order that a crash interrupted. Their memory
+// counts as freed again, so that nobody is evicted in their place.
+func (a *Agent) resumeEviction(ctx context.Context, state *checkpoint.State) {
+	var dying []wire.Victim
+	state.Evicting = slices.DeleteFunc(state.Evicting, func(e wire.Event) bool { return e.Error != "" && e.Error != interrupted })
+	for i, e := range state.Evicting {
+		if e.Error == interrupted {
+			state.Kills = append(state.Kills, a.Audit.Record(ctx, a.Node, e, nil))
+			state.Evicting[i].Error = ""
+		}
+		if age := a.Now().Sub(e.Time); e.Victim.Container != "" && age >= 0 && age < dyingTime {
+			dying = append(dying, e.Victim)
+		}
+	}
+	if len(dying) > 0 {
+		a.Guard.Claim(a.Guard.Dying().Generation, dying) // nothing else runs yet
+	}
+}
+
+// rehearse records, once for each, the victims that shadow mode or the switch keeps alive.
+func (a *Agent) rehearse(ctx context.Context, now assessment) {
+	if !now.complete() || now.Mode == wire.Active && a.Dir.MayKill() {
+		a.pace.rehearsed = nil
+		return
+	}
+	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
+		for _, plan := range policy.Rehearse(now.Snapshot, now.Rules, shortage) {
+			plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool { return a.pace.rehearsed[v.ID()] })
+			if len(plan.Victims) == 0 {
+				continue
+			}
+			if a.pace.rehearsed == nil || len(a.pace.rehearsed) > maxUnreported {
+				a.pace.rehearsed = map[string]bool{}
+			}
+			for _, v := range plan.Victims {
+				a.pace.rehearsed[v.ID()] = true
+			}
+			ctx, span := a.Tracer.Start(ctx, "rehearsal")
+			a.journalKills(ctx, a.eventsOf(ctx, plan, now.Time, wire.Shadowed), now.rationale(plan))
+			span.End()
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// An eviction waits no longer than this for each kind of answer from the ResourceManager.
+	patience = 5 * time.Second
+	// An application's priority and queue can change, so a victim's are never older than this.
+	factsMaxAge = 10 * time.Second
+)
+
+// Survey takes a fresh reading, and returns the next stage of an eviction.
+func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey, error) {
+	a.evicting.Lock()
+	defer a.evicting.Unlock()
+	// Taken before the reading, so that any kill after this point voids the order.
+	a.mu.Lock()
+	a.survey, a.open = a.survey+1, true
+	survey := wire.Survey{Term: a.currentTerm(), Seq: a.survey}
+	a.mu.Unlock()
+
+	now := a.read(ctx, progress)
+	if !now.complete() && now.NodeManagerErr != nil || now.HostErr != nil {
+		// A restarted agent needs a moment, and the workflow asks again.
+		return wire.Survey{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
+	}
+	survey.TakenAt, survey.Plan = now.Time.UTC(), now.plan
+	survey.Plan.Spared = nil
+	survey.Closed = policy.Closed(now.Inputs.Conditions, now.Rules)
+	survey.SignalBudget, survey.KillsPerHour = now.Rules.Eviction.SignalBudget, now.Rules.Disk.KillsPerHour
+	return survey, nil
+}
+
+// reading is an assessment of fresh samples, with the plan that follows from it.
+type reading struct {
+	assessment
+	plan wire.Plan
+	// generation is that of the list of the dying on which the plan rests.
+	generation uint64
+}
+
+// read samples the node last, so that whoever had left the list of the dying has left its usage too.
+func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
+	dying := a.Guard.Dying()
+	a.Observer.SampleContainers(ctx)
+	a.consultResourceManager(ctx, progress)
+	if progress.Shortage == wire.ShortOfDisk {
+		a.Observer.SampleDisks()
+	}
+	a.Observer.SampleContainers(ctx)
+	a.Observer.SampleNode()
+
+	now := reading{assessment: a.assessWith(dying), generation: dying.Generation}
+	progress.NoPreemption = progress.NoPreemption || now.ResourceManagerErr != nil || now.state.Armed != nil
+	now.plan = policy.Next(now.Snapshot, now.Rules, progress)
+	switch {
+	case now.Mode != wire.Active:
+		now.plan = wire.Plan{Reason: "the node is in shadow mode"}
+	case !now.complete():
+		now.plan = wire.Plan{Reason: "the node's sizes are not known"}
+	case len(now.plan.Victims) > 0 && !a.Dir.MayKill():
+		now.plan = wire.Plan{Reason: "kills are switched off by " + a.Dir.NoKillFile()}
+	}
+	now.plan.Victims = now.plan.Victims[:min(len(now.plan.Victims), wire.MaxVictims)]
+	return now
+}
+
+// consultResourceManager brings up to date what only it knows. Without it, the last word stands.
+func (a *Agent) consultResourceManager(ctx context.Context, progress wire.Progress) {
+	briefly := func(ask func(context.Context)) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		ask(ctx)
+	}
+	var err error
+	a.writing.Lock()
+	briefly(func(ctx context.Context) { _, err = a.Observer.AskResourceManager(ctx) })
+	a.writing.Unlock()
+	if err != nil {
+		return
+	}
+	briefly(func(ctx context.Context) { _ = a.Observer.LearnApplications(ctx, factsMaxAge) }) // the agent's loop logs failures
+	if progress.Shortage == wire.ShortOfMemory && !progress.NoPreemption {
+		briefly(a.Observer.LearnGrants)
+	}
+}
