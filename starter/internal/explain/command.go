@@ -44,8 +44,9 @@ It runs the same code as the live system, and calls nothing.`,
 
 type explanation struct {
 	wire.Decision
-	// Evict lists the containers to end, in order. The threshold policy only resizes, so it names none.
-	Evict  []string     `json:"evict"`
+	// Evict lists the containers to end, in order.
+	Evict []string `json:"evict"`
+	eviction
 	Class  string       `json:"class,omitempty"`
 	Limits wire.Bounds  `json:"limits"`
 	Inputs wire.Reading `json:"inputs"`
@@ -57,10 +58,12 @@ func explain(s policy.Snapshot, cfg config.Config) explanation {
 	s.Bounds = wire.Bounds{Floor: cfg.Bounds.Floor.Or(s.Bounds.Floor), Cap: cfg.Bounds.Cap.Or(s.Bounds.Cap)}
 	class, rules := policy.Classify(cfg.Policy, s.Machine())
 	reading := s.Reading(rules)
-	return explanation{
-		Decision: policy.Decide(reading, rules), Evict: []string{},
+	e := explanation{
+		Decision: policy.Decide(reading, rules), eviction: rehearse(s, rules),
 		Class: class, Limits: policy.Limits(reading.Conditions, rules), Inputs: reading,
 	}
+	e.Evict = e.containers()
+	return e
 }
 
 func (e explanation) describe(w io.Writer) {
@@ -78,4 +81,5 @@ func (e explanation) describe(w io.Writer) {
 	for _, reason := range e.Reasons {
 		fmt.Fprintln(w, "- "+cli.Plain(reason))
 	}
+	e.eviction.describe(w)
 }

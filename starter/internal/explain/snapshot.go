@@ -73,6 +73,12 @@ func parseSnapshot(r io.Reader) (s policy.Snapshot, err error) {
 		// Something runs that is not listed. Any of the capacity may be handed out, and soon be used.
 		s.Granted = s.Granted.Or(s.Capacity)
 	}
+	for i, c := range s.Containers {
+		s.Containers[i].ID = cmp.Or(c.ID, fmt.Sprintf("containers[%d]", i))
+	}
+	if s.Disks == nil {
+		s.Disks = policy.SumUp(s.Volumes, 0)
+	}
 	return s, check(s)
 }
 
@@ -87,8 +93,16 @@ func check(s policy.Snapshot) error {
 	if min(s.Peak, s.Dirty, s.YARNLimit) < 0 || (wire.Size{}).Exceeds(s.Bounds.Floor.Min(s.Bounds.Cap)) {
 		errs = append(errs, errors.New("peak_mb, dirty_mb, yarn_limit_mb and bounds cannot be negative"))
 	}
+	for _, key := range s.Taints {
+		errs = append(errs, key.Check())
+	}
+	seen := map[string]bool{}
 	for i, c := range s.Containers {
 		name := fmt.Sprintf("containers[%d]", i)
+		if seen[c.ID] {
+			errs = append(errs, fmt.Errorf("%s has the id of an earlier container, %q; give each its own", name, c.ID))
+		}
+		seen[c.ID] = true
 		errs = append(errs, notNegative(name+".request", wire.Using(c.Request.Memory, float64(c.Request.VCores))), notNegative(name+".usage", c.Usage))
 		if c.AgeSeconds != nil && *c.AgeSeconds < 0 {
 			errs = append(errs, fmt.Errorf("%s.age_s cannot be negative", name))

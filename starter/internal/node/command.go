@@ -19,6 +19,9 @@ import (
 // action is what a command does to one node.
 type action func(ctx context.Context, s *session.Session, node wire.Node) error
 
+// runner makes a session's action into a command's RunE.
+type runner = func(session.Action) func(*cobra.Command, []string) error
+
 // Command returns `headroom node`.
 func Command() *cobra.Command {
 	group := &cobra.Command{Use: "node", Short: "Look at nodes, and steer them"}
@@ -34,13 +37,13 @@ func Command() *cobra.Command {
 		return cmd
 	}
 	add("show", "Show a node's sizes, state and last decision", show)
-	add("history", "List a node's recent decisions, oldest first", history)
+	group.AddCommand(historyCommand(run))
 
 	var reason string
 	var direct directFlags
 	pause := add("pause", "Stop a node from growing, until resume", steer(wire.UpdatePause, &reason))
 	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
-of its lease can still take it down to its baseline.`
+of its lease can still take it down to its baseline. Only the guard evicts there.`
 	resume := add("resume", "Lift a pause or a restore", steer(wire.UpdateResume, &reason))
 	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
 		func(ctx context.Context, s *session.Session, node wire.Node) error {
@@ -51,7 +54,9 @@ of its lease can still take it down to its baseline.`
 It needs neither the node's agent nor the control plane: if the node's workflow does
 not answer, it writes to the ResourceManager itself.`
 	direct.add(restore)
-	for _, cmd := range []*cobra.Command{pause, resume, restore} {
+	taints := taintCommands(run, &reason)
+	group.AddCommand(taints...)
+	for _, cmd := range append(taints, pause, resume, restore) {
 		cmd.Flags().StringVar(&reason, "reason", "", "why, for the node's history and the audit log")
 	}
 	return group
@@ -71,7 +76,7 @@ func forNode(do action) session.Action {
 	}
 }
 
-func completeHost(run func(session.Action) func(*cobra.Command, []string) error) cobra.CompletionFunc {
+func completeHost(run runner) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (hosts []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			// A shell has no use for the error.

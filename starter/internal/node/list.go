@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -24,14 +26,15 @@ const (
 // row is a node in brief.
 type row struct {
 	wire.Node
-	// State is ok, shrunk (under its baseline), paused, silent, new, unknown, or YARN's word for a node that is out of service.
-	State     string     `json:"state"`
-	Mode      wire.Mode  `json:"mode,omitempty"`
-	Class     string     `json:"class,omitempty"`
-	Baseline  wire.Size  `json:"baseline,omitzero"`
-	Capacity  wire.Size  `json:"capacity,omitzero"`
-	Allocated wire.Size  `json:"allocated,omitzero"`
-	Usage     wire.Usage `json:"node_usage"`
+	// State is ok, shrunk (under its baseline), paused, draining, tainted, silent, new, unknown, or YARN's word for a node that is out of service.
+	State     string          `json:"state"`
+	Mode      wire.Mode       `json:"mode,omitempty"`
+	Class     string          `json:"class,omitempty"`
+	Baseline  wire.Size       `json:"baseline,omitzero"`
+	Capacity  wire.Size       `json:"capacity,omitzero"`
+	Allocated wire.Size       `json:"allocated,omitzero"`
+	Usage     wire.Usage      `json:"node_usage"`
+	Taints    []wire.TaintKey `json:"taints,omitempty"`
 	// Time is that of the reading: seconds old from Redis, and else that of the last report.
 	Time  time.Time `json:"time,omitzero"`
 	Error string    `json:"error,omitempty"`
@@ -45,12 +48,16 @@ func rowOf(node wire.Node, view cache.View) row {
 		state = strings.ToLower(r.State)
 	case r.Paused:
 		state = "paused"
+	case slices.Contains(r.Taints, wire.NeedToStopTaint):
+		state = "draining"
+	case len(r.Taints) > 0:
+		state = "tainted"
 	case r.Baseline.Exceeds(r.Capacity):
 		state = "shrunk"
 	}
 	return row{
 		Node: node, State: state, Mode: view.Mode, Class: view.Class, Time: view.Time,
-		Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage,
+		Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage, Taints: r.Taints,
 	}
 }
 
@@ -65,6 +72,7 @@ func rowOfStatus(status wire.NodeStatus) row {
 	}
 	view := cache.View{Time: status.ReportedAt, Mode: status.Last.Mode, Class: status.Last.Class, Reading: status.Last.Inputs}
 	view.Reading.Capacity, view.Reading.Paused = status.Intended, status.Pause != nil
+	view.Reading.Taints = policy.Keys(status.Taints, nil, nil)
 	r := rowOf(status.Node, view)
 	if !status.SilentSince.IsZero() {
 		r.State = "silent"

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -40,6 +38,12 @@ func (d details) describe(w io.Writer) {
 	if p := d.Pause; p != nil {
 		line("paused", "%v ago by %s: %s", age(p.Since), cmp.Or(p.By, "(unnamed)"), cmp.Or(p.Reason, "no reason given"))
 	}
+	for _, t := range d.Taints {
+		line("taint", "%s", describeTaint(t))
+	}
+	if d.Evicting != "" {
+		line("evicting", "for %s (workflow %s)", d.Evicting, d.EvictionID())
+	}
 	if !d.SilentSince.IsZero() {
 		line("silent", "for %v", age(d.SilentSince))
 	}
@@ -57,7 +61,8 @@ func (d details) describe(w io.Writer) {
 	line("physical", "%v", in.Physical)
 	line("baseline", "%v", in.Baseline)
 	line("capacity", "%v", d.Intended)
-	line("totals", "%d reports, %d resizes, %d restores, %d failures", d.Totals.Reports, d.Totals.Resizes, d.Totals.Restores, d.Totals.Failures)
+	line("totals", "%d reports, %d resizes, %d restores, %d evictions, %d kernel OOM kills, %d failures",
+		d.Totals.Reports, d.Totals.Resizes, d.Totals.Restores, d.Totals.Evictions, d.Totals.KernelKills, d.Totals.Failures)
 	if n := len(d.Samples); n > 0 {
 		var peak wire.MiB
 		for _, sample := range d.Samples {
@@ -69,25 +74,4 @@ func (d details) describe(w io.Writer) {
 	for _, reason := range d.Last.Decision.Reasons {
 		line("", "%s", reason)
 	}
-}
-
-func history(ctx context.Context, s *session.Session, node wire.Node) error {
-	events, err := s.Control.History(ctx, node)
-	if err != nil {
-		return err
-	}
-	return cli.Report(s.Command, s.JSON, events, func(w io.Writer) {
-		if len(events) == 0 {
-			fmt.Fprintf(w, "nothing has happened to %s yet\n", node.Host)
-		}
-		for _, e := range events {
-			fmt.Fprintf(w, "%s\t%s\n", e.Time.UTC().Format(time.RFC3339), cli.Plain(audit.Sentence(e)))
-			if e.Reason != "" {
-				fmt.Fprintf(w, "\t  %s\n", cli.Plain(e.Reason))
-			}
-			if e.TraceID != "" {
-				fmt.Fprintf(w, "\t  trace %s\n", cli.Plain(e.TraceID))
-			}
-		}
-	})
 }

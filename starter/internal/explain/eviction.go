@@ -1,0 +1,100 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// eviction is what an eviction would do if usage stood still, and no signal budget had been used.
+type eviction struct {
+	Stages []wire.Plan `json:"stages"`
+	// Ends says why the eviction for memory ends, or never begins.
+	Ends string `json:"eviction_ends"`
+	// Spared has every container that is not evicted, and every application that keeps its files on a full disk.
+	Spared []wire.Spared `json:"spared"`
+	// Guard lists the containers that the guard would kill at once, before any stage.
+	Guard []string `json:"guard"`
+}
+
+func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
+	e := eviction{Stages: []wire.Plan{}, Spared: []wire.Spared{}, Guard: []string{}}
+	for _, v := range policy.Guard(s, rules).Victims {
+		e.Guard = append(e.Guard, v.Container)
+	}
+	memory, disk := policy.Rehearse(s, rules, wire.ShortOfMemory), policy.Rehearse(s, rules, wire.ShortOfDisk)
+	e.Ends = memory[len(memory)-1].Reason
+
+	for _, plan := range slices.Concat(memory, disk) {
+		for _, spared := range plan.Spared {
+			// The first reason is the most telling: ExtremeKill has none but that others sufficed.
+			if !slices.ContainsFunc(e.Spared, func(s wire.Spared) bool { return s.ID == spared.ID }) {
+				e.Spared = append(e.Spared, spared)
+			}
+		}
+		if plan.Spared = nil; plan.Stage != "" {
+			e.Stages = append(e.Stages, plan)
+		}
+	}
+	for _, c := range s.Containers {
+		if !slices.ContainsFunc(e.Spared, func(s wire.Spared) bool { return s.ID == c.ID }) {
+			e.Spared = append(e.Spared, wire.Spared{ID: c.ID, Why: e.Ends})
+		}
+	}
+	e.Spared = slices.DeleteFunc(e.Spared, func(s wire.Spared) bool {
+		return slices.ContainsFunc(e.victims(), func(v wire.Victim) bool { return v.ID() == s.ID })
+	})
+	return e
+}
+
+func (e eviction) victims() (victims []wire.Victim) {
+	for _, plan := range e.Stages {
+		victims = append(victims, plan.Victims...)
+	}
+	return victims
+}
+
+func (e eviction) containers() []string {
+	ids := []string{}
+	for _, v := range e.victims() {
+		if v.Container != "" {
+			ids = append(ids, v.Container)
+		}
+	}
+	return ids
+}
+
+func (e eviction) describe(w io.Writer) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, cli.Plain(fmt.Sprintf(format, args...))) }
+	fmt.Fprintln(w)
+	if len(e.Guard) > 0 {
+		line("the guard would not wait for the stages, but kill at once: %v", e.Guard)
+	}
+	for i, plan := range e.Stages {
+		switch {
+		case plan.Stage == wire.StageClose:
+			line("%d. close to %v: %s", i+1, plan.Size, plan.Reason)
+		case plan.Stage == wire.StageWait:
+			line("%d. wait: %s", i+1, plan.Reason)
+		default:
+			line("%d. %s, by %s: %s", i+1, plan.Stage, plan.Method, plan.Reason)
+		}
+		for _, v := range plan.Victims {
+			line("   evict %s (%v, priority %d)", v.ID(), max(v.Memory, v.Disk), v.Priority)
+		}
+	}
+	if len(e.victims()) == 0 {
+		line("nobody is evicted: %s", e.Ends)
+	} else {
+		line("then %s", e.Ends)
+	}
+	for _, s := range e.Spared {
+		if s.Why != e.Ends {
+			line("   spare %s: %s", s.ID, s.Why)
+		}
+	}
+}
