@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +59,12 @@ func TestDecide(t *testing.T) {
 			func(r *wire.Reading, _ *wire.Rules) { r.Containers, r.Allocated.Memory = 2, 60_000 }, grow, keep, size(110_000, 100), "", ""},
 		{"an idle node under its baseline returns to it, and no further",
 			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory, r.Allocated.Memory = 79_000, 0 }, grow, keep, size(80_000, 100), "", ""},
+		{"a closed node reopens from what it runs",
+			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory = 8000 }, grow, keep, size(110_000, 100), "", ""},
+		{"a tainted node closes, however idle it is",
+			func(r *wire.Reading, _ *wire.Rules) { r.Taints = []wire.TaintKey{wire.HighDiskTaint} }, keep, keep, size(8000, 100), wire.SafeguardFloor, "HighDiskTaint"},
+		{"a pause wins over a taint",
+			func(r *wire.Reading, _ *wire.Rules) { r.Taints, r.Paused = []wire.TaintKey{wire.OOMTaint}, true }, keep, keep, size(80_000, 100), wire.SafeguardFloor, ""},
 		{"between the thresholds nothing changes",
 			func(r *wire.Reading, _ *wire.Rules) { use(r, 80_000, 30) }, keep, keep, size(80_000, 100), "", "between"},
 		{"growth stops at max_ratio times physical",
@@ -191,7 +196,7 @@ func TestClassify(t *testing.T) {
 		{policy.Machine{Host: "hot-1", Class: "named", Physical: size(900, 96)}, "named", false},
 		{policy.Machine{Host: "hot-1", Class: "unlisted", Physical: size(900, 96)}, "unlisted", true},
 	} {
-		if name, got := policy.Classify(p, c.machine); name != c.want || (reflect.DeepEqual(got.Memory, p.Rules.Memory)) != c.common {
+		if name, got := policy.Classify(p, c.machine); name != c.want || (got.FillThreshold == p.Rules.FillThreshold) != c.common {
 			t.Errorf("%+v: got class %q with %+v, want %q", c.machine, name, got, c.want)
 		}
 	}

@@ -1,0 +1,89 @@
+package policy_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// crowded gives a world's node containers of every kind, which use most of it.
+func (w world) crowded() *scene {
+	s := &scene{Snapshot: w.snapshot, rules: evictionRules()}
+	s.Paused, s.YARNLimit, s.Containers = false, 0, nil
+	count, used := 1+w.IntN(20), w.scaled(s.Physical, 0.7, 1).Memory
+	for i := range count {
+		s.Containers = append(s.Containers, policy.Container{
+			ID: fmt.Sprint(i), App: fmt.Sprint(w.IntN(4)), Priority: w.IntN(11), Master: w.sometimes(), Unranked: w.IntN(10) == 0,
+			Request: size(2+s.Physical.Memory/wire.MiB(count), 1), AgeSeconds: new(float64(w.IntN(300))),
+			Usage: wire.Using(wire.MiB(w.between(0.5, 1.5)*float64(used))/wire.MiB(count), 1),
+		})
+	}
+	s.outside(w.scaled(s.Physical, 0, 0.1).Memory)
+	if w.IntN(2) == 0 {
+		s.granted()
+	}
+	return s
+}
+
+func TestEveryEvictionKeepsItsPromises(t *testing.T) {
+	forWorlds(t, func(t *testing.T, seed uint64, w world) bool {
+		s := w.crowded()
+		used, physical := float64(*s.NodeUsage.Memory), float64(s.Physical.Memory)
+		var taken []string
+		for _, plan := range policy.Rehearse(s.Snapshot, s.rules, wire.ShortOfMemory) {
+			level := map[wire.Stage]float64{wire.StageContainers: 0.90, wire.StageExtremeKill: 0.93}[plan.Stage]
+			if used < level*physical-1 {
+				t.Errorf("seed %d: %s at %.3f", seed, plan.Stage, used/physical)
+			}
+			for _, v := range plan.Victims {
+				c := s.the(v.Container)
+				if dear := c.Master || c.Unranked || c.Priority >= 9; slices.Contains(taken, c.ID) || dear && plan.Stage != wire.StageExtremeKill {
+					t.Errorf("seed %d: %s takes %+v, after %v", seed, plan.Stage, c, taken)
+				}
+				if plan.Method != wire.ByPreemption && used < 0.85*physical-1 {
+					t.Errorf("seed %d: %s is taken from a node that is already relieved", seed, c.ID)
+				}
+				taken, used = append(taken, c.ID), used-float64(v.Memory)
+			}
+			if limits := policy.Limits(s.Conditions, s.rules); plan.Method == wire.ByPreemption && (plan.Size.Memory <= limits.Floor.Memory || plan.Size.Exceeds(limits.Cap)) {
+				t.Errorf("seed %d: preempts by %v, outside %+v", seed, plan.Size, limits)
+			}
+		}
+		if used >= 0.93*physical {
+			t.Errorf("seed %d: the node is left at %.3f", seed, used/physical)
+		}
+		return len(taken) > 0
+	})
+}
+
+func TestDisk(t *testing.T) {
+	full := func(change func(*policy.Volume, *scene)) func(*scene) {
+		return func(s *scene) {
+			s.progress.Shortage = wire.ShortOfDisk
+			s.Volumes = []policy.Volume{{Total: policy.Space{Disk: 1000}}, {
+				Dirs: []string{"/data/2"}, Used: policy.Space{Disk: 870, Inodes: 100}, Total: policy.Space{Disk: 1000, Inodes: 1000},
+				Holders: []policy.Holder{{App: "many", Space: policy.Space{Disk: 15, Inodes: 80}}, {App: "large", Space: policy.Space{Disk: 300, Inodes: 10}}},
+			}}
+			change(&s.Volumes[1], s)
+			s.Disks = policy.SumUp(s.Volumes, 0.9)
+		}
+	}
+	const large = "application kill large"
+	runStages(t, next, []stageCase{
+		{"the application that holds most goes", full(func(*policy.Volume, *scene) {}), large, "/data/2 has used 87% of its space"},
+		{"in inodes, if those are short", full(func(v *policy.Volume, _ *scene) { v.Used.Inodes = 900 }), "application kill many", "inodes"},
+		{"not under the threshold", full(func(v *policy.Volume, _ *scene) { v.Used.Disk = 849 }), "", ""},
+		{"which is under the NodeManager's cutoff", full(func(v *policy.Volume, s *scene) { v.Used.Disk, s.rules.Disk.Threshold = 880, 0.99 }), large, "87%"},
+		{"not when it is off", full(func(_ *policy.Volume, s *scene) { s.rules.Disk.Threshold = 0 }), "", ""},
+		{"a protected one stays", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Priority = 860, 9 }), "application kill many", "protected"},
+		{"and one that could not be read", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Unranked = 860, true }), "application kill many", ""},
+		{"nobody goes if the rest are too small to help", full(func(v *policy.Volume, _ *scene) { v.Holders[1].Priority = 9 }), "", "would not get it under"},
+		{"nor for next to nothing", full(func(v *policy.Volume, _ *scene) {
+			v.Used.Disk, v.Holders = 851, []policy.Holder{{App: "tiny", Space: policy.Space{Disk: 5}}}
+		}), "", ""},
+		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Dying = 860, true }), "", "about to go"},
+	})
+}

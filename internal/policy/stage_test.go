@@ -1,0 +1,147 @@
+package policy_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func TestNextStage(t *testing.T) {
+	runStages(t, next, []stageCase{
+		{"under the threshold nothing happens", func(s *scene) { s.outside(3999) }, "", "under the eviction threshold"},
+		{"an open node is closed first", func(s *scene) { s.Capacity.Memory = 100_000 }, "close", "8000 MiB"},
+		{"one that could not be closed is not left to the kernel",
+			func(s *scene) { s.Capacity.Memory, s.progress.Closed = 100_000, true }, "containers signal youngest", ""},
+		{"enough is freed to get under the dropoff threshold", func(s *scene) { s.outside(9000) }, "containers signal youngest young", ""},
+		{"a paused node is left to the guard", func(s *scene) { s.Paused = true }, "", "paused"},
+		{"unknown usage evicts nobody", func(s *scene) { s.NodeUsage.Memory = nil }, "", "unknown"},
+		{"nor does YARN's", func(s *scene) { s.YARNUsage.Memory = nil }, "", "unknown"},
+		{"a CPU spike evicts nobody", func(s *scene) { s.outside(0); s.NodeUsage.VCores = new(100.0) }, "", ""},
+		{"dirty pages evict nobody", func(s *scene) { s.outside(0); s.Dirty, s.Stalls = 6000, &wire.Stalls{IO: 0.9} }, "", ""},
+		{"unless memory stalls", func(s *scene) { s.outside(0); s.Dirty, s.Stalls = 6000, &wire.Stalls{Memory: 0.5} }, "containers signal youngest", ""},
+		{"YARN's own limit counts", func(s *scene) { s.outside(0); s.YARNLimit = 95_000 }, "containers signal youngest", "own limit"},
+		{"a dying victim's memory counts as freed", func(s *scene) { s.the("old").Dying = true }, "", "earlier victims"},
+		{"a dying victim that is not enough is waited for", func(s *scene) { s.hold("old", 500); s.outside(15_000); s.the("old").Dying = true }, "wait", ""},
+		{"but not at the extreme threshold", func(s *scene) { s.hold("old", 500); s.outside(18_000); s.the("old").Dying = true }, "containers signal youngest", ""},
+		{"protected work is safe under the extreme threshold", (*scene).protectAll, "", "priority 10 is protected"},
+		{"and then goes before masters, and only as far as need be", func(s *scene) { s.protectAll(); s.outside(8000) }, "extreme_kill signal old", ""},
+		{"ordinary containers go before ExtremeKill", func(s *scene) { s.outside(8000) }, "containers signal youngest", ""},
+		{"ExtremeKill ignores budgets", func(s *scene) { s.outside(8000); s.rules.Eviction.SignalBudget = 0 }, "extreme_kill signal youngest", ""},
+		{"a hog that fills the node alone evicts nobody", func(s *scene) { s.Containers = s.Containers[4:]; s.outside(90_000) }, "", "outside YARN"},
+		{"nor does one that has taken more than YARN has left", func(s *scene) { s.Containers = s.Containers[2:]; s.outside(61_000) }, "", "outside YARN"},
+		{"daemons within their reserve are no hog",
+			func(s *scene) { s.Containers, s.Baseline.Memory = s.Containers[2:], 35_000; s.outside(61_000) }, "containers signal youngest", ""},
+		{"no threshold is under the dropoff threshold", func(s *scene) { s.rules.Memory.Dropoff = 0.92 }, "", "92%"},
+	})
+}
+
+func TestWhoGoesFirst(t *testing.T) {
+	const second = "containers signal young"
+	runStages(t, next, []stageCase{
+		{"the least work lost", func(*scene) {}, "containers signal youngest", "cheaper victims"},
+		{"for the memory freed", func(s *scene) { s.hold("master", 26_000); s.hold("middle", 30_000) }, "containers signal middle", ""},
+		{"counting cores", func(s *scene) { s.the("youngest").Request.VCores = 4 }, second, ""},
+		{"but the lowest priority before that", func(s *scene) { s.the("old").Priority = -1 }, "containers signal old", ""},
+		{"a small one lives if the next frees enough alone",
+			func(s *scene) { s.hold("youngest", 500); s.hold("master", 55_500); *s.the("youngest").AgeSeconds = 1 }, second, ""},
+		{"though not at the cost of a higher priority",
+			func(s *scene) { s.hold("youngest", 500); s.hold("master", 55_500); s.the("youngest").Priority = -1 }, "containers signal youngest young", ""},
+		{"one that holds nothing is never taken",
+			func(s *scene) { s.hold("youngest", 50); s.hold("master", 56_000); s.the("youngest").Priority = -1 }, second, "next to no memory"},
+		{"nor a master", func(s *scene) { s.the("youngest").Master = true }, second, "application master"},
+		{"nor a protected queue", func(s *scene) { s.the("youngest").Queue = "root.prod" }, second, "queue root.prod"},
+		{"nor one beneath it", func(s *scene) { s.the("youngest").Queue = "root.prod.etl" }, second, ""},
+		{"nor one that YARN names by its leaf", func(s *scene) { s.the("youngest").Queue = "prod" }, second, ""},
+		{"a queue that only begins alike is not protected", func(s *scene) { s.the("youngest").Queue = "root.products" }, "containers signal youngest", ""},
+		{"a protected tag, in any case", func(s *scene) { s.the("youngest").Tags = []string{"x", "critical"} }, second, "tag Critical"},
+		{"an application that could not be read", func(s *scene) { s.the("youngest").Unranked = true }, second, "could not be read"},
+		{"a spent budget", func(s *scene) { s.progress.Spent = []string{"app-youngest"} }, second, "budget"},
+		{"a container that is not running", func(s *scene) { s.the("youngest").State = "KILLING" }, second, "KILLING"},
+		{"one whose usage is unknown", func(s *scene) { s.the("youngest").Usage.Memory = nil }, second, "unknown"},
+		{"one that outlasted SIGKILL, whose memory is not freed", func(s *scene) { s.the("youngest").Stuck = true }, second, "does not exit"},
+	})
+}
+
+func TestPreemptionIsUsedOnlyWhereItIsCertainAndAcceptable(t *testing.T) {
+	const signal = "containers signal youngest"
+	known := func(change func(*scene)) func(*scene) { return func(s *scene) { s.granted(); change(s) } }
+	runStages(t, next, []stageCase{
+		{"by a size that just the victims do not fit in", known(func(*scene) {}), "containers preemption youngest", "80001 MiB/100 vcores"},
+		{"with vcores for everyone", known(func(s *scene) { s.Capacity.VCores, s.CountsVCores = 4, true }), "containers preemption youngest", "/5 vcores"},
+		{"skipping a new master, as YARN does", known(func(s *scene) { s.the("master").GrantedAt = noon }), "containers preemption youngest", ""},
+		{"for somewhat more work lost", known(func(s *scene) { s.the("young").GrantedAt = noon }), "containers preemption young", ""},
+		{"not for three times as much", known(func(s *scene) { s.the("old").GrantedAt = noon }), signal, ""},
+		{"unless nobody may be signalled", known(func(s *scene) { s.the("old").GrantedAt, s.rules.Eviction.SignalBudget = noon, 0 }), "containers preemption old", ""},
+		{"not for a higher priority", known(func(s *scene) { s.the("youngest").Priority = 1 }), "containers signal young", ""},
+		{"never for protected work", known(func(s *scene) { s.the("youngest").Priority, s.rules.Eviction.SignalBudget = 9, 0 }), "", ""},
+		{"never for a master", known(func(s *scene) {
+			s.Containers, s.rules.Eviction.SignalBudget = s.Containers[:2], 0
+			s.hold("master", 85_500)
+			s.hold("old", 500)
+			s.the("master").Request.Memory, s.Bounds.Floor.Memory, s.Capacity.Memory = 20_000, 0, 8192
+			s.granted()
+		}), "", ""},
+		{"containers granted together go together",
+			known(func(s *scene) {
+				s.the("young").GrantedAt, s.rules.Eviction.SignalBudget = s.the("youngest").GrantedAt, 0
+			}), "containers preemption young youngest", ""},
+		{"not with a container that the node has not heard of", known(func(s *scene) { s.Granted.Memory += 1000 }), signal, ""},
+		{"not with a grant time missing", known(func(s *scene) { s.the("old").GrantedAt = time.Time{} }), signal, ""},
+		{"not with opportunistic containers", known(func(s *scene) { s.the("old").Opportunistic = true }), signal, ""},
+		{"not on an open node", known(func(s *scene) { s.Capacity.Memory, s.progress.Closed = 100_000, true }), signal, ""},
+		{"not under the floor", known(func(s *scene) { s.Baseline.Memory, s.Bounds.Floor.Memory = 90_000, 85_000 }), signal, ""},
+		{"not over the cap", known(func(s *scene) { s.Bounds.Cap.Memory = 80_000 }), signal, ""},
+		{"not on a decommissioning node", known(func(s *scene) { s.State = "DECOMMISSIONING" }), signal, ""},
+		{"not twice, once it has failed", known(func(s *scene) { s.progress.NoPreemption = true }), signal, ""},
+	})
+}
+
+func TestGuard(t *testing.T) {
+	critical := func(change func(*scene)) func(*scene) { return func(s *scene) { s.outside(9000); change(s) } }
+	runStages(t, func(s *scene) wire.Plan { return policy.Guard(s.Snapshot, s.rules) }, []stageCase{
+		{"waits for the critical level", func(s *scene) { s.outside(8999) }, "", ""},
+		{"takes only enough to get under it", critical(func(*scene) {}), "extreme_kill guard youngest", ""},
+		{"also on a paused node", critical(func(s *scene) { s.Paused = true }), "extreme_kill guard youngest", ""},
+		{"takes nobody for a shortage that a victim is relieving", critical(func(s *scene) { s.the("old").Dying = true }), "", ""},
+		{"takes another if the rest still reach the level", func(s *scene) { s.hold("old", 1000); s.outside(19_000); s.the("old").Dying = true }, "extreme_kill guard youngest", ""},
+		{"takes the unread before the protected", critical(func(s *scene) { s.protectAll(); s.the("middle").Unranked = true }), "extreme_kill guard middle", ""},
+		{"but takes an unread first container for a master", critical(func(s *scene) {
+			s.protectAll()
+			s.the("middle").Unranked = true
+			s.the("middle").ID = "container_1_1_01_000001"
+		}), "extreme_kill guard old", ""},
+		{"takes a master if nothing else is left", func(s *scene) { s.Containers = s.Containers[:1]; s.hold("master", 91_000) }, "extreme_kill guard master", "application master"},
+	})
+}
+
+func TestAGrowingHogDoesNotEmptyTheNode(t *testing.T) {
+	s := newScene()
+	s.Containers = nil
+	for i := range 80 {
+		s.Containers = append(s.Containers, policy.Container{ID: fmt.Sprint(i), Usage: wire.Using(1000, 1)})
+	}
+	for hog := wire.MiB(5000); ; hog += 500 {
+		if s.outside(hog); *s.NodeUsage.Memory >= s.Physical.Memory {
+			break // the kernel takes over
+		}
+		victims := max(len(next(s).Victims), len(policy.Guard(s.Snapshot, s.rules).Victims))
+		s.Containers = s.Containers[victims:]
+	}
+	if left := len(s.Containers); left < 30 || left == 80 {
+		t.Errorf("%d of 80 containers are left", left)
+	}
+}
+
+func TestOOMScoresFollowTheOrderOfVictims(t *testing.T) {
+	last := 1001
+	for _, c := range []policy.Container{{}, {Priority: 1}, {Priority: 8}, {Unranked: true}, {Priority: 9}, {Master: true}} {
+		score := policy.OOMScore(c, evictionRules())
+		if score >= last || score <= 0 {
+			t.Errorf("%+v has %d, after %d", c, score, last)
+		}
+		last = score
+	}
+}

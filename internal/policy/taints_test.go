@@ -1,0 +1,117 @@
+package policy_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// watch inspects a node once a second, as an agent does, and keeps the taints that its workflow would.
+type watch struct {
+	policy.Symptoms
+	reading wire.Reading
+	changes int
+}
+
+func newWatch() *watch {
+	w := &watch{reading: full()}
+	w.Now, w.reading.Disks = noon, &wire.Disks{}
+	return w
+}
+
+func (w *watch) pass(t *testing.T, d time.Duration, want ...wire.TaintKey) {
+	t.Helper()
+	for end := w.Now.Add(d); w.Now.Before(end); {
+		last := w.Now
+		w.Now = w.Now.Add(time.Second)
+		oom := slices.DeleteFunc(slices.Clone(w.Findings), func(f wire.Finding) bool { return f.Key != wire.OOMTaint })
+		w.Findings = append(policy.Inspect(w.Findings, w.Taints, w.reading, evictionRules(), last, w.Now), oom...)
+		gain, lose := policy.Retaint(w.Symptoms, evictionRules().Taints)
+		for _, l := range lose {
+			w.Taints = slices.DeleteFunc(w.Taints, func(t wire.Taint) bool { return t.Key == l.Key })
+		}
+		w.Taints, w.changes = append(w.Taints, gain...), w.changes+len(gain)+len(lose)
+	}
+	if got := policy.Keys(w.Taints, nil, nil); !slices.Equal(got, want) {
+		t.Fatalf("after %v more the taints are %v, want %v", d, got, want)
+	}
+}
+
+func TestInspectionsTaintWithHysteresis(t *testing.T) {
+	for name, c := range map[string]struct {
+		key wire.TaintKey
+		set func(r *wire.Reading, x float64)
+		// Just over the threshold, just under it, and well again.
+		over, under, well float64
+	}{
+		"load":   {wire.HighLoadTaint, func(r *wire.Reading, x float64) { r.Load = &x }, 401, 390, 310},
+		"stalls": {wire.HighLoadTaint, func(r *wire.Reading, x float64) { r.Stalls = &wire.Stalls{IO: x} }, 0.41, 0.39, 0.31},
+		"disks":  {wire.HighDiskTaint, func(r *wire.Reading, x float64) { r.Disks = &wire.Disks{Fullest: 1, Half: x} }, 0.86, 0.84, 0.81},
+		"left": {wire.LowResourceTaint, func(r *wire.Reading, x float64) {
+			r.NodeUsage, r.YARNUsage = wire.Using(wire.MiB(x), 1), wire.Using(0, 1)
+		}, 84_500, 83_500, 79_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWatch()
+			c.set(&w.reading, c.under)
+			w.pass(t, 10*time.Minute)
+			c.set(&w.reading, c.over)
+			w.pass(t, 62*time.Second, c.key)
+			for range 5 { // hovering
+				c.set(&w.reading, c.under)
+				w.pass(t, 6*time.Minute, c.key)
+				c.set(&w.reading, c.over)
+				w.pass(t, time.Minute, c.key)
+			}
+			c.set(&w.reading, c.well)
+			known := w.reading
+			w.reading.NodeUsage, w.reading.Disks = wire.Usage{}, nil
+			w.pass(t, time.Hour, c.key) // unknown is not well
+			w.reading = known
+			w.pass(t, 299*time.Second, c.key)
+			if w.pass(t, time.Hour); w.changes != 2 {
+				t.Errorf("the taint changed %d times", w.changes)
+			}
+		})
+	}
+}
+
+func TestSpikesAndUnknownsRaiseNoTaint(t *testing.T) {
+	w := newWatch()
+	for range 10 {
+		w.reading.Load = new(900.0)
+		w.pass(t, 50*time.Second)
+		w.reading.Load = new(10.0)
+		w.pass(t, 2*time.Second)
+	}
+	w.reading.NodeUsage, w.reading.Disks = wire.Usage{}, nil
+	w.pass(t, time.Hour)
+}
+
+func TestTaintsThatNoInspectionWatches(t *testing.T) {
+	w := newWatch()
+	oom := func() { w.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: w.Now, Seen: w.Now}} }
+	oom()
+	w.pass(t, 4*time.Minute, wire.OOMTaint)
+	oom()
+	w.pass(t, 4*time.Minute, wire.OOMTaint)
+	w.pass(t, time.Minute)
+
+	oom()
+	w.pass(t, time.Second, wire.OOMTaint)
+	w.Taints, w.UntaintedAt = nil, w.Now
+	w.pass(t, time.Minute)
+
+	w.NodeManagerStarted = noon
+	w.Taints = []wire.Taint{
+		{Key: wire.HighDiskTaint, Manual: true, Until: w.Now.Add(time.Hour)},
+		{Key: wire.NeedToStopTaint, Manual: true, NodeManagerStarted: noon},
+	}
+	w.pass(t, 59*time.Minute, wire.HighDiskTaint, wire.NeedToStopTaint)
+	w.pass(t, 2*time.Hour, wire.NeedToStopTaint)
+	w.NodeManagerStarted = w.Now
+	w.pass(t, time.Second)
+}
