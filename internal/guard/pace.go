@@ -73,9 +73,6 @@ func (b *budget) rest(cpu time.Duration, now time.Time) time.Duration {
 		cost, earned = 0, 0
 	}
 	b.cpu, b.at = cpu, now
-	if b.spent = max(b.spent+cost-earned, 0); b.spent <= savings {
-		return 0
-	}
-	b.spent = savings
-	return min(time.Duration(float64(cost)/allowance), longestRest)
+	b.spent = min(max(b.spent+cost-earned, 0), savings+time.Duration(allowance*float64(longestRest)))
+	return time.Duration(float64(max(b.spent-savings, 0)) / allowance)
 }

@@ -15,6 +15,7 @@ const (
 	// A survey learns the containers before there is any hurry, and keeps their files in the kernel's caches.
 	surveyIntervalFar, surveyIntervalNear = time.Minute, 5 * time.Second
 	followInterval                        = 50 * time.Millisecond
+	lagInterval                           = time.Millisecond
 )
 
 // A watch is the state of one Run. Only the guard's thread uses it.
@@ -83,6 +84,9 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	wait := longestPoll
 	if known && w.scale.critical > 0 {
 		wait = w.pace.next(w.scale, seen.pressed(), time.Now())
+		if w.gauge.Lagging() {
+			wait = min(wait, lagInterval)
+		}
 		if w.judge(b, seen, generation, claims) {
 			return shortestPoll
 		}

@@ -36,6 +36,8 @@ type cgroup interface {
 	// memory counts anonymous memory and shmem as used. Kernel memory is left
 	// out, because v1 does not say how much of it is reclaimable.
 	memory(*reader) (used, dirty int64, err error)
+	// tally is memory with what it takes to check it, for a cgroup that has children.
+	tally(*reader) (tally, error)
 	// memoryLimit is the limit on this very cgroup.
 	memoryLimit(*reader) (int64, error)
 	// memoryCeiling is the tightest limit at or above it.
@@ -78,10 +80,7 @@ func appendMembers(pids []int, files *reader, dir string) ([]int, error) {
 		pids = append(pids, int(pid))
 	}
 
-	// A directory with two links has no subdirectories. That is the usual case,
-	// and listing its dozens of files would cost more than all the rest.
-	var info syscall.Stat_t
-	if syscall.Stat(dir, &info) == nil && info.Nlink == 2 {
+	if isLeaf(dir) {
 		return pids, nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -97,4 +96,25 @@ func appendMembers(pids []int, files *reader, dir string) ([]int, error) {
 		}
 	}
 	return pids, nil
+}
+
+// walkCgroups visits the cgroup at dir and each beneath it, parents first.
+func walkCgroups(dir string, visit func(dir string)) {
+	visit(dir)
+	if isLeaf(dir) {
+		return
+	}
+	entries, _ := os.ReadDir(dir) // It may have gone.
+	for _, entry := range entries {
+		if entry.IsDir() {
+			walkCgroups(dir+"/"+entry.Name(), visit)
+		}
+	}
+}
+
+// isLeaf knows that a directory with two links has no subdirectories. That is the usual
+// case, and listing its dozens of files would cost more than all the rest.
+func isLeaf(dir string) bool {
+	var info syscall.Stat_t
+	return syscall.Stat(dir, &info) == nil && info.Nlink == 2
 }

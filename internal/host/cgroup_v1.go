@@ -57,9 +57,13 @@ func (g cgroupV1) dir() string { return g.memoryDir }
 
 func (g cgroupV1) memory(files *reader) (used, dirty int64, err error) {
 	stat := files.keyed(g.memoryDir + "/memory.stat")
-	used = stat.get("total_rss") + stat.get("total_shmem") // total_shmem is new in Linux 4.12.
-	dirty = stat.get("total_dirty") + stat.get("total_writeback")
+	used, dirty = memoryOfV1(&stat)
 	return used, dirty, stat.err
+}
+
+func memoryOfV1(stat *keyedFile) (used, dirty int64) {
+	used = stat.get("total_rss") + stat.get("total_shmem") // total_shmem is new in Linux 4.12.
+	return used, stat.get("total_dirty") + stat.get("total_writeback")
 }
 
 func (g cgroupV1) memoryLimit(files *reader) (int64, error) {

@@ -25,9 +25,12 @@ func (g cgroupV2) dir() string { return g.at.dir }
 
 func (g cgroupV2) memory(files *reader) (used, dirty int64, err error) {
 	stat := files.keyed(g.at.dir + "/memory.stat")
-	used = stat.get("anon") + stat.get("shmem")
-	dirty = stat.get("file_dirty") + stat.get("file_writeback")
+	used, dirty = memoryOfV2(&stat)
 	return used, dirty, stat.err
+}
+
+func memoryOfV2(stat *keyedFile) (used, dirty int64) {
+	return stat.get("anon") + stat.get("shmem"), stat.get("file_dirty") + stat.get("file_writeback")
 }
 
 func (g cgroupV2) memoryLimit(files *reader) (int64, error) { return memoryLimitV2(files, g.at.dir) }

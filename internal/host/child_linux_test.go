@@ -19,6 +19,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
@@ -34,6 +35,7 @@ func init() {
 }
 
 func TestMain(m *testing.M) {
+	ramp.Main()
 	if os.Getenv(childEnv) == "" {
 		os.Exit(m.Run())
 	}
@@ -51,6 +53,15 @@ func obey(verb, argument string) error {
 		return touch(-1, syscall.MAP_ANON|syscall.MAP_SHARED, syscall.PROT_WRITE)
 	case "cache":
 		return fillCache(argument)
+	case "holes": // Page cache that never waits for a disk.
+		if err := errors.Join(os.WriteFile(argument, nil, 0o600), os.Truncate(argument, chunk)); err != nil {
+			return err
+		}
+		file, err := os.Open(argument)
+		if err == nil {
+			_, err = io.Copy(io.Discard, file)
+		}
+		return err
 	case "spin":
 		for start := ownCPUTime(); ownCPUTime() < start+spinTime; {
 			runtime.Gosched()
@@ -186,6 +197,7 @@ func newRealCgroup(t testing.TB) realCgroup {
 func (g realCgroup) below(name string) realCgroup {
 	g.t.Helper()
 	sub := realCgroup{g.t, path.Join(g.name, name), filepath.Join(g.dir, name)}
+	_ = os.WriteFile(g.dir+"/cgroup.subtree_control", []byte("+memory"), 0) // Only v2 has it, and needs it.
 	if err := os.Mkdir(sub.dir, 0o755); err != nil {
 		prereq.Missing(g.t, fmt.Sprintf("the right to make a cgroup: %v", err))
 	}

@@ -11,6 +11,8 @@ import (
 type Gauge struct {
 	node     Node // a copy, with readers of its own
 	pressure pressureFiles
+	last     tally
+	lagging  bool
 }
 
 // Gauge returns a new gauge.
@@ -37,7 +39,7 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 	var usedBytes, dirtyBytes int64
 	switch scope := g.node.scope.(type) {
 	case *cgroupScope:
-		usedBytes, dirtyBytes, err = scope.group.memory(&g.node.files)
+		usedBytes, dirtyBytes, err = g.readCgroup(scope.group)
 	case *treeScope:
 		usedBytes, err = scope.memory(&g.node.files)
 	default:
@@ -50,6 +52,21 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 	}
 	return wire.MiBOf(usedBytes), wire.MiBOf(dirtyBytes), nil
 }
+
+func (g *Gauge) readCgroup(group cgroup) (used, dirty int64, err error) {
+	now, err := group.tally(&g.node.files)
+	if g.lagging = err == nil && now.lags(g.last); g.lagging {
+		rouse(&g.node.files, group.dir())
+	}
+	// The last one stands while the file does, so that a slow rise adds up.
+	if g.lagging || now.checksum != g.last.checksum {
+		g.last = now
+	}
+	return now.surelyUsed(), now.dirty, err
+}
+
+// Lagging reports whether the last Read may have been too low. One a moment later should not be.
+func (g *Gauge) Lagging() bool { return g.lagging }
 
 // Stalls is as in a Reading.
 func (g *Gauge) Stalls() *wire.Stalls { return readStalls(&g.node.files, g.pressure) }

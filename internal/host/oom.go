@@ -1,10 +1,5 @@
 package host
 
-import (
-	"io/fs"
-	"path/filepath"
-)
-
 // OOMs is what the kernel's OOM killer has done between two counts.
 type OOMs struct {
 	// InNode counts the processes that it killed in the node, for whatever limit. For a
@@ -64,12 +59,7 @@ func (c *OOMCounter) Count() OOMs {
 func (c *OOMCounter) riseBeneath(top string) (kills int) {
 	vmstat := c.proc.file("vmstat") + "oom_kill"
 	totals := map[string]int64{vmstat: c.totals[vmstat]} // Cgroups that have gone are forgotten.
-	_ = filepath.WalkDir(top, func(dir string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			kills += c.rise(totals, dir+"/memory.oom_control", "oom_kill")
-		}
-		return nil
-	})
+	walkCgroups(top, func(dir string) { kills += c.rise(totals, dir+"/memory.oom_control", "oom_kill") })
 	c.totals = totals
 	return kills
 }

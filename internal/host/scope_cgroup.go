@@ -20,11 +20,11 @@ func (s *cgroupScope) narrow(files *reader, machine Reading) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	used, dirty, err := s.group.memory(files)
+	memory, err := s.group.tally(files)
 	if err != nil {
 		return Reading{}, err
 	}
-	reading.Used, reading.Dirty = wire.MiBOf(used), wire.MiBOf(dirty)
+	reading.Used, reading.Dirty = wire.MiBOf(memory.surelyUsed()), wire.MiBOf(memory.dirty)
 	reading.CPUTime, err = s.cpuTime(files)
 	return reading, err
 }

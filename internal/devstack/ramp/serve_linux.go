@@ -1,0 +1,143 @@
+package ramp
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Env is set in the environment of a program that is to Serve, so that a test binary can be one.
+const Env = "HEADROOM_RAMP"
+
+const mib = 1 << 20
+
+// Serve obeys the orders on its input until that ends, and answers each with "<nil>" or an error.
+//
+//	anon MIB, shmem MIB        fill that much memory
+//	write MIB PATH             write a file
+//	read MIB PATH              read that much of it
+//	ramp MIB LEDGER SLOT HUGE  fill memory flat out, and note it in a ledger
+//	deaf                       ignore SIGTERM
+//	child                      start a child that sleeps
+//	breed                      keep starting children, each in a session of its own
+//	spin                       keep a CPU busy
+//	ping                       only answer
+func Serve() {
+	for orders := bufio.NewScanner(os.Stdin); orders.Scan(); {
+		var verb, path string
+		var size, slot int
+		var huge bool
+		_, _ = fmt.Sscan(orders.Text(), &verb, &size, &path, &slot, &huge) // Each verb has only some.
+		fmt.Println(obey(verb, size*mib, path, slot, huge))
+	}
+}
+
+func obey(verb string, size int, path string, slot int, huge bool) error {
+	switch verb {
+	case "anon":
+		return fill(size, unix.MAP_PRIVATE, false, func() {})
+	case "shmem":
+		return fill(size, unix.MAP_SHARED, false, func() {})
+	case "write":
+		return transfer(path, size, (*os.File).Write)
+	case "read":
+		return transfer(path, size, func(f *os.File, block []byte) (int, error) { return io.ReadFull(f, block) })
+	case "ramp":
+		ledger, err := OpenLedger(path)
+		if err != nil {
+			return err
+		}
+		return fill(size, unix.MAP_PRIVATE, huge, func() { ledger.note(slot) })
+	case "deaf":
+		signal.Ignore(syscall.SIGTERM)
+	case "child":
+		return sleeper().Start()
+	case "breed":
+		go breed()
+	case "spin":
+		go func() {
+			for {
+				_ = time.Now()
+			}
+		}()
+	case "ping":
+	default:
+		return fmt.Errorf("no order %q", verb)
+	}
+	return nil
+}
+
+// fill calls stepped after each Step.
+func fill(size, flags int, huge bool, stepped func()) error {
+	pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|flags)
+	if err != nil {
+		return err
+	}
+	advice := unix.MADV_NOHUGEPAGE
+	if huge {
+		advice = unix.MADV_HUGEPAGE
+	}
+	_ = unix.Madvise(pages, advice) // It fails on a kernel without huge pages.
+	for at, page := 0, os.Getpagesize(); at < size; at += page {
+		if pages[at] = 1; (at+page)%Step == 0 {
+			stepped()
+		}
+	}
+	return nil
+}
+
+func transfer(path string, size int, move func(*os.File, []byte) (int, error)) error {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	block := make([]byte, mib/4)
+	for done := 0; done < size && err == nil; done += len(block) {
+		_, err = move(file, block)
+	}
+	return err
+}
+
+func sleeper() *exec.Cmd {
+	child := exec.Command(os.Args[0]) //nolint:noctx // It ends by itself if nobody kills it.
+	child.Env = []string{Env + "=sleep"}
+	return child
+}
+
+// breed keeps a few children alive, and replaces the oldest as fast as it can.
+func breed() {
+	var brood []*exec.Cmd
+	for {
+		child := sleeper()
+		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		if child.Start() != nil {
+			return
+		}
+		if brood = append(brood, child); len(brood) > 8 {
+			_ = brood[0].Process.Kill()
+			go func(oldest *exec.Cmd) { _ = oldest.Wait() }(brood[0])
+			brood = brood[1:]
+		}
+	}
+}
+
+// Main serves and exits if Env says so, and otherwise returns.
+func Main() {
+	switch os.Getenv(Env) {
+	case "":
+		return
+	case "sleep":
+		time.Sleep(5 * time.Minute)
+	default:
+		Serve()
+	}
+	os.Exit(0)
+}

@@ -1,0 +1,55 @@
+package guard
+
+import (
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// follow polls a usage for ten seconds, or until it has reached the level, and says how that went.
+func follow(s scale, usage func(seconds float64) float64) (polls int, overshoot wire.MiB) {
+	var p pace
+	for elapsed := time.Duration(0); elapsed < 10*time.Second; polls++ {
+		used := wire.MiB(usage(elapsed.Seconds()))
+		if used >= s.critical {
+			return polls, used - s.critical
+		}
+		elapsed += p.next(s, used, time.Unix(0, 0).Add(elapsed))
+	}
+	return polls, 0
+}
+
+func TestPace(t *testing.T) {
+	small, large := scale{physical: 2048, critical: 1843, cpus: 2}, scale{physical: 256 * wire.GiB, critical: 243 * wire.GiB, cpus: 48}
+	for name, test := range map[string]struct {
+		scale     scale
+		usage     func(seconds float64) float64
+		polls     int
+		overshoot wire.MiB
+	}{
+		"far from the level it hardly looks": {large, func(float64) float64 { return 100_000 }, 15, 0},
+		"just under it, it does not spin":    {small, func(float64) float64 { return 1842 }, 1300, 0},
+		"a steady rise is met at the level":  {small, func(s float64) float64 { return 1800 * s }, 50, 1},
+		"a sudden one, within the margin":    {small, func(s float64) float64 { return 1840 + 8000*max(s-1, 0) }, 150, small.margin() / 3},
+	} {
+		if polls, overshoot := follow(test.scale, test.usage); polls > test.polls || overshoot > test.overshoot {
+			t.Errorf("%s: %d polls, and over by %v", name, polls, overshoot)
+		}
+	}
+}
+
+func TestBudgetStopsASpin(t *testing.T) {
+	var b budget
+	var cpu, elapsed time.Duration
+	for elapsed < 100*time.Second {
+		cpu, elapsed = cpu+time.Millisecond, elapsed+time.Millisecond
+		rest := b.rest(cpu, time.Unix(0, 0).Add(elapsed))
+		if elapsed += rest; rest > 0 && cpu < savings {
+			t.Fatalf("it must rest after only %v", cpu)
+		}
+	}
+	if cpu > 6*time.Second {
+		t.Errorf("it used %v of %v", cpu, elapsed)
+	}
+}

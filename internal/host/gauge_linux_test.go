@@ -1,0 +1,112 @@
+package host
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func pressure(full string) string {
+	return "some avg10=99.00 avg60=1.00 avg300=1.00 total=5\nfull avg10=" + full + " avg60=1.00 avg300=1.00 total=5\n"
+}
+
+func TestLoadAndStalls(t *testing.T) {
+	ofHost := files{
+		"proc/loadavg":         "3.50 1.00 1.00 2/300 999\n",
+		"proc/pressure/cpu":    "some avg10=99.00 avg60=1.00 avg300=1.00 total=5\n",
+		"proc/pressure/memory": pressure("25.00"), "proc/pressure/io": pressure("50.00"),
+	}
+	ofCgroup := files{"unified/pod/nm/memory.pressure": pressure("12.50"), "unified/pod/nm/cpu.pressure": pressure("75.00")}
+	for name, test := range map[string]struct {
+		files  files
+		cgroup string
+		load   *float64
+		stalls *wire.Stalls
+	}{
+		"a host has both":              {machine.with(ofHost), "", new(3.5), &wire.Stalls{Memory: 0.25, IO: 0.5}},
+		"a v2 cgroup has its own":      {nodeV2.with(ofHost, ofCgroup), "/pod/nm", nil, &wire.Stalls{Memory: 0.125, CPU: 0.75}},
+		"a v1 cgroup has none":         {nodeV1.with(ofHost), "/pod/nm", nil, nil},
+		"nonsense is unknown, not bad": {machine.with(files{"proc/loadavg": "NaN 1", "proc/pressure/memory": pressure("-1")}), "", nil, nil},
+	} {
+		got := read(t, newFixture(t, test.files).open(Options{Cgroup: test.cgroup}))
+		if !cmp.Equal(got.Load, test.load) || !cmp.Equal(got.Stalls, test.stalls) {
+			t.Errorf("%s: Load = %v and Stalls = %v", name, got.Load, got.Stalls)
+		}
+	}
+}
+
+// The fixtures' memory.stat explains 1,900 MiB, of which 1,200 are used.
+func TestMemoryStatThatStandsStill(t *testing.T) {
+	for name, counters := range map[string]func(charged, hits int) files{
+		"v1": func(charged, hits int) files {
+			return nodeV1.with(files{"memory/pod/nm/memory.usage_in_bytes": fmt.Sprint(charged * mib), "memory/pod/nm/memory.failcnt": fmt.Sprint(hits)})
+		},
+		"v2": func(charged, hits int) files {
+			return nodeV2.with(files{"unified/pod/nm/memory.current": fmt.Sprint(charged * mib), "unified/pod/nm/memory.events": fmt.Sprint("high 0\nmax ", hits)})
+		},
+	} {
+		f := newFixture(t, counters(1950, 0))
+		node := f.open(Options{Cgroup: "/pod/nm"})
+		gauge := node.Gauge()
+		for _, step := range []struct {
+			what          string
+			charged, hits int
+			used          wire.MiB
+			lagging       bool
+		}{
+			{"at first", 1950, 0, 1200, false},
+			{"idle", 1950, 0, 1200, false},
+			{"more is charged, which may be cache", 2500, 0, 1200, true},
+			{"idle again", 2500, 0, 1200, false},
+			{"cache makes way for something", 2500, 9, 1200, true},
+			{"memory has been freed", 1000, 9, 300, false},
+		} {
+			f.write(counters(step.charged, step.hits))
+			used, _, err := gauge.Read()
+			if check(t, err); used != step.used || read(t, node).Used != step.used || gauge.Lagging() != step.lagging {
+				t.Errorf("%s, %s: used = %v and Lagging() = %v", name, step.what, used, gauge.Lagging())
+			}
+		}
+	}
+}
+
+func TestGaugeOfHostAndOfTree(t *testing.T) {
+	f := newFixture(t, machine.with(processes(fake{pid: 10, anon: 70}, fake{pid: 11, parent: 10, shmem: 30}), files{"pid": "10"}))
+	for opts, want := range map[Options][2]wire.MiB{{}: {5 * wire.GiB, 300}, {PIDFile: f.path("pid")}: {100, 0}} {
+		if used, dirty, err := f.open(opts).Gauge().Read(); err != nil || [2]wire.MiB{used, dirty} != want {
+			t.Errorf("with %+v, Read() = %v, %v, %v, want %v", opts, used, dirty, err, want)
+		}
+	}
+}
+
+func TestAlarmHearsTheKernelAndItsBell(t *testing.T) {
+	group := newRealCgroup(t)
+	node := open(t, Options{Cgroup: group.name})
+	group.set(map[int]string{1: "memory.limit_in_bytes", 2: "memory.high"}[node.Environment().CgroupVersion], "48M")
+	alarm, err := node.Alarm()
+	check(t, err)
+	if !alarm.Set(32) {
+		t.Fatal("the kernel offers no events")
+	}
+	defer alarm.Unset()
+	alarm.Ring()
+	if wake := alarm.Wait(time.Hour, true); wake.Hinted {
+		t.Errorf("Wait() = %+v in an empty cgroup", wake)
+	}
+
+	c := startChild(t, childCommand())
+	group.set("cgroup.procs", c.pid())
+	c.order("holes " + t.TempDir() + "/holes")
+	if wake := alarm.Wait(0, false); wake.Hinted {
+		t.Errorf("Wait() = %+v without hints", wake)
+	}
+	for deadline := time.Now().Add(time.Minute); !alarm.Wait(time.Second, true).Hinted; {
+		if time.Now().After(deadline) {
+			t.Fatal("the kernel said nothing")
+		}
+	}
+}
