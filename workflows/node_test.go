@@ -1,151 +1,17 @@
 package workflows_test
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
-	"log/slog"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
-	sdklog "go.temporal.io/sdk/log"
-	"go.temporal.io/sdk/testsuite"
-	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/workflows"
 )
-
-// These tests inject what a real stack cannot be made to do on cue: races, lost
-// answers, and hours of absence. tests/e2e has the rest.
-
-var (
-	self     = wire.Node{Cluster: "test", Host: "dn-1"}
-	baseline = wire.Size{Memory: 80_000, VCores: 10}
-	grown    = wire.Size{Memory: 120_000, VCores: 10}
-	probe    = wire.Suspicion{Timeout: wire.Duration(15 * time.Second), Spacing: wire.Duration(45 * time.Second)}
-)
-
-// script is a node workflow with scripted activities. Its steps run a minute apart.
-type script struct {
-	*testing.T
-	env   *testsuite.TestWorkflowEnvironment
-	steps int
-
-	orders       []wire.Order
-	restorations []wire.Restoration
-	// What the agent and YARN do.
-	resizeErr, pingErr error
-	absent             bool
-	// during runs inside the activity of each name.
-	during map[string]func()
-}
-
-func newScript(t *testing.T) *script {
-	t.Helper()
-	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	s := &script{T: t, env: suite.NewTestWorkflowEnvironment(), during: map[string]func(){}}
-	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: self.WorkflowID(), TaskQueue: wire.ControlQueue(self.Cluster)})
-	workflows.Register(s.env)
-	for name, fn := range map[string]any{
-		wire.ActivityFleetPolicy: func(context.Context) (*wire.FleetPolicy, error) { return nil, nil },
-		wire.ActivityPing:        func(context.Context) error { s.inside(wire.ActivityPing); return s.pingErr },
-		wire.ActivityRecord:      func(_ context.Context, n wire.Note) (wire.Event, error) { return n.Event, nil },
-		wire.ActivityDecide: func(_ context.Context, c wire.Case) (wire.Ruling, error) {
-			s.inside(wire.ActivityDecide)
-			return policy.Rule(c), nil
-		},
-		wire.ActivityResize: func(_ context.Context, o wire.Order) (wire.Event, error) {
-			s.orders = append(s.orders, o)
-			s.inside(wire.ActivityResize)
-			return wire.Event{Time: o.Expires, Action: wire.ActionResize, Result: wire.Done, To: o.To}, s.resizeErr
-		},
-		wire.ActivityRestore: func(ctx context.Context, r wire.Restoration) (wire.Restored, error) {
-			s.restorations = append(s.restorations, r)
-			event := wire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: wire.ActionRestore, Result: wire.Done, To: r.Baseline}
-			if s.absent {
-				event.Result, event.Error = wire.Refused, "unknown node"
-			}
-			return wire.Restored{Event: event, Absent: s.absent}, nil
-		},
-	} {
-		s.env.RegisterActivityWithOptions(fn, activity.RegisterOptions{Name: name})
-	}
-	return s
-}
-
-func (s *script) inside(activity string) {
-	if do := s.during[activity]; do != nil {
-		do()
-	}
-}
-
-func (s *script) then(step func()) {
-	s.steps++
-	s.env.RegisterDelayedCallback(step, time.Duration(s.steps)*time.Minute)
-}
-
-// run plays the steps, has the workflow continue as new, and returns what it carries over.
-func (s *script) run(state wire.NodeState) (carried wire.NodeState) {
-	s.Helper()
-	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	state.Node = self
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, state)
-	next, ok := errors.AsType[*workflow.ContinueAsNewError](s.env.GetWorkflowError())
-	if !ok {
-		s.Fatalf("the workflow ended with %v", s.env.GetWorkflowError())
-	}
-	if err := converter.GetDefaultDataConverter().FromPayloads(next.Input, &carried); err != nil {
-		s.Fatal(err)
-	}
-	return carried
-}
-
-// update sends an update. Its failure or rejection is in the result after the step.
-func (s *script) update(name string, payload any) *error {
-	result := new(errors.New("never answered"))
-	s.env.UpdateWorkflow(name, rand.Text(), &testsuite.TestUpdateCallback{
-		OnAccept: func() {}, OnReject: func(err error) { *result = err }, OnComplete: func(_ any, err error) { *result = err },
-	}, payload)
-	return result
-}
-
-func (s *script) status() (status wire.NodeStatus) {
-	s.Helper()
-	value, err := s.env.QueryWorkflow(wire.QueryStatus)
-	if err := errors.Join(err, value.Get(&status)); err != nil {
-		s.Fatal(err)
-	}
-	return status
-}
-
-// report is that of a full node at its baseline, which the policy will grow.
-func (s *script) report() wire.Report {
-	status := s.status()
-	return wire.Report{
-		Epoch: status.Epoch, Seq: status.Seq, Term: "term", TakenAt: s.env.Now(), YARN: wire.YARN{NodeID: "dn-1:1"},
-		Mode: wire.Active, Rules: policy.Default().Rules,
-		Reading: wire.Reading{Containers: 10, Allocated: wire.Size{Memory: baseline.Memory}, Conditions: wire.Conditions{
-			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: baseline, Capacity: baseline,
-			NodeUsage: wire.Using(30_000, 1), YARNUsage: wire.Using(30_000, 1),
-		}},
-	}
-}
-
-func (s *script) expectError(err *error, text string) {
-	s.Helper()
-	if *err == nil || !strings.Contains((*err).Error(), text) {
-		s.Errorf("got %v, want %s", *err, text)
-	}
-}
 
 func TestAReportIsTakenOnce(t *testing.T) {
 	s := newScript(t)

@@ -19,8 +19,8 @@ var (
 
 // owner is whom a tree is charged to.
 type owner struct {
-	app      string
-	deleting bool
+	app, user string
+	deleting  bool
 }
 
 // tree is an application's directory in one local dir.
@@ -53,7 +53,7 @@ func (s *survey) find(ctx context.Context, localDir string) {
 					s.partial = true
 				default:
 					s.trees = append(s.trees, &tree{
-						owner:    owner{match[1], match[2] != "" || strings.Contains(usercache, "_DEL_")},
+						owner:    owner{match[1], user, match[2] != "" || strings.Contains(usercache, "_DEL_")},
 						localDir: localDir, names: slices.Concat(appcache, []string{name}), allowance: firstAllowance,
 					})
 				}

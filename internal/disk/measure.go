@@ -25,6 +25,8 @@ const (
 // Holding is what one application has on a volume.
 type Holding struct {
 	App string
+	// User names the directory that it lies in. A job can give what it makes there any application's name.
+	User string
 	Amount
 	// Deleting says that the NodeManager is about to free it. An application
 	// can have one Holding with it, and one without.
@@ -148,7 +150,7 @@ func (s *survey) holdings() []Holding {
 	}
 	var held []Holding
 	for owner, sum := range sums {
-		held = append(held, Holding{owner.app, sum, owner.deleting})
+		held = append(held, Holding{owner.app, owner.user, sum, owner.deleting})
 	}
 	slices.SortFunc(held, func(a, b Holding) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Inodes, a.Inodes), cmp.Compare(a.App, b.App))

@@ -24,10 +24,10 @@ func TestApplicationsAreSummedOverLocalDirs(t *testing.T) {
 	write(t, mib, root, "a", someUser, app(5)) // a file, not a directory
 
 	equal(t, "holdings", measure(t, root+"/a", root+"/b", mkdir(t, root, "unused")), []Holding{
-		{app(2), Amount{4 * mib, 2}, false},
-		{app(1), Amount{3 * mib, 2}, true},
-		{app(1), Amount{2 * mib, 6}, false},
-		{app(3), Amount{mib, 2}, true},
+		{app(2), "bob", Amount{4 * mib, 2}, false},
+		{app(1), "ann", Amount{3 * mib, 2}, true},
+		{app(1), "ann", Amount{2 * mib, 6}, false},
+		{app(3), "ann", Amount{mib, 2}, true},
 	})
 }
 
@@ -50,7 +50,7 @@ func TestOnlyWhatAnApplicationOccupiesCounts(t *testing.T) {
 		write(t, mib, mount, "elsewhere")
 	}
 	// Two directories, two files and a symbolic link.
-	equal(t, "holdings", measure(t, root), []Holding{{app(1), Amount{3 * mib, 5}, false}})
+	equal(t, "holdings", measure(t, root), []Holding{{app(1), "ann", Amount{3 * mib, 5}, false}})
 }
 
 func TestDirectoriesThatChangeMidWalk(t *testing.T) {

@@ -63,7 +63,7 @@ func TestShadowModeRecordsAndChangesNothing(t *testing.T) {
 		r.capacity = size(90_000) // an administrator's own overcommit
 		r.start()
 		r.after(5*time.Minute, size(90_000))
-		r.set(func() { r.used = 95_000 })
+		r.set(func() { r.used = 88_000 })
 		r.after(2*time.Second, size(90_000))
 		r.must(r.stop())
 

@@ -7,9 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/host"
-	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
@@ -47,6 +45,10 @@ type world struct {
 	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr error
 	// onResize runs in the middle of a write.
 	onResize func()
+	// These run just after YARN has preempted, and just before it signals and the list is claimed.
+	onPreempt, onSignal, onClaim func()
+	crowd
+	diagnostics string
 
 	agent             *agent.Agent
 	workflow          wire.NodeState
@@ -54,6 +56,10 @@ type world struct {
 	// withhold keeps orders from the agent. The last one is in order either way.
 	withhold bool
 	order    wire.Order
+
+	kills                 []wire.Event
+	evicting, noEvictions bool
+	evictions             sync.WaitGroup
 }
 
 func (w *world) set(change func()) {
@@ -82,17 +88,24 @@ type kernel struct{ *world }
 func (k kernel) Read() (host.Reading, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return host.Reading{Memory: 100_000, CPUs: 100, Used: k.used}, k.hostErr
+	return host.Reading{Memory: 100_000, CPUs: 100, Used: k.used + k.held()}, k.hostErr
 }
 
 type containers struct{ *world }
 
 func (containers) Limit() (wire.MiB, bool) { return 0, false }
 
-func (c containers) Read([]host.ContainerRef) []host.ContainerReading {
+func (c containers) Read(refs []host.ContainerRef) (readings []host.ContainerReading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return []host.ContainerReading{{Used: c.used, Age: time.Hour, Err: c.containerErr}}
+	for _, ref := range refs {
+		reading := host.ContainerReading{Used: c.used, Age: time.Hour, Err: c.containerErr}
+		if n := c.number(ref.ID); n >= 0 {
+			reading.Used, reading.Age = c.tenants[n].used, time.Hour-time.Duration(n)*time.Minute
+		}
+		readings = append(readings, reading)
+	}
+	return readings
 }
 
 type nodeManager struct{ *world }
@@ -103,9 +116,16 @@ func (n nodeManager) Info(context.Context) (yarn.NodeInfo, error) {
 	return yarn.NodeInfo{ID: n.id(), StartedAt: time.Unix(int64(n.run), 0), Capacity: n.unregistered.Or(n.capacity)}, n.nmErr
 }
 
-func (n nodeManager) Containers(context.Context) ([]yarn.Container, error) {
-	request := wire.Size{Memory: get(n.world, &n.capacity).Memory, VCores: 1}
-	return []yarn.Container{{ID: "container", State: "RUNNING", Request: request}}, nil
+func (n nodeManager) Containers(context.Context) (listed []yarn.Container, _ error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.tenants == nil {
+		return []yarn.Container{{ID: "container", State: "RUNNING", Request: wire.Size{Memory: n.capacity.Memory, VCores: 1}}}, nil
+	}
+	for _, i := range n.living() {
+		listed = append(listed, yarn.Container{ID: containerID(i), App: appID(i), State: "RUNNING", Request: request})
+	}
+	return listed, nil
 }
 
 func (n nodeManager) Baseline(context.Context) (wire.Size, error) {
@@ -126,7 +146,7 @@ func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rmReads, r.lag = r.rmReads+1, r.lag+r.rmLag
-	return yarn.Node{ID: r.id(), State: r.state, Capacity: r.capacity, CustomResources: r.gpus}, r.rmErr
+	return yarn.Node{ID: r.id(), State: r.state, Capacity: r.capacity, Allocated: r.allocated(), CustomResources: r.gpus}, r.rmErr
 }
 
 func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (yarn.Node, error) {
@@ -137,6 +157,7 @@ func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (y
 	r.set(func() {
 		r.writes = append(r.writes, to)
 		if err = errors.Join(r.rmErr, r.resizeErr); err == nil {
+			r.deadline = r.deadline && to == r.capacity // YARN ignores a write of the size that it has
 			r.capacity = to
 		}
 	})
@@ -144,59 +165,4 @@ func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (y
 		return yarn.Node{}, err
 	}
 	return r.Node(ctx, id)
-}
-
-type plane struct{ *world }
-
-func (p plane) standing() wire.Standing {
-	s := p.workflow
-	return wire.Standing{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At()}
-}
-
-func (p plane) Renew(context.Context, wire.Node, wire.Renewal) (wire.Standing, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.renewals++
-	return p.standing(), p.planeErr
-}
-
-func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Receipt, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s := &p.workflow
-	if err := errors.Join(p.planeErr, r.Check()); err != nil {
-		return wire.Receipt{}, err
-	} else if r.Epoch != s.Epoch || r.Seq != s.Seq {
-		return wire.Receipt{}, control.ErrOutdated
-	}
-	p.reports++
-	ruling := policy.Rule(wire.Case{Report: r, State: *s})
-	ruling.Event.TraceID = "from the workflow"
-	s.Seq, s.YARN, s.History = s.Seq+1, r.YARN, append(s.History, r.Journal...)
-	if ruling.Adopt {
-		s.Intended = r.Reading.Capacity
-	}
-	if ruling.Pause != nil {
-		s.Pause = ruling.Pause
-	}
-
-	receipt := wire.Receipt{Event: ruling.Event, Unaudited: &ruling.Rationale}
-	if ruling.Order {
-		order := wire.Order{
-			Node: self, Epoch: s.Epoch, Seq: s.Seq, Term: r.Term, Expires: r.TakenAt.Add(30 * time.Second),
-			NodeID: r.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To, Reason: ruling.Event.Reason, Rationale: ruling.Rationale,
-		}
-		if p.order = order; p.withhold {
-			return wire.Receipt{}, errDown
-		}
-		to := p.agent
-		p.mu.Unlock()
-		event, _ := to.Resize(ctx, order)
-		p.mu.Lock()
-		if receipt = (wire.Receipt{Event: event}); event.Result == wire.Done {
-			s.Intended = order.To
-		}
-	}
-	receipt.Standing = p.standing()
-	return receipt, nil
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
@@ -50,6 +52,8 @@ func timeline(t *testing.T, test func(*rig)) {
 	defer r.audit.Close()
 	synctest.Test(t, func(t *testing.T) {
 		r.t = t
+		r.events, r.volume = make(chan guard.Event, 16), disk.Volume{Dirs: []string{"/data"}, Total: disk.Amount{Bytes: 100 << 30}}
+		defer r.evictions.Wait()
 		defer func() { _ = r.stop() }()
 		test(r)
 	})
@@ -65,12 +69,13 @@ func (r *rig) must(err error) {
 func (r *rig) newAgent() (*agent.Agent, error) {
 	noCache, err := cache.Open("")
 	r.must(err)
+	r.set(func() { r.claims = map[string]time.Time{} })
 	return agent.New(r.t.Context(), agent.Parts{
-		Node: self, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
+		Node: self, Guard: sentry{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Observer: observe.New(observe.Sources{
 			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
-			Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
+			Disks: disks{r.world}, Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
 		}),
 	}, r.cfg)
 }

@@ -118,6 +118,9 @@ func (o *Observer) describeDisks(v *View) {
 		}
 		for _, h := range m.holdings {
 			app := apps[h.App]
+			if h.User != app.User {
+				app = application{} // or one user could have another's job killed
+			}
 			volume.Holders = append(volume.Holders, policy.Holder{
 				App: h.App, Space: spaceOf(h.Amount), Priority: app.Priority, Queue: app.Queue, Tags: app.Tags,
 				Unranked: app.readAt.IsZero(), Dying: h.Deleting || app.Ended,

@@ -1,0 +1,213 @@
+package agent_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+var floor = size(8000)
+
+// crowded starts the agent on a node with a master and four containers, which use 75% of it.
+func (r *rig) crowded() {
+	r.t.Helper()
+	r.used = 5000
+	for _, used := range []wire.MiB{30_000, 10_000, 10_000, 10_000, 10_000} {
+		r.tenants = append(r.tenants, &tenant{used: used})
+	}
+	r.start()
+	r.after(20*time.Second, baseline)
+}
+
+// swell takes the crowded node to a usage, by growing its master.
+func (r *rig) swell(to wire.MiB) { r.set(func() { r.tenants[0].used += to - r.used - r.held() }) }
+
+// dearest makes the newest container one that YARN's preemption must not take.
+func (r *rig) dearest() { r.set(func() { r.tenants[4].priority = 1 }) }
+
+func (r *rig) expectBlows(d time.Duration, want ...string) {
+	r.t.Helper()
+	time.Sleep(d)
+	synctest.Wait()
+	if got := get(r.world, &r.blows); !slices.Equal(got, want) {
+		r.t.Fatalf("after %v the blows are %q, want %q", d, got, want)
+	}
+}
+
+// stageOrder closes the node, and returns a good order for the next stage, which nobody has delivered.
+func (r *rig) stageOrder() wire.StageOrder {
+	r.t.Helper()
+	r.set(func() { r.noEvictions, r.capacity, r.workflow.Intended = true, floor, floor })
+	r.swell(91_000)
+	time.Sleep(time.Minute)
+	progress := wire.Progress{Shortage: wire.ShortOfMemory}
+	survey, err := r.agent.Survey(r.t.Context(), progress)
+	r.must(err)
+	return r.orderFor(survey, progress)
+}
+
+func TestAnEvictionClosesPreemptsAndDisarms(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.onPreempt = func() {
+			if s, err := r.dir.Load(); err != nil || s.Armed == nil || len(s.Evicting) != 1 || !s.Leased {
+				t.Errorf("YARN preempts, and the checkpoint has %+v (%v)", s, err)
+			}
+		}
+		r.swell(91_000)
+		r.expectBlows(time.Minute, "preempt 4")
+		r.after(10*time.Minute, floor)
+		records := r.recordsOf(wire.ActionEvict, wire.Done)
+		if get(r.world, &r.deadline) || len(records) != 1 || records[0].Method != wire.ByPreemption || *records[0].Inputs.NodeUsage.Memory != 91_000 ||
+			!slices.Contains(records[0].Decision.Reasons, "spared 1: it is an application master") || len(r.filed()) != 1 {
+			t.Errorf("deadline %v, records %+v, filed %v", r.deadline, records, r.filed())
+		}
+		if pause := get(r.world, &r.workflow).Pause; pause != nil {
+			t.Errorf("the eviction's sizes were taken for someone else's: %+v", pause)
+		}
+		r.swell(50_000)
+		r.after(time.Minute, size(100_000))
+	})
+}
+
+func TestHowVictimsAreEnded(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		setup func(*rig)
+		want  []string
+	}{
+		{"by a signal where YARN would take the wrong one", (*rig).dearest, []string{"term 3"}},
+		{"once, however slowly it goes", func(r *rig) { r.dearest(); r.tenants[3].linger = 8 * time.Second }, []string{"term 3"}},
+		{"with SIGKILL after the grace", func(r *rig) { r.dearest(); r.tenants[3].linger = time.Hour }, []string{"term 3", "direct kill 3"}},
+		{"directly, without the ResourceManager", func(r *rig) { r.set(func() { r.rmErr = errDown }) }, []string{"direct term 4"}},
+		{"directly, if it fails just then", func(r *rig) { r.dearest(); r.signalErr = errDown }, []string{"direct term 3"}},
+		{"directly, on a decommissioning node", func(r *rig) { r.set(func() { r.state = yarn.Decommissioning }) }, []string{"direct term 4"}},
+		{"by a signal, after a preemption that YARN ignored", func(r *rig) { r.lazy = true }, []string{"term 4"}},
+		{"by a signal, if a preemption cannot be journalled", (*rig).breakDisk, []string{"term 4"}},
+		{"not at all, if the pressure ends once the node is closed", func(r *rig) {
+			r.set(func() {
+				r.onResize = func() {
+					if get(r.world, &r.capacity) != baseline {
+						r.swell(80_000)
+					}
+				}
+			})
+		}, nil},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.crowded()
+				c.setup(r)
+				r.swell(91_000)
+				r.expectBlows(10*time.Minute, c.want...)
+			})
+		})
+	}
+}
+
+func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		spoil   func(*rig, *wire.StageOrder)
+		refusal string
+	}{
+		{"for another node", func(_ *rig, o *wire.StageOrder) { o.Node.Host = "dn-2" }, "for node"},
+		{"from another epoch", func(_ *rig, o *wire.StageOrder) { o.Epoch = "earlier" }, "epoch"},
+		{"for an earlier survey", func(_ *rig, o *wire.StageOrder) { o.Seq-- }, "last reading"},
+		{"expired", func(*rig, *wire.StageOrder) { time.Sleep(31 * time.Second) }, "expired"},
+		{"that expires while YARN is read", func(r *rig, o *wire.StageOrder) {
+			o.Expires = time.Now().Add(time.Second)
+			r.set(func() { r.rmLag = 2 * time.Second })
+		}, "expired"},
+		{"that names a master", func(_ *rig, o *wire.StageOrder) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
+		{"for a later stage", func(_ *rig, o *wire.StageOrder) { o.Plan.Stage = wire.StageExtremeKill }, "something else"},
+		{"once the pressure has ended", func(r *rig, _ *wire.StageOrder) { r.swell(89_000) }, "under the eviction threshold"},
+		{"once usage is unknown", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
+		{"whose victim has become protected", func(r *rig, _ *wire.StageOrder) {
+			r.set(func() { r.tenants[3].priority = 5 })
+			time.Sleep(11 * time.Second)
+		}, "other victims"},
+		{"from before a kill by the guard", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.guardKills++ }) }, "voided"},
+		{"that the guard overtakes at the last moment", func(r *rig, _ *wire.StageOrder) {
+			r.set(func() { r.onClaim = func() { r.set(func() { r.generation++ }) } })
+		}, "the guard has taken"},
+		{"for a node on hold", func(r *rig, _ *wire.StageOrder) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
+		{"in shadow mode", func(r *rig, _ *wire.StageOrder) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
+		{"with kills switched off", func(r *rig, _ *wire.StageOrder) { r.switchOff() }, "switched off"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.crowded()
+				r.dearest()
+				order := r.stageOrder()
+				c.spoil(r, &order)
+				events, err := r.agent.Evict(t.Context(), order)
+				r.must(err)
+				if r.expectBlows(0); len(events) != 1 || events[0].Result != wire.Refused || !strings.Contains(events[0].Error, c.refusal) {
+					t.Errorf("got %+v", events)
+				}
+			})
+		})
+	}
+}
+
+func (r *rig) switchOff() { r.must(os.WriteFile(r.dir.NoKillFile(), nil, 0o644)) }
+
+func TestAnOrderThatComesTwiceEvictsOnce(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.dearest()
+		order := r.stageOrder()
+		order.Plan.Victims = append(order.Plan.Victims, wire.Victim{Container: containerID(2), App: appID(2)})
+		for range 2 {
+			_, err := r.agent.Evict(t.Context(), order)
+			r.must(err)
+			r.expectBlows(0, "term 3")
+			r.swell(91_000)
+		}
+	})
+}
+
+func TestTheSwitchStopsAKillThatIsUnderWay(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.dearest()
+		r.tenants[3].linger = time.Hour
+		order := r.stageOrder()
+		time.AfterFunc(5*time.Second, r.switchOff)
+		_, err := r.agent.Evict(t.Context(), order)
+		r.must(err)
+		r.expectBlows(time.Minute, "term 3")
+	})
+}
+
+func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		if r.after(time.Minute, baseline); get(r.world, &r.walks) != 0 {
+			t.Error("a disk with room was walked")
+		}
+		held := func(n int, user string, gib int64) disk.Holding {
+			return disk.Holding{App: appID(n), User: user, Amount: disk.Amount{Bytes: gib << 30}}
+		}
+		r.set(func() {
+			// A job can make a directory of any name under its own user's.
+			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.Holding{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
+		})
+		r.expectBlows(10*time.Minute, "kill app 2")
+		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {
+			t.Errorf("the diagnostics are %q", text)
+		}
+		r.after(0, floor)
+		r.set(func() { r.volume.Used.Bytes = 50 << 30 })
+		r.after(4*time.Minute, floor)
+		r.after(80*time.Second, size(85_000))
+	})
+}

@@ -1,0 +1,80 @@
+package agent_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// states puts a node that has 100,000 MiB into each state of the table.
+var states = map[string]func(*rig){
+	"active":         func(*rig) {},
+	"in shadow mode": func(r *rig) { r.cfg.Policy.Mode, r.capacity = wire.Shadow, baseline },
+	"paused":         func(r *rig) { r.workflow.Pause = &wire.Pause{} },
+	"restored":       func(r *rig) { r.workflow.Pause, r.capacity = &wire.Pause{}, baseline },
+	"draining":       func(r *rig) { r.workflow.Taints = []wire.Taint{{Key: wire.NeedToStopTaint, Manual: true}} },
+
+	"switched to no-kill": (*rig).switchOff,
+}
+
+// observe returns a row of the table, from what the agent does.
+func (r *rig) observe() []string {
+	yesOrNo := map[bool]string{true: "yes", false: "no"}
+	outcome := func(method wire.Method, struck bool) string {
+		for _, record := range r.recordsOf(wire.ActionEvict, wire.Shadowed) {
+			if !struck && record.Method == method {
+				return "only records"
+			}
+		}
+		return yesOrNo[struck]
+	}
+	r.used = 5000
+	for range 5 {
+		r.tenants = append(r.tenants, &tenant{used: 10_000})
+	}
+	r.dearest()
+	before := r.capacity
+	r.start()
+	time.Sleep(5 * time.Minute)
+	grows := yesOrNo[get(r.world, &r.capacity).Exceeds(before)]
+
+	r.swell(91_000)
+	time.Sleep(30 * time.Minute)
+	shrinks := map[wire.Size]string{floor: "to its floor", baseline: "to its baseline"}[get(r.world, &r.capacity)]
+	if get(r.world, &r.capacity) == before {
+		shrinks = "no"
+	}
+	evicts := outcome(wire.BySignal, len(get(r.world, &r.blows)) > 0)
+
+	armed := r.guardKill(1)
+	time.Sleep(time.Second)
+	return []string{grows, shrinks, evicts, outcome(wire.ByGuard, armed)}
+}
+
+func TestStatesDoWhatTheDocsSay(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/eviction.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, table, _ := strings.Cut(string(page), "| A node that is | Grows | Shrinks | Evicts in stages | Guard kills |")
+	table, _, _ = strings.Cut(table, "\n\n")
+	rows := regexp.MustCompile(`(?m)^\| (.+?) \| (.+) \|$`).FindAllStringSubmatch(table, -1)
+	if len(rows) != len(states) {
+		t.Fatalf("the table has %d rows", len(rows))
+	}
+	for _, row := range rows {
+		t.Run(row[1], func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.capacity = size(100_000)
+				states[row[1]](r)
+				if got := strings.Join(r.observe(), " | "); got != row[2] {
+					t.Errorf("the docs say %q, and the agent does %q", row[2], got)
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,203 @@
+package workflows_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var closed = wire.Size{Memory: 8000, VCores: 10}
+
+// drill is an eviction whose agent answers each survey with the next of some plans.
+type drill struct {
+	*script
+	plans []wire.Plan
+	// results are the agent's for its first orders: none for silence. The rest are done.
+	results []wire.Result
+	denied  []string
+
+	progress wire.Progress // of the last survey
+	log      []string
+}
+
+func planFor(stage wire.Stage, method wire.Method, ids ...string) wire.Plan {
+	plan := wire.Plan{Stage: stage, Method: method}
+	for _, id := range ids {
+		app, _, isContainer := strings.Cut(id, "-")
+		if plan.Victims = append(plan.Victims, wire.Victim{App: app}); isContainer {
+			plan.Victims[len(plan.Victims)-1].Container = id
+		}
+	}
+	return plan
+}
+
+func (d *drill) note(format string, args ...any) { d.log = append(d.log, fmt.Sprintf(format, args...)) }
+
+func (d *drill) survey(_ context.Context, progress wire.Progress) (survey wire.Survey, _ error) {
+	d.progress, survey = progress, wire.Survey{Closed: closed, SignalBudget: 2, KillsPerHour: 10, TakenAt: d.env.Now()}
+	if len(d.plans) > 0 {
+		survey.Plan, d.plans = d.plans[0], d.plans[1:]
+	}
+	return survey, nil
+}
+
+func (d *drill) evict(_ context.Context, o wire.StageOrder) (events []wire.Event, _ error) {
+	result := wire.Done
+	if len(d.results) > 0 {
+		result, d.results = d.results[0], d.results[1:]
+	}
+	words := []string{string(o.Plan.Stage)}
+	for _, v := range o.Plan.Victims {
+		words, events = append(words, v.ID()), append(events, wire.Event{Action: wire.ActionEvict, Result: result, Victim: v})
+	}
+	switch d.note("%s", strings.Join(words, " ")); {
+	case result == "":
+		return nil, errors.New("killed")
+	case result == wire.Refused || len(events) == 0:
+		return []wire.Event{{Action: wire.ActionEvict, Result: result}}, nil
+	}
+	return events, nil
+}
+
+func (d *drill) requisition(_ context.Context, r wire.Requisition) (granted []string, _ error) {
+	for _, c := range r.Casualties {
+		if !slices.Contains(d.denied, c.Victim.ID()) {
+			granted = append(granted, c.Victim.ID())
+		}
+	}
+	if r.App == "b" || len(granted) > 0 { // two at once would race for the log
+		return granted, nil
+	}
+	d.note("%s is over %d", r.App, r.Limit)
+	return nil, nil
+}
+
+func (d *drill) file(_ context.Context, f wire.Filing) error {
+	for _, e := range f.Events {
+		if e.ConcernsApp() {
+			d.note("file %s %s", e.Victim.ID(), e.Result)
+		}
+	}
+	return nil
+}
+
+func (d *drill) on(s *script) *drill {
+	d.script = s
+	s.register(map[string]any{
+		wire.ActivitySurvey: d.survey, wire.ActivityEvict: d.evict, wire.ActivityRequisition: d.requisition, wire.ActivityFile: d.file,
+	})
+	return d
+}
+
+func TestEviction(t *testing.T) {
+	closing := planFor(wire.StageClose, "")
+	signal := func(ids ...string) wire.Plan { return planFor(wire.StageContainers, wire.BySignal, ids...) }
+	preempt := planFor(wire.StageContainers, wire.ByPreemption, "a-1")
+	for _, c := range []struct {
+		name     string
+		drill    drill
+		want     []string
+		progress wire.Progress
+		restores int
+	}{
+		{name: "ends as soon as the pressure does", drill: drill{plans: []wire.Plan{closing}}, want: []string{"close"}, progress: wire.Progress{Closed: true}},
+		{name: "goes through the stages, and asks no budget for preemption or ExtremeKill",
+			drill: drill{plans: []wire.Plan{closing, preempt, {Stage: wire.StageWait}, planFor(wire.StageExtremeKill, wire.BySignal, "a-2")}, denied: []string{"a-1", "a-2"}},
+			want:  []string{"close", "containers a-1", "file a-1 done", "extreme_kill a-2", "file a-2 done"}, progress: wire.Progress{Closed: true}},
+		{name: "signals only what the budgets grant",
+			drill: drill{plans: []wire.Plan{signal("a-1", "a-2", "b-1")}, denied: []string{"a-2", "b-1"}},
+			want:  []string{"containers a-1", "file a-1 done"}, progress: wire.Progress{Spent: []string{"a", "b"}}},
+		{name: "looks for other victims when none is granted",
+			drill: drill{plans: []wire.Plan{signal("a-1"), signal("b-1")}, denied: []string{"a-1"}},
+			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: wire.Progress{Spent: []string{"a"}}},
+		{name: "gives the budget back for a refused order",
+			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{wire.Refused}}, want: []string{"containers a-1", "file a-1 refused"}},
+		{name: "but not for an unanswered one, which it does not send again",
+			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{""}}, want: []string{"containers a-1"}},
+		{name: "has a worker disarm an unanswered preemption",
+			drill: drill{plans: []wire.Plan{preempt}, results: []wire.Result{""}}, want: []string{"containers a-1"}, progress: wire.Progress{NoPreemption: true}, restores: 1},
+		{name: "preempts no more after a failure",
+			drill: drill{plans: []wire.Plan{preempt}, results: []wire.Result{wire.Failed}}, want: []string{"containers a-1", "file a-1 failed"}, progress: wire.Progress{NoPreemption: true}},
+		{name: "does not take a refused close for a try",
+			drill: drill{plans: []wire.Plan{closing}, results: []wire.Result{wire.Refused}}, want: []string{"close"}},
+		{name: "kills no application over the fleet's limit",
+			drill: drill{plans: []wire.Plan{planFor(wire.StageApplication, wire.ByKill, "a"), closing}, denied: []string{"a"}}, want: []string{"a is over 10"}},
+		{name: "gives up on orders that come to nothing",
+			drill: drill{plans: slices.Repeat([]wire.Plan{closing}, 9), results: slices.Repeat([]wire.Result{wire.Refused}, 9)}, want: slices.Repeat([]string{"close"}, 4)},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			d := c.drill.on(newScriptOf(t, self.EvictionID()))
+			d.env.ExecuteWorkflow(wire.EvictionWorkflow, wire.EvictionState{Node: self})
+			if err := d.env.GetWorkflowError(); err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(c.want, d.log) + cmp.Diff(c.progress, d.progress); diff != "" {
+				t.Error(diff)
+			}
+			if len(d.restorations) != c.restores || c.restores > 0 && (d.restorations[0].Baseline != closed || d.restorations[0].Reopen) {
+				t.Errorf("the restorations are %+v", d.restorations)
+			}
+		})
+	}
+}
+
+func TestANodeRunsOneEvictionAtATimeAndOutlastsIt(t *testing.T) {
+	s := newScript(t)
+	d := (&drill{plans: append(slices.Repeat([]wire.Plan{{Stage: wire.StageWait}}, 25), planFor(wire.StageClose, ""))}).on(s)
+	short := func() {
+		report := s.report()
+		report.Shortage, report.Unverified = wire.ShortOfMemory, true
+		report.Kills = []wire.Event{{Action: wire.ActionEvict, Result: wire.Done, Victim: wire.Victim{App: "a", Container: "a-1"}}}
+		s.update(wire.UpdateReport, report)
+	}
+	s.env.RegisterDelayedCallback(short, 40*time.Second)
+	s.env.RegisterDelayedCallback(short, 50*time.Second)
+	s.env.RegisterDelayedCallback(func() {
+		if s.status().Evicting != wire.ShortOfMemory {
+			t.Error("the node does not show its eviction")
+		}
+	}, 55*time.Second)
+	state := s.run(wire.NodeState{}) // which asks for a new run at 60 s
+
+	if diff := cmp.Diff([]string{"file a-1 done", "file a-1 done", "close"}, d.log); diff != "" || state.Evicting != "" || state.Totals.Evictions != 1 || len(s.orders) > 0 {
+		t.Errorf("%s%+v, with the orders %v", diff, state.NodeStatus, s.orders)
+	}
+}
+
+func TestTaintsAreKeptByTheNode(t *testing.T) {
+	s := newScript(t)
+	var unknown *error
+	var oom wire.Finding
+	found := func() {
+		report := s.report()
+		report.Findings, report.Reading.Capacity = []wire.Finding{oom}, s.status().Intended.Or(baseline)
+		s.update(wire.UpdateReport, report)
+	}
+	s.then(func() {
+		oom = wire.Finding{Key: wire.OOMTaint, Since: s.env.Now(), Seen: s.env.Now()}
+		found()
+	})
+	s.then(func() {
+		unknown = s.update(wire.UpdateTaint, wire.Tainting{Key: "Sick"})
+		s.update(wire.UpdateTaint, wire.Tainting{Key: wire.HighDiskTaint, For: wire.Duration(time.Hour)})
+		s.update(wire.UpdateUntaint, wire.Tainting{Key: wire.OOMTaint})
+	})
+	s.then(found)
+	state := s.run(wire.NodeState{})
+
+	s.expectError(unknown, "not a taint")
+	if len(state.Taints) != 1 || state.Taints[0].Key != wire.HighDiskTaint || state.Taints[0].Until.Sub(state.Taints[0].Since) != time.Hour {
+		t.Errorf("the taints are %+v", state.Taints)
+	}
+	if len(s.orders) != 1 || s.orders[0].To.Memory != 8192 {
+		t.Errorf("the orders are %+v", s.orders)
+	}
+}
