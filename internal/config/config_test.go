@@ -61,6 +61,19 @@ func TestHumanUnitsAndClasses(t *testing.T) {
 	}
 }
 
+func TestAClassStartsFromTheCommonEvictionRules(t *testing.T) {
+	c := parse(t, `policy:
+  eviction: {critical_threshold: 88%, signal_budget: 0, protect: {queues: root.prod, priority: 5}}
+  disk: {threshold: Off}
+  classes: [{name: scratch, eviction: {protect: {priority: off}}}]`)
+	want := config.Default().Policy.Rules
+	want.Eviction.Critical, want.Eviction.SignalBudget, want.Disk.Threshold = 0.88, 0, 0
+	want.Eviction.Protect.Queues = []string{"root.prod"}
+	if diff := cmp.Diff(want, c.Policy.Classes[0].Rules); diff != "" || c.Policy.Rules.Eviction.Protect.Priority != 5 {
+		t.Error(diff, c.Policy.Rules)
+	}
+}
+
 func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	if err != nil {
@@ -127,6 +140,14 @@ func TestMistakesAreRefusedWithLineAndRemedy(t *testing.T) {
 		{"policy:\n  memory: {max_ratio: .nan}", 2, "not a ratio"},
 		{"policy:\n  memory: {max_ratio: 0}", 2, "out of range"},
 		{"policy:\n  min_interval: 30", 2, "not a duration"},
+		{"policy:\n  eviction:\n    threshold: 97%", 3, "above critical_threshold (95%)"},
+		{"policy:\n  eviction:\n    critical_threshold: 0", 3, "above 0%"},
+		{"policy:\n  eviction:\n    grace: 5m", 3, "0s to 20s"},
+		{"policy:\n  eviction:\n    protect: {priority: 0}", 3, "would protect every application"},
+		{"policy:\n  eviction:\n    protect: {queues: 'prod, etl'}", 3, "write a list"},
+		{"policy:\n  eviction:\n    protect: {tags: 'a,b'}", 3, "cannot be one tag"},
+		{"policy:\n  disk: {threshold: 85}", 2, "write 85%, or off"},
+		{"policy:\n  taints: {hold: 0s}", 2, "flap"},
 		{"policy:\n  mode: on", 2, "use one of active, shadow"},
 		{"agent:\n  lease: 10ms", 2, "out of range"},
 		{"cluster: \"x' OR 1=1\"", 1, "not a usable name"},

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -33,18 +34,7 @@ func rules(r *wire.Rules) keys {
 		"min_interval":   scalar(&r.MinInterval, parseDuration),
 		"fill_threshold": scalar(&r.FillThreshold, parseShare),
 		"warmup":         scalar(&r.Warmup, parseDuration),
-		"eviction": section(keys{
-			"threshold":          scalar(&r.Eviction.Threshold, parseShare),
-			"extreme_threshold":  scalar(&r.Eviction.Extreme, parseShare),
-			"critical_threshold": scalar(&r.Eviction.Critical, parseShare),
-			"signal_budget":      scalar(&r.Eviction.SignalBudget, orOff(parseCount)),
-			"grace":              scalar(&r.Eviction.Grace, parseDuration),
-			"protect": section(keys{
-				"priority": scalar(&r.Eviction.Protect.Priority, parseProtectedPriority),
-				"queues":   scalars(&r.Eviction.Protect.Queues, parseText),
-				"tags":     scalars(&r.Eviction.Protect.Tags, parseText),
-			}),
-		}),
+		"eviction":       eviction(&r.Eviction),
 		"disk": section(keys{
 			"threshold":      scalar(&r.Disk.Threshold, orOff(parseShare)),
 			"kills_per_hour": scalar(&r.Disk.KillsPerHour, parseCount),
@@ -56,6 +46,36 @@ func rules(r *wire.Rules) keys {
 			"sustain":         scalar(&r.Taints.Sustain, parseDuration),
 			"hold":            scalar(&r.Taints.Hold, parseDuration),
 		}),
+	}
+}
+
+// eviction lets the default thresholds follow a lowered critical one. One that the file
+// itself sets higher is refused, since the guard would kill before its author meant.
+func eviction(e *wire.EvictionRules) decoder {
+	return func(v value) *Error {
+		if err := section(keys{
+			"threshold":          scalar(&e.Threshold, parseShare),
+			"extreme_threshold":  scalar(&e.Extreme, parseShare),
+			"critical_threshold": scalar(&e.Critical, parseShare),
+			"signal_budget":      scalar(&e.SignalBudget, orOff(parseCount)),
+			"grace":              scalar(&e.Grace, parseDuration),
+			"protect": section(keys{
+				"priority": scalar(&e.Protect.Priority, parseProtectedPriority),
+				"queues":   scalars(&e.Protect.Queues, parseText),
+				"tags":     scalars(&e.Protect.Tags, parseText),
+			}),
+		})(v); err != nil {
+			return err
+		}
+		for _, stage := range []struct {
+			key   string
+			share float64
+		}{{v.key + ".threshold", e.Threshold}, {v.key + ".extreme_threshold", e.Extreme}} {
+			if _, set := v.lines[stage.key]; set && e.Critical > 0 && stage.share > e.Critical {
+				return v.blame(fmt.Sprintf("%.4g%% is above critical_threshold (%.4g%%), at which the guard kills; raise that too", 100*stage.share, 100*e.Critical), stage.key)
+			}
+		}
+		return nil
 	}
 }
 
