@@ -1,5 +1,5 @@
-# `make test` is the one test command. Besides Go it needs Linux, a JDK 17 and Maven.
-# It installs its other tools under bin/tools, and Hadoop's jars in your cache.
+# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, qemu and apt.
+# It installs its other tools under bin/tools, and Hadoop's jars and a kernel in your cache.
 
 export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/bin/tools
@@ -9,21 +9,26 @@ CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
 HADOOP_MATRIX := 3.3.6 3.5.0
 
-# These start real clusters, so they run one package at a time.
+# These start real clusters, or a virtual machine, so they run one package at a time.
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e
-OTHER_TESTS = $(filter-out $(CLUSTER_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
+VM_TESTS := ./tests/vm
+OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(VM_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
 
-.PHONY: build test test-unit test-cluster test-matrix lint cross bench tools clean
+.PHONY: build test test-unit test-vm test-cluster test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
 
-test: test-unit test-cluster
+test: test-unit test-vm test-cluster
 
 test-unit: tools
 	$(GO_TEST) $(OTHER_TESTS)
+
+# The kernel's side again, on cgroup v2.
+test-vm:
+	$(GO_TEST) $(VM_TESTS)
 
 # Their time is mostly spent waiting, so more run at once than there are cores.
 test-cluster: tools

@@ -30,7 +30,7 @@ func TestSlowVictimCausesOneKill(t *testing.T) {
 		g.Brief(briefing(true))
 
 		g.event(0)
-		for began := time.Now(); time.Since(began) < 4*time.Second && node.Used() >= level; {
+		for began := time.Now(); time.Since(began) < 4*time.Second && node.UsedBytes() >= level.Bytes(); {
 			time.Sleep(20 * time.Millisecond)
 		}
 		t.Logf("the node was over the level for %v after the kill", time.Since(g.event(0).Time))

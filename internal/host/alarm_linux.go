@@ -66,6 +66,7 @@ func (a *Alarm) Set(level wire.MiB) bool {
 	case cgroupV2:
 		fd, err := openKernelFile(group.dir()+"/memory.events", unix.O_RDONLY)
 		add(eventsV2, fd, err)
+		_, _ = unix.Read(fd, a.buf[:]) // It counts as changed until it has been read.
 	}
 	if path := a.node.pressureFiles().memory; path != "" {
 		fd, err := triggerOnStalls(path)

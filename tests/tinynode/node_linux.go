@@ -132,25 +132,6 @@ func (n *Node) nextID() string {
 	return fmt.Sprintf("container_e03_1700000000000_0001_01_%06d", n.started+1)
 }
 
-// Used measures the node.
-func (n *Node) Used() wire.MiB {
-	n.tb.Helper()
-	used, _, err := n.Gauge().Read()
-	Check(n.tb, err)
-	return used
-}
-
-// PIDs lists the processes in the node.
-func (n *Node) PIDs() []string {
-	lists, _ := filepath.Glob(n.yarn.Dir() + "/*/cgroup.procs")
-	var pids []string
-	for _, list := range append(lists, n.rest.Dir()+"/cgroup.procs") {
-		text, _ := os.ReadFile(list)
-		pids = append(pids, strings.Fields(string(text))...)
-	}
-	return pids
-}
-
 // WritePIDFile writes a container's pid file, and returns its path.
 func WritePIDFile(tb testing.TB, localDir, id string, pid int) string {
 	tb.Helper()

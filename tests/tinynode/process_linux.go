@@ -25,6 +25,7 @@ type Process struct {
 	cmd     *exec.Cmd
 	started time.Time
 	orders  io.WriteCloser
+	output  *os.File
 	replies *bufio.Reader
 	done    chan struct{}
 
@@ -47,16 +48,13 @@ func Start(tb testing.TB, program string, adjust ...func(*exec.Cmd)) *Process {
 		f(cmd)
 	}
 	Check(tb, cmd.Start())
-	p := &Process{tb: tb, cmd: cmd, started: time.Now(), orders: orders, replies: bufio.NewReader(replies), done: make(chan struct{})}
+	p := &Process{tb: tb, cmd: cmd, started: time.Now(), orders: orders, output: replies, replies: bufio.NewReader(replies), done: make(chan struct{})}
 	_ = stdout.Close()
 	go func() {
 		_ = cmd.Wait()
 		close(p.done)
 	}()
-	tb.Cleanup(func() {
-		p.Remove()
-		_ = replies.Close()
-	})
+	tb.Cleanup(p.Remove)
 	return p
 }
 
@@ -118,6 +116,7 @@ func (p *Process) Wait() syscall.Signal {
 func (p *Process) Remove() {
 	_ = p.cmd.Process.Kill()
 	<-p.done
+	_ = p.output.Close()
 	if p.pidFile != "" {
 		Check(p.tb, os.RemoveAll(filepath.Dir(p.pidFile)))
 	}
