@@ -65,7 +65,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	defer cancel()
 	o := env.observer
 	o.SampleContainers(ctx)
-	o.SampleDisks()
+	o.SampleDisks(observe.DiskInterval)
 	first := o.View().Within(cfg, env.node.Host)
 	_, rules := policy.Classify(cfg.Policy, first.Machine())
 	measuring, stop := context.WithTimeout(ctx, snapshotTimeout/4)

@@ -56,6 +56,9 @@ func (d *drill) evict(_ context.Context, o wire.StageOrder) (events []wire.Event
 	}
 	words := []string{string(o.Plan.Stage)}
 	for _, v := range o.Plan.Victims {
+		if slices.Contains(o.Progress.Spent, v.App) {
+			continue // as a real agent's fresh reading would spare it
+		}
 		words, events = append(words, v.ID()), append(events, wire.Event{Action: wire.ActionEvict, Result: result, Victim: v})
 	}
 	switch d.note("%s", strings.Join(words, " ")); {
@@ -101,6 +104,7 @@ func TestEviction(t *testing.T) {
 	closing := planFor(wire.StageClose, "")
 	signal := func(ids ...string) wire.Plan { return planFor(wire.StageContainers, wire.BySignal, ids...) }
 	preempt := planFor(wire.StageContainers, wire.ByPreemption, "a-1")
+	preempt.Size = baseline
 	for _, c := range []struct {
 		name     string
 		drill    drill
@@ -142,7 +146,7 @@ func TestEviction(t *testing.T) {
 			if diff := cmp.Diff(c.want, d.log) + cmp.Diff(c.progress, d.progress); diff != "" {
 				t.Error(diff)
 			}
-			if len(d.restorations) != c.restores || c.restores > 0 && (d.restorations[0].Baseline != closed || d.restorations[0].Reopen) {
+			if len(d.restorations) != c.restores || c.restores > 0 && (d.restorations[0].Baseline != closed || d.restorations[0].Only != baseline) {
 				t.Errorf("the restorations are %+v", d.restorations)
 			}
 		})

@@ -23,7 +23,7 @@ var methods = map[wire.Method]string{
 
 func victim(e wire.Event) string {
 	v := e.Victim
-	text := fmt.Sprintf("%s (%v, priority %d) %s", v.ID(), max(v.Memory, v.Disk), v.Priority, methods[e.Method])
+	text := v.String() + " " + methods[e.Method]
 	if e.Stage == wire.StageExtremeKill {
 		text += ", in ExtremeKill"
 	}

@@ -123,7 +123,7 @@ func freeVolume(v Volume, threshold float64, protect wire.Protection) (plan wire
 		plan.Spared = append(plan.Spared, wire.Spared{ID: h.App, Why: why})
 	}
 
-	why := "killing it would not help"
+	why := "killing it would not relieve the disk"
 	switch {
 	case full < threshold:
 		plan.Reason += ", but the files of applications that have ended are about to go"

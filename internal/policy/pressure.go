@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -10,6 +11,10 @@ import (
 // dirtyStall is the share of time stalled on memory at which dirty pages count as used.
 // Shuffle writers fill a node with them, and short of this the kernel copes.
 const dirtyStall = 0.25
+
+// stallMemory is how long after a kill they do not: writers fill what a victim frees with
+// more of them, and the kernel's average of stalls is slow to show that it has helped.
+const stallMemory = 30 * time.Second
 
 // Pressed is the memory that can justify a kill.
 func Pressed(used, dirty wire.MiB, stalls *wire.Stalls) wire.MiB {
@@ -62,13 +67,14 @@ func pressureOf(s Snapshot) (pressure, bool) {
 			living += c.held()
 		}
 	}
-	// Dirty pages are taken for YARN's: it is shuffle writers that make them.
 	used := *s.NodeUsage.Memory
-	dirty := Pressed(used, s.Dirty, s.Stalls) - used
 	rest := max(0, used-p.dying)
 	// A dying process stops showing its memory before it frees it, so YARN's total may have lost it already.
 	p.yarn = min(rest, max(living, *s.YARNUsage.Memory-p.dying))
-	p.yarn, p.outside = p.yarn+dirty, rest-p.yarn
+	p.outside = rest - p.yarn
+	if s.SinceKill == nil || s.SinceKill.Std() >= stallMemory {
+		p.outside += Pressed(used, s.Dirty, s.Stalls) - used // nothing says whose they are
+	}
 	return p, true
 }
 
@@ -111,5 +117,5 @@ func (p pressure) String() string {
 }
 
 func (p pressure) fromOutside() string {
-	return fmt.Sprintf("%v, but processes outside YARN hold %v, so evicting would not help", p, p.outside)
+	return fmt.Sprintf("%v, but %v of that is outside YARN, and containers do not make way for so much", p, p.outside)
 }

@@ -22,6 +22,8 @@ type Snapshot struct {
 	Granted    wire.Size   `json:"granted,omitzero"`
 	Containers []Container `json:"containers"`
 	Volumes    []Volume    `json:"volumes,omitempty"`
+	// SinceKill is nil if nobody has been evicted.
+	SinceKill *wire.Duration `json:"since_kill,omitempty"`
 }
 
 // Container is one YARN container on the node.

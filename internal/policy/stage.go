@@ -80,6 +80,9 @@ func evictContainers(s Snapshot, rules wire.Rules, p pressure, progress wire.Pro
 	}
 	plan := wire.Plan{Stage: wire.StageContainers, Method: wire.BySignal, Reason: over(p, "eviction", l.evict)}
 	victims := choose(candidates(s, spare), protect, needed, allowance)
+	if !p.reaches(l.extreme) && p.without(heldBy(victims)).reaches(l.evict) && len(victims) > 0 {
+		victims, spare = nil, orElse(spare, "all that may be evicted together hold too little to relieve the node")
+	}
 	if !progress.NoPreemption {
 		if preempted, size := preemption(s, rules, min(needed, allowance), victims); len(preempted) > 0 {
 			victims, plan.Method, plan.Size = preempted, wire.ByPreemption, size
@@ -94,6 +97,10 @@ func extremeKill(s Snapshot, rules wire.Rules, p pressure, method wire.Method, n
 	victims := choose(candidates(s, spare), rules.Eviction.Protect, p.excess(level), p.allowance(level))
 	plan := wire.Plan{Stage: wire.StageExtremeKill, Method: method, Reason: over(p, name, level)}
 	return named(plan, s, rules.Eviction.Protect, victims, spare)
+}
+
+func orElse(spare func(Container) string, why string) func(Container) string {
+	return func(c Container) string { return cmp.Or(spare(c), why) }
 }
 
 func candidates(s Snapshot, spare func(Container) string) []Container {

@@ -22,6 +22,17 @@ func TestNextStage(t *testing.T) {
 		{"a CPU spike evicts nobody", func(s *scene) { s.outside(0); s.NodeUsage.VCores = new(100.0) }, "", ""},
 		{"dirty pages evict nobody", func(s *scene) { s.outside(0); s.Dirty, s.Stalls = 6000, &wire.Stalls{IO: 0.9} }, "", ""},
 		{"unless memory stalls", func(s *scene) { s.outside(0); s.Dirty, s.Stalls = 6000, &wire.Stalls{Memory: 0.5} }, "containers signal youngest", ""},
+		{"and not again at once", func(s *scene) {
+			s.outside(0)
+			s.Dirty, s.Stalls, s.SinceKill = 6000, &wire.Stalls{Memory: 0.5}, ago(5*time.Second)
+		}, "", ""},
+		{"nobody goes if all that may go are too small to help",
+			func(s *scene) {
+				s.protectAll()
+				s.the("old").Priority = 0
+				s.hold("old", 500)
+				s.hold("master", 55_500)
+			}, "", "too little"},
 		{"YARN's own limit counts", func(s *scene) { s.outside(0); s.YARNLimit = 95_000 }, "containers signal youngest", "own limit"},
 		{"a dying victim's memory counts as freed", func(s *scene) { s.the("old").Dying = true }, "", "earlier victims"},
 		{"a dying victim that is not enough is waited for", func(s *scene) { s.hold("old", 500); s.outside(15_000); s.the("old").Dying = true }, "wait", ""},
@@ -113,7 +124,7 @@ func TestGuard(t *testing.T) {
 			s.the("middle").Unranked = true
 			s.the("middle").ID = "container_1_1_01_000001"
 		}), "extreme_kill guard old", ""},
-		{"takes a master if nothing else is left", func(s *scene) { s.Containers = s.Containers[:1]; s.hold("master", 91_000) }, "extreme_kill guard master", "application master"},
+		{"takes a master if nothing else is left", func(s *scene) { s.Containers = s.Containers[:1]; s.hold("master", 91_000) }, "extreme_kill guard master", ""},
 	})
 }
 

@@ -54,9 +54,8 @@ func protection(p wire.Protection, priority int, queue string, tags []string) st
 	return ""
 }
 
-// inQueue errs on the side of protecting. A pattern covers the queues beneath the one
-// that it names, and since some versions of YARN give a queue's path and others only
-// its last name, either form matches the other.
+// inQueue lets a pattern cover the queues beneath the one that it names. Some versions of
+// YARN give only a queue's last name, which is then matched with the pattern's last name.
 func inQueue(pattern, queue string) bool {
 	match := func(pattern, name string) bool {
 		matched, err := path.Match(pattern, name)

@@ -58,6 +58,10 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 	if err == nil {
 		err = node.Resizable()
 	}
+	if err == nil && r.Only.Or(node.Capacity) != node.Capacity {
+		event := wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity, Reason: r.Reason + ", and left nothing to undo"}
+		return wire.Restored{Event: event}, nil
+	}
 	if err == nil {
 		r.Baseline, err = c.baseline(ctx, node, r)
 	}

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Shortage is what a node has run out of.
 type Shortage string
@@ -60,6 +63,13 @@ func (v Victim) ID() string {
 		return v.App
 	}
 	return v.Container
+}
+
+func (v Victim) String() string {
+	if v.Container == "" {
+		return fmt.Sprintf("%s (%v in %d inodes, priority %d)", v.App, v.Disk, v.Inodes, v.Priority)
+	}
+	return fmt.Sprintf("%s (%v, priority %d)", v.Container, v.Memory, v.Priority)
 }
 
 // Spared is a container or an application that a plan leaves alone.

@@ -100,6 +100,8 @@ type Restoration struct {
 	Baseline Size `json:"baseline"`
 	// Reopen lets an operator's restore raise a node. An automatic one only lowers.
 	Reopen bool `json:"reopen,omitempty"`
+	// Only, if set, leaves a node of any other size as it is.
+	Only Size `json:"only,omitzero"`
 }
 
 // Restored is the result of a restoration.

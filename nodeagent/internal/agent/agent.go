@@ -88,7 +88,13 @@ type Agent struct {
 	// survey is the number of the last survey, and open is true until its order comes.
 	survey int64
 	open   bool
+	// spent has the applications that a survey was lately told have no signal budget left.
+	spent    []string
+	spentAt  time.Time
+	killedAt time.Time
 
+	// reprieved are the victims whose SIGKILL died with the last agent. It is set once, at the start.
+	reprieved []wire.Event
 	// pace belongs to the reconcile loop.
 	pace pace
 }
@@ -124,11 +130,12 @@ func (a *Agent) Run(ctx context.Context) error {
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnApplications) })
-	samplers.Go(func() { every(sampling, measureInterval, a.measureHolders) })
-	// A failing disk can block this for good, so nothing waits for it.
-	go every(sampling, observe.DiskInterval, a.sampleDisks)
+	samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
+	// A failing disk can block a walk for good, so nothing waits for it.
+	go every(sampling, observe.DiskInterval, a.measureHolders)
 	samplers.Go(func() { a.guard(sampling) })
 	samplers.Go(func() { a.tend(ctx) })
+	samplers.Go(func() { a.finishInterrupted(ctx) })
 
 	for {
 		select {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
@@ -49,12 +50,18 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 		s.SinceResize = new(wire.Duration(now.Time.Sub(resized).Round(time.Millisecond)))
 	}
 	now.Inputs = s.Reading(now.Rules)
+	if s.YARNUsage.Memory == nil && now.NodeManagerErr == nil {
+		s.YARNUsage.Memory = measurable(s.Containers)
+	}
 	if len(dying.Held)+len(dying.Stuck) > 0 {
 		s.Containers = dying.Mark(s.Containers)
 	}
 
 	a.mu.Lock()
 	findings, last := a.findings, a.inspectedAt
+	if !a.killedAt.IsZero() {
+		s.SinceKill = new(wire.Duration(now.Time.Sub(a.killedAt)))
+	}
 	a.mu.Unlock()
 	now.findings = policy.Inspect(findings, standing.Taints, now.Inputs, now.Rules, last, now.Time.UTC())
 	if oom := now.state.OOM; oom.Key != "" {
@@ -87,16 +94,20 @@ func (now assessment) urgent() bool {
 	return now.Decision.Memory == wire.Dropoff && now.Decision.Capacity.Memory < now.Inputs.Capacity.Memory
 }
 
-// shortage returns what an eviction would have something to do about, if anything.
-func (now assessment) shortage(mayKill func() bool) wire.Shortage {
-	if now.Mode != wire.Active || !now.complete() {
-		return ""
-	}
-	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
-		plan := policy.Next(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage})
-		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && mayKill() {
-			return shortage
+// identified reports whether enough is known to evict and to report kills, which can do
+// without the ResourceManager.
+func (now assessment) identified() bool {
+	return now.complete() || now.NodeManagerErr == nil && now.Snapshot.Baseline.Memory > 0 && now.Snapshot.Physical.Memory > 0
+}
+
+// measurable is the usage of the containers that could be read, or nil if there are none.
+// One that cannot stops the node from growing, but must not leave it to the guard.
+func measurable(containers []policy.Container) (total *wire.MiB) {
+	for _, c := range containers {
+		if c.Usage.Memory != nil {
+			total = cmp.Or(total, new(wire.MiB))
+			*total += *c.Usage.Memory
 		}
 	}
-	return ""
+	return total
 }

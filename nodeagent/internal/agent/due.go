@@ -12,6 +12,8 @@ import (
 func (a *Agent) due(now assessment) string {
 	last, standing := a.pace.reported, now.state.Standing
 	switch {
+	case !now.complete() && now.identified() && standing.Epoch != "" && len(now.state.Kills) > 0:
+		return "journal"
 	case !now.complete() || standing.Epoch == "":
 		return ""
 	case now.Mode == wire.Active && now.wantsChange():

@@ -36,6 +36,9 @@ func (a *Agent) checkStage(ctx context.Context, order wire.StageOrder) (reading,
 	if err := a.takeOrder(order); err != nil {
 		return reading{}, err
 	}
+	if a.justPaused(ctx) {
+		return reading{}, errors.New("the node has just been paused")
+	}
 	now := a.read(ctx, order.Progress)
 	if now.plan.Stage == "" || now.plan.Stage != order.Plan.Stage || now.plan.Method != order.Plan.Method {
 		return reading{}, fmt.Errorf("a fresh reading calls for something else: %s", now.plan.Reason)
@@ -49,6 +52,14 @@ func (a *Agent) checkStage(ctx context.Context, order wire.StageOrder) (reading,
 		return reading{}, errors.New("a fresh reading names other victims")
 	}
 	return now, nil
+}
+
+// justPaused asks the workflow itself, since word of a pause may still be on its way.
+func (a *Agent) justPaused(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	return err == nil && standing.Pause != nil
 }
 
 // takeOrder uses up the last survey, so that no order is carried out twice.

@@ -16,14 +16,16 @@ import (
 var floor = size(8000)
 
 // crowded starts the agent on a node with a master and four containers, which use 75% of it.
-func (r *rig) crowded() {
+func (r *rig) crowded() { r.crowdedAt(baseline) }
+
+func (r *rig) crowdedAt(capacity wire.Size) {
 	r.t.Helper()
 	r.used = 5000
 	for _, used := range []wire.MiB{30_000, 10_000, 10_000, 10_000, 10_000} {
 		r.tenants = append(r.tenants, &tenant{used: used})
 	}
 	r.start()
-	r.after(20*time.Second, baseline)
+	r.after(20*time.Second, capacity)
 }
 
 // swell takes the crowded node to a usage, by growing its master.
@@ -139,6 +141,7 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 			r.set(func() { r.onClaim = func() { r.set(func() { r.generation++ }) } })
 		}, "the guard has taken"},
 		{"for a node on hold", func(r *rig, _ *wire.StageOrder) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
+		{"for a node that the workflow has just paused", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
 		{"in shadow mode", func(r *rig, _ *wire.StageOrder) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
 		{"with kills switched off", func(r *rig, _ *wire.StageOrder) { r.switchOff() }, "switched off"},
 	} {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -88,49 +88,6 @@ func TestTheKernelIsToldWhomToPrefer(t *testing.T) {
 	})
 }
 
-// crashedAt runs an order, and restarts the agent from the checkpoint that snap saw.
-func (r *rig) crashedAt(order wire.StageOrder, arrange func(snap func())) {
-	r.t.Helper()
-	var saved checkpoint.State
-	var capacity wire.Size
-	var deadline bool
-	arrange(func() {
-		saved, _ = r.dir.Load()
-		capacity, deadline = get(r.world, &r.capacity), get(r.world, &r.deadline)
-	})
-	_, err := r.agent.Evict(r.t.Context(), order)
-	r.must(err)
-	r.crash()
-	r.must(r.dir.Save(saved))
-	r.set(func() {
-		r.capacity, r.deadline, r.noEvictions, r.onPreempt, r.onSignal = capacity, deadline, false, nil, nil
-	})
-}
-
-func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
-	timeline(t, func(r *rig) {
-		r.crowded()
-		r.crashedAt(r.stageOrder(), func(snap func()) { r.onPreempt = snap })
-		r.planeErr = errDown
-		r.start()
-		r.after(30*time.Second, floor)
-		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(wire.ActionEvict, wire.Failed)) != 1 {
-			t.Errorf("the deadline stands: %v; the records are %+v", r.deadline, r.records())
-		}
-	})
-}
-
-func TestARestartEvictsNobodyInPlaceOfASlowVictim(t *testing.T) {
-	timeline(t, func(r *rig) {
-		r.crowded()
-		r.dearest()
-		r.crashedAt(r.stageOrder(), func(snap func()) { r.onSignal = snap })
-		r.set(func() { r.tenants[3].endsAt = time.Now().Add(25 * time.Second) })
-		r.start()
-		r.expectBlows(10*time.Minute, "term 3")
-	})
-}
-
 func TestUsageThatHoversAtAThresholdDoesNotFlap(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
@@ -154,6 +111,36 @@ func TestAShortageThatNothingRelievesIsNotReportedEverySecond(t *testing.T) {
 		r.swell(91_000)
 		if r.expectBlows(10 * time.Minute); get(r.world, &r.reports) > 50 {
 			t.Errorf("%d reports", r.reports)
+		}
+	})
+}
+
+func TestAShortageThatOnlySpentBudgetsCouldRelieveRests(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Policy.Rules.Eviction.Protect.Priority = 1
+		r.crowded()
+		r.dearest()
+		r.stageOrder()
+		_, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfMemory, Spent: []string{appID(1), appID(2), appID(3), appID(4)}})
+		r.must(err)
+		r.set(func() { r.reports = 0 })
+		if r.expectBlows(4 * time.Minute); get(r.world, &r.reports) > 1 {
+			t.Errorf("%d reports", r.reports)
+		}
+		r.set(func() { r.noEvictions = false })
+		r.swell(94_000)
+		r.expectBlows(10*time.Second, "term 3")
+	})
+}
+
+func TestANewAttemptsMasterIsNotTakenForAnOrdinaryContainer(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		known, later := policy.Container{ID: containerID(1), App: appID(1)}, policy.Container{ID: "container_1_0001_02_000007", App: appID(1)}
+		describe := get(r.world, &r.briefing).Describe
+		describe(&known)
+		if describe(&later); known.Unranked || !later.Unranked {
+			t.Errorf("got %+v and %+v", known, later)
 		}
 	})
 }

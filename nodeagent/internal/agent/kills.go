@@ -13,12 +13,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-const (
-	// maxUnreported bounds the checkpoint through a long outage. The audit log has them all.
-	maxUnreported = 1024
-	// dyingTime is how long a victim of an agent that has crashed may still be on its way out.
-	dyingTime = 30 * time.Second
-)
+// maxUnreported bounds the checkpoint through a long outage. The audit log has them all.
+const maxUnreported = 1024
 
 // eventsOf returns one event for each victim of a plan.
 func (a *Agent) eventsOf(ctx context.Context, plan wire.Plan, at time.Time, result wire.Result) (events []wire.Event) {
@@ -52,6 +48,11 @@ func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire
 		if event.Stage == wire.StageExtremeKill && event.Result == wire.Done {
 			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
 		}
+		if event.Result == wire.Done {
+			a.mu.Lock()
+			a.killedAt = a.Now()
+			a.mu.Unlock()
+		}
 		ctx, span := a.Tracer.Start(ctx, string(event.Action))
 		events[i] = a.Audit.Record(ctx, a.Node, event, why)
 		span.End()
@@ -67,28 +68,6 @@ func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire
 		}
 	})
 	a.rouse()
-}
-
-// interrupted is what the checkpoint says of a victim until its outcome is known.
-const interrupted = "the agent died before it saw the outcome"
-
-// resumeEviction takes up the victims of an order that a crash interrupted. Their memory
-// counts as freed again, so that nobody is evicted in their place.
-func (a *Agent) resumeEviction(ctx context.Context, state *checkpoint.State) {
-	var dying []wire.Victim
-	state.Evicting = slices.DeleteFunc(state.Evicting, func(e wire.Event) bool { return e.Error != "" && e.Error != interrupted })
-	for i, e := range state.Evicting {
-		if e.Error == interrupted {
-			state.Kills = append(state.Kills, a.Audit.Record(ctx, a.Node, e, nil))
-			state.Evicting[i].Error = ""
-		}
-		if age := a.Now().Sub(e.Time); e.Victim.Container != "" && age >= 0 && age < dyingTime {
-			dying = append(dying, e.Victim)
-		}
-	}
-	if len(dying) > 0 {
-		a.Guard.Claim(a.Guard.Dying().Generation, dying) // nothing else runs yet
-	}
 }
 
 // rehearse records, once for each, the victims that shadow mode or the switch keeps alive.

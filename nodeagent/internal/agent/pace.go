@@ -28,6 +28,8 @@ type pace struct {
 	renew, resync, ask time.Time
 
 	asking, renewing, reporting, pressing, givingBack, relieving backoff
+	// shortage is the one that relieving is for.
+	shortage wire.Shortage
 	// reported is the last assessment that the workflow received.
 	reported *assessment
 	// rehearsed has the victims that were announced in place of being evicted.

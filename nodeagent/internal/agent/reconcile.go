@@ -38,9 +38,9 @@ func (a *Agent) reconcile(ctx context.Context) error {
 	a.mu.Unlock()
 	a.rehearse(ctx, now)
 
-	shortage := now.shortage(a.Dir.MayKill)
-	if shortage == "" {
-		p.relieving = backoff{}
+	shortage := a.shortage(now)
+	if shortage != p.shortage {
+		p.shortage, p.relieving = shortage, backoff{}
 	}
 	switch ended := a.leaseEnded(now); {
 	case ended != nil && p.givingBack.over(now.Time):

@@ -53,7 +53,7 @@ func (a *Agent) report(ctx context.Context) error {
 	a.Observer.SampleContainers(ctx)
 	unverified := a.ask(ctx)
 	now := a.assess()
-	trigger, shortage := a.due(now), now.shortage(a.Dir.MayKill)
+	trigger, shortage := a.due(now), a.shortage(now)
 	switch {
 	case shortage != "" && !stopping:
 		trigger = "shortage" // an eviction can do without the ResourceManager
@@ -75,7 +75,7 @@ func (a *Agent) report(ctx context.Context) error {
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
 		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
 		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping,
-		Unverified: unverified != nil, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
+		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	orders := a.orders.Load()
 	sending, cancel := context.WithTimeout(ctx, reportTimeout)

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -55,20 +54,12 @@ func (a *Agent) learnApplications(ctx context.Context) {
 }
 
 func (a *Agent) sampleDisks(context.Context) {
-	a.Observer.SampleDisks()
+	a.Observer.SampleDisks(observe.DiskInterval)
 }
-
-// How often the agent looks for a full volume, and how long it may then walk it.
-const (
-	measureInterval = 5 * time.Second
-	measureTimeout  = 2 * time.Minute
-)
 
 func (a *Agent) measureHolders(ctx context.Context) {
 	view := a.Observer.View()
 	_, _, rules := a.settings(view)
-	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
-	defer cancel()
 	a.Observer.MeasureHolders(ctx, rules)
 	a.troubles.note("measure the local disks", a.Observer.View().DisksErr)
 }

@@ -15,8 +15,10 @@ import (
 
 const (
 	// exitTimeout is how long a victim has to exit once YARN or SIGKILL should have ended it.
-	exitTimeout  = 10 * time.Second
-	exitInterval = 100 * time.Millisecond
+	exitTimeout = 10 * time.Second
+	// deliveryTimeout is a few of the heartbeats with which the ResourceManager passes a signal on.
+	deliveryTimeout = 3 * time.Second
+	exitInterval    = 100 * time.Millisecond
 )
 
 // signal ends the victims that were claimed, and waits for their memory.
@@ -53,9 +55,7 @@ func (a *Agent) signal(ctx context.Context, now reading, events []wire.Event) []
 	}
 	a.journalKills(ctx, events, now.rationale(now.plan))
 
-	if grace > 0 {
-		a.finishOff(ctx, a.awaitExits(signalled, grace))
-	}
+	a.finishOff(ctx, a.awaitExits(signalled, max(grace, deliveryTimeout)))
 	a.awaitExits(signalled, exitTimeout)
 	return events
 }
@@ -64,7 +64,7 @@ func gone(err error) bool {
 	return errors.Is(err, yarn.ErrContainerGone) || errors.Is(err, host.ErrNoProcess)
 }
 
-// finishOff kills those that outlive their grace: YARN sends SIGTERM once, and never follows it up.
+// finishOff kills those that outlive their grace: YARN only queues a signal, and never follows it up.
 func (a *Agent) finishOff(ctx context.Context, victims []wire.Victim) {
 	if mode, _, _ := a.settings(a.Observer.View()); mode != wire.Active || !a.Dir.MayKill() {
 		return

@@ -15,7 +15,29 @@ const (
 	patience = 5 * time.Second
 	// An application's priority and queue can change, so a victim's are never older than this.
 	factsMaxAge = 10 * time.Second
+	// spentMemory is how long a shortage goes unreported if only spent budgets could relieve it.
+	spentMemory = 5 * time.Minute
 )
+
+// shortage returns what an eviction would have something to do about, if anything.
+func (a *Agent) shortage(now assessment) wire.Shortage {
+	if now.Mode != wire.Active || !now.identified() {
+		return ""
+	}
+	var spent []string
+	a.mu.Lock()
+	if now.Time.Sub(a.spentAt) < spentMemory {
+		spent = a.spent
+	}
+	a.mu.Unlock()
+	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
+		plan := policy.Next(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage, Spent: spent})
+		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && a.Dir.MayKill() {
+			return shortage
+		}
+	}
+	return ""
+}
 
 // Survey takes a fresh reading, and returns the next stage of an eviction.
 func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey, error) {
@@ -24,11 +46,14 @@ func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey
 	// Taken before the reading, so that any kill after this point voids the order.
 	a.mu.Lock()
 	a.survey, a.open = a.survey+1, true
+	if len(progress.Spent) > 0 {
+		a.spent, a.spentAt = progress.Spent, a.Now()
+	}
 	survey := wire.Survey{Term: a.currentTerm(), Seq: a.survey}
 	a.mu.Unlock()
 
 	now := a.read(ctx, progress)
-	if !now.complete() && now.NodeManagerErr != nil || now.HostErr != nil {
+	if !now.identified() && now.NodeManagerErr != nil || now.HostErr != nil {
 		// A restarted agent needs a moment, and the workflow asks again.
 		return wire.Survey{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
 	}
@@ -53,7 +78,7 @@ func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
 	a.Observer.SampleContainers(ctx)
 	a.consultResourceManager(ctx, progress)
 	if progress.Shortage == wire.ShortOfDisk {
-		a.Observer.SampleDisks()
+		a.Observer.SampleDisks(patience)
 	}
 	a.Observer.SampleContainers(ctx)
 	a.Observer.SampleNode()
@@ -64,7 +89,7 @@ func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
 	switch {
 	case now.Mode != wire.Active:
 		now.plan = wire.Plan{Reason: "the node is in shadow mode"}
-	case !now.complete():
+	case !now.identified():
 		now.plan = wire.Plan{Reason: "the node's sizes are not known"}
 	case len(now.plan.Victims) > 0 && !a.Dir.MayKill():
 		now.plan = wire.Plan{Reason: "kills are switched off by " + a.Dir.NoKillFile()}

@@ -42,6 +42,8 @@ type crowd struct {
 	volume         disk.Volume
 	holdings       []disk.Holding
 	walks          int
+	// hung blocks every question to the disks until it is closed.
+	hung chan struct{}
 
 	briefing   guard.Briefing
 	guardKills uint64
@@ -154,7 +156,12 @@ func (r resourceManager) KillApplication(_ context.Context, id, diagnostics stri
 
 type disks struct{ *world }
 
-func (d disks) Volumes() ([]disk.Volume, error) { return []disk.Volume{get(d.world, &d.volume)}, nil }
+func (d disks) Volumes() ([]disk.Volume, error) {
+	if hung := get(d.world, &d.hung); hung != nil {
+		<-hung
+	}
+	return []disk.Volume{get(d.world, &d.volume)}, nil
+}
 
 func (d disks) Holdings(context.Context, disk.Volume) ([]disk.Holding, error) {
 	d.set(func() { d.walks++ })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/disk"
@@ -17,10 +18,11 @@ const DiskInterval = 5 * time.Second
 const (
 	diskStale = 3 * DiskInterval
 	// A volume rests between walks for several times as long as the last one took.
-	restRatio = 4
-	minRest   = 15 * time.Second
-	// holdingsStale covers the longest walk and its rest.
-	holdingsStale    = 15 * time.Minute
+	restRatio   = 4
+	minRest     = 15 * time.Second
+	walkTimeout = time.Minute
+	// holdingsStale is how long after a walk an application can be killed on its word.
+	holdingsStale    = 30 * time.Second
 	entriesPerSecond = 10_000
 )
 
@@ -46,7 +48,7 @@ type diskSide struct {
 	volumes []disk.Volume
 	at      time.Time
 	err     error
-	// measured has the volumes that are over the threshold, by their first directory.
+	// measured has the last walk of each volume that is over the threshold, by its first directory.
 	measured map[string]measurement
 }
 
@@ -56,15 +58,23 @@ type measurement struct {
 	err      error
 }
 
-// SampleDisks asks how full the local disks are. A failing disk can block it.
-func (o *Observer) SampleDisks() {
+// SampleDisks asks how full the local disks are. A failing disk can block the question for
+// good, so it waits only so long, and asks again only once the last has been answered.
+func (o *Observer) SampleDisks(patience time.Duration) {
 	if o.Disks == nil {
 		return
 	}
-	volumes, err := o.Disks.Volumes()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.disks.volumes, o.disks.at, o.disks.err = volumes, o.Now(), err
+	answered := o.asking.DoChan("volumes", func() (any, error) {
+		volumes, err := o.Disks.Volumes()
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.disks.volumes, o.disks.at, o.disks.err = volumes, o.Now(), err
+		return nil, nil
+	})
+	select {
+	case <-answered:
+	case <-time.After(patience):
+	}
 }
 
 // MeasureHolders finds what each application holds on the volumes that are over the
@@ -72,25 +82,25 @@ func (o *Observer) SampleDisks() {
 func (o *Observer) MeasureHolders(ctx context.Context, rules wire.Rules) {
 	threshold, on := policy.DiskThreshold(o.View().Snapshot.Disks, rules)
 	o.mu.Lock()
-	side := o.disks
+	volumes, earlier := o.disks.volumes, maps.Clone(o.disks.measured)
 	o.mu.Unlock()
 
-	measured := map[string]measurement{}
-	for _, v := range side.volumes {
-		if !on || volumeOf(v).Full() < threshold {
-			continue
-		}
-		m := side.measured[v.Dirs[0]]
-		if began := o.Now(); !began.Before(m.next) && ctx.Err() == nil {
-			m.holdings, m.err = o.Disks.Holdings(ctx, v)
+	for _, v := range volumes {
+		m := earlier[v.Dirs[0]]
+		switch began := o.Now(); {
+		case !on || volumeOf(v).Full() < threshold:
+			m = measurement{}
+		case !began.Before(m.next) && ctx.Err() == nil:
+			walking, cancel := context.WithTimeout(ctx, walkTimeout)
+			m.holdings, m.err = o.Disks.Holdings(walking, v)
+			cancel()
 			m.at = o.Now()
 			m.next = m.at.Add(max(minRest, restRatio*m.at.Sub(began)))
 		}
-		measured[v.Dirs[0]] = m
+		o.mu.Lock()
+		o.disks.measured[v.Dirs[0]] = m
+		o.mu.Unlock()
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.disks.measured = measured
 }
 
 func spaceOf(a disk.Amount) policy.Space {

@@ -15,6 +15,8 @@ type eviction struct {
 	Stages []wire.Plan `json:"stages"`
 	// Ends says why the eviction for memory ends, or never begins.
 	Ends string `json:"eviction_ends"`
+	// DiskEnds says the same for disk, if one is too full.
+	DiskEnds string `json:"disk_eviction_ends,omitempty"`
 	// Spared has every container that is not evicted, and every application that keeps its files on a full disk.
 	Spared []wire.Spared `json:"spared"`
 	// Guard lists the containers that the guard would kill at once, before any stage.
@@ -23,11 +25,16 @@ type eviction struct {
 
 func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
 	e := eviction{Stages: []wire.Plan{}, Spared: []wire.Spared{}, Guard: []string{}}
-	for _, v := range policy.Guard(s, rules).Victims {
+	node := s
+	node.YARNLimit = 0 // the guard watches the node alone
+	for _, v := range policy.Guard(node, rules).Victims {
 		e.Guard = append(e.Guard, v.Container)
 	}
 	memory, disk := policy.Rehearse(s, rules, wire.ShortOfMemory), policy.Rehearse(s, rules, wire.ShortOfDisk)
 	e.Ends = memory[len(memory)-1].Reason
+	if threshold, on := policy.DiskThreshold(s.Disks, rules); on && s.Disks != nil && s.Disks.Fullest >= threshold {
+		e.DiskEnds = disk[len(disk)-1].Reason
+	}
 
 	for _, plan := range slices.Concat(memory, disk) {
 		for _, spared := range plan.Spared {
@@ -84,13 +91,16 @@ func (e eviction) describe(w io.Writer) {
 			line("%d. %s, by %s: %s", i+1, plan.Stage, plan.Method, plan.Reason)
 		}
 		for _, v := range plan.Victims {
-			line("   evict %s (%v, priority %d)", v.ID(), max(v.Memory, v.Disk), v.Priority)
+			line("   evict %v", v)
 		}
 	}
-	if len(e.victims()) == 0 {
-		line("nobody is evicted: %s", e.Ends)
+	if len(e.containers()) == 0 {
+		line("no container is evicted: %s", e.Ends)
 	} else {
 		line("then %s", e.Ends)
+	}
+	if e.DiskEnds != "" {
+		line("disk: %s", e.DiskEnds)
 	}
 	for _, s := range e.Spared {
 		if s.Why != e.Ends {

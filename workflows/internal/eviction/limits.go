@@ -24,7 +24,7 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.Survey) wire.Plan {
 	switch {
 	case plan.Stage == wire.StageApplication:
 		limit = survey.KillsPerHour
-		refusal = fmt.Sprintf("the fleet has killed %d applications in the last hour, which is disk.kills_per_hour", limit)
+		refusal = fmt.Sprintf("nodes have had leave to kill %d applications in the last hour, which is disk.kills_per_hour", limit)
 	case budgeted(plan):
 		limit = survey.SignalBudget
 		refusal = fmt.Sprintf("%d of its application's containers have been signalled, which is eviction.signal_budget", limit)

@@ -18,8 +18,8 @@ const (
 	agentTimeout     = 2 * time.Minute
 	heartbeatTimeout = 10 * time.Second
 
-	disarmAttempts = 10
-	disarmInterval = 30 * time.Second
+	disarmAttempts = 30 // for an hour, at agentTimeout each
+	disarmTimeout  = 30 * time.Second
 )
 
 func (e *eviction) survey(ctx workflow.Context) (survey wire.Survey, err error) {
@@ -31,17 +31,22 @@ func (e *eviction) survey(ctx workflow.Context) (survey wire.Survey, err error) 
 	return survey, err
 }
 
+// order carries the progress that the survey was asked with. By the later one, a budget that
+// this very plan has used up would make the agent spare the victims that were granted.
+func (e *eviction) order(survey wire.Survey, asked wire.Progress, plan wire.Plan) wire.StageOrder {
+	return wire.StageOrder{
+		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(orderTTL), Plan: plan, Progress: asked,
+	}
+}
+
 // carryOut orders a stage, once, and reports whether any of it was done. Whether to
 // try again is for the next reading to say.
-func (e *eviction) carryOut(ctx workflow.Context, survey wire.Survey, plan wire.Plan) bool {
+func (e *eviction) carryOut(ctx workflow.Context, survey wire.Survey, order wire.StageOrder) bool {
+	plan := order.Plan
 	onNode := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: e.Node.Queue(), ScheduleToStartTimeout: orderTTL / 3, ScheduleToCloseTimeout: agentTimeout,
 		HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
-	order := wire.StageOrder{
-		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(orderTTL),
-		Plan: plan, Progress: e.Progress,
-	}
 	var events []wire.Event
 	if err := workflow.ExecuteActivity(onNode, wire.ActivityEvict, order).Get(ctx, &events); err != nil {
 		e.record(ctx, wire.Event{
@@ -50,7 +55,7 @@ func (e *eviction) carryOut(ctx workflow.Context, survey wire.Survey, plan wire.
 		})
 		if plan.Method == wire.ByPreemption {
 			e.NoPreemption = true
-			e.disarm(ctx, survey.Closed)
+			e.disarm(ctx, plan.Size, survey.Closed)
 		}
 		return false
 	}
@@ -81,11 +86,12 @@ func (e *eviction) file(ctx workflow.Context, survey wire.Survey, plan wire.Plan
 
 // disarm has a worker close a node whose agent fell silent in the middle of a preemption.
 // It may be left with a deadline that has passed, and with more than its baseline.
-func (e *eviction) disarm(ctx workflow.Context, closed wire.Size) {
+// An agent that comes back sees to that itself.
+func (e *eviction) disarm(ctx workflow.Context, armed, closed wire.Size) {
 	restoration := wire.Restoration{
-		Request: wire.Request{Reason: "the agent fell silent during a preemption"}, Node: e.Node, YARN: e.YARN, Baseline: closed,
+		Request: wire.Request{Reason: "the agent fell silent during a preemption"}, Node: e.Node, YARN: e.YARN, Baseline: closed, Only: armed,
 	}
-	onWorker := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: disarmInterval})
+	onWorker := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: disarmTimeout})
 	for range disarmAttempts {
 		var restored wire.Restored
 		err := workflow.ExecuteActivity(onWorker, wire.ActivityRestore, restoration).Get(ctx, &restored)
@@ -93,7 +99,7 @@ func (e *eviction) disarm(ctx workflow.Context, closed wire.Size) {
 			e.Events = append(e.Events, restored.Event)
 			return
 		}
-		if workflow.Sleep(ctx, disarmInterval) != nil {
+		if _, err := e.survey(ctx); err == nil {
 			return
 		}
 	}

@@ -38,6 +38,7 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 	e := &eviction{EvictionState: state}
 	inVain := 0
 	for range maxRounds {
+		asked := e.Progress
 		survey, err := e.survey(ctx)
 		if err != nil {
 			return e.conclude("the agent did not answer: " + steps.Cause(err))
@@ -50,7 +51,7 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 			return e.conclude("the fleet's limit on killing applications is reached")
 		case budgeted(plan) && len(plan.Victims) == 0:
 			continue // with other victims
-		case e.carryOut(ctx, survey, plan):
+		case e.carryOut(ctx, survey, e.order(survey, asked, plan)):
 			e.Stages, inVain = append(e.Stages, plan.Stage), 0
 		default:
 			if inVain++; inVain == maxInVain {

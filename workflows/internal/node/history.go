@@ -14,8 +14,12 @@ func (n *node) remember(event wire.Event) {
 	if slices.ContainsFunc(n.History, event.Is) {
 		return
 	}
-	if last := len(n.History) - 1; last >= 0 && repeats(event, n.History[last]) {
-		n.History = n.History[:last]
+	last := len(n.History) - 1
+	if last > 0 && alternate(event, n.History[last]) {
+		last--
+	}
+	if last >= 0 && repeats(event, n.History[last]) {
+		n.History = slices.Concat(n.History[:last], n.History[last+1:])
 	}
 	n.History = append(n.History[max(0, len(n.History)+1-maxHistory):], event)
 
@@ -38,6 +42,13 @@ func (n *node) remember(event wire.Event) {
 func repeats(event, last wire.Event) bool {
 	return event.Action == last.Action && event.Result == last.Result && last.Drift == "" &&
 		(event.Action == wire.ActionKeep || event.Error != "" && event.Error == last.Error)
+}
+
+// alternate reports whether one event is a report, and the other a refusal to evict. While a
+// limit holds an eviction back, they take turns for as long as the shortage lasts.
+func alternate(a, b wire.Event) bool {
+	refusal := func(e wire.Event) bool { return e.Action == wire.ActionEvict && e.Result == wire.Refused }
+	return a.Action == wire.ActionKeep && refusal(b) || refusal(a) && b.Action == wire.ActionKeep
 }
 
 // intend records the size that YARN is known to have.

@@ -1,0 +1,57 @@
+package agent_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func TestAFullDiskDoesNotDelayTheAnswerToMemory(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.set(func() {
+			r.noEvictions, r.volume.Used.Bytes = true, 88<<30
+			r.holdings = []disk.Holding{{App: appID(1), User: "batch", Amount: disk.Amount{Bytes: 30 << 30}}}
+		})
+		time.Sleep(20 * time.Minute)
+		for reports := get(r.world, &r.reports); get(r.world, &r.reports) == reports; {
+			time.Sleep(time.Second)
+		}
+		reports := get(r.world, &r.reports)
+		r.swell(91_000)
+		if time.Sleep(7 * time.Second); get(r.world, &r.reports) == reports {
+			t.Error("the workflow has not been told")
+		}
+	})
+}
+
+func TestATaintsHoldStartsAgainWithTheAgent(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.volume.Used.Bytes = 88 << 30
+		r.crowdedAt(floor)
+		time.Sleep(time.Hour)
+		r.set(func() { r.volume.Used.Bytes = 0 })
+		r.crash()
+		r.start()
+		r.after(4*time.Minute, floor)
+		r.expectTaints(1)
+		time.Sleep(2 * time.Minute)
+		r.expectTaints(0)
+	})
+}
+
+func TestDisksThatDoNotAnswerAreUnknown(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		hung := make(chan struct{})
+		defer close(hung)
+		r.set(func() { r.hung = hung })
+		time.Sleep(time.Minute)
+		survey, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfDisk})
+		if r.must(err); survey.Plan.Stage != "" || r.agent.Observer.View().Snapshot.Disks != nil {
+			t.Errorf("got %+v", survey)
+		}
+	})
+}

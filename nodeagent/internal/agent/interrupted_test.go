@@ -1,0 +1,87 @@
+package agent_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// crashedAt runs an order, and restarts the agent from the checkpoint that snap saw.
+func (r *rig) crashedAt(order wire.StageOrder, arrange func(snap func())) {
+	r.t.Helper()
+	var saved checkpoint.State
+	var capacity wire.Size
+	var deadline bool
+	arrange(func() {
+		saved, _ = r.dir.Load()
+		capacity, deadline = get(r.world, &r.capacity), get(r.world, &r.deadline)
+	})
+	_, err := r.agent.Evict(r.t.Context(), order)
+	r.must(err)
+	r.crash()
+	r.must(r.dir.Save(saved))
+	r.set(func() {
+		r.capacity, r.deadline, r.noEvictions, r.onPreempt, r.onSignal = capacity, deadline, false, nil, nil
+	})
+}
+
+func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.crashedAt(r.stageOrder(), func(snap func()) { r.onPreempt = snap })
+		r.planeErr = errDown
+		r.start()
+		r.after(30*time.Second, floor)
+		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(wire.ActionEvict, wire.Failed)) != 1 {
+			t.Errorf("the deadline stands: %v; the records are %+v", r.deadline, r.records())
+		}
+	})
+}
+
+func TestARestartEvictsNobodyInPlaceOfASlowVictim(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.dearest()
+		r.crashedAt(r.stageOrder(), func(snap func()) { r.onSignal = snap })
+		r.set(func() { r.tenants[3].endsAt = time.Now().Add(25 * time.Second) })
+		r.start()
+		r.expectBlows(10*time.Minute, "term 3")
+	})
+}
+
+func TestAnAgentThatStartsWithoutTheResourceManagerStillActs(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.crash()
+		r.rmErr = errDown
+		r.start()
+		r.swell(91_000)
+		r.expectBlows(time.Minute) // nothing is known of the applications, so all count as protected
+		r.swell(94_000)
+		if r.expectBlows(time.Minute, "direct kill 4"); len(r.filed()) != 1 {
+			t.Errorf("the workflow got %+v", r.filed())
+		}
+	})
+}
+
+func TestAPreemptionIsDroppedIfItsVictimsAreNoLongerCertain(t *testing.T) {
+	for name, spoil := range map[string]func(*rig){
+		"more must go than were named": func(r *rig) { r.swell(97_000) },
+		"YARN has granted another since": func(r *rig) {
+			r.set(func() { r.onClaim = func() { r.set(func() { r.tenants = append(r.tenants, &tenant{}) }) } })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.crowded()
+				order := r.stageOrder()
+				spoil(r)
+				_, err := r.agent.Evict(t.Context(), order)
+				r.must(err)
+				r.expectBlows(0)
+			})
+		})
+	}
+}
