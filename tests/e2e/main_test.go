@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	historypb "go.temporal.io/api/history/v1"
+
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -28,9 +30,11 @@ var (
 	request  = wire.Size{Memory: 256, VCores: 1}
 )
 
-// quick is a policy at a test's pace, with the default thresholds and caps.
+// quick is a policy at a test's pace, with the default thresholds and caps for resizing. Eviction
+// is kept well clear of a dropoff, and the machine's own disk may be as full as it likes.
 func quick(mode wire.Mode) string {
-	return fmt.Sprintf("policy: {mode: %s, min_interval: 2s, warmup: 2s}\n", mode)
+	return fmt.Sprintf("policy: {mode: %s, min_interval: 2s, warmup: 2s, disk: {threshold: off}, "+
+		"eviction: {threshold: 98%%, extreme_threshold: 98%%, critical_threshold: 98%%}}\n", mode)
 }
 
 // scene is a stack, and the questions that tests ask of it.
@@ -57,12 +61,12 @@ func (s scene) overcommitted() bool {
 
 func (s scene) status() wire.NodeStatus {
 	s.TB.Helper()
-	return stack.Decode[wire.NodeStatus](s.TB, s.Headroom("node", "show", host, "--json"))
+	return stack.Decode[wire.NodeStatus](s.TB, s.Headroom("node", "show", s.Host, "--json"))
 }
 
 func (s scene) happened(match func(wire.Event) bool) bool {
 	s.TB.Helper()
-	return slices.ContainsFunc(stack.Decode[[]wire.Event](s.TB, s.Headroom("node", "history", host, "--json")), match)
+	return slices.ContainsFunc(stack.Decode[[]wire.Event](s.TB, s.Headroom("node", "history", s.Host, "--json")), match)
 }
 
 func (s scene) noticed(drift wire.Drift) func() bool {
@@ -81,11 +85,11 @@ func (s scene) expectNoKills(job *hadoop.Application) {
 // replayAll replays what the workflows have just written, and returns the number of the node's runs.
 func (s scene) replayAll(name string) (nodeRuns int) {
 	s.TB.Helper()
-	for kind, id := range map[string]string{"node": stack.Node.WorkflowID(), "fleet": wire.FleetWorkflowID(stack.Node.Cluster)} {
-		runs := s.Histories(id)
-		if kind == "node" {
-			nodeRuns = len(runs)
-		}
+	nodes := s.Histories(stack.Node.WorkflowID())
+	for kind, runs := range map[string][]*historypb.History{
+		"node": nodes, "fleet": s.Histories(wire.FleetWorkflowID(stack.Node.Cluster)),
+		"eviction": s.HistoriesOfType(wire.EvictionWorkflow), "app": s.HistoriesOfType(wire.AppWorkflow),
+	} {
 		for i, history := range runs {
 			stack.Check(s.TB, stack.Replay(history, workflows.Register))
 			if *record != "" {
@@ -95,5 +99,5 @@ func (s scene) replayAll(name string) (nodeRuns int) {
 			}
 		}
 	}
-	return nodeRuns
+	return len(nodes)
 }

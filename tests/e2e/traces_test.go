@@ -131,3 +131,20 @@ func (c *collector) expectDecisions(t *testing.T, s scene) {
 		t.Errorf("only %d decisions were checked", len(seen))
 	}
 }
+
+// expectPreemption checks that one trace has a preemption, from the decision that began it to its disarming.
+func (c *collector) expectPreemption(t *testing.T, s scene, id string) {
+	var actions []wire.Action
+	for _, r := range s.Audit(audit.Agent) {
+		if r.TraceID == id && r.Result == wire.Done {
+			actions = append(actions, r.Action)
+		}
+	}
+	// Before these come the decision itself and, unless that took the node to its floor, its closing.
+	if want := []wire.Action{wire.ActionPreempt, wire.ActionDisarm, wire.ActionEvict}; len(actions) <= len(want) || !slices.Equal(actions[len(actions)-len(want):], want) {
+		t.Errorf("the records of trace %s are %v", id, actions)
+	}
+	for _, name := range []string{"decision", "RunActivity:Survey", "RunActivity:Evict", "yarn resize", "evict", "RunActivity:File"} {
+		s.Eventually("the trace has the span "+name, func() bool { return c.trace(id)[name] != nil })
+	}
+}

@@ -3,12 +3,16 @@ package stack
 import (
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"testing"
 
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
@@ -21,15 +25,39 @@ import (
 func (s *Stack) Histories(workflowID string) (runs []*historypb.History) {
 	s.TB.Helper()
 	for runID := ""; ; {
-		history := &historypb.History{}
-		for events := s.Control.Temporal().GetWorkflowHistory(s.TB.Context(), workflowID, runID, false, 0); events.HasNext(); {
-			history.Events = append(history.Events, Must(events.Next())(s.TB))
-		}
+		history := s.history(workflowID, runID)
 		runs = append([]*historypb.History{history}, runs...)
 		if runID = history.Events[0].GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId(); runID == "" {
 			return runs
 		}
 	}
+}
+
+// HistoriesOfType returns the history of each run of each workflow of a type, oldest first.
+// It leaves out one that no worker has taken up yet, which has nothing to replay.
+func (s *Stack) HistoriesOfType(workflowType string) (runs []*historypb.History) {
+	s.TB.Helper()
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("WorkflowType = %q", workflowType)}
+	listed := Must(s.Control.Temporal().ListWorkflow(s.TB.Context(), request))(s.TB).GetExecutions()
+	slices.SortFunc(listed, func(a, b *workflowpb.WorkflowExecutionInfo) int {
+		return a.GetStartTime().AsTime().Compare(b.GetStartTime().AsTime())
+	})
+	for _, run := range listed {
+		history := s.history(run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId())
+		if slices.ContainsFunc(history.Events, func(e *historypb.HistoryEvent) bool { return e.GetWorkflowTaskCompletedEventAttributes() != nil }) {
+			runs = append(runs, history)
+		}
+	}
+	return runs
+}
+
+func (s *Stack) history(workflowID, runID string) *historypb.History {
+	s.TB.Helper()
+	history := &historypb.History{}
+	for events := s.Control.Temporal().GetWorkflowHistory(s.TB.Context(), workflowID, runID, false, 0); events.HasNext(); {
+		history.Events = append(history.Events, Must(events.Next())(s.TB))
+	}
+	return history
 }
 
 // Replay runs a history through the workflows that register registers.

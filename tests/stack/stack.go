@@ -25,7 +25,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
-// Node is the stack's one node.
+// Node is the stack's first node.
 var Node = wire.Node{Cluster: "default", Host: "dn-17"}
 
 // Options describe a stack.
@@ -54,6 +54,9 @@ type Stack struct {
 	YARN                    *hadoop.Cluster
 	Cgroup                  *process.Cgroup
 	Control                 *control.Client
+	// Host and NodeManager are those of the node that Agent runs. See AddNode.
+	Host        string
+	NodeManager *hadoop.NodeManager
 	// Hog is the program that containers run.
 	Hog string
 
@@ -69,7 +72,7 @@ func Start(tb testing.TB, o Options) *Stack {
 	}
 	prereq.YARN(tb)
 	prereq.Programs(tb, "redis-server", "go")
-	s := &Stack{TB: tb, Dir: tb.TempDir(), options: o}
+	s := &Stack{TB: tb, Dir: tb.TempDir(), Host: Node.Host, options: o}
 	ports := Must(process.FreePorts(4))(tb)
 	s.ports.temporal, s.ports.redis, s.ports.agent, s.ports.worker = ports[0], ports[1], ports[2], ports[3]
 	s.Hog = Must(hadoop.BuildHog(tb.Context(), s.Dir))(tb)
@@ -78,6 +81,7 @@ func Start(tb testing.TB, o Options) *Stack {
 	o.YARN.Dir, o.YARN.Cgroup = s.Dir, s.Cgroup
 	s.YARN = Must(hadoop.Start(tb.Context(), o.YARN))(tb)
 	tb.Cleanup(func() { Check(tb, s.YARN.Close()) })
+	s.NodeManager = s.YARN.NodeManager
 	s.StartRedis()
 	tb.Cleanup(func() { s.Redis.Kill() })
 	s.Configure(o.Config)
@@ -85,29 +89,14 @@ func Start(tb testing.TB, o Options) *Stack {
 	s.Temporal = s.daemon("temporal", Binary(tb, "temporal-dev"), s.temporalAnswers, "--temporal-only",
 		"--data", filepath.Join(s.Dir, "temporal"), "--port", fmt.Sprint(s.ports.temporal), "--history-limit", fmt.Sprint(o.HistoryLimit))
 	s.Worker = s.daemon("worker", Binary(tb, "headroom"), func() bool { return s.Worker.Ready() }, "worker")
-	s.Agent = s.daemon("agent", Binary(tb, "headroom"), func() bool { return s.Agent.Healthy() }, "agent")
-	s.Worker.port, s.Agent.port = s.ports.worker, s.ports.agent
+	s.Worker.port = s.ports.worker
+	s.prepareAgent()
 
 	cfg := Must(config.Load(s.ConfigFile()))(tb)
 	s.Control = Must(control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer("")))(tb)
 	tb.Cleanup(s.Control.Close)
 	s.Temporal.Start()
 	return s
-}
-
-func nodeCgroup(tb testing.TB, o Options) *process.Cgroup {
-	tb.Helper()
-	cgroup, err := process.NewCgroup("headroom-test", o.Physical.Memory)
-	if err != nil {
-		prereq.Missing(tb, "a memory cgroup of its own ("+err.Error()+")")
-	}
-	tb.Cleanup(func() { Check(tb, cgroup.Remove()) })
-	if o.AccountCPU {
-		if err := cgroup.AccountCPU(); err != nil {
-			prereq.Missing(tb, "a cpuacct cgroup of its own ("+err.Error()+")")
-		}
-	}
-	return cgroup
 }
 
 func (s *Stack) temporalAnswers() bool {
@@ -129,7 +118,7 @@ func (s *Stack) ConfigFile() string { return filepath.Join(s.Dir, "headroom.yaml
 // Configure writes the config file, with further sections.
 func (s *Stack) Configure(sections string) {
 	s.TB.Helper()
-	node := fmt.Sprintf("name: %s, cgroup: %q, physical: {vcores: %d}", Node.Host, s.Cgroup.Path(), s.options.Physical.VCores)
+	node := fmt.Sprintf("name: %s, cgroup: %q, physical: {vcores: %d}", s.Host, s.Cgroup.Path(), s.options.Physical.VCores)
 	text := fmt.Sprintf(`state_dir: %q
 temporal: {address: %q}
 redis: {url: %q}
@@ -148,7 +137,7 @@ func (s *Stack) TemporalAddress() string { return fmt.Sprintf("127.0.0.1:%d", s.
 
 // Env is what a user would export. YARN is found through HADOOP_CONF_DIR alone.
 func (s *Stack) Env() []string {
-	return []string{"HEADROOM_CONFIG=" + s.ConfigFile(), "HADOOP_CONF_DIR=" + s.YARN.ConfDir()}
+	return []string{"HEADROOM_CONFIG=" + s.ConfigFile(), "HADOOP_CONF_DIR=" + s.NodeManager.ConfDir()}
 }
 
 // Isolate keeps a package's tests from any cluster that the shell is set up for. Call it in TestMain.
@@ -166,6 +155,6 @@ var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_R
 
 // InYARN is the ResourceManager's word on the node. It is zero while there is none.
 func (s *Stack) InYARN() yarn.Node {
-	node, _ := s.YARN.ResourceManager.Client().Node(s.TB.Context(), s.YARN.NodeManager.ID())
+	node, _ := s.YARN.ResourceManager.Client().Node(s.TB.Context(), s.NodeManager.ID())
 	return node
 }

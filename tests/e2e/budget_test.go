@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// TestSignalBudgetSpansNodes uses up a job's budget on one node, and then presses another.
+// Each victim is the oldest of its node, so to preempt it would go under the floor.
+func TestSignalBudgetSpansNodes(t *testing.T) {
+	t.Parallel()
+	s, _ := pressureScene(t, tuning{memory: fixedSize, limits: "signal_budget: 1"}, "")
+	job := s.await(s.start(hadoop.Job{Containers: 10}), 9)
+	other := scene{Stack: s.AddNode("dn-18"), baseline: s.baseline}
+	other.Agent.Start()
+	here, there := job.each[0], other.await(job, 1).each[0]
+
+	s.press(here, short)
+	s.awaitEviction(here.id, wire.StageContainers, wire.BySignal)
+	s.awaitExit(job, here, exitTerminated)
+
+	other.press(there, short)
+	if r := s.awaitRecord(audit.Worker, there.id, wire.Refused); r.Host != other.Host || !strings.Contains(r.Error, "signal_budget") {
+		t.Errorf("got %+v", r)
+	}
+	other.expectQuiet(there)
+	s.awaitCasualties(job.ID, here.id)
+
+	// The node asks again and again, which must not push all else out of its history.
+	s.Eventually("the node has been refused again", func() bool { return other.status().Totals.Failures >= 3 })
+	history := stack.Decode[[]wire.Event](t, s.Headroom("node", "history", other.Host, "--json"))
+	if refusals := slices.DeleteFunc(history, func(e wire.Event) bool { return e.Victim.Container != there.id }); len(refusals) >= 3 {
+		t.Errorf("the history has each of %+v", refusals)
+	}
+
+	// ExtremeKill asks nobody's leave.
+	other.press(there, extreme)
+	other.awaitEviction(there.id, wire.StageExtremeKill, wire.BySignal)
+	s.awaitExit(job, there, exitKilled)
+	s.Eventually("the job's record has both nodes", func() bool {
+		both := s.casualties(job.ID)
+		return len(both) == 2 && both[0].Host == s.Host && both[1].Host == other.Host
+	})
+	s.replayAll("budget")
+}

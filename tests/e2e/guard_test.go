@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// TestTheLastLines has the guard, and then the kernel, act where the stages cannot. The
+// pressure is always from protected work, which is the largest and must survive.
+func TestTheLastLines(t *testing.T) {
+	t.Parallel()
+	s, _ := pressureScene(t, tuning{limits: patient.limits, taints: "hold: 1h"}, "")
+	batch := s.run(hadoop.Job{Containers: 4}, stubborn...)
+	vip := s.runProtected()
+	slow, alone, cheap, spare := batch.each[0], batch.each[1], batch.each[2], batch.each[3]
+	forgive := func() {
+		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.OOMTaint) })
+		s.Headroom("node", "untaint", host)
+		s.Eventually("the node is open", s.open)
+	}
+
+	s.Step(t, "guard and workflow take one victim between them", func(t *testing.T) {
+		s.press(slow, short)
+		s.awaitEviction(slow.id, wire.StageContainers, wire.BySignal)
+		s.dial(vip, percent(critical-short))
+		s.awaitExit(batch, slow, exitKilled)
+		if hastened := s.audited(audit.Agent, wire.ActionHasten, wire.Done); len(hastened) != 1 || hastened[0].Victim.Container != slow.id {
+			t.Errorf("the guard hastened %+v", hastened)
+		}
+		s.expectQuiet(alone, cheap, spare, vip)
+		s.expectVictims(slow.id)
+		s.hold(vip, idle)
+		forgive()
+	})
+
+	s.Step(t, "the guard needs neither Temporal, Redis nor the ResourceManager", func(t *testing.T) {
+		s.hold(alone, percent(20))
+		s.Temporal.Kill()
+		s.Redis.Kill()
+		s.YARN.ResourceManager.Kill()
+		s.press(vip, critical)
+		s.awaitEviction(alone.id, wire.StageExtremeKill, wire.ByGuard)
+		s.Eventually("the victim has ended", func() bool { return !s.running(alone.id) })
+		s.expectQuiet(cheap, spare, vip)
+		s.expectKernelKills(0)
+		s.hold(vip, idle)
+	})
+
+	s.Step(t, "once they are back, its kill is on record and the node is closed", func(t *testing.T) {
+		s.StartRedis()
+		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
+		s.Temporal.Start()
+		// Only a master that was spared can hear of it.
+		s.awaitExit(batch, alone, exitKilled)
+		s.Eventually("the worker is ready", s.Worker.Ready)
+		s.awaitCasualties(batch.ID, slow.id, alone.id)
+		if !s.happened(func(e wire.Event) bool { return e.Victim.Container == alone.id && e.Method == wire.ByGuard }) {
+			t.Errorf("the node's history is:\n%s", s.Headroom("node", "history", host))
+		}
+		s.expectVictims(slow.id, alone.id)
+		forgive()
+	})
+
+	s.Step(t, "with the switch thrown, kills are only recorded", func(*testing.T) {
+		s.forbidKills()
+		s.Eventually("the agent has seen the switch", func() bool { return strings.Contains(s.Agent.Log(), "no-kill") })
+		s.hold(cheap, percent(20))
+		s.hold(vip, s.press(vip, critical))
+		s.Eventually("the guard has named its victim", func() bool {
+			return slices.ContainsFunc(s.audited(audit.Agent, wire.ActionEvict, wire.Shadowed), func(r audit.Record) bool {
+				return r.Method == wire.ByGuard && r.Victim.Container == cheap.id
+			})
+		})
+		s.expectQuiet(cheap, spare, vip)
+		s.expectKernelKills(0)
+	})
+
+	s.Step(t, "the kernel takes the cheap container, and that taints the node", func(t *testing.T) {
+		s.press(vip, 107)
+		s.awaitExit(batch, cheap, exitKilled)
+		s.Eventually("the node is tainted", func() bool { return s.tainted(wire.OOMTaint) })
+		// Not exactly one: while the node is out of memory, a kill anywhere on the machine is put down to it.
+		s.Eventually("the workflow has counted it", func() bool { return s.status().Totals.KernelKills > 0 })
+		s.expectKernelKills(1)
+		s.expectVictims(slow.id, alone.id)
+		if noticed := s.audited(audit.Agent, wire.ActionKernelKill, wire.Done); len(noticed) == 0 || !s.running(vip.id) || !s.closed() {
+			t.Errorf("the agent noticed %+v; YARN has %+v", noticed, s.InYARN())
+		}
+	})
+	s.replayAll("guard")
+}

@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// TestNobodyIsEvictedInVain puts a node under each load that only looks like a reason to evict.
+func TestNobodyIsEvictedInVain(t *testing.T) {
+	t.Parallel()
+	usual := tuning{taints: "left_threshold: 60%, sustain: 2s, hold: 3s"}
+	s, _ := pressureScene(t, usual, "")
+	spin := filepath.Join(s.Dir, "spin")
+	batch := s.run(hadoop.Job{Containers: 4}, "-spin", spin)
+	vip := s.runProtected()
+	everyone := append([]hog{vip}, batch.each...)
+	expectNoVictims := func() {
+		s.expectQuiet(everyone...)
+		s.expectVictims()
+		s.expectKernelKills(0)
+	}
+
+	s.Step(t, "a CPU spike shrinks the node", func(t *testing.T) {
+		// A busy machine may have little more than this to give.
+		s.retune(tuning{cpu: "overcommit_threshold: 2%, dropoff_threshold: 4%"})
+		stack.Check(t, os.WriteFile(spin, nil, 0o644))
+		s.Eventually("the node is smaller than what it runs", func() bool { n := s.InYARN(); return n.Capacity.Memory < n.Allocated.Memory })
+		expectNoVictims()
+		if !slices.ContainsFunc(s.audited(audit.Agent, wire.ActionResize, wire.Done), func(r audit.Record) bool {
+			return r.Decision.CPU == wire.Dropoff && r.Decision.Memory != wire.Dropoff && r.To.Memory < r.From.Memory
+		}) {
+			t.Error("no audit record has the dropoff")
+		}
+		stack.Check(t, os.Remove(spin))
+		s.retune(usual)
+		s.Eventually("the node is open", s.open)
+	})
+
+	s.Step(t, "a large file is written, and read twice", func(t *testing.T) {
+		// With what else runs, it is more than the node can cache.
+		size := percent(85)
+		writer := s.run(hadoop.Job{Containers: 1}, "-write", fmt.Sprint(int64(size)))
+		files := stack.Must(filepath.Glob(filepath.Join(s.YARN.NodeManager.LocalDir(), "usercache/*/appcache", writer.ID, "hog-*/data")))(t)
+		if len(files) != 1 || stack.Must(os.Stat(files[0]))(t).Size() != size.Bytes() {
+			t.Fatalf("the job has written %v", files)
+		}
+		stack.Check(t, s.startOutsideYARN("cat", files[0], files[0]).Wait())
+		expectNoVictims()
+		stack.Check(t, writer.Kill(t.Context()))
+	})
+
+	s.Step(t, "a hog outside YARN closes and taints the node, and does not empty it", func(*testing.T) {
+		mib := percent(critical) - *s.snapshot().NodeUsage.Memory
+		outsider := s.startOutsideYARN(s.Hog, "-memory", fmt.Sprint(int64(mib)))
+		s.Eventually("the node is over the critical level", func() bool { return *s.snapshot().NodeUsage.Memory > percent(87) })
+		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.LowResourceTaint) })
+		expectNoVictims()
+		outsider.Kill()
+		s.Eventually("the node is well and open", func() bool { return s.open() && len(s.status().Taints) == 0 })
+	})
+
+	s.Step(t, "usage that hovers at the dropoff threshold never grows the node", func(t *testing.T) {
+		high := s.press(vip, 50+swing)
+		s.Eventually("the node has shrunk", func() bool { return !s.open() })
+		before := len(s.audited(audit.Agent, wire.ActionResize, wire.Done))
+		s.hover(vip, high)
+		for _, r := range s.audited(audit.Agent, wire.ActionResize, wire.Done)[before:] {
+			if r.To.Memory > r.From.Memory {
+				t.Errorf("the node flaps: %+v", r.Event)
+			}
+		}
+		s.expectVictims()
+	})
+
+	victim := batch.each[0]
+	s.Step(t, "usage that hovers at the eviction threshold evicts once", func(*testing.T) {
+		s.hold(vip, idle)
+		s.hold(victim, percent(18))
+		high := s.press(vip, 60+swing)
+		s.awaitEviction(victim.id, wire.StageContainers, wire.BySignal)
+		s.hover(vip, high)
+		s.expectVictims(victim.id)
+	})
+
+	s.Step(t, "the victim, submitted again, lands on another node", func(t *testing.T) {
+		s.hold(vip, s.press(vip, 50+swing))
+		s.Eventually("the node is closed", s.closed)
+		again := s.Submit(1, request)
+		launches := func() []hadoop.Launch { return stack.Must(again.Launches())(t) }
+		s.Throughout(3*time.Second, "it waits for room", func() bool { return stack.Must(again.Status(t.Context()))(t).Running == 0 })
+		second := stack.Must(s.YARN.AddNodeManager(t.Context(), hadoop.NodeOptions{}))(t)
+		s.Eventually("it runs", func() bool { return len(launches()) > 0 })
+		if got := launches()[0].Node; got != second.ID() {
+			t.Errorf("it runs on %s, want %s", got, second.ID())
+		}
+		s.expectVictims(victim.id)
+	})
+	s.replayAll("restraint")
+}
+
+// startOutsideYARN starts a process on the node that is no container. It ends with the step.
+func (s scene) startOutsideYARN(program string, args ...string) *process.Process {
+	s.TB.Helper()
+	p := stack.Must(process.Start(process.Spec{Name: program, Path: program, Args: args, Cgroup: s.Cgroup}))(s.TB)
+	s.TB.Cleanup(p.Kill)
+	return p
+}
+
+// swing is how far hovering usage goes to either side of a threshold, in percent of the node.
+const swing = 4
+
+// hover has a hog go down from an amount and up again, slowly enough for the agent to see each.
+func (s scene) hover(h hog, high wire.MiB) {
+	s.TB.Helper()
+	for range 3 {
+		for _, mib := range []wire.MiB{high - percent(2*swing), high} {
+			s.dial(h, mib)
+			time.Sleep(3 * time.Second)
+		}
+	}
+}

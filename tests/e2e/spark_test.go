@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// TestSparkSurvivesEvictions takes as many executors as fail a job that has Spark's default limits.
+func TestSparkSurvivesEvictions(t *testing.T) {
+	t.Parallel()
+	// An eviction frees little here, since an executor holds little.
+	s, _ := pressureScene(t, tuning{memory: "overcommit_threshold: 55%, dropoff_threshold: 59%"}, "")
+	const executors, fatal = 2, 3
+	job := s.Spark(executors, nil)
+	vip := s.runProtected()
+
+	for len(job.Exits()) < fatal {
+		lost := len(job.Exits())
+		s.press(vip, 62)
+		s.Eventually("Spark has lost an executor", func() bool { return len(job.Exits()) > lost })
+		s.hold(vip, idle)
+		s.Eventually("Spark has replaced it", func() bool { return len(job.Exits()) == len(s.evicted()) && len(job.Busy()) == executors })
+	}
+
+	exits := job.Exits()
+	t.Logf("Spark lost %v", exits)
+	s.Eventually("the application's record agrees with Spark", func() bool {
+		casualties := s.casualties(job.App())
+		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c wire.Casualty) bool {
+			status := exitTerminated
+			if c.Method == wire.ByPreemption {
+				status = hadoop.ExitPreempted
+			}
+			return c.Result != wire.Done || !slices.Contains(exits, hadoop.Exit{Container: c.Victim.Container, Status: status})
+		})
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), stack.Patience)
+	defer cancel()
+	if answer := stack.Must(job.Finish(ctx))(t); answer != spark.Answer {
+		t.Errorf("Spark computed %d, want %d", answer, spark.Answer)
+	}
+	s.expectKernelKills(0)
+	s.replayAll("spark")
+}
