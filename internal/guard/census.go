@@ -34,7 +34,7 @@ func (w *watch) follow() (generation uint64, claims []claim) {
 		w.list.update(c.victim.Container, &left, time.Now())
 		// A fork that was under way during the kill has left a child behind.
 		if chase && left.Running && !c.stuck && !c.killed.IsZero() && time.Since(c.killed) >= chaseInterval {
-			_ = w.Signal(c.victim, syscall.SIGKILL)
+			_, _ = w.signal(c.victim, syscall.SIGKILL)
 			w.chased = time.Now()
 		}
 	}
@@ -116,6 +116,9 @@ func (w *watch) measure(claims []claim) (containers []policy.Container) {
 func (w *watch) snapshot(b *Briefing, seen glance, containers []policy.Container) policy.Snapshot {
 	s := policy.Snapshot{Conditions: w.conditions(b, seen), Containers: containers}
 	s.YARNUsage.Memory = new(wire.MiB)
+	if !w.claimed.IsZero() {
+		s.SinceKill = new(wire.Duration(time.Since(w.claimed)))
+	}
 	for i := range containers {
 		c := &containers[i]
 		if c.Unranked = b.Describe == nil; !c.Unranked {

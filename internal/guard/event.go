@@ -9,7 +9,7 @@ import (
 
 // Event is either a kill, with victims in its Plan, or the work of the kernel's OOM killer.
 type Event struct {
-	// Time is just after the first victim was signalled.
+	// Time is when the first victim was signalled.
 	Time    time.Time
 	Plan    wire.Plan
 	Reading wire.Reading

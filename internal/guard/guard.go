@@ -98,16 +98,26 @@ func (g *Guard) Kills() uint64 { return g.kills.Load() }
 // Signal signals a victim's processes, without the ResourceManager. The error is ErrUnarmed
 // while the guard is, and wraps host.ErrNoProcess if the victim has exited.
 func (g *Guard) Signal(victim wire.Victim, sig syscall.Signal) error {
+	_, err := g.signal(victim, sig)
+	g.alarm.Ring()
+	return err
+}
+
+// signal also returns when the signal was sent, or else when it failed.
+func (g *Guard) signal(victim wire.Victim, sig syscall.Signal) (time.Time, error) {
 	g.reading.Lock()
 	defer g.reading.Unlock()
 	if !g.armed() {
-		return ErrUnarmed
+		return time.Now(), ErrUnarmed
 	}
 	err := g.containers.Signal(refOf(victim), sig)
 	if sig == syscall.SIGKILL {
-		g.list.noteKill(victim.Container, err == nil || errors.Is(err, host.ErrNoProcess), time.Now())
+		g.list.noteKill(victim, err == nil || errors.Is(err, host.ErrNoProcess), time.Now())
 	}
-	return err
+	if err != nil {
+		return time.Now(), err
+	}
+	return g.containers.Signalled(), nil
 }
 
 func refOf(victim wire.Victim) host.ContainerRef {

@@ -7,12 +7,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-const (
-	// retrial is how often a node that stays at the level is judged again, if nothing changes.
-	retrial = time.Second
-	// stallMemory is how long the kernel's average of stalls takes to show that a kill has helped.
-	stallMemory = 10 * time.Second
-)
+// retrial is how often a node that stays at the level is judged again, if nothing changes.
+const retrial = time.Second
 
 // crisis is what a watch remembers of its time at the critical level.
 type crisis struct {
@@ -24,7 +20,8 @@ type crisis struct {
 	killedAt   wire.MiB
 	chased     time.Time
 	shadowed   map[string]bool
-	generation uint64 // of the list at the last look
+	generation uint64    // of the list at the last look
+	claimed    time.Time // when that last rose
 }
 
 // A verdict is the state in which a census last found nobody to kill.
@@ -39,7 +36,7 @@ type verdict struct {
 func (w *watch) judge(b *Briefing, seen glance, generation uint64, claims []claim) bool {
 	if generation != w.generation {
 		// A new victim may start to hide its memory, so what lies outside YARN must be known afresh.
-		w.generation, w.last, w.surveyed = generation, verdict{}, time.Time{}
+		w.generation, w.claimed, w.last, w.surveyed = generation, time.Now(), verdict{}, time.Time{}
 	}
 	for _, c := range claims {
 		if c.killed.After(w.killed) {
@@ -71,7 +68,7 @@ func (w *watch) judge(b *Briefing, seen glance, generation uint64, claims []clai
 	if len(plan.Victims) > 0 && b.Armed {
 		// If the workflow has claimed victims since, they may be enough.
 		if w.list.claim(generation, plan.Victims, time.Now()) {
-			w.generation++
+			w.generation, w.claimed = generation+1, time.Now()
 			w.kill(Event{Plan: plan}, snapshot, b.Rules)
 		}
 		return true
@@ -87,11 +84,8 @@ func (w *watch) due(b *Briefing, seen glance, claims []claim) bool {
 	if len(claims) > 0 || pressed < w.scale.critical-step {
 		w.last.pressed = min(w.last.pressed, pressed)
 	}
-	switch {
-	case pressed < w.scale.critical:
+	if pressed < w.scale.critical {
 		return false
-	case seen.used < w.scale.critical && time.Since(w.killed) < stallMemory:
-		return false // Writers fill what a victim frees with more dirty pages, and would all be killed in turn.
 	}
 	return pressed >= w.last.pressed+step || time.Since(w.last.at) >= retrial || b.Armed != w.last.armed || countDying(claims) != w.last.dying
 }

@@ -41,7 +41,7 @@ func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
 	}
 	kills, short := ooms.InNode, since(w.exhausted) || since(w.critical)
 	switch {
-	case kills == 0 && since(w.exhausted):
+	case kills == 0 && since(w.exhausted) && w.node.Environment().CgroupVersion == 1:
 		kills = ooms.OnMachine // YARN may have removed the victim's cgroup, and its count with it.
 	case w.gauge.SumsProcesses() && !short:
 		kills = 0 // Nothing says that they were in this node.

@@ -33,7 +33,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
 	w.kills.Add(1)
 	var signalled []wire.Victim
 	for _, victim := range e.Plan.Victims {
-		err := w.Signal(victim, syscall.SIGKILL)
+		sent, err := w.signal(victim, syscall.SIGKILL)
 		switch {
 		case errors.Is(err, ErrUnarmed):
 			if !e.Hastened {
@@ -49,7 +49,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
 			e.Errors[victim.Container] = err
 		}
 		if signalled = append(signalled, victim); e.Time.IsZero() {
-			e.Time = time.Now()
+			e.Time = sent
 		}
 	}
 	w.last = verdict{}

@@ -3,6 +3,7 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -151,6 +152,32 @@ func TestVictimThatEndsLeavesTheList(t *testing.T) {
 			t.Errorf("Signal() = %v, want ErrNoProcess", err)
 		}
 	})
+}
+
+func TestVictimWhoseCgroupIsRemovedIsGone(t *testing.T) {
+	t.Parallel()
+	node := tinynode.New(t, nodeSize)
+	containers, c := node.Containers(nil, node.Hierarchy), node.Container(tinynode.ByCgroup)
+	containers.Read([]host.ContainerRef{c.Ref()})
+	c.Remove()
+	if left, err := containers.Remains(c.Ref()); err != nil || !left.Gone {
+		t.Errorf("Remains() = %+v, %v", left, err)
+	}
+}
+
+func TestNodeThatIsAProcessTree(t *testing.T) {
+	t.Parallel()
+	// The one process stands for both the NodeManager and its container.
+	dir, c := t.TempDir(), tinynode.Start(t, os.Args[0])
+	node, err := host.Open(host.Options{PIDFile: tinynode.WritePIDFile(t, dir, id(2), c.PID())})
+	check(t, err)
+	g, b := start(t, node, []string{dir}, ""), briefing(true)
+	b.Physical = nodeSize
+	g.Brief(b)
+	c.Do("anon 120")
+	g.wantVictims()
+	c.Try("anon 60")
+	g.wantVictims(id(2))
 }
 
 func TestHogOutsideYARNDoesNotEmptyTheNode(t *testing.T) {

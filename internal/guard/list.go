@@ -72,11 +72,16 @@ func (l *list) release(victims []wire.Victim) {
 	}
 }
 
-// noteKill records a SIGKILL. A victim that it did not reach is passed over until its claim lapses.
-func (l *list) noteKill(id string, reached bool, now time.Time) {
+// noteKill records a SIGKILL. A victim that it reached is on the list from then on, even if its
+// claim has just been released. One that it did not is passed over until its claim lapses.
+func (l *list) noteKill(v wire.Victim, reached bool, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c := l.claims[id]; c != nil && c.killed.IsZero() {
+	if l.claims[v.Container] == nil && reached {
+		l.claims[v.Container] = &claim{victim: v, made: now, visible: v.Memory}
+		l.generation++
+	}
+	if c := l.claims[v.Container]; c != nil && c.killed.IsZero() {
 		if c.stuck = !reached; reached {
 			c.killed = now
 		}

@@ -18,7 +18,9 @@ func TestLifeOfAClaim(t *testing.T) {
 	at := func(seconds time.Duration, left *host.Remains) step {
 		return func(l *list) { l.update("a", left, began.Add(seconds*time.Second)) }
 	}
-	killed := func(reached bool) step { return func(l *list) { l.noteKill("a", reached, began.Add(20*time.Second)) } }
+	killed := func(reached bool) step {
+		return func(l *list) { l.noteKill(victims[0], reached, began.Add(20*time.Second)) }
+	}
 	released := func(l *list) { l.release(victims) }
 	holding := func(memory wire.MiB) *host.Remains { return &host.Remains{Visible: memory} }
 
@@ -27,18 +29,19 @@ func TestLifeOfAClaim(t *testing.T) {
 		steps []step
 		want  wire.MiB
 	}{
-		"it holds what it is seen to":              {[]step{at(1, holding(70))}, 70},
-		"one that cannot be read keeps its size":   {[]step{at(1, nil)}, 100},
-		"one that is exiting keeps its last size":  {[]step{at(1, holding(70)), at(2, &host.Remains{Visible: 5, Hiding: true})}, 70},
-		"it leaves when it has gone":               {[]step{at(1, &host.Remains{Gone: true})}, gone},
-		"without SIGKILL it lapses":                {[]step{at(30, holding(70))}, gone},
-		"SIGKILL starts the wait anew":             {[]step{killed(true), at(49, holding(70))}, 70},
-		"one that outlasts SIGKILL is stuck":       {[]step{killed(true), at(50, holding(70))}, stuck},
-		"one that is stuck still leaves":           {[]step{killed(true), at(50, nil), at(99, &host.Remains{Gone: true})}, gone},
-		"a failed SIGKILL frees nothing":           {[]step{killed(false), at(21, holding(70))}, stuck},
-		"after a failed SIGKILL it is tried again": {[]step{killed(false), at(30, holding(70))}, gone},
-		"it can be released":                       {[]step{released}, gone},
-		"but not once it is killed":                {[]step{killed(true), released}, 100},
+		"it holds what it is seen to":               {[]step{at(1, holding(70))}, 70},
+		"one that cannot be read keeps its size":    {[]step{at(1, nil)}, 100},
+		"one that is exiting keeps its last size":   {[]step{at(1, holding(70)), at(2, &host.Remains{Visible: 5, Hiding: true})}, 70},
+		"it leaves when it has gone":                {[]step{at(1, &host.Remains{Gone: true})}, gone},
+		"without SIGKILL it lapses":                 {[]step{at(30, holding(70))}, gone},
+		"SIGKILL starts the wait anew":              {[]step{killed(true), at(49, holding(70))}, 70},
+		"one that outlasts SIGKILL is stuck":        {[]step{killed(true), at(50, holding(70))}, stuck},
+		"one that is stuck still leaves":            {[]step{killed(true), at(50, nil), at(99, &host.Remains{Gone: true})}, gone},
+		"a failed SIGKILL frees nothing":            {[]step{killed(false), at(21, holding(70))}, stuck},
+		"after a failed SIGKILL it is tried again":  {[]step{killed(false), at(30, holding(70))}, gone},
+		"it can be released":                        {[]step{released}, gone},
+		"a kill that races with its release counts": {[]step{released, killed(true)}, 100},
+		"it cannot be released once it is killed":   {[]step{killed(true), released}, 100},
 	} {
 		l := &list{claims: map[string]*claim{}}
 		l.claim(0, victims, began)

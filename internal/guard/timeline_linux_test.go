@@ -71,8 +71,7 @@ func (l *timeline) container(n, memory int) {
 }
 
 func (l *timeline) killed(n int, memory wire.MiB) {
-	l.Claim(l.Dying().Generation, []wire.Victim{{Container: id(n), App: tinynode.App, Memory: memory}})
-	l.list.noteKill(id(n), true, time.Now())
+	l.list.noteKill(wire.Victim{Container: id(n), App: tinynode.App, Memory: memory}, true, time.Now())
 }
 
 // takes looks at the node once, and compares whom the guard tried to kill.
@@ -145,13 +144,14 @@ func TestFailedSignalIsReportedOnceAndFreesNothing(t *testing.T) {
 
 func TestDirtyPagesKillOnlyWithStallsAndOneAtATime(t *testing.T) {
 	l := newTimeline(t)
+	l.container(2, 200)
 	l.container(3, 200)
-	l.node(200, 400)
+	l.node(400, 110)
 	l.takes("no stalls")
 	l.write("pressure/memory", "full avg10=60.00 avg60=0.00\n")
-	l.watch.killed = time.Now()
-	l.takes("the stalls are from before the last kill")
-	l.watch.killed = time.Now().Add(-stallMemory)
+	l.takes("stalls", id(2))
+	l.takes("the stalls are from before that")
+	l.claimed, l.last = l.claimed.Add(-time.Minute), verdict{}
 	l.takes("they have outlasted it", id(3))
 }
 
@@ -171,9 +171,14 @@ func TestNodeThatStaysOverTheLevelIsNotCountedAgainAndAgain(t *testing.T) {
 func TestUnknownKillsNobody(t *testing.T) {
 	l := newTimeline(t)
 	l.container(3, 600)
+	check(t, os.Remove(l.root+"/3/cwd"))
+	l.node(499, 0)
+	l.takes("it is under the level")
 	l.write("meminfo", "MemTotal: nonsense\n")
 	l.takes("the node cannot be read")
+	if l.paced > longestPoll/4 {
+		t.Errorf("one failed read blinds it for %v", l.paced)
+	}
 	l.node(600, 0)
-	check(t, os.Remove(l.root+"/3/cwd"))
 	l.takes("nothing proves that the process is the container's")
 }

@@ -27,6 +27,7 @@ type watch struct {
 	scale    scale
 	alarmAt  wire.MiB // the level that the alarm is set to
 	pace     pace
+	paced    time.Duration // the last wait that the usage called for
 	budget   budget
 
 	sized, surveyed time.Time
@@ -81,7 +82,8 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	// Victims are read before the node, so that what they free in between is not taken for the others'.
 	generation, claims := w.follow()
 	seen, known := w.glance()
-	wait := longestPoll
+	// A read may fail just once, close to the level, so the pace slackens only step by step.
+	wait := min(2*max(w.paced, shortestPoll), longestPoll)
 	if known && w.scale.critical > 0 {
 		wait = w.pace.next(w.scale, seen.pressed(), time.Now())
 		if w.gauge.Lagging() {
@@ -91,6 +93,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 			return shortestPoll
 		}
 	}
+	w.paced = wait
 
 	if w.noticeKernel(wake, seen) {
 		wait = min(wait, oomInterval)

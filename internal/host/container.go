@@ -21,7 +21,7 @@ type container struct {
 
 	group     cgroup // where its cgroup would be; nil if YARN has none
 	cgroupCPU counter
-	inCgroup  bool  // it was last measured by its cgroup
+	inCgroup  bool  // it has been measured by its cgroup
 	pids      []int // those last seen there
 	leaving   []int // those that are no longer listed, and still exiting
 
@@ -45,9 +45,10 @@ func (c *Containers) measure(known *container) (int64, error) {
 			return 0, fmt.Errorf("%w; run as the NodeManager's user or as root", err)
 		case !vanished(err):
 			return 0, err
+		case known.inCgroup:
+			return 0, errExited
 		}
 	}
-	known.inCgroup = false
 	if err := c.followTree(known); err != nil {
 		return 0, err
 	}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -11,6 +12,7 @@ import (
 type Gauge struct {
 	node     Node // a copy, with readers of its own
 	pressure pressureFiles
+	open     reader // for the few files of each Read
 	last     tally
 	lagging  bool
 }
@@ -18,6 +20,7 @@ type Gauge struct {
 // Gauge returns a new gauge.
 func (n *Node) Gauge() *Gauge {
 	g := &Gauge{node: Node{env: n.env, proc: n.proc, cgroups: n.cgroups, group: n.group, scope: hostScope{}}, pressure: n.pressureFiles()}
+	g.open.kept = map[string]*os.File{}
 	switch scope := n.scope.(type) {
 	case *cgroupScope:
 		g.node.scope = &cgroupScope{group: n.group, proc: n.proc}
@@ -44,7 +47,7 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 		usedBytes, err = scope.memory(&g.node.files)
 	default:
 		var memory machineMemory
-		memory, err = readMeminfo(&g.node.files, g.node.proc)
+		memory, err = readMeminfo(&g.open, g.node.proc)
 		usedBytes, dirtyBytes = memory.used, memory.dirty
 	}
 	if err != nil {
@@ -54,7 +57,7 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 }
 
 func (g *Gauge) readCgroup(group cgroup) (used, dirty int64, err error) {
-	now, err := group.tally(&g.node.files)
+	now, err := group.tally(&g.open)
 	if g.lagging = err == nil && now.lags(g.last); g.lagging {
 		rouse(&g.node.files, group.dir())
 	}

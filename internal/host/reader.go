@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"syscall"
@@ -19,9 +20,31 @@ const maxFileSize = 8 << 20
 // The usual libraries serve as oracles in the tests, but not here. For each
 // process, prometheus/procfs takes twice as long and leaves kilobytes of
 // garbage (BenchmarkProcess). containerd/cgroups reports a missing key as zero.
-type reader struct{ buf []byte }
+type reader struct {
+	buf []byte
+	// kept, unless it is nil, holds each file open for the next read. That is much cheaper,
+	// and asks the kernel for no memory. It suits only files that come whole in one read.
+	kept map[string]*os.File
+}
 
 func (r *reader) read(path string) ([]byte, error) {
+	if file := r.kept[path]; file != nil {
+		if n, err := syscall.Pread(int(file.Fd()), r.buf[:cap(r.buf)], 0); err == nil && n < cap(r.buf) {
+			return r.buf[:n], nil
+		}
+		_ = file.Close() // Its cgroup may have been made anew.
+		delete(r.kept, path)
+	}
+	text, err := r.readAnew(path)
+	if err == nil && r.kept != nil {
+		if fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+			r.kept[path] = os.NewFile(uintptr(fd), path) // The garbage collector closes it.
+		}
+	}
+	return text, err
+}
+
+func (r *reader) readAnew(path string) ([]byte, error) {
 	// O_NONBLOCK keeps a FIFO in place of a pid file from stalling the sampler.
 	fd, err := uninterrupted(func() (int, error) {
 		return syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)

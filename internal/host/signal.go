@@ -8,10 +8,11 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // maxSweeps bounds the chase of a container that forks as it is killed. Each sweep
-// stops all that it finds, so two are usual.
+// stops all that it finds, so two or three are usual.
 const maxSweeps = 16
 
 var errForeignPIDs = errors.New("procfs shows the pids of another namespace; mount this process's own at /proc")
@@ -29,14 +30,20 @@ func (c *Containers) Signal(ref ContainerRef, sig syscall.Signal) error {
 	return nil
 }
 
+// Signalled is when the last call of Signal began to send its signal.
+func (c *Containers) Signalled() time.Time { return c.signalled }
+
 func (c *Containers) signal(known *container, sig syscall.Signal) error {
 	if !c.proc.ownPIDs {
 		return errForeignPIDs
 	}
 	pinned := map[int]pin{}
 	var failure error
-	reached := false
+	var delivered, reached bool
 	send := func(to []pin, sig syscall.Signal) {
+		if sig != syscall.SIGSTOP && !delivered && len(to) > 0 {
+			c.signalled, delivered = time.Now(), true
+		}
 		for _, p := range to {
 			switch err := p.signal(&c.files, c.proc, sig); {
 			case err == nil:
@@ -49,9 +56,11 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 		}
 	}
 
-	for range maxSweeps {
-		fresh, err := c.pinNew(known, pinned)
-		if !errors.Is(err, ErrNoProcess) {
+	for sweep := range maxSweeps {
+		// Those already known are not kept waiting for a search, as long as one follows.
+		search := sweep > 0 || sig != syscall.SIGKILL || !known.tied
+		fresh, err := c.pinNew(known, pinned, search)
+		if search && !errors.Is(err, ErrNoProcess) {
 			failure = cmp.Or(failure, err)
 		}
 		if sig == syscall.SIGKILL && !known.inCgroup {
@@ -61,7 +70,7 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 		} else {
 			send(fresh, sig)
 		}
-		if len(fresh) == 0 || sig != syscall.SIGKILL {
+		if search && len(fresh) == 0 || sig != syscall.SIGKILL {
 			break
 		}
 	}
@@ -79,8 +88,15 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 
 // pinNew pins the container's processes that are not among pinned, and adds them.
 // A pid may change hands until it is pinned, so each is checked after that.
-func (c *Containers) pinNew(known *container, pinned map[int]pin) (fresh []pin, err error) {
-	pids, err := c.provenPIDs(known)
+func (c *Containers) pinNew(known *container, pinned map[int]pin, search bool) (fresh []pin, err error) {
+	if search {
+		c.scanned = false
+		// A tree that cannot be measured may still have processes that are known.
+		if _, err := c.measure(known); err != nil && (known.inCgroup || !known.members.anyProven()) {
+			return nil, err
+		}
+	}
+	pids, err := known.targets()
 	if err != nil {
 		return nil, err
 	}
@@ -101,15 +117,6 @@ func (c *Containers) pinNew(known *container, pinned map[int]pin) (fresh []pin, 
 		pinned[p.pid] = p
 		return false
 	}), nil
-}
-
-// provenPIDs looks for the container's processes anew.
-func (c *Containers) provenPIDs(known *container) ([]int, error) {
-	c.scanned = false
-	if _, err := c.measure(known); err != nil && (known.inCgroup || !known.members.anyProven()) {
-		return nil, err
-	}
-	return known.targets()
 }
 
 // targets returns the proven processes, as last seen.

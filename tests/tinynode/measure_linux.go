@@ -9,13 +9,14 @@ import (
 
 // These read the kernel's files for themselves, so that they owe nothing to the code under test.
 
-// UsedBytes is the node's anonymous memory and shmem.
-func (n *Node) UsedBytes() int64 {
-	stat := n.Cgroup.Dir() + "/memory.stat"
-	if n.Environment().CgroupVersion == 1 {
-		return Field(stat, "total_rss") + Field(stat, "total_shmem")
+// UsedBytes is the node's anonymous memory and shmem. It adds up the cgroups at the bottom,
+// whose files are never stale.
+func (n *Node) UsedBytes() (used int64) {
+	anonymous := map[int]string{1: "rss", 2: "anon"}[n.Environment().CgroupVersion]
+	for _, dir := range n.leaves() {
+		used += Field(dir+"/memory.stat", anonymous) + Field(dir+"/memory.stat", "shmem")
 	}
-	return Field(stat, "anon") + Field(stat, "shmem")
+	return used
 }
 
 // OOMKills counts the kernel's kills in the cgroups of the node that still exist.

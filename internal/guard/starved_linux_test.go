@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/headroom-scheduler/headroom/internal/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
@@ -110,94 +109,5 @@ func TestGuardInsideAFullNode(t *testing.T) {
 	if said := inside.Answer(); !strings.Contains(said, cheap.ID) {
 		t.Errorf("the guard said %q", said)
 	}
-	wantAlive(t, dear)
-}
-
-func TestKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
-	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
-		g := guarding(t, node)
-		g.Brief(briefing(false))
-		cheap, master := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 200")
-		containers := node.Containers(node.LocalDirs, node.Hierarchy)
-		containers.Read([]host.ContainerRef{cheap.Ref(), master.Ref()})
-		check(t, containers.Prefer(cheap.Ref(), 1000))
-		check(t, containers.Prefer(master.Ref(), 100))
-
-		// By size alone, the kernel would take the master.
-		master.Do("anon 40")
-		cheap.Wait()
-		if e := g.kernelKill(); !e.Short {
-			t.Errorf("event = %+v, want it Short", e)
-		}
-	})
-}
-
-func TestContainerAtItsOwnLimitDoesNotMakeTheNodeShort(t *testing.T) {
-	t.Parallel()
-	node := tinynode.New(t, nodeSize)
-	g := guarding(t, node)
-	g.Brief(briefing(true))
-	node.Limited(32).Try("anon 64")
-	if e := g.kernelKill(); e.Short {
-		t.Errorf("event = %+v, want it not Short", e)
-	}
-}
-
-// Usage never reaches the level, as when the kernel itself holds the memory, so only the kernel can say.
-func TestNodeThatRunsOutUnseenIsShort(t *testing.T) {
-	t.Parallel()
-	node := tinynode.New(t, 64)
-	g := guarding(t, node)
-	b := briefing(false)
-	b.Rules.Eviction.Critical = 2
-	g.Brief(b)
-	g.waitUntilItListens()
-	node.Daemon().Try("anon 100")
-	if e := g.kernelKill(); !e.Short {
-		t.Errorf("event = %+v, want it Short", e)
-	}
-}
-
-// waitUntilItListens relies on a claim being dropped by one look, and on the alarm being set by the look before.
-func (r *rig) waitUntilItListens() {
-	for range 3 {
-		r.Claim(r.Dying().Generation, []wire.Victim{{Container: "container_1_1_1_1", App: "application_1_1"}})
-		r.waitUntilNobodyIsDying()
-	}
-}
-
-func (r *rig) kernelKill() Event {
-	r.t.Helper()
-	for i := 0; ; i++ {
-		if e := r.event(i); e.KernelKills > 0 {
-			return e
-		}
-	}
-}
-
-func TestWholeHost(t *testing.T) {
-	if os.Getenv("HEADROOM_TEST_GUEST") == "" {
-		t.Skip("it guards the whole machine, so it runs only in the one that tests/vm boots")
-	}
-	node := tinynode.New(t, nodeSize)
-	machine, err := host.Open(host.Options{})
-	check(t, err)
-	reading, err := machine.Read()
-	check(t, err)
-	if reading.Load == nil || reading.Stalls == nil {
-		t.Errorf("reading = %+v, want load and stalls", reading)
-	}
-	g := start(t, machine, node.LocalDirs, node.Hierarchy)
-	b := briefing(true)
-	b.Physical = 2 * (reading.Used + 200)
-	b.Baseline.Memory = 200
-	g.Brief(b)
-	if limits := g.Harden().Limits(); len(limits) > 0 {
-		t.Errorf("as root: %q", limits)
-	}
-	check(t, os.WriteFile("/proc/self/oom_score_adj", []byte("0"), 0)) // The other tests' children would inherit it.
-
-	cheap, dear := node.Container(tinynode.ByPIDFile).Do("anon 130"), node.Container(tinynode.ByCgroup).Do("anon 130")
-	g.wantVictims(cheap.ID)
 	wantAlive(t, dear)
 }
