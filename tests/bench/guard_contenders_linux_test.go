@@ -1,0 +1,101 @@
+package bench
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// A contender starts to watch the arena. When it leaves, it says what it did.
+type contender func(*arena, trial) (leave func() []strike)
+
+func unguarded(*arena, trial) func() []strike { return func() []strike { return nil } }
+
+func guarded(a *arena, t trial) func() []strike {
+	g := stack.Must(guard.New(a.Node.Node, a.LocalDirs, a.Hierarchy, slog.Default()))(a.b)
+	g.Brief(a.briefing())
+	ctx, stop := context.WithCancel(a.b.Context())
+	var running sync.WaitGroup
+	running.Go(func() { g.Run(ctx) })
+	time.Sleep(t.delay())
+
+	return func() (strikes []strike) {
+		stop()
+		running.Wait()
+		for len(g.Events()) > 0 {
+			if e := <-g.Events(); len(e.Plan.Victims) > 0 {
+				strikes = append(strikes, strikeOf(e.Time, e.Plan))
+			}
+		}
+		return strikes
+	}
+}
+
+func strikeOf(at time.Time, plan wire.Plan) strike {
+	s := strike{at: at}
+	for _, v := range plan.Victims {
+		s.victims = append(s.victims, v.Container)
+	}
+	return s
+}
+
+// polling has the guard's level, policy and signals, and only a fixed pace.
+func polling(period time.Duration) contender {
+	return func(a *arena, t trial) func() []strike {
+		var strikes []strike
+		ctx, stop := context.WithCancel(a.b.Context())
+		var running sync.WaitGroup
+		running.Go(func() {
+			for next := time.Duration(t.phase * float64(period)); ; next = period {
+				select {
+				case <-ctx.Done():
+					return
+				case <-time.After(next):
+				}
+				if s := a.poll(); len(s.victims) > 0 {
+					strikes = append(strikes, s)
+				}
+			}
+		})
+		return func() []strike {
+			stop()
+			running.Wait()
+			return strikes
+		}
+	}
+}
+
+func (a *arena) poll() strike {
+	used, _, err := a.Gauge().Read()
+	if err != nil || used < a.critical {
+		return strike{}
+	}
+	var s policy.Snapshot
+	s.Physical.Memory, s.NodeUsage.Memory, s.YARNUsage.Memory = arenaSize, &used, new(wire.MiB)
+	containers := a.Containers(a.LocalDirs, a.Hierarchy)
+	refs, _ := containers.Find()
+	for i, reading := range containers.Read(refs) {
+		if reading.Err == nil {
+			c := policy.Container{ID: refs[i].ID, App: refs[i].App, AgeSeconds: new(reading.Age.Seconds()), Usage: wire.Using(reading.Used, 0)}
+			a.describe(&c)
+			s.Containers = append(s.Containers, c)
+			*s.YARNUsage.Memory += reading.Used
+		}
+	}
+	plan := policy.Guard(s, a.rules)
+	for _, ref := range refs {
+		for _, v := range plan.Victims {
+			if v.Container == ref.ID {
+				_ = containers.Signal(ref, syscall.SIGKILL) // The kernel may have been first.
+			}
+		}
+	}
+	return strikeOf(time.Now(), plan)
+}

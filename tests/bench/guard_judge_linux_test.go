@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/tinynode"
+)
+
+// A strike is one decision of a contender: when it signalled, and whom.
+type strike struct {
+	at      time.Time
+	victims []string
+}
+
+type trialOutcome struct {
+	trial
+	kernelKills, kills, protectedKilled, needless int
+
+	reaction *time.Duration // nil without a kill
+	rate     float64        // MiB a second, of all allocators together, up to the level
+}
+
+func (a *arena) run(t trial, enter contender) trialOutcome {
+	allocators := a.prepare(t)
+	resting, kernelKills := a.UsedBytes(), a.OOMKills()
+	leave := enter(a, t)
+	a.allocate(t, allocators)
+	time.Sleep(30 * time.Millisecond) // for a kill too many
+	strikes := leave()
+
+	o := trialOutcome{trial: t, kernelKills: a.OOMKills() - kernelKills}
+	room := a.critical.Bytes() - resting
+	if crossed, ok := a.crossing(room); ok {
+		began, _ := a.crossing(ramp.Step)
+		o.rate = float64(wire.MiBOf(room)) / crossed.Sub(began).Seconds()
+		if len(strikes) > 0 {
+			o.reaction = new(strikes[0].at.Sub(crossed))
+		}
+	}
+
+	filled := map[string]func(time.Time) int64{}
+	for slot, p := range allocators {
+		filled[p.ID] = func(by time.Time) int64 { return a.ledger.Filled(slot, by) }
+	}
+	o.needless = needlessKills(strikes, room, filled)
+	for _, s := range strikes {
+		o.kills += len(s.victims)
+	}
+	dead := 0
+	for _, p := range append([]*tinynode.Process{a.master}, allocators...) {
+		if !p.Alive() {
+			if dead++; p == a.master || p.ID == a.protected {
+				o.protectedKilled++
+			}
+		}
+	}
+	o.needless += max(dead-o.kills-o.kernelKills, 0) // Nobody owned up to these.
+	for _, p := range allocators {
+		p.Remove()
+	}
+	return o
+}
+
+// leeway is for the kernel's batching of its counters, and the allocators' own runtimes.
+const leeway = 4 << 20
+
+// needlessKills counts the victims that could have lived: with them, and without all others
+// killed by then, the allocators had not filled the room under the critical level.
+func needlessKills(strikes []strike, room int64, filled map[string]func(time.Time) int64) (needless int) {
+	var dead []string
+	for _, s := range strikes {
+		earlier := dead
+		dead = append(dead, s.victims...)
+		for _, victim := range s.victims {
+			var used int64
+			for id, by := range filled {
+				if id == victim || !slices.Contains(dead, id) {
+					used += by(s.at)
+				}
+			}
+			if used < room-leeway || slices.Contains(earlier, victim) {
+				needless++
+			}
+		}
+	}
+	return needless
+}
+
+func TestNeedlessKillsAreCounted(t *testing.T) {
+	// Each fills 100 MiB a second, and there is room for 300.
+	rising := func(by time.Time) int64 { return by.Unix() * 100 << 20 }
+	filled := map[string]func(time.Time) int64{"a": rising, "b": rising, "c": rising}
+	at := func(second int64, victims ...string) strike { return strike{time.Unix(second, 0), victims} }
+	for name, test := range map[string]struct {
+		strikes []strike
+		want    int
+	}{
+		"one at the level":                   {[]strike{at(1, "a")}, 0},
+		"one before it":                      {[]strike{at(0, "a")}, 1},
+		"two where either would do":          {[]strike{at(1, "a", "b")}, 2},
+		"a second while the first is ending": {[]strike{at(1, "a"), at(1, "b")}, 1},
+		"a second when the rest are there":   {[]strike{at(1, "a"), at(2, "b")}, 0},
+	} {
+		if got := needlessKills(test.strikes, 300<<20, filled); got != test.want {
+			t.Errorf("%s: %d, want %d", name, got, test.want)
+		}
+	}
+}
