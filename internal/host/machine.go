@@ -90,14 +90,21 @@ func readCPUs(files *reader, proc procDir) (online int, busy time.Duration, err 
 
 // readBootTime returns the zero time if it cannot tell.
 func readBootTime(files *reader, proc procDir) time.Time {
-	text, err := files.read(proc.file("uptime"))
-	if err != nil {
-		return time.Time{}
+	for try := 1; ; try++ {
+		before := time.Now()
+		text, err := files.read(proc.file("uptime"))
+		now := time.Now()
+		if err != nil {
+			return time.Time{}
+		}
+		seconds, _ := cutField(text)
+		uptime, err := time.ParseDuration(string(seconds) + "s")
+		if err != nil {
+			return time.Time{}
+		}
+		// Being preempted between the two clocks would make every process seem younger.
+		if now.Sub(before) < tick || try == 3 {
+			return now.Add(-uptime)
+		}
 	}
-	seconds, _ := cutField(text)
-	uptime, err := time.ParseDuration(string(seconds) + "s")
-	if err != nil {
-		return time.Time{}
-	}
-	return time.Now().Add(-uptime)
 }

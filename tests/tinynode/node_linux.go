@@ -3,7 +3,6 @@ package tinynode
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -41,8 +40,6 @@ type Node struct {
 	LocalDirs []string
 	Hierarchy string
 	Cgroup    *process.Cgroup
-	// SharedSession has processes stay in the session of the test.
-	SharedSession bool
 
 	tb      testing.TB
 	rest    *process.Cgroup // for all that has no cgroup of its own
@@ -85,7 +82,7 @@ func (n *Node) child(parent *process.Cgroup, name string, limit wire.MiB) *proce
 // Daemon starts a process that is in the node, and no container.
 func (n *Node) Daemon() *Process {
 	n.tb.Helper()
-	p := n.start()
+	p := Start(n.tb, n.Program)
 	n.Adopt(p.PID())
 	return p
 }
@@ -102,7 +99,7 @@ func (n *Node) Container(layout Layout) *Process {
 	if layout == ByCgroup {
 		return n.Limited(0)
 	}
-	p := n.start()
+	p := Start(n.tb, n.Program)
 	p.ID = n.nextID()
 	p.pidFile = WritePIDFile(n.tb, n.LocalDirs[n.started%len(n.LocalDirs)], p.ID, p.PID())
 	// YARN's script writes the file at once. A test on a busy machine may take seconds.
@@ -116,15 +113,10 @@ func (n *Node) Limited(limit wire.MiB) *Process {
 	n.tb.Helper()
 	id := n.nextID()
 	group := n.child(n.yarn, id, limit)
-	p := n.start()
+	p := Start(n.tb, n.Program)
 	p.ID, p.group = id, group
 	Check(n.tb, group.Add(p.PID()))
 	return p
-}
-
-func (n *Node) start() *Process {
-	n.tb.Helper()
-	return Start(n.tb, n.Program, func(cmd *exec.Cmd) { cmd.SysProcAttr.Setsid = !n.SharedSession })
 }
 
 func (n *Node) nextID() string {

@@ -20,14 +20,14 @@ const mib = 1 << 20
 
 // Serve obeys the orders on its input until that ends, and answers each with "<nil>" or an error.
 //
-//	anon MIB, shmem MIB        fill that much memory
+//	anon MIB                   fill that much memory
+//	map MIB PATH               fill a shared mapping of a file
 //	write MIB PATH             write a file
 //	read MIB PATH              read that much of it
 //	ramp MIB LEDGER SLOT HUGE  fill memory flat out, and note it in a ledger
 //	deaf                       ignore SIGTERM
 //	child                      start a child that sleeps
 //	breed                      keep starting children, each in a session of its own
-//	spin                       keep a CPU busy
 //	ping                       only answer
 func Serve() {
 	for orders := bufio.NewScanner(os.Stdin); orders.Scan(); {
@@ -42,9 +42,16 @@ func Serve() {
 func obey(verb string, size int, path string, slot int, huge bool) error {
 	switch verb {
 	case "anon":
-		return fill(size, unix.MAP_PRIVATE, false, func() {})
-	case "shmem":
-		return fill(size, unix.MAP_SHARED, false, func() {})
+		return fill(-1, size, false, func() {})
+	case "map":
+		fd, err := unix.Open(path, unix.O_RDWR, 0)
+		if err != nil {
+			return err
+		}
+		if err := unix.Ftruncate(fd, int64(size)); err != nil {
+			return err
+		}
+		return fill(fd, size, false, func() {})
 	case "write":
 		return transfer(path, size, (*os.File).Write)
 	case "read":
@@ -54,19 +61,13 @@ func obey(verb string, size int, path string, slot int, huge bool) error {
 		if err != nil {
 			return err
 		}
-		return fill(size, unix.MAP_PRIVATE, huge, func() { ledger.note(slot) })
+		return fill(-1, size, huge, func() { ledger.note(slot) })
 	case "deaf":
 		signal.Ignore(syscall.SIGTERM)
 	case "child":
 		return sleeper().Start()
 	case "breed":
 		go breed()
-	case "spin":
-		go func() {
-			for {
-				_ = time.Now()
-			}
-		}()
 	case "ping":
 	default:
 		return fmt.Errorf("no order %q", verb)
@@ -74,9 +75,13 @@ func obey(verb string, size int, path string, slot int, huge bool) error {
 	return nil
 }
 
-// fill calls stepped after each Step.
-func fill(size, flags int, huge bool, stepped func()) error {
-	pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|flags)
+// fill maps a file, or anonymous memory if fd is -1, and calls stepped after each Step.
+func fill(fd, size int, huge bool, stepped func()) error {
+	flags := unix.MAP_SHARED
+	if fd < 0 {
+		flags = unix.MAP_PRIVATE | unix.MAP_ANON
+	}
+	pages, err := unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err != nil {
 		return err
 	}

@@ -7,55 +7,70 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-// The kernel's reaper leaves shmem alone, so the victim has to free it, and it gets next to no CPU for that.
+// An exit is drawn out here for as long as the test likes. The victim's memory is a file that the
+// test holds too, and one of its threads cannot end until the test, which traces it, has waited for it.
 func TestSlowVictimCausesOneKill(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
-		node.SharedSession = true // Otherwise the scheduler may give each session a fair share.
-		slow, other, spinner := node.Container(layout).Do("shmem 100"), node.Container(layout).Do("anon 80"), node.Daemon().Do("spin")
-		confine(t, spinner.PID(), unix.SCHED_NORMAL)
-		confine(t, slow.PID(), unix.SCHED_IDLE)
+		fd, err := unix.MemfdCreate("ballast", unix.MFD_CLOEXEC)
+		check(t, err)
+		ballast := os.NewFile(uintptr(fd), "ballast")
+		defer func() { _ = ballast.Close() }()
+		slow := node.Container(layout).Do(fmt.Sprintf("map 100 /proc/%d/fd/%d", os.Getpid(), fd))
+		other := node.Container(layout).Do("anon 80")
+		letGo := holdThread(t, slow.PID())
+		defer letGo()
+
 		g := guarding(t, node)
 		g.Brief(briefing(true))
-
-		g.event(0)
-		for began := time.Now(); time.Since(began) < 4*time.Second && node.UsedBytes() >= level.Bytes(); {
-			time.Sleep(20 * time.Millisecond)
+		g.wantVictims(slow.ID)
+		other.Do("anon 20")
+		g.wantVictims(slow.ID)
+		if held := g.Dying().Held[slow.ID]; held < 95 || node.UsedBytes() < level.Bytes() {
+			t.Errorf("the victim counts for %v, of the node's %d bytes", held, node.UsedBytes())
 		}
-		t.Logf("the node was over the level for %v after the kill", time.Since(g.event(0).Time))
-		spinner.Remove()
-		slow.Wait()
+
+		check(t, ballast.Truncate(0))
+		letGo()
+		g.waitUntilNobodyIsDying()
 		g.wantVictims(slow.ID)
 		wantAlive(t, other)
 	})
 }
 
-// confine puts all threads of a process on one CPU, under a scheduling policy.
-func confine(t *testing.T, pid int, policy uint32) {
-	var allowed, one unix.CPUSet
-	check(t, unix.SchedGetaffinity(0, &allowed))
-	for cpu := 0; one.Count() == 0; cpu++ {
-		if allowed.IsSet(cpu) {
-			one.Set(cpu)
-		}
-	}
+// holdThread traces a thread of a process, other than its first.
+func holdThread(t *testing.T, pid int) (letGo func()) {
 	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	check(t, err)
-	for _, thread := range threads {
-		tid, _ := strconv.Atoi(thread.Name())
-		check(t, unix.SchedSetaffinity(tid, &one))
-		_ = unix.SchedSetAttr(tid, &unix.SchedAttr{Policy: policy}, 0) // It is refused if that lowers its nice value.
+	tid := pid
+	for i := 0; tid == pid; i++ {
+		tid, _ = strconv.Atoi(threads[i].Name())
 	}
+	seized, done := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // The thread ends with the goroutine, and so does the tracing.
+		seized <- unix.PtraceSeize(tid)
+		<-done
+		_, _ = unix.Wait4(tid, nil, unix.WALL|unix.WNOHANG, nil)
+	}()
+	letGo = sync.OnceFunc(func() { close(done) })
+	if err := <-seized; err != nil {
+		letGo()
+		prereq.Missing(t, fmt.Sprintf("the right to trace a child: %v", err))
+	}
+	return letGo
 }
 
 const insideEnv = "HEADROOM_GUARD_INSIDE"
