@@ -52,6 +52,16 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 	changed := func(r workflows.Registry) {
 		r.RegisterWorkflowWithOptions(withTimer[wire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[wire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
+		r.RegisterWorkflowWithOptions(func(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, error) {
+			workflow.NewTimer(ctx, time.Hour)
+			return today[wire.EvictionWorkflow].(func(workflow.Context, wire.EvictionState) (wire.Conclusion, error))(ctx, state)
+		}, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+	}
+	// A type that is left out would fail for that reason alone.
+	all := registered{}
+	if changed(all); len(all) != len(today) {
+		t.Fatalf("a step is added only to %v", slices.Sorted(maps.Keys(all)))
 	}
 	for _, file := range histories(t) {
 		if stack.Replay(stack.LoadHistory(t, file), changed) == nil {
