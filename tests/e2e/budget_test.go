@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
 // TestSignalBudgetSpansNodes uses up a job's budget on one node, and then presses another.
@@ -31,13 +29,6 @@ func TestSignalBudgetSpansNodes(t *testing.T) {
 	}
 	other.expectQuiet(there)
 	s.awaitCasualties(job.ID, here.id)
-
-	// The node asks again and again, which must not push all else out of its history.
-	s.Eventually("the node has been refused again", func() bool { return other.status().Totals.Failures >= 3 })
-	history := stack.Decode[[]wire.Event](t, s.Headroom("node", "history", other.Host, "--json"))
-	if refusals := slices.DeleteFunc(history, func(e wire.Event) bool { return e.Victim.Container != there.id }); len(refusals) >= 3 {
-		t.Errorf("the history has each of %+v", refusals)
-	}
 
 	// ExtremeKill asks nobody's leave.
 	other.press(there, extreme)

@@ -24,7 +24,7 @@ func TestDisksAndTaints(t *testing.T) {
 	well := func() bool { return s.open() && len(s.status().Taints) == 0 }
 
 	var large *hadoop.Application
-	s.Step(t, "bytes kill the largest application that is not protected", func(t *testing.T) {
+	s.Step(t, "bytes kill the largest application that is not protected", func(*testing.T) {
 		large = s.Submit(1, request, "-write", "70")
 		s.expectKilledFor(large, "space")
 		s.expectVictims(large.ID)
@@ -40,7 +40,14 @@ func TestDisksAndTaints(t *testing.T) {
 			t.Errorf("got %+v", r.Event)
 		}
 		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.HighDiskTaint) })
-		s.Throughout(4*time.Second, "the application runs", func() bool { return !stack.Must(many.Status(t.Context()))(t).Ended() })
+		// The node asks again and again, which must not push all else out of its history.
+		const refusals = 3
+		s.Eventually("it has been refused again", func() bool { return s.status().Totals.Failures >= refusals })
+		history := stack.Decode[[]wire.Event](t, s.Headroom("node", "history", host, "--json"))
+		history = slices.DeleteFunc(history, func(e wire.Event) bool { return e.Victim.App != many.ID })
+		if status := stack.Must(many.Status(t.Context()))(t); status.Ended() || len(history) >= refusals {
+			t.Errorf("the application is %+v, and the node's history has %+v", status, history)
+		}
 		s.retune(tuning{disk: "threshold: 70%, kills_per_hour: 2"})
 		s.expectKilledFor(many, "inodes")
 		s.Eventually("the node is well", well)

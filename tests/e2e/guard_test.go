@@ -26,9 +26,12 @@ func TestTheLastLines(t *testing.T) {
 	}
 
 	s.Step(t, "guard and workflow take one victim between them", func(t *testing.T) {
-		s.press(slow, short)
+		// The node is nearly there before the victim's grace begins, however slow the machine is.
+		allow := s.forbidKills()
+		s.hold(slow, s.press(slow, extreme))
+		allow()
 		s.awaitEviction(slow.id, wire.StageContainers, wire.BySignal)
-		s.dial(vip, percent(critical-short))
+		s.dial(vip, percent(critical-extreme))
 		s.awaitExit(batch, slow, exitKilled)
 		if hastened := s.audited(audit.Agent, wire.ActionHasten, wire.Done); len(hastened) != 1 || hastened[0].Victim.Container != slow.id {
 			t.Errorf("the guard hastened %+v", hastened)
@@ -39,7 +42,7 @@ func TestTheLastLines(t *testing.T) {
 		forgive()
 	})
 
-	s.Step(t, "the guard needs neither Temporal, Redis nor the ResourceManager", func(t *testing.T) {
+	s.Step(t, "the guard needs neither Temporal, Redis nor the ResourceManager", func(*testing.T) {
 		s.hold(alone, percent(20))
 		s.Temporal.Kill()
 		s.Redis.Kill()
@@ -68,8 +71,9 @@ func TestTheLastLines(t *testing.T) {
 	})
 
 	s.Step(t, "with the switch thrown, kills are only recorded", func(*testing.T) {
+		logged := len(s.Agent.Log())
 		s.forbidKills()
-		s.Eventually("the agent has seen the switch", func() bool { return strings.Contains(s.Agent.Log(), "no-kill") })
+		s.Eventually("the agent has seen the switch", func() bool { return strings.Contains(s.Agent.Log()[logged:], "no-kill") })
 		s.hold(cheap, percent(20))
 		s.hold(vip, s.press(vip, critical))
 		s.Eventually("the guard has named its victim", func() bool {

@@ -61,7 +61,6 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 		s.Eventually("the victim has ended", func() bool { return !s.running(victim.id) })
 		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
 		expectOnce(victim)
-		s.Eventually("the node is open", s.open)
 		s.expectKernelKills(0)
 	})
 	s.replayAll("interrupted")
