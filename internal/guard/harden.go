@@ -31,7 +31,7 @@ func (p Privileges) Limits() (limits []string) {
 		{p.ReadPIDFiles, "it cannot read nmPrivate, so it finds only containers with a memory cgroup; run it as the NodeManager's user, or give it CAP_DAC_OVERRIDE"},
 		{p.LockMemory, "it cannot lock its program in memory, so it may wait for the disk when memory is short; give it CAP_IPC_LOCK, or LimitMEMLOCK=infinity"},
 		{p.LowerOOMScore, "it cannot lower its own OOM score, so the kernel may kill it; give it CAP_SYS_RESOURCE, or OOMScoreAdjust=-999"},
-		{p.RaisePriority, "it cannot raise the guard's priority, so on a busy node it reacts later; give it CAP_SYS_NICE, or LimitNICE=-20"},
+		{p.RaisePriority, "it cannot raise the guard's priority, so on a busy node it reacts later; give it CAP_SYS_NICE"},
 		{p.KernelEvents, "it gets no memory events from the kernel, so it only polls; they take a host with pressure stalls (psi=1), a v2 cgroup, or a v1 cgroup that it may write to"},
 	} {
 		if !l.has {

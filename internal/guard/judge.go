@@ -84,7 +84,7 @@ func (w *watch) due(b *Briefing, seen glance, claims []claim) bool {
 	if len(claims) > 0 || pressed < w.scale.critical-step {
 		w.last.pressed = min(w.last.pressed, pressed)
 	}
-	if pressed < w.scale.critical {
+	if pressed < w.scale.critical || w.gauge.Unsettled() {
 		return false
 	}
 	return pressed >= w.last.pressed+step || time.Since(w.last.at) >= retrial || b.Armed != w.last.armed || countDying(claims) != w.last.dying

@@ -19,8 +19,9 @@ func TestKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
 		check(t, containers.Prefer(cheap.Ref(), 1000))
 		check(t, containers.Prefer(master.Ref(), 100))
 
-		// By size alone, the kernel would take the master.
-		master.Do("anon 40")
+		// By size alone, the kernel would take the master and stop there. If the cheap one is
+		// slow to exit, it may take the master as well.
+		master.Try("anon 40")
 		cheap.Wait()
 		if e := g.kernelKill(); !e.Short {
 			t.Errorf("event = %+v, want it Short", e)

@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -13,8 +14,12 @@ type Gauge struct {
 	node     Node // a copy, with readers of its own
 	pressure pressureFiles
 	open     reader // for the few files of each Read
-	last     tally
-	lagging  bool
+
+	// These keep a check on a cgroup's memory.stat.
+	last               tally
+	used               int64
+	firstRead          time.Time
+	lagging, unsettled bool
 }
 
 // Gauge returns a new gauge.
@@ -58,15 +63,31 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 
 func (g *Gauge) readCgroup(group cgroup) (used, dirty int64, err error) {
 	now, err := group.tally(&g.open)
-	if g.lagging = err == nil && now.lags(g.last); g.lagging {
+	if err != nil {
+		return 0, 0, err
+	}
+	first, changed := g.firstRead.IsZero(), now.checksum != g.last.checksum
+	if g.lagging = !first && now.lags(g.last); first || g.lagging {
 		rouse(&g.node.files, group.dir())
 	}
-	// The last one stands while the file does, so that a slow rise adds up.
-	if g.lagging || now.checksum != g.last.checksum {
+	if first {
+		g.firstRead = time.Now()
+	}
+	g.unsettled = first || g.unsettled && !changed && time.Since(g.firstRead) < longestStandstill
+	// The last tally stands while the file does, so that a slow rise adds up.
+	if g.lagging || changed {
 		g.last = now
 	}
-	return now.surelyUsed(), now.dirty, err
+	// What has been freed stays so until the file says otherwise, though page cache takes its place.
+	if changed || now.surelyUsed() < g.used {
+		g.used = now.surelyUsed()
+	}
+	return g.used, now.dirty, nil
 }
+
+// Unsettled reports whether the last Read may have been too high, since the gauge is new and
+// cannot yet tell what happened before it.
+func (g *Gauge) Unsettled() bool { return g.unsettled }
 
 // Lagging reports whether the last Read may have been too low. One a moment later should not be.
 func (g *Gauge) Lagging() bool { return g.lagging }

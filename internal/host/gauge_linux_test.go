@@ -63,13 +63,20 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 			{"more is charged, which may be cache", 2500, 0, 1200, true},
 			{"idle again", 2500, 0, 1200, false},
 			{"cache makes way for something", 2500, 9, 1200, true},
-			{"memory has been freed", 1000, 9, 300, false},
+			{"memory has been freed", 1000, 9, 300, true},
 		} {
 			f.write(counters(step.charged, step.hits))
 			used, _, err := gauge.Read()
 			if check(t, err); used != step.used || read(t, node).Used != step.used || gauge.Lagging() != step.lagging {
 				t.Errorf("%s, %s: used = %v and Lagging() = %v", name, step.what, used, gauge.Lagging())
 			}
+			if step.what == "at first" && !gauge.Unsettled() {
+				t.Errorf("%s: a new gauge trusts the file", name)
+			}
+		}
+		f.write(counters(1950, 9))
+		if used, _, _ := gauge.Read(); used != 300 {
+			t.Errorf("%s: used = %v once page cache has taken the place of what was freed", name, used)
 		}
 	}
 }

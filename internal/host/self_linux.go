@@ -52,9 +52,16 @@ func ShunOOMKiller() error {
 }
 
 // HastenThread has the calling thread run as soon as it wakes. Its goroutine must be locked
-// to it for good. It is not made real-time: Go's runtime spins while it waits for other
-// threads, which could then not run.
+// to it for good.
 func HastenThread() error {
+	// A nice value counts only within a session or a cgroup, and each container may have its own.
+	// A deadline goes before them all. Unlike a real-time priority it also leaves time for the
+	// threads that Go's runtime may be spinning for. It is refused within a cpuset.
+	const runtime, period = uint64(6 * time.Millisecond), uint64(10 * time.Millisecond)
+	deadline := unix.SchedAttr{Policy: unix.SCHED_DEADLINE, Flags: unix.SCHED_FLAG_RESET_ON_FORK, Runtime: runtime, Deadline: period, Period: period}
+	if unix.SchedSetAttr(0, &deadline, 0) == nil {
+		return nil
+	}
 	// Since Linux 6.12, a short slice lets it preempt at once, and needs no privilege.
 	attr := unix.SchedAttr{Flags: unix.SCHED_FLAG_RESET_ON_FORK, Nice: -20, Runtime: uint64(100 * time.Microsecond)}
 	err := unix.SchedSetAttr(0, &attr, 0)

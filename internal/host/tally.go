@@ -3,12 +3,16 @@ package host
 import (
 	"hash/crc32"
 	"runtime"
+	"time"
 )
 
 // The memory.stat of a cgroup with children can stand still for up to 2 s. The kernel adds it
 // up only when it is marked as changed, and a read that races with a large change in a child
 // wipes the parent's mark and leaves the child's, which then keeps any more from being passed
 // up (seen on Linux 7.3). So the file is checked against counters that are always exact.
+
+// longestStandstill is well over the time after which the kernel adds everything up regardless.
+const longestStandstill = 3 * time.Second
 
 // A tally is a cgroup's memory.stat, and those counters as they were just after. Memory is in bytes.
 type tally struct {
@@ -60,10 +64,11 @@ func (t tally) surelyUsed() int64 {
 	return t.used
 }
 
-// lags reports whether the file may be missing memory that was taken since an earlier tally.
+// lags reports whether the file may have missed a change since an earlier tally.
 func (t tally) lags(earlier tally) bool {
-	grown := (t.charged-t.explained)-(earlier.charged-earlier.explained) > batching
-	return earlier.charged > 0 && (grown || t.checksum == earlier.checksum && t.hits > earlier.hits)
+	gap, before := t.charged-t.explained, earlier.charged-earlier.explained
+	grown, freed := gap-before > batching, gap < -batching && before-gap > batching
+	return earlier.charged > 0 && (grown || freed || t.checksum == earlier.checksum && t.hits > earlier.hits)
 }
 
 // rouse reads the memory.stat of each cgroup beneath top, which wipes their marks, so that

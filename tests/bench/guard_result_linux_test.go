@@ -21,7 +21,8 @@ type guardScore struct {
 	Kills       int `json:"kills"`
 	Protected   int `json:"protected_killed"`
 	Needless    int `json:"needless_kills"`
-	// These are null without a kill.
+	// Timed counts the trials with both a crossing and a kill. Without any, the times are null.
+	Timed  int      `json:"reactions_timed"`
 	Median *float64 `json:"reaction_ms_p50"`
 	P99    *float64 `json:"reaction_ms_p99"`
 }
@@ -70,7 +71,7 @@ func scoreOf(outcomes []trialOutcome) guardScore {
 			reactions = append(reactions, *o.reaction)
 		}
 	}
-	s.Median, s.P99 = percentile(reactions, 50), percentile(reactions, 99)
+	s.Timed, s.Median, s.P99 = len(reactions), percentile(reactions, 50), percentile(reactions, 99)
 	return s
 }
 
@@ -112,9 +113,9 @@ func (r *guardResult) print() {
 		return fmt.Sprint(*x)
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "\n\ttrials\tlost to the kernel\tkernel kills\town kills\tprotected\tneedless\tmedian ms\tp99 ms")
+	fmt.Fprintln(w, "\n\ttrials\tlost to the kernel\tkernel kills\town kills\tprotected\tneedless\ttimed\tmedian ms\tp99 ms")
 	row := func(name string, s guardScore) {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\n", name, s.Trials, s.TrialsLost, s.KernelKills, s.Kills, s.Protected, s.Needless, show(s.Median), show(s.P99))
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\n", name, s.Trials, s.TrialsLost, s.KernelKills, s.Kills, s.Protected, s.Needless, s.Timed, show(s.Median), show(s.P99))
 	}
 	row("guard", r.guardScore)
 	for _, name := range []string{"cache_empty", "cache_full", "by_cgroup", "by_pid_file"} {
@@ -125,7 +126,7 @@ func (r *guardResult) print() {
 	}
 	row("guard, huge pages", r.HugePages)
 	row("guard, under the level", r.UnderLevel)
-	fmt.Fprintf(w, "earlyoom\t%d\t\t\t\t\t\t%s\t%s\n", r.Earlyoom.Trials, show(r.Earlyoom.Median), show(r.Earlyoom.P99))
+	fmt.Fprintf(w, "earlyoom\t%d\t\t\t\t\t\t\t%s\t%s\n", r.Earlyoom.Trials, show(r.Earlyoom.Median), show(r.Earlyoom.P99))
 	_ = w.Flush()
 	fmt.Printf("\nspeedup over earlyoom at the median: %s\nMiB/s by number of allocators: %v\n", show(r.Speedup), r.Rates)
 	fmt.Printf("cores: %v far from the level, %v just under it, %v over it with nobody to kill\n", r.CPU.Far, r.CPU.Near, r.CPU.Over)

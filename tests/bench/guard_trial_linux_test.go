@@ -23,7 +23,7 @@ const (
 	arenaCritical          = 0.90
 	masterSize    wire.MiB = 1152
 	// With the master, the first is 109% of the node, and the second 87%.
-	excessDemand, calmDemand wire.MiB = 1088, 624
+	excessDemand, calmDemand wire.MiB = 1088, 608
 )
 
 // A trial is the same for every contender.
@@ -121,7 +121,8 @@ func (a *arena) prepare(t trial) (allocators []*tinynode.Process) {
 func (a *arena) allocators(t trial) (allocators []*tinynode.Process) {
 	a.ledger.Clear()
 	for range t.allocators {
-		allocators = append(allocators, a.Container(t.layout).Do("ping"))
+		// The kernel adds up a cgroup's counters only after a change of some size.
+		allocators = append(allocators, a.Container(t.layout).Do("anon 2"))
 	}
 	if a.protected = ""; t.allocators > 1 {
 		a.protected = allocators[0].ID

@@ -12,6 +12,7 @@ import (
 // UsedBytes is the node's anonymous memory and shmem. It adds up the cgroups at the bottom,
 // whose files are never stale.
 func (n *Node) UsedBytes() (used int64) {
+	_, _ = os.ReadFile(n.Cgroup.Dir() + "/memory.stat") // This has the kernel add up their small changes too.
 	anonymous := map[int]string{1: "rss", 2: "anon"}[n.Environment().CgroupVersion]
 	for _, dir := range n.leaves() {
 		used += Field(dir+"/memory.stat", anonymous) + Field(dir+"/memory.stat", "shmem")
