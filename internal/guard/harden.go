@@ -73,6 +73,7 @@ func onHastenedThread(do func(error)) (done <-chan struct{}) {
 	go func() {
 		defer close(finished)
 		runtime.LockOSThread() // It is never unlocked, so that the thread ends with the goroutine.
+		defer host.CalmThread()
 		do(host.HastenThread())
 	}()
 	return finished

@@ -72,6 +72,10 @@ func HastenThread() error {
 	return err
 }
 
+// CalmThread undoes HastenThread. The kernel has only so much time to promise, and Go does not
+// end a process's first thread.
+func CalmThread() { _ = unix.SchedSetAttr(0, &unix.SchedAttr{Flags: unix.SCHED_FLAG_RESET_ON_FORK}, 0) }
+
 // ThreadTime is the CPU time of the calling thread.
 func ThreadTime() time.Duration {
 	var used unix.Timespec

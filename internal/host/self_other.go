@@ -16,6 +16,9 @@ func ShunOOMKiller() error { return errors.ErrUnsupported }
 // HastenThread needs Linux.
 func HastenThread() error { return errors.ErrUnsupported }
 
+// CalmThread needs Linux.
+func CalmThread() {}
+
 // ThreadTime needs Linux.
 func ThreadTime() time.Duration { return 0 }
 

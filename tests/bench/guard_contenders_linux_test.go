@@ -3,9 +3,14 @@ package bench
 import (
 	"context"
 	"log/slog"
+	"os"
+	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -25,6 +30,7 @@ func guarded(a *arena, t trial) func() []strike {
 	var running sync.WaitGroup
 	running.Go(func() { g.Run(ctx) })
 	time.Sleep(t.delay())
+	a.byDeadline = hasDeadlineThread()
 
 	return func() (strikes []strike) {
 		stop()
@@ -36,6 +42,16 @@ func guarded(a *arena, t trial) func() []strike {
 		}
 		return strikes
 	}
+}
+
+// hasDeadlineThread is false if the kernel refused the guard one, as it does when other guards have them all.
+func hasDeadlineThread() bool {
+	threads, _ := os.ReadDir("/proc/self/task")
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		tid, _ := strconv.Atoi(thread.Name())
+		attr, err := unix.SchedGetAttr(tid, 0)
+		return err == nil && attr.Policy == unix.SCHED_DEADLINE
+	})
 }
 
 func strikeOf(at time.Time, plan wire.Plan) strike {

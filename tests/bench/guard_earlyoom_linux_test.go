@@ -58,6 +58,7 @@ func listenToEarlyoom(fd int32, threshold int64, ready chan<- struct{}, result c
 	runtime.LockOSThread()
 	_ = host.HastenThread()
 	defer close(result)
+	defer host.CalmThread()
 	var said []byte
 	var crossed time.Time
 	buf := make([]byte, 4096)

@@ -19,6 +19,7 @@ type strike struct {
 type trialOutcome struct {
 	trial
 	kernelKills, kills, protectedKilled, needless int
+	byDeadline                                    bool
 
 	reaction *time.Duration // nil without a kill
 	rate     float64        // MiB a second, of all allocators together, up to the level
@@ -27,12 +28,13 @@ type trialOutcome struct {
 func (a *arena) run(t trial, enter contender) trialOutcome {
 	allocators := a.prepare(t)
 	resting, kernelKills := a.UsedBytes(), a.OOMKills()
+	a.byDeadline = false
 	leave := enter(a, t)
 	a.allocate(t, allocators)
 	time.Sleep(30 * time.Millisecond) // for a kill too many
 	strikes := leave()
 
-	o := trialOutcome{trial: t, kernelKills: a.OOMKills() - kernelKills}
+	o := trialOutcome{trial: t, byDeadline: a.byDeadline, kernelKills: a.OOMKills() - kernelKills}
 	room := a.critical.Bytes() - resting
 	if crossed, ok := a.crossing(room); ok {
 		began, _ := a.crossing(ramp.Step)

@@ -48,6 +48,8 @@ type guardResult struct {
 	HugePages  guardScore            `json:"huge_pages"`
 	UnderLevel guardScore            `json:"under_the_level"`
 	CPU        guardCost             `json:"cpu_cores"`
+	// ByDeadline counts the trials in which the guard had its highest priority.
+	ByDeadline int `json:"trials_scheduled_by_deadline"`
 	// Rates is the median speed of all allocators together, by their number.
 	Rates map[int]float64 `json:"ramp_mb_per_s"`
 
@@ -90,6 +92,9 @@ func (r *guardResult) finish(outcomes []trialOutcome) {
 	}
 	parts, rates := map[string][]trialOutcome{}, map[int][]float64{}
 	for _, o := range outcomes {
+		if o.byDeadline {
+			r.ByDeadline++
+		}
 		cache := map[bool]string{false: "cache_empty", true: "cache_full"}[o.cached]
 		layout := map[tinynode.Layout]string{tinynode.ByCgroup: "by_cgroup", tinynode.ByPIDFile: "by_pid_file"}[o.layout]
 		parts[cache], parts[layout] = append(parts[cache], o), append(parts[layout], o)
@@ -129,5 +134,6 @@ func (r *guardResult) print() {
 	fmt.Fprintf(w, "earlyoom\t%d\t\t\t\t\t\t\t%s\t%s\n", r.Earlyoom.Trials, show(r.Earlyoom.Median), show(r.Earlyoom.P99))
 	_ = w.Flush()
 	fmt.Printf("\nspeedup over earlyoom at the median: %s\nMiB/s by number of allocators: %v\n", show(r.Speedup), r.Rates)
+	fmt.Printf("scheduled by deadline in %d of %d trials\n", r.ByDeadline, r.Trials)
 	fmt.Printf("cores: %v far from the level, %v just under it, %v over it with nobody to kill\n", r.CPU.Far, r.CPU.Near, r.CPU.Over)
 }

@@ -62,6 +62,7 @@ type arena struct {
 
 	master, reader *tinynode.Process
 	protected      string // the allocator that is
+	byDeadline     bool   // the contender's thread is scheduled so
 }
 
 func newArena(b *testing.B, allocator string, size wire.MiB) *arena {
