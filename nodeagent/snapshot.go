@@ -74,7 +74,6 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	// CPU usage is a difference between two samples.
 	o.SampleNode()
 	time.Sleep(observe.NodeInterval)
-	o.SampleNode()
 	if o.View().NodeManagerErr == nil {
 		o.SampleContainers(ctx)
 	}
@@ -86,6 +85,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 			o.LearnGrants(ctx)
 		}
 	}
+	o.SampleNode() // last, since a slow ResourceManager would let it go stale
 	view := o.View()
 	if view.HostErr != nil {
 		return snapshot{}, view.HostErr
