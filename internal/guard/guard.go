@@ -44,6 +44,7 @@ type Guard struct {
 
 	briefing atomic.Pointer[Briefing]
 	kills    atomic.Uint64
+	lookedAt atomic.Pointer[time.Time]
 	alarm    *host.Alarm
 	ooms     *host.OOMCounter
 	list     list
@@ -91,6 +92,17 @@ func (g *Guard) armed() bool {
 
 // Events delivers each event once, in order, however late it is read. It is never closed.
 func (g *Guard) Events() <-chan Event { return g.outbox.events }
+
+// stalledAfter is many times the longest poll.
+const stalledAfter = 30 * time.Second
+
+// Check fails if the guard has stopped coming round, as a local disk that hangs can make it.
+func (g *Guard) Check() error {
+	if at := g.lookedAt.Load(); at != nil && time.Since(*at) > stalledAfter {
+		return fmt.Errorf("the guard has not come round for %v; look for a local disk that hangs", time.Since(*at).Round(time.Second))
+	}
+	return nil
+}
 
 // Kills rises before each of the guard's own kills.
 func (g *Guard) Kills() uint64 { return g.kills.Load() }

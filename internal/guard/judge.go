@@ -67,7 +67,7 @@ func (w *watch) judge(b *Briefing, seen glance, generation uint64, claims []clai
 	plan := policy.Guard(snapshot, b.Rules)
 	if len(plan.Victims) > 0 && b.Armed {
 		// If the workflow has claimed victims since, they may be enough.
-		if w.list.claim(generation, plan.Victims, time.Now()) {
+		if w.list.claim(generation, plan.Victims, false, time.Now()) {
 			w.generation, w.claimed = generation+1, time.Now()
 			w.kill(Event{Plan: plan}, snapshot, b.Rules)
 		}
@@ -92,7 +92,7 @@ func (w *watch) due(b *Briefing, seen glance, claims []claim) bool {
 
 func countDying(claims []claim) (n int) {
 	for _, c := range claims {
-		if !c.stuck {
+		if c.freeing() {
 			n++
 		}
 	}

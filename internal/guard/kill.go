@@ -16,7 +16,7 @@ import (
 func (w *watch) hasten(b *Briefing, seen glance, claims []claim) bool {
 	plan := wire.Plan{Stage: wire.StageExtremeKill, Method: wire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
 	for _, c := range claims {
-		if c.killed.IsZero() && !c.stuck {
+		if c.killed.IsZero() && !c.unreachable {
 			c.victim.Memory = c.held()
 			plan.Victims = append(plan.Victims, c.victim)
 		}

@@ -18,7 +18,10 @@ type claim struct {
 	victim wire.Victim
 	made   time.Time
 	killed time.Time // of its first SIGKILL; zero without one
-	stuck  bool
+	// ordered is true of the workflow's victims, whom YARN can end even if we cannot.
+	ordered bool
+	// unreachable is true if SIGKILL could not be sent, and stuck if it was outlasted.
+	unreachable, stuck bool
 
 	visible wire.MiB
 	// hidden is the most that its exiting processes may still hold.
@@ -26,6 +29,12 @@ type claim struct {
 }
 
 func (c claim) held() wire.MiB { return c.visible + c.hidden }
+
+// passedOver reports whether the guard chose it in vain, so that nothing is ending it.
+func (c claim) passedOver() bool { return c.unreachable && !c.ordered }
+
+// freeing reports whether its memory counts as freed.
+func (c claim) freeing() bool { return !c.stuck && !c.passedOver() }
 
 // A list holds the claims. It does no I/O and reads no clock.
 type list struct {
@@ -47,15 +56,15 @@ func (l *list) copy() (generation uint64, claims []claim) {
 	return l.generation, claims
 }
 
-func (l *list) claim(generation uint64, victims []wire.Victim, now time.Time) bool {
+func (l *list) claim(generation uint64, victims []wire.Victim, ordered bool, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if generation != l.generation {
 		return false
 	}
 	for _, v := range victims {
-		if v.Container != "" && l.claims[v.Container] == nil {
-			l.claims[v.Container] = &claim{victim: v, made: now, visible: v.Memory}
+		if old := l.claims[v.Container]; v.Container != "" && (old == nil || old.passedOver()) {
+			l.claims[v.Container] = &claim{victim: v, made: now, ordered: ordered, visible: v.Memory}
 		}
 	}
 	l.generation++
@@ -73,7 +82,7 @@ func (l *list) release(victims []wire.Victim) {
 }
 
 // noteKill records a SIGKILL. A victim that it reached is on the list from then on, even if its
-// claim has just been released. One that it did not is passed over until its claim lapses.
+// claim has just been released. One that it did not is not tried again until its claim lapses.
 func (l *list) noteKill(v wire.Victim, reached bool, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -82,7 +91,7 @@ func (l *list) noteKill(v wire.Victim, reached bool, now time.Time) {
 		l.generation++
 	}
 	if c := l.claims[v.Container]; c != nil && c.killed.IsZero() {
-		if c.stuck = !reached; reached {
+		if c.unreachable = !reached; reached {
 			c.killed = now
 		}
 	}

@@ -22,6 +22,7 @@ func TestLifeOfAClaim(t *testing.T) {
 		return func(l *list) { l.noteKill(victims[0], reached, began.Add(20*time.Second)) }
 	}
 	released := func(l *list) { l.release(victims) }
+	ordered := func(l *list) { l.claim(l.generation, victims, true, began) }
 	holding := func(memory wire.MiB) *host.Remains { return &host.Remains{Visible: memory} }
 
 	const gone, stuck = -1, -2
@@ -38,13 +39,14 @@ func TestLifeOfAClaim(t *testing.T) {
 		"one that outlasts SIGKILL is stuck":        {[]step{killed(true), at(50, holding(70))}, stuck},
 		"one that is stuck still leaves":            {[]step{killed(true), at(50, nil), at(99, &host.Remains{Gone: true})}, gone},
 		"a failed SIGKILL frees nothing":            {[]step{killed(false), at(21, holding(70))}, stuck},
+		"unless YARN has been told to end it":       {[]step{killed(false), ordered, killed(false), at(21, holding(70))}, 70},
 		"after a failed SIGKILL it is tried again":  {[]step{killed(false), at(30, holding(70))}, gone},
 		"it can be released":                        {[]step{released}, gone},
 		"a kill that races with its release counts": {[]step{released, killed(true)}, 100},
 		"it cannot be released once it is killed":   {[]step{killed(true), released}, 100},
 	} {
 		l := &list{claims: map[string]*claim{}}
-		l.claim(0, victims, began)
+		l.claim(0, victims, false, began)
 		for _, step := range test.steps {
 			step(l)
 		}
@@ -64,10 +66,22 @@ func TestLifeOfAClaim(t *testing.T) {
 
 func TestMarkCopies(t *testing.T) {
 	containers := []policy.Container{{ID: "a", Usage: wire.Using(1, 1)}, {ID: "b", Usage: wire.Using(2, 1)}, {ID: "c"}}
-	got := Dying{Held: map[string]wire.MiB{"a": 50}, Stuck: map[string]bool{"b": true}}.Mark(containers)
-	want := []policy.Container{{ID: "a", Usage: wire.Using(50, 1), Dying: true}, {ID: "b", Usage: wire.Using(2, 1), Stuck: true}, {ID: "c"}}
+	got := Dying{Held: map[string]wire.MiB{"a": 50, "unlisted": 9}, Stuck: map[string]bool{"b": true}}.Mark(containers)
+	want := []policy.Container{
+		{ID: "a", Usage: wire.Using(50, 1), Dying: true}, {ID: "b", Usage: wire.Using(2, 1), Stuck: true}, {ID: "c"},
+		{ID: "unlisted", Usage: wire.Usage{Memory: new(wire.MiB(9))}, Dying: true},
+	}
 	if diff := cmp.Diff(want, got); diff != "" || *containers[0].Usage.Memory != 1 || containers[0].Dying {
 		t.Errorf("Mark() left %+v, and gave:\n%s", containers, diff)
+	}
+}
+
+func TestAGuardThatHasStoppedLookingFailsItsCheck(t *testing.T) {
+	var g Guard
+	g.lookedAt.Store(new(time.Now()))
+	fresh := g.Check()
+	if g.lookedAt.Store(new(time.Now().Add(-time.Minute))); fresh != nil || g.Check() == nil {
+		t.Errorf("got %v, and a minute later %v", fresh, g.Check())
 	}
 }
 

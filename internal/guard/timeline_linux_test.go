@@ -135,7 +135,7 @@ func TestFailedSignalIsReportedOnceAndFreesNothing(t *testing.T) {
 	l.container(3, 300)
 	l.node(600, 0)
 	l.look(host.Wake{})
-	if e := <-l.Events(); e.Errors[id(2)] == nil || !l.Dying().Stuck[id(2)] {
+	if e := <-l.Events(); e.Errors[id(2)] == nil || l.Dying().Stuck[id(2)] || l.Dying().Held[id(2)] > 0 {
 		t.Errorf("event = %+v, and Dying() = %+v", e, l.Dying())
 	}
 	l.takes("the next is tried", id(3))

@@ -53,6 +53,7 @@ func (w *watch) run(ctx context.Context) {
 	defer w.alarm.Unset()
 	var wake host.Wake
 	for ctx.Err() == nil {
+		w.lookedAt.Store(new(time.Now()))
 		wait := w.look(wake)
 		if rest := w.budget.rest(host.ThreadTime(), time.Now()); rest > 0 {
 			time.Sleep(rest)
@@ -99,7 +100,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 		wait = min(wait, oomInterval)
 	}
 	for _, c := range claims {
-		if !c.stuck {
+		if c.freeing() {
 			wait = min(wait, followInterval)
 		}
 	}

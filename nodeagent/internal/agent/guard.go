@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"syscall"
+	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -20,6 +21,7 @@ type Guard interface {
 	Brief(guard.Briefing)
 	Events() <-chan guard.Event
 	Kills() uint64
+	Check() error
 
 	Dying() guard.Dying
 	Claim(generation uint64, victims []wire.Victim) bool
@@ -56,10 +58,14 @@ func (a *Agent) guard(ctx context.Context) {
 		defer close(stopped)
 		a.Guard.Run(ctx)
 	}()
+	abandoned := make(chan struct{})
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, func() { close(abandoned) }) })()
 	for events := a.Guard.Events(); ; {
 		select {
 		case event := <-events:
 			a.heed(context.WithoutCancel(ctx), event)
+		case <-abandoned: // it is stuck in the kernel
+			return
 		case <-stopped:
 			for len(events) > 0 {
 				a.heed(context.WithoutCancel(ctx), <-events)
@@ -85,7 +91,7 @@ func (a *Agent) heed(ctx context.Context, g guard.Event) {
 		case g.Shadow:
 			events[i].Result = wire.Shadowed
 		case err != nil:
-			events[i].Result, events[i].Error = wire.Failed, err.Error()
+			events[i].Result, events[i].Error = wire.Refused, err.Error() // which costs its application nothing
 		}
 	}
 	if g.KernelKills > 0 {

@@ -144,3 +144,17 @@ func TestANewAttemptsMasterIsNotTakenForAnOrdinaryContainer(t *testing.T) {
 		}
 	})
 }
+
+func TestANodeWithoutItsGuardIsNotOvercommitted(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.guardErr = errDown })
+		r.after(2*time.Second, baseline)
+		r.set(func() { r.writes = nil })
+		if r.after(10*time.Minute, baseline); len(get(r.world, &r.writes)) > 0 {
+			t.Errorf("wrote %v", r.writes)
+		}
+		r.set(func() { r.guardErr = nil })
+		r.after(10*time.Minute, atCap)
+	})
+}

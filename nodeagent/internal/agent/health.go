@@ -30,6 +30,7 @@ func (a *Agent) Readiness(context.Context) map[string]error {
 	return map[string]error{
 		"host":            view.HostErr,
 		"nodemanager":     view.NodeManagerErr,
+		"guard":           a.Guard.Check(),
 		"containers":      view.ContainersErr,
 		"resourcemanager": view.ResourceManagerErr,
 		"lease":           cmp.Or(a.troubles.current("renew the lease"), a.lapsed()),

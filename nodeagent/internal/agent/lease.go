@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func (a *Agent) unfit() error {
 	case a.loopAt.Sub(a.sightedAt) > a.config.Load().Agent.Lease:
 		return errors.New("the node's usage or size has been unreadable for longer than the lease")
 	}
-	return a.stuck()
+	return cmp.Or(a.stuck(), a.Guard.Check())
 }
 
 // Ping answers a probe, and has the agent ask for its standing.

@@ -59,6 +59,8 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 		return fmt.Errorf("the order starts from %v, and the node now has %v", order.From, node.Capacity)
 	case grows && !usageKnown(now.Inputs):
 		return errors.New("usage is unknown, so the node may not grow")
+	case grows && a.Guard.Check() != nil:
+		return errors.New("the guard is not watching, so the node may not grow")
 	case order.To.Memory > order.From.Memory && now.Decision.Memory == wire.Dropoff:
 		return errors.New("memory has become short since the reading")
 	}

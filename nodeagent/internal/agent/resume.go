@@ -14,6 +14,8 @@ const (
 	interrupted = "the agent died before it saw the outcome"
 	// dyingTime is how long a victim of an agent that has crashed may still be on its way out.
 	dyingTime = 30 * time.Second
+	// forgivenAfter is when the shortage that a victim was signalled for no longer justifies its SIGKILL.
+	forgivenAfter = 5 * time.Minute
 )
 
 // resumeEviction takes up the victims of an order that a crash interrupted. Their memory
@@ -26,7 +28,7 @@ func (a *Agent) resumeEviction(ctx context.Context, state *checkpoint.State) {
 			state.Kills = append(state.Kills, a.Audit.Record(ctx, a.Node, e, nil))
 			state.Evicting[i].Error = ""
 		}
-		signalled := e.Result == wire.Done && e.Method.Signals()
+		signalled := e.Result == wire.Done && e.Method.Signals() && a.Now().Sub(e.Time) < forgivenAfter
 		if signalled {
 			a.reprieved = append(a.reprieved, e)
 		}

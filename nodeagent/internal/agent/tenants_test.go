@@ -47,6 +47,7 @@ type crowd struct {
 
 	briefing   guard.Briefing
 	guardKills uint64
+	guardErr   error
 	events     chan guard.Event
 	generation uint64
 	claims     map[string]time.Time
@@ -175,6 +176,8 @@ func (sentry) Run(ctx context.Context)      { <-ctx.Done() }
 func (s sentry) Brief(b guard.Briefing)     { s.set(func() { s.briefing = b }) }
 func (s sentry) Events() <-chan guard.Event { return s.events }
 func (s sentry) Kills() uint64              { return get(s.world, &s.guardKills) }
+
+func (s sentry) Check() error { return get(s.world, &s.guardErr) }
 
 func (s sentry) Dying() guard.Dying {
 	s.mu.Lock()
