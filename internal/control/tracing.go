@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"go.opentelemetry.io/otel/trace"
 	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.temporal.io/sdk/interceptor"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 func newTracing(tracer trace.Tracer) (interceptor.Interceptor, error) {

@@ -14,7 +14,7 @@ type resource struct {
 	rules wire.Thresholds
 
 	physical, baseline, capacity, floor, ceiling float64
-	allocated, meanRequest                       float64
+	allocated, largestRequest                    float64
 
 	// node and yarn are NaN if unknown, which fails every comparison.
 	node, yarn float64
@@ -29,7 +29,7 @@ func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
 		return resource{
 			physical: of(r.Physical), baseline: of(r.Baseline), capacity: of(r.Capacity),
 			floor: of(limits.Floor), ceiling: of(limits.Cap),
-			allocated: of(r.Allocated), meanRequest: of(r.Allocated) / float64(max(1, r.Containers)),
+			allocated: of(r.Allocated), largestRequest: max(of(r.Largest), of(r.Allocated)/float64(max(1, r.Containers))),
 			yarnLimit: of(r.Physical),
 		}
 	}
@@ -98,7 +98,7 @@ func (r resource) excess() float64 { return -r.distance(r.rules.Dropoff) * r.rul
 
 // filled reports whether more capacity would be put to use.
 func (r resource) filled(threshold float64) bool {
-	return r.allocated >= threshold*r.capacity || r.capacity-r.allocated < r.meanRequest
+	return r.allocated >= threshold*r.capacity || r.capacity-r.allocated < r.largestRequest
 }
 
 func (r resource) minChange() float64 {

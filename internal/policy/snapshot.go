@@ -64,7 +64,7 @@ func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
 	var memory, vcores float64
 	for _, c := range s.Containers {
-		r.Allocated = r.Allocated.Plus(c.Request)
+		r.Allocated, r.Largest = r.Allocated.Plus(c.Request), r.Largest.Max(c.Request)
 		youth := c.youth(rules.Warmup.Std())
 		if c.Usage.Memory == nil {
 			r.YARNUsage.Memory = nil

@@ -57,6 +57,8 @@ func TestDecide(t *testing.T) {
 			func(r *wire.Reading, _ *wire.Rules) { r.Allocated.Memory = 40_000 }, keep, keep, size(80_000, 100), "", "only 50%"},
 		{"a node with no room for its usual container is full",
 			func(r *wire.Reading, _ *wire.Rules) { r.Containers, r.Allocated.Memory = 2, 60_000 }, grow, keep, size(110_000, 100), "", ""},
+		{"and so is one with no room for its largest",
+			func(r *wire.Reading, _ *wire.Rules) { r.Largest.Memory, r.Allocated.Memory = 10_001, 70_000 }, grow, keep, size(110_000, 100), "", ""},
 		{"an idle node under its baseline returns to it, and no further",
 			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory, r.Allocated.Memory = 79_000, 0 }, grow, keep, size(80_000, 100), "", ""},
 		{"a closed node reopens from what it runs",

@@ -50,6 +50,8 @@ type Reading struct {
 	Conditions
 	Containers int  `json:"containers"`
 	Allocated  Size `json:"allocated"`
+	// Largest is the most of each resource that any one container has asked for.
+	Largest Size `json:"largest_request,omitzero"`
 	// What containers that have just started are still expected to use.
 	ExpectedMemory MiB     `json:"expected_mb,omitempty"`
 	ExpectedVCores float64 `json:"expected_vcores,omitempty"`

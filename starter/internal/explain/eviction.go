@@ -82,10 +82,10 @@ func (e eviction) describe(w io.Writer) {
 		line("the guard would not wait for the stages, but kill at once: %v", e.Guard)
 	}
 	for i, plan := range e.Stages {
-		switch {
-		case plan.Stage == wire.StageClose:
+		switch plan.Stage {
+		case wire.StageClose:
 			line("%d. close to %v: %s", i+1, plan.Size, plan.Reason)
-		case plan.Stage == wire.StageWait:
+		case wire.StageWait:
 			line("%d. wait: %s", i+1, plan.Reason)
 		default:
 			line("%d. %s, by %s: %s", i+1, plan.Stage, plan.Method, plan.Reason)
