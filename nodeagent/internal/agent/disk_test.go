@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -53,5 +54,32 @@ func TestDisksThatDoNotAnswerAreUnknown(t *testing.T) {
 		if r.must(err); survey.Plan.Stage != "" || r.agent.Observer.View().Snapshot.Disks != nil {
 			t.Errorf("got %+v", survey)
 		}
+	})
+}
+
+func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		if r.after(time.Minute, baseline); get(r.world, &r.walks) != 0 {
+			t.Error("a disk with room was walked")
+		}
+		held := func(n int, user string, gib int64) disk.Holding {
+			return disk.Holding{App: appID(n), User: user, Amount: disk.Amount{Bytes: gib << 30}}
+		}
+		r.set(func() {
+			// A job can make a directory of any name under its own user's.
+			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.Holding{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
+		})
+		r.expectBlows(10*time.Minute, "kill app 2")
+		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {
+			t.Errorf("the diagnostics are %q", text)
+		}
+		if records := r.recordsOf(wire.ActionEvict, wire.Done); len(records) != 1 {
+			t.Errorf("it was killed %d times", len(records))
+		}
+		r.after(0, floor)
+		r.set(func() { r.volume.Used.Bytes = 50 << 30 })
+		r.after(4*time.Minute, floor)
+		r.after(80*time.Second, size(85_000))
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/disk"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -188,29 +187,5 @@ func TestTheSwitchStopsAKillThatIsUnderWay(t *testing.T) {
 		_, err := r.agent.Evict(t.Context(), order)
 		r.must(err)
 		r.expectBlows(time.Minute, "term 3")
-	})
-}
-
-func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
-	timeline(t, func(r *rig) {
-		r.crowded()
-		if r.after(time.Minute, baseline); get(r.world, &r.walks) != 0 {
-			t.Error("a disk with room was walked")
-		}
-		held := func(n int, user string, gib int64) disk.Holding {
-			return disk.Holding{App: appID(n), User: user, Amount: disk.Amount{Bytes: gib << 30}}
-		}
-		r.set(func() {
-			// A job can make a directory of any name under its own user's.
-			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.Holding{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
-		})
-		r.expectBlows(10*time.Minute, "kill app 2")
-		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {
-			t.Errorf("the diagnostics are %q", text)
-		}
-		r.after(0, floor)
-		r.set(func() { r.volume.Used.Bytes = 50 << 30 })
-		r.after(4*time.Minute, floor)
-		r.after(80*time.Second, size(85_000))
 	})
 }

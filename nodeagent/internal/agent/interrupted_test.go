@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -36,6 +37,25 @@ func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
 		r.after(30*time.Second, floor)
 		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(wire.ActionEvict, wire.Failed)) != 1 {
 			t.Errorf("the deadline stands: %v; the records are %+v", r.deadline, r.records())
+		}
+	})
+}
+
+func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		order := r.stageOrder()
+		r.onPreempt = func() { r.set(func() { r.resizeErr, r.writes = errDown, nil }) }
+		_, err := r.agent.Evict(t.Context(), order)
+		r.must(err)
+		r.swell(50_000)
+		r.after(150*time.Second, size(80_001))
+		if writes := get(r.world, &r.writes); slices.ContainsFunc(writes, func(s wire.Size) bool { return s.Exceeds(size(80_001)) }) {
+			t.Errorf("wrote %v", writes)
+		}
+		r.set(func() { r.resizeErr = nil })
+		if r.expectBlows(30*time.Second, "preempt 4"); get(r.world, &r.deadline) {
+			t.Error("the deadline stands")
 		}
 	})
 }
