@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"reflect"
-	"time"
-)
+import "time"
 
 // EvictionRules say when a shortage of memory evicts, and whom. The thresholds are
 // shares of the node's memory. None counts as under dropoff_threshold, or over the critical one.
@@ -21,7 +18,10 @@ type EvictionRules struct {
 }
 
 // IsZero reports whether the section was left out.
-func (e EvictionRules) IsZero() bool { return reflect.ValueOf(e).IsZero() }
+func (e EvictionRules) IsZero() bool {
+	return e.Threshold == 0 && e.Extreme == 0 && e.Critical == 0 && e.SignalBudget == 0 && e.Grace == 0 &&
+		e.Protect.Priority == 0 && len(e.Protect.Queues)+len(e.Protect.Tags) == 0
+}
 
 // Protection names the applications that only ExtremeKill may take.
 type Protection struct {
