@@ -32,8 +32,9 @@ var (
 
 // quick is a policy at a test's pace, with the default thresholds and caps for resizing. Eviction
 // is kept well clear of a dropoff, and the machine's own disk may be as full as it likes.
+// With the default min_change, a step that lands just under the cap would leave the node there.
 func quick(mode wire.Mode) string {
-	return fmt.Sprintf("policy: {mode: %s, min_interval: 2s, warmup: 2s, disk: {threshold: off}, "+
+	return fmt.Sprintf("policy: {mode: %s, memory: {min_change: 1MiB}, min_interval: 2s, warmup: 2s, disk: {threshold: off}, "+
 		"eviction: {threshold: 98%%, extreme_threshold: 98%%, critical_threshold: 98%%}}\n", mode)
 }
 
