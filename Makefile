@@ -4,6 +4,9 @@
 export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
+# The linter's cache holds absolute paths. Shared between checkouts, it reports findings in another
+# one's files, and cannot see their nolint comments once that one is gone.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
