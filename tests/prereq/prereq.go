@@ -46,3 +46,13 @@ func YARN(t testing.TB) {
 	Linux(t)
 	Programs(t, "java", "mvn", "bash", "setsid")
 }
+
+// Spark requires what a real Spark takes. Under -short it skips, even in CI.
+func Spark(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts a real Spark, and -short is set")
+	}
+	Linux(t)
+	Programs(t, "java", "javac", "python3", "tar", "bash")
+}

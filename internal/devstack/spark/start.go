@@ -1,5 +1,3 @@
-// Package spark runs a small job of stock Spark on a hadoop.Cluster. The job has a
-// known answer, and keeps its executors busy until it is told to finish.
 package spark
 
 import (
