@@ -19,12 +19,24 @@ OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(VM_TESTS),$(patsubst $(shell go li
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
 
-.PHONY: build test test-unit test-vm test-cluster test-matrix lint cross bench tools clean
+MAVEN := mvn --batch-mode --no-transfer-progress --file spark-plugin/pom.xml
+
+.PHONY: build plugin test test-plugin test-unit test-vm test-cluster test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
 
-test: test-unit test-vm test-cluster
+plugin: bin/headroom-spark.jar
+
+bin/headroom-spark.jar: spark-plugin/pom.xml $(shell find spark-plugin/src/main)
+	$(MAVEN) --quiet -Dmaven.test.skip package
+	mkdir -p bin && cp spark-plugin/target/headroom-spark.jar $@.new && mv $@.new $@
+
+test: test-plugin test-unit test-vm test-cluster
+
+# The formatter (`mvn fmt:format` mends), the linter, javac's warnings and the unit tests.
+test-plugin:
+	$(MAVEN) fmt:check test pmd:check
 
 test-unit: tools
 	$(GO_TEST) $(OTHER_TESTS)
@@ -67,4 +79,4 @@ $(TOOLS)/bin/workflowcheck: Makefile
 	GOBIN=$(TOOLS)/bin go install $(WORKFLOWCHECK)
 
 clean:
-	rm -rf bin
+	rm -rf bin spark-plugin/target

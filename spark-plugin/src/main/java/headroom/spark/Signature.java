@@ -75,9 +75,7 @@ enum Signature {
         "exceeded its local ephemeral storage limit",
         "Usage of EmptyDir volume"),
     // Spark 2 words a kill for virtual memory like one for physical memory, but for this.
-    new Rule(
-        AMBIGUOUS,
-        "virtual memory used. Consider boosting"),
+    new Rule(AMBIGUOUS, "virtual memory used. Consider boosting"),
     new Rule(
         HEAP,
         "java.lang.OutOfMemoryError: Java heap space",
@@ -102,11 +100,7 @@ enum Signature {
         "bytes memory to build hash relation",
         "not enough memory to build hash map"),
     new Rule(
-        PYTHON,
-        "MemoryError",
-        "._ArrayMemoryError",
-        ".ArrowMemoryError",
-        "OSError: [Errno 12]"),
+        PYTHON, "MemoryError", "._ArrayMemoryError", ".ArrowMemoryError", "OSError: [Errno 12]"),
     new Rule(
         CONTAINER,
         "Container killed by YARN for exceeding physical memory limits",

@@ -1,0 +1,63 @@
+package headroom.spark;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.spark.scheduler.Stage;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.apache.spark.scheduler.TaskSet;
+import scala.collection.mutable.HashSet;
+
+/**
+ * What outlives a stage's attempt. An executor that dies of an OOM takes its shuffle files along,
+ * so the stage is resubmitted with new task indices, often once for every rung.
+ */
+final class Climbs {
+  private final TaskSchedulerImpl scheduler;
+
+  /** By shuffle, since a later job gives the same map stage a new id. Adaptive queries do that. */
+  private final Map<Integer, Map<Integer, Climb>> ofShuffles = new HashMap<>();
+
+  private final Map<Integer, Map<Integer, Climb>> ofResultStages = new HashMap<>();
+
+  private long pardonsEarned;
+
+  /** By stage: how many of those it has used, or that were earned before it began. */
+  private final Map<Integer, Long> pardonsSpent = new HashMap<>();
+
+  Climbs(TaskSchedulerImpl scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  /**
+   * Returns the climbs, by partition, that all attempts of a stage share. It touches the DAG
+   * scheduler's state, so it must run on that thread, as the submission of a task set does.
+   */
+  Map<Integer, Climb> resume(TaskSet set) {
+    scala.collection.mutable.HashMap<Object, Stage> stages =
+        scheduler.dagScheduler().stageIdToStage();
+    pardonsSpent.keySet().removeIf(id -> !stages.contains(id));
+    ofResultStages.keySet().removeIf(id -> !stages.contains(id));
+    ofShuffles.keySet().removeIf(id -> !scheduler.mapOutputTracker().containsShuffle(id));
+
+    spendPardons(set.stageId(), stages.apply(set.stageId()).failedAttemptIds());
+    return set.shuffleId().isDefined()
+        ? ofShuffles.computeIfAbsent((Integer) set.shuffleId().get(), id -> new HashMap<>())
+        : ofResultStages.computeIfAbsent(set.stageId(), id -> new HashMap<>());
+  }
+
+  /**
+   * Grants each running stage one more failed attempt. Which stage a climb will cost one is not
+   * known: a fetch failure for missing output names no executor.
+   */
+  void pardon() {
+    pardonsEarned++;
+  }
+
+  private void spendPardons(int stageId, HashSet<Object> failedAttempts) {
+    long spent = pardonsSpent.getOrDefault(stageId, pardonsEarned);
+    for (; spent < pardonsEarned && !failedAttempts.isEmpty(); spent++) {
+      failedAttempts.remove(failedAttempts.head());
+    }
+    pardonsSpent.put(stageId, spent);
+  }
+}

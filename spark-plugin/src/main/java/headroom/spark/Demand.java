@@ -1,0 +1,56 @@
+package headroom.spark;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * How the retried tasks, waiting or running, shift the need for executors between resource
+ * profiles. Dynamic allocation reads it from its own threads, and takes no lock for that.
+ */
+final class Demand {
+  private final Settings settings;
+  private final Map<Integer, RetryProfile> large = new ConcurrentHashMap<>();
+  private final Map<Integer, Integer> shift = new ConcurrentHashMap<>();
+  private volatile boolean withdrawn;
+
+  Demand(Settings settings) {
+    this.settings = settings;
+  }
+
+  void introduce(RetryProfile profile) {
+    large.put(profile.executorProfileId, profile);
+  }
+
+  /** Counts tasks in, or with a negative number out. */
+  void add(RetryProfile profile, int tasks) {
+    // Spark has counted each as one ordinary task of its stage.
+    shift.merge(profile.stageProfileId, (profile.slots - 1) * tasks, Integer::sum);
+    if (profile.rung.isLarge()) {
+      shift.merge(profile.executorProfileId, tasks, Integer::sum);
+    }
+  }
+
+  /** Ends all demand, for good. */
+  void withdraw() {
+    withdrawn = true;
+  }
+
+  /** Returns what to add to Spark's count of a resource profile's tasks. It can be negative. */
+  int shift(int profileId) {
+    int tasks = withdrawn ? 0 : shift.getOrDefault(profileId, 0);
+    RetryProfile profile = large.get(profileId);
+    return profile == null ? tasks : Math.min(tasks, settings.maxExecutorsAt(profile.rung));
+  }
+
+  boolean isLarge(int profileId) {
+    return large.containsKey(profileId);
+  }
+
+  /** Tells whether tasks of stages with one profile have a use for executors with another. */
+  boolean wants(int stageProfileId, int executorProfileId) {
+    RetryProfile profile = large.get(executorProfileId);
+    return profile != null
+        && profile.stageProfileId == stageProfileId
+        && shift(executorProfileId) > 0;
+  }
+}

@@ -1,0 +1,87 @@
+package headroom.spark;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.plugin.DriverPlugin;
+import org.apache.spark.api.plugin.PluginContext;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+
+/** The driver's side: it hooks the scheduler, or says why not. */
+final class Installer implements DriverPlugin {
+  private final LongSupplier nanoTime;
+  private SparkContext sc;
+  private volatile Retries retries;
+
+  Installer(LongSupplier nanoTime) {
+    this.nanoTime = nanoTime;
+  }
+
+  @Override
+  public Map<String, String> init(SparkContext context, PluginContext plugin) {
+    sc = context;
+    return Collections.emptyMap();
+  }
+
+  /** Spark calls this once its scheduler exists, and before any job can start. */
+  @Override
+  public void registerMetrics(String appId, PluginContext plugin) {
+    Journal journal = new Journal(sc);
+    try {
+      if (Settings.isEnabled(sc.conf())) {
+        journal.installed(install(journal));
+      }
+    } catch (Declined e) {
+      journal.declined(e.getMessage());
+    } catch (RuntimeException | LinkageError e) {
+      journal.declined("this Spark's internals differ: " + e);
+    }
+  }
+
+  /** Each hook changes nothing without the last, so a failure halfway leaves Spark as it was. */
+  private List<Rung> install(Journal journal) {
+    checkVersion(sc.version());
+    TaskSchedulerImpl scheduler = (TaskSchedulerImpl) sc.taskScheduler();
+    if (!(scheduler.backend() instanceof CoarseGrainedSchedulerBackend)) {
+      throw new Declined("master " + sc.master() + " has no executors; raise spark.driver.memory");
+    }
+    Internals.checkOverrides(RetryingTaskSet.class);
+    Retries created = new Retries(scheduler, new Settings(sc), journal, nanoTime);
+    if (sc.executorAllocationManager().isDefined()) {
+      Internals.checkOverrides(OpenProfiles.class);
+      Internals.checkOverrides(DemandListener.class);
+      OpenProfiles.install(sc, created.demand);
+      DemandListener.install(sc, sc.executorAllocationManager().get(), created.demand);
+    }
+    TaskSetSwap.install(created);
+    retries = created;
+    return Arrays.stream(Rung.values())
+        .filter(rung -> rung != Rung.BASE && !created.profiles.obstacle(rung).isPresent())
+        .collect(Collectors.toList());
+  }
+
+  /** Older versions refund a task's cpus by its stage's profile, which no signature shows. */
+  static void checkVersion(String version) {
+    if (version.matches("([12]\\.|3\\.[0-4]\\.).*")) {
+      throw new Declined("Spark " + version + " is older than 3.5");
+    }
+  }
+
+  /** Takes the {@link LastWords} of an executor. */
+  @Override
+  public Object receive(Object message) {
+    Retries current = retries;
+    if (current != null && message instanceof String[]) {
+      String[] words = (String[]) message;
+      synchronized (current.scheduler) {
+        current.guard(() -> current.ledger.witness(words[0], Symptom.of(words[1])));
+      }
+    }
+    return Boolean.TRUE;
+  }
+}

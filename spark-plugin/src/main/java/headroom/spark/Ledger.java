@@ -1,0 +1,77 @@
+package headroom.spark;
+
+import java.lang.reflect.Field;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+import org.apache.spark.scheduler.cluster.ExecutorData;
+
+/** What runs where, across all stages. */
+final class Ledger {
+  private final CoarseGrainedSchedulerBackend backend;
+  private final LongSupplier nanoTime;
+  private final Map<String, Tenancy> executors = new HashMap<>();
+  private final Map<RetryProfile, Integer> running = new HashMap<>();
+
+  /** Guarded by the backend's lock, which Spark too takes after the scheduler's. */
+  private final scala.collection.mutable.HashMap<String, ExecutorData> registered;
+
+  @SuppressWarnings("unchecked") // Reflection gives no type arguments.
+  Ledger(CoarseGrainedSchedulerBackend backend, LongSupplier nanoTime) {
+    this.backend = backend;
+    this.nanoTime = nanoTime;
+    Field map =
+        Internals.field(
+            CoarseGrainedSchedulerBackend.class,
+            "executorDataMap",
+            scala.collection.mutable.HashMap.class);
+    registered = Internals.get(map, backend, scala.collection.mutable.HashMap.class);
+  }
+
+  /** Returns an executor that is on offer. */
+  Tenancy offered(String id) {
+    Tenancy executor = executors.get(id);
+    if (executor == null) {
+      synchronized (backend) {
+        ExecutorData data = registered.apply(id);
+        executor = new Tenancy(id, data.totalCores(), data.resourceProfileId(), nanoTime);
+      }
+      executors.put(id, executor);
+    }
+    return executor;
+  }
+
+  void start(Attempt attempt) {
+    attempt.executor.enter(attempt);
+    running.merge(attempt.profile, 1, Integer::sum);
+  }
+
+  /** Returns false if the attempt had ended before. */
+  boolean end(Attempt attempt) {
+    boolean wasRunning = attempt.executor.leave(attempt);
+    if (wasRunning) {
+      running.merge(attempt.profile, -1, Integer::sum);
+    }
+    return wasRunning;
+  }
+
+  boolean isRunning(RetryProfile profile) {
+    return running.getOrDefault(profile, 0) > 0;
+  }
+
+  /** Takes an executor's own word for what it is dying of. */
+  void witness(String id, Symptom symptom) {
+    Tenancy executor = executors.get(id);
+    if (executor != null && symptom.isExhaustion()) {
+      executor.doom(symptom);
+    }
+  }
+
+  /** No task set hears of an executor that leaves between stages. */
+  void forgetDeparted() {
+    synchronized (backend) {
+      executors.values().removeIf(e -> e.isEmpty() && !registered.contains(e.id));
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package headroom.spark;
+
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.IntPredicate;
+
+/** Which tasks of one task set may run on which executor, and how long its retries wait. */
+final class Placement {
+  private final Retries retries;
+  private final int stageProfileId;
+  private final double stageCpus;
+  private final HeldTasks held;
+
+  /**
+   * Ordinary tasks would take each core as it comes free, and starve a retry that needs several.
+   */
+  private final Deque<Tenancy> reserved = new ArrayDeque<>();
+
+  private long stalledSince;
+
+  Placement(Retries retries, int stageProfileId, double stageCpus) {
+    this.retries = retries;
+    this.stageProfileId = stageProfileId;
+    this.stageCpus = stageCpus;
+    held = new HeldTasks(retries.demand);
+  }
+
+  void hold(int index, RetryProfile profile) {
+    held.put(index, profile);
+    trimReservations();
+    stalledSince = retries.nanoTime.getAsLong();
+  }
+
+  void release(int index) {
+    if (isHolding()) {
+      held.remove(index);
+      trimReservations();
+    }
+  }
+
+  List<Integer> releaseAll() {
+    List<Integer> indices = held.all();
+    indices.forEach(this::release);
+    return indices;
+  }
+
+  boolean isHolding() {
+    return !held.isEmpty();
+  }
+
+  /** Returns a retry to start on the executor. If one could once it has drained, it is reserved. */
+  OptionalInt takeRetry(Tenancy executor, IntPredicate mayRunThere) {
+    if (executor.isDoomed() || executor.reservedBy != null && executor.reservedBy != this) {
+      return OptionalInt.empty();
+    }
+    boolean wanted = false;
+    for (RetryProfile profile : held.profiles()) {
+      OptionalInt task =
+          suits(executor, profile)
+              ? held.of(profile).stream()
+                  .mapToInt(Integer::intValue)
+                  .filter(mayRunThere)
+                  .findFirst()
+              : OptionalInt.empty();
+      if (task.isPresent() && executor.hasRoomFor(profile.rung.cpus(stageCpus, executor.cores))) {
+        unreserve(executor);
+        release(task.getAsInt());
+        return task;
+      }
+      wanted |= task.isPresent();
+    }
+    if (wanted && executor.reservedBy == null && reserved.size() < held.countOnCpuRungs()) {
+      executor.reservedBy = this;
+      reserved.addLast(executor);
+    }
+    return OptionalInt.empty();
+  }
+
+  /** A barrier stage picks all its places before any is in the ledger, so it shuns retries. */
+  boolean admitsOrdinaryTask(Tenancy executor, boolean barrier) {
+    return isStagesOwn(executor)
+        && executor.reservedBy == null
+        && !executor.isDoomed()
+        && (!executor.hasRetry() || !barrier && executor.hasRoomFor(stageCpus));
+  }
+
+  private boolean suits(Tenancy executor, RetryProfile profile) {
+    return profile.rung.isLarge()
+        ? executor.profileId == profile.executorProfileId
+        : isStagesOwn(executor);
+  }
+
+  /** Without dynamic allocation, a stage with a task-only profile runs on the default executors. */
+  private boolean isStagesOwn(Tenancy executor) {
+    return executor.profileId == stageProfileId || !retries.demand.isLarge(executor.profileId);
+  }
+
+  /**
+   * Gives up the tasks that have waited too long. Time counts only while nothing of the stage runs,
+   * and nothing of the profiles that they wait for: a full queue has no room until then.
+   */
+  List<Integer> expire(boolean stageIsRunning) {
+    long now = retries.nanoTime.getAsLong();
+    if (stageIsRunning || held.profiles().stream().anyMatch(retries.ledger::isRunning)) {
+      stalledSince = now;
+    }
+    return now - stalledSince > retries.settings.executorWait.toNanos()
+        ? releaseAll()
+        : Collections.emptyList();
+  }
+
+  void executorLost(String id) {
+    reserved.stream().filter(e -> e.id.equals(id)).findAny().ifPresent(this::unreserve);
+  }
+
+  private void unreserve(Tenancy executor) {
+    if (executor.reservedBy == this) {
+      executor.reservedBy = null;
+      reserved.remove(executor);
+    }
+  }
+
+  /** The oldest reservations have drained furthest, so they stay. */
+  private void trimReservations() {
+    while (!reserved.isEmpty() && reserved.size() > held.countOnCpuRungs()) {
+      reserved.removeLast().reservedBy = null;
+    }
+  }
+}

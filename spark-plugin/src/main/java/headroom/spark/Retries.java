@@ -1,0 +1,64 @@
+package headroom.spark;
+
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+
+/** What the stages of one application share, and the fuse that a fault in any of it blows. */
+final class Retries {
+  final TaskSchedulerImpl scheduler;
+  final Settings settings;
+  final Journal journal;
+  final LongSupplier nanoTime;
+  final Demand demand;
+  final Profiles profiles;
+  final Ledger ledger;
+  final Climbs climbs;
+  final TaskLabels labels;
+
+  private boolean faulted;
+
+  Retries(TaskSchedulerImpl scheduler, Settings settings, Journal journal, LongSupplier nanoTime) {
+    this.scheduler = scheduler;
+    this.settings = settings;
+    this.journal = journal;
+    this.nanoTime = nanoTime;
+    demand = new Demand(settings);
+    profiles = new Profiles(scheduler.sc(), settings, demand);
+    ledger = new Ledger((CoarseGrainedSchedulerBackend) scheduler.backend(), nanoTime);
+    climbs = new Climbs(scheduler);
+    labels = new TaskLabels(scheduler.sc());
+  }
+
+  boolean isFaulted() {
+    return faulted;
+  }
+
+  /**
+   * Runs our code inside Spark's scheduler, which an exception would leave hanging. After the first
+   * one, nothing more is run, and every answer is the stock one.
+   */
+  <T> T guard(Supplier<T> step, T stock) {
+    if (faulted) {
+      return stock;
+    }
+    try {
+      return step.get();
+    } catch (RuntimeException | LinkageError | AssertionError e) {
+      faulted = true;
+      demand.withdraw();
+      journal.faulted(e);
+      return stock;
+    }
+  }
+
+  void guard(Runnable step) {
+    guard(
+        () -> {
+          step.run();
+          return null;
+        },
+        null);
+  }
+}

@@ -1,0 +1,171 @@
+package headroom.spark;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.apache.spark.ExecutorLostFailure;
+import org.apache.spark.FetchFailed;
+import org.apache.spark.TaskFailedReason;
+import org.apache.spark.scheduler.DirectTaskResult;
+import org.apache.spark.scheduler.TaskDescription;
+import org.apache.spark.scheduler.TaskSet;
+import org.apache.spark.scheduler.TaskSetExcludelist;
+import org.apache.spark.scheduler.TaskSetManager;
+import scala.Option;
+
+/** Follows the tasks of one task set from pending to running to ended. */
+final class StageRetries {
+  final Placement placement;
+
+  private final Retries retries;
+  private final TaskSetManager set;
+  private final double stageCpus;
+  private final Escalator escalator;
+  private final boolean retriesTasksSingly;
+  private final Map<Long, Attempt> attempts = new HashMap<>();
+
+  StageRetries(Retries retries, TaskSetManager set) {
+    this.retries = retries;
+    this.set = set;
+    int profileId = set.taskSet().resourceProfileId();
+    stageCpus = retries.profiles.taskCpus(profileId);
+    placement = new Placement(retries, profileId, stageCpus);
+    escalator = new Escalator(retries, set.taskSet(), stageCpus);
+    retriesTasksSingly = !set.isBarrier() && !isPipelined(set.taskSet());
+    for (int index = 0; escalator.hasClimbers() && index < set.numTasks(); index++) {
+      claim(index);
+    }
+  }
+
+  /** Spark 4.3 has such sets, and fails one as a whole like a barrier stage. */
+  private static boolean isPipelined(TaskSet set) {
+    return Arrays.stream(TaskSet.class.getDeclaredFields())
+            .anyMatch(field -> "isPipelined".equals(field.getName()))
+        && Internals.get(
+            Internals.field(TaskSet.class, "isPipelined", boolean.class), set, Boolean.class);
+  }
+
+  /**
+   * Tells whether a task is a retry, which Spark must not start itself, and holds it if it is due.
+   */
+  boolean claim(int index) {
+    RetryProfile profile = escalator.profile(index);
+    if (profile.rung == Rung.BASE) {
+      return false;
+    }
+    if (!set.isZombie() && !set.successful()[index] && set.copiesRunning()[index] == 0) {
+      placement.hold(index, profile);
+    }
+    return true;
+  }
+
+  OptionalInt takeRetry(String executorId, String host) {
+    if (!placement.isHolding()) {
+      return OptionalInt.empty();
+    }
+    Option<TaskSetExcludelist> excluded = set.taskSetExcludelistHelperOpt();
+    Tenancy executor = retries.ledger.offered(executorId);
+    return placement.takeRetry(
+        executor,
+        index ->
+            excluded.isEmpty()
+                || !excluded.get().isNodeExcludedForTask(host, index)
+                    && !excluded.get().isExecutorExcludedForTask(executorId, index));
+  }
+
+  boolean admitsOrdinaryTask(String executorId) {
+    return placement.admitsOrdinaryTask(retries.ledger.offered(executorId), set.isBarrier());
+  }
+
+  /** Returns the attempt that is about to start. */
+  Attempt prepare(int index, String executorId) {
+    Tenancy executor = retries.ledger.offered(executorId);
+    RetryProfile profile = escalator.profile(index);
+    Attempt attempt =
+        new Attempt(index, profile, executor, profile.rung.cpus(stageCpus, executor.cores));
+    if (escalator.hasClimbers()) {
+      set.tasks()[index].localProperties_$eq(
+          TaskProperties.of(attempt, set.taskSet().properties()));
+    }
+    return attempt;
+  }
+
+  void started(Attempt attempt, TaskDescription task) {
+    attempts.put(task.taskId(), attempt);
+    retries.ledger.start(attempt);
+    if (attempt.isRetry()) {
+      retries.demand.add(attempt.profile, 1);
+      retries.labels.label(set.taskInfos().apply(task.taskId()), attempt);
+      // Spark makes no speculative copy of a task that it believes to have one waiting.
+      set.speculatableTasks().add(attempt.index);
+    }
+  }
+
+  /** Frees an attempt's cpus. Spark says how it ended only later, from another thread. */
+  void stopped(long taskId) {
+    Attempt attempt = attempts.get(taskId);
+    if (attempt != null && retries.ledger.end(attempt) && attempt.isRetry()) {
+      retries.demand.add(attempt.profile, -1);
+    }
+  }
+
+  void succeeded(long taskId, DirectTaskResult<?> result) {
+    Attempt attempt = ended(taskId);
+    if (attempt != null) {
+      placement.release(attempt.index);
+      retries.labels.credit(result, attempt);
+    }
+  }
+
+  void completed(int partition) {
+    Option<Object> index = set.partitionToIndex().get(partition);
+    if (index.isDefined()) {
+      placement.release((Integer) index.get());
+    }
+  }
+
+  /** Forgets an attempt, and returns it unless that was done before. */
+  private Attempt ended(long taskId) {
+    stopped(taskId);
+    return attempts.remove(taskId);
+  }
+
+  Verdict failed(long taskId, TaskFailedReason reason) {
+    Attempt attempt = ended(taskId);
+    if (attempt == null) {
+      return Verdict.stock(reason);
+    }
+    Symptom symptom = Blame.examine(reason, attempt.executor, retries.scheduler.sc().conf());
+    boolean suspect = symptom.signature.isMemory() || symptom.signature == Signature.AMBIGUOUS;
+    boolean free =
+        suspect
+            && retriesTasksSingly
+            && !set.successful()[attempt.index]
+            && escalator.climb(attempt, new Failure(taskId, attempt.executor, symptom));
+    if (free) {
+      pardonStages(reason, attempt.executor);
+    }
+    TaskFailedReason labelled =
+        retries.labels.explain(reason, symptom, attempt, escalator.profile(attempt.index));
+    return new Verdict(labelled, free ? OptionalInt.of(attempt.index) : OptionalInt.empty());
+  }
+
+  private void pardonStages(TaskFailedReason reason, Tenancy executor) {
+    boolean dies = executor.isDoomed() || reason instanceof ExecutorLostFailure;
+    if (reason instanceof FetchFailed || dies && !executor.pardoned) {
+      retries.climbs.pardon();
+    }
+    executor.pardoned |= dies;
+  }
+
+  /** Puts the retries that have waited too long back, on a lower rung. */
+  void enforceDeadline() {
+    if (placement.isHolding()) {
+      for (int index : placement.expire(set.runningTasks() > 0)) {
+        escalator.stepDown(index);
+        set.addPendingTask(index, true, false);
+      }
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package headroom.spark;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/**
+ * Who runs on one executor. Within a round of offers Spark subtracts the stage's cpus for each task
+ * and not the task's own, so its count of free cores cannot be trusted beside a retry.
+ */
+final class Tenancy {
+  /** A neighbour that left this long before an OOM is not to blame for it. */
+  static final Duration QUIET = Duration.ofSeconds(5);
+
+  /** An executor can take half a minute to exit. One that outlives this has survived. */
+  static final Duration DYING = Duration.ofMinutes(2);
+
+  private static final double ROUNDING = 1e-9;
+
+  final String id;
+  final int cores;
+  final int profileId;
+
+  /** The stage that waits for it to drain, if any. */
+  Placement reservedBy;
+
+  /** Whether its death has been made up for. See {@link Climbs#pardon}. */
+  boolean pardoned;
+
+  private final LongSupplier nanoTime;
+  private final List<Attempt> running = new ArrayList<>();
+  private Symptom fatal;
+  private long fatalAt;
+
+  Tenancy(String id, int cores, int profileId, LongSupplier nanoTime) {
+    this.id = id;
+    this.cores = cores;
+    this.profileId = profileId;
+    this.nanoTime = nanoTime;
+  }
+
+  void enter(Attempt attempt) {
+    running.add(attempt);
+  }
+
+  /** Returns false if the attempt had left before. */
+  boolean leave(Attempt attempt) {
+    if (!running.contains(attempt)) {
+      return false;
+    }
+    judge(attempt);
+    running.remove(attempt);
+    long now = nanoTime.getAsLong();
+    for (Attempt neighbour : running) {
+      neighbour.shared = true;
+      neighbour.sharedUntil = now;
+    }
+    return true;
+  }
+
+  /** Notes what it is dying of. The blame is fixed now, since its tasks end one by one. */
+  void doom(Symptom symptom) {
+    if (!isDoomed()) {
+      fatal = symptom;
+      fatalAt = nanoTime.getAsLong();
+      running.forEach(this::judge);
+    }
+  }
+
+  private void judge(Attempt attempt) {
+    if (attempt.ranAlone == null) {
+      attempt.ranAlone =
+          running.size() == 1 && (!attempt.shared || isOver(QUIET, attempt.sharedUntil));
+    }
+  }
+
+  boolean isDoomed() {
+    return fatal != null && !isOver(DYING, fatalAt);
+  }
+
+  /** Returns what it is dying of, or else the given symptom. */
+  Symptom fatalOr(Symptom otherwise) {
+    return isDoomed() ? fatal : otherwise;
+  }
+
+  boolean hasRoomFor(double cpus) {
+    double free = cores;
+    for (Attempt attempt : running) {
+      free -= attempt.cpus;
+    }
+    return cpus <= free + ROUNDING;
+  }
+
+  boolean hasRetry() {
+    for (Attempt attempt : running) {
+      if (attempt.isRetry()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean isEmpty() {
+    return running.isEmpty();
+  }
+
+  private boolean isOver(Duration span, long start) {
+    return nanoTime.getAsLong() - start > span.toNanos();
+  }
+}
