@@ -1,0 +1,117 @@
+package sparklog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A remedy is advice for the evidence of a signature that holds a phrase, or any if the phrase is empty.
+type remedy struct {
+	signature       Signature
+	phrase          string
+	setting, advice string
+}
+
+var executorRemedies = []remedy{
+	{Heap, "", "spark.executor.memory", "An executor ran out of heap. Raise spark.executor.memory, or give each task more of it with more spark.task.cpus or more partitions."},
+	{JVM, "", "spark.executor.memory", "An executor's JVM ran out of memory; its stderr says of which kind. It is usually heap: raise spark.executor.memory."},
+	{Execution, "", "spark.executor.memory", "A task could not get execution memory. Raise spark.executor.memory (and spark.memory.offHeap.size, if that is on), or use more partitions."},
+	{Direct, "", "spark.executor.memory", "An executor ran out of direct buffers, whose limit is the heap's size unless -XX:MaxDirectMemorySize is set. Raise spark.executor.memory or that option, and spark.executor.memoryOverhead to make room."},
+	{OffHeap, "Unable to allocate", "spark.executor.memoryOverhead", "An executor was refused native memory. Raise spark.executor.memoryOverhead."},
+	{OffHeap, "", "spark.memory.offHeap.size", "A task ran out of off-heap memory. Raise spark.memory.offHeap.size."},
+	{Python, "", "spark.executor.pyspark.memory", "A Python worker ran out of memory. Raise spark.executor.pyspark.memory or, if that is unset, spark.executor.memoryOverhead."},
+	{Container, "", "spark.executor.memoryOverhead", "An executor was killed for passing its container's memory limit. Raise spark.executor.memoryOverhead."},
+}
+
+const driverOverhead = "The driver's container passed its memory limit. Raise spark.driver.memoryOverhead."
+
+var driverRemedies = []remedy{
+	{Driver, "maxResultSize", "spark.driver.maxResultSize", "The tasks' results are larger than the driver accepts. Collect less, or raise spark.driver.maxResultSize and spark.driver.memory with it."},
+	{Driver, "broadcast", "spark.driver.memory", "The driver could not build a table to broadcast. Raise spark.driver.memory, or lower spark.sql.autoBroadcastJoinThreshold."},
+	{Driver, "-104", "spark.driver.memoryOverhead", driverOverhead + " In client mode that container is the application master's: raise spark.yarn.am.memoryOverhead."},
+	{Container, "", "spark.driver.memoryOverhead", driverOverhead},
+	{Python, "", "spark.driver.memoryOverhead", "Python ran out of memory on the driver. Collect less, or give it room: in cluster mode, raise spark.driver.memoryOverhead."},
+	{"", "", "spark.driver.memory", "The driver ran out of memory. Raise spark.driver.memory (--driver-memory), or collect and broadcast less."},
+}
+
+const (
+	notMemory = "More memory will not help. "
+	threads   = notMemory + "The process may start no more threads: look for a thread leak, or raise ulimit -u or the container's pids limit."
+	classes   = notMemory + "Class metadata has a cap of its own: raise -XX:MaxMetaspaceSize or -XX:CompressedClassSpaceSize, or look for a class loader leak."
+)
+
+var otherRemedies = []remedy{
+	{Unfixable, "native thread", "", threads},
+	{Unfixable, "Metaspace", "", classes},
+	{Unfixable, "class space", "", classes},
+	{Unfixable, "Kryo", "", notMemory + "An object outgrew Kryo's buffer: raise spark.kryoserializer.buffer.max, which must stay under 2g."},
+	{Unfixable, "broadcast", "", notMemory + "The table is past Spark's limit for a broadcast: drop the hint, or lower spark.sql.autoBroadcastJoinThreshold."},
+	{Unfixable, "spill()", "", notMemory + "A task could not spill to disk: check the space in spark.local.dir or the cluster's local directories."},
+	{Unfixable, "", "", notMemory + "One array, row or block is past the JVM's 2 GB limit: split the record, or use more partitions."},
+	{Eviction, "", "", notMemory + "The cluster took executors away. Check preemption, decommissioning and the nodes' local storage."},
+	{Unexplained, "virtual memory", "", "YARN killed a container for its virtual memory, which says little of real use. Raise yarn.nodemanager.vmem-pmem-ratio, or turn off yarn.nodemanager.vmem-check-enabled."},
+	{Unexplained, "Python worker", "", "A Python worker died, as it does when it is killed for memory or crashes in native code. Set spark.python.worker.faulthandler.enabled, and look in the node's kernel log for an OOM kill."},
+	{Unexplained, "", "", "A process was killed or lost, and nothing here says why: an eviction looks the same as a lack of memory. Add the executors' stdout and stderr (yarn logs -applicationId ID), and check the node's kernel log and evictions before you raise memory."},
+	{"", "", "", "Nothing shows that a lack of memory caused this failure. Start from the first line of the evidence."},
+}
+
+func (t trial) advise(d Diagnosis, culprit failure) (advice, setting string) {
+	remedies := otherRemedies
+	switch d.Cause {
+	case None:
+		return t.reassure(d), ""
+	case ExecutorMemory:
+		remedies = executorRemedies
+	case DriverMemory:
+		remedies = driverRemedies
+	case Ambiguous, Other:
+	}
+	r := remedies[slices.IndexFunc(remedies, func(r remedy) bool {
+		return (r.signature == "" || r.signature == culprit.Signature) && strings.Contains(culprit.Text, r.phrase)
+	})]
+
+	advice = r.advice
+	if d.Cause == DriverMemory && t.local {
+		advice += " In local mode the tasks run inside the driver, so executor settings do nothing."
+	}
+	if d.Cause == ExecutorMemory {
+		advice += t.plugin.advice()
+	}
+	if d.Outcome == Unknown {
+		advice += " These logs do not show how the application ended."
+	}
+	return advice, r.setting
+}
+
+func (p Plugin) advice() string {
+	switch {
+	case p.State == "":
+		return ""
+	case p.State != "installed":
+		return fmt.Sprintf(" Headroom's plugin %s: %s.", p.State, strings.TrimSuffix(p.Reason, "."))
+	case p.Standstill != "":
+		return fmt.Sprintf(" Headroom's plugin could give the task no more: %s.", strings.TrimSuffix(p.Standstill, "."))
+	case !p.LargerExecutors:
+		return " With spark.dynamicAllocation.enabled, Headroom's plugin could retry on larger executors."
+	}
+	return ""
+}
+
+func (t trial) reassure(d Diagnosis) string {
+	advice := "Nothing shows a lack of memory."
+	if f, found := t.worst(func(f failure) bool { return f.Signature.IsMemory() || f.Signature == Driver }); found {
+		f.inDriver = f.inDriver || t.local
+		_, setting := t.advise(Diagnosis{Cause: f.cause()}, f)
+		advice = "The application ran out of memory and recovered. If that is common, raise " + setting + "."
+	} else if len(d.Evidence) > 0 {
+		advice = "The application recovered from failures, none of which shows a lack of memory."
+	}
+	switch {
+	case d.Outcome == Unknown:
+		advice += " These logs do not show how it ended: it may still be running, or its driver was killed."
+	case !t.output && t.status == nil:
+		advice += " An event log ends normally even if the driver dies of an error; if it did, add the driver's output."
+	}
+	return advice
+}

@@ -1,0 +1,117 @@
+package sparklog
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// event reads one line of an event log.
+func (r *reader) event(kind, event string) {
+	s := r.story
+	s.isSpark, s.events = true, true
+	field := func(path string) gjson.Result { return gjson.Get(event, path) }
+	switch kind {
+	case "SparkListenerApplicationStart":
+		s.app, s.name = excerpt(field("App ID").Str), excerpt(field("App Name").Str)
+		s.attempt = int(field("App Attempt ID").Int())
+		s.usage.begin(field("Timestamp").Int())
+	case "SparkListenerApplicationEnd":
+		s.ended = true
+		s.usage.tick(field("Timestamp").Int())
+		// Zero proves nothing: Spark writes it after the main thread has died.
+		if code := field("ExitCode").Int(); code != 0 {
+			s.conclude(Failed, r.evidence(NoSignature, fmt.Sprintf("the application ended with exit code %d", code)))
+		}
+	case "SparkListenerEnvironmentUpdate":
+		properties := field("Spark Properties")
+		master := property(properties, "spark.master")
+		s.local = s.local || master == "local" || strings.HasPrefix(master, "local[")
+		s.usage.configure(properties)
+	case "SparkListenerResourceProfileAdded":
+		s.usage.addProfile(field("Resource Profile Id").Int(), field("Executor Resource Requests"))
+	case "SparkListenerExecutorAdded":
+		if id := field("Executor ID").Str; id == "driver" {
+			s.local = true
+		} else if !s.usage.addExecutor(id, field("Executor Info.Resource Profile Id").Int(), field("Timestamp").Int()) {
+			s.note("%s has more than %d executors at once; the cost leaves out the rest", r.source, maxTracked)
+		}
+	case "SparkListenerExecutorRemoved":
+		s.usage.removeExecutor(field("Executor ID").Str, field("Timestamp").Int())
+		r.tell(executorLoss, noTask, field("Removed Reason").Str)
+	case "SparkListenerTaskEnd":
+		r.taskEnd(event)
+	case "SparkListenerStageCompleted":
+		if s.troubled() && !field("Stage Info.Failure Reason").Exists() {
+			s.succeed(task{int(field("Stage Info.Stage ID").Int()), unknown})
+		}
+	case "SparkListenerJobStart":
+		s.startJob(int(field("Job ID").Int()))
+		s.usage.tick(field("Submission Time").Int())
+	case "SparkListenerJobEnd":
+		r.jobEnd(event)
+	default:
+		if kind, ours := strings.CutPrefix(kind, "headroom.spark."); ours {
+			r.pluginEvent(kind, event)
+		}
+	}
+}
+
+func (r *reader) jobEnd(event string) {
+	r.story.usage.tick(gjson.Get(event, "Completion Time").Int())
+	result := gjson.Get(event, "Job Result")
+	switch result.Get("Result").Str {
+	case "JobSucceeded":
+		r.story.finishJob(int(gjson.Get(event, "Job ID").Int()))
+	case "JobFailed":
+		// Adaptive queries and streams cancel jobs in the course of a healthy run.
+		message := cmp.Or(result.Get("Exception.Message").Str, "a job failed")
+		first, _, _ := strings.Cut(message, "\n")
+		if !strings.Contains(first, " cancelled") || containsAny(first, "Job aborted", shutDown) {
+			r.tell(jobFailure, noTask, message)
+		}
+	}
+}
+
+func (r *reader) taskEnd(event string) {
+	info, reason := gjson.Get(event, "Task Info"), gjson.Get(event, "Task End Reason")
+	r.story.usage.tick(info.Get("Finish Time").Int())
+	// A resubmitted stage numbers its tasks afresh, but keeps its partitions.
+	index := info.Get("Partition ID")
+	if !index.Exists() || index.Int() < 0 {
+		index = info.Get("Index")
+	}
+	t := task{int(gjson.Get(event, "Stage ID").Int()), int(index.Int())}
+
+	switch reason.Get("Reason").Str {
+	case "Success":
+		r.story.succeed(t)
+	case "ExceptionFailure":
+		r.story.local = r.story.local || info.Get("Executor ID").Str == "driver"
+		summary := describe(reason.Get("Class Name").Str, reason.Get("Description").Str)
+		r.tell(taskFailure, t, cmp.Or(reason.Get("Full Stack Trace").Str, summary))
+	case "FetchFailed":
+		r.tell(taskFailure, t, "FetchFailed "+reason.Get("Message").Str)
+	case "ExecutorLostFailure":
+		blame := "executor " + reason.Get("Executor ID").Str + " exited: "
+		if reason.Get("Exit Caused By App").Type == gjson.False {
+			blame = strings.Replace(blame, "exited", "exited unrelated to the running tasks", 1)
+		}
+		r.tell(taskFailure, t, blame+reason.Get("Loss Reason").Str)
+	}
+}
+
+// tell reads a failure whose whole text is at hand.
+func (r *reader) tell(kind recordKind, t task, text string) {
+	r.startRecord(kind, t)
+	for line := range strings.Lines(text) {
+		r.extendRecord(line)
+	}
+	r.endRecord()
+}
+
+func property(properties gjson.Result, name string) string {
+	return properties.Get(gjson.Escape(name)).String()
+}

@@ -1,0 +1,82 @@
+package sparklog
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	appID   = regexp.MustCompile(`application_\d+_\d+|app-\d{14}-\d+|local-\d{13}|spark-[0-9a-f]{32}`)
+	yarnIDs = regexp.MustCompile(`(?:container|appattempt)_(?:e\d+_)?(\d+_\d+)_\d+(_\d+)?`)
+)
+
+// identified takes the application's id from a line that is known to name it.
+func (r *reader) identified(_, message string) {
+	if r.story.app != "" {
+		return
+	}
+	if id := appID.FindString(message); id != "" {
+		r.story.app = excerpt(id)
+	} else if m := yarnIDs.FindStringSubmatch(message); m != nil {
+		r.story.app = excerpt("application_" + m[1])
+	}
+}
+
+func (r *reader) submitted(line, message string) {
+	if name, ofContext := strings.CutPrefix(message, "Submitted application: "); ofContext {
+		r.story.name = excerpt(name)
+	} else { // YARN's client says the same of an id
+		r.identified(line, message)
+	}
+}
+
+// contextStarted starts the story afresh in a file that cron appends each run to.
+func (r *reader) contextStarted(_, _ string) {
+	if r.runs++; r.runs > 1 && !r.aggregated {
+		r.story = newStory()
+		r.story.note("%s holds %d runs; this is the last, from line %d", r.source, r.runs, r.line)
+	}
+	r.story.isSpark, r.role = true, driverRole
+}
+
+func (r *reader) stopping(line, message string) {
+	if number(strings.TrimPrefix(message, "SparkContext is stopping with exitCode ")) > 0 {
+		r.story.conclude(Failed, r.evidence(NoSignature, line))
+	}
+}
+
+func (r *reader) executorLaunched(line, message string) {
+	r.role = executorRole
+	r.identified(line, message)
+}
+
+// nextContainer reads a heading of `yarn logs`, which comes before each of a container's files.
+func (r *reader) nextContainer(line, message string) {
+	m := yarnIDs.FindStringSubmatch(message)
+	if m == nil || line != message || m[0] == r.container {
+		return
+	}
+	r.identified(line, message)
+	r.aggregated, r.container = true, m[0]
+	r.role, r.stage, r.running = executorRole, anyStage, 0
+	if m[2] == "_000001" {
+		r.role = driverRole
+	}
+}
+
+// reported reads YARN's final status. In client mode the application master reports
+// success whatever became of the driver, so only a driver's own master is believed.
+func (r *reader) reported(line, message string) {
+	switch {
+	case containsAny(head(message, 30), "FAILED", "KILLED", "failed status"):
+		r.story.conclude(Failed, r.evidence(NoSignature, line))
+	case strings.Contains(head(message, 30), "SUCCEEDED") && (r.runs > 0 || strings.HasPrefix(message, "final")):
+		r.story.conclude(Succeeded, r.evidence(NoSignature, line))
+	}
+}
+
+// podEnded reads the last state of a driver's pod, as spark-submit prints it.
+func (r *reader) podEnded(_, message string) {
+	r.startRecord(podStatus, noTask)
+	r.extendRecord(message)
+}

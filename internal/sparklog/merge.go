@@ -1,0 +1,61 @@
+package sparklog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// attempts returns one event log for each of the application's attempts, in order:
+// the fullest, if it was given twice.
+func attempts(stories []*story) []*story {
+	logs := map[int]*story{}
+	for _, s := range stories {
+		if other := logs[s.attempt]; s.events && (other == nil || s.usage.now >= other.usage.now) {
+			logs[s.attempt] = s
+		}
+	}
+	return slices.SortedFunc(maps.Values(logs), func(a, b *story) int { return cmp.Compare(a.attempt, b.attempt) })
+}
+
+// merge joins the last attempt's event log with all the output.
+func merge(stories []*story) story {
+	var all story
+	if logs := attempts(stories); len(logs) > 0 {
+		all = *logs[len(logs)-1]
+		all.failures, all.notes = slices.Clone(all.failures), slices.Clone(all.notes)
+	}
+	// Output at level WARN shows failures but not that they were overcome. A whole event log shows both.
+	whole := all.ended
+	overcome := map[task]fate{}
+	for _, f := range all.failures {
+		overcome[f.task] = f.fate
+	}
+
+	for _, s := range stories {
+		if s.events {
+			continue
+		}
+		all.app, all.name = cmp.Or(all.app, s.app), cmp.Or(all.name, s.name)
+		all.local, all.ended = all.local || s.local, all.ended || s.ended
+		all.output = true
+		all.plugin = all.plugin.merge(s.plugin)
+		all.notes = append(all.notes, s.notes...)
+		for _, f := range s.failures {
+			if !f.inDriver {
+				f.fate = max(f.fate, overcome[f.task])
+			}
+			all.failures = append(all.failures, f)
+		}
+		if s.job != nil && !whole {
+			all.failJob(*s.job)
+		}
+		if s.fatal != nil {
+			all.die(*s.fatal)
+		}
+		if s.report != "" {
+			all.conclude(s.report, s.reportEvidence)
+		}
+	}
+	return all
+}

@@ -1,0 +1,131 @@
+package sparklog
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A role is whose output is being read. It changes within the file that `yarn logs` writes.
+type role int
+
+const (
+	anyone role = iota
+	driverRole
+	executorRole
+)
+
+// output is the state of a reader of plain text.
+type output struct {
+	record     record
+	role       role
+	stage      int // of the task that the executor started last
+	running    int // the executor's tasks
+	runs       int // the contexts that have started
+	aggregated bool
+	container  string
+	previous   string // the last line that was not blank
+	// quoted is how much of a container's stderr YARN may yet quote in the present record.
+	quoted int
+}
+
+// text reads one line of a driver's or an executor's output.
+func (r *reader) text(line string) {
+	line = head(line, maxTextLine)
+	trimmed := strings.TrimSpace(line)
+	if trimmed == "" {
+		return
+	}
+	entry := level(line)
+	r.story.isSpark = r.story.isSpark || isSparks(trimmed, entry != "")
+	if r.continues(line, trimmed, entry) {
+		r.extendRecord(line)
+	} else {
+		r.endRecord()
+		if entry != "" {
+			r.learnRole(line)
+		}
+		if !r.thrown(trimmed, entry) && !strings.HasPrefix(trimmed, "at ") {
+			r.follow(line)
+		}
+	}
+	r.previous = line
+}
+
+// continues reports whether a line belongs to the failure being read.
+func (r *reader) continues(line, trimmed, entry string) bool {
+	if r.record.kind == noRecord {
+		r.quoted = 0
+		return false
+	}
+	if strings.HasPrefix(trimmed, "Last 4096 bytes of ") {
+		r.quoted = 4096
+		return true
+	}
+	if r.quoted -= len(line) + 1; r.quoted > 0 {
+		if trimmed == "." || strings.HasPrefix(trimmed, "For more detailed output") { // what Spark and YARN put after the quote
+			r.quoted = 0
+		}
+		return true
+	}
+	switch {
+	case entry != "", hasAnyPrefix(trimmed, "Exception in thread ", "Container: container_", "End of LogType", "final status: "):
+		return false
+	case trimmed == traceback:
+		return containsAny(r.previous, "another exception occurred:", "the following exception:", "see the stack trace below", "PythonException")
+	case r.record.afterFrame:
+		return line[0] == ' ' || line[0] == '\t' ||
+			hasAnyPrefix(trimmed, "at ", "... ", "Caused by: ", "Suppressed: ", "Driver stacktrace:", "During handling of", "The above exception")
+	}
+	return true
+}
+
+// thrown starts a record at an error that a JVM or Python printed by itself.
+func (r *reader) thrown(line, entry string) bool {
+	kind, t := aside, noTask
+	notice := hasAnyPrefix(line, "# java.lang.OutOfMemoryError", "Terminating due to java.lang.OutOfMemoryError")
+	bare := entry == "" && hasAnyPrefix(line, "java.lang.OutOfMemoryError", "Caused by: ", "io.netty.util.internal.OutOfDirectMemoryError", "org.apache.spark.")
+	switch {
+	case containsAny(line, "finished with failed status", "SparkUserAppException"):
+		return false // a launcher's word, which gives no cause
+	case line == traceback, hasAnyPrefix(line, `Exception in thread "main"`, "Exception in thread \"Driver\""),
+		strings.HasSuffix(line, `UncaughtExceptionHandler in thread "main"`):
+		if r.role != executorRole {
+			kind = lastWords
+		}
+	case notice, bare, hasAnyPrefix(line, "Exception in thread ", "Exception: java.lang.OutOfMemoryError"):
+	default:
+		return false
+	}
+	// An executor's stdout holds the JVM's notice and nothing to say whose it is.
+	if r.role == executorRole || notice && r.role == anyone || strings.Contains(line, "Executor task launch worker") {
+		t = task{r.stage, unknown}
+	}
+	r.startRecord(kind, t)
+	logged := level(r.previous)
+	r.record.unproven = bare && logged != "ERROR" && logged != "WARN" && !strings.Contains(line, "Job aborted")
+	r.extendRecord(line)
+	return true
+}
+
+func (r *reader) learnRole(line string) {
+	start := head(line, 160)
+	if containsAny(start, "DAGScheduler", "TaskSetManager", "SparkContext:", "ApplicationMaster:") {
+		r.role = driverRole
+	} else if containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker") && !r.story.local {
+		r.role = executorRole
+	}
+}
+
+var sparkLoggers = regexp.MustCompile(`\b(org\.apache\.spark\.|(Spark(Context|Env|Submit|UncaughtExceptionHandler)|DAGScheduler|\w*TaskSetManager|TaskSchedulerImpl|` +
+	`Yarn(Cluster)?Scheduler|YarnAllocator|\w*CoarseGrainedExecutorBackend|BlockManager\w*|MemoryStore|LoggingPodStatusWatcherImpl)\b)`)
+
+// isSparks reports whether only Spark would have written a line. Source code and prose merely mention it.
+func isSparks(line string, isEntry bool) bool {
+	if isEntry {
+		return containsAny(line, "Spark", "spark", "Scheduler", "Manager", "Executor", "Yarn", "MemoryStore", "PodStatus") && sparkLoggers.MatchString(head(line, 200)) ||
+			containsAny(line, "Application report for application_", "Executor: Running task ", "Executor: Finished task ", "Executor: Exception in task ")
+	}
+	return hasAnyPrefix(line, "at org.apache.spark.", `Exception in thread "main" org.apache.spark.`, "org.apache.spark.SparkException: ",
+		"py4j.protocol.Py4JJavaError: ", "Spark Executor Command: ", "Using Spark's default log4j", "Setting default log level to ", `# -XX:OnOutOfMemoryError="kill %p"`) ||
+		strings.HasPrefix(line, `File "`) && strings.Contains(line, "/pyspark/")
+}

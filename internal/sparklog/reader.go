@@ -1,0 +1,130 @@
+package sparklog
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Events put what matters first, and the JSON reader does not need a line to be whole.
+const maxLine = 4 << 20
+
+// A reader turns the bytes of a log into a story. It tells the format line by line,
+// since a driver's output mixes JSON with plain text.
+type reader struct {
+	story   *story
+	source  string
+	line    int    // the number of the line being read
+	partial []byte // its start, when it spans writes
+	size    int64  // all that was written
+	output         // where plain text has got to
+}
+
+func newReader(source string) *reader {
+	r := &reader{story: newStory(), output: output{stage: anyStage}}
+	r.begin(source)
+	return r
+}
+
+// begin moves on to another file of the same log.
+func (r *reader) begin(source string) { r.source, r.line = printable(source), 1 }
+
+// Write never fails.
+func (r *reader) Write(data []byte) (int, error) {
+	r.size += int64(len(data))
+	for line := range bytes.Lines(data) {
+		line, whole := bytes.CutSuffix(line, []byte("\n"))
+		// A progress bar redraws itself for hours with no line feed.
+		for {
+			before, after, redrawn := bytes.Cut(line, []byte("\r"))
+			r.partial = append(r.partial, before[:min(len(before), maxLine-len(r.partial))]...)
+			if !redrawn {
+				break
+			}
+			r.endLine()
+			line = after
+		}
+		if whole {
+			r.endLine()
+			r.line++
+		}
+	}
+	return len(data), nil
+}
+
+func (r *reader) endLine() {
+	line := strings.TrimPrefix(string(r.partial), "\ufeff")
+	r.partial = r.partial[:0]
+	if !strings.HasPrefix(line, "{") {
+		line = undress(head(line, 16*maxTextLine))
+	}
+	if line == "" {
+		return
+	}
+	if line[0] != '{' {
+		r.text(line)
+	} else if kind := gjson.Get(line, "Event").Str; hasAnyPrefix(kind, "SparkListener", "org.apache.spark.", "headroom.spark.") {
+		r.event(kind, line)
+	} else {
+		r.structured(line)
+	}
+}
+
+// end reads what the last write left over. Half an event is dropped: its text may
+// stop just short of what would have classified it.
+func (r *reader) end() {
+	if bytes.HasPrefix(r.partial, []byte(`{"Event"`)) && !gjson.ValidBytes(r.partial) {
+		r.story.isSpark = r.story.isSpark || bytes.Contains(r.partial, []byte(`"SparkListener`))
+		r.story.note("%s is cut short inside line %d", r.source, r.line)
+		r.partial = nil
+	}
+	r.endLine()
+	r.endRecord()
+}
+
+// snapshot returns the story as if the log ended with the last whole line.
+func (r *reader) snapshot() *story {
+	rest, s := *r, *r.story
+	s.failures, s.notes = slices.Clone(s.failures), slices.Clone(s.notes)
+	rest.story = &s
+	rest.endRecord()
+	return &s
+}
+
+func (r *reader) evidence(signature Signature, text string) Evidence {
+	return Evidence{Source: r.source, Line: r.line, Signature: signature, Text: excerpt(text)}
+}
+
+// structured reads a line of Spark 4's JSON logging as the plain lines that it stands for.
+func (r *reader) structured(line string) {
+	fields := gjson.GetMany(line, "level", "logger", "msg")
+	if !fields[0].Exists() || !fields[2].Exists() {
+		return
+	}
+	r.lines(fields[0].Str + " " + fields[1].Str + ": " + fields[2].Str)
+	if thrown := gjson.Get(line, "exception"); thrown.Exists() {
+		r.lines(describe(thrown.Get("class").Str, thrown.Get("msg").Str))
+		if frames := thrown.Get("stacktrace"); frames.Type == gjson.String {
+			r.lines(frames.Str)
+		} else if top := frames.Get("0"); top.Exists() {
+			r.text("\tat " + top.Get("class").Str + "." + top.Get("method").Str + "()")
+		}
+	}
+	r.endRecord()
+}
+
+func (r *reader) lines(text string) {
+	for line := range strings.Lines(text) {
+		r.text(strings.TrimRight(line, "\r\n"))
+	}
+}
+
+// describe words a throwable as the JVM does.
+func describe(class, message string) string {
+	if message == "" {
+		return class
+	}
+	return class + ": " + message
+}

@@ -1,0 +1,143 @@
+package sparklog
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A recordKind says whose failure a record tells of.
+type recordKind int
+
+const (
+	noRecord recordKind = iota
+	taskFailure
+	executorLoss
+	jobFailure
+	lastWords // what the driver's main thread died of, or the cluster manager's account of that
+	podStatus // the last state of a driver's pod
+	aside     // an error in any other thread
+)
+
+// A record is the text of one failure. It is classified as it passes, and never held.
+type record struct {
+	kind recordKind
+	scan scan
+	// failure's evidence is the best line so far.
+	failure
+	lines      int
+	ofTasks    bool // the failure reached the driver from a task
+	afterFrame bool
+	preamble   bool // the first line only names the task
+	completed  bool // a pod exited with 0
+	// unproven marks a line that a user may have printed, until frames follow it.
+	unproven bool
+}
+
+const shutDown = "SparkContext was shut down"
+
+var echoes = []string{
+	shutDown, "SparkContext has been shutdown", "on a stopped SparkContext", "Master removed our application: FAILED",
+	"Max number of executor failures", "resubmitted for the maximum allowable number of times",
+}
+
+var taskName = regexp.MustCompile(`^task (\d+)\.\d+ in stage (\d+)\.`)
+
+// taskAfter parses the task that follows a verb, as in "Lost task 7.3 in stage 3.0".
+func taskAfter(verb, line string) (task, bool) {
+	if _, rest, found := strings.Cut(line, verb+" "); found {
+		if m := taskName.FindStringSubmatch(head(rest, 60)); m != nil {
+			return task{number(m[2]), number(m[1])}, true
+		}
+	}
+	return noTask, false
+}
+
+// number reads the digits that a text starts with.
+func number(text string) int {
+	n, err := strconv.Atoi(text[:len(text)-len(strings.TrimLeft(text, "0123456789"))])
+	if err != nil {
+		return unknown
+	}
+	return n
+}
+
+func (r *reader) startRecord(kind recordKind, t task) {
+	r.endRecord()
+	r.record = record{kind: kind, failure: failure{task: t}}
+}
+
+func (r *reader) extendRecord(line string) {
+	c := &r.record
+	line = head(line, maxTextLine)
+	trimmed := strings.TrimSpace(line)
+	if trimmed == "" {
+		return
+	}
+	c.lines++
+	endsTraceback := c.scan.inTraceback && line[0] != ' '
+	if c.scan.read(line) {
+		c.Evidence = r.evidence(c.scan.signature(), c.scan.evidence)
+	} else if !c.scan.matched && (c.lines == 1 || c.lines == 2 && c.preamble || endsTraceback || strings.HasPrefix(trimmed, ": ")) {
+		// Python names its error last, and Py4J the JVM's after a colon.
+		c.Evidence = r.evidence(NoSignature, gist(trimmed))
+	}
+
+	if c.afterFrame = hasAnyPrefix(trimmed, "at ", "... "); c.afterFrame {
+		c.unproven = false
+		return
+	}
+	c.ofTasks = c.ofTasks || containsAny(line, "Job aborted due to stage failure", "thrown from the Python worker", "Lost task ")
+	if t, named := taskAfter("Lost", line); named && c.task == noTask {
+		c.task = t
+	}
+	r.story.local = r.story.local || c.ofTasks && strings.Contains(line, " executor driver): ")
+	c.completed = c.completed || trimmed == "termination reason: Completed"
+	c.echo = c.echo || c.task == noTask && containsAny(line, echoes...)
+}
+
+// gist drops the preamble of a job's failure, which would crowd its reason out of the evidence.
+func gist(line string) string {
+	if _, reason, found := strings.Cut(line, "most recent failure: "); found {
+		return reason
+	}
+	return line
+}
+
+func (r *reader) endRecord() {
+	c, s := r.record, r.story
+	r.record = record{}
+	if c.lines == 0 || c.unproven {
+		return
+	}
+	f := c.failure
+	f.echo = f.echo && f.Signature == NoSignature
+	switch c.kind {
+	case taskFailure:
+		s.fail(f)
+	case executorLoss:
+		// Executors come and go in a healthy run.
+		if f.Signature != NoSignature && f.Signature != Eviction {
+			s.fail(f)
+		}
+	case jobFailure:
+		s.failJob(f)
+	case lastWords:
+		f.inDriver = !c.ofTasks && !f.echo
+		s.die(f)
+	case podStatus:
+		if f.inDriver = true; c.completed {
+			s.conclude(Succeeded, f.Evidence)
+		} else {
+			s.die(f)
+		}
+	case aside:
+		if c.ofTasks {
+			s.failJob(f)
+		} else if f.Signature.IsMemory() || f.Signature == Unfixable || f.Signature == Driver {
+			f.inDriver = f.task == noTask
+			s.fail(f)
+		}
+	case noRecord:
+	}
+}

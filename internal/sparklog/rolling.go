@@ -1,0 +1,100 @@
+package sparklog
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A part is one file of a rolling event log.
+type part struct {
+	name  string
+	index int
+	// compact marks the history server's digest of this part and all before it.
+	compact bool
+}
+
+var partName = regexp.MustCompile(`^events_(\d+)_`)
+
+// rolled returns the parts to read, in order, if dir is a rolling event log.
+func (t tree) rolled(dir string) []part {
+	entries, _ := fs.ReadDir(t.files, dir) // the walk reports a directory that cannot be read
+	var parts []part
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if m := partName.FindStringSubmatch(entry.Name()); m != nil && t.isFile(name) {
+			parts = append(parts, part{name, number(m[1]), strings.Contains(entry.Name(), ".compact")})
+		}
+	}
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.index, b.index) })
+	for i, digest := range slices.Backward(parts) {
+		if digest.compact {
+			parts = parts[i:]
+			break
+		}
+	}
+	// A part that someone unpacked lies beside its original.
+	return slices.CompactFunc(parts, func(a, b part) bool { return a.index == b.index })
+}
+
+func (t tree) readRolled(dir string, parts []part) (*story, error) {
+	whole := filepath.Join(t.name, dir)
+	r := newReader(whole)
+	next := 1
+	for _, p := range parts {
+		if p.compact {
+			r.story.note("%s was compacted, which drops finished jobs and executors; the cost leaves them out", whole)
+		} else if p.index > next {
+			r.story.note("%s lacks part %d", whole, next)
+		}
+		next = p.index + 1
+		file, err := t.files.Open(p.name)
+		if err != nil {
+			return nil, err
+		}
+		err = r.consume(filepath.Join(t.name, p.name), file)
+		file.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	s := r.story
+	if !s.isSpark {
+		if r.size > 0 && len(s.notes) == 0 {
+			return nil, fmt.Errorf("%s is %w", whole, ErrNotSpark)
+		}
+		s.note("%s holds no whole event", whole)
+	}
+	s.app, s.events = cmp.Or(s.app, appID.FindString(parts[0].name)), true
+	return s, nil
+}
+
+// FindEventLog returns the log of an application's last attempt in a local spark.eventLog.dir.
+func FindEventLog(dir, app string) (string, bool) {
+	entries, err := os.ReadDir(dir)
+	if err != nil || app == "" {
+		return "", false
+	}
+	// Spark makes an id fit for a file's name so.
+	id := strings.ToLower(strings.NewReplacer(" ", "-", ":", "-", "/", "-", ".", "_", "$", "_", "{", "_", "}", "_", "'", "_", `"`, "_").Replace(app))
+	found, last := "", unknown
+	for _, entry := range entries {
+		stem, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), "eventlog_v2_"), ".")
+		attempt := unknown
+		if suffix, ours := strings.CutPrefix(stem, id+"_"); ours {
+			attempt = number(suffix)
+		} else if stem == id {
+			attempt = 0
+		}
+		if attempt > last {
+			found, last = filepath.Join(dir, entry.Name()), attempt
+		}
+	}
+	return found, found != ""
+}

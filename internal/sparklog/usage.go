@@ -1,0 +1,130 @@
+package sparklog
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// maxTracked bounds the live executors, and the profiles, that a log can make us hold.
+const maxTracked = 100_000
+
+// usage adds up the lives of executors by profile. They are priced at the end,
+// since the first executors come before the settings in a log. Times are Unix milliseconds.
+type usage struct {
+	start, now int64
+	live       map[string]life
+	millis     map[int64]float64 // of the executors that are gone
+	profiles   map[int64]size
+	executor   size // from the settings
+	driver     size
+}
+
+type life struct{ profile, since int64 }
+
+// A size is what a process asks for. Zero is unset.
+type size struct {
+	heap, overhead, offHeap, python wire.MiB
+	minOverhead                     wire.MiB
+	overheadFactor                  float64
+}
+
+func (s size) or(o size) size {
+	return size{
+		cmp.Or(s.heap, o.heap), cmp.Or(s.overhead, o.overhead), cmp.Or(s.offHeap, o.offHeap), cmp.Or(s.python, o.python),
+		cmp.Or(s.minOverhead, o.minOverhead), cmp.Or(s.overheadFactor, o.overheadFactor),
+	}
+}
+
+// charge is the container that Spark would ask YARN for.
+func (s size) charge() float64 {
+	s = s.or(size{heap: wire.GiB, minOverhead: 384, overheadFactor: 0.1})
+	overhead := cmp.Or(s.overhead, max(s.minOverhead, wire.MiB(s.overheadFactor*float64(s.heap))))
+	return float64(s.heap + overhead + s.offHeap + s.python)
+}
+
+func (u *usage) tick(now int64) { u.now = max(u.now, now) }
+
+func (u *usage) begin(now int64) {
+	u.start = now
+	u.tick(now)
+}
+
+func (u *usage) configure(properties gjson.Result) {
+	of := func(process string) size {
+		setting := func(name string) string { return property(properties, "spark."+process+"."+name) }
+		factor, _ := strconv.ParseFloat(setting("memoryOverheadFactor"), 64) // unset, or Spark would have refused it
+		return size{
+			heap: mebibytes(setting("memory"), "m"), overhead: mebibytes(setting("memoryOverhead"), "m"),
+			python: mebibytes(setting("pyspark.memory"), "m"), minOverhead: mebibytes(setting("minMemoryOverhead"), "m"), overheadFactor: factor,
+		}
+	}
+	u.executor, u.driver = of("executor"), of("driver")
+	if strings.EqualFold(property(properties, "spark.memory.offHeap.enabled"), "true") {
+		u.executor.offHeap = mebibytes(property(properties, "spark.memory.offHeap.size"), "b")
+	}
+}
+
+// mebibytes reads a size as Spark does, in the given unit if it names none.
+func mebibytes(text, unit string) wire.MiB {
+	text = strings.ToLower(strings.TrimSpace(text))
+	digits := strings.TrimRight(text, "bkmgtp")
+	amount, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return 0
+	}
+	unit = cmp.Or(text[len(digits):], unit)
+	return wire.MiBOf(amount << (10 * strings.IndexByte("bkmgtp", unit[0])))
+}
+
+func (u *usage) addProfile(id int64, requests gjson.Result) {
+	if u.profiles == nil {
+		u.profiles = map[int64]size{}
+	}
+	amount := func(name string) wire.MiB { return wire.MiB(requests.Get(gjson.Escape(name) + ".Amount").Int()) }
+	if len(u.profiles) < maxTracked {
+		u.profiles[id] = size{heap: amount("memory"), overhead: amount("memoryOverhead"), offHeap: amount("offHeap"), python: amount("pyspark.memory")}
+	}
+}
+
+func (u *usage) addExecutor(id string, profile, now int64) (tracked bool) {
+	if u.live == nil {
+		u.live, u.millis = map[string]life{}, map[int64]float64{}
+	}
+	u.tick(now)
+	if len(u.live) == maxTracked {
+		return false
+	}
+	if _, known := u.profiles[profile]; !known {
+		profile = 0
+	}
+	u.live[excerpt(id)] = life{profile, now}
+	return true
+}
+
+func (u *usage) removeExecutor(id string, now int64) {
+	u.tick(now)
+	if l, live := u.live[id]; live {
+		u.millis[l.profile] += float64(max(0, now-l.since))
+		delete(u.live, id)
+	}
+}
+
+// mbSeconds charges whatever is still alive up to the log's last time.
+func (u *usage) mbSeconds() (executors, driver float64) {
+	charge := func(profile int64) float64 { return u.profiles[profile].or(u.profiles[0]).or(u.executor).charge() }
+	for profile, millis := range u.millis {
+		executors += millis * charge(profile)
+	}
+	for _, l := range u.live {
+		executors += float64(u.now-l.since) * charge(l.profile)
+	}
+	if u.start > 0 {
+		driver = float64(u.now-u.start) * u.driver.charge()
+	}
+	return executors / 1000, driver / 1000
+}

@@ -1,0 +1,113 @@
+// Package diagnose is `headroom spark diagnose`.
+package diagnose
+
+import (
+	"fmt"
+	"io"
+	"os/signal"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+)
+
+// Command returns `headroom spark diagnose`.
+func Command() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diagnose PATH...",
+		Short: "Say whether a lack of memory ended a Spark application, and what to raise",
+		Long: `Say whether a lack of memory ended a Spark application, and what to raise.
+
+A path is an event log (a file or a rolling directory), a driver's or an executor's
+output, a directory or zip file of those, or - for standard input. Give all that you
+have: an event log alone does not show a driver's own death. The exit status is 0
+whatever the diagnosis, and 2 if a path holds no Spark log.`,
+		Example: `  headroom spark diagnose /var/log/spark/eventlog_v2_app-20250301100000-0007 driver.log
+  yarn logs -applicationId application_1700000000000_0007 | headroom spark diagnose -`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	asJSON := cli.JSONFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		signal.Reset() // there is nothing to clean up, and no context ends a read of the terminal
+		var examiner sparklog.Examiner
+		for _, path := range paths {
+			if err := read(&examiner, path, cmd.InOrStdin()); err != nil {
+				return cli.BadInput(err)
+			}
+		}
+		r := newReport(examiner.Diagnoses())
+		return cli.Report(cmd, *asJSON, r, r.describe)
+	}
+	return cmd
+}
+
+func read(examiner *sparklog.Examiner, path string, stdin io.Reader) error {
+	if path == "-" {
+		return examiner.Read("standard input", stdin)
+	}
+	return examiner.ReadPath(path)
+}
+
+// A report has the same shape for one application and for many, so that scripts need not care.
+type report struct {
+	// Diagnosis is that of the first application that has a cause, or else of the first.
+	sparklog.Diagnosis
+	// Applications lists all, when there are several.
+	Applications []sparklog.Diagnosis `json:"applications,omitempty"`
+}
+
+func newReport(all []sparklog.Diagnosis) report {
+	if len(all) == 1 {
+		return report{Diagnosis: all[0]}
+	}
+	ailing := slices.IndexFunc(all, func(d sparklog.Diagnosis) bool { return d.Cause != sparklog.None })
+	return report{all[max(ailing, 0)], all}
+}
+
+func (r report) describe(w io.Writer) {
+	if r.Applications == nil {
+		describe(w, r.Diagnosis)
+	}
+	for i, d := range r.Applications {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		describe(w, d)
+	}
+}
+
+// describe prints a diagnosis, whose text sparklog has made safe for a terminal.
+func describe(w io.Writer, d sparklog.Diagnosis) {
+	if d.App != "" || d.Name != "" {
+		fmt.Fprintf(w, "application\t%s\n", qualified(d.App, d.Name))
+	}
+	fmt.Fprintf(w, "outcome\t%s\n", d.Outcome)
+	if d.Signature == sparklog.NoSignature || string(d.Signature) == string(d.Cause) {
+		d.Signature = ""
+	}
+	fmt.Fprintf(w, "cause\t%s\n", qualified(string(d.Cause), string(d.Signature)))
+	if p := d.Plugin; p.Escalations > 0 {
+		fmt.Fprintf(w, "plugin\t%s; escalations: %d, up to %s\n", qualified(p.State, p.Reason), p.Escalations, p.HighestRung)
+	} else if p.State != "" {
+		fmt.Fprintf(w, "plugin\t%s\n", qualified(p.State, p.Reason))
+	}
+	if d.ExecutorMBSeconds+d.DriverMBSeconds > 0 {
+		fmt.Fprintf(w, "cost\t%.0f MB-seconds in executors, %.0f in the driver\n", d.ExecutorMBSeconds, d.DriverMBSeconds)
+	}
+	for _, e := range d.Evidence {
+		fmt.Fprintf(w, "evidence\t%s:%d\n\t  %s\n", e.Source, e.Line, e.Text)
+	}
+	for _, note := range d.Notes {
+		fmt.Fprintf(w, "note\t%s\n", note)
+	}
+	fmt.Fprintf(w, "advice\t%s\n", d.Advice)
+}
+
+func qualified(text, detail string) string {
+	if text == "" || detail == "" {
+		return text + detail
+	}
+	return text + " (" + detail + ")"
+}
