@@ -5,6 +5,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
 // Submit starts a job whose containers run the hog.
@@ -25,6 +26,7 @@ func (s *Stack) SubmitJob(job hadoop.Job, hogArgs ...string) *hadoop.Application
 func (s *Stack) Spark(executors int, conf map[string]string) *spark.Job {
 	tb := s.TB
 	tb.Helper()
+	prereq.Spark(tb)
 	job := Must(spark.Start(tb.Context(), s.YARN, spark.Options{Dir: tb.TempDir(), Executors: executors, Conf: conf, Progress: tb.Output()}))(tb)
 	tb.Cleanup(func() {
 		job.Kill()

@@ -14,6 +14,10 @@ import (
 const (
 	loopback   = "127.0.0.1"
 	quickStart = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Djava.net.preferIPv4Stack=true"
+	// addOpens is the part that matters here of what spark-submit gives a driver.
+	addOpens = "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED " +
+		"--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED " +
+		"--add-opens=java.base/java.util=ALL-UNNAMED"
 )
 
 // JavaOptions are those with which the distribution's JVMs start soonest. A test that

@@ -138,6 +138,7 @@ func (s *Standalone) configure(c *Command, conf map[string]string) error {
 	c.Args = append(c.Args, "--master", s.URL)
 	conf["spark.executor.cores"] = "4"
 	conf["spark.standalone.submit.waitAppCompletion"] = "true"
+	conf["spark.driver.extraJavaOptions"] += " " + addOpens // Spark 3.5's worker starts a driver without them.
 	if s.shufflePort != 0 {
 		conf["spark.shuffle.service.port"] = strconv.Itoa(s.shufflePort)
 	}
