@@ -16,5 +16,6 @@ func main() {
 	root := &cobra.Command{Use: "headroom", Short: "Overcommit stock YARN nodes as far as their real usage allows"}
 	root.AddCommand(nodeagent.Command(), nodeagent.SnapshotCommand(), workers.Command())
 	root.AddCommand(starter.Commands()...)
+	root.SetArgs(starter.Arguments(os.Args))
 	os.Exit(cli.Execute(root))
 }

@@ -20,4 +20,6 @@ func RegisterControlPlane(r worker.ActivityRegistry, p *ControlPlane) {
 	r.RegisterActivityWithOptions(p.Sweep, activity.RegisterOptions{Name: wire.ActivitySweep})
 	r.RegisterActivityWithOptions(p.Requisition, activity.RegisterOptions{Name: wire.ActivityRequisition})
 	r.RegisterActivityWithOptions(p.File, activity.RegisterOptions{Name: wire.ActivityFile})
+	r.RegisterActivityWithOptions(p.Treat, activity.RegisterOptions{Name: wire.ActivityTreat})
+	r.RegisterActivityWithOptions(p.Judge, activity.RegisterOptions{Name: wire.ActivityJudge})
 }

@@ -15,12 +15,16 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/explain"
 	"github.com/headroom-scheduler/headroom/starter/internal/fleet"
 	"github.com/headroom-scheduler/headroom/starter/internal/node"
+	"github.com/headroom-scheduler/headroom/starter/internal/spark"
 )
 
 // Commands returns the operators' commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{configcmd.Command(), explain.Command(), fleet.Command(), node.Command(), versionCommand()}
+	return []*cobra.Command{configcmd.Command(), explain.Command(), fleet.Command(), node.Command(), spark.Command(), versionCommand()}
 }
+
+// Arguments returns a process's arguments for the `headroom` command, which may be installed as spark-submit.
+func Arguments(argv []string) []string { return spark.Arguments(argv) }
 
 func versionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/eviction"
 	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
 	"github.com/headroom-scheduler/headroom/workflows/internal/node"
+	"github.com/headroom-scheduler/headroom/workflows/internal/sparkrun"
 )
 
 // Registry is a worker, a replayer or a test environment.
@@ -27,4 +28,5 @@ func Register(r Registry) {
 	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: wire.FleetWorkflow})
 	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
 	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: wire.AppWorkflow})
+	r.RegisterWorkflowWithOptions(sparkrun.Workflow, workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
 }

@@ -41,6 +41,7 @@ type Config struct {
 	RedisURL string
 	Agent    Agent
 	Worker   Worker
+	Spark    Spark
 	Audit    Audit
 	Log      Log
 	Policy   wire.Policy
@@ -87,6 +88,14 @@ type Worker struct {
 	ProbesPerSweep int
 }
 
+// Spark holds the settings of `headroom spark submit`.
+type Spark struct {
+	// PluginJar is a path or a URI.
+	PluginJar string
+	Lease     time.Duration
+	RerunWait time.Duration
+}
+
 // Audit says how much of the audit log is kept.
 type Audit struct {
 	MaxSize  wire.MiB
@@ -107,6 +116,7 @@ func Default() Config {
 		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
 		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
 		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000},
+		Spark:    Spark{Lease: 3 * time.Hour, RerunWait: time.Minute},
 		Audit:    Audit{MaxSize: 64, MaxFiles: 8},
 		Policy:   policy.Default(),
 	}

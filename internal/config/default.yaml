@@ -53,6 +53,12 @@ worker:
   probe_timeout: 15s                  # an agent that does not answer in this time is dead
   probes_per_sweep: 1000
 
+# For `headroom spark submit`.
+spark:
+  # plugin_jar: hdfs:///lib/headroom-spark.jar   # a path or a URI; headroom-spark.jar beside the executable
+  lease: 3h                           # a run whose submitter is silent for this long is closed
+  rerun_wait: 1m                      # for the earlier application to end, and again for leave to rerun
+
 audit:
   max_size: 64MiB                     # of one file
   max_files: 8                        # rotated files to keep

@@ -48,6 +48,11 @@ func (c *Config) decode(root value) *Error {
 			"probe_timeout":    scalar(&c.Worker.ProbeTimeout, durationWithin(time.Second, 10*time.Minute)),
 			"probes_per_sweep": scalar(&c.Worker.ProbesPerSweep, parseCount),
 		}),
+		"spark": section(keys{
+			"plugin_jar": scalar(&c.Spark.PluginJar, parsePathOrURI),
+			"lease":      scalar(&c.Spark.Lease, durationWithin(3*time.Second, 7*24*time.Hour)),
+			"rerun_wait": scalar(&c.Spark.RerunWait, durationWithin(time.Second, time.Hour)),
+		}),
 		"audit": section(keys{
 			"max_size":  scalar(&c.Audit.MaxSize, ParseMemory),
 			"max_files": scalar(&c.Audit.MaxFiles, parseCount),

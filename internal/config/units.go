@@ -183,3 +183,10 @@ func parseRedisURL(s string) (string, error) {
 	}
 	return s, nil
 }
+
+func parsePathOrURI(text string) (string, error) {
+	if u, err := url.Parse(text); err == nil && u.Scheme != "" {
+		return text, nil
+	}
+	return parsePath(text)
+}

@@ -24,6 +24,11 @@ const (
 	ActionKernelKill Action = "kernel_oom_kill" // noticed, and not decided
 	ActionTaint      Action = "taint"
 	ActionUntaint    Action = "untaint"
+
+	// The decisions about a Spark run.
+	ActionTreat    Action = "treat"
+	ActionRerun    Action = "rerun"
+	ActionConclude Action = "conclude"
 )
 
 // Result is what came of an action.
@@ -56,6 +61,8 @@ type Event struct {
 	Stage  Stage    `json:"stage,omitempty"`
 	Method Method   `json:"method,omitempty"`
 	Taint  TaintKey `json:"taint,omitempty"`
+
+	Spark *SparkGrounds `json:"spark,omitempty"`
 }
 
 // ConcernsApp reports whether the event belongs in its victim's application's record.

@@ -23,6 +23,8 @@ func fill(v reflect.Value) {
 		v.Set(reflect.ValueOf(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)))
 	case v.Type() == reflect.TypeFor[wire.Duration]():
 		v.SetInt(int64(90 * time.Second))
+	case v.Type() == reflect.TypeFor[*wire.SparkGrounds]():
+		v.Set(reflect.ValueOf(&wire.SparkGrounds{})) // it is pinned whole once, and not in each payload with an event
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			fill(v.Field(i))
@@ -93,6 +95,8 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.Requisition](t)
 	pin[wire.Filing](t)
 	pin[wire.AppState](t)
+	pin[wire.SparkRun](t)
+	pin[wire.SparkGrounds](t)
 }
 
 func TestNames(t *testing.T) {

@@ -12,6 +12,7 @@ const (
 	FleetWorkflow    = "HeadroomFleet"
 	EvictionWorkflow = "HeadroomEviction"
 	AppWorkflow      = "HeadroomApp"
+	SparkRunWorkflow = "HeadroomSparkRun"
 )
 
 // Messages of the node workflow.
@@ -47,6 +48,17 @@ const (
 	UpdateRequisition = "requisition" // Requisition → ids of the victims that are granted
 )
 
+// Messages of a Spark run's workflow.
+const (
+	QueryRun = "run" // → SparkRun
+
+	UpdateTreat   = "treat"   // → Treatment
+	UpdateAttempt = "attempt" // Attempt → RerunVerdict
+
+	SignalAlive = "alive" // renews the submitter's lease
+	SignalLeave = "leave" // the last Attempt, or a zero one; the submitter waits for no answer
+)
+
 // Activities on a node's queue.
 const (
 	ActivityResize = "Resize" // Order → Event
@@ -64,6 +76,8 @@ const (
 	ActivitySweep       = "Sweep"       // FleetState → Swept
 	ActivityRequisition = "Requisition" // Requisition → ids of the victims that are granted
 	ActivityFile        = "File"        // Filing
+	ActivityTreat       = "Treat"       // Submission → Treatment
+	ActivityJudge       = "Judge"       // RerunCase → RerunVerdict
 )
 
 // Types of the application errors with which an update is rejected.
@@ -124,6 +138,14 @@ func FleetWorkflowID(cluster string) string { return "fleet:" + cluster }
 
 // AppWorkflowID is the id of the workflow that holds an application's evictions.
 func AppWorkflowID(cluster, app string) string { return "app:" + cluster + ":" + app }
+
+// SparkRunsPrefix begins the workflow id of each run of a job or, without one, of any job.
+func SparkRunsPrefix(cluster, job string) string {
+	if job == "" {
+		return "spark:" + cluster + ":"
+	}
+	return "spark:" + cluster + ":" + job + ":"
+}
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
 

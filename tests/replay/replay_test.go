@@ -1,6 +1,6 @@
 // Package replay holds today's workflows to the histories that earlier code wrote.
 //
-// The histories come from real runs of tests/e2e (see -record there). Add to them
+// The histories come from real runs of tests/e2e and tests/submit (see -record there). Add to them
 // when a workflow changes, and never replace them: clusters still have such histories.
 package replay
 
@@ -53,10 +53,8 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 		r.RegisterWorkflowWithOptions(withTimer[wire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
-		r.RegisterWorkflowWithOptions(func(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, error) {
-			workflow.NewTimer(ctx, time.Hour)
-			return today[wire.EvictionWorkflow].(func(workflow.Context, wire.EvictionState) (wire.Conclusion, error))(ctx, state)
-		}, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.EvictionState, wire.Conclusion](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.SparkRun, wire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
 	}
 	// A type that is left out would fail for that reason alone.
 	all := registered{}
@@ -74,5 +72,12 @@ func withTimer[State any](original any) func(workflow.Context, State) error {
 	return func(ctx workflow.Context, state State) error {
 		workflow.NewTimer(ctx, time.Hour)
 		return original.(func(workflow.Context, State) error)(ctx, state)
+	}
+}
+
+func withTimerAndResult[State, Result any](original any) func(workflow.Context, State) (Result, error) {
+	return func(ctx workflow.Context, state State) (Result, error) {
+		workflow.NewTimer(ctx, time.Hour)
+		return original.(func(workflow.Context, State) (Result, error))(ctx, state)
 	}
 }

@@ -26,6 +26,7 @@ type Fleet interface {
 	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
 	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
 	File(ctx context.Context, app string, casualties []wire.Casualty) error
+	Evictions(ctx context.Context, app string) (wire.AppState, error)
 }
 
 // Plane is a worker's surroundings.

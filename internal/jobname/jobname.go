@@ -1,0 +1,121 @@
+// Package jobname gives every run of a job one identity, whatever dates and run ids
+// its scheduler puts into its name. Records are filed under it, so a change to these
+// rules parts jobs from their past.
+package jobname
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Unnamed is the identity of a job with nothing constant in any of its names.
+const Unnamed = "unnamed"
+
+const maxLength = 100
+
+const (
+	year  = `(?:19|20)\d\d`
+	month = `(?:0?[1-9]|1[0-2])`
+	day   = `(?:0?[1-9]|[12]\d|3[01])`
+	named = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+	sep   = `[-_/. ]`
+	date  = year + sep + `(?:` + month + `|` + named + `)` + sep + day
+	zone  = `(?: ?(?:z|utc|gmt)|[+-]\d\d:?\d\d)?`
+	// An hour alone follows a date in the names of hourly jobs.
+	clock = `(?:(?:t|` + sep + `)(?:[01]\d|2[0-3])(?:[-_:.]?[0-5]\d){0,2}(?:[.,]\d{1,9})?` + zone + `)?`
+)
+
+// What changes from run to run, in the order in which it is taken out. Hashes go between
+// the two lists: a date in words can look like one, and one can hold a date in digits.
+var (
+	beforeHashes = []*regexp.Regexp{
+		word(`[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}`),
+		word(`(?:application|job)_\d{10,}_\d+`),
+		word(`\d{7}-\d{15}-oozie-\w+-[wcb](?:@\d+)?`),
+		// Airflow's run ids begin with how the run was triggered.
+		regexp.MustCompile(`()(?:scheduled|manual|backfill|(?:dataset|asset)_triggered)__(` + year + `)`),
+		word(`(?:(?:mon|tue|wed|thu|fri|sat|sun) +)?` + named + ` +` + day + ` \d\d:\d\d:\d\d(?: [a-z]{3,4})? ` + year), // date(1)
+		number(date + `(?:` + sep + date + `)*` + clock),
+		number(`(?:` + day + sep + month + `|` + month + sep + day + `)` + sep + year + clock),
+		word(`(?:` + day + sep + `?` + named + `|` + named + `(?:` + sep + `?` + day + `,?)?)` + sep + `?` + year + clock),
+	}
+	afterHashes = []*regexp.Regexp{
+		number(year + `(?:0[1-9]|1[0-2])[0-3]\d` + clock),
+		number(year + sep + `(?:0[1-9]|1[0-2]|w\d\d?|q[1-4])`),
+		number(`\d\d?:\d\d(?::\d\d)?` + zone),
+		word(`(?:run|attempt|try|retry|build|exec|execution|year|month|day|hour|hr|minute)(?:` + sep + `?(?:id|number))?[-_=:# ]*\d+`),
+		number(`\d{6,}(?:\.\d+)?`),
+	}
+)
+
+// word matches between separators, and number anywhere but inside a longer number.
+func word(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|[^a-z0-9])(?:` + pattern + `)($|[^a-z0-9])`)
+}
+
+func number(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|\D)(?:` + pattern + `)($|\D)`)
+}
+
+// Of returns the identity of a job, from the first of its names that has something
+// constant. Short numbers stay, since shard-3 and shard-4 are different jobs.
+func Of(names ...string) string {
+	for _, name := range names {
+		if constant := withoutVariables(strings.ToLower(name)); constant != "" {
+			return Literal(constant)
+		}
+	}
+	return Unnamed
+}
+
+func withoutVariables(name string) string {
+	name = alphanumeric.ReplaceAllStringFunc(without(beforeHashes, name), unlessHash)
+	return strings.Join(strings.FieldsFunc(without(afterHashes, name), isSeparator), "-")
+}
+
+func without(variables []*regexp.Regexp, name string) string {
+	for _, variable := range variables {
+		// Neighbours share a separator, so one pass takes only every other one.
+		for variable.MatchString(name) {
+			name = variable.ReplaceAllString(name, "$1 $2")
+		}
+	}
+	return name
+}
+
+var (
+	alphanumeric = regexp.MustCompile(`[a-z0-9]+`)
+	hex          = regexp.MustCompile(`^[0-9a-f]{7,}$`)
+)
+
+// unlessHash spares words such as "defaced", and numbers, which may be dates.
+func unlessHash(word string) string {
+	if hex.MatchString(word) && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter) {
+		return ""
+	}
+	return word
+}
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// Literal returns the identity of a job that is named outright, dates and all. It passes
+// wire.CheckName. A name that is too long, or not in ASCII, ends in a digest that keeps it apart.
+func Literal(name string) string {
+	if len(name) <= maxLength && wire.CheckName(name) == nil {
+		return name
+	}
+	words := strings.FieldsFunc(name, isSeparator)
+	whole := strings.Join(words, "-")
+	plain := strings.Join(strings.FieldsFunc(whole, func(r rune) bool { return r == '-' || r > unicode.MaxASCII }), "-")
+	if plain == whole && len(plain) <= maxLength {
+		return cmp.Or(plain, Unnamed)
+	}
+	digest := sha256.Sum256([]byte(whole))
+	return fmt.Sprintf("%.*s-%x", maxLength-9, cmp.Or(plain, "job"), digest[:4])
+}

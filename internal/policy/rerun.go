@@ -1,0 +1,60 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Treat says what a Spark run is given.
+func Treat(s wire.Submission) wire.Treatment {
+	if s.Obstacle != "" {
+		return wire.Treatment{Reason: "the submitter cannot add the plugin: " + string(s.Obstacle)}
+	}
+	return wire.Treatment{Plugin: true, Reason: "every job that can take the plugin gets it"}
+}
+
+// Judge says whether a job is to run again, with more of the memory that it ran out of.
+// The first rule that holds decides.
+func Judge(c wire.RerunCase) wire.RerunVerdict {
+	s, a := c.Submission, c.Attempt
+	next, part := a.Scale, "driver"
+	if a.Cause == wire.DriverMemory || s.Scheduler == wire.OnLocal {
+		next.Driver++
+	} else {
+		next.Executor, part = next.Executor+1, "executors"
+	}
+	done := func(rule, reason string) wire.RerunVerdict { return wire.RerunVerdict{Rule: rule, Reason: reason} }
+
+	switch {
+	case a.Outcome == wire.AppSucceeded:
+		return done("succeeded", "the job succeeded")
+	case a.Signalled:
+		return done("signalled", "a signal stopped the launcher")
+	case a.Detached:
+		return done("detached", "the launcher does not wait for its application")
+	case a.Outcome == wire.AppKilled:
+		return done("killed", "the application was killed")
+	case a.Outcome != wire.AppFailed:
+		return done("outcome_unknown", "it is not known how the application ended")
+	case a.Cause == wire.AmbiguousKill:
+		return done("ambiguous", "a process was killed, and nothing shows that it had run out of memory")
+	case !a.Cause.IsMemory():
+		return done("not_memory", "more memory would not mend the failure")
+	case part == "executors" && a.Plugin.LargerExecutors:
+		return done("plugin", "the plugin had larger executors to retry its tasks on")
+	case !s.RerunSafe:
+		return done("not_safe", "the job is not marked safe to rerun")
+	case !next.Follows(a.Scale) || next.Driver > s.MaxScale.Driver || next.Executor > s.MaxScale.Executor:
+		return done("max_scale", fmt.Sprintf("it had %v, and its %s may have no more", a.Scale, part))
+	case !a.Ended:
+		return done("not_ended", "it is not known that the application has ended")
+	case c.Evictions == nil:
+		return done("evictions_unknown", "the application's evictions could not be read")
+	case *c.Evictions > 0:
+		return done("evicted", fmt.Sprintf("Headroom evicted from the application (%d in all), which may be why it failed", *c.Evictions))
+	case c.Unattended:
+		return done("unattended", "the submitter did not wait for an answer")
+	}
+	return wire.RerunVerdict{Rerun: next, Rule: "out_of_memory", Reason: fmt.Sprintf("the %s ran out of memory", part)}
+}

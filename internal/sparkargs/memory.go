@@ -1,0 +1,146 @@
+package sparkargs
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// amount is a size in Spark's notation. What a bare number counts depends on the setting.
+type amount struct {
+	number int64
+	unit   string
+}
+
+var amountForm = regexp.MustCompile(`^(\d{1,15})([kmgtp]?b?)$`)
+
+func parseAmount(text string) (amount, bool) {
+	match := amountForm.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if match == nil {
+		return amount{}, false
+	}
+	number, err := strconv.ParseInt(match[1], 10, 64)
+	return amount{number, match[2]}, err == nil
+}
+
+func (a amount) times(n int) string { return fmt.Sprint(a.number*int64(n), a.unit) }
+
+// mebibytes takes a bare number to be in the given unit.
+func (a amount) mebibytes(bare string) wire.MiB {
+	return wire.MiBOf(a.number << (10 * strings.IndexByte("bkmgtp", cmp.Or(a.unit, bare)[0])))
+}
+
+// share is one of the settings that make up the memory of a driver or an executor.
+type share struct {
+	name, value string
+	// bare is the unit of a number that has none.
+	bare string
+}
+
+func (j Job) driverShares() []share {
+	heap := j.setting("--driver-memory", "spark.driver.memory", "SPARK_DRIVER_MEMORY")
+	if given, ok := j.last("--driver-memory", "spark.driver.memory"); ok && !j.ClusterMode() {
+		heap = given // to the launcher, which sets -Xmx, the two are one option
+	}
+	heap = cmp.Or(heap, "1g")
+	shares := []share{
+		{"--driver-memory", heap, "m"},
+		{"spark.driver.memoryOverhead", j.overhead("driver", heap), "m"},
+		// It guards the heap, and would fail the job as before.
+		{"spark.driver.maxResultSize", cmp.Or(j.Property("spark.driver.maxResultSize"), "1g"), "b"},
+	}
+	if j.Scheduler() == wire.OnLocal {
+		shares = append(shares, j.sharesBesideTheJVM()...)
+	}
+	return shares
+}
+
+func (j Job) executorShares() []share {
+	heap := cmp.Or(j.setting("--executor-memory", "spark.executor.memory", "SPARK_EXECUTOR_MEMORY"), "1g")
+	return append(j.sharesBesideTheJVM(),
+		share{"--executor-memory", heap, "m"},
+		share{"spark.executor.memoryOverhead", j.overhead("executor", heap), "m"})
+}
+
+func (j Job) sharesBesideTheJVM() []share {
+	shares := []share{{"spark.executor.pyspark.memory", j.Property("spark.executor.pyspark.memory"), "m"}}
+	if j.Is("spark.memory.offHeap.enabled", false) {
+		shares = append(shares, share{"spark.memory.offHeap.size", j.Property("spark.memory.offHeap.size"), "b"})
+	}
+	return shares
+}
+
+// overhead returns what a container has besides the heap, or "" where there are no containers.
+// The default has a floor, so it would not grow in step with the heap by itself.
+func (j Job) overhead(part, heap string) string {
+	stated := cmp.Or(j.Property("spark."+part+".memoryOverhead"), j.Property("spark.yarn."+part+".memoryOverhead"))
+	scheduler := j.Scheduler()
+	if stated != "" || (scheduler != wire.OnYARN && scheduler != wire.OnKubernetes) {
+		return stated
+	}
+	factor := j.Property("spark." + part + ".memoryOverheadFactor")
+	if scheduler == wire.OnKubernetes {
+		factor = cmp.Or(factor, j.Property("spark.kubernetes.memoryOverheadFactor"))
+		if file := j.application[0]; j.ClusterMode() && (strings.HasSuffix(file, ".py") || strings.HasSuffix(file, ".R")) {
+			factor = cmp.Or(factor, "0.4")
+		}
+	}
+	ratio, err := strconv.ParseFloat(cmp.Or(factor, "0.1"), 64)
+	size, sizeOK := parseAmount(heap)
+	floor, floorOK := parseAmount(cmp.Or(j.Property("spark."+part+".minMemoryOverhead"), "384m"))
+	if err != nil || !sizeOK || !floorOK {
+		return "unknown"
+	}
+	return fmt.Sprintf("%dm", max(int64(floor.mebibytes("m")), int64(ratio*float64(size.mebibytes("m")))))
+}
+
+// MaxScale returns how far the job can grow: up to spark.headroom.maxScale and
+// spark.headroom.maxExecutorMemory, and not at all in a part whose size cannot be read.
+func (j Job) MaxScale() wire.Scale {
+	limit := wire.MaxScale
+	if own, err := strconv.Atoi(j.Property("spark.headroom.maxScale")); err == nil {
+		limit = max(1, min(own, limit))
+	}
+	scale := wire.Scale{Driver: 1, Executor: 1}
+	if _, ok := total(j.driverShares()); ok {
+		scale.Driver = limit
+	}
+	if size, ok := total(j.executorShares()); ok && size > 0 {
+		scale.Executor = limit
+		if ceiling, ok := parseAmount(j.Property("spark.headroom.maxExecutorMemory")); ok {
+			scale.Executor = max(1, min(limit, int(ceiling.mebibytes("m")/size)))
+		}
+	}
+	return scale
+}
+
+func total(shares []share) (sum wire.MiB, ok bool) {
+	for _, s := range shares {
+		size, ok := parseAmount(cmp.Or(s.value, "0"))
+		if !ok {
+			return 0, false
+		}
+		sum += size.mebibytes(s.bare)
+	}
+	return sum, true
+}
+
+// Scaled returns the job with the heap, overhead, off-heap and Python memory of each part
+// multiplied. The scale must be within MaxScale.
+func (j Job) Scaled(scale wire.Scale) Job {
+	j.Line = j.multiplied(j.driverShares(), scale.Driver).multiplied(j.executorShares(), scale.Executor)
+	return j
+}
+
+func (l Line) multiplied(shares []share, n int) Line {
+	for _, s := range shares {
+		if size, ok := parseAmount(s.value); ok && n > 1 {
+			l = l.with(s.name, size.times(n))
+		}
+	}
+	return l
+}

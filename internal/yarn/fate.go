@@ -1,0 +1,97 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Fate is what has become of an application so far.
+type Fate struct {
+	ID string
+	// Outcome is unknown until it has ended. It is the master's word, which in
+	// Spark's client mode knows nothing of how the driver fared.
+	Outcome     wire.Outcome
+	Ended       bool
+	MBSeconds   float64
+	Diagnostics string
+}
+
+type fateReply struct {
+	ID, State, FinalStatus, Diagnostics string
+
+	Tags          string `json:"applicationTags"`
+	MemorySeconds number
+	StartedTime   number
+}
+
+func (r fateReply) fate() (Fate, error) {
+	if _, ok := ApplicationOf(r.ID); !ok || r.State == "" {
+		return Fate{}, errors.New("the reply lacks the application's id or state")
+	}
+	fate := Fate{ID: r.ID, Outcome: wire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
+	switch {
+	case !fate.Ended:
+	case r.State == "KILLED", r.FinalStatus == "KILLED":
+		fate.Outcome = wire.AppKilled
+	case r.State == "FAILED", r.FinalStatus == "FAILED":
+		fate.Outcome = wire.AppFailed
+	case r.FinalStatus == "SUCCEEDED":
+		fate.Outcome = wire.AppSucceeded
+	}
+	return fate, nil
+}
+
+// Fate reads an application. One that the ResourceManager does not know is an error,
+// and not an ended one: it may run on another cluster.
+func (rm *ResourceManager) Fate(ctx context.Context, id string) (fate Fate, err error) {
+	var reply fateReply
+	body, err := rm.do(ctx, request{path: appPath(id)})
+	if err == nil {
+		reply, err = decode[fateReply](body, "app")
+	}
+	if err == nil {
+		fate, err = reply.fate()
+	}
+	if err != nil {
+		return Fate{}, fmt.Errorf("read application %s: %w", id, err)
+	}
+	return fate, nil
+}
+
+// Tagged reads the applications that have a tag in lower case, oldest first.
+func (rm *ResourceManager) Tagged(ctx context.Context, tag string) ([]Fate, error) {
+	fates, err := rm.tagged(ctx, tag)
+	if err != nil {
+		return nil, fmt.Errorf("list the applications tagged %s: %w", tag, err)
+	}
+	return fates, nil
+}
+
+func (rm *ResourceManager) tagged(ctx context.Context, tag string) (fates []Fate, err error) {
+	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/apps", query: url.Values{"applicationTags": {tag}}})
+	if err != nil {
+		return nil, err
+	}
+	reply, err := decode[struct{ App list[fateReply] }](body, "apps")
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(reply.App, func(a, b fateReply) int { return int(a.StartedTime.value - b.StartedTime.value) })
+	for _, app := range reply.App {
+		if !slices.Contains(strings.Split(app.Tags, ","), tag) {
+			continue // a proxy has dropped the filter
+		}
+		fate, err := app.fate()
+		if err != nil {
+			return nil, err
+		}
+		fates = append(fates, fate)
+	}
+	return fates, nil
+}

@@ -1,0 +1,98 @@
+package submit
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
+)
+
+// attempt is one call of spark-submit, with what stays out of its record.
+type attempt struct {
+	wire.Attempt
+	exit launcher.Exit
+	// starved means that it was a rerun, and was stopped because its executors never came.
+	starved bool
+}
+
+// attempt runs spark-submit once, and finds out what became of the job. An error means that nothing was started.
+func (r *run) attempt(ctx context.Context, number int, scale wire.Scale) (a attempt, err error) {
+	ctx, span := r.tracer.Start(ctx, "attempt")
+	defer span.End()
+	a.Attempt = wire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
+	tag := fmt.Sprintf("headroom-%s-%d", r.submission.Run, number)
+	heard := &transcript{}
+	if scale.Executor > 1 && r.submission.Scheduler != wire.OnYARN {
+		// YARN refuses an executor that is too large. The others wait for ever.
+		heard.patience, heard.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
+	}
+	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), heard.listen); err != nil {
+		return a, err
+	}
+	a.EndedAt, a.ExitStatus, a.Signalled = time.Now().UTC(), a.exit.Status(), a.exit.Signalled()
+	if a.starved = heard.gaveUp; a.starved {
+		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", heard.patience)
+	}
+
+	r.followLauncher(&a, heard)
+	if r.submission.Scheduler == wire.OnYARN {
+		r.followYARN(ctx, &a, tag, &heard.Examiner)
+	}
+	r.readEventLog(ctx, &a, &heard.Examiner)
+	span.SetAttributes(
+		attribute.Int("headroom.attempt", number), attribute.String("headroom.app", a.App),
+		attribute.Int("headroom.scale.driver", scale.Driver), attribute.Int("headroom.scale.executor", scale.Executor),
+		attribute.String("headroom.outcome", string(a.Outcome)), attribute.String("headroom.cause", string(a.Cause)),
+		attribute.Float64("headroom.mb_seconds", a.Cost.Total()))
+	return a, nil
+}
+
+// followLauncher enters what the launcher's own end and output say of the application.
+func (r *run) followLauncher(a *attempt, heard *transcript) {
+	a.Outcome = wire.AppUnknown
+	switch {
+	case a.Signalled, a.Detached:
+	case !r.submission.ClusterMode:
+		// The launcher was the driver, without which nothing of the job can go on.
+		heard.Exited(a.ExitStatus)
+		a.Outcome, a.Ended = wire.AppFailed, !a.exit.Survivors
+		if a.ExitStatus == 0 {
+			a.Outcome = wire.AppSucceeded
+		}
+	case r.submission.Scheduler == wire.OnStandalone:
+		// This launcher exits 0 however the driver ended, and so does that of Kubernetes.
+		a.Outcome = heard.driverOutcome()
+		a.Ended = a.Outcome != wire.AppUnknown
+	case r.submission.Scheduler == wire.OnYARN && a.ExitStatus == 0:
+		// Any other status may be the launcher's own failure.
+		a.Outcome, a.Ended = wire.AppSucceeded, true
+	}
+	r.diagnose(a, heard.Diagnosis())
+}
+
+// readEventLog adds the cost and the evidence of an event log on this machine, if it can be read in time.
+func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.Examiner) {
+	dir, local := r.job.EventLogDir()
+	if !local || a.App == "" || a.Detached {
+		return
+	}
+	ctx, cancel := r.patience(ctx, a.Attempt)
+	defer cancel()
+	app, read := a.App, make(chan bool, 1)
+	go func() {
+		path, found := sparklog.FindEventLog(dir, app)
+		read <- found && examiner.ReadPath(path) == nil
+	}()
+	select {
+	case ok := <-read:
+		if ok {
+			r.diagnose(a, examiner.Diagnosis())
+		}
+	case <-ctx.Done():
+	}
+}

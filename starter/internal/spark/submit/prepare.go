@@ -1,0 +1,93 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/jobname"
+	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
+)
+
+// The properties by which a job speaks to Headroom where it has no flags.
+const (
+	keyEnabled      = "spark.headroom.enabled"
+	keyExecutorWait = "spark.headroom.executorWait"
+	keyJob          = "spark.headroom.job"
+	keyRerunSafe    = "spark.headroom.rerunSafe"
+)
+
+// prepare reads the job and the config, and describes the run.
+func (r *run) prepare(ctx context.Context, args []string) error {
+	line, err := sparkargs.Parse(args)
+	if err != nil {
+		return err
+	}
+	if r.cfg, err = r.Config(); err != nil {
+		return err
+	}
+	env, err := sparkargs.LoadEnvironment(ctx, r.SparkSubmit)
+	if err != nil {
+		return err
+	}
+	if r.job, err = sparkargs.Load(line, env); err != nil {
+		return err
+	}
+
+	r.submission = wire.Submission{
+		Cluster: r.cfg.Cluster, Job: r.identity(), Run: newRunID(),
+		Scheduler: r.job.Scheduler(), ClusterMode: r.job.ClusterMode(),
+		RerunSafe: r.isRerunSafe(), MaxScale: r.job.MaxScale(), Obstacle: r.findJar(), Lease: wire.Duration(r.cfg.Spark.Lease),
+	}
+	r.job = r.job.With(keyJob, r.submission.Job)
+	return nil
+}
+
+func (r *run) identity() string {
+	if given := cmp.Or(r.Job, r.job.Property(keyJob)); given != "" {
+		return jobname.Literal(given)
+	}
+	return jobname.Of(r.job.Names()...)
+}
+
+// newRunID is in lower case, as YARN keeps tags.
+func newRunID() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+}
+
+func (r *run) isRerunSafe() bool {
+	if !r.RerunSafe && !r.job.Is(keyRerunSafe, false) {
+		return false
+	}
+	var ok bool
+	if r.rewind, ok = launcher.MarkInput(); !ok {
+		r.say("this job will not be rerun, since its input is a pipe; redirect it from a file")
+	}
+	return ok
+}
+
+// findJar sets the plugin's jar, or returns why the job cannot have it.
+func (r *run) findJar() wire.Obstacle {
+	if !r.job.Is(keyEnabled, true) {
+		return wire.SwitchedOff
+	}
+	self, _ := os.Executable() // without it, the working directory is tried
+	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, filepath.Join(filepath.Dir(self), sparkargs.PluginJar)))
+	switch {
+	case err != nil:
+		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config", err)
+		return wire.JarUnusable
+	case !r.job.Reaches(jar):
+		r.say("running without the plugin: the driver runs elsewhere, and Spark would not send it %s; "+
+			"give the jar as a URI that every node can read, such as hdfs:///lib/%s or local:%[1]s", jar, sparkargs.PluginJar)
+		return wire.JarOutOfReach
+	}
+	r.jar = jar
+	return ""
+}

@@ -1,0 +1,101 @@
+package submit
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
+)
+
+// attempts runs the job until it is done, and returns the exit that the caller is to see.
+// It fails only if not even the first attempt could be started.
+func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go r.renewLease(renewing)
+
+	last, err := r.attempt(ctx, 1, wire.Scale{Driver: 1, Executor: 1})
+	if err != nil {
+		r.leave(ctx, wire.Attempt{}, leaveWithin)
+		return launcher.Exit{}, err
+	}
+	for {
+		scale, again := r.report(ctx, last)
+		if !again {
+			return last.exit, nil
+		}
+		next, err := r.attempt(ctx, last.Number+1, scale)
+		if err != nil {
+			r.say("cannot rerun the job: %v", err)
+			r.leave(ctx, last.Attempt, recordWithin)
+			return last.exit, nil
+		}
+		if next.starved {
+			next.exit = last.exit // the signal was ours, and is no news to the caller
+		}
+		last = next
+	}
+}
+
+// mayRerun holds the conditions that this process sees for itself. It trusts no verdict beyond them.
+func (r *run) mayRerun(a wire.Attempt) bool {
+	return r.submission.RerunSafe && a.ExitStatus != 0 && !a.Signalled && !a.Detached && a.Cause.IsMemory()
+}
+
+// patience returns a context for a step after an attempt. It is long only where a rerun
+// hangs on the step, and then a signal cuts it short.
+func (r *run) patience(ctx context.Context, a wire.Attempt) (context.Context, context.CancelFunc) {
+	if r.mayRerun(a) {
+		return context.WithTimeout(ctx, r.cfg.Spark.RerunWait)
+	}
+	return context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
+}
+
+// report hands an attempt to the workflow, and returns the scale of the next, if there is to be one.
+func (r *run) report(ctx context.Context, a attempt) (wire.Scale, bool) {
+	asking, cancel := r.patience(ctx, a.Attempt)
+	defer cancel()
+	verdict, err := r.control.Attempt(asking, r.submission, a.Attempt)
+	limit := r.submission.MaxScale
+	switch next := verdict.Rerun; {
+	case err != nil && r.mayRerun(a.Attempt):
+		r.say("the job ran out of memory, and is not rerun for want of an answer: %v", err)
+	case err != nil:
+	case verdict.Done():
+		if a.Outcome != wire.AppSucceeded && a.Cause.IsMemory() {
+			r.say("the job ran out of memory (%s), and is not rerun: %s", a.Cause, verdict.Reason)
+		}
+		return wire.Scale{}, false
+	case !r.mayRerun(a.Attempt) || !a.Ended || !next.Follows(a.Scale) || next.Driver > limit.Driver || next.Executor > limit.Executor:
+		r.say("refusing an order to rerun the job with %v", next)
+	case ctx.Err() == nil && r.rewind() == nil:
+		r.say("%s; rerunning the job with %v", verdict.Reason, next)
+		return next, true
+	}
+	r.leave(ctx, a.Attempt, recordWithin)
+	return wire.Scale{}, false
+}
+
+// leave has Temporal keep the end of the run until a worker takes it up. Failing that, the lease closes the run.
+func (r *run) leave(ctx context.Context, last wire.Attempt, within time.Duration) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
+	defer cancel()
+	if err := r.control.Leave(ctx, r.submission, last); err != nil && last.Number > 0 {
+		r.say("the end of this run is not recorded: %v", err)
+	}
+}
+
+func (r *run) renewLease(ctx context.Context) {
+	pace := r.cfg.Spark.Lease / 3
+	for ticks := time.Tick(pace); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		renewing, cancel := context.WithTimeout(ctx, pace)
+		_ = r.control.Alive(renewing, r.submission) // the job goes on regardless
+		cancel()
+	}
+}

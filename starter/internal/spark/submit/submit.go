@@ -1,0 +1,121 @@
+// Package submit runs a Spark job in the caller's name, reports each attempt to the run's
+// workflow, and reruns the job when it is told to. Only this process ever launches
+// anything, and whatever goes wrong before it does, the job runs as plain spark-submit.
+package submit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
+)
+
+const (
+	// startWithin and leaveWithin together keep a job from being held up for 5 s.
+	startWithin = 3500 * time.Millisecond
+	leaveWithin = 500 * time.Millisecond
+	// recordWithin is for each step after an attempt that serves only the record.
+	recordWithin = 3 * time.Second
+)
+
+// Options are the command's flags.
+type Options struct {
+	RerunSafe                   bool
+	PluginJar, SparkSubmit, Job string
+	Config                      func() (config.Config, error)
+	Stderr                      io.Writer
+}
+
+// run is one call of the command.
+type run struct {
+	Options
+	relay   *launcher.Relay
+	cfg     config.Config
+	control *control.Client
+	tracer  trace.Tracer
+
+	job        sparkargs.Job
+	jar        sparkargs.Jar
+	submission wire.Submission
+	rewind     func() error
+}
+
+// Run runs a job, and ends the process as spark-submit ended. It returns only if spark-submit cannot be run.
+func Run(ctx context.Context, o Options, args []string) error {
+	path, err := launcher.Find(o.SparkSubmit)
+	if err != nil {
+		return err
+	}
+	r := &run{Options: o}
+	r.SparkSubmit = path
+	r.relay, ctx = launcher.NewRelay(ctx, path)
+
+	exit, err := r.supervise(ctx, args)
+	if err == nil {
+		exit.Mimic()
+	}
+	if !errors.Is(err, sparkargs.ErrNoJob) && ctx.Err() == nil {
+		r.say("running plain spark-submit, without memory retries: %v", err)
+	}
+	return r.relay.Become(args)
+}
+
+// supervise fails only while nothing has been launched.
+func (r *run) supervise(ctx context.Context, args []string) (launcher.Exit, error) {
+	deadline := time.Now().Add(startWithin)
+	starting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if err := r.prepare(starting, args); err != nil {
+		return launcher.Exit{}, err
+	}
+	flush := r.trace(ctx)
+	var err error
+	if r.control, err = control.Dial(r.cfg, slog.New(slog.DiscardHandler), r.tracer); err != nil {
+		return launcher.Exit{}, err
+	}
+	defer r.control.Close()
+
+	ctx, span := r.tracer.Start(ctx, "spark run", trace.WithAttributes(attribute.String("headroom.cluster", r.cfg.Cluster),
+		attribute.String("headroom.job", r.submission.Job), attribute.String("headroom.run", r.submission.Run)))
+	treatment, err := r.control.Treat(trace.ContextWithSpan(starting, span), r.submission)
+	if err != nil {
+		// Temporal may have started the workflow, with no worker to answer.
+		r.leave(ctx, wire.Attempt{}, leaveWithin)
+		return launcher.Exit{}, err
+	}
+	if treatment.Plugin && r.jar != "" {
+		r.job = r.job.WithPlugin(r.jar)
+	}
+	exit, err := r.attempts(ctx)
+	span.End()
+	flush()
+	return exit, err
+}
+
+// trace sets the tracer, and returns the function that flushes it.
+func (r *run) trace(ctx context.Context) func() {
+	tracer, flush, err := telemetry.NewTracer(ctx, "headroom-submit", telemetry.NewLogger(r.Stderr, slog.LevelWarn, false))
+	if err != nil {
+		r.say("not tracing this run: %v", err)
+		tracer, flush = noop.NewTracerProvider().Tracer(""), func() {}
+	}
+	r.tracer = tracer
+	return flush
+}
+
+func (r *run) say(format string, args ...any) {
+	fmt.Fprintf(r.Stderr, "headroom: "+format+"\n", args...)
+}

@@ -1,0 +1,76 @@
+package submit
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var (
+	// Spark repeats this every 15 s until it has launched a task.
+	starving = []byte("Initial job has not accepted any resources")
+	// The standalone launcher's last words, if it waits for its driver.
+	driverEnded    = regexp.MustCompile(`State of driver \S+ is (FINISHED|FAILED|ERROR|KILLED), exiting`)
+	driverOutcomes = map[string]wire.Outcome{"FINISHED": wire.AppSucceeded, "FAILED": wire.AppFailed, "ERROR": wire.AppFailed, "KILLED": wire.AppKilled}
+)
+
+// overlap is how much of a stream is kept, so that a phrase is found across two writes.
+const overlap = 128
+
+// transcript is what is learned from the output of one attempt, in constant memory.
+type transcript struct {
+	sparklog.Examiner
+	// giveUp, if set, is called once the job has starved for longer than patience.
+	giveUp   func()
+	patience time.Duration
+
+	mu           sync.Mutex
+	starvedSince time.Time
+	gaveUp       bool
+	driverState  string
+}
+
+func (t *transcript) listen(name string) io.WriteCloser {
+	return &stream{WriteCloser: t.Output(name), transcript: t}
+}
+
+func (t *transcript) driverOutcome() wire.Outcome {
+	if outcome, ok := driverOutcomes[t.driverState]; ok {
+		return outcome
+	}
+	return wire.AppUnknown
+}
+
+func (t *transcript) scan(text []byte, fresh int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if match := driverEnded.FindSubmatch(text); match != nil {
+		t.driverState = string(match[1])
+	}
+	switch unseen := text[max(0, len(text)-fresh-len(starving)+1):]; {
+	case t.giveUp == nil || t.gaveUp || !bytes.Contains(unseen, starving):
+	case t.starvedSince.IsZero():
+		t.starvedSince = time.Now()
+	case time.Since(t.starvedSince) >= t.patience:
+		t.gaveUp = true
+		t.giveUp()
+	}
+}
+
+type stream struct {
+	io.WriteCloser
+	transcript *transcript
+	recent     []byte
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	s.recent = append(s.recent, p...)
+	s.transcript.scan(s.recent, len(p))
+	s.recent = append(s.recent[:0], s.recent[max(0, len(s.recent)-overlap):]...)
+	return s.WriteCloser.Write(p)
+}

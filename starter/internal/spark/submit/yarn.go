@@ -1,0 +1,120 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os/user"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/restore"
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+const yarnPollInterval = 500 * time.Millisecond
+
+// followYARN enters the ResourceManager's word on an attempt. Where a rerun may follow,
+// it waits until the application has ended: containers outlive a driver that crashed.
+func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *sparklog.Examiner) {
+	driverEnded := a.Ended || r.submission.ClusterMode
+	a.Ended = a.Ended && r.submission.ClusterMode
+	rm, err := r.resourceManager()
+	if err != nil {
+		r.cannotFollow(a, err)
+		return
+	}
+	look := func(ctx context.Context) error {
+		fate, err := fateOf(ctx, rm, tag, a.App)
+		if err == nil {
+			r.enter(a, fate, examiner)
+			a.Ended = fate.Ended && driverEnded
+		}
+		return err
+	}
+
+	// The first look may bring the diagnostics that make a rerun possible.
+	first, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
+	defer cancel()
+	err = look(first)
+	ctx, cancel = r.patience(ctx, a.Attempt)
+	defer cancel()
+	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && pause(ctx, yarnPollInterval) {
+		err = look(ctx)
+	}
+	r.cannotFollow(a, err)
+}
+
+func (r *run) cannotFollow(a *attempt, err error) {
+	if err != nil && r.mayRerun(a.Attempt) {
+		r.say("cannot ask YARN whether the application has ended: %v", err)
+	}
+}
+
+// resourceManager calls as the user, and finds YARN as Spark did unless the config names it.
+func (r *run) resourceManager() (*yarn.ResourceManager, error) {
+	settings := r.cfg.YARN
+	settings.ConfDir = cmp.Or(r.job.Env["HADOOP_CONF_DIR"], r.job.Env["YARN_CONF_DIR"], settings.ConfDir)
+	urls, err := restore.ResourceManagers(settings)
+	if err != nil {
+		return nil, err
+	}
+	name := r.job.Env["HADOOP_USER_NAME"]
+	if current, err := user.Current(); name == "" && err == nil {
+		name = current.Username
+	}
+	return yarn.NewResourceManager(urls, name)
+}
+
+// fateOf finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
+// its id. A driver can make several in turn: then the last one's fate has the cost and the end of all.
+func fateOf(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.Fate, error) {
+	fates, err := rm.Tagged(ctx, tag)
+	switch {
+	case len(fates) > 0:
+	case app != "":
+		return rm.Fate(ctx, app)
+	default:
+		return yarn.Fate{}, cmp.Or(err, errNoApplication)
+	}
+	last := fates[len(fates)-1]
+	for _, earlier := range fates[:len(fates)-1] {
+		last.Ended, last.MBSeconds = last.Ended && earlier.Ended, last.MBSeconds+earlier.MBSeconds
+	}
+	return last, nil
+}
+
+var errNoApplication = errors.New("it has none with this attempt's tag, and the launcher named none")
+
+// isFinal reports whether asking again would bring the same error.
+func isFinal(err error) bool {
+	return errors.Is(err, yarn.ErrClosed) || errors.Is(err, errNoApplication)
+}
+
+func (r *run) enter(a *attempt, fate yarn.Fate, examiner *sparklog.Examiner) {
+	a.App, a.Cost.YARN = fate.ID, fate.MBSeconds
+	switch {
+	case r.submission.ClusterMode:
+		a.Outcome = fate.Outcome
+	case fate.Outcome == wire.AppKilled:
+		a.Outcome = wire.AppKilled
+	}
+	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed {
+		diagnostics := examiner.Output("YARN's diagnostics")
+		_, _ = io.WriteString(diagnostics, fate.Diagnostics+"\n") // it never fails
+		_ = diagnostics.Close()
+		r.diagnose(a, examiner.Diagnosis())
+	}
+}
+
+// pause reports whether the context outlasted it.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

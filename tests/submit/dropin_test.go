@@ -1,0 +1,147 @@
+package submit
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+func TestItStandsInForSparkSubmit(t *testing.T) {
+	p := startPlane(t)
+
+	t.Run("streams and status", func(t *testing.T) {
+		j := p.job(t, `cat; printf 'err\0or' >&2; exit 42`, "-- --jars own.jar app.jar --jars its.jar")
+		input := strings.Repeat("\x00\xff no newline ", 100_000)
+		j.Stdin = strings.NewReader(input)
+		if j.ends("exit status 42", 1); j.stdout.String() != input || j.stderr.String() != "err\x00or" {
+			t.Errorf("%d bytes of %d, and %q", j.stdout.Len(), len(input), &j.stderr)
+		}
+		want := fmt.Sprintf("--conf spark.headroom.job=%s --jars own.jar,%s --conf spark.plugins=headroom.spark.MemoryRetryPlugin app.jar --jars its.jar", j.name, j.path("plugin.jar"))
+		if got := j.calls()[0]; got != want {
+			t.Errorf("it called %s", got)
+		}
+		j.concludes(wire.AppFailed, "not_memory")
+	})
+
+	t.Run("two streams into one keep their order", func(t *testing.T) {
+		j := p.job(t, `for i in {1..2000}; do echo out; echo err >&2; done`, "-- app.jar")
+		j.Stderr = j.Stdout
+		if j.ends("exit status 0", 1); j.stdout.String() != strings.Repeat("out\nerr\n", 2000) {
+			t.Error("they are mixed up")
+		}
+	})
+
+	t.Run("a reader that goes away does not stop the job", func(t *testing.T) {
+		j := p.job(t, `trap '' PIPE; while echo more; do :; done 2>&-; exit 7`, "-- app.jar")
+		reader, writer, err := os.Pipe()
+		stack.Check(t, err)
+		defer writer.Close()
+		stack.Check(t, reader.Close())
+		j.Stdout = writer
+		j.ends("exit status 7", 1)
+	})
+
+	for _, s := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGKILL} {
+		t.Run("death by "+s.String(), func(t *testing.T) {
+			j := p.job(t, fmt.Sprintf(`(driver_oom); kill -%d $$`, s), "--rerun-safe -- app.jar")
+			j.ends("signal: "+s.String(), 1).concludes(wire.AppUnknown, "signalled")
+		})
+	}
+
+	t.Run("a job that a signal stops is not rerun", func(t *testing.T) {
+		j := p.job(t, `trap driver_oom TERM; hold`, "--rerun-safe -- app.jar")
+		j.hold()
+		j.signal(syscall.SIGTERM)
+		j.ends("exit status 1", 1).concludes(wire.AppUnknown, "signalled")
+	})
+
+	t.Run("a thread dump stops nothing", func(t *testing.T) {
+		j := p.job(t, `[ $n = 2 ] && exit; trap driver_oom QUIT; hold`, "--rerun-safe -- app.jar")
+		j.hold()
+		j.signal(syscall.SIGQUIT)
+		j.ends("exit status 0", 2)
+	})
+
+	t.Run("nohup holds", func(t *testing.T) {
+		j := p.job(t, `kill -HUP $$ $PPID`, "-- app.jar")
+		j.Path, j.Args = stack.Must(exec.LookPath("nohup"))(t), slices.Insert(j.Args, 0, "nohup")
+		j.ends("exit status 0", 1).concludes(wire.AppSucceeded, "succeeded")
+	})
+
+	t.Run("killed outright it takes the launcher along and its run closes", func(t *testing.T) {
+		j := p.job(t, `hold`, "--rerun-safe -- app.jar").configure("spark: {lease: 3s}")
+		pid := j.hold()
+		j.signal(syscall.SIGKILL)
+		j.ends("signal: killed", 1)
+		eventually(t, "the launcher is dead", func(context.Context) bool {
+			stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+			return err != nil || strings.Contains(string(stat), ") Z ")
+		})
+		run := j.run()
+		if p.keep(t, "vanished", run); run.Ending != wire.Vanished || run.Outcome != wire.AppUnknown {
+			t.Errorf("%+v", run)
+		}
+	})
+
+	t.Run("under the name spark-submit", func(t *testing.T) {
+		j := p.job(t, `[ $n = 2 ] || driver_oom`, "")
+		link, script := j.path("link/spark-submit"), j.path("script/spark-submit")
+		write(t, script, "#!/bin/sh\nexec /nowhere/headroom spark submit -- \"$@\"\n")
+		stack.Check(t, os.Mkdir(filepath.Dir(link), 0o755))
+		stack.Check(t, os.Symlink(j.Path, link))
+		write(t, j.path("spark/conf/spark-defaults.conf"), "spark.headroom.rerunSafe true\r\n")
+		write(t, j.path("spark/conf/spark-env.sh"), "SPARK_DRIVER_MEMORY=5g\n")
+		path := strings.Join([]string{filepath.Dir(link), filepath.Dir(script), j.path("spark/bin"), os.Getenv("PATH")}, ":")
+		j.Path, j.Args, j.Env = link, []string{link, "--name", "Orders 2026-01-02", "app.jar"}, append(j.Env, "SPARK_HOME=", "PATH="+path)
+		j.name = "orders"
+		j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded")
+		if rerun := j.calls()[1]; !strings.Contains(rerun, "--driver-memory 10g") || !strings.Contains(rerun, "spark.headroom.job=orders ") {
+			t.Errorf("it called %s", rerun)
+		}
+	})
+
+	for name, c := range map[string]struct{ args, warning string }{
+		"no jar":               {"--plugin-jar absent.jar --", "absent.jar"},
+		"a jar out of reach":   {"-- --master spark://m:7077 --deploy-mode cluster", "local:"},
+		"a plugin that is off": {"-- -c spark.headroom.enabled=false", ""},
+	} {
+		t.Run(name+" runs stock", func(t *testing.T) {
+			j := p.job(t, ``, c.args+" app.jar").ends("exit status 0", 1).says(c.warning)
+			if run := j.run(); strings.Contains(j.calls()[0], "spark.plugins") || run.Treatment.Plugin || run.Obstacle == "" {
+				t.Errorf("it called %s for %+v", j.calls()[0], run)
+			}
+		})
+	}
+
+	for _, args := range []string{"", "--help", "--version", "--kill driver-1", "--status driver-1", "--novel x app.jar"} {
+		t.Run("passes "+args, func(t *testing.T) {
+			j := p.job(t, `exit 3`, "-- "+args).configure("broken").ends("exit status 3", 1)
+			if j.calls()[0] != args || j.stderr.Len() > 0 {
+				t.Errorf("it called %q, and said %q", j.calls()[0], &j.stderr)
+			}
+		})
+	}
+
+	t.Run("a broken config stops no job", func(t *testing.T) {
+		p.job(t, `exit 3`, "-- app.jar").configure("sparc: {}").ends("exit status 3", 1).says("did you mean spark?")
+	})
+
+	t.Run("bad settings for traces stop no job", func(t *testing.T) {
+		j := p.job(t, ``, "-- app.jar")
+		j.Env = append(j.Env, "OTEL_TRACES_EXPORTER=zipkin")
+		j.ends("exit status 0", 1).says("zipkin").concludes(wire.AppSucceeded, "succeeded")
+	})
+
+	t.Run("without a spark-submit of Spark it says so", func(t *testing.T) {
+		p.job(t, ``, "--spark-submit "+stack.Binary(t, "headroom")+" -- app.jar").ends("exit status 2", 0).says("is Headroom itself")
+	})
+}

@@ -1,0 +1,126 @@
+package submit
+
+import (
+	"context"
+	"net"
+	"testing"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+	"github.com/headroom-scheduler/headroom/workflows"
+)
+
+func (j *job) ranPlain() {
+	j.Helper()
+	if j.ends("exit status 1", 1).says("running plain spark-submit"); j.calls()[0] != "app.jar" {
+		j.Errorf("it called %s", j.calls()[0])
+	}
+}
+
+func TestWithoutTemporalTheJobRunsPlain(t *testing.T) {
+	t.Run("refused", func(t *testing.T) {
+		t.Parallel()
+		nowhere := &plane{port: stack.Must(process.FreePorts(1))(t)[0]}
+		nowhere.job(t, `driver_oom`, "--rerun-safe -- app.jar").ranPlain()
+	})
+	t.Run("silent", func(t *testing.T) {
+		t.Parallel()
+		listener := stack.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+		defer listener.Close()
+		silent := &plane{port: listener.Addr().(*net.TCPAddr).Port}
+		silent.job(t, `driver_oom`, "--rerun-safe -- app.jar").ranPlain()
+	})
+}
+
+func TestLosingTheWorker(t *testing.T) {
+	t.Parallel()
+	p := startPlane(t)
+	patient := p.job(t, `[ $n = 2 ] && exit; hold; driver_oom`, "--rerun-safe --job patient -- app.jar")
+	hasty := p.job(t, `hold; driver_oom`, "--rerun-safe --job hasty -- app.jar").configure("spark: {rerun_wait: 1s}")
+	late := p.job(t, `driver_oom`, "--rerun-safe --job late -- app.jar")
+	patient.name, hasty.name, late.name = "patient", "hasty", "late"
+	patient.hold()
+	hasty.hold()
+
+	p.worker.Kill()
+	patient.release()
+	hasty.release()
+	late.ranPlain()
+	hasty.ends("exit status 1", 1).says("for want of an answer")
+	p.startWorker()
+
+	p.keep(t, "worker-crash", patient.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"))
+	if run := hasty.run(); run.Outcome != wire.AppFailed || len(run.Attempts) != 1 || run.Ending != wire.Left {
+		t.Errorf("the run that did not wait is %+v", run)
+	}
+	if run := late.run(); run.Outcome != wire.AppUnknown || run.Ending != wire.Left {
+		t.Errorf("the run that began without a worker is %+v", run)
+	}
+	p.keep(t, "left", hasty.run())
+	p.keep(t, "plain", late.run())
+}
+
+func TestLosingTemporal(t *testing.T) {
+	t.Parallel()
+	p := startPlane(t)
+	patient := p.job(t, `[ $n = 2 ] && exit; hold; driver_oom`, "--rerun-safe -- app.jar")
+	healthy := p.job(t, `hold; echo done`, "--rerun-safe --job healthy -- app.jar").configure("spark: {lease: 3s, rerun_wait: 1h}")
+	patient.hold()
+	healthy.hold()
+
+	p.temporal.Kill()
+	patient.release()
+	healthy.release()
+	if healthy.ends("exit status 0", 1).says("not recorded"); healthy.stdout.String() != "done\n" {
+		t.Errorf("it printed %q", &healthy.stdout)
+	}
+	p.startTemporal()
+	p.keep(t, "temporal-crash", patient.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"))
+}
+
+func TestALongJobRenewsItsLease(t *testing.T) {
+	t.Parallel()
+	p := startPlane(t)
+	j := p.job(t, `hold`, "-- app.jar").configure("spark: {lease: 9s}")
+	j.hold()
+	eventually(t, "the lease is renewed", func(ctx context.Context) bool {
+		runs, _ := p.control.SparkRuns(ctx, j.name, 1) // a failure is tried again
+		return len(runs) == 1 && runs[0].HeardAt.Sub(runs[0].StartedAt) > runs[0].Lease.Std()/4
+	})
+	j.release()
+	p.keep(t, "renewed", j.ends("exit status 0", 1).concludes(wire.AppSucceeded, "succeeded"))
+}
+
+// Any writer in the namespace can serve the queue, and so can a worker with a defect.
+func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
+	t.Parallel()
+	p := startPlane(t)
+	w := worker.New(p.control.Temporal(), wire.ControlQueue("faulty"), worker.Options{})
+	workflows.Register(w)
+	w.RegisterActivityWithOptions(func(_ context.Context, s wire.Submission) (wire.Treatment, error) { return policy.Treat(s), nil },
+		activity.RegisterOptions{Name: wire.ActivityTreat})
+	w.RegisterActivityWithOptions(func(context.Context, wire.RerunCase) (wire.RerunVerdict, error) {
+		return wire.RerunVerdict{Rerun: wire.Scale{Driver: 2, Executor: 1}}, nil
+	}, activity.RegisterOptions{Name: wire.ActivityJudge})
+	stack.Check(t, w.Start())
+	defer w.Stop()
+
+	for _, c := range []struct {
+		script, args, ending string
+		calls                int
+	}{
+		{`driver_oom`, "--", "exit status 1", 1},
+		{`(driver_oom); exit 0`, "--rerun-safe --", "exit status 0", 1},
+		{`(driver_oom); exit 143`, "--rerun-safe --", "exit status 143", 1},
+		{`driver_oom`, "--rerun-safe -- --master yarn", "exit status 1", 1},
+		{`driver_oom`, "--rerun-safe -- -c spark.headroom.maxScale=1", "exit status 1", 1},
+		{`[ $n = 3 ] || driver_oom`, "--rerun-safe --", "exit status 1", 2},
+	} {
+		p.job(t, c.script, c.args+" app.jar").configure("cluster: faulty").ends(c.ending, c.calls).says("refusing an order")
+	}
+}

@@ -1,0 +1,76 @@
+// Package sparkrun is the workflow of one call of `headroom spark submit`. It gives the
+// run its treatment, and each attempt a verdict. It launches nothing, so no replay and
+// no retry can submit a job.
+package sparkrun
+
+import (
+	"errors"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+type run struct {
+	wire.SparkRun
+	// deciding keeps a message that is sent twice from being decided twice.
+	deciding workflow.Mutex
+}
+
+// Workflow records a run until it is concluded, or its submitter leaves or vanishes.
+func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) {
+	if err := state.Check(); err != nil {
+		return state, steps.Invalid("%v; `headroom spark submit` starts this workflow", err)
+	}
+	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+		return state, err
+	}
+	r := &run{SparkRun: state, deciding: workflow.NewMutex(ctx)}
+	if r.Version = wire.StateVersion; r.StartedAt.IsZero() {
+		r.StartedAt = workflow.GetInfo(ctx).WorkflowStartTime.UTC()
+		r.heard(ctx)
+	}
+	if err := errors.Join(
+		workflow.SetQueryHandler(ctx, wire.QueryRun, func() (wire.SparkRun, error) { return r.SparkRun, nil }),
+		workflow.SetUpdateHandler(ctx, wire.UpdateTreat, r.treat),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateAttempt, r.answer, workflow.UpdateHandlerOptions{Validator: r.checkAttempt}),
+	); err != nil {
+		return state, err
+	}
+
+	alive, leave := workflow.GetSignalChannel(ctx, wire.SignalAlive), workflow.GetSignalChannel(ctx, wire.SignalLeave)
+	due := func() bool { return r.Ending != "" || alive.Len() > 0 || leave.Len() > 0 || steps.ShouldContinue(ctx) }
+	for r.Ending == "" {
+		var last wire.Attempt
+		switch left := r.HeardAt.Add(r.Lease.Std()).Sub(workflow.Now(ctx)); {
+		case leave.ReceiveAsync(&last):
+			r.leave(ctx, last)
+		case alive.ReceiveAsync(nil):
+			r.heard(ctx)
+		case left <= 0:
+			r.end(wire.Vanished)
+		case steps.ShouldContinue(ctx):
+			return state, workflow.NewContinueAsNewError(ctx, wire.SparkRunWorkflow, r.SparkRun)
+		default:
+			if _, err := workflow.AwaitWithTimeout(ctx, left, due); err != nil {
+				return state, err
+			}
+		}
+	}
+	err := workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	return r.SparkRun, err
+}
+
+func (r *run) heard(ctx workflow.Context) { r.HeardAt = workflow.Now(ctx).UTC() }
+
+// end closes the run. After a verdict to rerun, another attempt may have run unreported.
+func (r *run) end(how wire.Ending) {
+	if r.Ending != "" {
+		return
+	}
+	r.Ending, r.Outcome = how, wire.AppUnknown
+	if n := len(r.Attempts); n > 0 && how != wire.Vanished {
+		r.Outcome = r.Attempts[n-1].Outcome
+	}
+}

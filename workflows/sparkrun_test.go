@@ -1,0 +1,130 @@
+package workflows_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var submission = wire.Submission{
+	Cluster: self.Cluster, Job: "daily", Run: "1", Scheduler: wire.OnYARN,
+	RerunSafe: true, MaxScale: wire.Scale{Driver: 4, Executor: 4}, Lease: wire.Duration(150 * time.Second),
+}
+
+// runScript is a Spark run's workflow, judged by the real policy.
+type runScript struct {
+	*script
+	judged   int
+	judgeErr error
+}
+
+func newRunScript(t *testing.T) *runScript {
+	s := &runScript{script: newScriptOf(t, submission.WorkflowID())}
+	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c wire.RerunCase) (wire.RerunVerdict, error) {
+		s.judged++
+		c.Evictions = new(0)
+		return policy.Judge(c), s.judgeErr
+	}})
+	return s
+}
+
+func (s *runScript) result() (run wire.SparkRun) {
+	s.Helper()
+	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, wire.SparkRun{Submission: submission})
+	if err := s.env.GetWorkflowResult(&run); err != nil {
+		s.Fatal(err)
+	}
+	return run
+}
+
+func driverOOM(number int) wire.Attempt {
+	return wire.Attempt{
+		Number: number, Scale: wire.Scale{Driver: number, Executor: 1}, ExitStatus: 1,
+		Outcome: wire.AppFailed, Ended: true, Cause: wire.DriverMemory, Cost: wire.Cost{YARN: 100},
+	}
+}
+
+func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
+	s := newRunScript(t)
+	for number := 1; number <= 4; number++ {
+		s.then(func() { s.update(wire.UpdateAttempt, driverOOM(number)) })
+	}
+	run := s.result()
+	if run.Ending != wire.Concluded || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Verdict.Rule != "max_scale" {
+		t.Errorf("%+v", run)
+	}
+}
+
+func TestAnAttemptThatIsReportedAgainIsJudgedOnce(t *testing.T) {
+	s := newRunScript(t)
+	var again *error
+	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)); s.update(wire.UpdateAttempt, driverOOM(1)) })
+	s.then(func() { again = s.update(wire.UpdateAttempt, driverOOM(1)) })
+	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
+	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != wire.Left {
+		t.Errorf("judged %d times, %v: %+v", s.judged, *again, run)
+	}
+}
+
+func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
+	s := newRunScript(t)
+	larger, later := driverOOM(1), driverOOM(1)
+	larger.Scale.Driver, later.Number = 3, 2
+	var results []*error
+	s.then(func() {
+		for _, a := range []wire.Attempt{larger, later, {}} {
+			results = append(results, s.update(wire.UpdateAttempt, a))
+		}
+	})
+	s.result()
+	for _, err := range results {
+		s.expectError(err, "is not due")
+	}
+}
+
+func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
+	s := newRunScript(t)
+	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
+	if run := s.result(); run.Ending != wire.Left || run.Outcome != wire.AppFailed || run.Attempts[0].Verdict.Rule != "unattended" {
+		t.Errorf("%+v", run)
+	}
+}
+
+func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
+	s := newRunScript(t)
+	s.judgeErr = errors.New("broken")
+	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
+	if run := s.result(); run.Ending != wire.Concluded || !run.Attempts[0].Verdict.Done() {
+		t.Errorf("%+v", run)
+	}
+}
+
+func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
+	s := newRunScript(t)
+	began := s.env.Now()
+	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
+	for range 9 {
+		s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
+	}
+	run := s.result()
+	// The rerun that it ordered may have succeeded.
+	if lasted := s.env.Now().Sub(began); run.Ending != wire.Vanished || run.Outcome != wire.AppUnknown || lasted != 10*time.Minute+submission.Lease.Std() {
+		t.Errorf("after %v: %+v", lasted, run)
+	}
+}
+
+func TestALongRunCarriesItsAttemptsAndItsLeaseOver(t *testing.T) {
+	s := newRunScript(t)
+	began := s.env.Now()
+	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
+	s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
+	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
+	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, wire.SparkRun{Submission: submission})
+	if run := carriedOver[wire.SparkRun](s.script); len(run.Attempts) != 1 || run.HeardAt.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
+		t.Errorf("%+v", run)
+	}
+}
