@@ -6,6 +6,6 @@ public final class HugeGroup {
 
   public static void main(String[] args) throws Exception {
     Plan plan = new Plan(args);
-    plan.run(spark -> SkewedTable.query(plan, SQL));
+    plan.run(spark -> SkewedTable.query(spark, plan, SQL));
   }
 }

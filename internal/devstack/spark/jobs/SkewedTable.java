@@ -1,6 +1,6 @@
 import java.util.List;
 import java.util.StringJoiner;
-import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -9,7 +9,7 @@ final class SkewedTable {
   private static final int ROWS_PER_MIB = 16;
 
   /** Runs a query whose rows are counts of payload bytes, and does the work of its last stage. */
-  static long query(Plan plan, String sql) {
+  static long query(JavaSparkContext context, Plan plan, String sql) {
     SparkSession spark = SparkSession.builder().getOrCreate();
     int tasks = plan.get("tasks");
     spark.conf().set("spark.sql.shuffle.partitions", tasks);
@@ -27,16 +27,17 @@ final class SkewedTable {
         .createOrReplaceTempView("events");
     spark.range(1).selectExpr("explode(" + keys + ") AS key").createOrReplaceTempView("keys");
 
-    return spark
-        .sql(sql)
-        .javaRDD()
-        .mapPartitions(
-            rows -> {
+    // The work comes first, so that a task that only waits has no claim on execution memory.
+    return plan.partitions(context)
+        .mapPartitions(partition -> List.of(plan.work(partition.next())).iterator())
+        .zipPartitions(
+            spark.sql(sql).javaRDD(),
+            (work, rows) -> {
               long bytes = 0;
               while (rows.hasNext()) {
                 bytes += rows.next().getLong(0);
               }
-              return List.of(plan.work(TaskContext.getPartitionId()) + bytes / Ballast.MIB).iterator();
+              return List.of(work.next() + bytes / Ballast.MIB).iterator();
             })
         .reduce(Long::sum);
   }

@@ -26,7 +26,7 @@ public final class WarmUp {
     try (JavaSparkContext spark = new JavaSparkContext(conf.setMaster("local[2]"))) {
       spark.parallelize(List.of(1, 2), 2).groupBy(n -> n).count();
       Plan plan = new Plan("memory=1 partition=0 width=1 tasks=2 work=0".split(" "));
-      SkewedTable.query(plan, HashJoin.SQL);
+      SkewedTable.query(spark, plan, HashJoin.SQL);
     }
   }
 }
