@@ -7,9 +7,14 @@ final class Attempt {
   final Tenancy executor;
   final double cpus;
 
-  /**
-   * Whether it has had a neighbour, and when the last one left. Its {@link Tenancy} keeps these.
-   */
+  // The rest is kept by its Tenancy.
+
+  /** How many attempts had started on its executor when it started, and when it ended. */
+  long arrival;
+
+  long arrivalsAtEnd;
+
+  /** Whether it has had a neighbour, and when the last one left. */
   boolean shared;
 
   long sharedUntil;

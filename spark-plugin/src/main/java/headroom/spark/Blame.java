@@ -14,11 +14,12 @@ final class Blame {
   private Blame() {}
 
   /** Returns the task's symptom, and dooms its executor if Spark will end that over it. */
-  static Symptom examine(TaskFailedReason reason, Tenancy executor, SparkConf conf) {
+  static Symptom examine(TaskFailedReason reason, Attempt attempt, SparkConf conf) {
+    Tenancy executor = attempt.executor;
     if (reason instanceof ExceptionFailure) {
       Symptom own = Symptom.of(reason.toErrorString());
       if (own.isExhaustion() && isFatal((ExceptionFailure) reason, conf)) {
-        executor.doom(own);
+        executor.doom(own, attempt);
       }
       // In a JVM that is shutting down, anything may be thrown.
       return own.isExhaustion() ? own : executor.fatalOr(own);

@@ -67,6 +67,7 @@ final class RetryingTaskSet extends TaskSetManager {
       handedBack = true;
       // Our queues cannot be trusted now, and Spark does not mind a task being in its own twice.
       for (int index = numTasks() - 1; index >= 0; index--) {
+        tasks()[index].localProperties_$eq(taskSet().properties());
         if (!successful()[index] && copiesRunning()[index] == 0) {
           super.addPendingTask(index, true, false);
         }

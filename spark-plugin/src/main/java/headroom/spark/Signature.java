@@ -150,6 +150,8 @@ enum Signature {
           "Exception in thread \"main\" java.lang.OutOfMemoryError",
           "User class threw exception: java.lang.OutOfMemoryError",
           "executor driver)",
+          "Task serialization failed: java.lang.OutOfMemoryError",
+          "Exception while getting task result",
           "container name: spark-kubernetes-driver");
 
   /** Throwables whose message Spark or the JVM wrote. Any other's may hold a user's text. */
@@ -273,10 +275,16 @@ enum Signature {
         int at = RULES[rule].find(line, limit);
         if (at >= 0) {
           best = rule;
-          evidence = line.substring(at > EVIDENCE_LENGTH - 70 ? at : 0);
+          evidence = around(line, at);
         }
       }
     }
+  }
+
+  /** Drops whole words from a line's start until a match falls within the length of evidence. */
+  private static String around(String line, int at) {
+    int from = at - (EVIDENCE_LENGTH - 100);
+    return from <= 0 ? line : line.substring(from + line.substring(from, at).indexOf(' ') + 1);
   }
 
   /** Where the message of the line's first untrusted throwable starts, or -1. */

@@ -136,7 +136,10 @@ final class StageRetries {
     if (attempt == null) {
       return Verdict.stock(reason);
     }
-    Symptom symptom = Blame.examine(reason, attempt.executor, retries.scheduler.sc().conf());
+    if (attempt.executor.cameTooLate(attempt)) {
+      return new Verdict(reason, OptionalInt.of(attempt.index));
+    }
+    Symptom symptom = Blame.examine(reason, attempt, retries.scheduler.sc().conf());
     boolean suspect = symptom.signature.isMemory() || symptom.signature == Signature.AMBIGUOUS;
     boolean free =
         suspect

@@ -32,6 +32,8 @@ final class Tenancy {
   private final List<Attempt> running = new ArrayList<>();
   private Symptom fatal;
   private long fatalAt;
+  private long arrivals;
+  private long arrivalsAtThrow = Long.MAX_VALUE;
 
   Tenancy(String id, int cores, int profileId, LongSupplier nanoTime) {
     this.id = id;
@@ -41,6 +43,7 @@ final class Tenancy {
   }
 
   void enter(Attempt attempt) {
+    attempt.arrival = ++arrivals;
     running.add(attempt);
   }
 
@@ -51,6 +54,7 @@ final class Tenancy {
     }
     judge(attempt);
     running.remove(attempt);
+    attempt.arrivalsAtEnd = arrivals;
     long now = nanoTime.getAsLong();
     for (Attempt neighbour : running) {
       neighbour.shared = true;
@@ -63,9 +67,23 @@ final class Tenancy {
   void doom(Symptom symptom) {
     if (!isDoomed()) {
       fatal = symptom;
+      arrivalsAtThrow = Long.MAX_VALUE;
       fatalAt = nanoTime.getAsLong();
       running.forEach(this::judge);
     }
+  }
+
+  /** The same, when an attempt that has ended threw the error. */
+  void doom(Symptom symptom, Attempt thrower) {
+    doom(symptom);
+    arrivalsAtThrow = Math.min(arrivalsAtThrow, thrower.arrivalsAtEnd);
+  }
+
+  /**
+   * Spark fills a failed task's place before it reads why that failed. The newcomer is blameless.
+   */
+  boolean cameTooLate(Attempt attempt) {
+    return isDoomed() && attempt.arrival > arrivalsAtThrow;
   }
 
   private void judge(Attempt attempt) {

@@ -7,7 +7,7 @@ import org.apache.spark.TaskFailedReason;
 final class Verdict {
   final TaskFailedReason reason;
 
-  /** The task's index, if it has climbed, so that the failure counts against nothing. */
+  /** The task's index, if the failure is to count against nothing. */
   final OptionalInt forgiven;
 
   Verdict(TaskFailedReason reason, OptionalInt forgiven) {
