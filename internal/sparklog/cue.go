@@ -41,11 +41,12 @@ var cues = []cue{
 	{"killed task ", func(r *reader, _, _ string) { r.running-- }},
 	{"Got job ", func(r *reader, _, message string) { r.story.startJob(number(message[len("Got job "):])) }},
 	{" finished", (*reader).finished},
+	{" failed: ", (*reader).jobFailed},
 	{"Running Spark version ", (*reader).contextStarted},
 	{"Submitted application", (*reader).submitted},
 	{"Starting executor ID driver", func(r *reader, _, _ string) { r.story.local, r.role = true, driverRole }},
 	{"SparkContext is stopping with exitCode ", (*reader).stopping},
-	{"Successfully stopped SparkContext", func(r *reader, _, _ string) { r.story.ended = true }},
+	{"Successfully stopped SparkContext", func(r *reader, _, _ string) { r.story.stop() }},
 	{"Container: container_", (*reader).nextContainer},
 	{"Spark Executor Command: ", (*reader).executorLaunched},
 	{"with app ID ", (*reader).identified},
@@ -151,5 +152,14 @@ func (r *reader) finished(line, _ string) {
 		r.story.finishJob(number(m[1]))
 	} else if m != nil {
 		r.story.succeed(task{number(m[2]), unknown})
+	}
+}
+
+var failedJob = regexp.MustCompile(`\bJob (\d+) failed: `)
+
+// jobFailed only counts: the reason has a line of its own, and a cancelled job logs the same.
+func (r *reader) jobFailed(line, _ string) {
+	if m := failedJob.FindStringSubmatch(line); m != nil {
+		r.story.endJob(number(m[1]))
 	}
 }

@@ -19,7 +19,7 @@ func (r *reader) event(kind, event string) {
 		s.attempt = int(field("App Attempt ID").Int())
 		s.usage.begin(field("Timestamp").Int())
 	case "SparkListenerApplicationEnd":
-		s.ended = true
+		s.stop()
 		s.usage.tick(field("Timestamp").Int())
 		// Zero proves nothing: Spark writes it after the main thread has died.
 		if code := field("ExitCode").Int(); code != 0 {
@@ -61,11 +61,12 @@ func (r *reader) event(kind, event string) {
 
 func (r *reader) jobEnd(event string) {
 	r.story.usage.tick(gjson.Get(event, "Completion Time").Int())
-	result := gjson.Get(event, "Job Result")
+	id, result := int(gjson.Get(event, "Job ID").Int()), gjson.Get(event, "Job Result")
 	switch result.Get("Result").Str {
 	case "JobSucceeded":
-		r.story.finishJob(int(gjson.Get(event, "Job ID").Int()))
+		r.story.finishJob(id)
 	case "JobFailed":
+		r.story.endJob(id)
 		// Adaptive queries and streams cancel jobs in the course of a healthy run.
 		message := cmp.Or(result.Get("Exception.Message").Str, "a job failed")
 		first, _, _ := strings.Cut(message, "\n")

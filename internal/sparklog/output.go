@@ -24,8 +24,6 @@ type output struct {
 	aggregated bool
 	container  string
 	previous   string // the last line that was not blank
-	// quoted is how much of a container's stderr YARN may yet quote in the present record.
-	quoted int
 }
 
 // text reads one line of a driver's or an executor's output.
@@ -53,17 +51,13 @@ func (r *reader) text(line string) {
 
 // continues reports whether a line belongs to the failure being read.
 func (r *reader) continues(line, trimmed, entry string) bool {
-	if r.record.kind == noRecord {
-		r.quoted = 0
+	c := &r.record
+	if c.kind == noRecord {
 		return false
 	}
-	if strings.HasPrefix(trimmed, "Last 4096 bytes of ") {
-		r.quoted = 4096
-		return true
-	}
-	if r.quoted -= len(line) + 1; r.quoted > 0 {
+	if c.quoted -= len(line) + 1; c.quoted > 0 {
 		if trimmed == "." || strings.HasPrefix(trimmed, "For more detailed output") { // what Spark and YARN put after the quote
-			r.quoted = 0
+			c.quoted = 0
 		}
 		return true
 	}
@@ -72,7 +66,7 @@ func (r *reader) continues(line, trimmed, entry string) bool {
 		return false
 	case trimmed == traceback:
 		return containsAny(r.previous, "another exception occurred:", "the following exception:", "see the stack trace below", "PythonException")
-	case r.record.afterFrame:
+	case c.afterFrame:
 		return line[0] == ' ' || line[0] == '\t' ||
 			hasAnyPrefix(trimmed, "at ", "... ", "Caused by: ", "Suppressed: ", "Driver stacktrace:", "During handling of", "The above exception")
 	}
@@ -82,11 +76,13 @@ func (r *reader) continues(line, trimmed, entry string) bool {
 // thrown starts a record at an error that a JVM or Python printed by itself.
 func (r *reader) thrown(line, entry string) bool {
 	kind, t := aside, noTask
-	notice := hasAnyPrefix(line, "# java.lang.OutOfMemoryError", "Terminating due to java.lang.OutOfMemoryError")
+	notice := isNotice(line)
 	bare := entry == "" && hasAnyPrefix(line, "java.lang.OutOfMemoryError", "Caused by: ", "io.netty.util.internal.OutOfDirectMemoryError", "org.apache.spark.")
 	switch {
 	case containsAny(line, "finished with failed status", "SparkUserAppException"):
 		return false // a launcher's word, which gives no cause
+	case line == traceback && hasAnyPrefix(r.previous, "Exception ", "ERROR:", "--- Logging error"):
+		// Python's other threads and its logging print tracebacks too, after a heading.
 	case line == traceback, hasAnyPrefix(line, `Exception in thread "main"`, "Exception in thread \"Driver\""),
 		strings.HasSuffix(line, `UncaughtExceptionHandler in thread "main"`):
 		if r.role != executorRole {
@@ -116,16 +112,25 @@ func (r *reader) learnRole(line string) {
 	}
 }
 
-var sparkLoggers = regexp.MustCompile(`\b(org\.apache\.spark\.|(Spark(Context|Env|Submit|UncaughtExceptionHandler)|DAGScheduler|\w*TaskSetManager|TaskSchedulerImpl|` +
-	`Yarn(Cluster)?Scheduler|YarnAllocator|\w*CoarseGrainedExecutorBackend|BlockManager\w*|MemoryStore|LoggingPodStatusWatcherImpl)\b)`)
+var sparkLoggers = regexp.MustCompile(`\b(org\.apache\.spark\.|(Spark(Context|Env|Submit|UncaughtExceptionHandler)|DAGScheduler|TaskSetManager|TaskSchedulerImpl|` +
+	`Yarn(Cluster)?Scheduler|YarnAllocator|\w*CoarseGrainedExecutorBackend|BlockManager(Info|Master)|LoggingPodStatusWatcherImpl)\b)`)
 
-// isSparks reports whether only Spark would have written a line. Source code and prose merely mention it.
+// isSparks reports whether only a Spark application would have written a line.
+// Source code and prose merely mention Spark.
 func isSparks(line string, isEntry bool) bool {
 	if isEntry {
-		return containsAny(line, "Spark", "spark", "Scheduler", "Manager", "Executor", "Yarn", "MemoryStore", "PodStatus") && sparkLoggers.MatchString(head(line, 200)) ||
-			containsAny(line, "Application report for application_", "Executor: Running task ", "Executor: Finished task ", "Executor: Exception in task ")
+		start := head(line, 200)
+		return containsAny(start, "Spark", "spark", "Scheduler", "Manager", "Executor", "Yarn", "PodStatus") && sparkLoggers.MatchString(start) ||
+			containsAny(start, "Application report for application_", "Set SPARK_LOCAL_IP", " in stage ") && containsAny(start, "Client", "Utils", "(TID ")
 	}
-	return hasAnyPrefix(line, "at org.apache.spark.", `Exception in thread "main" org.apache.spark.`, "org.apache.spark.SparkException: ",
-		"py4j.protocol.Py4JJavaError: ", "Spark Executor Command: ", "Using Spark's default log4j", "Setting default log level to ", `# -XX:OnOutOfMemoryError="kill %p"`) ||
-		strings.HasPrefix(line, `File "`) && strings.Contains(line, "/pyspark/")
+	return hasAnyPrefix(line,
+		"at org.apache.spark.", `Exception in thread "main" org.apache.spark.`, "org.apache.spark.SparkException: ", "py4j.protocol.Py4JJavaError: ",
+		"Spark Executor Command: ", "Using Spark's default log4j", "Setting default log level to ",
+	) || isNotice(line) || strings.HasPrefix(line, `File "`) && strings.Contains(line, "/pyspark/")
+}
+
+// isNotice reports whether a line is what a JVM prints before an option of its own ends it.
+// That is often all that an executor's stdout holds.
+func isNotice(line string) bool {
+	return hasAnyPrefix(line, "# java.lang.OutOfMemoryError", "Terminating due to java.lang.OutOfMemoryError")
 }

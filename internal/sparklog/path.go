@@ -37,7 +37,7 @@ func readPath(name string) ([]*story, error) {
 		if _, err := file.ReadAt(magic, 0); err == nil && bytes.Equal(magic, []byte("PK\x03\x04")) { // the history server's download
 			archive, err := zip.NewReader(file, info.Size())
 			if err != nil {
-				return nil, fmt.Errorf("read %s: %w; download it again", printable(name), err)
+				return nil, fmt.Errorf("read %s: %w; download it again", name, err)
 			}
 			return tree{archive, name}.read()
 		}
@@ -49,7 +49,7 @@ func readPath(name string) ([]*story, error) {
 	return []*story{s}, nil
 }
 
-var eventLogName = regexp.MustCompile(`^(?:events_\d+_)?(` + appID.String() + `)(_\d+)?(\.(lz4|lzf|snappy|zstd))?(\.inprogress)?$`)
+var eventLogName = regexp.MustCompile(`^(?:events_\d+_)?(` + appID.String() + `)(?:_\d+)?(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
 
 func readLog(name string, log io.Reader) (*story, error) {
 	r := newReader(name)
@@ -64,7 +64,7 @@ func readLog(name string, log io.Reader) (*story, error) {
 		return s, nil
 	}
 	// Spark buffers its events, so a log that has just begun has only its name to go by.
-	if m := eventLogName.FindStringSubmatch(filepath.Base(name)); m != nil && r.line == 1 && (len(s.notes) > 0 || r.size == 0 && m[5] != "") {
+	if m := eventLogName.FindStringSubmatch(filepath.Base(name)); m != nil && r.size < int64(len(eventStart)) {
 		s.app, s.events = m[1], true
 		s.note("%s holds no whole event", name)
 		return s, nil
@@ -93,7 +93,7 @@ func (r *reader) consume(name string, file io.Reader) error {
 	case errors.Is(err, errArchive):
 		return fmt.Errorf("%s is %w", r.source, err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		r.story.note("%s is cut short inside line %d", r.source, r.line)
+		r.cutShort()
 	case err != nil:
 		r.story.note("%s is damaged inside line %d (%v)", r.source, r.line, err)
 	}
@@ -132,10 +132,10 @@ func (t tree) read() ([]*story, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %s", printable(t.name), printable(err.Error()))
+		return nil, fmt.Errorf("read %s: %w", t.name, err)
 	}
 	if len(stories) == 0 {
-		return nil, fmt.Errorf("what %s holds is %w", printable(t.name), ErrNotSpark)
+		return nil, fmt.Errorf("what %s holds is %w", t.name, ErrNotSpark)
 	}
 	return stories, nil
 }

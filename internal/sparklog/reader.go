@@ -2,6 +2,7 @@ package sparklog
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 
 // Events put what matters first, and the JSON reader does not need a line to be whole.
 const maxLine = 4 << 20
+
+const eventStart = `{"Event":"Spark`
 
 // A reader turns the bytes of a log into a story. It tells the format line by line,
 // since a driver's output mixes JSON with plain text.
@@ -65,24 +68,32 @@ func (r *reader) endLine() {
 	}
 	if line[0] != '{' {
 		r.text(line)
-	} else if kind := gjson.Get(line, "Event").Str; hasAnyPrefix(kind, "SparkListener", "org.apache.spark.", "headroom.spark.") {
-		r.event(kind, line)
-	} else {
+		return
+	}
+	switch kind := gjson.Get(line, "Event").Str; {
+	case !hasAnyPrefix(kind, "SparkListener", "org.apache.spark.", "headroom.spark."):
 		r.structured(line)
+	case len(line) < maxLine && !strings.HasSuffix(strings.TrimSpace(line), "}"):
+		r.cutShort()
+	default:
+		r.event(kind, line)
 	}
 }
 
 // end reads what the last write left over. Half an event is dropped: its text may
 // stop just short of what would have classified it.
 func (r *reader) end() {
-	if bytes.HasPrefix(r.partial, []byte(`{"Event"`)) && !gjson.ValidBytes(r.partial) {
-		r.story.isSpark = r.story.isSpark || bytes.Contains(r.partial, []byte(`"SparkListener`))
-		r.story.note("%s is cut short inside line %d", r.source, r.line)
+	start := string(r.partial[:min(len(r.partial), len(eventStart))])
+	if start != "" && (r.story.events || strings.HasPrefix(eventStart, start)) && !json.Valid(r.partial) {
+		r.story.isSpark = r.story.isSpark || start == eventStart
+		r.cutShort()
 		r.partial = nil
 	}
 	r.endLine()
 	r.endRecord()
 }
+
+func (r *reader) cutShort() { r.story.note("%s is cut short inside line %d", r.source, r.line) }
 
 // snapshot returns the story as if the log ended with the last whole line.
 func (r *reader) snapshot() *story {

@@ -30,6 +30,8 @@ type record struct {
 	afterFrame bool
 	preamble   bool // the first line only names the task
 	completed  bool // a pod exited with 0
+	// quoted is how much more of a container's stderr YARN may be quoting.
+	quoted int
 	// unproven marks a line that a user may have printed, until frames follow it.
 	unproven bool
 }
@@ -77,7 +79,7 @@ func (r *reader) extendRecord(line string) {
 	c.lines++
 	endsTraceback := c.scan.inTraceback && line[0] != ' '
 	if c.scan.read(line) {
-		c.Evidence = r.evidence(c.scan.signature(), c.scan.evidence)
+		c.Evidence = r.evidence(c.scan.signature(), gist(c.scan.evidence))
 	} else if !c.scan.matched && (c.lines == 1 || c.lines == 2 && c.preamble || endsTraceback || strings.HasPrefix(trimmed, ": ")) {
 		// Python names its error last, and Py4J the JVM's after a colon.
 		c.Evidence = r.evidence(NoSignature, gist(trimmed))
@@ -92,6 +94,9 @@ func (r *reader) extendRecord(line string) {
 		c.task = t
 	}
 	r.story.local = r.story.local || c.ofTasks && strings.Contains(line, " executor driver): ")
+	if strings.Contains(line, "Last 4096 bytes of ") {
+		c.quoted = 4096
+	}
 	c.completed = c.completed || trimmed == "termination reason: Completed"
 	c.echo = c.echo || c.task == noTask && containsAny(line, echoes...)
 }
@@ -121,9 +126,10 @@ func (r *reader) endRecord() {
 			s.fail(f)
 		}
 	case jobFailure:
+		f.inDriver = c.scan.inDriver
 		s.failJob(f)
 	case lastWords:
-		f.inDriver = !c.ofTasks && !f.echo
+		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.echo
 		s.die(f)
 	case podStatus:
 		if f.inDriver = true; c.completed {
@@ -133,6 +139,7 @@ func (r *reader) endRecord() {
 		}
 	case aside:
 		if c.ofTasks {
+			f.inDriver = c.scan.inDriver
 			s.failJob(f)
 		} else if f.Signature.IsMemory() || f.Signature == Unfixable || f.Signature == Driver {
 			f.inDriver = f.task == noTask

@@ -75,6 +75,19 @@ func (t tree) readRolled(dir string, parts []part) (*story, error) {
 	return s, nil
 }
 
+// WholeLog returns the directory of a rolling event log for any of its files, and another path as it is.
+func WholeLog(name string) string {
+	dir, file := filepath.Dir(name), filepath.Base(name)
+	absolute, err := filepath.Abs(dir)
+	if err != nil || !strings.HasPrefix(filepath.Base(absolute), "eventlog_v2_") || !hasAnyPrefix(file, "events_", "appstatus_") {
+		return name
+	}
+	if _, err := os.Stat(name); err != nil {
+		return name
+	}
+	return dir
+}
+
 // FindEventLog returns the log of an application's last attempt in a local spark.eventLog.dir.
 func FindEventLog(dir, app string) (string, bool) {
 	entries, err := os.ReadDir(dir)
@@ -87,7 +100,7 @@ func FindEventLog(dir, app string) (string, bool) {
 	for _, entry := range entries {
 		stem, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), "eventlog_v2_"), ".")
 		attempt := unknown
-		if suffix, ours := strings.CutPrefix(stem, id+"_"); ours {
+		if suffix, ours := strings.CutPrefix(stem, id+"_"); ours && !strings.Contains(suffix, "_") {
 			attempt = number(suffix)
 		} else if stem == id {
 			attempt = 0

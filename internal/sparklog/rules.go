@@ -129,6 +129,8 @@ var inDriver = rule{Driver, []string{
 	`Exception in thread "main" java.lang.OutOfMemoryError`,
 	"User class threw exception: java.lang.OutOfMemoryError",
 	"executor driver)",
+	"Task serialization failed: java.lang.OutOfMemoryError",
+	"Exception while getting task result",
 	"container name: spark-kubernetes-driver",
 }}
 

@@ -85,13 +85,20 @@ func (s *scan) read(raw string) bool {
 	s.inMessage = found && !s.inTraceback
 	s.inDriver = s.inDriver || inDriver.find(line, limit) >= 0
 	for i, r := range rules {
-		if at := r.find(line, limit); at > maxEvidence-70 {
-			return s.take(i, line[at:])
-		} else if at >= 0 {
-			return s.take(i, line)
+		if at := r.find(line, limit); at >= 0 {
+			return s.take(i, around(line, at))
 		}
 	}
 	return false
+}
+
+// around drops whole words from the start of a line until a match falls within the length of evidence.
+func around(line string, at int) string {
+	from := at - (maxEvidence - 100)
+	if from <= 0 {
+		return line
+	}
+	return line[from+strings.IndexByte(line[from:at], ' ')+1:]
 }
 
 func (s *scan) take(rule int, evidence string) bool {

@@ -5,36 +5,6 @@ import (
 	"slices"
 )
 
-// A task is an index in a stage. Either may be unknown.
-type task struct{ stage, index int }
-
-const (
-	unknown = -1
-	// anyStage is where an executor was when its output does not say.
-	anyStage = -2
-)
-
-var noTask = task{unknown, unknown}
-
-// A fate is what became of a failure.
-type fate int
-
-const (
-	open    fate = iota
-	retried      // its task has since succeeded
-	past         // and so has a job
-)
-
-// A failure is one of a task, an executor, a job or the driver.
-type failure struct {
-	Evidence
-	task     task
-	inDriver bool
-	// echo marks a failure that only follows from others, as when a stopping context cancels a job.
-	echo bool
-	fate fate
-}
-
 // A story is what one log tells of an application. Its size is bounded.
 type story struct {
 	app, name string
@@ -49,6 +19,7 @@ type story struct {
 	// when a job that started after it succeeds: the application had caught it.
 	job, fatal *failure
 	lastJob    int // the highest job id so far
+	jobs       int // running
 	failedAt   int // lastJob at the latest failure that a later job would outlive
 
 	ended bool // the context stopped, which it also does after a failure
@@ -104,13 +75,16 @@ func (s *story) settle(match func(*failure) bool) (found bool) {
 	return found
 }
 
-func (s *story) startJob(id int) { s.lastJob = max(s.lastJob, id) }
+func (s *story) startJob(id int) { s.lastJob, s.jobs = max(s.lastJob, id), s.jobs+1 }
 
+func (s *story) endJob(id int) { s.lastJob, s.jobs = max(s.lastJob, id), max(0, s.jobs-1) }
+
+// finishJob ends a job that succeeded. While others run, an open failure may be theirs.
 func (s *story) finishJob(id int) {
-	s.startJob(id)
+	s.endJob(id)
 	outlives := id > s.failedAt
 	for i := range s.failures {
-		if f := &s.failures[i]; f.fate == retried || outlives && (s.job != nil || f.inDriver || f.task == noTask) {
+		if f := &s.failures[i]; f.fate == retried || outlives && (s.jobs == 0 || s.job != nil || f.inDriver) {
 			f.fate = past
 		}
 	}
@@ -119,17 +93,30 @@ func (s *story) finishJob(id int) {
 	}
 }
 
+// stop ends the context. A JVM that is going down may log no end for the job that it was running.
+func (s *story) stop() {
+	s.ended = true
+	if s.jobs == 0 && (s.lastJob != unknown || !s.events) {
+		return
+	}
+	for _, f := range slices.Backward(s.failures) {
+		if f.fate == open && f.task.stage >= 0 {
+			f.echo, f.task = true, noTask
+			s.failJob(f)
+			return
+		}
+	}
+}
+
 func (s *story) failJob(f failure) {
-	if s.failedAt = s.lastJob; s.job == nil || !f.echo {
+	if s.failedAt = s.lastJob; f.supersedes(s.job) {
 		s.job = &f
 	}
 }
 
-// die notes an exception that ended the driver. A driver's last words are often
-// repeated with less and less detail, so a later one has to say as much.
+// die notes an exception that ended the driver.
 func (s *story) die(f failure) {
-	s.failedAt = s.lastJob
-	if s.fatal == nil || f.Signature != NoSignature || s.fatal.Signature == NoSignature && !f.echo {
+	if s.failedAt = s.lastJob; f.supersedes(s.fatal) {
 		s.fatal = &f
 	}
 }

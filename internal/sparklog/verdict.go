@@ -61,7 +61,7 @@ func (t trial) ending(outcome Outcome) (failure, bool) {
 	switch {
 	case outcome == Succeeded:
 		return failure{}, false
-	case t.fatal != nil && t.fatal.Signature != NoSignature:
+	case t.fatal != nil && (t.fatal.Signature != NoSignature || t.fatal.task != noTask && t.fatal.supersedes(t.job)):
 		return *t.fatal, true
 	case t.job != nil && !t.job.echo: // whatever the driver threw next, it ran no job again
 		return *t.job, true
@@ -87,7 +87,7 @@ func (t trial) exit() failure {
 // explain looks behind an ending that does not speak for itself.
 func (t trial) explain(ending failure) failure {
 	vague := ending.Signature == JVM || ending.Signature == Unexplained
-	if !vague && ending.Signature != NoSignature {
+	if !vague && !ending.echo && ending.Signature != NoSignature {
 		return ending
 	}
 	// A driver out of memory loses its executors, its context and its Python, each with an error of its own.
@@ -123,35 +123,6 @@ func (t trial) worst(among func(failure) bool) (worst failure, found bool) {
 	return worst, found
 }
 
-// severity puts a limit above a lack of memory, since a JVM exits with 52 for both.
-func severity(f failure) int {
-	switch {
-	case f.Signature == Unfixable:
-		return 6
-	case f.starvesDriver() && f.Signature != JVM:
-		return 5
-	case f.Signature.IsMemory() && f.Signature != JVM:
-		return 4
-	}
-	return slices.Index([]Signature{NoSignature, Eviction, Unexplained, JVM}, f.Signature)
-}
-
-func (f failure) starvesDriver() bool {
-	return f.fate == open && (f.Signature == Driver || f.inDriver && (f.Signature.IsMemory() || f.Signature == Unfixable))
-}
-
-func (f failure) cause() Cause {
-	switch {
-	case f.Signature == Driver, f.Signature.IsMemory() && f.inDriver:
-		return DriverMemory
-	case f.Signature.IsMemory():
-		return ExecutorMemory
-	case f.Signature == Unexplained:
-		return Ambiguous
-	}
-	return Other
-}
-
 func (t trial) cite(f failure) Evidence {
 	if f.Signature.IsMemory() && (f.inDriver || t.local) {
 		f.Signature = Driver
@@ -165,6 +136,10 @@ func (t trial) background(evidence []Evidence) []Evidence {
 	slices.Reverse(failures)
 	slices.SortStableFunc(failures, func(a, b failure) int { return cmp.Compare(severity(b), severity(a)) })
 	for _, f := range failures {
+		// Spark calls an executor's OOM unrelated to a task that it had yet to start.
+		if f.Signature == Eviction && (failures[0].Signature.IsMemory() || failures[0].Signature == Unfixable) {
+			continue
+		}
 		e := t.cite(f)
 		if e.Signature != NoSignature && !slices.ContainsFunc(evidence, func(o Evidence) bool { return o.Signature == e.Signature }) {
 			evidence = append(evidence, e)

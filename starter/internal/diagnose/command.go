@@ -2,6 +2,7 @@
 package diagnose
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os/signal"
@@ -32,9 +33,12 @@ whatever the diagnosis, and 2 if a path holds no Spark log.`,
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		signal.Reset() // there is nothing to clean up, and no context ends a read of the terminal
 		var examiner sparklog.Examiner
-		for _, path := range paths {
+		for i, path := range paths { // a shell lists a rolling log's files one by one, and 10 before 2
+			paths[i] = sparklog.WholeLog(path)
+		}
+		for _, path := range slices.Compact(paths) {
 			if err := read(&examiner, path, cmd.InOrStdin()); err != nil {
-				return cli.BadInput(err)
+				return cli.BadInput(errors.New(cli.Plain(err.Error()))) // it may name a file out of an archive
 			}
 		}
 		r := newReport(examiner.Diagnoses())

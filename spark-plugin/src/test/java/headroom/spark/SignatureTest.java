@@ -71,7 +71,7 @@ class SignatureTest {
     String line = repeat("word ", 200) + HEAP_ERROR + repeat(" word", 200);
     String evidence = Signature.HEAP.evidence(line);
     assertEquals(300, evidence.length());
-    assertTrue(evidence.startsWith(HEAP_ERROR));
+    assertTrue(evidence.startsWith("word ") && evidence.contains(HEAP_ERROR));
   }
 
   @Test
