@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,6 +19,9 @@ import (
 const Unnamed = "unnamed"
 
 const maxLength = 100
+
+// placeholders tell no job from another. Airflow gives the last two to every job without a name.
+var placeholders = []string{"", "arrow-spark", "default-name"}
 
 const (
 	year  = `(?:19|20)\d\d`
@@ -49,7 +53,8 @@ var (
 		number(year + `(?:0[1-9]|1[0-2])[0-3]\d` + clock),
 		number(year + sep + `(?:0[1-9]|1[0-2]|w\d\d?|q[1-4])`),
 		number(`\d\d?:\d\d(?::\d\d)?` + zone),
-		word(`(?:run|attempt|try|retry|build|exec|execution|year|month|day|hour|hr|minute)(?:` + sep + `?(?:id|number))?[-_=:# ]*\d+`),
+		word(`(?:run|attempt|try|retry|build|exec|execution)(?:` + sep + `?(?:id|number))?[-_=:# ]*\d+`),
+		word(`(?:year|month|day|hour|hr|minute)=\d+`),
 		number(`\d{6,}(?:\.\d+)?`),
 	}
 )
@@ -67,7 +72,7 @@ func number(pattern string) *regexp.Regexp {
 // constant. Short numbers stay, since shard-3 and shard-4 are different jobs.
 func Of(names ...string) string {
 	for _, name := range names {
-		if constant := withoutVariables(strings.ToLower(name)); constant != "" {
+		if constant := withoutVariables(strings.ToLower(name)); !slices.Contains(placeholders, constant) {
 			return Literal(constant)
 		}
 	}

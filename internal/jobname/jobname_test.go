@@ -47,6 +47,7 @@ func TestIdentities(t *testing.T) {
 		"load 2026-W07":                             "load",
 		"load-shard-3-20260102":                     "load-shard-3",
 		"s3 to h2o, top 100":                        "s3-to-h2o-top-100",
+		"day-7 retention":                           "day-7-retention",
 		"defaced runner":                            "defaced-runner",
 		"com.example.Daily":                         "com-example-daily",
 		"'; DROP TABLE runs --":                     "drop-table-runs",
@@ -59,8 +60,8 @@ func TestIdentities(t *testing.T) {
 	}
 }
 
-func TestANameThatIsAllVariableGivesWayToTheNext(t *testing.T) {
-	if got := jobname.Of("20260102", "", "daily.py"); got != "daily-py" {
+func TestANameThatSaysNothingGivesWayToTheNext(t *testing.T) {
+	if got := jobname.Of("20260102", "", "arrow-spark", "daily.py"); got != "daily-py" {
 		t.Error(got)
 	}
 }

@@ -14,6 +14,9 @@ import (
 // Environment holds the variables that Spark's JVM will see.
 type Environment map[string]string
 
+// packagedDefaults is where system packages keep Spark's properties. Their /usr/bin/spark-submit is a wrapper that knows it.
+const packagedDefaults = "/etc/spark/conf/spark-defaults.conf"
+
 // sourceScript does what load-spark-env.sh does, and prints the result.
 const sourceScript = `set -a; . "$1" >/dev/null 2>&1; for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name}"; done`
 
@@ -25,6 +28,9 @@ func LoadEnvironment(ctx context.Context, sparkSubmit string) (Environment, erro
 		sparkSubmit = resolved
 	}
 	env["SPARK_HOME"] = cmp.Or(env["SPARK_HOME"], filepath.Dir(filepath.Dir(sparkSubmit)))
+	if isWrapper := !isFile(filepath.Join(env["SPARK_HOME"], "bin", "spark-class")); isWrapper && isFile(packagedDefaults) {
+		env["SPARK_CONF_DIR"] = cmp.Or(env["SPARK_CONF_DIR"], filepath.Dir(packagedDefaults))
+	}
 	env["SPARK_CONF_DIR"] = cmp.Or(env["SPARK_CONF_DIR"], filepath.Join(env["SPARK_HOME"], "conf"))
 	script := filepath.Join(env["SPARK_CONF_DIR"], "spark-env.sh")
 	if env["SPARK_ENV_LOADED"] != "" || !isFile(script) {

@@ -167,7 +167,7 @@ func TestDurations(t *testing.T) {
 }
 
 func TestSparkEnvIsFoundFromTheProgramAndSourced(t *testing.T) {
-	files{"spark/bin/spark-submit": "", "spark/conf/spark-env.sh": "echo noise\nSPARK_DRIVER_MEMORY=$((2*4))g\n"}.write(t)
+	files{"spark/bin/spark-submit": "", "spark/bin/spark-class": "", "spark/conf/spark-env.sh": "echo noise\nSPARK_DRIVER_MEMORY=$((2*4))g\n"}.write(t)
 	for _, name := range []string{"SPARK_HOME", "SPARK_CONF_DIR", "SPARK_ENV_LOADED"} {
 		t.Setenv(name, "")
 	}

@@ -122,6 +122,13 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		})
 	}
 
+	t.Run("a job that brings the plugin needs no jar", func(t *testing.T) {
+		j := p.job(t, ``, "--plugin-jar absent.jar -- -c spark.plugins=headroom.spark.MemoryRetryPlugin app.jar").ends("exit status 0", 1)
+		if j.stderr.Len() > 0 || strings.Contains(j.calls()[0], "--jars") || !j.run().Treatment.Plugin {
+			t.Errorf("it called %q, and said %q", j.calls()[0], &j.stderr)
+		}
+	})
+
 	for _, args := range []string{"", "--help", "--version", "--kill driver-1", "--status driver-1", "--novel x app.jar"} {
 		t.Run("passes "+args, func(t *testing.T) {
 			j := p.job(t, `exit 3`, "-- "+args).configure("broken").ends("exit status 3", 1)

@@ -48,6 +48,7 @@ func (p *plane) job(t *testing.T, script, args string) *job {
 	dir := t.TempDir()
 	j := &job{T: t, plane: p, name: jobname.Literal(t.Name())}
 	write(t, filepath.Join(dir, "spark", "bin", "spark-submit"), preamble+script+"\n")
+	write(t, filepath.Join(dir, "spark", "bin", "spark-class"), "")
 	var jar strings.Builder
 	archive := zip.NewWriter(&jar)
 	_, err := archive.Create("headroom/spark/MemoryRetryPlugin.class")

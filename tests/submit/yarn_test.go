@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -40,10 +42,15 @@ func (j *job) onYARN(state, settings string) *manager {
 	m.state.Store(state)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m.asked.Add(1)
-		if state := m.state.Load(); state == "" {
+		switch state, tag := m.state.Load(), r.FormValue("applicationTags"); {
+		case state != "" && path.Base(r.URL.Path) == m.app:
+			fmt.Fprintf(w, `{"app":{"id":%q,"memorySeconds":1234,%s}}`, m.app, state)
+		case state != "" && tag != "" && strings.Contains(strings.Join(j.calls(), " "), "spark.yarn.tags="+tag):
+			fmt.Fprintf(w, `{"apps":{"app":[{"id":%q,"applicationTags":%q,"memorySeconds":1234,%s}]}}`, m.app, tag, state)
+		case tag != "":
+			fmt.Fprint(w, `{"apps":{}}`)
+		default:
 			http.NotFound(w, r)
-		} else {
-			fmt.Fprintf(w, `{"apps":{"app":[{"id":%q,"applicationTags":%q,"memorySeconds":1234,%s}]}}`, m.app, r.FormValue("applicationTags"), state)
 		}
 	}))
 	j.Cleanup(server.Close)
@@ -71,6 +78,14 @@ func TestRerunsAskYARN(t *testing.T) {
 		if first := run.Attempts[0]; first.Outcome != wire.AppFailed || first.App != m.app || run.MBSeconds != 2*1234 {
 			t.Errorf("%+v", run)
 		}
+	})
+
+	t.Run("by its id where no tag fits", func(t *testing.T) {
+		j := p.job(t, `echo "26/01/02 03:04:05 INFO YarnClientImpl: Submitted application $APP" >&2; [ $n = 2 ] || driver_oom`,
+			"--rerun-safe -- --master yarn -c spark.yarn.tags=0,1,2,3,4,5,6,7,8,9 app.jar")
+		m := j.onYARN(finished, "")
+		j.Env = append(j.Env, "APP="+m.app)
+		j.ends("exit status 0", 2)
 	})
 
 	t.Run("and a signal ends the wait", func(t *testing.T) {

@@ -39,11 +39,17 @@ func (r *run) attempt(ctx context.Context, number int, scale wire.Scale) (a atte
 		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", heard.patience)
 	}
 
-	r.followLauncher(&a, heard)
-	if r.submission.Scheduler == wire.OnYARN {
-		r.followYARN(ctx, &a, tag, &heard.Examiner)
+	diagnosed := shielded(func() {
+		r.followLauncher(&a, heard)
+		if r.submission.Scheduler == wire.OnYARN {
+			r.followYARN(ctx, &a, tag, &heard.Examiner)
+		}
+		r.readEventLog(ctx, &a, &heard.Examiner)
+	})
+	if !diagnosed {
+		r.say("a defect in Headroom kept it from diagnosing this job; please report it, with the job's output")
+		a.Cause = ""
 	}
-	r.readEventLog(ctx, &a, &heard.Examiner)
 	span.SetAttributes(
 		attribute.Int("headroom.attempt", number), attribute.String("headroom.app", a.App),
 		attribute.Int("headroom.scale.driver", scale.Driver), attribute.Int("headroom.scale.executor", scale.Executor),
@@ -85,8 +91,9 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 	defer cancel()
 	app, read := a.App, make(chan bool, 1)
 	go func() {
+		var err error
 		path, found := sparklog.FindEventLog(dir, app)
-		read <- found && examiner.ReadPath(path) == nil
+		read <- found && shielded(func() { err = examiner.ReadPath(path) }) && err == nil
 	}()
 	select {
 	case ok := <-read:

@@ -80,6 +80,8 @@ func (r *run) findJar() wire.Obstacle {
 	self, _ := os.Executable() // without it, the working directory is tried
 	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, filepath.Join(filepath.Dir(self), sparkargs.PluginJar)))
 	switch {
+	case r.job.HasPlugin() && (err != nil || !r.job.Reaches(jar)):
+		return "" // the job has it from elsewhere
 	case err != nil:
 		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config", err)
 		return wire.JarUnusable

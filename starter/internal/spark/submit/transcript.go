@@ -36,7 +36,7 @@ type transcript struct {
 }
 
 func (t *transcript) listen(name string) io.WriteCloser {
-	return &stream{WriteCloser: t.Output(name), transcript: t}
+	return &stream{examiner: t.Output(name), transcript: t}
 }
 
 func (t *transcript) driverOutcome() wire.Outcome {
@@ -63,7 +63,8 @@ func (t *transcript) scan(text []byte, fresh int) {
 }
 
 type stream struct {
-	io.WriteCloser
+	examiner   io.WriteCloser
+	broken     bool
 	transcript *transcript
 	recent     []byte
 }
@@ -72,5 +73,11 @@ func (s *stream) Write(p []byte) (int, error) {
 	s.recent = append(s.recent, p...)
 	s.transcript.scan(s.recent, len(p))
 	s.recent = append(s.recent[:0], s.recent[max(0, len(s.recent)-overlap):]...)
-	return s.WriteCloser.Write(p)
+	s.broken = s.broken || !shielded(func() { _, _ = s.examiner.Write(p) }) // it never fails
+	return len(p), nil
+}
+
+func (s *stream) Close() error {
+	s.broken = s.broken || !shielded(func() { _ = s.examiner.Close() })
+	return nil
 }
