@@ -1,0 +1,180 @@
+package headroom.spark;
+
+import static headroom.spark.Failures.BUG;
+import static headroom.spark.Failures.HEAP_FULL;
+import static headroom.spark.Failures.JVM_OOM;
+import static headroom.spark.Failures.NO_THREADS;
+import static headroom.spark.Failures.exit;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+
+/** An OOM that ends an executor ends all its tasks, and each learns of it differently. */
+class BlameTest extends Timeline {
+  private static final String HEAP_LINE = "java.lang.OutOfMemoryError: Java heap space";
+
+  /** The thrower need not be the hog, and the last to be reported lost did not run alone. */
+  @Test
+  void allWhoSharedTheExecutorGetTheCheapRung() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(3);
+    executor.task(1).raise(HEAP_FULL);
+    pass(Duration.ofSeconds(30));
+    executor.task(0).raise(new IllegalStateException("Shutdown in progress"));
+    pass(Duration.ofSeconds(30));
+    executor.die(JVM_OOM);
+
+    assertMoves(
+        "1 climbs to double_cpus after heap",
+        "0 climbs to double_cpus after heap",
+        "2 climbs to double_cpus after heap");
+  }
+
+  @Test
+  void whenNoneReportsTheErrorTheExitStatusIsEnough() {
+    start();
+    submit(2);
+    join().die(JVM_OOM);
+    assertEquals("0@double_cpus 1@double_cpus", join().running());
+  }
+
+  @Test
+  void tasksOnOtherExecutorsAreNotBlamed() {
+    start();
+    ScriptedExecutor dying = join();
+    ScriptedExecutor healthy = join();
+    submit(4);
+    dying.task(0).raise(HEAP_FULL);
+    healthy.task(1).raise(BUG);
+    assertMoves("0 climbs to double_cpus after heap");
+  }
+
+  /** The neighbours see only status 52, which by itself would earn them a rung. */
+  @Test
+  void anErrorThatMemoryCannotFixEarnsNobodyAnything() {
+    start();
+    Future<Void> job = submit(3);
+    for (int failure = 0; failure < 4; failure++) {
+      ScriptedExecutor executor = join();
+      assertEquals("0 1 2", executor.running());
+      executor.task(0).raise(NO_THREADS);
+      executor.die(JVM_OOM);
+    }
+
+    assertAborted(job, "failed 4 times");
+    assertMoves();
+  }
+
+  /** It can take half a minute to exit, and would take each new attempt along. */
+  @Test
+  void nothingStartsOnAnExecutorThatIsDying() {
+    start();
+    ScriptedExecutor dying = join();
+    submit(2);
+    dying.task(0).raise(HEAP_FULL);
+    submit(1);
+    pass(Duration.ofSeconds(31));
+    assertEquals("1", dying.running());
+
+    ScriptedExecutor fresh = join();
+    assertEquals("0@double_cpus", fresh.running(0));
+    assertEquals("0", fresh.running(1));
+  }
+
+  /** Spark refills the cores before it has read why they came free. */
+  @Test
+  void aTaskThatStartedAfterTheErrorIsNotBlamedForIt() {
+    start(ONE_CORE);
+    ScriptedExecutor dying = join();
+    submit(2);
+    dying.task(0).raise(HEAP_FULL);
+    dying.die(JVM_OOM);
+
+    assertMoves("0 climbs to 2x after heap");
+    assertEquals("1", join().running());
+  }
+
+  @Test
+  void aRetryThatFollowsAnotherOntoADyingExecutorKeepsItsRung() {
+    start(ONE_CORE);
+    submit(2);
+    join().die(JVM_OOM);
+    join().die(JVM_OOM);
+    ScriptedExecutor dying = grant("2g");
+    dying.task(0).raise(HEAP_FULL);
+    dying.die(JVM_OOM);
+
+    assertEquals("2g=1 3g=1", requested());
+  }
+
+  @Test
+  void anExecutorThatOutlivesItsErrorIsUsedAgain() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(2);
+    executor.task(0).raise(HEAP_FULL);
+    pass(Tenancy.DYING.plusSeconds(1));
+    assertEquals("0@double_cpus 1", executor.running());
+  }
+
+  /** That setting leaves a JVM that may be damaged, so it is for the user alone to choose. */
+  @Test
+  void anExecutorThatIsToldToSurviveErrorsTakesTheRetryAtOnce() {
+    start("executor.killOnFatalError.depth=0");
+    ScriptedExecutor executor = join();
+    submit(2);
+    executor.task(0).raise(HEAP_FULL);
+    assertEquals("0@double_cpus 1", executor.running());
+  }
+
+  @Test
+  void anErrorIsFoundBeneathItsWrappers() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(2);
+    executor.task(0).raise(new IOException("cannot write", new RuntimeException(HEAP_FULL)));
+
+    assertMoves("0 climbs to double_cpus after heap");
+    assertEquals("1", executor.running());
+  }
+
+  /** On YARN a full heap ends in status 143 with no exception, just as an eviction does. */
+  @Test
+  void anExecutorsLastWordsMakeItsKillEvidenceOfMemory() {
+    start();
+    submit(1);
+    ScriptedExecutor executor = join();
+    plugin.receive(new String[] {executor.id, HEAP_LINE});
+    executor.die(exit(143));
+
+    assertMoves("0 climbs to 2x after heap");
+    assertEquals(HEAP_LINE, driver.events(Escalation.class).get(0).evidence);
+  }
+
+  @Test
+  void lastWordsSpeakOnlyForTheirOwnExecutor() {
+    start();
+    submit(1);
+    ScriptedExecutor executor = join();
+    plugin.receive(new String[] {join().id, HEAP_LINE});
+    plugin.receive(new String[] {"unknown", HEAP_LINE});
+    plugin.receive("something else");
+    executor.die(exit(143));
+
+    assertMoves("0 stays at base: nothing shows that it ran out of memory");
+  }
+
+  @Test
+  void lastWordsOfALimitThatMemoryCannotMoveEarnNotEvenCpus() {
+    start();
+    submit(2);
+    ScriptedExecutor executor = join();
+    plugin.receive(new String[] {executor.id, "java.lang.OutOfMemoryError: Metaspace"});
+    executor.die(exit(143));
+    assertMoves();
+  }
+}
