@@ -29,9 +29,8 @@ func TestYARN(t *testing.T) {
 	}
 
 	t.Run("exit 143 earns a larger executor for a heap OOM, but not for two evictions", func(t *testing.T) {
-		const evictions = 2
-		j := start(t, true, spark.Workload{Kind: spark.Hostage, Attempts: evictions, Memory: 320, Tasks: 1},
-			conf{"spark.executor.maxNumFailures": "10"})
+		const evictions = 2 // With the OOM that makes three lost executors, which would fail a stock job.
+		j := start(t, true, spark.Workload{Kind: spark.Hostage, Attempts: evictions, Memory: 320, Tasks: 1}, nil)
 		for i := range evictions {
 			stack.Check(t, j.Await(j.ctx, "the task waits to be evicted", func() bool { return len(j.Hostages()) > i }))
 			// This is the call with which the agent evicts.
@@ -56,9 +55,10 @@ func TestYARN(t *testing.T) {
 	})
 
 	t.Run("no executor over YARN's maximum is asked for, in client mode", func(t *testing.T) {
-		j := start(t, false, spark.Workload{Kind: spark.Skew, Memory: 560, Tasks: 1}, conf{"spark.task.maxFailures": "1"})
+		j := start(t, false, spark.Workload{Kind: spark.Skew, Memory: 560, Tasks: 1}, conf{"spark.task.maxFailures": "3"})
 		e := j.wait()
 		standsStill("over the limit of 1280 MiB")(t, e)
+		e.expectFailure("failed 3 times") // and not over its four lost executors
 		e.expectSizes("2x")
 		if strings.Contains(e.Output, "InvalidResourceRequest") {
 			t.Error("YARN refused a request")

@@ -15,7 +15,10 @@ import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 /** The driver's side: it hooks the scheduler, or says why not. */
 final class Installer implements DriverPlugin {
   private final LongSupplier nanoTime;
+  private final FailureLimit failureLimit = new FailureLimit();
   private SparkContext sc;
+  private Settings settings;
+  private String whyDeclined;
   private volatile Retries retries;
 
   Installer(LongSupplier nanoTime) {
@@ -25,6 +28,17 @@ final class Installer implements DriverPlugin {
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
     sc = context;
+    attempt(
+        () -> {
+          if (Settings.isEnabled(sc.conf())) {
+            checkVersion(sc.version());
+            Internals.checkOverrides(RetryingTaskSet.class);
+            Internals.checkOverrides(OpenProfiles.class);
+            Internals.checkOverrides(DemandListener.class);
+            settings = new Settings(sc);
+            failureLimit.allowOneLadder(sc);
+          }
+        });
     return Collections.emptyMap();
   }
 
@@ -32,29 +46,35 @@ final class Installer implements DriverPlugin {
   @Override
   public void registerMetrics(String appId, PluginContext plugin) {
     Journal journal = new Journal(sc);
+    if (settings != null) {
+      attempt(() -> journal.installed(install(journal)));
+    }
+    if (whyDeclined != null) {
+      journal.declined(whyDeclined);
+    }
+  }
+
+  /** An exception from a plugin would fail the job. */
+  private void attempt(Runnable step) {
     try {
-      if (Settings.isEnabled(sc.conf())) {
-        journal.installed(install(journal));
+      if (whyDeclined == null) {
+        step.run();
       }
     } catch (Declined e) {
-      journal.declined(e.getMessage());
+      whyDeclined = e.getMessage();
     } catch (RuntimeException | LinkageError e) {
-      journal.declined("this Spark's internals differ: " + e);
+      whyDeclined = "this Spark's internals differ: " + e;
     }
   }
 
   /** Each hook changes nothing without the last, so a failure halfway leaves Spark as it was. */
   private List<Rung> install(Journal journal) {
-    checkVersion(sc.version());
     TaskSchedulerImpl scheduler = (TaskSchedulerImpl) sc.taskScheduler();
     if (!(scheduler.backend() instanceof CoarseGrainedSchedulerBackend)) {
       throw new Declined("master " + sc.master() + " has no executors; raise spark.driver.memory");
     }
-    Internals.checkOverrides(RetryingTaskSet.class);
-    Retries created = new Retries(scheduler, new Settings(sc), journal, nanoTime);
+    Retries created = new Retries(scheduler, settings, journal, failureLimit, nanoTime);
     if (sc.executorAllocationManager().isDefined()) {
-      Internals.checkOverrides(OpenProfiles.class);
-      Internals.checkOverrides(DemandListener.class);
       OpenProfiles.install(sc, created.demand);
       DemandListener.install(sc, sc.executorAllocationManager().get(), created.demand);
     }

@@ -1,6 +1,8 @@
 package headroom.spark;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -72,11 +74,18 @@ final class Placement {
       }
       wanted |= task.isPresent();
     }
-    if (wanted && executor.reservedBy == null && reserved.size() < held.countOnCpuRungs()) {
+    if (wanted && executor.reservedBy == null) {
+      reserve(executor);
+    }
+    return OptionalInt.empty();
+  }
+
+  private void reserve(Tenancy executor) {
+    new ArrayList<>(reserved).stream().filter(Tenancy::isDoomed).forEach(this::unreserve);
+    if (reserved.size() < held.countOnCpuRungs()) {
       executor.reservedBy = this;
       reserved.addLast(executor);
     }
-    return OptionalInt.empty();
   }
 
   /** A barrier stage picks all its places before any is in the ledger, so it shuns retries. */
@@ -107,7 +116,7 @@ final class Placement {
     if (stageIsRunning || held.profiles().stream().anyMatch(retries.ledger::isRunning)) {
       stalledSince = now;
     }
-    return now - stalledSince > retries.settings.executorWait.toNanos()
+    return Duration.ofNanos(now - stalledSince).compareTo(retries.settings.executorWait) > 0
         ? releaseAll()
         : Collections.emptyList();
   }

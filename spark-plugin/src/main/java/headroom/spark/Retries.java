@@ -10,6 +10,7 @@ final class Retries {
   final TaskSchedulerImpl scheduler;
   final Settings settings;
   final Journal journal;
+  final FailureLimit failureLimit;
   final LongSupplier nanoTime;
   final Demand demand;
   final Profiles profiles;
@@ -19,10 +20,16 @@ final class Retries {
 
   private boolean faulted;
 
-  Retries(TaskSchedulerImpl scheduler, Settings settings, Journal journal, LongSupplier nanoTime) {
+  Retries(
+      TaskSchedulerImpl scheduler,
+      Settings settings,
+      Journal journal,
+      FailureLimit failureLimit,
+      LongSupplier nanoTime) {
     this.scheduler = scheduler;
     this.settings = settings;
     this.journal = journal;
+    this.failureLimit = failureLimit;
     this.nanoTime = nanoTime;
     demand = new Demand(settings);
     profiles = new Profiles(scheduler.sc(), settings, demand);

@@ -66,10 +66,13 @@ final class StageRetries {
     }
     Option<TaskSetExcludelist> excluded = set.taskSetExcludelistHelperOpt();
     Tenancy executor = retries.ledger.offered(executorId);
+    // No other large executor would come in place of one that is excluded.
+    boolean large = retries.demand.isLarge(executor.profileId);
     return placement.takeRetry(
         executor,
         index ->
-            excluded.isEmpty()
+            large
+                || excluded.isEmpty()
                 || !excluded.get().isNodeExcludedForTask(host, index)
                     && !excluded.get().isExecutorExcludedForTask(executorId, index));
   }
@@ -147,19 +150,22 @@ final class StageRetries {
             && !set.successful()[attempt.index]
             && escalator.climb(attempt, new Failure(taskId, attempt.executor, symptom));
     if (free) {
-      pardonStages(reason, attempt.executor);
+      pardon(reason, attempt.executor);
     }
     TaskFailedReason labelled =
         retries.labels.explain(reason, symptom, attempt, escalator.profile(attempt.index));
     return new Verdict(labelled, free ? OptionalInt.of(attempt.index) : OptionalInt.empty());
   }
 
-  private void pardonStages(TaskFailedReason reason, Tenancy executor) {
-    boolean dies = executor.isDoomed() || reason instanceof ExecutorLostFailure;
-    if (reason instanceof FetchFailed || dies && !executor.pardoned) {
+  /** A climb can cost an executor and, through its shuffle files, an attempt of some stage. */
+  private void pardon(TaskFailedReason reason, Tenancy executor) {
+    if (!executor.pardoned && (executor.isDoomed() || reason instanceof ExecutorLostFailure)) {
+      executor.pardoned = true;
+      retries.failureLimit.pardon();
+      retries.climbs.pardon();
+    } else if (reason instanceof FetchFailed) {
       retries.climbs.pardon();
     }
-    executor.pardoned |= dies;
   }
 
   /** Puts the retries that have waited too long back, on a lower rung. */
