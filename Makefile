@@ -1,5 +1,5 @@
-# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, qemu and apt.
-# It installs its other tools under bin/tools, and Hadoop's jars and a kernel in your cache.
+# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, Python 3 with pip, qemu and apt.
+# It installs its other tools under bin/tools, and Hadoop, Spark and a kernel in your cache.
 
 export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/bin/tools
@@ -11,17 +11,19 @@ export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
 HADOOP_MATRIX := 3.3.6 3.5.0
+SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 
 # These start real clusters, or a virtual machine, so they run one package at a time.
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e
+SPARK_TESTS := ./tests/spark ./tests/submit
 VM_TESTS := ./tests/vm
-OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(VM_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
+OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
 
 MAVEN := mvn --batch-mode --no-transfer-progress --file spark-plugin/pom.xml
 
-.PHONY: build plugin test test-plugin test-unit test-vm test-cluster test-matrix lint cross bench tools clean
+.PHONY: build plugin test test-plugin test-unit test-vm test-cluster test-spark test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
@@ -32,7 +34,7 @@ bin/headroom-spark.jar: spark-plugin/pom.xml $(shell find spark-plugin/src/main)
 	$(MAVEN) --quiet -Dmaven.test.skip package
 	mkdir -p bin && cp spark-plugin/target/headroom-spark.jar $@.new && mv $@.new $@
 
-test: test-plugin test-unit test-vm test-cluster
+test: test-plugin test-unit test-vm test-cluster test-spark
 
 # The formatter (`mvn fmt:format` mends), the linter, javac's warnings and the unit tests.
 test-plugin:
@@ -49,7 +51,13 @@ test-vm:
 test-cluster: tools
 	$(GO_TEST) -p 1 -parallel 4 $(CLUSTER_TESTS)
 
-test-matrix: tools
+test-spark: tools plugin
+	$(GO_TEST) -p 1 -parallel 3 $(SPARK_TESTS)
+
+test-matrix: tools plugin
+	for version in $(SPARK_MATRIX); do \
+		echo "Spark $$version"; HEADROOM_SPARK_VERSION=$$version $(GO_TEST) -parallel 3 ./tests/spark -every-job || exit; \
+	done
 	for version in $(HADOOP_MATRIX); do \
 		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \
 	done
