@@ -56,7 +56,7 @@ func glob(t testing.TB, pattern string) []string {
 func gzipped(data []byte) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	w.Write(data)
+	_, _ = w.Write(data) // a buffer takes all
 	w.Close()
 	return packed.String()
 }
@@ -88,6 +88,22 @@ func TestRealRuns(t *testing.T) {
 		if diff := cmp.Diff([]string{c.events, c.output, c.all}, got); diff != "" {
 			t.Errorf("%s, from events, output and all (-want +got):\n%s", c.run, diff)
 		}
+	}
+}
+
+// This run was on a real YARN, in cluster mode, which gave up after three executors had exited with 143.
+func TestARealRunOnYARN(t *testing.T) {
+	const dir = "testdata/3.5-yarn-cluster/"
+	for want, paths := range map[string][]string{
+		ofAKill: {dir + "launcher.log.gz"},
+		ofHeap:  {dir + "launcher.log.gz", dir + "container-3"},
+	} {
+		if got := verdict(diagnosePaths(t, paths...)); got != want {
+			t.Errorf("%s: got %q, want %q", paths, got, want)
+		}
+	}
+	if d := diagnosePaths(t, dir+"container-1"); verdict(d) != ofHeap || d.App != "application_1798224417232_0002" {
+		t.Errorf("from the driver's container: got %+v", d)
 	}
 }
 

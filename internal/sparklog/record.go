@@ -38,10 +38,10 @@ type record struct {
 
 const shutDown = "SparkContext was shut down"
 
-var echoes = []string{
-	shutDown, "SparkContext has been shutdown", "on a stopped SparkContext", "Master removed our application: FAILED",
-	"Max number of executor failures", "resubmitted for the maximum allowable number of times",
-}
+var (
+	tooManyLost = []string{"Max number of executor failures", "Master removed our application: FAILED", "resubmitted for the maximum allowable number of times"}
+	echoes      = append([]string{shutDown, "SparkContext has been shutdown", "on a stopped SparkContext"}, tooManyLost...)
+)
 
 var taskName = regexp.MustCompile(`^task (\d+)\.\d+ in stage (\d+)\.`)
 

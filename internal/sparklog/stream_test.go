@@ -3,7 +3,6 @@ package sparklog
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ func TestLiveOutputReadsLikeAFileHoweverItIsSplitOrWatched(t *testing.T) {
 		w := e.Output("log0")
 		defer w.Close()
 		for chunk := range slices.Chunk(data, 7) {
-			w.Write(chunk)
+			write(t, w, string(chunk))
 		}
 	})
 	for range 100 {
@@ -58,11 +57,11 @@ func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
 		var e Examiner
 		before := liveHeap()
 		w := e.Output(name)
-		io.WriteString(w, lost(0, 0, ordinary))
+		write(t, w, lost(0, 0, ordinary))
 		for i := range c.times {
-			io.WriteString(w, c.piece(i))
+			write(t, w, c.piece(i))
 		}
-		io.WriteString(w, "\n"+diesOfJob(abortText(0, 7, heap)))
+		write(t, w, "\n"+diesOfJob(abortText(0, 7, heap)))
 		if grown := liveHeap() - before; grown > c.limit {
 			t.Errorf("%s: holds %d bytes", name, grown)
 		}

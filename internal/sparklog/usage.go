@@ -126,5 +126,5 @@ func (u *usage) mbSeconds() (executors, driver float64) {
 	if u.start > 0 {
 		driver = float64(u.now-u.start) * u.driver.charge()
 	}
-	return executors / 1000, driver / 1000
+	return max(0, executors/1000), max(0, driver/1000)
 }

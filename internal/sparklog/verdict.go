@@ -29,7 +29,7 @@ func diagnose(stories []*story, status *int) Diagnosis {
 		culprit = t.explain(ending)
 		culprit.inDriver = culprit.inDriver || t.local
 		d.Cause, d.Signature = culprit.cause(), t.cite(culprit).Signature
-		d.Evidence = slices.Compact([]Evidence{t.cite(culprit), t.cite(ending)})
+		d.Evidence = slices.CompactFunc([]Evidence{t.cite(culprit), t.cite(ending)}, func(a, b Evidence) bool { return a.Text == b.Text })
 	}
 	d.Evidence = t.background(d.Evidence)
 	d.Advice, d.Setting = t.advise(d, culprit)
@@ -109,6 +109,9 @@ func (t trial) explain(ending failure) failure {
 	})
 	if found && severity(f) > severity(ending) {
 		return f
+	}
+	if t.name == "" && containsAny(ending.Text, tooManyLost...) { // a launcher's output, which tells no more
+		ending.Signature = Unexplained
 	}
 	return ending
 }
