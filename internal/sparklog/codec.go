@@ -57,11 +57,18 @@ func decompress(file io.Reader) (plain io.Reader, release func(), err error) {
 			file = bzip2.NewReader(file)
 		case strings.HasPrefix(start, "PK\x03\x04"), len(start) == 262 && strings.HasSuffix(start, "ustar"):
 			return nil, release, errArchive
+		case isBinary(start):
+			return nil, release, ErrNotSpark
 		default:
 			return file, release, nil
 		}
 	}
 	return file, release, nil
+}
+
+// isBinary allows for UTF-16, and for the hole that logrotate's copytruncate leaves.
+func isBinary(start string) bool {
+	return !hasAnyPrefix(start, "\xff\xfe", "\xfe\xff") && strings.Contains(strings.Trim(start, "\x00"), "\x00")
 }
 
 type failing struct{ err error }

@@ -34,6 +34,8 @@ var cues = []cue{
 	{"Exception in task ", (*reader).taskThrew},
 	{" times; aborting job", (*reader).aborted},
 	{"Lost executor ", opens(executorLoss)},
+	{"ExecutorLostFailure (", opens(executorLoss)},
+	{"Requesting driver to remove executor ", opens(executorLoss)},
 	{"Container killed by YARN ", opens(executorLoss)},
 	{"Container from a bad node", opens(executorLoss)},
 	{"RECEIVED SIGNAL TERM", (*reader).terminated},

@@ -62,6 +62,8 @@ func TestAnEventLogIsJudgedByWhatEndedTheApplication(t *testing.T) {
 		{"a bug after a caught failure", oomAbort + jobStart(1) + jobEnd(1, abortText(1, 0, ordinary)), ofABug},
 		{"a stop with no end for a job that was running out", oom + taskEnd(0, 3, ordinary), ofHeap},
 		{"a failure of a task that was no longer needed", jobStart(0) + jobEnd(0, "") + taskEnd(0, 7, heap), healthy},
+		{"a job's failure that lacks its reason", oom + jobEnd(0, "Job aborted due to stage failure: Task 7 in stage 0.0 failed 4 times"), ofHeap},
+		{"a job's failure too long to read", oom + jobEnd(0, strings.Repeat("x", maxLine)), ofHeap},
 		{"a stop in mid-job", jobStart(0) + jobEnd(0, "Job 0 cancelled because "+shutDown), ofABug},
 		{"fetches from an executor that YARN killed", removed(2, 9, "Container killed by YARN for exceeding physical memory limits.") + jobEnd(0, fetchAbort), "failed executor_memory container spark.executor.memoryOverhead"},
 		{"fetches from an executor that was preempted", removed(2, 9, "Container 2 was preempted.") + jobEnd(0, fetchAbort), ofAKill},

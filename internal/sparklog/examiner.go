@@ -64,7 +64,8 @@ func (s stream) Write(data []byte) (int, error) {
 func (s stream) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reader.end()
+	s.reader.drain()
+	s.reader.endRecord()
 	return nil
 }
 

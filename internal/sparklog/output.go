@@ -104,27 +104,29 @@ func (r *reader) thrown(line, entry string) bool {
 }
 
 func (r *reader) learnRole(line string) {
-	start := head(line, 160)
-	if containsAny(start, "DAGScheduler", "TaskSetManager", "SparkContext:", "ApplicationMaster:") {
+	switch start := head(line, 160); {
+	case containsAny(start, "DAGScheduler", "TaskSetManager", "SparkContext:", "ApplicationMaster:"):
 		r.role = driverRole
-	} else if containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker") && !r.story.local {
+	case !r.story.local && containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker"),
+		r.role == anyone && strings.Contains(start, "SparkUncaughtExceptionHandler"): // drivers install none
 		r.role = executorRole
 	}
 }
 
 var sparkLoggers = regexp.MustCompile(`\b(org\.apache\.spark\.|(Spark(Context|Env|Submit|UncaughtExceptionHandler)|DAGScheduler|TaskSetManager|TaskSchedulerImpl|` +
-	`Yarn(Cluster)?Scheduler|YarnAllocator|\w*CoarseGrainedExecutorBackend|BlockManager(Info|Master)|LoggingPodStatusWatcherImpl)\b)`)
+	`Yarn(Cluster)?Scheduler|\w+SchedulerBackend|HeartbeatReceiver|YarnAllocator|\w*CoarseGrainedExecutorBackend|BlockManager(Info|Master)|LoggingPodStatusWatcherImpl)\b)`)
 
 // isSparks reports whether only a Spark application would have written a line.
 // Source code and prose merely mention Spark.
 func isSparks(line string, isEntry bool) bool {
 	if isEntry {
 		start := head(line, 200)
-		return containsAny(start, "Spark", "spark", "Scheduler", "Manager", "Executor", "Yarn", "PodStatus") && sparkLoggers.MatchString(start) ||
+		return containsAny(start, "Spark", "spark", "Scheduler", "Manager", "Executor", "Yarn", "Heartbeat", "PodStatus") && sparkLoggers.MatchString(start) ||
 			containsAny(start, "Application report for application_", "Set SPARK_LOCAL_IP", " in stage ") && containsAny(start, "Client", "Utils", "(TID ")
 	}
 	return hasAnyPrefix(line,
 		"at org.apache.spark.", `Exception in thread "main" org.apache.spark.`, "org.apache.spark.SparkException: ", "py4j.protocol.Py4JJavaError: ",
+		"ExecutorLostFailure (executor ", "Job aborted due to stage failure: ", "Application application_",
 		"Spark Executor Command: ", "Using Spark's default log4j", "Setting default log level to ",
 	) || isNotice(line) || strings.HasPrefix(line, `File "`) && strings.Contains(line, "/pyspark/")
 }

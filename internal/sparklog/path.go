@@ -90,14 +90,16 @@ func (r *reader) consume(name string, file io.Reader) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, errArchive):
+	case errors.Is(err, errArchive), errors.Is(err, ErrNotSpark):
 		return fmt.Errorf("%s is %w", r.source, err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		r.cutShort()
 	case err != nil:
 		r.story.note("%s is damaged inside line %d (%v)", r.source, r.line, err)
 	}
-	r.end()
+	r.drain()
+	r.record.unproven = false // a JVM that dies of an error may not get to its frames
+	r.endRecord()
 	return nil
 }
 

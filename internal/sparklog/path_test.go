@@ -55,6 +55,16 @@ func TestACompactedPartStandsForAllBeforeIt(t *testing.T) {
 	}
 }
 
+func TestADamagedPartDoesNotCostTheOthers(t *testing.T) {
+	d := diagnosePaths(t, directory(t, map[string]string{
+		rolling + "events_1_" + app: "\x01\x00\x01",
+		rolling + "events_2_" + app: jobEnd(0, abortText(0, 7, heap)) + appEnd,
+	}))
+	if verdict(d) != ofHeap || d.App != app || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "damaged") {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestARollingLogThatHasJustBegunIsNoError(t *testing.T) {
 	d := diagnosePaths(t, directory(t, map[string]string{rolling + "events_1_" + app + ".zstd": ""}))
 	if verdict(d) != "unknown none none" || d.App != app || len(d.Notes) != 1 {
@@ -88,6 +98,7 @@ func TestWhatIsNoSparkLogIsRefusedByName(t *testing.T) {
 		"namenode.log":     entry("INFO org.apache.hadoop.hdfs.server.blockmanagement.BlockManager: Total number of blocks = 7"),
 		"audit.json":       `{"Event":"login"}` + "\n" + `{"level":"INFO","msg":"started"}` + "\n",
 		"picture.png":      "\x89PNG\r\n\x1a\n\x00\x00",
+		"Job.class":        "\xca\xfe\xba\xbe\x00\x004\n" + started,
 		"rows.csv.gz":      gzipped([]byte("a,b\n1,2\n")),
 		"broken.gz":        "\x1f\x8bnot really",
 		"logs.tar.gz":      gzipped(tarball.Bytes()),

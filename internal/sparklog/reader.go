@@ -80,9 +80,9 @@ func (r *reader) endLine() {
 	}
 }
 
-// end reads what the last write left over. Half an event is dropped: its text may
+// drain reads what the last write left over. Half an event is dropped: its text may
 // stop just short of what would have classified it.
-func (r *reader) end() {
+func (r *reader) drain() {
 	start := string(r.partial[:min(len(r.partial), len(eventStart))])
 	if start != "" && (r.story.events || strings.HasPrefix(eventStart, start)) && !json.Valid(r.partial) {
 		r.story.isSpark = r.story.isSpark || start == eventStart
@@ -90,7 +90,6 @@ func (r *reader) end() {
 		r.partial = nil
 	}
 	r.endLine()
-	r.endRecord()
 }
 
 func (r *reader) cutShort() { r.story.note("%s is cut short inside line %d", r.source, r.line) }

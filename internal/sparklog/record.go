@@ -43,6 +43,9 @@ var (
 	echoes      = append([]string{shutDown, "SparkContext has been shutdown", "on a stopped SparkContext"}, tooManyLost...)
 )
 
+// hasNoReason matches a job's failure that was cut off before its reason.
+var hasNoReason = regexp.MustCompile(`^a job failed$|failed \d+ times[,.]?$`)
+
 var taskName = regexp.MustCompile(`^task (\d+)\.\d+ in stage (\d+)\.`)
 
 // taskAfter parses the task that follows a verb, as in "Lost task 7.3 in stage 3.0".
@@ -127,6 +130,7 @@ func (r *reader) endRecord() {
 		}
 	case jobFailure:
 		f.inDriver = c.scan.inDriver
+		f.echo = f.echo || f.Signature == NoSignature && hasNoReason.MatchString(f.Text)
 		s.failJob(f)
 	case lastWords:
 		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.echo

@@ -2,6 +2,7 @@ package sparklog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -60,7 +61,9 @@ func (t tree) readRolled(dir string, parts []part) (*story, error) {
 		}
 		err = r.consume(filepath.Join(t.name, p.name), file)
 		file.Close()
-		if err != nil {
+		if errors.Is(err, ErrNotSpark) {
+			r.story.note("%s is damaged from its start", r.source)
+		} else if err != nil {
 			return nil, err
 		}
 	}

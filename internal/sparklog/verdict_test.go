@@ -138,3 +138,17 @@ func TestARecoveredApplicationStillShowsItsOOM(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestAFewPastedLinesAreEnough(t *testing.T) {
+	for log, want := range map[string]Cause{
+		exit(52): ExecutorMemory,
+		"Application application_1_0001 failed 2 times due to AM Container for appattempt_1_0001_000002 exited with  exitCode: -104": DriverMemory,
+		entry("WARN YarnSchedulerBackend$YarnSchedulerEndpoint: Requesting driver to remove executor 2 for reason Exit status: 137"): Ambiguous,
+		entry("ERROR SparkUncaughtExceptionHandler: Uncaught exception in thread Thread[dispatcher-Executor,5,main]") + heapError:    ExecutorMemory,
+		started + heapError: DriverMemory,
+	} {
+		if got := examine(t, log).Diagnosis().Cause; got != want {
+			t.Errorf("got %s, want %s, from %s", got, want, log)
+		}
+	}
+}
