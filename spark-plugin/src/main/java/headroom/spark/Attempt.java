@@ -19,8 +19,10 @@ final class Attempt {
 
   long sharedUntil;
 
-  /** Whether nothing else can have taken the memory when it ended. Unknown until then. */
-  Boolean ranAlone;
+  /** Whether it is settled that nothing else can have taken the memory, and if so, the answer. */
+  boolean judged;
+
+  boolean ranAlone;
 
   Attempt(int index, RetryProfile profile, Tenancy executor, double cpus) {
     this.index = index;

@@ -3,6 +3,7 @@ package headroom.spark;
 import java.lang.reflect.Field;
 import org.apache.spark.ExecutorAllocationManager;
 import org.apache.spark.SparkContext;
+import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.scheduler.SparkListenerResourceProfileAdded;
 
 /**
@@ -33,6 +34,8 @@ final class DemandListener extends ExecutorAllocationManager.ExecutorAllocationL
         Internals.field(
             ExecutorAllocationManager.class, "listener", DemandListener.class.getSuperclass());
     DemandListener listener = new DemandListener(sc, manager, demand);
+    // It runs outside the fuse, so what it calls must link now.
+    listener.pendingTasksPerResourceProfile(ResourceProfile.DEFAULT_RESOURCE_PROFILE_ID());
     ExecutorAllocationManager.ExecutorAllocationListener stock = manager.listener();
     sc.listenerBus().addToManagementQueue(listener);
     synchronized (manager) {

@@ -31,7 +31,7 @@ final class Escalator {
   }
 
   /** Takes a failure for memory, and tells whether it is free of charge. */
-  boolean climb(Attempt attempt, Failure failure) {
+  boolean climbsForFree(Attempt attempt, Failure failure) {
     Climb climb = byPartition.computeIfAbsent(partition(attempt.index), p -> new Climb());
     climb.failure = failure;
     Rung from = attempt.profile.rung;

@@ -6,9 +6,11 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 
 /** The pending retries of one task set, by profile and in order of arrival. Nothing scans them. */
 final class HeldTasks {
@@ -52,13 +54,16 @@ final class HeldTasks {
     return queues.keySet();
   }
 
-  Set<Integer> of(RetryProfile profile) {
-    return queues.get(profile);
+  OptionalInt first(RetryProfile profile, IntPredicate eligible) {
+    return queues.get(profile).stream().mapToInt(Integer::intValue).filter(eligible).findFirst();
   }
 
   /** Counts those that wait for room on the stage's own executors. */
   int countOnCpuRungs() {
-    return profiles().stream().filter(p -> !p.rung.isLarge()).mapToInt(p -> of(p).size()).sum();
+    return profiles().stream()
+        .filter(p -> !p.rung.isLarge())
+        .mapToInt(p -> queues.get(p).size())
+        .sum();
   }
 
   List<Integer> all() {

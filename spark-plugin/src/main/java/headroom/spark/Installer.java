@@ -62,7 +62,7 @@ final class Installer implements DriverPlugin {
       }
     } catch (Declined e) {
       whyDeclined = e.getMessage();
-    } catch (RuntimeException | LinkageError e) {
+    } catch (Exception | LinkageError e) {
       whyDeclined = "this Spark's internals differ: " + e;
     }
   }
@@ -80,8 +80,11 @@ final class Installer implements DriverPlugin {
     }
     TaskSetSwap.install(created);
     retries = created;
+    int defaultProfile = sc.resourceProfileManager().defaultResourceProfile().id();
     return Arrays.stream(Rung.values())
-        .filter(rung -> rung != Rung.BASE && !created.profiles.obstacle(rung).isPresent())
+        .filter(
+            rung ->
+                rung != Rung.BASE && !created.profiles.obstacle(rung, defaultProfile).isPresent())
         .collect(Collectors.toList());
   }
 

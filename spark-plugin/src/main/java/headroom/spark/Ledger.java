@@ -42,6 +42,10 @@ final class Ledger {
     return executor;
   }
 
+  int profileOf(String id) {
+    return backend.getExecutorResourceProfileId(id);
+  }
+
   void start(Attempt attempt) {
     attempt.executor.enter(attempt);
     running.merge(attempt.profile, 1, Integer::sum);

@@ -7,7 +7,11 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
+import scala.collection.Iterator;
+import scala.collection.mutable.HashMap;
+import scala.collection.mutable.HashSet;
 
 /** Which tasks of one task set may run on which executor, and how long its retries wait. */
 final class Placement {
@@ -54,25 +58,30 @@ final class Placement {
   }
 
   /** Returns a retry to start on the executor. If one could once it has drained, it is reserved. */
-  OptionalInt takeRetry(Tenancy executor, IntPredicate mayRunThere) {
+  OptionalInt takeRetry(
+      Tenancy executor, IntPredicate mayRunThere, IntFunction<RetryProfile> profileNow) {
     if (executor.isDoomed() || executor.reservedBy != null && executor.reservedBy != this) {
       return OptionalInt.empty();
     }
     boolean wanted = false;
     for (RetryProfile profile : held.profiles()) {
       OptionalInt task =
-          suits(executor, profile)
-              ? held.of(profile).stream()
-                  .mapToInt(Integer::intValue)
-                  .filter(mayRunThere)
-                  .findFirst()
-              : OptionalInt.empty();
-      if (task.isPresent() && executor.hasRoomFor(profile.rung.cpus(stageCpus, executor.cores))) {
+          suits(executor, profile) ? held.first(profile, mayRunThere) : OptionalInt.empty();
+      if (!task.isPresent()) {
+        continue;
+      }
+      int index = task.getAsInt();
+      if (profileNow.apply(index) != profile) {
+        // Its copy in an earlier attempt of the stage has climbed since.
+        hold(index, profileNow.apply(index));
+        return takeRetry(executor, mayRunThere, profileNow);
+      }
+      if (executor.hasRoomFor(profile.rung.cpus(stageCpus, executor.cores))) {
         unreserve(executor);
-        release(task.getAsInt());
+        release(index);
         return task;
       }
-      wanted |= task.isPresent();
+      wanted |= !profile.rung.isLarge();
     }
     if (wanted && executor.reservedBy == null) {
       reserve(executor);
@@ -81,7 +90,9 @@ final class Placement {
   }
 
   private void reserve(Tenancy executor) {
-    new ArrayList<>(reserved).stream().filter(Tenancy::isDoomed).forEach(this::unreserve);
+    // One that has drained and is not on offer has been excluded or decommissioned.
+    new ArrayList<>(reserved)
+        .stream().filter(e -> e.isDoomed() || e.isIdle()).forEach(this::unreserve);
     if (reserved.size() < held.countOnCpuRungs()) {
       executor.reservedBy = this;
       reserved.addLast(executor);
@@ -90,7 +101,7 @@ final class Placement {
 
   /** A barrier stage picks all its places before any is in the ledger, so it shuns retries. */
   boolean admitsOrdinaryTask(Tenancy executor, boolean barrier) {
-    return isStagesOwn(executor)
+    return isStagesOwn(executor.profileId)
         && executor.reservedBy == null
         && !executor.isDoomed()
         && (!executor.hasRetry() || !barrier && executor.hasRoomFor(stageCpus));
@@ -99,12 +110,29 @@ final class Placement {
   private boolean suits(Tenancy executor, RetryProfile profile) {
     return profile.rung.isLarge()
         ? executor.profileId == profile.executorProfileId
-        : isStagesOwn(executor);
+        : isStagesOwn(executor.profileId);
   }
 
   /** Without dynamic allocation, a stage with a task-only profile runs on the default executors. */
-  private boolean isStagesOwn(Tenancy executor) {
-    return executor.profileId == stageProfileId || !retries.demand.isLarge(executor.profileId);
+  private boolean isStagesOwn(int executorProfileId) {
+    return executorProfileId == stageProfileId || !retries.demand.isLarge(executorProfileId);
+  }
+
+  /** Returns Spark's executors by host, less those that take no ordinary task. */
+  HashMap<String, HashSet<String>> stagesOwn(HashMap<String, HashSet<String>> byHost) {
+    HashMap<String, HashSet<String>> own = new HashMap<>();
+    for (Iterator<String> hosts = byHost.keysIterator(); hosts.hasNext(); ) {
+      String host = hosts.next();
+      HashSet<String> kept = new HashSet<>();
+      for (Iterator<String> ids = byHost.apply(host).iterator(); ids.hasNext(); ) {
+        String id = ids.next();
+        if (isStagesOwn(retries.ledger.profileOf(id))) {
+          kept.add(id);
+          own.put(host, kept);
+        }
+      }
+    }
+    return own;
   }
 
   /**

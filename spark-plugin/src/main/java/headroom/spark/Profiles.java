@@ -33,26 +33,28 @@ final class Profiles {
     return cpus == null ? sc.conf().getDouble("spark.task.cpus", 1) : cpus.amount();
   }
 
-  /** Says why no stage can have this rung, if that is so. */
-  Optional<String> obstacle(Rung rung) {
-    if (rung.isLarge() && sc.executorAllocationManager().isEmpty()) {
+  /** Says why the stages of a profile cannot have this rung, if that is so. */
+  Optional<String> obstacle(Rung rung, int stageProfileId) {
+    if (!rung.isLarge()) {
+      return Optional.empty();
+    }
+    if (sc.executorAllocationManager().isEmpty()) {
       return Optional.of("larger executors need spark.dynamicAllocation.enabled");
     }
     if (rung.scale > settings.maxScale) {
       return Optional.of(Settings.MAX_SCALE + " is " + settings.maxScale);
     }
-    return Optional.empty();
-  }
-
-  /** Says why the stages of a profile cannot have this rung, if that is so. */
-  Optional<String> obstacle(Rung rung, int stageProfileId) {
-    Optional<String> general = obstacle(rung);
     long memoryMb = size(find(stageProfileId)).times(rung.scale).total();
-    if (general.isPresent() || !rung.isLarge() || memoryMb <= settings.maxExecutorMb) {
-      return general;
+    if (memoryMb > settings.maxExecutorMb) {
+      return Optional.of(
+          rung
+              + " takes "
+              + memoryMb
+              + " MiB, over the limit of "
+              + settings.maxExecutorMb
+              + " MiB");
     }
-    return Optional.of(
-        rung + " takes " + memoryMb + " MiB, over the limit of " + settings.maxExecutorMb + " MiB");
+    return Optional.empty();
   }
 
   /** {@code coresSeen} stands in where no setting gives an executor's cores, as on standalone. */

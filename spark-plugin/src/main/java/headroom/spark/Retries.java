@@ -52,7 +52,7 @@ final class Retries {
     }
     try {
       return step.get();
-    } catch (RuntimeException | LinkageError | AssertionError e) {
+    } catch (Exception | LinkageError | AssertionError e) { // Scala throws checked ones too.
       faulted = true;
       demand.withdraw();
       journal.faulted(e);

@@ -18,6 +18,8 @@ import scala.Option;
 import scala.Tuple3;
 import scala.collection.immutable.Map;
 import scala.collection.mutable.ArrayBuffer;
+import scala.collection.mutable.HashMap;
+import scala.collection.mutable.HashSet;
 import scala.math.BigDecimal;
 
 /**
@@ -197,6 +199,15 @@ final class RetryingTaskSet extends TaskSetManager {
   @Override
   public Option<TaskSetExcludelist> taskSetExcludelistHelperOpt() {
     return forgiving && !isZombie() ? Option.empty() : super.taskSetExcludelistHelperOpt();
+  }
+
+  /** To Spark an idle large executor is a place for an excluded task, which would wait for ever. */
+  @Override
+  public Option<Object> getCompletelyExcludedTaskIfAny(HashMap<String, HashSet<String>> byHost) {
+    return super.getCompletelyExcludedTaskIfAny(
+        taskSetExcludelistHelperOpt().isEmpty()
+            ? byHost
+            : retries.guard(() -> stage.placement.stagesOwn(byHost), byHost));
   }
 
   @Override

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.IntPredicate;
 import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.TaskFailedReason;
@@ -12,6 +13,7 @@ import org.apache.spark.scheduler.TaskDescription;
 import org.apache.spark.scheduler.TaskSet;
 import org.apache.spark.scheduler.TaskSetExcludelist;
 import org.apache.spark.scheduler.TaskSetManager;
+import org.apache.spark.util.RpcUtils;
 import scala.Option;
 
 /** Follows the tasks of one task set from pending to running to ended. */
@@ -23,6 +25,7 @@ final class StageRetries {
   private final double stageCpus;
   private final Escalator escalator;
   private final boolean retriesTasksSingly;
+  private final int maxMessageBytes;
   private final Map<Long, Attempt> attempts = new HashMap<>();
 
   StageRetries(Retries retries, TaskSetManager set) {
@@ -32,6 +35,7 @@ final class StageRetries {
     stageCpus = retries.profiles.taskCpus(profileId);
     placement = new Placement(retries, profileId, stageCpus);
     escalator = new Escalator(retries, set.taskSet(), stageCpus);
+    maxMessageBytes = RpcUtils.maxMessageSizeBytes(retries.scheduler.sc().conf());
     retriesTasksSingly = !set.isBarrier() && !isPipelined(set.taskSet());
     for (int index = 0; escalator.hasClimbers() && index < set.numTasks(); index++) {
       claim(index);
@@ -54,6 +58,9 @@ final class StageRetries {
     if (profile.rung == Rung.BASE) {
       return false;
     }
+    // Spark takes the count below zero if it loses the executor of a failed attempt, after an
+    // earlier attempt of the stage has finished that partition.
+    set.copiesRunning()[index] = Math.max(0, set.copiesRunning()[index]);
     if (!set.isZombie() && !set.successful()[index] && set.copiesRunning()[index] == 0) {
       placement.hold(index, profile);
     }
@@ -68,13 +75,13 @@ final class StageRetries {
     Tenancy executor = retries.ledger.offered(executorId);
     // No other large executor would come in place of one that is excluded.
     boolean large = retries.demand.isLarge(executor.profileId);
-    return placement.takeRetry(
-        executor,
+    IntPredicate mayRunThere =
         index ->
             large
                 || excluded.isEmpty()
                 || !excluded.get().isNodeExcludedForTask(host, index)
-                    && !excluded.get().isExecutorExcludedForTask(executorId, index));
+                    && !excluded.get().isExecutorExcludedForTask(executorId, index);
+    return placement.takeRetry(executor, mayRunThere, escalator::profile);
   }
 
   boolean admitsOrdinaryTask(String executorId) {
@@ -95,6 +102,9 @@ final class StageRetries {
   }
 
   void started(Attempt attempt, TaskDescription task) {
+    if (isTooLargeToSend(task)) {
+      return;
+    }
     attempts.put(task.taskId(), attempt);
     retries.ledger.start(attempt);
     if (attempt.isRetry()) {
@@ -103,6 +113,12 @@ final class StageRetries {
       // Spark makes no speculative copy of a task that it believes to have one waiting.
       set.speculatableTasks().add(attempt.index);
     }
+  }
+
+  /** Spark aborts the set over such a task, and never says that the task has ended. */
+  private boolean isTooLargeToSend(TaskDescription task) {
+    return task.serializedTask().limit() > maxMessageBytes / 2
+        && TaskDescription.encode(task).limit() >= maxMessageBytes;
   }
 
   /** Frees an attempt's cpus. Spark says how it ended only later, from another thread. */
@@ -148,7 +164,7 @@ final class StageRetries {
         suspect
             && retriesTasksSingly
             && !set.successful()[attempt.index]
-            && escalator.climb(attempt, new Failure(taskId, attempt.executor, symptom));
+            && escalator.climbsForFree(attempt, new Failure(taskId, attempt.executor, symptom));
     if (free) {
       pardon(reason, attempt.executor);
     }
@@ -163,7 +179,7 @@ final class StageRetries {
       executor.pardoned = true;
       retries.failureLimit.pardon();
       retries.climbs.pardon();
-    } else if (reason instanceof FetchFailed) {
+    } else if (reason instanceof FetchFailed && !set.isZombie()) { // The first one ends the set.
       retries.climbs.pardon();
     }
   }

@@ -32,6 +32,7 @@ final class Tenancy {
   private final List<Attempt> running = new ArrayList<>();
   private Symptom fatal;
   private long fatalAt;
+  private long lastLeftAt;
   private long arrivals;
   private long arrivalsAtThrow = Long.MAX_VALUE;
 
@@ -55,10 +56,10 @@ final class Tenancy {
     judge(attempt);
     running.remove(attempt);
     attempt.arrivalsAtEnd = arrivals;
-    long now = nanoTime.getAsLong();
+    lastLeftAt = nanoTime.getAsLong();
     for (Attempt neighbour : running) {
       neighbour.shared = true;
-      neighbour.sharedUntil = now;
+      neighbour.sharedUntil = lastLeftAt;
     }
     return true;
   }
@@ -87,7 +88,8 @@ final class Tenancy {
   }
 
   private void judge(Attempt attempt) {
-    if (attempt.ranAlone == null) {
+    if (!attempt.judged) {
+      attempt.judged = true;
       attempt.ranAlone =
           running.size() == 1 && (!attempt.shared || isOver(QUIET, attempt.sharedUntil));
     }
@@ -121,6 +123,10 @@ final class Tenancy {
 
   boolean isEmpty() {
     return running.isEmpty();
+  }
+
+  boolean isIdle() {
+    return isEmpty() && isOver(QUIET, lastLeftAt);
   }
 
   private boolean isOver(Duration span, long start) {
