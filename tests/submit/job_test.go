@@ -22,7 +22,7 @@ import (
 const preamble = `#!/bin/bash
 echo "$*" >> calls
 n=$(wc -l < calls)
-hold() { echo $$ > pid; mv pid held; until [ -e released ]; do sleep 0.05; done; }
+hold() { echo $$ > pid; mv pid held; until [ -e released -o ! -e calls ]; do sleep 0.05; done; }
 driver_oom() { echo 'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space' >&2; exit 1; }
 abort() {
   echo "26/01/02 03:04:05 WARN TaskSetManager: Lost task 3.3 in stage 0.0 (TID 9) (10.0.0.7 executor 2): $1" >&2

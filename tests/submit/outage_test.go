@@ -3,10 +3,13 @@ package submit
 import (
 	"context"
 	"net"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
+	"google.golang.org/grpc"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -34,6 +37,28 @@ func TestWithoutTemporalTheJobRunsPlain(t *testing.T) {
 		defer listener.Close()
 		silent := &plane{port: listener.Addr().(*net.TCPAddr).Port}
 		silent.job(t, `driver_oom`, "--rerun-safe -- app.jar").ranPlain()
+	})
+	// Each call states how long it would wait, and load can only shorten that.
+	t.Run("stuck", func(t *testing.T) {
+		t.Parallel()
+		var offered atomic.Int64
+		server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, call grpc.ServerStream) error {
+			wait := time.Hour
+			if deadline, ok := call.Context().Deadline(); ok {
+				wait = max(0, time.Until(deadline))
+			}
+			offered.Add(int64(wait))
+			<-call.Context().Done()
+			return call.Context().Err()
+		}))
+		listener := stack.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+		go func() { _ = server.Serve(listener) }() // until it is stopped
+		defer server.Stop()
+		stuck := &plane{port: listener.Addr().(*net.TCPAddr).Port}
+		stuck.job(t, `driver_oom`, "--rerun-safe -- app.jar").ranPlain()
+		if total := time.Duration(offered.Load()); total >= 4500*time.Millisecond {
+			t.Errorf("it was ready to wait %v in all", total)
+		}
 	})
 }
 
@@ -116,11 +141,13 @@ func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
 	}{
 		{`driver_oom`, "--", "exit status 1", 1},
 		{`(driver_oom); exit 0`, "--rerun-safe --", "exit status 0", 1},
-		{`(driver_oom); exit 143`, "--rerun-safe --", "exit status 143", 1},
 		{`driver_oom`, "--rerun-safe -- --master yarn", "exit status 1", 1},
 		{`driver_oom`, "--rerun-safe -- -c spark.headroom.maxScale=1", "exit status 1", 1},
 		{`[ $n = 3 ] || driver_oom`, "--rerun-safe --", "exit status 1", 2},
 	} {
 		p.job(t, c.script, c.args+" app.jar").configure("cluster: faulty").ends(c.ending, c.calls).says("refusing an order")
 	}
+	stopped := p.job(t, `exit 143`, yarnCluster)
+	stopped.onYARN(masterKilled, "cluster: faulty")
+	stopped.ends("exit status 143", 1).says("refusing an order")
 }

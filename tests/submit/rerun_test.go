@@ -32,8 +32,7 @@ func TestReruns(t *testing.T) {
 	p := startPlane(t)
 
 	t.Run("each part grows on its own and all is on record", func(t *testing.T) {
-		j := p.job(t, `echo "WARN Ladder: Headroom: stage 1 partition 2 climbs to hunter2 after heap: hunter2" >&2
-			case $n in 1|3) executor_oom;; 2) driver_oom;; esac`,
+		j := p.job(t, `echo "password hunter2" >&2; case $n in 1|3) executor_oom;; 2) driver_oom;; esac`,
 			standalone+"--executor-memory 3g -c spark.secret=hunter2 hunter2.jar hunter2")
 		j.Env = append(j.Env, "TOKEN=hunter2")
 		run := j.ends("exit status 0", 4).concludes(wire.AppSucceeded, "succeeded")
