@@ -23,7 +23,7 @@ var rules = []rule{
 		"Kryo serialization failed: Buffer overflow",
 		".KryoException: Buffer overflow",
 		"Cannot broadcast the table",
-		"error while calling spill()",
+		"while calling spill()",
 	}},
 	{Driver, []string{
 		"is bigger than spark.driver.maxResultSize",
