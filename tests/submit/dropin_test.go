@@ -3,6 +3,9 @@ package submit
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -140,6 +143,28 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 
 	t.Run("a broken config stops no job", func(t *testing.T) {
 		p.job(t, `exit 3`, "-- app.jar").configure("sparc: {}").ends("exit status 3", 1).says("did you mean spark?")
+	})
+
+	t.Run("its spans are exported even if it dies by a signal", func(t *testing.T) {
+		exports := make(chan string, 8)
+		collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body) // what is missing fails the test
+			exports <- string(body)
+		}))
+		j := p.job(t, `kill $$`, "-- app.jar")
+		j.Env = append(j.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+		j.ends("signal: terminated", 1)
+		collector.Close()
+		close(exports)
+		var all string
+		for export := range exports {
+			all += export
+		}
+		for _, want := range []string{"spark run", "UpdateWithStartWorkflow:treat", "headroom.outcome", "UpdateWorkflow:attempt"} {
+			if !strings.Contains(all, want) {
+				t.Errorf("%s is not in %q", want, all)
+			}
+		}
 	})
 
 	t.Run("bad settings for traces stop no job", func(t *testing.T) {

@@ -141,6 +141,15 @@ func TestClusterModeOnYARN(t *testing.T) {
 		}
 	}
 
+	// Without dynamic allocation the plugin has only its cpu rungs, and on YARN a heap OOM exits 143.
+	skew := spark.Workload{Kind: spark.Skew, Memory: 300, Tasks: 2}
+	_, result, run = p.submit("skew", spark.Submission{Cluster: spark.YARN(yarn), ClusterMode: true, Workload: skew, Conf: map[string]string{
+		"spark.yarn.maxAppAttempts": "1", "spark.dynamicAllocation.enabled": "false", "spark.executor.instances": "1", "spark.task.maxFailures": "1",
+	}})
+	if result.Answer != skew.Answer() || len(run.Attempts) != 2 || run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
+		t.Errorf("answer %d, %+v", result.Answer, run)
+	}
+
 	_, result, run = p.submit("detached", spark.Submission{
 		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: hungryDriver, Conf: map[string]string{"spark.yarn.submit.waitAppCompletion": "false"},
 	})
