@@ -1,10 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.NO_THREADS;
-import static headroom.spark.Failures.exit;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
@@ -69,68 +64,6 @@ class BlameTest extends Timeline {
     assertMoves();
   }
 
-  /** It can take half a minute to exit, and would take each new attempt along. */
-  @Test
-  void nothingStartsOnAnExecutorThatIsDying() {
-    start();
-    ScriptedExecutor dying = join();
-    submit(2);
-    dying.task(0).raise(HEAP_FULL);
-    submit(1);
-    pass(Duration.ofSeconds(31));
-    assertEquals("1", dying.running());
-
-    ScriptedExecutor fresh = join();
-    assertEquals("0@double_cpus", fresh.running(0));
-    assertEquals("0", fresh.running(1));
-  }
-
-  /** Spark refills the cores before it has read why they came free. */
-  @Test
-  void aTaskThatStartedAfterTheErrorIsNotBlamedForIt() {
-    start(ONE_CORE);
-    ScriptedExecutor dying = join();
-    submit(2);
-    dying.task(0).raise(HEAP_FULL);
-    dying.die(JVM_OOM);
-
-    assertMoves("0 climbs to 2x after heap");
-    assertEquals("1", join().running());
-  }
-
-  @Test
-  void aRetryThatFollowsAnotherOntoADyingExecutorKeepsItsRung() {
-    start(ONE_CORE);
-    submit(2);
-    join().die(JVM_OOM);
-    join().die(JVM_OOM);
-    ScriptedExecutor dying = grant("2g");
-    dying.task(0).raise(HEAP_FULL);
-    dying.die(JVM_OOM);
-
-    assertEquals("2g=1 3g=1", requested());
-  }
-
-  @Test
-  void anExecutorThatOutlivesItsErrorIsUsedAgain() {
-    start();
-    ScriptedExecutor executor = join();
-    submit(2);
-    executor.task(0).raise(HEAP_FULL);
-    pass(Tenancy.DYING.plusSeconds(1));
-    assertEquals("0@double_cpus 1", executor.running());
-  }
-
-  /** That setting leaves a JVM that may be damaged, so it is for the user alone to choose. */
-  @Test
-  void anExecutorThatIsToldToSurviveErrorsTakesTheRetryAtOnce() {
-    start("executor.killOnFatalError.depth=0");
-    ScriptedExecutor executor = join();
-    submit(2);
-    executor.task(0).raise(HEAP_FULL);
-    assertEquals("0@double_cpus 1", executor.running());
-  }
-
   @Test
   void anErrorIsFoundBeneathItsWrappers() {
     start();
@@ -176,5 +109,25 @@ class BlameTest extends Timeline {
     plugin.receive(new String[] {executor.id, "java.lang.OutOfMemoryError: Metaspace"});
     executor.die(exit(143));
     assertMoves();
+  }
+
+  @Test
+  void lastWordsOfAnythingElseDoNotHideTheExitStatus() {
+    start();
+    submit(1);
+    ScriptedExecutor executor = join();
+    plugin.receive(new String[] {executor.id, "Goodbye"});
+    executor.die(JVM_OOM);
+    assertMoves("0 climbs to 2x after jvm");
+  }
+
+  @Test
+  void aLossThatIsNotTheJobsDoingBlamesNoNeighbour() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(2);
+    executor.task(0).raise(HEAP_FULL);
+    executor.die(PREEMPTED);
+    assertMoves("0 climbs to double_cpus after heap");
   }
 }

@@ -1,11 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
-import static headroom.spark.Failures.PREEMPTED;
-import static headroom.spark.Failures.exit;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 

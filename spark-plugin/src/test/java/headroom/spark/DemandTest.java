@@ -1,8 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -117,7 +114,9 @@ class DemandTest extends Timeline {
     }
     assertEquals("2g=" + limit, requested());
 
-    grant("2g").drain();
+    ScriptedExecutor large = grant("2g");
+    assertEquals("2g=" + limit, requested());
+    large.drain();
     assertSucceeded(job);
   }
 
@@ -156,7 +155,7 @@ class DemandTest extends Timeline {
     submit(shuffled(1, 2));
     mapper.finish(0);
     join().die(JVM_OOM);
-    mapper.task(0).failToFetch("gone");
+    mapper.task(0).failToFetch(MISSING);
     resubmit();
     assertEquals("1g=1 2g=1", requested());
   }
@@ -168,7 +167,7 @@ class DemandTest extends Timeline {
     ScriptedExecutor other = join();
     Future<Void> job = submit(shuffled(1, 2));
     slow.finish(0);
-    other.task(1).failToFetch("gone");
+    other.task(1).failToFetch(MISSING);
     resubmit();
     join();
     other.task(0).raise(POOL_EMPTY);
@@ -177,5 +176,16 @@ class DemandTest extends Timeline {
     slow.finish(0);
     assertFalse(job.isDone());
     assertFalse(requested().contains("2g"), this::requested);
+  }
+
+  @Test
+  void aTaskThatFailsAfterItsJobWasCancelledAsksForNothing() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(1).cancel(true);
+    driver.steps.settle();
+    executor.task(0).raise(HEAP_FULL);
+    submit(1);
+    assertEquals("1g=1", requested());
   }
 }

@@ -54,7 +54,7 @@ final class Driver {
     steps = new Lockstep(sc);
   }
 
-  /** Takes settings as "key=value", without the leading "spark.". */
+  /** Takes settings as "key=value", without the leading "spark.". A bare key is unset. */
   static SparkConf conf(String... settings) {
     SparkConf conf =
         new SparkConf(false)
@@ -67,13 +67,16 @@ final class Driver {
             .set("spark.dynamicAllocation.enabled", "true")
             .set("spark.dynamicAllocation.executorIdleTimeout", "1h")
             // Nothing is to happen by the real clock.
-            .set("spark.scheduler.revive.interval", "1d")
             .set("spark.speculation.interval", "1d")
             .set("spark.network.timeout", "1d")
             .set("spark.locality.wait", "0");
     for (String setting : settings) {
       String[] pair = setting.split("=", 2);
-      conf.set("spark." + pair[0], pair[1]);
+      if (pair.length == 1) {
+        conf.remove("spark." + pair[0]);
+      } else {
+        conf.set("spark." + pair[0], pair[1]);
+      }
     }
     return conf;
   }

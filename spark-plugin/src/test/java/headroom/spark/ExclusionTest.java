@@ -1,13 +1,13 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.time.Duration;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** With spark.excludeOnFailure, Spark keeps a task from where it has failed. */
 class ExclusionTest extends Timeline {
@@ -27,9 +27,13 @@ class ExclusionTest extends Timeline {
     assertSucceeded(job);
   }
 
-  @Test
-  void anOrdinaryFailureStillExcludesAndARetryRespectsThat() {
-    start(EXCLUDING);
+  @ParameterizedTest
+  @CsvSource({"1, 2", "2, 1"})
+  void anOrdinaryFailureStillExcludesAndARetryRespectsThat(int perExecutor, int perNode) {
+    start(
+        EXCLUDING,
+        "excludeOnFailure.task.maxTaskAttemptsPerExecutor=" + perExecutor,
+        "excludeOnFailure.task.maxTaskAttemptsPerNode=" + perNode);
     ScriptedExecutor first = join();
     submit(2);
     first.task(0).raise(POOL_EMPTY);
@@ -51,27 +55,47 @@ class ExclusionTest extends Timeline {
     assertEquals("1@double_cpus 2", executor.running());
   }
 
-  /** Spark looks for tasks that can run nowhere only in its own lists. */
+  /** No other would come, since Spark sees one executor for one task. */
   @Test
-  void aRetryThatIsExcludedEverywhereDoesNotHangTheJob() {
+  void aLargeExecutorIsNotExcludedForOneTask() {
     start(EXCLUDING);
     submit(1);
     join().die(JVM_OOM);
-    grant("2g").task(0).raise(BUG);
-    pass(Duration.ofMinutes(11));
-    assertEquals("0@whole_executor", grant("1g").running());
+    ScriptedExecutor large = grant("2g");
+    large.task(0).raise(BUG);
+    assertEquals("0@2x", large.running());
   }
 
-  /** Spark asks for the list of exclusions when a stage's last task ends. */
+  /** Spark looks for tasks that can run nowhere only in its own lists. */
   @Test
-  void aStageCanEndWithAnAttemptThatClimbs() {
-    start(EXCLUDING);
-    ScriptedExecutor executor = join();
-    Future<Void> job = submit(shuffled(1, 1));
-    executor.finish(0);
-    executor.task(0).failToFetch("fetch failed after 10 retries due to Netty OOM");
-    resubmit();
-    grant("2g").finish(0);
+  void retriesWhoseOnlyExecutorIsExcludedForTheStageDoNotHangTheJob() {
+    start(EXCLUDING, ONE_CORE, "headroom.maxLargeExecutors=1");
+    Future<Void> job = submit(2);
+    join().die(JVM_OOM);
+    join().die(JVM_OOM);
+    ScriptedExecutor large = grant("2g");
+    large.task(0).raise(BUG);
+    large.task(1).raise(BUG);
+    large.drain();
+    assertFalse(job.isDone());
+
+    pass(Duration.ofMinutes(11));
+    grant("1g").drain();
     assertSucceeded(job);
+  }
+
+  /** Spark would take it for a place where the task can run, and wait for ever. */
+  @Test
+  void anIdleLargeExecutorDoesNotHideThatAnOrdinaryTaskCanRunNowhere() {
+    start(EXCLUDING);
+    submit(1);
+    join().die(JVM_OOM);
+    grant("2g").finish(0);
+    submit(1);
+    ScriptedExecutor base = join();
+    assertEquals(0, driver.scheduler.unschedulableTaskSetToExpiryTime().size());
+
+    base.task(0).raise(BUG);
+    assertEquals(1, driver.scheduler.unschedulableTaskSetToExpiryTime().size());
   }
 }

@@ -7,8 +7,8 @@ import org.apache.spark.memory.SparkOutOfMemoryError;
 import org.apache.spark.scheduler.ExecutorExited;
 import org.apache.spark.scheduler.ExecutorLossReason;
 
-/** How tasks and executors end, in Spark's words. */
-final class Failures {
+/** How tasks and executors end, in Spark's words. Every {@link Timeline} has these at hand. */
+abstract class Failures {
   /** Spark ends the executor over this one, with status 52. */
   static final Throwable HEAP_FULL = new OutOfMemoryError("Java heap space");
 
@@ -24,11 +24,13 @@ final class Failures {
 
   static final Throwable BUG = new IllegalStateException("no such customer");
 
+  static final String MISSING = "Missing an output location for shuffle 0";
+  static final String BUFFERS_FULL =
+      "Block shuffle_0_0_0 fetch failed after 10 retries due to Netty OOM";
+
   static final ExecutorLossReason JVM_OOM = exit(52);
   static final ExecutorLossReason PREEMPTED =
       new ExecutorExited(-102, false, "Container container_01 on host: node-1 was preempted.");
-
-  private Failures() {}
 
   static ExecutorLossReason exit(int status) {
     return new ExecutorExited(status, true, "Command exited with code " + status);

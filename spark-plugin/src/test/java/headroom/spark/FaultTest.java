@@ -1,10 +1,8 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.PREEMPTED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Arrays;
 import java.util.List;
@@ -19,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * An exception from our code would be inside Spark's scheduler, and would leave the job hanging.
  */
 class FaultTest extends Timeline {
-  private void fault() {
+  private void injectFault() {
     readingsToFault.set(1);
     driver.offer();
     assertEquals(1, faults().size());
@@ -40,7 +38,7 @@ class FaultTest extends Timeline {
       join().die(JVM_OOM);
     }
     ScriptedExecutor large = grant("2g");
-    fault();
+    injectFault();
     assertEquals("1g=3", requested());
 
     large.finish(0);
@@ -59,7 +57,7 @@ class FaultTest extends Timeline {
     join().die(JVM_OOM);
     Future<Void> second = submit(1);
     join().die(JVM_OOM);
-    fault();
+    injectFault();
 
     join().drain();
     assertSucceeded(first);
@@ -72,7 +70,7 @@ class FaultTest extends Timeline {
     submit(1);
     join().die(JVM_OOM);
     grant("2g").die(PREEMPTED);
-    fault();
+    injectFault();
     assertEquals("0", join().running());
   }
 
@@ -81,7 +79,7 @@ class FaultTest extends Timeline {
     start();
     Future<Void> cancelled = submit(1);
     join().die(JVM_OOM);
-    fault();
+    injectFault();
     cancelled.cancel(true);
 
     Future<Void> job = submit(1);
@@ -111,5 +109,44 @@ class FaultTest extends Timeline {
 
     assertSucceeded(job);
     assertEquals(1, faults().size());
+  }
+
+  @Test
+  void aMethodThatThisSparkLacksIsAFaultLikeAnyOther() {
+    start();
+    fault =
+        () -> {
+          throw new NoSuchMethodError("injected");
+        };
+    Future<Void> job = submit(1);
+    join().die(JVM_OOM);
+    injectFault();
+    join().drain();
+    assertSucceeded(job);
+  }
+
+  @Test
+  void aVendorsOwnTaskSetManagerIsLeftInPlace() {
+    mayFault = true;
+    start(ScriptedCluster.VENDOR + "=true");
+    submit(1);
+
+    Class<?> theirs = ScriptedCluster.VendorsTaskSet.class;
+    assertSame(theirs, join().task(0).set.getClass());
+    assertEquals(
+        Arrays.asList("this Spark schedules tasks with its own " + theirs.getName()), faults());
+  }
+
+  /** Spark says so with a checked exception, which Scala need not declare. */
+  @Test
+  void aClusterThatRefusesResourceProfilesIsAFaultLikeAnyOther() {
+    mayFault = true;
+    start("master=scripted");
+    Future<Void> job = submit(1);
+    join().die(JVM_OOM);
+    join().drain();
+
+    assertSucceeded(job);
+    assertTrue(faults().get(0).contains("ResourceProfiles are only supported"));
   }
 }

@@ -1,13 +1,8 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,7 +74,7 @@ class InstallerTest extends Timeline {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {STATIC, "headroom.maxScale=1"})
+  @ValueSource(strings = {STATIC, "headroom.maxScale=1", "headroom.maxExecutorMemory=2g"})
   void itSaysWhenItHasNoLargerExecutors(String setting) {
     start(setting);
     assertEquals("installed", status().state);
@@ -140,19 +135,5 @@ class InstallerTest extends Timeline {
   void itLeavesExecutorsToDieOfAFullHeap() {
     start();
     assertFalse(driver.sc.conf().contains("spark.executor.killOnFatalError.depth"));
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"2.4.8", "3.0.0", "3.4.4"})
-  void anOldSparkIsDeclined(String version) {
-    assertEquals(
-        "Spark " + version + " is older than 3.5",
-        assertThrows(Declined.class, () -> Installer.checkVersion(version)).getMessage());
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"3.5.0", "3.5.1-amzn-0", "4.0.0-preview2", "10.1.0"})
-  void aNewerOneIsTried(String version) {
-    assertDoesNotThrow(() -> Installer.checkVersion(version));
   }
 }

@@ -4,12 +4,15 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A method whose signature Spark has changed would just stop being called. */
 class InternalsTest {
+  private static final String DIFFER = "this Spark's internals differ: " + Theirs.class.getName();
+
   static class Theirs {
     int failures;
 
@@ -49,9 +52,7 @@ class InternalsTest {
   @Test
   void changedAndDroppedMethodsAreNamed() {
     assertEquals(
-        "this Spark's internals differ: "
-            + Theirs.class.getName()
-            + " has changed or dropped launch, pause",
+        DIFFER + " has changed or dropped launch, pause",
         assertThrows(Declined.class, () -> Internals.checkOverrides(Outdated.class)).getMessage());
   }
 
@@ -70,6 +71,20 @@ class InternalsTest {
     assertEquals("failures", Internals.field(Theirs.class, "failures", int.class).getName());
     Declined declined =
         assertThrows(Declined.class, () -> Internals.field(Theirs.class, "failures", long.class));
-    assertTrue(declined.getMessage().endsWith("has no field failures of type long"));
+    assertEquals(DIFFER + " has no field failures of type long", declined.getMessage());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2.4.8", "3.0.0", "3.4.4"})
+  void anOldSparkIsDeclined(String version) {
+    assertEquals(
+        "Spark " + version + " is older than 3.5",
+        assertThrows(Declined.class, () -> Installer.checkVersion(version)).getMessage());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3.5.0", "3.5.1-amzn-0", "4.0.0-preview2", "10.1.0"})
+  void aNewerOneIsTried(String version) {
+    assertDoesNotThrow(() -> Installer.checkVersion(version));
   }
 }

@@ -1,6 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.HEAP_FULL;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.StringWriter;

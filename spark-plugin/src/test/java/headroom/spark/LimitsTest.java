@@ -1,7 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
@@ -150,5 +148,20 @@ class LimitsTest extends Timeline {
     pass(TOO_LONG);
     assertEquals("0", executor.running(1));
     assertEquals(1, executor.task(0).description.cpus());
+  }
+
+  /** Falling back and climbing again could otherwise go on for ever. */
+  @Test
+  void climbingToARungASecondTimeCountsAsAFailure() {
+    start(STATIC);
+    ScriptedExecutor executor = join();
+    submit(4);
+    executor.finish(0);
+    Future<Void> job = submit(1);
+    for (int failure = 0; failure < 1 + 4; failure++) {
+      executor.task(0).raise(POOL_EMPTY);
+      pass(TOO_LONG);
+    }
+    assertAborted(job, "UNABLE_TO_ACQUIRE_MEMORY");
   }
 }

@@ -1,16 +1,14 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
-import static headroom.spark.Failures.PREEMPTED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.Arrays;
 import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.TaskSetManager;
 import org.junit.jupiter.api.Test;
 
@@ -46,77 +44,6 @@ class PlacementTest extends Timeline {
     ScriptedExecutor executor = join(5);
     assertEquals("0@double_cpus 1@double_cpus", executor.running(0));
     assertEquals("0", executor.running(1));
-  }
-
-  /** Ordinary tasks would take each core as it comes free, until the stage ran out of them. */
-  @Test
-  void anExecutorDrainsForARetryAndThenServesEveryoneAgain() {
-    start();
-    ScriptedExecutor executor = join();
-    submit(20);
-    executor.task(0).raise(POOL_EMPTY);
-    executor.finish(1);
-    assertEquals("2 3 4", executor.running());
-
-    executor.finish(2);
-    assertEquals("0@double_cpus 3 4", executor.running());
-    executor.finish(0);
-    assertEquals("3 4 5 6", executor.running());
-  }
-
-  @Test
-  void oneRetryDrainsOnlyOneExecutor() {
-    start("executor.cores=2");
-    ScriptedExecutor first = join();
-    ScriptedExecutor second = join();
-    submit(20);
-    first.task(0).raise(POOL_EMPTY);
-    first.finish(2);
-    second.finish(1);
-
-    assertEquals("4", first.running());
-    assertEquals("3 5", second.running());
-  }
-
-  @Test
-  void whenTheDrainingExecutorIsLostAnotherDrains() {
-    start("executor.cores=2");
-    ScriptedExecutor first = join();
-    ScriptedExecutor second = join();
-    submit(20);
-    first.task(0).raise(POOL_EMPTY);
-    first.finish(2);
-    first.die(PREEMPTED);
-    second.finish(1, 3);
-    assertEquals("0@whole_executor", second.running());
-  }
-
-  /** It would wait for two minutes, or until the other has exited, with a full stage beside it. */
-  @Test
-  void whenTheDrainingExecutorIsDyingAnotherDrains() {
-    start("executor.cores=2");
-    ScriptedExecutor first = join();
-    ScriptedExecutor second = join();
-    submit(20);
-    first.task(0).raise(POOL_EMPTY);
-    first.finish(2);
-    plugin.receive(new String[] {first.id, HEAP_FULL.toString()});
-    driver.offer();
-    second.finish(1, 3);
-    assertEquals("0@whole_executor", second.running());
-  }
-
-  @Test
-  void aRetryThatFindsRoomElsewhereStopsTheDraining() {
-    start("executor.cores=2");
-    ScriptedExecutor first = join();
-    submit(20);
-    first.task(0).raise(POOL_EMPTY);
-    first.finish(1);
-    assertEquals("0@whole_executor", join().running());
-
-    driver.offer();
-    assertEquals("2 3", first.running());
   }
 
   /** Spark cleans its lists of pending tasks lazily, so one still names the task. */
@@ -203,10 +130,46 @@ class PlacementTest extends Timeline {
     Tenancy executor = retries.ledger.offered(join().id);
     AtomicInteger looks = new AtomicInteger();
     for (int index = 0; index < held; index++) {
-      OptionalInt taken = placement.takeRetry(executor, task -> looks.incrementAndGet() > 0);
+      OptionalInt taken =
+          placement.takeRetry(executor, task -> looks.incrementAndGet() > 0, task -> profile);
       assertEquals(OptionalInt.of(index), taken);
       assertEquals(index + 1, looks.get());
     }
     assertFalse(placement.isHolding());
+  }
+
+  @Test
+  void aLargeExecutorTakesNoRetryThatNeedsOnlyCpus() {
+    start();
+    submit(1);
+    join().die(JVM_OOM);
+    submit(2);
+    join().die(JVM_OOM);
+    assertEquals("0@2x", grant("2g").running());
+    assertEquals("", grant("2g").running());
+  }
+
+  @Test
+  void theRetryThatIsHardestToPlaceGoesFirst() {
+    start();
+    ScriptedExecutor executor = join();
+    submit(3);
+    executor.task(2).raise(POOL_EMPTY);
+    executor.die(JVM_OOM);
+    assertEquals("2@whole_executor", join().running());
+  }
+
+  /** Spark never says that such a task has ended. */
+  @Test
+  void aTaskThatWasTooLargeToSendHoldsNoCore() {
+    start("executor.cores=2", "rpc.message.maxSize=1");
+    ScriptedExecutor executor = join();
+    Future<Void> job =
+        submit(new JavaSparkContext(driver.sc).parallelize(Arrays.asList(new byte[2 << 20]), 1));
+    assertAborted(job, "exceeds max allowed");
+
+    submit(1);
+    executor.task(0).raise(PYTHON_FULL);
+    assertEquals("0@whole_executor", executor.running());
   }
 }

@@ -1,7 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.Map;
@@ -84,6 +82,7 @@ class ProfilesTest extends Timeline {
             .require(
                 new ExecutorResourceRequests()
                     .memory("5g")
+                    .offHeapMemory("1g") // unused, as off-heap memory is not enabled
                     .cores(2)
                     .resource("gpu", 2, "find-gpus.sh", "nvidia.com"))
             .require(new TaskResourceRequests().cpus(1).resource("gpu", 1))
@@ -96,6 +95,7 @@ class ProfilesTest extends Timeline {
     ResourceProfile large = requestedProfile("10g");
     assertEquals("{cores=2, gpu=2, memory=10240, memoryOverhead=768}", amounts(large));
     assertEquals(own.executorResourcesJMap().get("gpu"), large.executorResourcesJMap().get("gpu"));
+    assertEquals(1, large.taskResourcesJMap().get("gpu").amount());
     assertEquals(before, own.toString());
 
     ScriptedExecutor executor = driver.register(large.id(), 2, gpus);
@@ -152,12 +152,21 @@ class ProfilesTest extends Timeline {
   @Test
   void aLargeProfileIsMadeAtFirstNeedAndOnlyOnce() {
     start();
-    int before = driver.events(SparkListenerResourceProfileAdded.class).size();
+    assertEquals(1, driver.events(SparkListenerResourceProfileAdded.class).size());
     for (int job = 0; job < 2; job++) {
       submit(1);
       join().die(JVM_OOM);
     }
-    assertEquals(before + 1, driver.events(SparkListenerResourceProfileAdded.class).size());
+    assertEquals(2, driver.events(SparkListenerResourceProfileAdded.class).size());
     assertEquals("2g=2", requested());
+  }
+
+  /** On standalone an executor takes all of its worker's, unless a setting says otherwise. */
+  @Test
+  void whereNoSettingGivesTheCoresThoseOfTheFailedExecutorStandIn() {
+    start("master=" + ScriptedCluster.STANDALONE, "executor.cores");
+    submit(1);
+    join(6).die(JVM_OOM);
+    assertEquals(6, grant("2g").task(0).description.cpus());
   }
 }

@@ -1,22 +1,15 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
-import static headroom.spark.Failures.PREEMPTED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.util.Arrays;
 import java.util.concurrent.Future;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.junit.jupiter.api.Test;
 
 /** An executor that dies takes its shuffle files along, and stages start over. */
 class ResubmissionTest extends Timeline {
-  private static final String MISSING = "Missing an output location for shuffle 0";
-
   /** The ladder would begin again with each attempt of the stage, or lift the wrong task. */
   @Test
   void aRungStaysWithItsPartitionWhenTheTasksAreNumberedAnew() {
@@ -74,87 +67,6 @@ class ResubmissionTest extends Timeline {
     assertEquals("0 1", executor.running());
   }
 
-  /** Each OOM costs the stage an attempt, and Spark aborts at the fourth. */
-  @Test
-  void aStageOutlivesTheFetchFailuresThatItsClimbsCause() {
-    start();
-    Future<Void> job = submit(shuffled(1, 1));
-    ScriptedExecutor executor = join();
-    executor.finish(0);
-    for (String heap : Arrays.asList("2g", "3g", "4g")) {
-      executor.die(JVM_OOM);
-      executor = grant(heap);
-      executor.task(0).failToFetch(MISSING);
-      ScriptedExecutor mapper = join();
-      resubmit();
-      mapper.drain();
-    }
-
-    assertEquals("0@4x", executor.running());
-    assertEquals(4, fetchFailuresToAbort(job, executor));
-  }
-
-  @Test
-  void otherFetchFailuresAbortAtTheFourth() {
-    start();
-    ScriptedExecutor executor = join();
-    Future<Void> job = submit(shuffled(1, 1));
-    executor.finish(0);
-
-    assertEquals(4, fetchFailuresToAbort(job, executor));
-    assertMoves();
-  }
-
-  @Test
-  void oneDeathBuysOneAttemptHoweverManyTasksClimb() {
-    start();
-    ScriptedExecutor mapper = join(1);
-    Future<Void> job = submit(shuffled(1, 5));
-    mapper.finish(0);
-    join().die(JVM_OOM);
-    mapper.finish(0);
-    for (int reducer = 0; reducer < 3; reducer++) {
-      mapper.oldest().succeed();
-    }
-    assertEquals(5, fetchFailuresToAbort(job, mapper));
-  }
-
-  @Test
-  void aClimbThatTheExecutorSurvivesBuysNoAttempt() {
-    start();
-    ScriptedExecutor executor = join();
-    Future<Void> job = submit(shuffled(1, 2));
-    executor.finish(0);
-    executor.task(0).raise(POOL_EMPTY);
-    executor.finish(1);
-    assertEquals(4, fetchFailuresToAbort(job, executor));
-  }
-
-  @Test
-  void aClimbBeforeTheStageBeganBuysItNoAttempt() {
-    start();
-    Future<Void> job = submit(shuffled(2, 1));
-    join().die(JVM_OOM);
-    ScriptedExecutor executor = join();
-    executor.finish(0, 1);
-    assertEquals(4, fetchFailuresToAbort(job, executor));
-  }
-
-  @Test
-  void aFetcherWhoseBuffersAreFullClimbsAndCostsTheStageNothing() {
-    start();
-    ScriptedExecutor executor = join();
-    Future<Void> job = submit(shuffled(1, 1));
-    executor.finish(0);
-    executor
-        .task(0)
-        .failToFetch("Block shuffle_0_0_0 fetch failed after 10 retries due to Netty OOM");
-    resubmit();
-
-    assertMoves("0 climbs to 2x after direct");
-    assertEquals(4, fetchFailuresToAbort(job, grant("2g")));
-  }
-
   @Test
   void aFetcherIsNotBlamedForTheHeapOfTheServer() {
     start();
@@ -179,13 +91,37 @@ class ResubmissionTest extends Timeline {
     assertEquals("1@whole_executor", executor.running());
   }
 
-  private int fetchFailuresToAbort(Future<Void> job, ScriptedExecutor executor) {
-    int failures = 0;
-    for (; !job.isDone() && failures < 10; failures++) {
-      executor.oldest().failToFetch(MISSING);
-      resubmit();
-    }
-    assertAborted(job, "has failed the maximum allowable number of times");
-    return failures;
+  @Test
+  void aWaitingRetryFollowsWhenItsCopyInAnEarlierAttemptClimbsHigher() {
+    start("executor.cores=2");
+    ScriptedExecutor first = join();
+    ScriptedExecutor second = join();
+    submit(shuffled(1, 2));
+    first.finish(0);
+    first.task(0).raise(PYTHON_FULL);
+    second.task(1).failToFetch(MISSING);
+    second.die(PREEMPTED);
+    resubmit();
+    assertEquals("0@whole_executor", first.running());
+
+    first.die(JVM_OOM);
+    assertEquals("1", join().running());
+    assertEquals("0@2x", grant("2g").running());
+  }
+
+  /** Spark takes the task's count of copies below zero here, and it would never be due. */
+  @Test
+  void aMapTaskThatSparkReopensAfterAnEarlierAttemptFinishedItRunsAgain() {
+    start(ONE_CORE);
+    ScriptedExecutor slow = join();
+    ScriptedExecutor other = join();
+    submit(shuffled(1, 2).partitionBy(new HashPartitioner(1)));
+    slow.finish(0);
+    other.task(1).failToFetch(MISSING);
+    resubmit();
+    other.task(0).raise(POOL_EMPTY);
+    slow.finish(0);
+    other.die(PREEMPTED);
+    assertEquals("0@2x", grant("2g").running());
   }
 }

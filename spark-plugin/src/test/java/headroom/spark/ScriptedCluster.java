@@ -14,8 +14,12 @@ import org.apache.spark.scheduler.SchedulerBackend;
 import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.scheduler.TaskScheduler;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.apache.spark.scheduler.TaskSet;
+import org.apache.spark.scheduler.TaskSetManager;
 import org.apache.spark.scheduler.WorkerOffer;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+import org.apache.spark.util.SystemClock;
+import scala.Option;
 import scala.collection.IndexedSeq;
 import scala.collection.JavaConverters;
 import scala.collection.Seq;
@@ -26,14 +30,26 @@ public final class ScriptedCluster implements ExternalClusterManager {
   /** Spark accepts resource profiles only under the names of the masters that it knows. */
   static final String MASTER = "k8s://scripted";
 
+  static final String STANDALONE = "local-cluster-scripted";
+
+  /** Makes the scheduler use a task set manager of its own, as a vendor's build might. */
+  static final String VENDOR = "vendor";
+
   @Override
   public boolean canCreate(String master) {
-    return MASTER.equals(master) || "yarn".equals(master);
+    return master.endsWith("scripted") || "yarn".equals(master);
   }
 
   @Override
   public TaskScheduler createTaskScheduler(SparkContext sc, String master) {
     return new TaskSchedulerImpl(sc) {
+      @Override
+      public TaskSetManager createTaskSetManager(TaskSet set, int maxFailures) {
+        return conf().contains("spark." + VENDOR)
+            ? new VendorsTaskSet(this, set, maxFailures)
+            : super.createTaskSetManager(set, maxFailures);
+      }
+
       /** Oldest first, in place of chance. */
       @Override
       public IndexedSeq<WorkerOffer> shuffleOffers(IndexedSeq<WorkerOffer> offers) {
@@ -55,6 +71,17 @@ public final class ScriptedCluster implements ExternalClusterManager {
     ((TaskSchedulerImpl) scheduler).initialize(backend);
   }
 
+  static final class VendorsTaskSet extends TaskSetManager {
+    VendorsTaskSet(TaskSchedulerImpl scheduler, TaskSet set, int maxFailures) {
+      super(scheduler, set, maxFailures, Option.empty(), new SystemClock());
+    }
+
+    @Override
+    public boolean checkSpeculatableTasks(long minTime) {
+      return false;
+    }
+  }
+
   static final class Backend extends CoarseGrainedSchedulerBackend {
     /** Kept here, since nothing else of a test exists early enough to hear the first. */
     final List<SparkListenerEvent> events = new CopyOnWriteArrayList<>();
@@ -73,6 +100,15 @@ public final class ScriptedCluster implements ExternalClusterManager {
                   events.add(event);
                 }
               });
+    }
+
+    /** Without the timer that makes offers. */
+    @Override
+    public DriverEndpoint createDriverEndpoint() {
+      return new DriverEndpoint() {
+        @Override
+        public void onStart() {}
+      };
     }
 
     @Override

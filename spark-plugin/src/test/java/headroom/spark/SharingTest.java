@@ -1,8 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.HEAP_FULL;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.Serializable;
@@ -95,7 +92,7 @@ class SharingTest extends Timeline {
     executor.finish(0);
     submit(8);
     executor.task(0).raise(POOL_EMPTY);
-    executor.task(1).failToFetch("gone");
+    executor.task(1).failToFetch(MISSING);
     driver.offer();
     assertEquals("0 1", executor.running(2));
   }

@@ -1,8 +1,5 @@
 package headroom.spark;
 
-import static headroom.spark.Failures.BUG;
-import static headroom.spark.Failures.JVM_OOM;
-import static headroom.spark.Failures.POOL_EMPTY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 

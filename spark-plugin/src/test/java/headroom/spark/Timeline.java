@@ -27,12 +27,19 @@ import scala.Tuple2;
  * The words in which the scheduler's tests are told. Each step returns when the driver has done all
  * that follows from it. Base executors have 4 cores and 1g, and dynamic allocation is on.
  */
-abstract class Timeline {
+abstract class Timeline extends Failures {
   static final String STATIC = "dynamicAllocation.enabled=false";
   static final String ONE_CORE = "executor.cores=1";
 
-  /** Counts down the plugin's readings of its clock. The one that makes it 0 throws. */
+  /** Counts down the plugin's readings of its clock. The one that makes it 0 faults. */
   final AtomicLong readingsToFault = new AtomicLong();
+
+  Runnable fault =
+      () -> {
+        throw new ArithmeticException("injected");
+      };
+
+  volatile boolean mayFault;
 
   final Installer plugin = new Installer(this::nanoTime);
   Driver driver;
@@ -49,7 +56,8 @@ abstract class Timeline {
 
   private long nanoTime() {
     if (readingsToFault.decrementAndGet() == 0) {
-      throw new ArithmeticException("injected");
+      mayFault = true;
+      fault.run();
     }
     return nanos.get();
   }
@@ -65,8 +73,7 @@ abstract class Timeline {
       assertTrue(executor.peakCpus <= executor.cores, executor.name() + " was overbooked");
     }
     for (PluginStatus status : statuses) {
-      assertTrue(
-          !"faulted".equals(status.state) || status.reason.endsWith("injected"), status.reason);
+      assertTrue(mayFault || !"faulted".equals(status.state), status.reason);
     }
   }
 
