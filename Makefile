@@ -56,7 +56,8 @@ test-spark: tools plugin
 
 test-matrix: tools plugin
 	for version in $(SPARK_MATRIX); do \
-		echo "Spark $$version"; HEADROOM_SPARK_VERSION=$$version $(GO_TEST) -parallel 3 ./tests/spark -every-job || exit; \
+		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
+		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -parallel 3 ./tests/submit -cluster-mode || exit; \
 	done
 	for version in $(HADOOP_MATRIX); do \
 		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \
