@@ -64,7 +64,9 @@ type job struct {
 
 func submit(t *testing.T, dist *spark.Distribution, s spark.Submission) job {
 	t.Helper()
-	s.Dir, s.Plugin = plainDir(t), stack.Must(spark.Plugin(t.Context()))(t)
+	if s.Dir = plainDir(t); s.Conf["spark.plugins"] == "" {
+		s.Plugin = stack.Must(spark.Plugin(t.Context()))(t)
+	}
 	run := stack.Must(stack.Must(dist.Command(t.Context(), s))(t).Start())(t)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(func() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
 // A scenario's executors have 4 cores and a heap of 256 MiB, of which a task can hold about 200.
@@ -16,6 +17,7 @@ type scenario struct {
 	workload    spark.Workload
 	conf        conf
 	clusterMode bool
+	driverOnly  bool // as if the job had set spark.jars in its code
 	check       func(t *testing.T, e ending)
 }
 
@@ -95,13 +97,17 @@ var scenarios = []scenario{{
 		}
 	},
 }, {
-	name: "an ordinary exception earns nothing", always: true,
+	name: "executors that do not get the jar run without it", always: true, driverOnly: true,
+	workload: spark.Workload{Kind: spark.Skew, Memory: 320, Tasks: 1},
+	check:    recovers("heap", "2x"),
+}, {
+	name:     "an ordinary exception earns nothing",
 	workload: spark.Workload{Kind: spark.Exception, Tasks: 2},
 	check:    failsAsStock("IllegalStateException", "installed"),
 }, {
 	name:     "a task climbs every rung, in cluster mode",
 	workload: spark.Workload{Kind: spark.Skew, Memory: 800, Partition: 1, Work: time.Second}, clusterMode: true,
-	check:    recovers("heap", "2x", "3x", "4x"),
+	check: recovers("heap", "2x", "3x", "4x"),
 }, {
 	name:     "direct buffers get a higher limit",
 	workload: spark.Workload{Kind: spark.DirectBuffers, Memory: 320, Tasks: 2},
@@ -134,6 +140,10 @@ func TestStandalone(t *testing.T) {
 			t.Run(s.name, func(t *testing.T) {
 				t.Parallel()
 				submission := spark.Submission{Cluster: cluster, ClusterMode: s.clusterMode, Workload: s.workload, Conf: s.conf}
+				if s.driverOnly {
+					jar := stack.Must(spark.Plugin(t.Context()))(t)
+					submission.Conf = conf{"spark.plugins": spark.PluginClass, "spark.driver.extraClassPath": jar}
+				}
 				s.check(t, submit(t, dist, submission).wait())
 			})
 		}

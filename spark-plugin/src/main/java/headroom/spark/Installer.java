@@ -19,6 +19,7 @@ final class Installer implements DriverPlugin {
   private SparkContext sc;
   private Settings settings;
   private String whyDeclined;
+  private boolean shipped;
   private volatile Retries retries;
 
   Installer(LongSupplier nanoTime) {
@@ -36,9 +37,13 @@ final class Installer implements DriverPlugin {
             Internals.checkOverrides(OpenProfiles.class);
             Internals.checkOverrides(DemandListener.class);
             settings = new Settings(sc);
+            shipped = ExecutorSide.isShipped(sc);
             failureLimit.allowOneLadder(sc);
           }
         });
+    if (!shipped) {
+      ExecutorSide.leaveOut(sc.conf());
+    }
     return Collections.emptyMap();
   }
 
@@ -51,6 +56,8 @@ final class Installer implements DriverPlugin {
     }
     if (whyDeclined != null) {
       journal.declined(whyDeclined);
+    } else if (settings != null && !shipped && "yarn".equals(sc.master())) {
+      journal.notShipped();
     }
   }
 

@@ -27,6 +27,11 @@ final class Journal {
     sc.listenerBus().post(new PluginStatus("declined", reason, false));
   }
 
+  void notShipped() {
+    LOG.warn(
+        "Headroom: executors do not get the plugin's jar, so a heap OOM will look like an eviction; add the jar to spark.yarn.dist.jars");
+  }
+
   void faulted(Throwable fault) {
     String reason = fault instanceof Declined ? fault.getMessage() : fault.toString();
     LOG.error("Headroom: faulted: {}; the job goes on as on stock Spark", reason, fault);
