@@ -96,7 +96,11 @@ func (row oomRow) String() string {
 	} else if row.Headroom.Applications > 0 && !row.Headroom.Right {
 		remark = "NOT RECOVERED; see " + row.Logs
 	}
-	return fmt.Sprintf("%s\t%s\t%d×\t%v\t%v\t%v\t%v\t%s\t%d\t%s\t%d\t%s", row.Name, row.When, row.FitAt, row.Stock, row.Reruns, row.AllAtTop,
+	fit := "-"
+	if row.Reruns.Right {
+		fit = fmt.Sprint(max(row.FitAt, 1), "×")
+	}
+	return fmt.Sprintf("%s\t%s\t%s\t%v\t%v\t%v\t%v\t%s\t%d\t%s\t%d\t%s", row.Name, row.When, fit, row.Stock, row.Reruns, row.AllAtTop,
 		row.Headroom, figure(costRatio(row.Headroom.MBSeconds, row.Reruns.MBSeconds)), row.Climbs, row.Rung, row.Headroom.Applications, remark)
 }
 
