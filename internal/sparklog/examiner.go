@@ -45,7 +45,7 @@ func (e *Examiner) Output(name string) io.WriteCloser {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	r := newReader(name)
-	r.role = driverRole
+	r.role, r.live = driverRole, true
 	e.streams = append(e.streams, r)
 	return stream{&e.mu, r}
 }

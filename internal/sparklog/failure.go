@@ -30,6 +30,10 @@ type failure struct {
 	// echo marks a failure that only follows from others, as when a stopping context cancels a job.
 	echo bool
 	fate fate
+
+	origin origin
+	// logged marks a traceback under a line of Python's logging, which scripts often outlive.
+	logged bool
 }
 
 // supersedes reports whether f is news. Spark repeats a failure, with less and less

@@ -26,15 +26,21 @@ func (r *reader) submitted(line, message string) {
 	if name, ofContext := strings.CutPrefix(message, "Submitted application: "); ofContext {
 		r.story.name = excerpt(name)
 	} else { // YARN's client says the same of an id
-		r.identified(line, message)
+		r.launched(line, message)
 	}
 }
 
-// contextStarted starts the story afresh in a file that cron appends each run to.
+// launched reads a launcher's line about its application. Another id means another run.
+func (r *reader) launched(line, message string) {
+	if id := appID.FindString(message); id != "" && r.story.app != "" && excerpt(id) != r.story.app && !r.aggregated {
+		r.nextRun(r.line)
+	}
+	r.identified(line, message)
+}
+
 func (r *reader) contextStarted(_, _ string) {
-	if r.runs++; r.runs > 1 && !r.aggregated {
-		r.story = newStory()
-		r.story.note("%s holds %d runs; this is the last, from line %d", r.source, r.runs, r.line)
+	if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
+		r.nextRun(r.line)
 	}
 	r.story.isSpark, r.role = true, driverRole
 }

@@ -24,6 +24,10 @@ type output struct {
 	aggregated bool
 	container  string
 	previous   string // the last line that was not blank
+
+	live        bool // it is one run's, as it happens
+	earlierRuns int
+	jvmExited   bool
 }
 
 // text reads one line of a driver's or an executor's output.
@@ -75,18 +79,23 @@ func (r *reader) continues(line, trimmed, entry string) bool {
 
 // thrown starts a record at an error that a JVM or Python printed by itself.
 func (r *reader) thrown(line, entry string) bool {
-	kind, t := aside, noTask
+	kind, t, from := aside, noTask, hearsay
 	notice := isNotice(line)
 	bare := entry == "" && hasAnyPrefix(line, "java.lang.OutOfMemoryError", "Caused by: ", "io.netty.util.internal.OutOfDirectMemoryError", "org.apache.spark.")
 	switch {
 	case containsAny(line, "finished with failed status", "SparkUserAppException"):
 		return false // a launcher's word, which gives no cause
-	case line == traceback && hasAnyPrefix(r.previous, "Exception ", "ERROR:", "--- Logging error"):
-		// Python's other threads and its logging print tracebacks too, after a heading.
+	case line == traceback && hasAnyPrefix(r.previous, "Exception ", "--- Logging error"):
+		// Python's other threads and its logging's own faults print tracebacks too, after a heading.
 	case line == traceback, hasAnyPrefix(line, `Exception in thread "main"`, "Exception in thread \"Driver\""),
 		strings.HasSuffix(line, `UncaughtExceptionHandler in thread "main"`):
 		if r.role != executorRole {
 			kind = lastWords
+		}
+		if line == traceback {
+			from = pythonItself
+		} else if strings.HasPrefix(line, `Exception in thread "main"`) {
+			from = mainThread
 		}
 	case notice, bare, hasAnyPrefix(line, "Exception in thread ", "Exception: java.lang.OutOfMemoryError"):
 	default:
@@ -97,6 +106,7 @@ func (r *reader) thrown(line, entry string) bool {
 		t = task{r.stage, unknown}
 	}
 	r.startRecord(kind, t)
+	r.record.origin, r.record.logged = from, from == pythonItself && isPythonComplaint(r.previous)
 	logged := level(r.previous)
 	r.record.unproven = bare && logged != "ERROR" && logged != "WARN" && !strings.Contains(line, "Job aborted")
 	r.extendRecord(line)

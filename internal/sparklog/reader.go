@@ -100,7 +100,7 @@ func (r *reader) snapshot() *story {
 	s.failures, s.notes = slices.Clone(s.failures), slices.Clone(s.notes)
 	rest.story = &s
 	rest.endRecord()
-	return &s
+	return rest.story
 }
 
 func (r *reader) evidence(signature Signature, text string) Evidence {

@@ -134,7 +134,7 @@ func (r *reader) endRecord() {
 		s.failJob(f)
 	case lastWords:
 		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.echo
-		s.die(f)
+		r.die(f, c.ofTasks)
 	case podStatus:
 		if f.inDriver = true; c.completed {
 			s.conclude(Succeeded, f.Evidence)

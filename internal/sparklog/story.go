@@ -117,6 +117,7 @@ func (s *story) failJob(f failure) {
 // die notes an exception that ended the driver.
 func (s *story) die(f failure) {
 	if s.failedAt = s.lastJob; f.supersedes(s.fatal) {
+		f.logged = f.logged && (s.fatal == nil || s.fatal.logged)
 		s.fatal = &f
 	}
 }

@@ -14,6 +14,9 @@ type trial struct {
 
 func diagnose(stories []*story, status *int) Diagnosis {
 	t := trial{merge(stories), status}
+	if t.outlivedItsError() {
+		t.fatal = nil
+	}
 	d := Diagnosis{
 		Cause: None, Signature: NoSignature, Evidence: []Evidence{},
 		App: t.app, Name: t.name, Outcome: t.outcome(), Plugin: t.plugin, Notes: t.notes,
@@ -34,6 +37,13 @@ func diagnose(stories []*story, status *int) Diagnosis {
 	d.Evidence = t.background(d.Evidence)
 	d.Advice, d.Setting = t.advise(d, culprit)
 	return d
+}
+
+// outlivedItsError reports whether the last words are a traceback that the script only logged.
+// One that it logged before it gave up, or one of its own lack of memory, is taken for its end.
+func (t trial) outlivedItsError() bool {
+	gaveUp := t.report == Failed || t.status != nil && *t.status != 0 && *t.status <= 128
+	return t.fatal != nil && t.fatal.logged && !gaveUp && !t.fatal.starvesDriver()
 }
 
 func (t trial) outcome() Outcome {

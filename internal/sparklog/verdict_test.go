@@ -76,6 +76,7 @@ func TestExecutorsOutputTellsAnOOMFromAnEviction(t *testing.T) {
 		{"the JVM's notice before the driver", container(2, "stdout") + jvmNotice + driver, ofHeap},
 		{"the notice of an executor that died in another stage", driver + container(2, "stderr") + ran(0) + container(2, "stdout") + jvmNotice, ofAKill},
 		{"only a signal", driver + container(2, "stderr") + ran(3) + term, ofAKill},
+		{"an executor's whole output before the driver's", ran(3) + jvmNotice + entry("INFO ShutdownHookManager: Shutdown hook called") + started + diesOfJob(abortText(3, 7, exit(143))), ofHeap},
 		{"an executor's stdout alone", jvmNotice, "unknown executor_memory heap spark.executor.memory"},
 		{"an executor's main thread", ran(3) + dies(heap), "unknown executor_memory heap spark.executor.memory"},
 		{"an executor's bug", entry("ERROR Executor: Exception in task 7.0 in stage 3.0 (TID 41)") + ordinary, "unknown other none"},
