@@ -31,8 +31,17 @@ const (
 	sep   = `[-_/. ]`
 	date  = year + sep + `(?:` + month + `|` + named + `)` + sep + day
 	zone  = `(?: ?(?:z|utc|gmt)|[+-]\d\d:?\d\d)?`
-	// An hour alone follows a date in the names of hourly jobs.
-	clock = `(?:(?:t|` + sep + `)(?:[01]\d|2[0-3])(?:[-_:.]?[0-5]\d){0,2}(?:[.,]\d{1,9})?` + zone + `)?`
+	hour  = `(?:[01]\d|2[0-3])`
+	sixty = `(?:[-_:.]?[0-5]\d)`
+	clock = `(?:t` + hour + sixty + `{0,2}|` + sep + hour + sixty + `{1,2})(?:[.,]\d{1,9})?` + zone
+
+	// What date(1) prints, by locale.
+	weekday   = `(?:(?:mon|tue|wed|thu|fri|sat|sun),? +)`
+	timeOfDay = `\d\d:\d\d:\d\d(?: [ap]m)?(?: [a-z]{3,4}| [+-]\d{2,4})?`
+
+	// What may stand beside a word, and beside a number.
+	wordEdge   = `[^a-z0-9]`
+	numberEdge = `\D`
 )
 
 // What changes from run to run, in the order in which it is taken out. Hashes go between
@@ -44,13 +53,17 @@ var (
 		word(`\d{7}-\d{15}-oozie-\w+-[wcb](?:@\d+)?`),
 		// Airflow's run ids begin with how the run was triggered.
 		regexp.MustCompile(`()(?:scheduled|manual|backfill|(?:dataset|asset)_triggered)__(` + year + `)`),
-		word(`(?:(?:mon|tue|wed|thu|fri|sat|sun) +)?` + named + ` +` + day + ` \d\d:\d\d:\d\d(?: [a-z]{3,4})? ` + year), // date(1)
-		number(date + `(?:` + sep + date + `)*` + clock),
-		number(`(?:` + day + sep + month + `|` + month + sep + day + `)` + sep + year + clock),
-		word(`(?:` + day + sep + `?` + named + `|` + named + `(?:` + sep + `?` + day + `,?)?)` + sep + `?` + year + clock),
+		word(weekday + `?` + named + ` +` + day + ` ` + timeOfDay + ` ` + year),
+		word(weekday + day + ` ` + named + ` ` + year + ` ` + timeOfDay),
+		dated(numberEdge, date+`(?:`+sep+date+`)*`),
+		dated(numberEdge, `(?:`+day+sep+month+`|`+month+sep+day+`)`+sep+year),
+		dated(wordEdge, `(?:`+day+sep+`?`+named+`|`+named+`(?:`+sep+`?`+day+`,?)?)`+sep+`?`+year),
+		// A year of two digits takes slashes or a month's name, since 1.2.26 is a version.
+		dated(numberEdge, `(?:`+day+`/`+month+`|`+month+`/`+day+`)/\d\d`),
+		dated(wordEdge, day+sep+`?`+named+sep+`?\d\d`),
 	}
 	afterHashes = []*regexp.Regexp{
-		number(year + `(?:0[1-9]|1[0-2])[0-3]\d` + clock),
+		dated(numberEdge, year+`(?:0[1-9]|1[0-2])[0-3]\d`),
 		number(year + sep + `(?:0[1-9]|1[0-2]|w\d\d?|q[1-4])`),
 		number(`\d\d?:\d\d(?::\d\d)?` + zone),
 		word(`(?:run|attempt|try|retry|build|exec|execution)(?:` + sep + `?(?:id|number))?[-_=:# ]*\d+`),
@@ -61,18 +74,25 @@ var (
 
 // word matches between separators, and number anywhere but inside a longer number.
 func word(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|[^a-z0-9])(?:` + pattern + `)($|[^a-z0-9])`)
+	return regexp.MustCompile(`(^|` + wordEdge + `)(?:` + pattern + `)($|` + wordEdge + `)`)
 }
 
 func number(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|\D)(?:` + pattern + `)($|\D)`)
+	return regexp.MustCompile(`(^|` + numberEdge + `)(?:` + pattern + `)($|` + numberEdge + `)`)
+}
+
+// dated matches a date with its time, if it has one. An hour alone follows a date in
+// the names of hourly jobs, but with a letter after it, as in 14d or 10min, it is no hour.
+func dated(edge, pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|` + edge + `)(?:` + pattern + `)(?:` +
+		clock + `($|` + edge + `)|` + sep + hour + zone + `($|` + wordEdge + `)|($|` + edge + `))`)
 }
 
 // Of returns the identity of a job, from the first of its names that has something
 // constant. Short numbers stay, since shard-3 and shard-4 are different jobs.
 func Of(names ...string) string {
 	for _, name := range names {
-		if constant := withoutVariables(strings.ToLower(name)); !slices.Contains(placeholders, constant) {
+		if constant := withoutVariables(name); !slices.Contains(placeholders, constant) {
 			return Literal(constant)
 		}
 	}
@@ -80,15 +100,30 @@ func Of(names ...string) string {
 }
 
 func withoutVariables(name string) string {
+	name = strings.ToLower(withoutRandomSuffix(name))
 	name = alphanumeric.ReplaceAllStringFunc(without(beforeHashes, name), unlessHash)
 	return strings.Join(strings.FieldsFunc(without(afterHashes, name), isSeparator), "-")
+}
+
+var (
+	randomSuffix = regexp.MustCompile(`((?:manual|asset_triggered)__\d{4}[-\d]+[Tt][-+:.\dZz]+)_([A-Za-z0-9]{8})($|[^A-Za-z0-9])`)
+	plainWord    = regexp.MustCompile(`^[A-Z]?[a-z]+$`)
+)
+
+// withoutRandomSuffix drops the eight characters that end Airflow 3's id for a run with no
+// logical date. Only their case and digits tell them from a word such as "invoices".
+func withoutRandomSuffix(name string) string {
+	if m := randomSuffix.FindStringSubmatch(name); m != nil && !plainWord.MatchString(m[2]) {
+		return randomSuffix.ReplaceAllString(name, "$1$3")
+	}
+	return name
 }
 
 func without(variables []*regexp.Regexp, name string) string {
 	for _, variable := range variables {
 		// Neighbours share a separator, so one pass takes only every other one.
 		for variable.MatchString(name) {
-			name = variable.ReplaceAllString(name, "$1 $2")
+			name = variable.ReplaceAllString(name, "$1 $2$3$4")
 		}
 	}
 	return name
