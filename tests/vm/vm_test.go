@@ -34,7 +34,7 @@ func TestOnCgroupV2(t *testing.T) {
 
 	dir := t.TempDir()
 	run(t, "go", "build", "-ldflags=-s", "-o", dir+"/init", "./guest")
-	run(t, "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", dir+"/tests/", "../../internal/host", "../../internal/guard")
+	run(t, "go", "test", "-c", "-vet=off", "-tags=guest", "-ldflags=-s", "-o", dir+"/tests/", "../../internal/host", "../../internal/guard")
 	pack(t, dir+"/initramfs", dir, "init", "tests", "tests/host.test", "tests/guard.test")
 	// The page cache tests need a disk. NVMe and ext4 are the ones that need no module.
 	run(t, "mke2fs", "-q", "-t", "ext4", dir+"/disk", "2G")
