@@ -57,7 +57,7 @@ test-spark: tools plugin
 test-matrix: tools plugin
 	for version in $(SPARK_MATRIX); do \
 		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
-		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -parallel 3 ./tests/submit -cluster-mode || exit; \
+		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -parallel 3 -tags matrix ./tests/submit || exit; \
 	done
 	for version in $(HADOOP_MATRIX); do \
 		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \
@@ -65,8 +65,8 @@ test-matrix: tools plugin
 
 lint: tools $(TOOLS)/bin/workflowcheck
 	go mod tidy -diff
-	go vet ./...
-	golangci-lint run
+	go vet -tags matrix,guest ./...
+	golangci-lint run --build-tags matrix,guest
 	workflowcheck -test=false ./workflows/...
 
 cross:

@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	root := &cobra.Command{Use: "headroom", Short: "Overcommit stock YARN nodes as far as their real usage allows"}
+	root := &cobra.Command{Use: "headroom", Short: "Overcommit stock YARN nodes, and retry Spark tasks that run out of memory"}
 	root.AddCommand(nodeagent.Command(), nodeagent.SnapshotCommand(), workers.Command())
 	root.AddCommand(starter.Commands()...)
 	root.SetArgs(starter.Arguments(os.Args))

@@ -45,6 +45,12 @@ func Judge(c wire.RerunCase) wire.RerunVerdict {
 		return done("plugin", "the plugin had larger executors to retry its tasks on")
 	case !s.RerunSafe:
 		return done("not_safe", "the job is not marked safe to rerun")
+	case a.Piped:
+		return done("not_safe", "its input is a pipe, which a rerun would find drained; redirect it from a file")
+	case a.OtherMaster:
+		return done("other_master", "its code chose another master than spark-submit was given; pass that one as --master")
+	case a.NoGrowth:
+		return done("no_growth", "the rerun's executors were no larger; if its code sets spark.executor.memory, pass that to spark-submit instead")
 	case !next.Follows(a.Scale) || next.Driver > s.MaxScale.Driver || next.Executor > s.MaxScale.Executor:
 		return done("max_scale", fmt.Sprintf("it had %v, and its %s may have no more", a.Scale, part))
 	case !a.Ended:

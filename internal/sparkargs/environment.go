@@ -18,7 +18,7 @@ type Environment map[string]string
 const packagedDefaults = "/etc/spark/conf/spark-defaults.conf"
 
 // sourceScript does what load-spark-env.sh does, and prints the result.
-const sourceScript = `set -a; . "$1" >/dev/null 2>&1; for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name}"; done`
+const sourceScript = `set -a; . "$1" >/dev/null 2>&1; unset IFS; for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name}"; done`
 
 // LoadEnvironment returns this process's variables as a given spark-submit would complete
 // them. Sites set memory and HADOOP_CONF_DIR in spark-env.sh, which only a shell can read.

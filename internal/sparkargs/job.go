@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/jobname"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -121,7 +121,7 @@ func (j Job) Names() []string {
 	}
 	class, _ := j.last("--class")
 	file, _, _ := strings.Cut(j.application[0], "?") // a signed URL's query is a secret
-	return []string{name, class, path.Base(file)}
+	return []string{name, class, jobname.File(file)}
 }
 
 // EventLogDir returns where the job writes its event log, if it does so on a local file system.

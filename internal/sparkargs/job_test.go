@@ -144,8 +144,8 @@ func TestWhereAJobRuns(t *testing.T) {
 }
 
 func TestNamesLeaveOutASignature(t *testing.T) {
-	got := load(t, "SPARK_YARN_APP_NAME=daily --master yarn --class Main https://h/app.jar?sig=se/cret").Names()
-	if !slices.Equal(got, []string{"daily", "Main", "app.jar"}) {
+	got := load(t, "SPARK_YARN_APP_NAME=daily --master yarn --class Main https://h/orders/app.jar?sig=se/cret").Names()
+	if !slices.Equal(got, []string{"daily", "Main", "orders/app.jar"}) {
 		t.Error(got)
 	}
 }
@@ -167,7 +167,7 @@ func TestDurations(t *testing.T) {
 }
 
 func TestSparkEnvIsFoundFromTheProgramAndSourced(t *testing.T) {
-	files{"spark/bin/spark-submit": "", "spark/bin/spark-class": "", "spark/conf/spark-env.sh": "echo noise\nSPARK_DRIVER_MEMORY=$((2*4))g\n"}.write(t)
+	files{"spark/bin/spark-submit": "", "spark/bin/spark-class": "", "spark/conf/spark-env.sh": "echo noise\nIFS=,\nSPARK_DRIVER_MEMORY=$((2*4))g\n"}.write(t)
 	for _, name := range []string{"SPARK_HOME", "SPARK_CONF_DIR", "SPARK_ENV_LOADED"} {
 		t.Setenv(name, "")
 	}

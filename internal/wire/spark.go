@@ -75,6 +75,7 @@ const (
 	SwitchedOff   Obstacle = "switched_off"
 	JarUnusable   Obstacle = "jar_unusable"
 	JarOutOfReach Obstacle = "jar_out_of_reach" // of a driver that runs elsewhere
+	WrapperAdds   Obstacle = "wrapper_adds"     // jars or plugins, which Headroom's would replace
 )
 
 // Treatment is what a run is given.

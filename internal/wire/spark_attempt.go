@@ -39,6 +39,12 @@ type Attempt struct {
 	Signalled bool `json:"signalled,omitempty"`
 	// Detached means that the launcher does not wait for its application.
 	Detached bool `json:"detached,omitempty"`
+	// Piped means that it read from a pipe, which cannot be read again.
+	Piped bool `json:"piped,omitempty"`
+	// OtherMaster means that the job did not run on the submission's scheduler.
+	OtherMaster bool `json:"other_master,omitempty"`
+	// NoGrowth means that executors ran out of a heap that the rerun had failed to enlarge.
+	NoGrowth bool `json:"no_growth,omitempty"`
 
 	App     string  `json:"app,omitempty"`
 	Outcome Outcome `json:"outcome"`

@@ -58,9 +58,11 @@ type request struct {
 	limit  int64 // of the reply; maxReply when zero
 	// plain are the bodies other than JSON that mean success.
 	plain []string
+	// text means that the reply is any text, and not JSON.
+	text bool
 }
 
-// do returns the body of a successful reply, which at least starts as JSON, or is one of r.plain.
+// do returns the body of a successful reply, which at least starts as JSON, unless r allows another.
 func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 	req, err := d.newRequest(ctx, r)
 	if err != nil {
@@ -78,7 +80,7 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 		return nil, newStatusError(d.base.Redacted(), resp, body)
 	case err != nil:
 		return nil, fmt.Errorf("read the reply of %s: %w", d.base.Redacted(), err)
-	case slices.ContainsFunc(r.plain, func(text string) bool { return text == string(body) }):
+	case r.text, slices.ContainsFunc(r.plain, func(text string) bool { return text == string(body) }):
 	case !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")):
 		// A standby that has given up looking for the active one answers 200 in plain text.
 		return nil, fmt.Errorf("%s answered %q instead of JSON; it is a standby, or not YARN", d.base.Redacted(), excerpt(body))
@@ -103,6 +105,9 @@ func (d daemon) newRequest(ctx context.Context, r request) (*http.Request, error
 		return nil, err
 	}
 	req.Header.Set("Accept", "application/json")
+	if r.text {
+		req.Header.Set("Accept", "text/plain")
+	}
 	req.Header.Set("User-Agent", "headroom")
 	if method != http.MethodGet {
 		req.Header.Set("Content-Type", "application/json")

@@ -20,10 +20,12 @@ type Fate struct {
 	Ended       bool
 	MBSeconds   float64
 	Diagnostics string
+	// MasterLogs is the URL of the page of its last master's logs, if it had a master.
+	MasterLogs string
 }
 
 type fateReply struct {
-	ID, State, FinalStatus, Diagnostics string
+	ID, State, FinalStatus, Diagnostics, AMContainerLogs string
 
 	Tags          string `json:"applicationTags"`
 	MemorySeconds number
@@ -35,6 +37,7 @@ func (r fateReply) fate() (Fate, error) {
 		return Fate{}, errors.New("the reply lacks the application's id or state")
 	}
 	fate := Fate{ID: r.ID, Outcome: wire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
+	fate.MasterLogs = r.AMContainerLogs
 	switch {
 	case !fate.Ended:
 	case r.State == "KILLED", r.FinalStatus == "KILLED":

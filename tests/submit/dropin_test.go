@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +19,7 @@ import (
 
 func TestItStandsInForSparkSubmit(t *testing.T) {
 	p := startPlane(t)
+	t.Run("wrappers", p.testWrappers)
 
 	t.Run("streams and status", func(t *testing.T) {
 		j := p.job(t, `cat; printf 'err\0or' >&2; exit 42`, "-- --jars own.jar app.jar --jars its.jar")
@@ -92,23 +92,6 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		run := j.run()
 		if p.keep(t, "vanished", run); run.Ending != wire.Vanished || run.Outcome != wire.AppUnknown {
 			t.Errorf("%+v", run)
-		}
-	})
-
-	t.Run("under the name spark-submit", func(t *testing.T) {
-		j := p.job(t, `[ $n = 2 ] || driver_oom`, "")
-		link, script := j.path("link/spark-submit"), j.path("script/spark-submit")
-		write(t, script, "#!/bin/sh\nexec /nowhere/headroom spark submit -- \"$@\"\n")
-		stack.Check(t, os.Mkdir(filepath.Dir(link), 0o755))
-		stack.Check(t, os.Symlink(j.Path, link))
-		write(t, j.path("spark/conf/spark-defaults.conf"), "spark.headroom.rerunSafe true\r\n")
-		write(t, j.path("spark/conf/spark-env.sh"), "SPARK_DRIVER_MEMORY=5g\n")
-		path := strings.Join([]string{filepath.Dir(link), filepath.Dir(script), j.path("spark/bin"), os.Getenv("PATH")}, ":")
-		j.Path, j.Args, j.Env = link, []string{link, "--name", "Orders 2026-01-02", "app.jar"}, append(j.Env, "SPARK_HOME=", "PATH="+path)
-		j.name = "orders"
-		j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded")
-		if rerun := j.calls()[1]; !strings.Contains(rerun, "--driver-memory 10g") || !strings.Contains(rerun, "spark.headroom.job=orders ") {
-			t.Errorf("it called %s", rerun)
 		}
 	})
 

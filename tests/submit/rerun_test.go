@@ -19,6 +19,11 @@ const (
 	installed  = `echo "26/01/02 03:04:05 INFO MemoryRetryPlugin: Headroom: installed, with rungs double_cpus whole_executor 2x 3x 4x" >&2; `
 )
 
+func joined(megabytes string) string {
+	return `echo "26/01/02 03:04:05 INFO BlockManagerMasterEndpoint: Registering block manager 10.0.0.7:4000 with ` +
+		megabytes + ` MiB RAM, BlockManagerId(2, 10.0.0.7, 4000, None)" >&2; `
+}
+
 func (p *plane) audited(t *testing.T, run wire.SparkRun) (records []audit.Record) {
 	for line := range strings.Lines(string(stack.Must(os.ReadFile(audit.Path(p.dir, audit.Worker)))(t))) {
 		if r := stack.Decode[audit.Record](t, line); r.Spark != nil && r.Spark.Submission.Run == run.Run {
@@ -30,6 +35,7 @@ func (p *plane) audited(t *testing.T, run wire.SparkRun) (records []audit.Record
 
 func TestReruns(t *testing.T) {
 	p := startPlane(t)
+	t.Run("input", p.testInput)
 
 	t.Run("each part grows on its own and all is on record", func(t *testing.T) {
 		j := p.job(t, `echo "password hunter2" >&2; case $n in 1|3) executor_oom;; 2) driver_oom;; esac`,
@@ -78,6 +84,7 @@ func TestReruns(t *testing.T) {
 		"an ordinary exception":           {`abort java.lang.IllegalStateException`, standalone, "not_memory"},
 		"what the plugin has tried":       {installed + `executor_oom`, standalone, "plugin"},
 		"what a quiet plugin has tried":   {`executor_oom`, standalone + "-c spark.dynamicAllocation.enabled=true", "plugin"},
+		"a master that the code chose":    {`executor_oom`, "--rerun-safe --", "other_master"},
 		"a driver whose children live on": {`(until [ ! -e calls ]; do sleep 0.1; done) & driver_oom`, standalone, "not_ended"},
 	} {
 		t.Run("not "+name, func(t *testing.T) {
@@ -89,26 +96,21 @@ func TestReruns(t *testing.T) {
 		p.job(t, `(driver_oom); exit 143`, standalone+"app.jar").ends("exit status 143", 1).concludes(wire.AppUnknown, "signalled")
 	})
 
-	t.Run("each attempt reads the whole of a file", func(t *testing.T) {
-		j := p.job(t, `cat; [ $n = 2 ] || driver_oom`, standalone+"app.jar")
-		write(t, j.path("input"), "rows ")
-		input := stack.Must(os.Open(j.path("input")))(t)
-		defer input.Close()
-		j.Stdin = input
-		if j.ends("exit status 0", 2); j.stdout.String() != "rows rows " {
-			t.Errorf("it read %q", &j.stdout)
+	t.Run("a driver that kills itself for lack of memory", func(t *testing.T) {
+		script := `[ $n = 2 ] && exit
+			printf '#\n# java.lang.OutOfMemoryError: Java heap space\n# -XX:OnOutOfMemoryError="kill -9 %%p"\n#   Executing /bin/sh -c "kill -9 %d"...\n' $$
+			kill -9 $$`
+		if run := p.job(t, script, standalone+"app.jar").ends("exit status 0", 2).run(); run.Attempts[0].Cause != wire.DriverMemory {
+			t.Errorf("%+v", run)
 		}
 	})
 
-	t.Run("not a job that has drained a pipe", func(t *testing.T) {
-		j := p.job(t, `cat; driver_oom`, standalone+"app.jar")
-		reader, writer, err := os.Pipe()
-		stack.Check(t, err)
-		defer reader.Close()
-		stack.Must(writer.WriteString("rows"))(t)
-		stack.Check(t, writer.Close())
-		j.Stdin = reader
-		j.ends("exit status 1", 1).says("its input is a pipe")
+	t.Run("while the executors grow", func(t *testing.T) {
+		p.job(t, joined("$((n * 400))")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 4).concludes(wire.AppFailed, "max_scale")
+	})
+
+	t.Run("only once if the code sets their size", func(t *testing.T) {
+		p.job(t, joined("400")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 2).concludes(wire.AppFailed, "no_growth")
 	})
 
 	t.Run("one whose executors never come is given up", func(t *testing.T) {

@@ -1,22 +1,17 @@
 package submit
 
 import (
-	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
-
-var clusterMode = flag.Bool("cluster-mode", false, "also run real Spark in cluster mode, on YARN and standalone, which takes minutes")
 
 // hungryDriver fits in twice the harness's driver, and not in one.
 var hungryDriver = spark.Workload{Kind: spark.DriverTable, Memory: 420, Tasks: 2}
@@ -26,12 +21,14 @@ type onSpark struct {
 	*plane
 	dist *spark.Distribution
 	jar  string
+	// application, if set, runs in place of the Python workload.
+	application string
 }
 
 func startOnSpark(t *testing.T) onSpark {
 	t.Helper()
 	prereq.Spark(t)
-	return onSpark{startPlane(t), stack.Must(spark.Fetch(t.Context(), spark.Version(), t.Output()))(t), stack.Must(spark.Plugin(t.Context()))(t)}
+	return onSpark{startPlane(t), stack.Must(spark.Fetch(t.Context(), spark.Version(), t.Output()))(t), stack.Must(spark.Plugin(t.Context()))(t), ""}
 }
 
 func (p onSpark) standalone() *spark.Standalone {
@@ -46,6 +43,11 @@ func (p onSpark) submit(job string, s spark.Submission, options ...string) (*spa
 	t.Helper()
 	s.Dir = t.TempDir()
 	command := stack.Must(p.dist.Command(t.Context(), s))(t)
+	for i, arg := range command.Args {
+		if p.application != "" && filepath.Base(arg) == string(spark.Python) {
+			command.Args[i] = p.application
+		}
+	}
 	command.Env, command.Args = append(command.Env, "TEMPORAL_ADDRESS="+p.address()), append(options, command.Args...)
 	running := stack.Must(command.Start(stack.Binary(t, "headroom"), "spark", "submit",
 		"--rerun-safe", "--job", job, "--plugin-jar", p.jar, "--spark-submit", command.Path, "--"))(t)
@@ -112,59 +114,4 @@ func TestRealSparkKeepsItsOwnPluginAndGetsALargerDriver(t *testing.T) {
 		}
 	}
 	p.keep(t, "spark", run)
-}
-
-func startInClusterMode(t *testing.T) onSpark {
-	t.Helper()
-	if !*clusterMode {
-		t.Skip("takes minutes; pass -cluster-mode")
-	}
-	return startOnSpark(t)
-}
-
-func TestClusterModeOnYARN(t *testing.T) {
-	p := startInClusterMode(t)
-	prereq.YARN(t)
-	yarn := stack.Must(hadoop.Start(t.Context(), hadoop.Options{
-		Dir: t.TempDir(), NodeSize: wire.Size{Memory: 4 * wire.GiB, VCores: 8}, MaxAllocation: wire.Size{Memory: 2 * wire.GiB, VCores: 2},
-	}))(t)
-	t.Cleanup(func() { stack.Check(t, yarn.Close()) })
-
-	_, result, run := p.submit("table", spark.Submission{
-		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: hungryDriver, Conf: map[string]string{"spark.yarn.maxAppAttempts": "1"},
-	})
-	expectDriverRerun(t, result, run)
-	for _, a := range run.Attempts {
-		tagged := stack.Must(yarn.ResourceManager.Client().Tagged(t.Context(), fmt.Sprintf("headroom-%s-%d", run.Run, a.Number)))(t)
-		if len(tagged) != 1 || tagged[0].ID != a.App || tagged[0].Outcome != a.Outcome || a.Cost.YARN <= 0 {
-			t.Errorf("YARN has %+v of %+v", tagged, a)
-		}
-	}
-
-	// Without dynamic allocation the plugin has only its cpu rungs, and on YARN a heap OOM exits 143.
-	skew := spark.Workload{Kind: spark.Skew, Memory: 300, Tasks: 2}
-	_, result, run = p.submit("skew", spark.Submission{Cluster: spark.YARN(yarn), ClusterMode: true, Workload: skew, Conf: map[string]string{
-		"spark.yarn.maxAppAttempts": "1", "spark.dynamicAllocation.enabled": "false", "spark.executor.instances": "1", "spark.task.maxFailures": "1",
-	}})
-	if result.Answer != skew.Answer() || len(run.Attempts) != 2 || run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
-		t.Errorf("answer %d, %+v", result.Answer, run)
-	}
-
-	_, result, run = p.submit("detached", spark.Submission{
-		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: hungryDriver, Conf: map[string]string{"spark.yarn.submit.waitAppCompletion": "false"},
-	})
-	if result.Status != 0 || run.Outcome != wire.AppUnknown || run.Attempts[0].App == "" {
-		t.Errorf("status %d, %+v", result.Status, run)
-	}
-}
-
-func TestClusterModeOnStandalone(t *testing.T) {
-	p := startInClusterMode(t)
-	command, result, run := p.submit("table", spark.Submission{Cluster: p.standalone(), ClusterMode: true, Workload: hungryDriver})
-	if result.Status != 0 || run.Outcome != wire.AppFailed || len(run.Attempts) != 1 {
-		t.Errorf("status %d, %+v", result.Status, run)
-	}
-	if statuses := stack.Must(command.Events())(t).Statuses; len(statuses) == 0 || statuses[0].State != "installed" {
-		t.Errorf("the plugin did not reach the driver: %+v", statuses)
-	}
 }

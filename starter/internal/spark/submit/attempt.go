@@ -18,12 +18,15 @@ type attempt struct {
 	exit launcher.Exit
 	// starved means that it was a rerun, and was stopped because its executors never came.
 	starved bool
+	// executorSizes are those that the driver logged.
+	executorSizes []string
 }
 
 // attempt runs spark-submit once, and finds out what became of the job. An error means that nothing was started.
-func (r *run) attempt(ctx context.Context, number int, scale wire.Scale) (a attempt, err error) {
+func (r *run) attempt(ctx context.Context, previous attempt, scale wire.Scale) (a attempt, err error) {
 	ctx, span := r.tracer.Start(ctx, "attempt")
 	defer span.End()
+	number := previous.Number + 1
 	a.Attempt = wire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
 	tag := fmt.Sprintf("headroom-%s-%d", r.submission.Run, number)
 	heard := &transcript{}
@@ -35,16 +38,22 @@ func (r *run) attempt(ctx context.Context, number int, scale wire.Scale) (a atte
 		return a, err
 	}
 	a.EndedAt, a.ExitStatus, a.Signalled = time.Now().UTC(), a.exit.Status(), a.exit.Signalled()
+	if heard.selfDestructed && !a.exit.Asked && !r.submission.ClusterMode {
+		a.Signalled = false // it was the driver's own way to die for lack of memory
+	}
+	a.Piped, a.executorSizes = r.input.Piped(), heard.executorSizes
 	if a.starved = heard.gaveUp; a.starved {
 		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", heard.patience)
 	}
 
 	diagnosed := shielded(func() {
 		r.followLauncher(&a, heard)
-		if r.submission.Scheduler == wire.OnYARN {
+		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, heard.hadExecutors)
+		if r.submission.Scheduler == wire.OnYARN && !a.OtherMaster {
 			r.followYARN(ctx, &a, tag, &heard.Examiner)
 		}
 		r.readEventLog(ctx, &a, &heard.Examiner)
+		a.NoGrowth = failedToGrow(previous, a)
 	})
 	if !diagnosed {
 		r.say("a defect in Headroom kept it from diagnosing this job; please report it, with the job's output")

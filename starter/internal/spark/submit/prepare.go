@@ -65,11 +65,11 @@ func (r *run) isRerunSafe() bool {
 	if !r.RerunSafe && !r.job.Is(keyRerunSafe, false) {
 		return false
 	}
-	var ok bool
-	if r.rewind, ok = launcher.MarkInput(); !ok {
-		r.say("this job will not be rerun, since its input is a pipe; redirect it from a file")
+	var err error
+	if r.input, err = launcher.MarkInput(r.job.Args()); err != nil {
+		r.say("this job will not be rerun: %v", err)
 	}
-	return ok
+	return err == nil
 }
 
 // findJar sets the plugin's jar, or returns why the job cannot have it.
@@ -79,9 +79,13 @@ func (r *run) findJar() wire.Obstacle {
 	}
 	self, _ := os.Executable() // without it, the working directory is tried
 	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, filepath.Join(filepath.Dir(self), sparkargs.PluginJar)))
-	switch {
-	case r.job.HasPlugin() && (err != nil || !r.job.Reaches(jar)):
+	switch added := launcher.Adds(r.SparkSubmit); {
+	case r.job.HasPlugin() && (err != nil || added != "" || !r.job.Reaches(jar)):
 		return "" // the job has it from elsewhere
+	case added != "":
+		r.say("running without the plugin: %s mentions %s, which Headroom's own settings would replace; "+
+			"move that to spark-defaults.conf, or add the plugin in the script", r.SparkSubmit, added)
+		return wire.WrapperAdds
 	case err != nil:
 		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config", err)
 		return wire.JarUnusable

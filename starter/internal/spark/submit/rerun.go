@@ -15,7 +15,7 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 	defer stop()
 	go r.renewLease(renewing)
 
-	last, err := r.attempt(ctx, 1, wire.Scale{Driver: 1, Executor: 1})
+	last, err := r.attempt(ctx, attempt{}, wire.Scale{Driver: 1, Executor: 1})
 	if err != nil {
 		r.leave(ctx, wire.Attempt{}, leaveWithin)
 		return launcher.Exit{}, err
@@ -25,7 +25,7 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 		if !again {
 			return last.exit, nil
 		}
-		next, err := r.attempt(ctx, last.Number+1, scale)
+		next, err := r.attempt(ctx, last, scale)
 		if err != nil {
 			r.say("cannot rerun the job: %v", err)
 			r.leave(ctx, last.Attempt, recordWithin)
@@ -40,7 +40,12 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 
 // mayRerun holds the conditions that this process sees for itself. It trusts no verdict beyond them.
 func (r *run) mayRerun(a wire.Attempt) bool {
-	return r.submission.RerunSafe && a.ExitStatus != 0 && !a.Signalled && !a.Detached && a.Cause.IsMemory()
+	return r.isRepeatable(a) && a.Cause.IsMemory() && !a.OtherMaster && !a.NoGrowth
+}
+
+// isRepeatable holds those of the conditions that need no diagnosis.
+func (r *run) isRepeatable(a wire.Attempt) bool {
+	return r.submission.RerunSafe && a.ExitStatus != 0 && !a.Signalled && !a.Detached && !a.Piped
 }
 
 // patience returns a context for a step after an attempt. It is long only where a rerun
@@ -69,7 +74,7 @@ func (r *run) report(ctx context.Context, a attempt) (wire.Scale, bool) {
 		return wire.Scale{}, false
 	case !r.mayRerun(a.Attempt) || !a.Ended || !next.Follows(a.Scale) || next.Driver > limit.Driver || next.Executor > limit.Executor:
 		r.say("refusing an order to rerun the job with %v", next)
-	case ctx.Err() == nil && r.rewind() == nil:
+	case ctx.Err() == nil && r.input.Rewind() == nil:
 		r.say("%s; rerunning the job with %v", verdict.Reason, next)
 		return next, true
 	}

@@ -50,18 +50,21 @@ type run struct {
 	job        sparkargs.Job
 	jar        sparkargs.Jar
 	submission wire.Submission
-	rewind     func() error
+	input      launcher.Input
 }
 
 // Run runs a job, and ends the process as spark-submit ended. It returns only if spark-submit cannot be run.
 func Run(ctx context.Context, o Options, args []string) error {
-	path, err := launcher.Find(o.SparkSubmit)
+	path, reentered, err := launcher.Find(o.SparkSubmit)
 	if err != nil {
 		return err
 	}
 	r := &run{Options: o}
 	r.SparkSubmit = path
 	r.relay, ctx = launcher.NewRelay(ctx, path)
+	if reentered {
+		return r.relay.Become(args) // or each would rerun the other's reruns
+	}
 
 	exit, err := r.supervise(ctx, args)
 	if err == nil {

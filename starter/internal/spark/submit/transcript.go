@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,10 +18,19 @@ var (
 	// The standalone launcher's last words, if it waits for its driver.
 	driverEnded    = regexp.MustCompile(`State of driver \S+ is (FINISHED|FAILED|ERROR|KILLED), exiting`)
 	driverOutcomes = map[string]wire.Outcome{"FINISHED": wire.AppSucceeded, "FAILED": wire.AppFailed, "ERROR": wire.AppFailed, "KILLED": wire.AppKilled}
+	// A JVM prints this before it runs the option's command, which is commonly `kill -9 %p`.
+	selfDestruction = regexp.MustCompile(`# java\.lang\.OutOfMemoryError.*\n# -XX:OnOutOfMemoryError=`)
+	// A local master's tasks run on "executor driver".
+	taskOnExecutor = regexp.MustCompile(`\(TID \d+\) \(\S+ executor \d+\)`)
+	// Under every scheduler the driver logs this share of each executor's heap, at level INFO.
+	executorJoined = regexp.MustCompile(`Registering block manager \S+ with ([\d.,]+ \w+) RAM, BlockManagerId\(\d`)
 )
 
 // overlap is how much of a stream is kept, so that a phrase is found across two writes.
-const overlap = 128
+const overlap = 512
+
+// maxSizes is more sizes of executor than a job has.
+const maxSizes = 32
 
 // transcript is what is learned from the output of one attempt, in constant memory.
 type transcript struct {
@@ -33,6 +43,9 @@ type transcript struct {
 	starvedSince time.Time
 	gaveUp       bool
 	driverState  string
+
+	selfDestructed, hadExecutors bool
+	executorSizes                []string
 }
 
 func (t *transcript) listen(name string) io.WriteCloser {
@@ -51,6 +64,13 @@ func (t *transcript) scan(text []byte, fresh int) {
 	defer t.mu.Unlock()
 	if match := driverEnded.FindSubmatch(text); match != nil {
 		t.driverState = string(match[1])
+	}
+	t.selfDestructed = t.selfDestructed || selfDestruction.Match(text)
+	t.hadExecutors = t.hadExecutors || taskOnExecutor.Match(text)
+	for _, match := range executorJoined.FindAllSubmatch(text, -1) {
+		if size := string(match[1]); len(t.executorSizes) < maxSizes && !slices.Contains(t.executorSizes, size) {
+			t.executorSizes = append(t.executorSizes, size)
+		}
 	}
 	switch unseen := text[max(0, len(text)-fresh-len(starving)+1):]; {
 	case t.giveUp == nil || t.gaveUp || !bytes.Contains(unseen, starving):

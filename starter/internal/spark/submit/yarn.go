@@ -14,7 +14,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-const yarnPollInterval = 500 * time.Millisecond
+const (
+	yarnPollInterval = 500 * time.Millisecond
+	masterLogsWithin = 10 * time.Second
+)
 
 // followYARN enters the ResourceManager's word on an attempt. Where a rerun may follow,
 // it waits until the application has ended: containers outlive a driver that crashed.
@@ -26,8 +29,9 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 		r.cannotFollow(a, err)
 		return
 	}
-	look := func(ctx context.Context) error {
-		fate, err := fateOf(ctx, rm, tag, a.App)
+	var fate yarn.Fate
+	look := func(ctx context.Context) (err error) {
+		fate, err = fateOf(ctx, rm, tag, a.App)
 		if err == nil {
 			r.enter(a, fate, examiner)
 			a.Ended = fate.Ended && driverEnded
@@ -39,12 +43,37 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	first, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
 	defer cancel()
 	err = look(first)
+	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
+		r.readMasterLogs(ctx, a, rm, fate, examiner)
+	}
 	ctx, cancel = r.patience(ctx, a.Attempt)
 	defer cancel()
 	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && pause(ctx, yarnPollInterval) {
 		err = look(ctx)
 	}
 	r.cannotFollow(a, err)
+}
+
+// readMasterLogs adds the last words of a driver that ran in the master. The diagnostics
+// give no cause for a failure in Python, or for the loss of too many executors.
+func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, fate yarn.Fate, examiner *sparklog.Examiner) {
+	ctx, cancel := context.WithTimeout(ctx, min(masterLogsWithin, r.cfg.Spark.RerunWait))
+	defer cancel()
+	for _, name := range []string{"stderr", "stdout"} {
+		tail, err := rm.MasterLog(ctx, fate, name)
+		if err != nil {
+			r.say("cannot see whether the job ran out of memory: %v", err)
+			break
+		}
+		examine(examiner, "the master's "+name, string(tail))
+	}
+	r.diagnose(a, examiner.Diagnosis())
+}
+
+func examine(examiner *sparklog.Examiner, name, text string) {
+	output := examiner.Output(name)
+	_, _ = io.WriteString(output, text+"\n") // it never fails
+	_ = output.Close()
 }
 
 func (r *run) cannotFollow(a *attempt, err error) {
@@ -102,9 +131,7 @@ func (r *run) enter(a *attempt, fate yarn.Fate, examiner *sparklog.Examiner) {
 		a.Outcome = wire.AppKilled
 	}
 	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed {
-		diagnostics := examiner.Output("YARN's diagnostics")
-		_, _ = io.WriteString(diagnostics, fate.Diagnostics+"\n") // it never fails
-		_ = diagnostics.Close()
+		examine(examiner, "YARN's diagnostics", fate.Diagnostics)
 		r.diagnose(a, examiner.Diagnosis())
 	}
 }

@@ -1,0 +1,35 @@
+package yarn
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+)
+
+// masterLogTail leaves room within maxReply for the heading that the NodeManager adds.
+const masterLogTail = maxReply / 2
+
+var logPage = regexp.MustCompile(`^(https?://[^/]+)/node/containerlogs/(container_\w+)(/|$)`)
+
+// MasterLog reads the end of a log, such as stderr, of an application's last master. It asks
+// the NodeManager that the ResourceManager named, as the same user.
+func (rm *ResourceManager) MasterLog(ctx context.Context, fate Fate, name string) (tail []byte, err error) {
+	page := logPage.FindStringSubmatch(fate.MasterLogs)
+	if page == nil {
+		return nil, fmt.Errorf("YARN names no NodeManager that has the logs of the master of %s", fate.ID)
+	}
+	node, err := newDaemon(page[1], rm.daemons[0].user)
+	if err == nil {
+		tail, err = node.do(ctx, request{
+			path:  "/ws/v1/node/containerlogs/" + page[2] + "/" + url.PathEscape(name),
+			query: url.Values{"size": {strconv.Itoa(-masterLogTail)}},
+			text:  true,
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the %s of %s: %w", name, page[2], err)
+	}
+	return tail, nil
+}

@@ -1,0 +1,31 @@
+package submit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// What a job sets in its code overrides the command line, and shows only in how the job ran.
+
+// idPrefixes has the first word of each scheduler's application ids.
+var idPrefixes = map[wire.Scheduler]string{
+	wire.OnYARN: "application_", wire.OnStandalone: "app-", wire.OnKubernetes: "spark-", wire.OnLocal: "local-",
+}
+
+// ranElsewhere reports whether an application was not the assumed scheduler's.
+// A quiet driver logs no id, but its failed tasks name their executors, of which a local master has none.
+func ranElsewhere(assumed wire.Scheduler, app string, hadExecutors bool) bool {
+	return app != "" && !strings.HasPrefix(app, idPrefixes[assumed]) || assumed == wire.OnLocal && hadExecutors
+}
+
+// failedToGrow reports whether a rerun's executors ran out of the same heap as before.
+// Memory beside the heap may have grown all the same, so its lack does not count.
+func failedToGrow(previous, a attempt) bool {
+	inHeap := slices.Contains([]sparklog.Signature{sparklog.Heap, sparklog.JVM, sparklog.Execution}, sparklog.Signature(a.Signature))
+	isNew := func(size string) bool { return !slices.Contains(previous.executorSizes, size) }
+	return inHeap && a.Cause == wire.ExecutorMemory && a.Scale.Executor > previous.Scale.Executor &&
+		len(a.executorSizes) > 0 && !slices.ContainsFunc(a.executorSizes, isNew)
+}
