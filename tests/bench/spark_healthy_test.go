@@ -2,78 +2,126 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
 )
 
-const healthyRounds = 3
+const (
+	// A machine's pace can wander by more over minutes than the plugin may cost. So both
+	// contenders run at once, and take turns of this length with the machine.
+	turnLength      = time.Second
+	healthyPatience = 30 * time.Minute
+)
 
-// healthyResult has the seconds that a stage of empty tasks took in each round.
+// healthyResult has the seconds of its own turns that a stage of empty tasks took.
 type healthyResult struct {
-	Tasks  int       `json:"tasks"`
-	Stock  []float64 `json:"stock_seconds"`
-	Plugin []float64 `json:"plugin_seconds"`
+	Tasks  int     `json:"tasks"`
+	Stock  float64 `json:"stock_seconds"`
+	Plugin float64 `json:"plugin_seconds"`
 }
 
-func (h *healthyResult) overhead() float64 {
-	median := func(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
-	return round(median(h.Plugin)/median(h.Stock), 3)
+func (h *healthyResult) overhead() float64 { return round(h.Plugin/h.Stock, 3) }
+
+// stageRun is a run of the stage, and the times at which its driver was let run.
+type stageRun struct {
+	*sparkRun
+	withPlugin bool
+	turns      []turn
 }
+
+type turn struct{ from, to time.Time }
 
 func (r *sparkRig) measureHealthy(ctx context.Context, tasks int) (*healthyResult, error) {
 	h := &healthyResult{Tasks: tasks}
+	ctx, cancel := context.WithTimeout(ctx, healthyPatience)
+	defer cancel()
 	return h, r.onStandalone(ctx, "healthy", false, func(v venue) error {
-		for range healthyRounds { // They take turns, so that a change in the machine's pace meets both.
-			stock, err := v.timeStage(ctx, tasks, "")
-			if err != nil {
-				return err
-			}
-			plugin, err := v.timeStage(ctx, tasks, r.plugin)
-			if err != nil {
-				return err
-			}
-			h.Stock, h.Plugin = append(h.Stock, stock), append(h.Plugin, plugin)
-			fmt.Printf("healthy: %v s on stock Spark, %v s with the plugin\n", stock, plugin)
+		stock, err := v.startStage(ctx, "stock", tasks, "")
+		if err != nil {
+			return err
 		}
+		defer stock.Kill()
+		plugin, err := v.startStage(ctx, "plugin", tasks, r.plugin)
+		if err != nil {
+			return err
+		}
+		defer plugin.Kill()
+		takeTurns(ctx, stock, plugin)
+
+		if h.Stock, err = stock.seconds(ctx); err != nil {
+			return err
+		}
+		if h.Plugin, err = plugin.seconds(ctx); err != nil {
+			return err
+		}
+		fmt.Printf("healthy: %v s on stock Spark, %v s with the plugin\n", h.Stock, h.Plugin)
 		return os.RemoveAll(v.dir) // Its logs are hundreds of megabytes.
 	})
 }
 
-var jobTook = regexp.MustCompile(`Job 0 finished: .*, took ([\d.]+) (m?s)`)
-
-// timeStage returns the seconds from the submission of a job's only stage to its end.
-func (v venue) timeStage(ctx context.Context, tasks int, plugin string) (float64, error) {
+func (v venue) startStage(ctx context.Context, name string, tasks int, plugin string) (*stageRun, error) {
 	// An event log would slow both contenders alike, and so hide some of the plugin's cost.
 	conf := map[string]string{"spark.driver.memory": "1g", "spark.eventLog.enabled": "false"}
 	maps.Copy(conf, sharedConf)
-	if err := os.RemoveAll(filepath.Join(v.dir, "run")); err != nil {
-		return 0, err
-	}
-	run, err := v.start(ctx, "run", spark.Submission{Workload: spark.Workload{Kind: spark.Skew, Tasks: tasks}, Plugin: plugin, Conf: conf})
+	run, err := v.start(ctx, name, spark.Submission{Workload: spark.Workload{Kind: spark.Skew, Tasks: tasks}, Plugin: plugin, Conf: conf})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, sparkPatience)
-	defer cancel()
-	result, err := run.Wait(ctx)
+	c := &stageRun{sparkRun: run, withPlugin: plugin != ""}
+	// Its executors start in this time, which would otherwise come out of the other's turns.
+	err = run.Await(ctx, "both executors have come", func() bool { return strings.Count(run.Output(), "Registered executor") >= 2 })
+	c.turns = append(c.turns, turn{run.began, time.Now()})
+	if err = errors.Join(err, run.Signal(syscall.SIGSTOP)); err != nil {
+		run.Kill()
+	}
+	return c, err
+}
+
+// takeTurns lets one driver run at a time, until all have ended. Without its driver, an executor has nothing to do.
+func takeTurns(ctx context.Context, contenders ...*stageRun) {
+	for running := true; running && ctx.Err() == nil; {
+		running = false
+		for _, c := range contenders {
+			if from := time.Now(); c.Signal(syscall.SIGCONT) == nil { // One that has ended takes no signal.
+				time.Sleep(turnLength)
+				_ = c.Signal(syscall.SIGSTOP)
+				c.turns, running = append(c.turns, turn{from, time.Now()}), true
+			}
+		}
+	}
+}
+
+var jobTook = regexp.MustCompile(`Job 0 finished: .*, took ([\d.]+) (m?s)`)
+
+// seconds returns how much of its turns lay between the submission of the job's only stage and its end.
+func (c *stageRun) seconds(ctx context.Context) (float64, error) {
+	result, err := c.Wait(ctx)
 	if err != nil {
 		return 0, err
 	}
 	match := jobTook.FindStringSubmatch(result.Output)
-	if match == nil || result.Answer != run.answer {
-		return 0, fmt.Errorf("it exited with %d and the answer %d, not %d", result.Status, result.Answer, run.answer)
+	if match == nil || result.Answer != c.answer {
+		return 0, fmt.Errorf("it exited with %d and the answer %d, not %d", result.Status, result.Answer, c.answer)
 	}
-	if plugin != "" && (!strings.Contains(result.Output, "Headroom: installed") || strings.Contains(result.Output, "Headroom: faulted")) {
-		return 0, fmt.Errorf("the plugin was not at work to the end; see %s", run.LogFile())
+	if c.withPlugin && (!strings.Contains(result.Output, "Headroom: installed") || strings.Contains(result.Output, "Headroom: faulted")) {
+		return 0, fmt.Errorf("the plugin was not at work to the end; see %s", c.LogFile())
 	}
 	took, err := time.ParseDuration(match[1] + match[2])
-	return round(took.Seconds(), 2), err
+	if err != nil {
+		return 0, err
+	}
+	ended, err := c.AnsweredAt()
+	var total time.Duration
+	for _, t := range c.turns {
+		total += max(0, min(t.to.Sub(ended), 0)-max(t.from.Sub(ended), -took))
+	}
+	return round(total.Seconds(), 2), err
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 )
@@ -102,6 +103,15 @@ func (c *Command) App() string { return c.read(appFile) }
 func (c *Command) Answer() int64 {
 	answer, _ := strconv.ParseInt(c.read(answerFile), 10, 64)
 	return answer
+}
+
+// AnsweredAt returns when the job gave its answer.
+func (c *Command) AnsweredAt() (time.Time, error) {
+	info, err := os.Stat(filepath.Join(c.Dir, answerFile))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
 
 // EventLogs returns one event log for each application, oldest first.
