@@ -1,0 +1,163 @@
+package tracefile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+)
+
+// Load reads files, and the .csv and .csv.gz files beneath directories, as one trace. The path - is stdin.
+func Load(stdin io.Reader, paths ...string) ([]Container, error) {
+	var r reader
+	for _, path := range paths {
+		if path == "-" {
+			if err := r.read("standard input", stdin); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		files, err := filesIn(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if err := r.readFile(file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return r.trace()
+}
+
+func filesIn(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	// With the slash, a link to a directory is followed.
+	err = filepath.WalkDir(path+"/", func(file string, entry os.DirEntry, err error) error {
+		name := strings.TrimSuffix(strings.ToLower(filepath.Base(file)), ".gz")
+		if err == nil && !entry.IsDir() && strings.HasSuffix(name, ".csv") && !strings.HasPrefix(name, ".") && !isEmpty(file) {
+			files = append(files, file)
+		}
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s has no .csv or .csv.gz file", path)
+	}
+	return files, err
+}
+
+// isEmpty recognises a file that an agent has just made, or that an operator has emptied.
+func isEmpty(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Size() == 0
+}
+
+func (r *reader) readFile(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return r.read(path, f)
+}
+
+// read adds the rows of one file, gzipped or not.
+func (r *reader) read(name string, file io.Reader) error {
+	r.files = append(r.files, name)
+	text, err := decode(file)
+	if err == nil {
+		err = r.readRows(text)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("it is cut short; copy it again, or keep its whole rows with `gzip -dc FILE | sed '$d'`")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// versionComment is a recording's gzip comment.
+const versionComment = "headroom trace %d"
+
+func decode(file io.Reader) (*bufio.Reader, error) {
+	raw := bufio.NewReader(file)
+	file = raw
+	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) { // the next read reports a failure
+		unzipped, err := gzip.NewReader(raw)
+		if err != nil {
+			return nil, err
+		}
+		var version int
+		if _, err := fmt.Sscanf(unzipped.Comment, versionComment, &version); err == nil && version > Version {
+			return nil, fmt.Errorf("it has format %d, and this release reads %d; upgrade Headroom", version, Version)
+		}
+		file = unzipped
+	}
+	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headerWithin)
+	start, err := text.Peek(headerWithin)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if !bytes.ContainsRune(start, '\n') { // Excel's "Macintosh" CSV ends its lines with CR alone.
+		text = bufio.NewReaderSize(transform.NewReader(text, runes.If(runes.Predicate(isCR), runes.Map(toLF), nil)), headerWithin)
+	}
+	return text, nil
+}
+
+func isCR(c rune) bool { return c == '\r' }
+func toLF(rune) rune   { return '\n' }
+
+func (r *reader) readRows(text *bufio.Reader) error {
+	h, err := findHeader(text)
+	if err != nil {
+		return err
+	}
+	rows := h.rows(text)
+	var numbers numbers
+	var width int
+	for {
+		cells, err := rows.Read()
+		if errors.Is(err, io.EOF) {
+			return numbers.ambiguity()
+		}
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			return fmt.Errorf("line %d: %w", h.line+bad.StartLine, bad.Err)
+		}
+		if err != nil {
+			return err
+		}
+		line, _ := rows.FieldPos(0)
+		numbers.line = h.line + line
+		if !slices.ContainsFunc(cells, isFilled) || h.repeats(cells) {
+			continue
+		}
+		// An unquoted 3,100 shifts the cells after it, which may leave a row that looks right.
+		if width = cmp.Or(width, len(cells)); len(cells) != width {
+			return fmt.Errorf("line %d: it has %d cells, and earlier rows have %d; look for a separator within a value", numbers.line, len(cells), width)
+		}
+		row, err := h.parse(cells, &numbers)
+		if err == nil {
+			err = r.add(row, numbers.line)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", numbers.line, err)
+		}
+	}
+}
+
+func isFilled(cell string) bool { return strings.TrimSpace(cell) != "" }

@@ -1,0 +1,55 @@
+// Package tracefile reads, writes and generates usage traces: CSV files in which one row
+// is one sample of one container.
+package tracefile
+
+import "github.com/headroom-scheduler/headroom/internal/wire"
+
+// Version is the format of a trace. A recording states it in its gzip header.
+const Version = 1
+
+// Container is one container's life.
+type Container struct {
+	ID string
+	// Job names the recurring job, and App one run of it. Either is empty if it is not known.
+	Job, App string
+	Priority int
+	Master   bool
+	// Request is the largest that it had.
+	Request wire.Size
+	// Samples are in order of time, and there is at least one.
+	Samples []Sample
+}
+
+// Sample is a container's usage, which holds until the next sample.
+type Sample struct {
+	Seconds        float64 // from any origin
+	Memory, VCores float32 // in MiB, and in cores
+}
+
+// Lifetime is the seconds from a container's first sample to its last.
+func (c Container) Lifetime() float64 {
+	return c.Samples[len(c.Samples)-1].Seconds - c.Samples[0].Seconds
+}
+
+// column is one of a trace's, in the order in which they are written.
+type column int
+
+const (
+	colContainer column = iota
+	colJob
+	colTime
+	colRequestMB
+	colRequestVCores
+	colUsedMB
+	colUsedVCores
+	colApp // this and the rest are optional
+	colPriority
+	colMaster
+	columns
+)
+
+var columnNames = [columns]string{
+	"container", "job", "time_s", "request_mb", "request_vcores", "used_mb", "used_vcores", "app", "priority", "master",
+}
+
+func (c column) String() string { return columnNames[c] }
