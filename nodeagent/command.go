@@ -75,7 +75,7 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 		return err
 	}
 	a, err := agent.New(ctx, agent.Parts{
-		Node: env.node, Observer: env.observer, Guard: guard, YARN: env.resourceManager, Control: d.Control, Cache: d.Cache,
+		Node: env.node, Observer: env.observer, Guard: guard, YARN: env.resourceManager, Control: d.Control, Cache: d.Cache, Profiles: d.Cache,
 		Dir: checkpoint.Dir(cfg.StateDir), Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Now: time.Now,
 	}, cfg)
 	if err != nil {

@@ -7,11 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -108,6 +110,12 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	s.Snapshot = view.Within(cfg, env.node.Host)
 	s.Version = policy.SnapshotVersion
 	s.Containers = append([]policy.Container{}, s.Containers...)
+	if rules.Sizing == wire.ByForecast {
+		var err error
+		if s.Containers, err = foresee(ctx, cfg, s.Containers); err != nil {
+			s.Notes = append(s.Notes, "containers have no trends: "+err.Error())
+		}
+	}
 	if unranked != nil {
 		s.Notes = append(s.Notes, "unranked containers count as protected: "+unranked.Error())
 	}
@@ -115,6 +123,20 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 		s.Notes = append(s.Notes, view.DisksErr.Error())
 	}
 	return s, nil
+}
+
+// foresee gives containers their trends. On a failure it returns them as they are.
+func foresee(ctx context.Context, cfg config.Config, containers []policy.Container) ([]policy.Container, error) {
+	profiles, err := cache.Open(cfg.RedisURL)
+	if err != nil {
+		return containers, err
+	}
+	defer profiles.Close()
+	learner := foresight.NewLearner(profiles, cfg.Cluster)
+	if err := learner.Exchange(ctx, containers, time.Now()); err != nil && !errors.Is(err, foresight.ErrNotDue) {
+		return containers, err
+	}
+	return learner.Foresee(containers), nil
 }
 
 // standIn is the baseline of a node without a NodeManager: as configured, or else all of it.

@@ -40,6 +40,7 @@ type Config struct {
 	Temporal Temporal
 	RedisURL string
 	Agent    Agent
+	Record   Record
 	Worker   Worker
 	Spark    Spark
 	Audit    Audit
@@ -80,6 +81,12 @@ type Agent struct {
 	Window time.Duration
 }
 
+// Record says where the agent records its containers' usage, if anywhere.
+type Record struct {
+	Dir     string
+	MaxSize wire.MiB
+}
+
 // Worker holds the settings of `headroom worker`.
 type Worker struct {
 	Listen         string
@@ -115,6 +122,7 @@ func Default() Config {
 		StateDir: defaultStateDir(),
 		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
 		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
+		Record:   Record{MaxSize: wire.GiB},
 		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000},
 		Spark:    Spark{Lease: 3 * time.Hour, RerunWait: time.Minute},
 		Audit:    Audit{MaxSize: 64, MaxFiles: 8},

@@ -47,6 +47,11 @@ agent:
   resync: 10m                         # a report at about this pace, even if nothing is due
   window: 30s                         # CPU is averaged, and memory's peak taken, over this long
 
+# The agent records its containers' usage for `headroom backtest`.
+record:
+  # dir: /var/lib/headroom/traces
+  max_size: 1GiB                      # of this node's files together; the oldest go first
+
 worker:
   listen: 127.0.0.1:9472
   sweep_interval: 15s
@@ -70,6 +75,7 @@ log:
 # Once `headroom fleet apply` has been run, the fleet's policy replaces this one.
 policy:
   mode: shadow                        # decide and record only; active resizes and evicts
+  sizing: threshold                   # or forecast, which learns each job's memory, and needs Redis
   memory:
     overcommit_threshold: 70%         # grow while usage is under this
     dropoff_threshold: 85%            # shrink while it is over this
@@ -82,6 +88,10 @@ policy:
     change_ratio: 1
     max_ratio: 2
     min_change: 2%                    # or vcores: 2
+  forecast:                           # in place of memory's, as far as a node's containers have a profile
+    overcommit_threshold: 82.5%
+    dropoff_threshold: 90%
+    change_ratio: 2.5
   min_interval: 1m                    # memory pressure does not wait for it
   fill_threshold: 90%                 # grow past the baseline only once YARN has handed out this much
   warmup: 2m                          # new containers count as growing towards their request for this long

@@ -22,6 +22,7 @@ func (c Config) Reloaded(next Config) (Config, []string) {
 		"temporal":  c.Temporal == next.Temporal,
 		"redis":     c.RedisURL == next.RedisURL,
 		"agent":     c.Agent == next.Agent,
+		"record":    c.Record == next.Record,
 		"worker":    c.Worker == next.Worker,
 		"audit":     c.Audit == next.Audit,
 		"log":       c.Log == next.Log,

@@ -42,6 +42,7 @@ func (c *Config) decode(root value) *Error {
 			"resync": scalar(&c.Agent.Resync, durationWithin(time.Second, 24*time.Hour)),
 			"window": scalar(&c.Agent.Window, durationWithin(time.Second, 10*time.Minute)),
 		}),
+		"record": section(keys{"dir": scalar(&c.Record.Dir, parsePath), "max_size": scalar(&c.Record.MaxSize, ParseMemory)}),
 		"worker": section(keys{
 			"listen":           scalar(&c.Worker.Listen, parseListen),
 			"sweep_interval":   scalar(&c.Worker.SweepInterval, durationWithin(time.Second, time.Hour)),

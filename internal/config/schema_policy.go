@@ -29,12 +29,18 @@ func (c *Config) decodePolicy(v value) *Error {
 
 func rules(r *wire.Rules) keys {
 	return keys{
+		"sizing":         scalar(&r.Sizing, oneOf(map[string]wire.Sizing{"threshold": wire.ByThreshold, "forecast": wire.ByForecast})),
 		"memory":         thresholds(&r.Memory, ParseMemory),
 		"cpu":            thresholds(&r.CPU, parseCount),
 		"min_interval":   scalar(&r.MinInterval, parseDuration),
 		"fill_threshold": scalar(&r.FillThreshold, parseShare),
 		"warmup":         scalar(&r.Warmup, parseDuration),
 		"eviction":       eviction(&r.Eviction),
+		"forecast": section(keys{
+			"overcommit_threshold": scalar(&r.Forecast.Overcommit, parseShare),
+			"dropoff_threshold":    scalar(&r.Forecast.Dropoff, parseShare),
+			"change_ratio":         scalar(&r.Forecast.ChangeRatio, ParseRatio),
+		}),
 		"disk": section(keys{
 			"threshold":      scalar(&r.Disk.Threshold, orOff(parseShare)),
 			"kills_per_hour": scalar(&r.Disk.KillsPerHour, parseCount),

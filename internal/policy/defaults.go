@@ -17,6 +17,8 @@ func Default() wire.Policy {
 	return wire.Policy{
 		Mode: wire.Shadow,
 		Rules: wire.Rules{
+			Sizing:        wire.ByThreshold,
+			Forecast:      wire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},
 			Memory:        wire.Thresholds{Overcommit: 0.70, Dropoff: 0.85, ChangeRatio: 1, MaxRatio: 1.5, MinChangeShare: 0.02},
 			CPU:           wire.Thresholds{Overcommit: 0.80, Dropoff: 0.95, ChangeRatio: 1, MaxRatio: 2, MinChangeShare: 0.02},
 			MinInterval:   wire.Duration(time.Minute),
@@ -38,6 +40,7 @@ func whole(rules wire.Rules) wire.Rules {
 	if rules.Eviction.IsZero() {
 		rules.Eviction = defaults.Eviction
 	}
+	rules.Forecast = cmp.Or(rules.Forecast, defaults.Forecast)
 	rules.Disk, rules.Taints = cmp.Or(rules.Disk, defaults.Disk), cmp.Or(rules.Taints, defaults.Taints)
 	return rules
 }

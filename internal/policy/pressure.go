@@ -36,6 +36,11 @@ func levelsOf(rules wire.Rules) levels {
 	return l
 }
 
+// Short is the least usage at which an eviction can start.
+func Short(rules wire.Rules, physical wire.MiB) wire.MiB {
+	return share(levelsOf(rules).evict, physical)
+}
+
 // Critical is the usage at which the guard kills.
 func Critical(rules wire.Rules, physical wire.MiB) wire.MiB {
 	return share(levelsOf(rules).critical, physical)

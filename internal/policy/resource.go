@@ -21,6 +21,11 @@ type resource struct {
 	yarnLimit  float64
 	// peak is the node's highest recent usage, and latent is soon to be used.
 	peak, latent float64
+
+	// forecast is true if node and yarn are what is about to be used, and notYet if what is used
+	// now is not over the dropoff threshold. Steps then go further than the distance to a threshold.
+	forecast, notYet       bool
+	furtherUp, furtherDown float64
 }
 
 func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
@@ -94,7 +99,9 @@ func (r resource) room() float64 {
 }
 
 // excess is the distance beyond the dropoff threshold, times the change ratio.
-func (r resource) excess() float64 { return -r.distance(r.rules.Dropoff) * r.rules.ChangeRatio }
+func (r resource) excess() float64 {
+	return (r.furtherDown - r.distance(r.rules.Dropoff)) * r.rules.ChangeRatio
+}
 
 // filled reports whether more capacity would be put to use.
 func (r resource) filled(threshold float64) bool {
@@ -109,8 +116,12 @@ func (r resource) amount(x float64) string { return fmt.Sprintf("%.0f %s", x, r.
 
 // usage describes both views, for reasons.
 func (r resource) usage() string {
-	return fmt.Sprintf("%s of the node and %s of what is left for YARN",
-		percent(r.node/r.physical), percent(r.yarn/r.leftForYARN()))
+	verb := "using"
+	if r.forecast {
+		verb = "forecast to use"
+	}
+	return fmt.Sprintf("%s %s of the node and %s of what is left for YARN",
+		verb, percent(r.node/r.physical), percent(r.yarn/r.leftForYARN()))
 }
 
 func percent(share float64) string {

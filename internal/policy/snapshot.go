@@ -38,6 +38,10 @@ type Container struct {
 	Request    wire.Size  `json:"request"`
 	Usage      wire.Usage `json:"usage"`
 
+	// Job names the recurring job, and Trend is what became of its earlier containers at this age.
+	Job   string `json:"job,omitempty"`
+	Trend *Trend `json:"trend,omitempty"`
+
 	Queue string   `json:"queue,omitempty"`
 	Tags  []string `json:"tags,omitempty"`
 	// Unranked is true if its application could not be read. It may be anything, so it is protected.
@@ -62,6 +66,9 @@ func (s Snapshot) Machine() Machine {
 // Reading reduces a snapshot to its totals.
 func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
+	if rules.Sizing == wire.ByForecast {
+		r.Outlook = outlook(s.Containers, rules.Warmup.Std())
+	}
 	var memory, vcores float64
 	for _, c := range s.Containers {
 		r.Allocated, r.Largest = r.Allocated.Plus(c.Request), r.Largest.Max(c.Request)
@@ -69,7 +76,7 @@ func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 		if c.Usage.Memory == nil {
 			r.YARNUsage.Memory = nil
 		} else {
-			memory += youth * float64(max(0, c.Request.Memory-*c.Usage.Memory))
+			memory += c.warming(rules.Warmup.Std())
 		}
 		if c.Usage.VCores == nil {
 			r.YARNUsage.VCores = nil
@@ -83,6 +90,17 @@ func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 	r.ExpectedMemory = wire.MiB(math.Ceil(memory)) + r.Allocated.Memory - listed.Memory
 	r.ExpectedVCores = vcores + float64(r.Allocated.VCores-listed.VCores)
 	return r
+}
+
+// Measured reports whether the container is running, and has a usage that is worth learning from.
+// One whose process has not started yet, or has just ended, reads as using nothing.
+func (c Container) Measured() bool {
+	return c.State == "" && c.held() > 0 && c.AgeSeconds != nil && c.Request.Memory > 0
+}
+
+// warming is the memory that a new container is expected to take yet, in MiB, by its request alone.
+func (c Container) warming(warmup time.Duration) float64 {
+	return c.youth(warmup) * float64(max(0, c.Request.Memory-c.held()))
 }
 
 // youth falls from 1 at a container's start to 0 at the end of its warmup.

@@ -18,6 +18,7 @@ func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 		return freeDisk(s, rules)
 	}
 	p, known := pressureOf(s)
+	rules = trustIn(s.Reading(rules), rules).embolden(rules)
 	l := levelsOf(rules)
 	switch closed := Closed(s.Conditions, rules); {
 	case !known:

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,10 +10,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Decide is the threshold policy: the size that a node should have, and why.
+// Decide returns the size that a node should have, and why.
 func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	d := &deliberation{reading: r, rules: rules, Decision: wire.Decision{
-		Rule: "threshold", Memory: wire.Keep, CPU: wire.Keep, Capacity: r.Capacity, Safeguards: []wire.Safeguard{},
+		Rule: string(cmp.Or(rules.Sizing, wire.ByThreshold)), Memory: wire.Keep, CPU: wire.Keep, Capacity: r.Capacity, Safeguards: []wire.Safeguard{},
 	}}
 	if !r.InService() {
 		d.Reasons = []string{fmt.Sprintf("YARN has the node as %s, so it is left alone", r.State)}
@@ -20,6 +21,9 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	}
 
 	memory, cpu := resources(r, rules)
+	if rules.Sizing == wire.ByForecast {
+		memory = d.foresee(memory)
+	}
 	d.Memory, d.CPU = d.judge(memory), d.judge(cpu)
 	memorySize, cpuSize := d.capped(memory), d.capped(cpu)
 	if len(r.Taints) > 0 {
@@ -28,6 +32,8 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	cpuHasRoom := d.CPU == wire.Overcommit
 
 	switch {
+	case d.Memory == wire.Dropoff && memory.notYet && memory.capacity < memory.allocated:
+		d.explain(memory, "not dropped further, since it takes no new container as it is")
 	case d.Memory == wire.Dropoff:
 		memorySize = min(memorySize, d.drop(memory, memory.excess(), true))
 	case d.Memory == wire.Overcommit && !cpuHasRoom && (!r.CountsVCores || cpu.unknown() || d.CPU == wire.Dropoff):
@@ -76,15 +82,15 @@ func (d *deliberation) close(memory resource, vcores float64) wire.Decision {
 func (d *deliberation) judge(r resource) wire.Verdict {
 	switch {
 	case r.distance(r.rules.Dropoff) < 0:
-		d.explain(r, "using %s, over dropoff_threshold %s", r.usage(), percent(r.rules.Dropoff))
+		d.explain(r, "%s, over dropoff_threshold %s", r.usage(), percent(r.rules.Dropoff))
 		return wire.Dropoff
 	case r.unknown():
 		return d.keep(r, "usage is unknown, and unknown is not idle")
 	case r.distance(r.rules.Overcommit) > 0:
-		d.explain(r, "using %s, under overcommit_threshold %s", r.usage(), percent(r.rules.Overcommit))
+		d.explain(r, "%s, under overcommit_threshold %s", r.usage(), percent(r.rules.Overcommit))
 		return wire.Overcommit
 	}
-	return d.keep(r, "using %s, between the thresholds", r.usage())
+	return d.keep(r, "%s, between the thresholds", r.usage())
 }
 
 // capped brings a size back under a cap that was lowered. A paused node's size is the operator's.
@@ -113,7 +119,7 @@ func (d *deliberation) grow(r resource, size float64) (wire.Verdict, float64) {
 	if r.name == "memory" {
 		from = max(size, r.allocated) // a closed node is far smaller than what it runs
 	}
-	target := max(r.floor, math.Floor(from+room*r.rules.ChangeRatio))
+	target := max(r.floor, math.Floor(from+(room+r.furtherUp)*r.rules.ChangeRatio))
 	if !filled {
 		target = min(target, r.baseline)
 	}

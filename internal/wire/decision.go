@@ -55,6 +55,18 @@ type Reading struct {
 	// What containers that have just started are still expected to use.
 	ExpectedMemory MiB     `json:"expected_mb,omitempty"`
 	ExpectedVCores float64 `json:"expected_vcores,omitempty"`
+	// Outlook covers the containers whose job has a profile.
+	Outlook *Outlook `json:"outlook,omitempty"`
+}
+
+// Outlook is the forecast for some containers' memory, if no others were started.
+type Outlook struct {
+	Requested MiB `json:"requested_mb"`
+	Used      MiB `json:"used_mb"`
+	// Peak is the most that they are likely to use at once.
+	Peak MiB `json:"peak_mb"`
+	// Expected is their part of the reading's ExpectedMemory, for which the forecast stands in.
+	Expected MiB `json:"expected_mb,omitempty"`
 }
 
 // Empty reports whether the node is known to run nothing.

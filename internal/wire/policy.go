@@ -25,8 +25,19 @@ type Class struct {
 	Rules   Rules    `json:"rules"`
 }
 
-// Rules are the constants of the threshold policy, of eviction and of the inspections.
+// Sizing names a policy for a node's size.
+type Sizing string
+
+// The sizing policies.
+const (
+	ByThreshold Sizing = "threshold"
+	ByForecast  Sizing = "forecast"
+)
+
+// Rules are the constants of sizing, of eviction and of the inspections.
 type Rules struct {
+	// Sizing is by threshold if it is empty.
+	Sizing Sizing     `json:"sizing,omitempty"`
 	Memory Thresholds `json:"memory"`
 	CPU    Thresholds `json:"cpu"`
 	// MinInterval is the least time between two resizes. Memory pressure ignores it.
@@ -38,6 +49,7 @@ type Rules struct {
 	Warmup Duration `json:"warmup"`
 
 	// A section that is left out stands for its defaults.
+	Forecast ForecastRules `json:"forecast,omitzero"`
 	Eviction EvictionRules `json:"eviction,omitzero"`
 	Disk     DiskRules     `json:"disk,omitzero"`
 	Taints   TaintRules    `json:"taints,omitzero"`
@@ -53,6 +65,13 @@ type Thresholds struct {
 	// of the physical size.
 	MinChange      int64   `json:"min_change,omitempty"`
 	MinChangeShare float64 `json:"min_change_share,omitempty"`
+}
+
+// ForecastRules take the place of those for memory, on a node whose containers all have a profile.
+type ForecastRules struct {
+	Overcommit  float64 `json:"overcommit_threshold"`
+	Dropoff     float64 `json:"dropoff_threshold"`
+	ChangeRatio float64 `json:"change_ratio"`
 }
 
 // Bounds are a node's own limits, which clamp any policy. A zero in Cap is no limit.

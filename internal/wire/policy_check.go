@@ -84,12 +84,14 @@ func (c Class) flaw() *Flaw {
 
 func (r Rules) flaw() *Flaw {
 	if f := cmp.Or(
-		r.Memory.flaw().under("memory"), r.CPU.flaw().under("cpu"),
+		r.Memory.flaw().under("memory"), r.CPU.flaw().under("cpu"), r.Forecast.flaw().under("forecast"),
 		r.Eviction.flaw().under("eviction"), r.Disk.flaw().under("disk"), r.Taints.flaw().under("taints"),
 	); f != nil {
 		return f
 	}
 	switch {
+	case r.Sizing != "" && r.Sizing != ByThreshold && r.Sizing != ByForecast:
+		return flaw("sizing", "%q is not known; write threshold or forecast", r.Sizing)
 	case r.MinInterval.Std() < time.Second:
 		return flaw("min_interval", "%v would flood the ResourceManager; use 1s or more", r.MinInterval)
 	case !isShare(r.FillThreshold):
@@ -112,6 +114,13 @@ func isGlob(pattern string) bool {
 }
 
 func isTag(tag string) bool { return tag != "" && !strings.Contains(tag, ",") }
+
+func (f ForecastRules) flaw() *Flaw {
+	if f == (ForecastRules{}) {
+		return nil
+	}
+	return Thresholds{Overcommit: f.Overcommit, Dropoff: f.Dropoff, ChangeRatio: f.ChangeRatio, MaxRatio: 1}.flaw()
+}
 
 func (t Thresholds) flaw() *Flaw {
 	switch {

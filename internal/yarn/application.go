@@ -12,6 +12,7 @@ const viewRights = "yarn.user must be in yarn.admin.acl, or administer the appli
 
 // Application is what the NodeManager's list leaves out about a container's job.
 type Application struct {
+	Name     string
 	User     string
 	Priority int
 	Queue    string   // "root.etl" or just "etl", depending on the version and the scheduler
@@ -41,6 +42,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 	}
 	reply, err := decode[struct {
 		Priority  number `json:"priority"`
+		Name      string `json:"name"`
 		Queue     string `json:"queue"`
 		State     string `json:"state"`
 		User      string `json:"user"`
@@ -54,7 +56,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 		// Either may be what protects it.
 		return Application{}, errors.New("the reply lacks the priority or the queue")
 	}
-	app := Application{User: reply.User, Priority: int(reply.Priority.value), Queue: reply.Queue, Ended: isFinal(reply.State)}
+	app := Application{Name: reply.Name, User: reply.User, Priority: int(reply.Priority.value), Queue: reply.Queue, Ended: isFinal(reply.State)}
 	if reply.Tags != "" {
 		app.Tags = strings.Split(reply.Tags, ",")
 	}

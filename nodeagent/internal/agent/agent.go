@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -46,6 +47,8 @@ type Parts struct {
 	YARN     ResourceManager
 	Control  ControlPlane
 	Cache    *cache.Cache
+	// Profiles is where jobs' lives are kept.
+	Profiles foresight.Store
 	Dir      checkpoint.Dir
 	Audit    *audit.Log
 	Tracer   trace.Tracer
@@ -58,12 +61,15 @@ type Agent struct {
 	Parts
 	config   atomic.Pointer[config.Config]
 	troubles troubles
+	learner  *foresight.Learner
 
 	// wake has the reconcile loop look at the node, and nudged has it renew first.
 	wake   chan struct{}
 	nudged atomic.Bool
 	// urged has the node closed or disarmed now, if it must be.
 	urged chan struct{}
+	// sampled takes samples of the containers to the recording.
+	sampled chan observe.View
 	// orders counts those that arrived, each of which gets its audit record.
 	orders atomic.Int64
 
@@ -104,6 +110,7 @@ func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	now := parts.Now()
 	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
+	a.learner, a.sampled = foresight.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
 	a.config.Store(&cfg)
 	if err := a.recover(ctx); err != nil {
 		return nil, err
@@ -130,7 +137,9 @@ func (a *Agent) Run(ctx context.Context) error {
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnApplications) })
+	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnJobs) })
 	samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
+	samplers.Go(func() { a.record(sampling) })
 	// A failing disk can block a walk for good, so nothing waits for it.
 	go every(sampling, observe.DiskInterval, a.measureHolders)
 	samplers.Go(func() { a.guard(sampling) })

@@ -49,6 +49,9 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	if resized := now.state.ResizedAt; !resized.IsZero() {
 		s.SinceResize = new(wire.Duration(now.Time.Sub(resized).Round(time.Millisecond)))
 	}
+	if now.Rules.Sizing == wire.ByForecast {
+		s.Containers = a.learner.Foresee(s.Containers)
+	}
 	now.Inputs = s.Reading(now.Rules)
 	if s.YARNUsage.Memory == nil && now.NodeManagerErr == nil {
 		s.YARNUsage.Memory = measurable(s.Containers)

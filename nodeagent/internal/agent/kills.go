@@ -49,6 +49,7 @@ func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire
 			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
 		}
 		if event.Result == wire.Done {
+			a.learner.Evicted(event.Victim.Container)
 			a.mu.Lock()
 			a.killedAt = a.Now()
 			a.mu.Unlock()

@@ -5,7 +5,9 @@ import (
 	"errors"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -43,6 +45,12 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 	a.troubles.note("read the NodeManager", now.NodeManagerErr)
 	a.troubles.note("measure every container", now.ContainersErr)
 	a.preferVictims(now)
+	if now.NodeManagerErr == nil {
+		a.learner.Follow(now.Snapshot.Containers)
+		a.offer(now.View)
+	} else {
+		a.learner.Lose()
+	}
 	a.publish(ctx, now)
 }
 
@@ -51,6 +59,20 @@ func (a *Agent) learnApplications(ctx context.Context) {
 	if err := a.Observer.LearnApplications(ctx, observe.Forever); !errors.Is(err, observe.ErrNotDue) && ctx.Err() == nil {
 		a.troubles.note("read every application, so some count as protected", err)
 	}
+}
+
+// learnJobs shares lives under any policy, so that the forecast has profiles when it is switched on.
+func (a *Agent) learnJobs(ctx context.Context) {
+	view := a.Observer.View()
+	var wanted []policy.Container
+	if _, _, rules := a.settings(view); rules.Sizing == wire.ByForecast {
+		wanted = view.Snapshot.Containers
+	}
+	err := a.learner.Exchange(ctx, wanted, view.Time)
+	if errors.Is(err, foresight.ErrNotDue) || errors.Is(err, cache.ErrNotConfigured) && wanted == nil || ctx.Err() != nil {
+		return
+	}
+	a.troubles.note("share jobs' profiles, without which the forecast is as cautious as the thresholds", err)
 }
 
 func (a *Agent) sampleDisks(context.Context) {

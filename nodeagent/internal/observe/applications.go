@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/headroom-scheduler/headroom/internal/jobname"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -30,6 +31,7 @@ const (
 // application is what the ResourceManager last said of one.
 type application struct {
 	yarn.Application
+	job string
 	// attempt is the latest whose master is known. A later one has a new master.
 	attempt         int
 	readAt, triedAt time.Time
@@ -37,13 +39,21 @@ type application struct {
 
 type applications map[string]application
 
+// jobOf names the recurring job of an application, or is empty if its name says nothing.
+func jobOf(app yarn.Application) string {
+	if name := jobname.Of(app.Name); name != jobname.Unnamed {
+		return jobname.Literal(app.User) + "/" + name
+	}
+	return ""
+}
+
 // Describe fills in what YARN says of a container. It never blocks, so the guard may call it.
 func (o *Observer) Describe(c *policy.Container) {
 	app := (*o.apps.Load())[c.App]
 	attempt, _ := yarn.AttemptOf(c.ID)
 	c.Request = c.Request.Or((*o.requests.Load())[c.ID])
 	c.Priority, c.Queue, c.Tags, c.Master = app.Priority, app.Queue, app.Tags, slices.Contains(app.Masters, c.ID)
-	c.Unranked = app.readAt.IsZero() || attempt > app.attempt
+	c.Job, c.Unranked = app.job, app.readAt.IsZero() || attempt > app.attempt
 }
 
 // ranked returns the containers with what is now known of them. The caller holds o.mu.
@@ -80,7 +90,7 @@ func (o *Observer) LearnApplications(ctx context.Context, maxAge time.Duration) 
 	for i, id := range due {
 		app := known[id]
 		if app.triedAt = now; errs[i] == nil {
-			app.Application, app.attempt, app.readAt = read[i], present[id], now
+			app.Application, app.job, app.attempt, app.readAt = read[i], jobOf(read[i]), present[id], now
 		}
 		next[id] = app
 	}

@@ -1,0 +1,54 @@
+package cache_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
+)
+
+func TestProfilesAreBounded(t *testing.T) {
+	prereq.Programs(t, "redis-server")
+	c, server := start(t)
+	options, err := redis.ParseURL(server.URL)
+	must(t, err)
+	raw := redis.NewClient(options)
+	defer raw.Close()
+	life := func(seconds int) policy.Life {
+		return policy.Life{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
+	}
+	lives := func(cluster string) []policy.Life {
+		got, err := c.Lives(t.Context(), cluster, []string{"etl", "absent"})
+		must(t, err)
+		return got["etl"]
+	}
+
+	for i := range 100 {
+		must(t, c.AddLives(t.Context(), "prod", map[string][]policy.Life{"etl": {life(i)}}))
+	}
+	if got := lives("prod"); len(got) != policy.MaxLives || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
+		t.Errorf("it has %v", got)
+	}
+	const key = "headroom:v1:prod:profile:etl"
+	must(t, raw.LPush(t.Context(), key, "", "odd bytes", strings.Repeat("long", 99)).Err())
+	if got := lives("prod"); !cmp.Equal(got[0], life(99)) || raw.TTL(t.Context(), key).Val() <= 0 {
+		t.Errorf("after rubbish it has %v, for %v", got[0], raw.TTL(t.Context(), key))
+	}
+
+	for batch := range 101 {
+		added := map[string][]policy.Life{}
+		for i := range cache.MaxProfiles / 100 {
+			added[fmt.Sprint("job-", batch, "-", i)] = []policy.Life{life(1)}
+		}
+		must(t, c.AddLives(t.Context(), "prod", added))
+	}
+	if keys := raw.DBSize(t.Context()).Val(); keys != cache.MaxProfiles+1 || len(lives("prod")) > 0 {
+		t.Errorf("it has %d keys, and %v of the oldest", keys, lives("prod"))
+	}
+}

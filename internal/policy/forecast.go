@@ -1,0 +1,81 @@
+package policy
+
+import (
+	"cmp"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// The forecast policy is the threshold policy, applied to what memory is about to be used. It may
+// run a node fuller, but only as far as it knows the node's containers. With none known, the two are the same.
+
+// The forecast raises the eviction threshold by this share of the node, but leaves the stages room before ExtremeKill.
+const (
+	evictionDelay = 0.025
+	beforeExtreme = 0.005
+)
+
+// trust is how far a node goes from the threshold policy's rules to the forecast's, from 0 to 1.
+type trust float64
+
+// covered is the share of a node's allocated memory that has a forecast.
+func covered(r wire.Reading) float64 {
+	if r.Outlook == nil {
+		return 0
+	}
+	return float64(r.Outlook.Requested) / float64(max(1, r.Allocated.Memory, r.Outlook.Requested))
+}
+
+// trustIn is less where one container is much of the node. YARN fills the place of one that ends
+// before any decision can, and nothing says what the newcomer will use of it.
+func trustIn(r wire.Reading, rules wire.Rules) trust {
+	if rules.Sizing != wire.ByForecast {
+		return 0
+	}
+	spare, largest := (1-rules.Forecast.Dropoff)*usable(r.Conditions), float64(max(1, r.Largest.Memory))
+	return trust(covered(r) * min(1, max(0, 2*spare/largest-1)))
+}
+
+// usable is the memory that containers could fill, in MiB.
+func usable(c wire.Conditions) float64 {
+	return float64(min(c.Physical.Memory, cmp.Or(c.YARNLimit, c.Physical.Memory)))
+}
+
+func (t trust) between(cautious, bold float64) float64 { return cautious + float64(t)*(bold-cautious) }
+
+// embolden moves the rules for memory towards the forecast's. A node that is closed ahead
+// of its peak mostly rides the peak out, so eviction waits for longer too.
+func (t trust) embolden(rules wire.Rules) wire.Rules {
+	if t == 0 {
+		return rules
+	}
+	l, bold, m := levelsOf(rules), rules.Forecast, &rules.Memory
+	// Its thresholds follow a lowered eviction threshold down.
+	lowered := min(1, l.evict/bold.Dropoff)
+	m.Overcommit, m.Dropoff = t.between(m.Overcommit, lowered*bold.Overcommit), t.between(m.Dropoff, lowered*bold.Dropoff)
+	m.ChangeRatio = t.between(m.ChangeRatio, bold.ChangeRatio)
+	rules.Eviction.Threshold = t.between(l.evict, max(l.evict, min(l.evict+evictionDelay, l.extreme-beforeExtreme)))
+	return rules
+}
+
+// foresee puts the forecast in the place of a node's memory usage.
+func (d *deliberation) foresee(r resource) resource {
+	o, t := d.reading.Outlook, trustIn(d.reading, d.rules)
+	if o == nil {
+		d.explain(r, "no running container has a profile, so the thresholds decide")
+		return r
+	}
+	growth := float64(max(0, o.Peak-o.Used))
+	d.explain(r, "%s; %s of what is allocated has a profile, and may grow by %s", r.usage(), percent(covered(d.reading)), r.amount(growth))
+
+	// Newcomers may use as much of their requests as those that are here.
+	alike := max(r.rules.ChangeRatio, float64(o.Requested)/float64(max(1, o.Peak, o.Used)))
+	r.rules = t.embolden(d.rules).Memory
+	r.rules.ChangeRatio = min(r.rules.ChangeRatio, alike)
+	// Each step aims well into the band between the thresholds, so that the next is not soon due.
+	band := float64(t) * (r.rules.Dropoff - r.rules.Overcommit) * usable(d.reading.Conditions)
+	r.furtherUp, r.furtherDown, r.forecast = band/2, band, true
+	r.notYet = r.distance(r.rules.Dropoff) >= 0
+	r.node, r.yarn, r.latent = r.node+growth, r.yarn+growth, r.latent-float64(o.Expected)
+	return r
+}
