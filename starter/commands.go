@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/starter/internal/backtest"
 	"github.com/headroom-scheduler/headroom/starter/internal/configcmd"
 	"github.com/headroom-scheduler/headroom/starter/internal/explain"
 	"github.com/headroom-scheduler/headroom/starter/internal/fleet"
@@ -20,7 +21,10 @@ import (
 
 // Commands returns the operators' commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{configcmd.Command(), explain.Command(), fleet.Command(), node.Command(), spark.Command(), versionCommand()}
+	return []*cobra.Command{
+		backtest.Command(), backtest.TraceCommand(), configcmd.Command(), explain.Command(), fleet.Command(), node.Command(), spark.Command(),
+		versionCommand(),
+	}
 }
 
 // Arguments returns a process's arguments for the `headroom` command, which may be installed as spark-submit.

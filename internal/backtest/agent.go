@@ -1,0 +1,119 @@
+package backtest
+
+import (
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// orderDelay is from a reading to its effect: a report, a decision, an order and YARN's heartbeat.
+const orderDelay second = 2
+
+// agent is a node's agent and its workflow together. It sees only what has happened so far.
+type agent struct {
+	*node
+	// phase keeps nodes from reading in the same second.
+	phase second
+	sizer Sizer
+	// recent has the node's usage in each second of the window.
+	recent []sighting
+	// ordered is a size on its way to YARN, which has it at orderedFor.
+	ordered    wire.Size
+	orderedFor second
+	resizedAt  *second
+	oom        wire.Finding
+	taints     []wire.Taint
+	eviction   *eviction
+	// listed is reused by each snapshot.
+	listed []policy.Container
+}
+
+type sighting struct {
+	used   wire.MiB
+	vcores float64
+}
+
+func newAgent(n *node, phase second) *agent {
+	a := &agent{node: n, phase: phase, sizer: func(r wire.Reading, rules wire.Rules) wire.Size { return policy.Decide(r, rules).Capacity }}
+	if n.policy.newSizer != nil {
+		a.sizer = n.policy.newSizer()
+	}
+	return a
+}
+
+func (a *agent) tick() {
+	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], sighting{a.used, a.vcoresUsed()})
+	a.guard()
+	if a.ordered != (wire.Size{}) && a.now >= a.orderedFor {
+		if policy.Permit(a.conditions, a.Rules, a.ordered) == nil {
+			a.resize(a.ordered)
+		}
+		a.ordered = wire.Size{}
+	}
+	a.evict()
+	if (a.now+a.phase)%secondsIn(ReadingInterval) == 0 {
+		a.decide()
+	}
+}
+
+func (n *node) vcoresUsed() float64 { return min(n.demand, float64(n.conditions.Physical.VCores)) }
+
+func (a *agent) decide() {
+	a.retaint()
+	if a.Rules.Sizing == wire.ByForecast {
+		for _, c := range a.running {
+			a.profiles.follow(c)
+		}
+	}
+	reading := a.snapshot().Reading(a.Rules)
+	size := a.sizer(reading, a.Rules)
+	if len(a.taints) > 0 {
+		size = policy.Closed(a.conditions, a.Rules)
+	}
+	if size != a.conditions.Capacity && a.eviction == nil {
+		a.ordered, a.orderedFor = size, a.now+orderDelay
+	}
+}
+
+func (a *agent) resize(size wire.Size) {
+	if size != a.conditions.Capacity {
+		a.conditions.Capacity, a.resizedAt = size, new(a.now)
+		a.tally.resizes++
+	}
+}
+
+// snapshot is valid until the next one, or the next tick.
+func (a *agent) snapshot() policy.Snapshot {
+	a.listed = a.listed[:0]
+	for _, c := range a.running {
+		a.listed = append(a.listed, c.known)
+	}
+	s := policy.Snapshot{Conditions: a.conditions, Containers: a.listed, Granted: a.allocated}
+	var vcores float64
+	for _, seen := range a.recent {
+		s.Peak, vcores = max(s.Peak, seen.used), vcores+seen.vcores/float64(len(a.recent))
+	}
+	s.NodeUsage = wire.Using(a.used, vcores)
+	s.YARNUsage = s.NodeUsage
+	if a.resizedAt != nil {
+		s.SinceResize = new(wire.Duration((a.now - *a.resizedAt).duration()))
+	}
+	return s
+}
+
+// noteOOM taints the node, and closes it without waiting for a decision.
+func (a *agent) noteOOM() {
+	a.oom = wire.Finding{Key: wire.OOMTaint, Since: a.now.time(), Seen: a.now.time()}
+	a.retaint()
+	a.ordered, a.orderedFor = policy.Closed(a.conditions, a.Rules), a.now+1
+}
+
+func (a *agent) retaint() {
+	if a.oom.Key == "" {
+		return
+	}
+	gain, lose := policy.Retaint(policy.Symptoms{Taints: a.taints, Findings: []wire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
+	a.conditions.Taints = policy.Keys(a.taints, gain, lose)
+	a.taints = slices.Concat(a.taints[len(lose):], gain) // there is only the one
+}

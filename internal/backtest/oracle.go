@@ -1,0 +1,89 @@
+package backtest
+
+import (
+	"iter"
+	"sort"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/tracefile"
+)
+
+// oracleLimit is the share of a node's memory that the oracle never passes.
+const oracleLimit = 0.95
+
+// future is what a node's containers will use in each second from now.
+type future struct {
+	seconds []amount
+	// clash is the second in which a container last did not fit. The next try mostly fails there too.
+	clash int
+}
+
+type amount struct{ memory, vcores float64 }
+
+func (a amount) plus(s tracefile.Sample) amount {
+	return amount{a.memory + float64(s.Memory), a.vcores + float64(s.VCores)}
+}
+
+func (f *future) advance() {
+	if len(f.seconds) > 0 {
+		f.seconds, f.clash = f.seconds[1:], max(0, f.clash-1)
+	}
+}
+
+// during yields each second of a task's life with its sample, up to a limit.
+func during(t task, limit second) iter.Seq2[int, tracefile.Sample] {
+	return func(yield func(int, tracefile.Sample) bool) {
+		for at, sample := 0, 0; at < int(limit); at++ {
+			if at > 0 {
+				sample = sampleAt(t.Samples, sample, float64(at))
+			}
+			if at > 0 && sample == len(t.Samples)-1 || !yield(at, t.Samples[sample]) {
+				return
+			}
+		}
+	}
+}
+
+func (f *future) add(t task, limit second) {
+	for at, sample := range during(t, limit) {
+		if at == len(f.seconds) {
+			f.seconds = append(f.seconds, amount{})
+		}
+		f.seconds[at] = f.seconds[at].plus(sample)
+	}
+}
+
+// oracleAdmits takes a task only if the node then stays within its cap, its cores and the oracle's limit.
+// An empty node takes any, or one that wants more cores than a node has would block the queue.
+func (n *node) oracleAdmits(t task) bool {
+	if len(n.running) == 0 {
+		return true
+	}
+	if n.allocated.Plus(t.Request).Exceeds(policy.Limits(n.conditions, n.Rules).Cap) {
+		return false
+	}
+	f := &n.future
+	clashes := func(at int, s tracefile.Sample) bool {
+		var total amount
+		if at < len(f.seconds) {
+			total = f.seconds[at]
+		}
+		total = total.plus(s)
+		return total.memory > oracleLimit*float64(n.Physical.Memory) || total.vcores > float64(n.conditions.Physical.VCores)
+	}
+	if at := float64(f.clash); at < t.Lifetime() && clashes(f.clash, t.Samples[searchSample(t.Samples, at)]) {
+		return false
+	}
+	for at, sample := range during(t, n.end-n.now) {
+		if clashes(at, sample) {
+			f.clash = at
+			return false
+		}
+	}
+	return true
+}
+
+// searchSample is sampleAt for a long way.
+func searchSample(samples []tracefile.Sample, seconds float64) int {
+	return sort.Search(len(samples), func(i int) bool { return samples[i].Seconds-samples[0].Seconds > seconds }) - 1
+}
