@@ -27,7 +27,9 @@ func applications(t *testing.T, c *cluster) {
 	check(t, err)
 	slices.Sort(app.Tags)
 	app.Queue = strings.TrimPrefix(app.Queue, "root.")
-	equal(t, "application", app, yarn.Application{User: "batch", Priority: 7, Queue: "etl", Tags: []string{"nightly", "team:ads"}, Masters: []string{all[0].ID}})
+	equal(t, "application", app, yarn.Application{
+		Name: "job", User: "batch", Priority: 7, Queue: "etl", Tags: []string{"nightly", "team:ads"}, Masters: []string{all[0].ID},
+	})
 
 	const why = `Headroom: it held 93% of "/data/1" on dn-17 (limit < 85% & rising); see C:\why, naïvely`
 	check(t, c.admin.KillApplication(ctx, job.ID, why))
