@@ -83,12 +83,21 @@ func (c *Client) startOptions(id string) client.StartWorkflowOptions {
 	}
 }
 
+const queryAttempts = 3
+
 // query asks a running workflow. Temporal would answer for a closed one too.
 func query[Result any](ctx context.Context, c *Client, id, name string, args ...any) (result Result, err error) {
-	response, err := c.temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
-		WorkflowID: id, QueryType: name, Args: args,
-		QueryRejectCondition: enumspb.QUERY_REJECT_CONDITION_NOT_OPEN,
-	})
+	var response *client.QueryWorkflowWithOptionsResponse
+	// Temporal picks the current run before it looks at its status, and that run may continue as new in between.
+	for range queryAttempts {
+		response, err = c.temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
+			WorkflowID: id, QueryType: name, Args: args,
+			QueryRejectCondition: enumspb.QUERY_REJECT_CONDITION_NOT_OPEN,
+		})
+		if err != nil || response.QueryRejected.GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
+			break
+		}
+	}
 	switch {
 	case err != nil:
 	case response.QueryRejected != nil:
