@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os/signal"
 	"sync"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -82,12 +84,7 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 		return err
 	}
 	d.Metrics.MustRegister(a)
-	server := &control.Server{
-		Client: d.Control, Queue: env.node.Queue(), Log: d.Log,
-		// Temporal limits the pollers of a namespace, so a node takes only one.
-		Options:  worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1, MaxConcurrentActivityExecutionSize: 8},
-		Register: func(r worker.Registry) { activities.RegisterAgent(r, a) },
-	}
+	server := queueServer(d.Control, env.node, a, d.Log)
 	ready := func(ctx context.Context) map[string]error {
 		checks := a.Readiness(ctx)
 		checks["queue"] = server.Check()
@@ -111,4 +108,13 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 	running.Go(func() { server.Run(ctx) })
 	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, load, a.Configure) })
 	return a.Run(ctx)
+}
+
+func queueServer(client *control.Client, node wire.Node, a activities.Agent, log *slog.Logger) *control.Server {
+	return &control.Server{
+		Client: client, Queue: node.Queue(), Log: log,
+		// Temporal limits the pollers of a namespace, so a node takes only one.
+		Options:  worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1, MaxConcurrentActivityExecutionSize: 8},
+		Register: func(r worker.Registry) { activities.RegisterAgent(r, a) },
+	}
 }

@@ -1,11 +1,13 @@
 // Temporal-dev runs everything that Headroom needs on this machine, on loopback: a
 // Temporal server with its UI, a Redis and a worker. With --demo it adds a real YARN
-// node, an agent and a stream of real containers.
+// node, an agent and a stream of real containers. With --simulate it adds real agents on
+// simulated nodes.
 package main
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,8 +18,12 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 )
 
+// maxSimulated is within the pollers that the server allows.
+const maxSimulated = 10_000
+
 type options struct {
 	demo     bool
+	simulate int
 	duration time.Duration
 	data     string
 	json     bool
@@ -25,8 +31,9 @@ type options struct {
 
 	temporalPort, uiPort, redisPort int
 
-	temporalOnly bool
-	historyLimit int
+	temporalOnly  bool
+	historyLimit  int
+	dynamicConfig string
 }
 
 func main() {
@@ -39,6 +46,9 @@ func main() {
 			if o.duration < 0 {
 				return cli.BadInput(errors.New("--for cannot be negative"))
 			}
+			if cmd.Flags().Changed("simulate") && (o.simulate < 1 || o.simulate > maxSimulated) {
+				return cli.BadInput(fmt.Errorf("--simulate: give a number of nodes from 1 to %d", maxSimulated))
+			}
 			// A terminal that closes must leave nothing behind either, nor a pipe that does.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
@@ -50,16 +60,18 @@ func main() {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&o.demo, "demo", false, "add a real YARN node, an agent and a stream of containers (needs Linux, a JDK 17 and Maven)")
+	flags.BoolVar(&o.demo, "demo", false, "add a real YARN node, an agent and a stream of containers (simulated nodes, without Linux, a JDK 17 and Maven)")
+	flags.IntVar(&o.simulate, "simulate", 0, "add `N` simulated nodes, each with a real agent")
 	flags.DurationVar(&o.duration, "for", 0, "stop this long after everything has started (default: at Ctrl-C)")
 	flags.StringVar(&o.data, "data", "", "keep the database, configs and logs in this `directory` (default: a temporary one)")
 	flags.BoolVar(&o.json, "json", false, "print the result as JSON, and all else to standard error")
-	flags.Uint64Var(&o.seed, "seed", 1, "draws the sizes and lifetimes of the demo's containers")
+	flags.Uint64Var(&o.seed, "seed", 1, "draws the sizes and lifetimes of the containers")
 	flags.IntVar(&o.temporalPort, "port", 0, "Temporal's port (default 7233 if it is free)")
 	flags.IntVar(&o.uiPort, "ui-port", 0, "its UI's port (default 8233 if it is free)")
 	flags.IntVar(&o.redisPort, "redis-port", 0, "Redis's port (default 6379 if it is free)")
 	flags.BoolVar(&o.temporalOnly, "temporal-only", false, "run only the Temporal server")
 	flags.IntVar(&o.historyLimit, "history-limit", 0, "make workflows continue as new after this many `events`")
-	cmd.MarkFlagsMutuallyExclusive("demo", "temporal-only")
+	flags.StringVar(&o.dynamicConfig, "dynamic-config", "", "a `file` of Temporal's settings, on top of those in deploy/")
+	cmd.MarkFlagsMutuallyExclusive("demo", "simulate", "temporal-only")
 	os.Exit(cli.Execute(cmd))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
 	"github.com/headroom-scheduler/headroom/internal/devstack/temporalserver"
 	"github.com/headroom-scheduler/headroom/temporal-dev/internal/demo"
@@ -25,6 +26,8 @@ type addresses struct {
 	UI       string `json:"ui,omitempty"`
 	Redis    string `json:"redis,omitempty"`
 	Config   string `json:"config,omitempty"`
+	// ResourceManager is a simulation's.
+	ResourceManager string `json:"-"`
 }
 
 // run starts each part in turn, and stops them in the opposite order.
@@ -34,9 +37,14 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 		out = cmd.ErrOrStderr()
 	}
 	if o.demo {
-		if err := demo.Check(); err != nil {
-			return err
+		if err := demo.Check(ctx); err != nil {
+			fmt.Fprintf(out, "the demo cannot run a real YARN node here: %v\nit falls back to --simulate %d\n", err, standIns)
+			o.demo, o.simulate = false, standIns
 		}
+	}
+	settings, err := temporalserver.LoadSettings(o.dynamicConfig)
+	if err != nil {
+		return cli.BadInput(fmt.Errorf("--dynamic-config: %w", err))
 	}
 	if err := errors.Join(choosePorts(ctx, &o), isolate()); err != nil {
 		return err
@@ -48,7 +56,7 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 	defer func() { err = release(err) }()
 
 	fmt.Fprintln(out, "starting Temporal")
-	server, err := temporalserver.Start(temporalserver.Options{Dir: dir, Port: o.temporalPort, HistoryLimit: o.historyLimit})
+	server, err := temporalserver.Start(temporalserver.Options{Dir: dir, Port: o.temporalPort, HistoryLimit: o.historyLimit, Settings: settings})
 	if err != nil {
 		return err
 	}
@@ -72,6 +80,14 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 	}
 
 	shared := fmt.Sprintf("state_dir: %q\ntemporal: {address: %q}\nredis: {url: %q}\nworker: {listen: \"\"}\n", dir, at.Temporal, at.Redis)
+	if o.simulate > 0 {
+		port, err := process.FreePort()
+		if err != nil {
+			return err
+		}
+		at.ResourceManager = fmt.Sprintf("http://127.0.0.1:%d", port)
+		shared += fmt.Sprintf("cluster: simulated\nyarn: {resourcemanagers: [%q]}\npolicy: {mode: active}\n", at.ResourceManager)
+	}
 	at.Config = filepath.Join(dir, "headroom.yaml")
 	if err := os.WriteFile(at.Config, []byte(shared), 0o644); err != nil {
 		return err
@@ -81,11 +97,18 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, worker.Stop()) }()
-	if !o.demo {
+	if !o.demo && o.simulate == 0 {
 		return serve(ctx, cmd, o, at, worker.Done())
 	}
 
 	at.describe(out)
+	if o.simulate > 0 {
+		result, err := simulate(ctx, o, at, out, worker.Done())
+		if err != nil {
+			return err
+		}
+		return cli.Report(cmd, o.json, result, result.describe)
+	}
 	result, err := demo.Run(ctx, demo.Options{Dir: dir, Config: at.Config, Duration: o.duration, Seed: o.seed, Out: out, Abort: worker.Done()})
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -36,6 +37,7 @@ type Client struct {
 	temporal client.Client
 	cluster  string
 	address  string
+	polls    *polls
 }
 
 // Dial returns a client that connects when it is first used, so that Temporal being
@@ -55,12 +57,16 @@ func Dial(cfg config.Config, log *slog.Logger, tracer trace.Tracer) (*Client, er
 		return nil, err
 	}
 	options.Interceptors = []interceptor.ClientInterceptor{tracing}
+	watched := &polls{}
+	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(watched.intercept)}
+	// A message has a few kilobytes, and the server would spend more on gzip than the network saves.
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 
 	c, err := client.NewLazyClient(options)
 	if err != nil {
 		return nil, fmt.Errorf("connect to Temporal at %s: %w", options.HostPort, err)
 	}
-	return &Client{temporal: c, cluster: cfg.Cluster, address: options.HostPort}, nil
+	return &Client{temporal: c, cluster: cfg.Cluster, address: options.HostPort, polls: watched}, nil
 }
 
 // Temporal returns the underlying client, for hosting a worker.

@@ -11,7 +11,10 @@ import (
 	"go.temporal.io/sdk/worker"
 )
 
-const restartDelay = 2 * time.Second
+const (
+	restartDelay      = 2 * time.Second
+	pollCheckInterval = 5 * time.Second
+)
 
 // Server serves a task queue for as long as it runs, whatever happens to Temporal.
 type Server struct {
@@ -51,18 +54,35 @@ func (s *Server) serve(ctx context.Context) error {
 	s.serving.Store(true)
 	defer s.serving.Store(false)
 	defer w.Stop()
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-fatal:
-		return err
+	var refusal error
+	for checks := time.Tick(pollCheckInterval); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-fatal:
+			return err
+		case <-checks:
+			refusal = s.notePolls(refusal)
+		}
 	}
 }
 
-// Check fails unless a worker is polling the queue.
+// notePolls logs when Temporal begins to refuse the polls, and when it stops.
+func (s *Server) notePolls(was error) error {
+	refusal := s.Client.polls.check()
+	switch {
+	case refusal != nil && was == nil:
+		s.Log.Error("cannot poll the task queue", "queue", s.Queue, "error", refusal)
+	case refusal == nil && was != nil:
+		s.Log.Info("can poll the task queue again", "queue", s.Queue)
+	}
+	return refusal
+}
+
+// Check fails unless a worker is polling the queue, and Temporal takes its polls.
 func (s *Server) Check() error {
 	if !s.serving.Load() {
 		return errors.New("not polling " + s.Queue + " at " + s.Client.address)
 	}
-	return nil
+	return s.Client.polls.check()
 }

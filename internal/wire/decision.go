@@ -93,6 +93,7 @@ const (
 	SafeguardFloor       Safeguard = "floor"
 	SafeguardMinChange   Safeguard = "min_change"
 	SafeguardMinInterval Safeguard = "min_interval"
+	SafeguardRateLimit   Safeguard = "rate_limit"
 	SafeguardOnlyLowers  Safeguard = "only_lowers"
 )
 

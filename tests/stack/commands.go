@@ -26,7 +26,7 @@ var (
 	built    = map[string]string{}
 )
 
-// Binary returns bin/headroom or bin/temporal-dev, built from the source as it is now.
+// Binary returns headroom, temporal-dev or tests/simulator in bin, built from the source as it is now.
 func Binary(tb testing.TB, name string) string {
 	tb.Helper()
 	building.Lock()
@@ -36,7 +36,7 @@ func Binary(tb testing.TB, name string) string {
 		if name == "headroom" {
 			pkg = "."
 		}
-		path := filepath.Join(root, "bin", name)
+		path := filepath.Join(root, "bin", filepath.Base(name))
 		build := exec.CommandContext(tb.Context(), "go", "build", "-o", path, pkg)
 		build.Dir = root
 		if out, err := build.CombinedOutput(); err != nil {

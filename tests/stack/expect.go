@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"fmt"
 	"testing"
 	"time"
 )
@@ -33,7 +34,7 @@ func (s *Stack) Eventually(what string, holds func() bool) time.Duration {
 	start := time.Now()
 	for !holds() {
 		if time.Since(start) > Patience {
-			s.TB.Fatalf("gave up waiting until %s; YARN has %+v", what, s.InYARN())
+			s.TB.Fatalf("gave up waiting until %s; YARN has %s", what, s.nodes())
 		}
 		time.Sleep(pollInterval)
 	}
@@ -45,7 +46,7 @@ func (s *Stack) Throughout(d time.Duration, what string, holds func() bool) {
 	s.TB.Helper()
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(pollInterval) {
 		if !holds() {
-			s.TB.Fatalf("no longer true that %s; YARN has %+v", what, s.InYARN())
+			s.TB.Fatalf("no longer true that %s; YARN has %s", what, s.nodes())
 		}
 	}
 }
@@ -60,4 +61,11 @@ func (s *Stack) Step(t *testing.T, name string, step func(t *testing.T)) {
 	if s.TB = t; !passed {
 		t.FailNow()
 	}
+}
+
+func (s *Stack) nodes() string {
+	if s.YARN == nil {
+		return fmt.Sprintf("%+v", s.Simulation(time.Now()))
+	}
+	return fmt.Sprintf("%+v", s.InYARN())
 }

@@ -37,8 +37,8 @@ type Options struct {
 	Physical wire.Size
 	// AccountCPU has the kernel add up the node's CPU time, as it does for a pod.
 	AccountCPU bool
-	// Agent holds keys of the config's agent section, and Config whole further sections.
-	Agent, Config string
+	// Agent and Worker hold keys of those sections of the config, and Config whole further sections.
+	Agent, Worker, Config string
 	// HistoryLimit makes workflows continue as new early.
 	HistoryLimit int
 }
@@ -71,10 +71,7 @@ func Start(tb testing.TB, o Options) *Stack {
 		tb.Fatalf("the node's physical size is %v; give it both memory and vcores", o.Physical)
 	}
 	prereq.YARN(tb)
-	prereq.Programs(tb, "redis-server", "go")
-	s := &Stack{TB: tb, Dir: tb.TempDir(), Host: Node.Host, options: o}
-	ports := Must(process.FreePorts(4))(tb)
-	s.ports.temporal, s.ports.redis, s.ports.agent, s.ports.worker = ports[0], ports[1], ports[2], ports[3]
+	s := newStack(tb, o)
 	s.Hog = Must(hadoop.BuildHog(tb.Context(), s.Dir))(tb)
 
 	s.Cgroup = nodeCgroup(tb, o)
@@ -82,21 +79,37 @@ func Start(tb testing.TB, o Options) *Stack {
 	s.YARN = Must(hadoop.Start(tb.Context(), o.YARN))(tb)
 	tb.Cleanup(func() { Check(tb, s.YARN.Close()) })
 	s.NodeManager = s.YARN.NodeManager
+	s.startControlPlane()
+	s.prepareAgent()
+	return s
+}
+
+func newStack(tb testing.TB, o Options) *Stack {
+	tb.Helper()
+	prereq.Programs(tb, "redis-server", "go")
+	s := &Stack{TB: tb, Dir: tb.TempDir(), Host: Node.Host, options: o}
+	ports := Must(process.FreePorts(4))(tb)
+	s.ports.temporal, s.ports.redis, s.ports.agent, s.ports.worker = ports[0], ports[1], ports[2], ports[3]
+	return s
+}
+
+// startControlPlane starts Redis and Temporal, and prepares the worker.
+func (s *Stack) startControlPlane(temporalFlags ...string) {
+	tb := s.TB
+	tb.Helper()
 	s.StartRedis()
 	tb.Cleanup(func() { s.Redis.Kill() })
-	s.Configure(o.Config)
+	s.Configure(s.options.Config)
 
-	s.Temporal = s.daemon("temporal", Binary(tb, "temporal-dev"), s.temporalAnswers, "--temporal-only",
-		"--data", filepath.Join(s.Dir, "temporal"), "--port", fmt.Sprint(s.ports.temporal), "--history-limit", fmt.Sprint(o.HistoryLimit))
+	s.Temporal = s.daemon("temporal", Binary(tb, "temporal-dev"), s.temporalAnswers, append(temporalFlags, "--temporal-only",
+		"--data", filepath.Join(s.Dir, "temporal"), "--port", fmt.Sprint(s.ports.temporal), "--history-limit", fmt.Sprint(s.options.HistoryLimit))...)
 	s.Worker = s.daemon("worker", Binary(tb, "headroom"), func() bool { return s.Worker.Ready() }, "worker")
 	s.Worker.port = s.ports.worker
-	s.prepareAgent()
 
 	cfg := Must(config.Load(s.ConfigFile()))(tb)
 	s.Control = Must(control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer("")))(tb)
 	tb.Cleanup(s.Control.Close)
 	s.Temporal.Start()
-	return s
 }
 
 func (s *Stack) temporalAnswers() bool {
@@ -118,14 +131,17 @@ func (s *Stack) ConfigFile() string { return filepath.Join(s.Dir, "headroom.yaml
 // Configure writes the config file, with further sections.
 func (s *Stack) Configure(sections string) {
 	s.TB.Helper()
-	node := fmt.Sprintf("name: %s, cgroup: %q, physical: {vcores: %d}", s.Host, s.Cgroup.Path(), s.options.Physical.VCores)
+	nodes := fmt.Sprintf("yarn: {resourcemanagers: [%q]}", s.simulatedAddress())
+	if s.YARN != nil {
+		nodes = fmt.Sprintf("node: {name: %s, cgroup: %q, physical: {vcores: %d}}", s.Host, s.Cgroup.Path(), s.options.Physical.VCores)
+	}
 	text := fmt.Sprintf(`state_dir: %q
 temporal: {address: %q}
 redis: {url: %q}
-node: {%s}
-worker: {listen: "127.0.0.1:%d"}
+%s
+worker: {listen: "127.0.0.1:%d", %s}
 agent: {listen: "127.0.0.1:%d", %s}
-`, s.StateDir(), s.TemporalAddress(), s.Redis.URL, node, s.ports.worker, s.ports.agent, s.options.Agent)
+`, s.StateDir(), s.TemporalAddress(), s.Redis.URL, nodes, s.ports.worker, s.options.Worker, s.ports.agent, s.options.Agent)
 	Check(s.TB, os.WriteFile(s.ConfigFile(), []byte(text+sections), 0o644))
 }
 
@@ -137,7 +153,11 @@ func (s *Stack) TemporalAddress() string { return fmt.Sprintf("127.0.0.1:%d", s.
 
 // Env is what a user would export. YARN is found through HADOOP_CONF_DIR alone.
 func (s *Stack) Env() []string {
-	return []string{"HEADROOM_CONFIG=" + s.ConfigFile(), "HADOOP_CONF_DIR=" + s.NodeManager.ConfDir()}
+	env := []string{"HEADROOM_CONFIG=" + s.ConfigFile()}
+	if s.YARN != nil {
+		env = append(env, "HADOOP_CONF_DIR="+s.NodeManager.ConfDir())
+	}
+	return env
 }
 
 // Isolate keeps a package's tests from any cluster that the shell is set up for. Call it in TestMain.

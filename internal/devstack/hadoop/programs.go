@@ -30,6 +30,14 @@ func BuildHog(ctx context.Context, dir string) (string, error) {
 	return path, nil
 }
 
+// Check says what this machine lacks to fetch and run Hadoop, if anything.
+func Check(ctx context.Context) error {
+	if _, err := findJava(ctx); err != nil {
+		return err
+	}
+	return requirePrograms("mvn", "bash", "setsid")
+}
+
 var javaHomeSetting = regexp.MustCompile(`(?m)^\s*java\.home = (.+)$`)
 
 // findJava returns the home of the Java that Maven uses too: JAVA_HOME, or else

@@ -22,6 +22,8 @@ const startTimeout = 20 * time.Second
 type Server struct {
 	URL      string
 	Embedded bool
+	// PID is zero if it is embedded.
+	PID int
 	// Kill ends it at once, and its data with it.
 	Kill func()
 }
@@ -32,7 +34,7 @@ func Start(ctx context.Context, dir string, port int) (*Server, error) {
 	s := &Server{URL: "redis://" + address + "/0"}
 	var err error
 	if _, lookErr := exec.LookPath("redis-server"); lookErr == nil {
-		s.Kill, err = startReal(ctx, dir, port, address)
+		err = s.startReal(ctx, dir, port, address)
 	} else {
 		s.Embedded = true
 		s.Kill, err = startEmbedded(address)
@@ -43,20 +45,21 @@ func Start(ctx context.Context, dir string, port int) (*Server, error) {
 	return s, nil
 }
 
-func startReal(ctx context.Context, dir string, port int, address string) (kill func(), err error) {
+func (s *Server) startReal(ctx context.Context, dir string, port int, address string) error {
 	p, err := process.Start(process.Spec{
 		Name: "redis-server", Path: "redis-server", Dir: dir, LogFile: filepath.Join(dir, "redis.log"),
 		Args: []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "", "--appendonly", "no"},
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err == nil {
-			return p.Kill, conn.Close()
+			s.PID, s.Kill = p.PID(), p.Kill
+			return conn.Close()
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
@@ -65,7 +68,7 @@ func startReal(ctx context.Context, dir string, port int, address string) (kill 
 		case <-ctx.Done():
 		}
 		p.Kill()
-		return nil, p.Explain(err)
+		return p.Explain(err)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"go.temporal.io/server/common/cluster"
 	"go.temporal.io/server/common/config"
-	"go.temporal.io/server/common/dynamicconfig"
 	"go.temporal.io/server/common/log"
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/metrics"
@@ -39,6 +38,7 @@ type Options struct {
 	Port int    // must be free: the server ends the process if it is not
 	// HistoryLimit, if set, is the number of events at which a workflow is told to continue as new.
 	HistoryLimit int
+	Settings     Settings
 }
 
 // Server is a running server.
@@ -147,17 +147,4 @@ func serverConfig(frontend string, database *config.SQL, services map[string]con
 	}
 	c.Global.Membership.BroadcastAddress = loopback
 	return c
-}
-
-func settings(o Options) dynamicconfig.StaticClient {
-	s := dynamicconfig.StaticClient{
-		dynamicconfig.EnableServerVersionCheck.Key(): false,
-		// A node's queue has one poller, which would find a task in one of four partitions only by forwarding.
-		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
-		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
-	}
-	if o.HistoryLimit > 0 {
-		s[dynamicconfig.HistoryCountSuggestContinueAsNew.Key()] = o.HistoryLimit
-	}
-	return s
 }

@@ -49,7 +49,7 @@ type Parts struct {
 	Cache    *cache.Cache
 	// Profiles is where jobs' lives are kept.
 	Profiles foresight.Store
-	Dir      checkpoint.Dir
+	Dir      Dir
 	Audit    *audit.Log
 	Tracer   trace.Tracer
 	Log      *slog.Logger

@@ -12,6 +12,20 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// Dir is the agent's state directory, as checkpoint.Dir has it.
+type Dir interface {
+	Load() (checkpoint.State, error)
+	Save(checkpoint.State) error
+	SetAside(now time.Time) (string, error)
+
+	Hold() *wire.Pause
+	SetHold(wire.Pause) error
+	Release(wire.Pause) error
+	MayKill() bool
+	NoKillFile() string
+	LockResizes(ctx context.Context) (unlock func(), err error)
+}
+
 func newTerm() string { return rand.Text()[:12] }
 
 // currentTerm also changes with each kill of the guard's, at once and without its taking a lock.

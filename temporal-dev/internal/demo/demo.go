@@ -44,14 +44,14 @@ type Options struct {
 }
 
 // Check says what this machine lacks for the demo, if anything.
-func Check() error {
+func Check(ctx context.Context) error {
 	if runtime.GOOS != "linux" {
-		return fmt.Errorf("the demo needs Linux, and this is %s; without --demo the stack runs here", runtime.GOOS)
+		return fmt.Errorf("it needs Linux, and this is %s", runtime.GOOS)
 	}
 	if _, err := exec.LookPath("go"); err != nil {
-		return errors.New("the demo builds its containers' program, so it needs go on PATH")
+		return errors.New("it builds its containers' program, so it needs go on PATH")
 	}
-	return nil
+	return hadoop.Check(ctx)
 }
 
 // Run runs the demo, and leaves nothing running.

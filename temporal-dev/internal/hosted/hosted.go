@@ -18,14 +18,13 @@ type Daemon struct {
 	err    error
 }
 
-// Start runs a command with a config file, and appends what it prints to a log.
-func Start(cmd *cobra.Command, configFile, logFile string) (*Daemon, error) {
+// Start runs a command with a config file, and appends its standard error to a log.
+func Start(cmd *cobra.Command, configFile, logFile string, args ...string) (*Daemon, error) {
 	log, err := os.OpenFile(logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
-	cmd.SetArgs([]string{"--config", configFile})
-	cmd.SetOut(log)
+	cmd.SetArgs(append(args, "--config", configFile))
 	cmd.SetErr(log)
 	cmd.SilenceUsage = true
 

@@ -1,0 +1,25 @@
+# Temporal's dynamic config for 5,000 nodes. docs/temporal.md says where it goes.
+# `go run ./temporal-dev` and `make bench B=fleet` run on this very file.
+
+# Each agent keeps one poll open. The default of 1,200 for each frontend refuses the rest.
+# Leave room for all nodes on one frontend, and for the polls of agents that have just restarted.
+frontend.namespaceCount:
+  - value: 12000
+
+# Requests a second, for each instance. A fleet needs a few hundred, but a restart of the
+# server or an emergency stop brings every agent at once.
+frontend.rps:
+  - value: 12000
+frontend.namespaceRPS:
+  - value: 12000
+matching.rps:
+  - value: 12000
+matching.persistenceMaxQPS:
+  - value: 12000
+
+# A node's queue has one poller, which would find a task in one of four partitions only by
+# forwarding. On a server that others use too, add `constraints: {namespace: NAME}` to both.
+matching.numTaskqueueReadPartitions:
+  - value: 1
+matching.numTaskqueueWritePartitions:
+  - value: 1

@@ -1,0 +1,59 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// heldAfter is how long a poll must have been open to count as taken. A refusal comes at once.
+const heldAfter = 3 * time.Second
+
+// polls watches a client's polls for activities. The SDK retries one that Temporal
+// refuses, for ever and without a word, while the queue's tasks time out.
+type polls struct {
+	mu      sync.Mutex
+	refusal error
+	// openSince is when the latest poll began, and zero once it has been refused.
+	openSince time.Time
+}
+
+func (p *polls) intercept(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if method != workflowservice.WorkflowService_PollActivityTaskQueue_FullMethodName {
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	p.mu.Lock()
+	p.openSince = time.Now()
+	p.mu.Unlock()
+	err := invoke(ctx, method, request, reply, conn, options...)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch s := status.Convert(err); s.Code() {
+	case codes.OK:
+		p.refusal = nil
+	case codes.ResourceExhausted:
+		p.refusal = fmt.Errorf("the Temporal server refuses the polls (%s), so no order can arrive; "+
+			"raise its limits as deploy/temporal/dynamicconfig.yaml does", s.Message())
+		fallthrough
+	default:
+		p.openSince = time.Time{}
+	}
+	return err
+}
+
+// check fails from a refusal until a poll is taken.
+func (p *polls) check() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.openSince.IsZero() && time.Since(p.openSince) >= heldAfter {
+		p.refusal = nil
+	}
+	return p.refusal
+}

@@ -1,0 +1,117 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/tracefile"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// backlogSize is how many synthetic containers the nodes draw from.
+const backlogSize = 5000
+
+// Cluster is some nodes, and what workers and commands need of their ResourceManager.
+type Cluster struct {
+	Nodes   []*Node
+	started time.Time
+	backlog []tracefile.Container
+	grown   bool
+}
+
+// NewCluster makes up a cluster. The same seed gives each node the same queue of containers.
+// Nodes begin at their baseline or, if grown, as an hour of the default policy would leave them.
+func NewCluster(nodes int, seed uint64, grown bool) *Cluster {
+	// YARN's times are in milliseconds.
+	c := &Cluster{started: time.Now().UTC().Truncate(time.Millisecond), backlog: tracefile.Synthetic(seed, backlogSize), grown: grown}
+	for number := range nodes {
+		c.Nodes = append(c.Nodes, newNode(c, number, seed))
+	}
+	return c
+}
+
+type resource struct {
+	Memory wire.MiB `json:"memory"`
+	VCores int      `json:"vCores"`
+}
+
+// nodeInfo is in the ResourceManager's words.
+type nodeInfo struct {
+	ID              string   `json:"id"`
+	Host            string   `json:"nodeHostName"`
+	HTTPAddress     string   `json:"nodeHTTPAddress"`
+	State           string   `json:"state"`
+	Containers      int      `json:"numContainers"`
+	UsedMemory      wire.MiB `json:"usedMemoryMB"`
+	UsedVCores      int      `json:"usedVirtualCores"`
+	AvailableMemory wire.MiB `json:"availMemoryMB"`
+	AvailableVCores int      `json:"availableVirtualCores"`
+	Total           resource `json:"totalResource"`
+}
+
+// info gives the server's own address as the NodeManager's, so that no request leaves it.
+func (n *Node) info(address string) nodeInfo {
+	node := n.describe()
+	return nodeInfo{
+		ID: node.ID, Host: node.Host, HTTPAddress: address, State: string(node.State), Containers: node.Containers,
+		UsedMemory: node.Allocated.Memory, UsedVCores: node.Allocated.VCores,
+		AvailableMemory: node.Capacity.Memory - node.Allocated.Memory, AvailableVCores: node.Capacity.VCores - node.Allocated.VCores,
+		Total: resource(node.Capacity),
+	}
+}
+
+// Route adds the part of YARN's REST interface that a restore and a fleet's totals use.
+func (c *Cluster) Route(mux *http.ServeMux) {
+	forNode := func(handle func(http.ResponseWriter, *http.Request, *Node)) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if i := slices.IndexFunc(c.Nodes, func(n *Node) bool { return n.id() == r.PathValue("id") }); i >= 0 {
+				handle(w, r, c.Nodes[i])
+			} else {
+				http.NotFound(w, r)
+			}
+		}
+	}
+	mux.HandleFunc("GET /ws/v1/cluster/nodes/{id}", forNode(func(w http.ResponseWriter, r *http.Request, n *Node) {
+		reply(w, n.info(r.Host))
+	}))
+	mux.HandleFunc("POST /ws/v1/cluster/nodes/{id}/resource", forNode(func(w http.ResponseWriter, r *http.Request, n *Node) {
+		var option struct{ Resource resource }
+		if err := json.NewDecoder(r.Body).Decode(&option); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		n.resize(wire.Size(option.Resource))
+		reply(w, option.Resource)
+	}))
+	mux.HandleFunc("GET /ws/v1/cluster/nodes", func(w http.ResponseWriter, r *http.Request) {
+		var nodes struct {
+			Node []nodeInfo `json:"node"`
+		}
+		for _, n := range c.Nodes {
+			nodes.Node = append(nodes.Node, n.info(r.Host))
+		}
+		reply(w, nodes)
+	})
+	mux.HandleFunc("GET /ws/v1/cluster/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		pending := c.pending()
+		reply(w, json.RawMessage(fmt.Sprintf(`{"pendingMB": %d, "pendingVirtualCores": %d}`, int64(pending.Memory), pending.VCores)))
+	})
+}
+
+// pending is the head of each node's queue.
+func (c *Cluster) pending() (total wire.Size) {
+	for _, n := range c.Nodes {
+		n.mu.Lock()
+		total = total.Plus(n.next.Request)
+		n.mu.Unlock()
+	}
+	return total
+}
+
+func reply[T any](w http.ResponseWriter, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the client has gone
+}

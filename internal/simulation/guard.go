@@ -1,0 +1,99 @@
+package simulation
+
+import (
+	"context"
+	"syscall"
+
+	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+type guardState struct {
+	events            chan guard.Event
+	kills, generation uint64
+}
+
+func (g *guardState) open() { g.events = make(chan guard.Event, wire.MaxKills) }
+
+// post drops the events of a node that has no agent.
+func (g *guardState) post(event guard.Event) {
+	select {
+	case g.events <- event:
+	default:
+	}
+}
+
+// Guard stands in for the one that needs a kernel. It judges by the same policy, but only
+// when it is briefed, which is whenever the node has moved on. Its victims die at once.
+type Guard struct{ *Node }
+
+// Run waits for the end.
+func (Guard) Run(ctx context.Context) { <-ctx.Done() }
+
+// Brief kills, if the node is at the critical level.
+func (g Guard) Brief(b guard.Briefing) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !b.Armed || g.used < policy.Critical(b.Rules, g.physical.Memory) {
+		return
+	}
+	s := g.snapshot()
+	for i := range s.Containers {
+		b.Describe(&s.Containers[i])
+	}
+	plan := policy.Guard(s, b.Rules)
+	if len(plan.Victims) == 0 {
+		return
+	}
+	for _, victim := range plan.Victims {
+		g.evict(victim.Container)
+	}
+	g.guard.kills, g.guard.generation = g.guard.kills+1, g.guard.generation+1
+	g.guard.post(guard.Event{Time: g.at, Plan: plan, Reading: s.Reading(b.Rules)})
+}
+
+// Events has the guard's kills, and the kernel's.
+func (g Guard) Events() <-chan guard.Event { return g.guard.events }
+
+// Kills counts the times that it has killed.
+func (g Guard) Kills() uint64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.guard.kills
+}
+
+// Check passes.
+func (Guard) Check() error { return nil }
+
+// Dying lists nobody.
+func (g Guard) Dying() guard.Dying {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return guard.Dying{Generation: g.guard.generation}
+}
+
+// Claim refuses if anyone has claimed since that generation.
+func (g Guard) Claim(generation uint64, _ []wire.Victim) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if generation != g.guard.generation {
+		return false
+	}
+	g.guard.generation++
+	return true
+}
+
+// Release has nothing to take back.
+func (Guard) Release([]wire.Victim) {}
+
+// Signal ends a container, whatever the signal.
+func (g Guard) Signal(victim wire.Victim, _ syscall.Signal) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.evict(victim.Container) {
+		return host.ErrNoProcess
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const statusPath = "/simulation"
+
+// Status is a simulation, seen from outside Headroom.
+type Status struct {
+	Nodes int `json:"nodes"`
+	// Started counts the agents whose first report has been answered.
+	Started int `json:"started"`
+	// Stranded has the started nodes that are not ready, or whose order has gone unanswered, and why.
+	Stranded map[string]string `json:"stranded"`
+
+	// Over and Under count the nodes whose memory or vcores are above their baseline, and whose memory is below it.
+	Over      int      `json:"over_baseline"`
+	Under     int      `json:"under_baseline"`
+	Baseline  wire.MiB `json:"baseline_mb"`
+	Capacity  wire.MiB `json:"capacity_mb"`
+	Allocated wire.MiB `json:"allocated_mb"`
+	Outcomes
+
+	// Resizes has, for each that a workflow ordered, the time from the first report of its need to its landing.
+	Resizes []time.Duration `json:"resize_ns"`
+}
+
+// Outcomes count how containers have ended.
+type Outcomes struct {
+	ContainersFinished int `json:"containers_finished"`
+	Evictions          int `json:"evictions"`
+	KernelOOMKills     int `json:"kernel_oom_kills"`
+}
+
+// Status returns what the nodes themselves know.
+func (c *Cluster) Status() Status {
+	s := Status{Nodes: len(c.Nodes), Stranded: map[string]string{}}
+	for _, n := range c.Nodes {
+		n.addTo(&s)
+	}
+	return s
+}
+
+func (n *Node) addTo(s *Status) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	s.Baseline += n.baseline.Memory
+	s.Capacity += n.capacity.Memory
+	s.Allocated += n.allocated().Memory
+	s.ContainersFinished += n.outcomes.ContainersFinished
+	s.Evictions += n.outcomes.Evictions
+	s.KernelOOMKills += n.outcomes.KernelOOMKills
+	if n.capacity.Exceeds(n.baseline) {
+		s.Over++
+	}
+	if n.capacity.Memory < n.baseline.Memory {
+		s.Under++
+	}
+}
+
+// RouteStatus serves the status. agents adds what only they know, for the time since a moment.
+func (c *Cluster) RouteStatus(mux *http.ServeMux, agents func(ctx context.Context, s *Status, since time.Time)) {
+	mux.HandleFunc("GET "+statusPath, func(w http.ResponseWriter, r *http.Request) {
+		since, err := time.Parse(time.RFC3339Nano, r.FormValue("since"))
+		if err != nil {
+			http.Error(w, "since: "+err.Error(), http.StatusBadRequest)
+			return
+		}
+		s := c.Status()
+		agents(r.Context(), &s, since)
+		reply(w, s)
+	})
+}
+
+// ReadStatus asks the simulation whose ResourceManager has an address.
+func ReadStatus(ctx context.Context, address string, since time.Time) (s Status, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+statusPath+"?since="+url.QueryEscape(since.Format(time.RFC3339Nano)), http.NoBody)
+	if err != nil {
+		return s, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return s, fmt.Errorf("ask the simulation: %w", err)
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&s); err != nil {
+		return s, fmt.Errorf("ask the simulation: %s: %w", response.Status, err)
+	}
+	return s, nil
+}

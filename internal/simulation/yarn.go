@@ -1,0 +1,127 @@
+package simulation
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+const version = "3.4.3"
+
+// largest is YARN's maximum allocation, which has room for any synthetic container.
+var largest = wire.Size{Memory: 16 * wire.GiB, VCores: 4}
+
+func (n *Node) id() string { return n.Host + ":45454" }
+
+// NodeManager is a node's.
+type NodeManager struct{ *Node }
+
+// Info is its view of itself.
+func (nm NodeManager) Info(context.Context) (yarn.NodeInfo, error) {
+	nm.mu.Lock()
+	defer nm.mu.Unlock()
+	return yarn.NodeInfo{ID: nm.id(), StartedAt: nm.cluster.started, Capacity: nm.capacity, Version: version}, nil
+}
+
+// Containers lists those that run.
+func (nm NodeManager) Containers(context.Context) ([]yarn.Container, error) {
+	nm.mu.Lock()
+	defer nm.mu.Unlock()
+	listed := make([]yarn.Container, len(nm.running))
+	for i, c := range nm.running {
+		listed[i] = yarn.Container{ID: c.id, App: c.app, State: "RUNNING", Request: c.Request}
+	}
+	return listed, nil
+}
+
+// Baseline is the size with which it started.
+func (nm NodeManager) Baseline(context.Context) (wire.Size, error) { return nm.baseline, nil }
+
+// ResourceManager is the cluster's, as far as one node is concerned. It answers at once.
+type ResourceManager struct{ node *Node }
+
+// ResourceManager returns the node's.
+func (n *Node) ResourceManager() ResourceManager { return ResourceManager{n} }
+
+// Info describes it.
+func (rm ResourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
+	return yarn.ClusterInfo{StartedAt: rm.node.cluster.started, Version: version}, nil
+}
+
+// Scheduler has the default calculator.
+func (ResourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
+	return yarn.Scheduler{Minimum: policy.StockMinimum, Maximum: largest}, nil
+}
+
+// Node describes the node.
+func (rm ResourceManager) Node(context.Context, string) (yarn.Node, error) {
+	return rm.node.describe(), nil
+}
+
+func (n *Node) describe() yarn.Node {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return yarn.Node{ID: n.id(), Host: n.Host, State: yarn.Running, Capacity: n.capacity, Allocated: n.allocated(), Containers: len(n.running)}
+}
+
+// Application describes one whose master runs elsewhere.
+func (rm ResourceManager) Application(_ context.Context, id string) (yarn.Application, error) {
+	rm.node.mu.Lock()
+	defer rm.node.mu.Unlock()
+	app := yarn.Application{User: "simulated", Queue: "root.default", Ended: true}
+	if c := rm.node.find(id); c != nil {
+		app.Name, app.Ended = c.Job, false
+	}
+	return app, nil
+}
+
+// GrantedAt is when a container started.
+func (rm ResourceManager) GrantedAt(_ context.Context, id string) (time.Time, error) {
+	rm.node.mu.Lock()
+	defer rm.node.mu.Unlock()
+	if c := rm.node.find(id); c != nil {
+		return c.started, nil
+	}
+	return time.Time{}, yarn.ErrContainerGone
+}
+
+// Resize kills nothing.
+func (rm ResourceManager) Resize(_ context.Context, _ string, size wire.Size) (yarn.Node, error) {
+	rm.node.resize(size)
+	return rm.node.describe(), nil
+}
+
+func (n *Node) resize(size wire.Size) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.capacity = size
+}
+
+// Preempt kills the youngest containers until the rest fit.
+func (rm ResourceManager) Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error) {
+	n := rm.node
+	n.mu.Lock()
+	for n.capacity = size; n.allocated().Memory > size.Memory; {
+		n.evict(n.running[len(n.running)-1].id)
+	}
+	n.mu.Unlock()
+	return rm.Node(ctx, id)
+}
+
+// Signal ends a container, whatever the signal.
+func (rm ResourceManager) Signal(_ context.Context, id string, _ yarn.Signal) error {
+	rm.node.mu.Lock()
+	defer rm.node.mu.Unlock()
+	if !rm.node.evict(id) {
+		return yarn.ErrContainerGone
+	}
+	return nil
+}
+
+// KillApplication ends its one container.
+func (rm ResourceManager) KillApplication(ctx context.Context, id, _ string) error {
+	return rm.Signal(ctx, id, yarn.Kill)
+}
