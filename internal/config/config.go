@@ -89,10 +89,11 @@ type Record struct {
 
 // Worker holds the settings of `headroom worker`.
 type Worker struct {
-	Listen         string
-	SweepInterval  time.Duration
-	ProbeTimeout   time.Duration
-	ProbesPerSweep int
+	Listen           string
+	SweepInterval    time.Duration
+	ProbeTimeout     time.Duration
+	ProbesPerSweep   int
+	ResizesPerSecond int
 }
 
 // Spark holds the settings of `headroom spark submit`.
@@ -123,7 +124,7 @@ func Default() Config {
 		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
 		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
 		Record:   Record{MaxSize: wire.GiB},
-		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000},
+		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000, ResizesPerSecond: 50},
 		Spark:    Spark{Lease: 3 * time.Hour, RerunWait: time.Minute},
 		Audit:    Audit{MaxSize: 64, MaxFiles: 8},
 		Policy:   policy.Default(),

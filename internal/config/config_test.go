@@ -50,7 +50,7 @@ func TestHumanUnitsAndClasses(t *testing.T) {
 	common.MinInterval, common.Memory.Overcommit, common.Memory.Dropoff = wire.Duration(90*time.Second), 0.65, 0.9
 	large := common
 	large.Memory.MaxRatio, large.Memory.MinChange, large.Memory.MinChangeShare = 2, 4096, 0
-	want := wire.Policy{Mode: wire.Active, Rules: common, Classes: []wire.Class{
+	want := wire.Policy{Mode: wire.Active, Rules: common, Fleet: config.Default().Policy.Fleet, Classes: []wire.Class{
 		{Name: "large", Hosts: []string{"dn-large-*"}, AtLeast: wire.Size{Memory: 512 * wire.GiB}, Rules: large},
 	}}
 	if diff := cmp.Diff(want, c.Policy); diff != "" {

@@ -57,6 +57,7 @@ worker:
   sweep_interval: 15s
   probe_timeout: 15s                  # an agent that does not answer in this time is dead
   probes_per_sweep: 1000
+  resizes_per_second: 50              # by each worker; shrinking for memory pressure or a taint never waits
 
 # For `headroom spark submit`.
 spark:
@@ -114,7 +115,12 @@ policy:
     left_threshold: 20%               # others leave YARN less than this share of its baseline
     sustain: 2m                       # how long one of those three must last
     hold: 5m                          # how long the node must then be well
-  # A class takes the rules above and changes some. The first that matches applies.
+  fleet:                              # until there is a fleet policy, the workers' own settings count
+    max_closed: 10%                   # of the nodes, by automatic taints; at least one
+    max_eviction_rate: 5%             # of the running containers in about 10m; above it growth is frozen
+    max_oom_rate: 1%                  # the same, for the kernel's OOM kills
+  # A class takes the rules above, but for mode and fleet, and changes some.
+  # The first that matches applies.
   # classes:
   #   - name: large
   #     hosts: ["dn-large-*"]

@@ -44,10 +44,11 @@ func (c *Config) decode(root value) *Error {
 		}),
 		"record": section(keys{"dir": scalar(&c.Record.Dir, parsePath), "max_size": scalar(&c.Record.MaxSize, ParseMemory)}),
 		"worker": section(keys{
-			"listen":           scalar(&c.Worker.Listen, parseListen),
-			"sweep_interval":   scalar(&c.Worker.SweepInterval, durationWithin(time.Second, time.Hour)),
-			"probe_timeout":    scalar(&c.Worker.ProbeTimeout, durationWithin(time.Second, 10*time.Minute)),
-			"probes_per_sweep": scalar(&c.Worker.ProbesPerSweep, parseCount),
+			"listen":             scalar(&c.Worker.Listen, parseListen),
+			"sweep_interval":     scalar(&c.Worker.SweepInterval, durationWithin(time.Second, time.Hour)),
+			"probe_timeout":      scalar(&c.Worker.ProbeTimeout, durationWithin(time.Second, 10*time.Minute)),
+			"probes_per_sweep":   scalar(&c.Worker.ProbesPerSweep, parseCount),
+			"resizes_per_second": scalar(&c.Worker.ResizesPerSecond, parseCount),
 		}),
 		"spark": section(keys{
 			"plugin_jar": scalar(&c.Spark.PluginJar, parsePathOrURI),

@@ -13,6 +13,11 @@ func (c *Config) decodePolicy(v value) *Error {
 	var classes *value
 	known := rules(&c.Policy.Rules)
 	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]wire.Mode{"shadow": wire.Shadow, "active": wire.Active}))
+	known["fleet"] = section(keys{
+		"max_closed":        scalar(&c.Policy.Fleet.MaxClosed, parseClosedShare),
+		"max_eviction_rate": scalar(&c.Policy.Fleet.MaxEvictionRate, orOff(parseShare)),
+		"max_oom_rate":      scalar(&c.Policy.Fleet.MaxOOMRate, orOff(parseShare)),
+	})
 	known["classes"] = func(v value) *Error { classes = &v; return nil }
 	if err := section(known)(v); err != nil || classes == nil {
 		return err
@@ -110,4 +115,12 @@ func parseProtectedPriority(s string) (int, error) {
 		return 0, errors.New("0 would protect every application; write 1 or more, or off")
 	}
 	return orOff(parseCount)(s)
+}
+
+func parseClosedShare(s string) (float64, error) {
+	share, err := parseShare(s)
+	if err == nil && share == 0 {
+		err = errors.New("one node may always be closed; write a share above 0%")
+	}
+	return share, err
 }

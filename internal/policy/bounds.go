@@ -31,6 +31,12 @@ func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
 	if c.Paused {
 		floor = c.Baseline
 	}
+	switch {
+	case c.Stopped || len(c.Waived) > 0:
+		ceiling = c.Baseline
+	case c.Frozen:
+		ceiling = ceiling.Min(c.Capacity)
+	}
 	return wire.Bounds{Floor: floor, Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline)}
 }
 

@@ -15,7 +15,8 @@ import (
 // threshold if the new containers used all that they ask for.
 func Default() wire.Policy {
 	return wire.Policy{
-		Mode: wire.Shadow,
+		Mode:  wire.Shadow,
+		Fleet: wire.FleetLimits{MaxClosed: 0.10, MaxEvictionRate: 0.05, MaxOOMRate: 0.01},
 		Rules: wire.Rules{
 			Sizing:        wire.ByThreshold,
 			Forecast:      wire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},

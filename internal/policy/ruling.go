@@ -30,6 +30,8 @@ func Rule(c wire.Case) wire.Ruling {
 	case state.Pause != nil:
 	case report.Hold != nil && report.Hold.Since.After(state.ResumedAt):
 		ruling.Pause = report.Hold
+	case c.Restraint.Stop != nil && capacity == state.Intended.Min(report.Reading.Baseline):
+		// An emergency stop that finds no worker writes to YARN itself.
 	case drift == wire.ForeignResize && active:
 		// Whoever it was had a reason. Do not fight them.
 		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, capacity)
@@ -42,8 +44,15 @@ func Rule(c wire.Case) wire.Ruling {
 		NodeManagerStarted: report.YARN.NodeManagerStarted, Now: report.TakenAt,
 	}, why.Rules.Taints)
 	why.Inputs.Taints = Keys(state.Taints, ruling.Taints, ruling.Untaint)
-	if active && !why.Inputs.Paused && !report.Stopping {
+	manual := Manual(state.Taints, ruling.Untaint)
+	why.Inputs.Conditions = Restrain(why.Inputs.Conditions, c.Restraint, manual, state.Closed)
+	steered := active && !why.Inputs.Paused && !why.Inputs.Stopped
+	ruling.Closed = steered && !manual && len(why.Inputs.Taints) > 0
+	if steered && !report.Stopping {
 		ruling.Evict = report.Shortage
+	}
+	if report.Account != nil {
+		ruling.Account = account(state.Account, *report.Account)
 	}
 	why.Decision = Decide(why.Inputs, why.Rules)
 	ruling.Rationale = why

@@ -14,6 +14,8 @@ func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 	switch {
 	case s.Paused:
 		return wire.Plan{Reason: "the node is paused, so only the guard may evict"}
+	case s.Stopped:
+		return wire.Plan{Reason: "the emergency stop is on, so only the guard may evict"}
 	case progress.Shortage == wire.ShortOfDisk:
 		return freeDisk(s, rules)
 	}

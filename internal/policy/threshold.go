@@ -20,7 +20,11 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 		return d.Decision
 	}
 
+	d.Reasons = restraints(r.Conditions)
 	memory, cpu := resources(r, rules)
+	if r.Stopped && len(r.Taints) == 0 {
+		return d.stop(!r.Paused && !memory.unknown() && !cpu.unknown())
+	}
 	if rules.Sizing == wire.ByForecast {
 		memory = d.foresee(memory)
 	}
@@ -64,6 +68,15 @@ type deliberation struct {
 	wire.Decision
 	reading wire.Reading
 	rules   wire.Rules
+}
+
+// stop is the decision under the emergency stop, which leaves the node as stock YARN would have it.
+func (d *deliberation) stop(reopen bool) wire.Decision {
+	d.Rule, d.Capacity = "stop", d.reading.Baseline
+	if !reopen && d.Capacity.Exceeds(d.reading.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Min(d.reading.Capacity), append(d.Safeguards, wire.SafeguardOnlyLowers)
+	}
+	return d.Decision
 }
 
 // close is the decision for a tainted node, whatever its usage.

@@ -35,6 +35,11 @@ type Conditions struct {
 	SinceResize *Duration  `json:"since_resize,omitempty"`
 	Paused      bool       `json:"paused,omitempty"`
 	Taints      []TaintKey `json:"taints,omitempty"`
+
+	// The fleet's restraint. Waived are the node's taints while they may not close it.
+	Stopped bool       `json:"stopped,omitempty"`
+	Frozen  bool       `json:"frozen,omitempty"`
+	Waived  []TaintKey `json:"waived,omitempty"`
 }
 
 // InService reports whether YARN schedules on the node.

@@ -14,6 +14,11 @@ const (
 	ActionResume  Action = "resume"
 	ActionApply   Action = "apply"
 
+	// What holds a whole fleet back. ActionResume lifts a stop.
+	ActionStop   Action = "stop"
+	ActionFreeze Action = "freeze"
+	ActionThaw   Action = "thaw"
+
 	// The writes to YARN of an eviction.
 	ActionClose   Action = "close"
 	ActionPreempt Action = "preempt"

@@ -11,6 +11,13 @@ type FleetState struct {
 	Cursor string `json:"cursor,omitempty"`
 	// Kills are the applications that nodes were allowed to kill in the last hour.
 	Kills []Kill `json:"kills,omitempty"`
+
+	Restraint Restraint `json:"restraint,omitzero"`
+	// Closed are the nodes that automatic taints may keep closed, and Vitals, those of the last sweep, say how many there may be.
+	Closed []Closure `json:"closed,omitempty"`
+	Vitals Vitals    `json:"vitals,omitzero"`
+	// PostedAt is when a sweep last brought the ledger up to date.
+	PostedAt time.Time `json:"posted_at,omitzero"`
 }
 
 // Kill is leave to kill an application.
@@ -49,6 +56,16 @@ type Swept struct {
 	Probed   int    `json:"probed"`
 	Informed int    `json:"informed"` // nodes that were sent the policy
 	Cursor   string `json:"cursor,omitempty"`
+	// Halted counts the nodes that were restored for the emergency stop, without their agents.
+	Halted int `json:"halted,omitempty"`
+
+	Vitals Vitals `json:"vitals,omitzero"`
+	// Freeze says why growth must be frozen, if it must.
+	Freeze string `json:"freeze,omitempty"`
+	// Reopened are the closures that no node uses any more, and Unlisted the closed nodes that have none.
+	Reopened []Closure `json:"reopened,omitempty"`
+	Unlisted []Closure `json:"unlisted,omitempty"`
+	PostedAt time.Time `json:"posted_at,omitzero"`
 	// Next is the time until the next pass.
 	Next Duration `json:"next"`
 }

@@ -87,6 +87,8 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.FleetState](t)
 	pin[wire.Application](t)
 	pin[wire.Swept](t)
+	pin[wire.Ledger](t)
+	pin[wire.Posting](t)
 	pin[wire.Tainting](t)
 	pin[wire.EvictionState](t)
 	pin[wire.Survey](t)

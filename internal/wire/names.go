@@ -13,6 +13,7 @@ const (
 	EvictionWorkflow = "HeadroomEviction"
 	AppWorkflow      = "HeadroomApp"
 	SparkRunWorkflow = "HeadroomSparkRun"
+	LedgerWorkflow   = "HeadroomLedger"
 )
 
 // Messages of the node workflow.
@@ -26,6 +27,7 @@ const (
 	UpdateResume  = "resume"  // Request → NodeStatus
 	UpdateRestore = "restore" // Request → NodeStatus
 	UpdateSuspect = "suspect" // Suspicion
+	UpdateHalt    = "halt"    // Request; the sweep's part in an emergency stop
 	UpdatePolicy  = "policy"  // FleetPolicy
 	UpdateTaint   = "taint"   // Tainting → NodeStatus
 	UpdateUntaint = "untaint" // Tainting → NodeStatus
@@ -36,7 +38,19 @@ const (
 // Messages of the fleet workflow.
 const (
 	QueryPolicy = "policy" // → *FleetPolicy
+	QueryVitals = "vitals" // → Vitals
 	UpdateApply = "apply"  // Application → FleetPolicy
+
+	UpdateStop  = "stop"  // Request → Restraint; UpdateResume lifts it
+	UpdateClose = "close" // Closure
+
+	SignalStop = "stop" // Request; unlike the update, it is stored while no worker runs
+)
+
+// Messages of a ledger workflow.
+const (
+	QueryLedger = "ledger" // → Ledger
+	SignalPost  = "post"   // Posting
 )
 
 // Messages of an application's workflow.
@@ -90,7 +104,7 @@ const (
 	ErrOverLimit = "OverLimit"
 )
 
-// MemoKey is the memo field of a node workflow that holds its NodeMemo.
+// MemoKey is the memo field that holds a node workflow's NodeMemo, and the fleet workflow's Restraint.
 const MemoKey = "headroom"
 
 // Node names a node for life. YARN's own node id changes at each restart.
@@ -135,6 +149,9 @@ func ControlQueue(cluster string) string { return "headroom:" + cluster }
 
 // FleetWorkflowID is the id of a cluster's fleet workflow.
 func FleetWorkflowID(cluster string) string { return "fleet:" + cluster }
+
+// LedgerID is the id of the workflow that holds a month of a cluster's totals.
+func LedgerID(cluster, month string) string { return "ledger:" + cluster + ":" + month }
 
 // AppWorkflowID is the id of the workflow that holds an application's evictions.
 func AppWorkflowID(cluster, app string) string { return "app:" + cluster + ":" + app }

@@ -24,6 +24,7 @@ type NodeState struct {
 	// AbsentSince is when a restore first found that YARN no longer has the node.
 	AbsentSince time.Time `json:"absent_since,omitzero"`
 	History     []Event   `json:"history,omitempty"`
+	Account     *Account  `json:"account,omitempty"`
 }
 
 // NodeStatus is what operators see of a node.
@@ -39,6 +40,8 @@ type NodeStatus struct {
 	Leased bool    `json:"leased"`
 	Pause  *Pause  `json:"pause,omitempty"`
 	Taints []Taint `json:"taints,omitempty"`
+	// Closed is true while the fleet lets automatic taints close the node.
+	Closed bool `json:"closed,omitempty"`
 	// Evicting is the shortage that a running eviction is for.
 	Evicting Shortage `json:"evicting,omitempty"`
 	// SilentSince is when the agent first failed to answer a probe.
@@ -68,6 +71,8 @@ type Totals struct {
 type NodeMemo struct {
 	Leased   bool      `json:"leased"`
 	PolicyAt time.Time `json:"policy_at,omitzero"`
+	Closed   bool      `json:"closed,omitempty"`
+	Account  *Account  `json:"account,omitempty"`
 }
 
 // YARN says where a node stands in YARN, and which runs of the daemons were seen.

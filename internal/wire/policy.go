@@ -14,6 +14,8 @@ type Policy struct {
 	Mode    Mode    `json:"mode"`
 	Rules   Rules   `json:"rules"` // for nodes of no class
 	Classes []Class `json:"classes,omitempty"`
+	// Fleet stands for its defaults if it is left out.
+	Fleet FleetLimits `json:"fleet,omitzero"`
 }
 
 // Class is a kind of machine with rules of its own. A node belongs to the first

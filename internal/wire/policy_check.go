@@ -47,7 +47,7 @@ func (p Policy) Flaw() *Flaw {
 	if p.Mode != Shadow && p.Mode != Active {
 		return flaw("mode", "%q is not a mode; write shadow or active", p.Mode)
 	}
-	if f := p.Rules.flaw(); f != nil {
+	if f := cmp.Or(p.Rules.flaw(), p.Fleet.flaw().under("fleet")); f != nil {
 		return f
 	}
 	if len(p.Classes) > maxClasses {
@@ -63,6 +63,19 @@ func (p Policy) Flaw() *Flaw {
 			return f.under(fmt.Sprintf("classes[%d]", i))
 		}
 		seen[class.Name] = true
+	}
+	return nil
+}
+
+func (l FleetLimits) flaw() *Flaw {
+	switch {
+	case l == FleetLimits{}:
+	case !isShare(l.MaxClosed):
+		return flaw("max_closed", shareRemedy)
+	case !isShareOrOff(l.MaxEvictionRate):
+		return flaw("max_eviction_rate", shareRemedy)
+	case !isShareOrOff(l.MaxOOMRate):
+		return flaw("max_oom_rate", shareRemedy)
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ type Standing struct {
 
 	Taints      []Taint   `json:"taints,omitempty"`
 	UntaintedAt time.Time `json:"untainted_at,omitzero"`
+	Closed      bool      `json:"closed,omitempty"`
 }
 
 // Report asks the node workflow for a decision.
@@ -68,6 +69,8 @@ type Report struct {
 	// Kills lists the evictions and the kernel's kills that no receipt has acknowledged.
 	Kills    []Event   `json:"kills,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Account comes with kills, and otherwise about once a resync.
+	Account *Account `json:"account,omitempty"`
 }
 
 // MaxJournal is how many unacknowledged writes an agent keeps.
@@ -91,6 +94,8 @@ func (r Report) Check() error {
 		return fmt.Errorf("the journal has %d entries; the limit is %d", len(r.Journal), MaxJournal)
 	case len(r.Kills) > MaxKills || len(r.Findings) > len(TaintKeys()):
 		return fmt.Errorf("a report takes at most %d kills, and one finding for each taint", MaxKills)
+	case r.Account != nil && len(r.Account.Tallies) > MaxTallies:
+		return fmt.Errorf("an account takes at most %d tallies", MaxTallies)
 	}
 	return nil
 }
@@ -102,12 +107,16 @@ type Receipt struct {
 	// Unaudited is the rationale of a decision that led to no order, or whose
 	// order went unanswered. The agent records it.
 	Unaudited *Rationale `json:"unaudited,omitempty"`
+	// Restraint is the one under which the decision was made, or nil if the worker did not know it.
+	Restraint *Restraint `json:"restraint,omitempty"`
 }
 
 // Case is a report together with what the workflow knew before it.
 type Case struct {
 	Report Report    `json:"report"`
 	State  NodeState `json:"state"`
+	// Restraint is filled in by the activity.
+	Restraint Restraint `json:"restraint,omitzero"`
 }
 
 // Ruling is the recorded result on which the node workflow branches.
@@ -125,6 +134,11 @@ type Ruling struct {
 	// Taints are added, and Untaint names those to remove.
 	Taints  []Taint    `json:"taints,omitempty"`
 	Untaint []Tainting `json:"untaint,omitempty"`
+	// Closed is true if automatic taints close the node, which takes the fleet's leave.
+	Closed bool `json:"closed,omitempty"`
+
+	Restraint *Restraint `json:"restraint,omitempty"` // for the receipt
+	Account   *Account   `json:"account,omitempty"`   // replaces the workflow's
 }
 
 // Order tells an agent to resize its node. The agent trusts none of it.

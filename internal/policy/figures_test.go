@@ -1,0 +1,114 @@
+package policy_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func TestMeasure(t *testing.T) {
+	sized := func(capacity, allocated wire.MiB) wire.Reading {
+		r := full()
+		r.Capacity.Memory, r.Allocated.Memory = capacity, allocated
+		return r
+	}
+	for _, c := range []struct {
+		name                        string
+		reading                     wire.Reading
+		mode                        wire.Mode
+		advertised, allocated, used float64
+	}{
+		{"at its baseline a node gains nothing", full(), wire.Active, 0, 0, 0},
+		{"what is not handed out is only advertised", sized(120_000, 70_000), wire.Active, 40_000, 0, 0},
+		{"a fifth of the work is over the baseline, and so a fifth of the usage", sized(120_000, 100_000), wire.Active, 40_000, 20_000, 7000},
+		{"a full node under its baseline has turned work away", sized(40_000, 40_000), wire.Active, -40_000, -40_000, -35_000},
+		{"a shadow node would run more of the same until it used 70%", full(), wire.Shadow, 68_571, 68_571, 30_000},
+		{"unless it is not full", sized(80_000, 30_000), wire.Shadow, 0, 0, 0},
+	} {
+		sums, ok := policy.Measure(c.reading, c.mode, rules())
+		got := []float64{sums.Added.Advertised.Memory, sums.Added.Allocated.Memory, sums.Added.Used.Memory}
+		if !ok || !cmp.Equal(got, []float64{c.advertised, c.allocated, c.used}, cmpopts.EquateApprox(0, 1)) {
+			t.Errorf("%s: got %.0f", c.name, got)
+		}
+	}
+	unknown := full()
+	unknown.NodeUsage = wire.Usage{}
+	if _, ok := policy.Measure(unknown, wire.Active, rules()); ok {
+		t.Error("unknown usage was measured")
+	}
+}
+
+// tally is some hours of one node of 100,000 MiB, from a moment.
+func tally(since time.Time, hours float64, class string, mode wire.Mode, second wire.Sums) wire.Tally {
+	second.Seconds, second.Physical, second.Baseline = 1, size(100_000, 100).Amount(), size(80_000, 100).Amount()
+	return wire.Tally{Since: since, Until: since.Add(time.Duration(hours * float64(time.Hour))), Class: class, Mode: mode, Sums: second.Times(3600 * hours)}
+}
+
+func TestAReportByHand(t *testing.T) {
+	gaining := wire.Sums{
+		Used: wire.Amount{Memory: 60_000, VCores: 50}, Containers: 500, Evictions: 1,
+		Added: wire.Gain{Advertised: wire.Amount{Memory: 50_000}, Allocated: wire.Amount{Memory: 40_000, VCores: 20}, Used: wire.Amount{Memory: 20_000, VCores: 15}},
+	}
+	books := policy.Books{}
+	add := func(host string, tallies ...wire.Tally) { books.Add(host, &wire.Account{Tallies: tallies}) }
+	add("a", tally(today, 4, "big", wire.Active, gaining))
+	add("a", tally(today, 1, "big", wire.Active, gaining)) // the same tally, as an ended workflow had it
+	add("b", tally(today, 4, "big", wire.Active, gaining))
+	add("c", tally(today, 2, "small", wire.Active, wire.Sums{Used: wire.Amount{Memory: 30_000}}))
+	add("d", tally(today, 4, "big", wire.Shadow, gaining))
+
+	classes, total := policy.Summarize(books.Rows(today.Add(4 * time.Hour)))
+	want := policy.Figures{
+		Nodes: 2.5, NodeHours: 10, Baseline: wire.Amount{Memory: 200_000, VCores: 250}, EquivalentNodes: 1,
+		Added:  wire.Gain{Advertised: wire.Amount{Memory: 100_000}, Allocated: wire.Amount{Memory: 80_000, VCores: 40}, Used: wire.Amount{Memory: 40_000, VCores: 30}},
+		Memory: policy.Utilization{Measured: 0.54, Rise: 0.16}, CPU: policy.Utilization{Measured: 0.4, Rise: 0.12},
+		Containers: 1000, Evictions: 2, EvictionRate: 0.002,
+	}
+	if diff := cmp.Diff(want, total, cmpopts.EquateApprox(1e-9, 0)); diff != "" {
+		t.Error(diff)
+	}
+	if len(classes) != 3 || classes[0].Nodes != 2 || classes[1].Nodes != 0.5 || !classes[2].WouldBe || classes[2].EquivalentNodes != 0.5 {
+		t.Errorf("the classes are %+v", classes)
+	}
+
+	// As nodes forget the day, the ledger keeps what it has.
+	ledger := books.Rows(today)
+	delete(books, "b")
+	if _, kept := policy.Summarize(ledger.With(books.Rows(today))); kept != total || len(books.Rows(today.Add(policy.TallyLife))) > 0 {
+		t.Errorf("the ledger has %+v", kept)
+	}
+}
+
+// Amiya's authors had 256 GB in every node. Those with 48 cores reached 70% CPU, and those with 96 only
+// 30%, until a memory factor of 1.5 and more RAM brought them to between 3 and 4 GB a vcore.
+func TestAdviceFindsAmiyasImbalance(t *testing.T) {
+	machine := func(cores int, memory, cpu, filled float64) wire.Account {
+		physical, baseline := size(256*wire.GiB, cores), size(212*wire.GiB, cores)
+		second := wire.Sums{
+			Seconds: 1, Physical: physical.Amount(), Baseline: baseline.Amount(), Allocated: baseline.Amount().Times(filled),
+			Used: wire.Amount{Memory: memory * physical.Amount().Memory, VCores: cpu * float64(cores)},
+		}
+		return wire.Account{Physical: physical, Tallies: []wire.Tally{{Mode: wire.Shadow, Sums: second.Times(86400)}}}
+	}
+	advice := policy.Advise([]wire.Account{machine(96, 0.35, 0.30, 1), machine(48, 0.35, 0.70, 1), machine(96, 0.35, 0.30, 1), machine(128, 0.1, 0.1, 0.3)}, policy.Default())
+	if len(advice) != 3 {
+		t.Fatalf("got %+v", advice)
+	}
+	small, large, idle := advice[0], advice[1], advice[2]
+	perCore := float64(large.BalancedMemory/wire.GiB) / 96
+	if large.Binds != policy.MemoryBinds || large.Nodes != 2 || perCore < 3 || perCore > 4 || large.MemoryRatio < 1.4 || large.MemoryRatio > 1.8 {
+		t.Errorf("for 96 cores: %+v", large)
+	}
+	if said := strings.Join(large.Advice, "\n"); !strings.Contains(said, "GiB a core") || !strings.Contains(said, "max_ratio") {
+		t.Errorf("it says:\n%s", said)
+	}
+	if small.Binds != policy.CPUBinds || small.BalancedMemory > 256*wire.GiB || idle.Binds != policy.DemandBinds || idle.MemoryRatio != 0 {
+		t.Errorf("for 48 cores: %+v\nfor 128: %+v", small, idle)
+	}
+}

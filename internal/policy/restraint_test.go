@@ -1,0 +1,112 @@
+package policy_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var today = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+
+func TestAFleetsRestraint(t *testing.T) {
+	baseline, grown, floor := size(80_000, 100), size(85_000, 100), size(8000, 100)
+	stop, freeze, capped := wire.Restraint{Stop: &wire.Pause{}}, wire.Restraint{Freeze: &wire.Pause{}}, wire.Restraint{Full: true}
+	sick := func(r *wire.Report, _ *wire.NodeState) {
+		r.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: today, Seen: today}}
+	}
+	at := func(capacity wire.Size) func(*wire.Report, *wire.NodeState) {
+		return func(r *wire.Report, s *wire.NodeState) {
+			r.Reading.Capacity, r.Reading.Allocated.Memory, s.Intended = capacity, capacity.Memory, capacity
+		}
+	}
+	pressed := func(r *wire.Report, _ *wire.NodeState) { use(&r.Reading, 95_000, 30); r.Shortage = wire.ShortOfMemory }
+	drained := func(_ *wire.Report, s *wire.NodeState) {
+		s.Taints = []wire.Taint{{Key: wire.NeedToStopTaint, Manual: true}}
+	}
+	type changes []func(*wire.Report, *wire.NodeState)
+	type outcome struct {
+		to                    wire.MiB
+		closed, evicts, pause bool
+	}
+	for _, c := range []struct {
+		name      string
+		restraint wire.Restraint
+		changes   changes
+		want      outcome
+	}{
+		{"without one the node grows", wire.Restraint{}, nil, outcome{to: 115_000}},
+		{"a stop takes it to its baseline", stop, nil, outcome{to: baseline.Memory}},
+		{"and reopens one that was closed", stop, changes{at(floor), sick}, outcome{to: baseline.Memory}},
+		{"but not one that is drained", stop, changes{at(floor), drained}, outcome{to: floor.Memory}},
+		{"nor one whose usage is unknown", stop, changes{at(floor), func(r *wire.Report, _ *wire.NodeState) { r.Reading.NodeUsage = wire.Usage{} }}, outcome{to: floor.Memory}},
+		{"under a stop nothing is evicted", stop, changes{pressed}, outcome{to: baseline.Memory}},
+		{"a stop's direct write is nobody's meddling", stop, changes{func(r *wire.Report, _ *wire.NodeState) { r.Reading.Capacity = baseline }}, outcome{to: baseline.Memory}},
+		{"a freeze keeps the size", freeze, nil, outcome{to: grown.Memory}},
+		{"lets a closed node back up to its baseline", freeze, changes{at(size(60_000, 100))}, outcome{to: baseline.Memory}},
+		{"and lets pressure shrink and evict", freeze, changes{pressed}, outcome{to: 75_000, evicts: true}},
+		{"a taint closes a node while there is room", wire.Restraint{}, changes{sick}, outcome{to: floor.Memory, closed: true}},
+		{"and holds it to its baseline once there is none", capped, changes{sick}, outcome{to: baseline.Memory}},
+		{"unless it is closed already", capped, changes{sick, func(_ *wire.Report, s *wire.NodeState) { s.Closed = true }}, outcome{to: floor.Memory, closed: true}},
+		{"an operator's taint needs no room, and takes none", capped, changes{sick, drained}, outcome{to: floor.Memory}},
+		{"a shadow node takes none", wire.Restraint{}, changes{sick, func(r *wire.Report, _ *wire.NodeState) { r.Mode = wire.Shadow }}, outcome{to: floor.Memory}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			report := wire.Report{TakenAt: today, Reading: full(), Mode: wire.Active, Rules: rules()}
+			var state wire.NodeState
+			for _, change := range append(changes{at(grown)}, c.changes...) {
+				change(&report, &state)
+			}
+			r := policy.Rule(wire.Case{Report: report, State: state, Restraint: c.restraint})
+			if got := (outcome{r.Event.To.Memory, r.Closed, r.Evict != "", r.Pause != nil}); got != c.want {
+				t.Errorf("got %+v, want %+v: %s", got, c.want, r.Event.Reason)
+			}
+			if err := policy.Permit(r.Rationale.Inputs.Conditions, r.Rationale.Rules, r.Event.To); err != nil {
+				t.Errorf("the agent would refuse: %v", err)
+			}
+		})
+	}
+}
+
+func TestAFreeze(t *testing.T) {
+	limits := wire.FleetLimits{MaxClosed: 0.29, MaxEvictionRate: 0.05, MaxOOMRate: 0.01}
+	// night is 100 nodes of 10 containers each, of which some have just had kills.
+	night := func(hit int, a wire.Account) []wire.NodeMemo {
+		nodes := make([]wire.NodeMemo, 100)
+		for i := range nodes {
+			account := wire.Account{Mode: wire.Active}
+			if i < hit {
+				account = a
+			}
+			account.Time, account.Containers = today, 10
+			nodes[i].Account = &account
+		}
+		return nodes
+	}
+	evictions := func(n float64) wire.Account { return wire.Account{Mode: wire.Active, RecentEvictions: n} }
+	for _, c := range []struct {
+		name   string
+		nodes  []wire.NodeMemo
+		later  time.Duration
+		frozen bool
+		says   string
+	}{
+		{"evictions at the limit are none", night(50, evictions(1)), 0, false, ""},
+		{"over it they freeze", night(60, evictions(1)), 0, false, "evictions, on 60 nodes, come to 6%"},
+		{"so do the kernel's kills", night(11, wire.Account{Mode: wire.Active, RecentOOMs: 1}), 0, false, "max_oom_rate is 1%"},
+		{"two bad nodes are not a bad night", night(2, evictions(500)), 0, false, ""},
+		{"shadow nodes do not count", night(60, wire.Account{Mode: wire.Shadow, RecentEvictions: 9}), 0, false, ""},
+		{"a freeze outlasts the limit", night(60, evictions(1)), 5 * time.Minute, true, "evictions"},
+		{"and ends under half of it", night(60, evictions(1)), 10 * time.Minute, true, ""},
+	} {
+		v := policy.Examine(c.nodes, limits, today.Add(c.later))
+		if got := policy.Freeze(v, c.frozen); !strings.Contains(got, c.says) || (got == "") != (c.says == "") || v.MaxClosed != 29 {
+			t.Errorf("%s: got %q from %+v", c.name, got, v)
+		}
+	}
+	if v := policy.Examine(night(0, wire.Account{}), limits, today.Add(48*time.Hour)); v.Present != 0 || v.MaxClosed != 1 {
+		t.Errorf("nodes that are long gone come to %+v", v)
+	}
+}

@@ -1,0 +1,127 @@
+package wire
+
+import (
+	"math"
+	"time"
+)
+
+// Account is a node's running totals. Its agent keeps them, and its workflow's memo has the last that were sent.
+type Account struct {
+	Time    time.Time `json:"time"`
+	Tallies []Tally   `json:"tallies,omitempty"`
+
+	// The node at that time.
+	Mode         Mode `json:"mode"`
+	Physical     Size `json:"physical"`
+	CountsVCores bool `json:"counts_vcores,omitempty"`
+	Containers   int  `json:"containers"`
+	// Each kill counts for one at first, and then fades.
+	RecentEvictions float64 `json:"recent_evictions,omitempty"`
+	RecentOOMs      float64 `json:"recent_kernel_oom_kills,omitempty"`
+}
+
+// MaxTallies is how many an account holds.
+const MaxTallies = 32
+
+// Day is a date in UTC, like 2026-01-31. Days sort as text.
+type Day string
+
+// DayOf returns the day of a moment.
+func DayOf(t time.Time) Day { return Day(t.UTC().Format(time.DateOnly)) }
+
+// Month is like 2026-01.
+func (d Day) Month() string { return string(d[:min(len(d), len("2006-01"))]) }
+
+// Tally is the sums for one class and mode over part of a day: those of a node, or of all nodes together.
+type Tally struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	Class string    `json:"class,omitempty"`
+	Mode  Mode      `json:"mode"`
+	Sums
+	// HeardAt is when the node's workflow last received it.
+	HeardAt time.Time `json:"heard_at,omitzero"`
+}
+
+// Day is the day that the tally belongs to.
+func (t Tally) Day() Day { return DayOf(t.Since) }
+
+// SameRow reports whether both are for one day, class and mode.
+func (t Tally) SameRow(o Tally) bool {
+	return t.Class == o.Class && t.Mode == o.Mode && t.Day() == o.Day()
+}
+
+// Sums are amounts multiplied by the seconds for which they held, and counts.
+type Sums struct {
+	Seconds   float64 `json:"seconds"`
+	Physical  Amount  `json:"physical"`
+	Baseline  Amount  `json:"baseline"`
+	Allocated Amount  `json:"allocated"`
+	Used      Amount  `json:"used"`
+	// Added is Headroom's doing or, in shadow mode, would have been.
+	Added Gain `json:"added,omitzero"`
+
+	Containers int64 `json:"containers,omitempty"` // that started
+	Evictions  int64 `json:"evictions,omitempty"`
+	OOMs       int64 `json:"kernel_oom_kills,omitempty"`
+}
+
+// Plus adds each sum.
+func (s Sums) Plus(o Sums) Sums {
+	return Sums{
+		s.Seconds + o.Seconds, s.Physical.Plus(o.Physical), s.Baseline.Plus(o.Baseline), s.Allocated.Plus(o.Allocated), s.Used.Plus(o.Used),
+		s.Added.Plus(o.Added), s.Containers + o.Containers, s.Evictions + o.Evictions, s.OOMs + o.OOMs,
+	}
+}
+
+// Times scales all but the counts, to two decimals, which keeps the JSON short.
+func (s Sums) Times(factor float64) Sums {
+	scale := func(a Amount) Amount { return Amount{hundredths(a.Memory * factor), hundredths(a.VCores * factor)} }
+	s.Seconds = hundredths(s.Seconds * factor)
+	s.Physical, s.Baseline, s.Allocated, s.Used = scale(s.Physical), scale(s.Baseline), scale(s.Allocated), scale(s.Used)
+	s.Added = Gain{scale(s.Added.Advertised), scale(s.Added.Allocated), scale(s.Added.Used)}
+	return s
+}
+
+func hundredths(x float64) float64 { return math.Round(100*x)/100 + 0 } // adding 0 makes -0 into 0
+
+// Gain is what a node has beyond its baseline. It is negative while the node is held under it.
+type Gain struct {
+	Advertised Amount `json:"advertised"`
+	Allocated  Amount `json:"allocated"`
+	Used       Amount `json:"used"`
+}
+
+// Plus adds each amount.
+func (g Gain) Plus(o Gain) Gain {
+	return Gain{g.Advertised.Plus(o.Advertised), g.Allocated.Plus(o.Allocated), g.Used.Plus(o.Used)}
+}
+
+// Amount is a size that need be neither whole nor positive.
+type Amount struct {
+	Memory float64 `json:"memory_mb"`
+	VCores float64 `json:"vcores"`
+}
+
+// Amount converts a size.
+func (s Size) Amount() Amount { return Amount{float64(s.Memory), float64(s.VCores)} }
+
+// Amount converts a usage, of which an unknown part counts for nothing.
+func (u Usage) Amount() (a Amount) {
+	if u.Memory != nil {
+		a.Memory = float64(*u.Memory)
+	}
+	if u.VCores != nil {
+		a.VCores = *u.VCores
+	}
+	return a
+}
+
+// Plus adds each resource.
+func (a Amount) Plus(o Amount) Amount { return Amount{a.Memory + o.Memory, a.VCores + o.VCores} }
+
+// Minus subtracts each resource.
+func (a Amount) Minus(o Amount) Amount { return Amount{a.Memory - o.Memory, a.VCores - o.VCores} }
+
+// Times scales each resource.
+func (a Amount) Times(factor float64) Amount { return Amount{a.Memory * factor, a.VCores * factor} }
