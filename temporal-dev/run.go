@@ -87,6 +87,9 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 		}
 		at.ResourceManager = fmt.Sprintf("http://127.0.0.1:%d", port)
 		shared += fmt.Sprintf("cluster: simulated\nyarn: {resourcemanagers: [%q]}\npolicy: {mode: active}\n", at.ResourceManager)
+		if o.simulate <= smallFleet {
+			shared += "agent: {resync: 1m}\n"
+		}
 	}
 	at.Config = filepath.Join(dir, "headroom.yaml")
 	if err := os.WriteFile(at.Config, []byte(shared), 0o644); err != nil {

@@ -19,7 +19,9 @@ import (
 
 const (
 	// standIns is how many nodes are simulated where the demo cannot run.
-	standIns       = 10
+	standIns = 10
+	// A small fleet sends its totals each minute, so that `fleet report` soon has something to show.
+	smallFleet     = 500
 	statusInterval = 10 * time.Second
 )
 

@@ -61,7 +61,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 		Fleet: d.Control, Cache: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Swept: sweepMetrics(d.Metrics),
 		ResourceManagers: resourceManagers, YARNUser: cfg.YARN.User,
 	}
-	plane.Configure(cfg.Worker)
+	plane.Configure(cfg)
 
 	server := &control.Server{
 		Client: d.Control, Queue: wire.ControlQueue(cfg.Cluster), Log: d.Log,
@@ -84,7 +84,8 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	var running sync.WaitGroup
 	running.Go(func() { server.Run(ctx) })
 	running.Go(func() { keeper.run(ctx) })
-	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, func(cfg config.Config) { plane.Configure(cfg.Worker) }) })
+	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, plane.Configure) })
+	running.Go(func() { relayRestraint(ctx, d, plane, cfg.Cluster) })
 	running.Wait()
 	return nil
 }

@@ -57,12 +57,18 @@ func (k *fleetKeeper) check() error {
 // sweepMetrics returns the function that publishes a sweep's result.
 func sweepMetrics(registry prometheus.Registerer) func(wire.Swept) {
 	nodes := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "headroom_fleet_nodes", Help: "Nodes at this worker's last sweep: all, those with extra capacity, and those of them without a liveness key.",
+		Name: "headroom_fleet_nodes", Help: "Nodes at this worker's last sweep: all, those with extra capacity, those of them without a liveness key, and those that automatic taints have closed.",
 	}, []string{"state"})
 	last := promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 		Name: "headroom_fleet_sweep_timestamp_seconds", Help: "When this worker last finished a sweep.",
 	})
+	kills := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "headroom_fleet_kill_ratio", Help: "Recent kills as a share of the running containers, at this worker's last sweep.",
+	}, []string{"kind"})
 	return func(s wire.Swept) {
+		kills.WithLabelValues("eviction").Set(s.Vitals.Evictions.Rate)
+		kills.WithLabelValues("kernel_oom").Set(s.Vitals.OOMs.Rate)
+		nodes.WithLabelValues("closed").Set(float64(s.Vitals.Closed))
 		nodes.WithLabelValues("all").Set(float64(s.Nodes))
 		nodes.WithLabelValues("leased").Set(float64(s.Leased))
 		nodes.WithLabelValues("suspect").Set(float64(s.Suspects))

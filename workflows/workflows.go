@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/app"
 	"github.com/headroom-scheduler/headroom/workflows/internal/eviction"
 	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
+	"github.com/headroom-scheduler/headroom/workflows/internal/ledger"
 	"github.com/headroom-scheduler/headroom/workflows/internal/node"
 	"github.com/headroom-scheduler/headroom/workflows/internal/sparkrun"
 )
@@ -26,6 +27,7 @@ type Registry interface {
 func Register(r Registry) {
 	r.RegisterWorkflowWithOptions(node.Workflow, workflow.RegisterOptions{Name: wire.NodeWorkflow})
 	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: wire.FleetWorkflow})
+	r.RegisterWorkflowWithOptions(ledger.Workflow, workflow.RegisterOptions{Name: wire.LedgerWorkflow})
 	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
 	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: wire.AppWorkflow})
 	r.RegisterWorkflowWithOptions(sparkrun.Workflow, workflow.RegisterOptions{Name: wire.SparkRunWorkflow})

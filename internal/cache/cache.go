@@ -89,12 +89,15 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 }
 
 // Publish appends a node's samples and, if there is a view, renews its liveness key.
-func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) error {
+// It returns the fleet's restraint, if a worker has announced it lately.
+func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*wire.Restraint, error) {
 	encoded, err := json.Marshal(view)
 	if err != nil {
-		return fmt.Errorf("encode the view of %v: %w", node, err)
+		return nil, fmt.Errorf("encode the view of %v: %w", node, err)
 	}
-	return c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
+	var restraint *redis.SliceCmd
+	err = c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
+		restraint = pipe.MGet(ctx, restraintKey(node.Cluster))
 		stream := key("samples", node)
 		for _, s := range samples {
 			pipe.XAdd(ctx, &redis.XAddArgs{Stream: stream, MaxLen: MaxSamples, Approx: true, Values: s.fields()})
@@ -104,6 +107,10 @@ func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, v
 			pipe.Set(ctx, key("alive", node), encoded, LivenessTTL)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	return announced(restraint), nil
 }
 
 // Withdraw removes a node's liveness key.

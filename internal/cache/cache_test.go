@@ -59,10 +59,18 @@ func exercise(t *testing.T) {
 		samples[i] = cache.Sample{Time: time.Unix(int64(i), 0).UTC(), Used: wire.MiB(i), VCores: 1.25, Allocated: 3, Capacity: 4}
 	}
 	view := cache.View{Mode: wire.Active, Reading: wire.Reading{Containers: 5}}
-	must(t, c.Publish(ctx, live, samples, &view))
-	must(t, c.Publish(ctx, stopped, nil, &view))
+	publish := func(node wire.Node, samples []cache.Sample, view *cache.View) *wire.Restraint {
+		restraint, err := c.Publish(ctx, node, samples, view)
+		must(t, err)
+		return restraint
+	}
+	before := publish(live, samples, &view)
+	must(t, c.Announce(ctx, "prod", wire.Restraint{Full: true}))
+	if after := publish(stopped, nil, &view); before != nil || after == nil || !after.Full {
+		t.Errorf("the restraint went from %+v to %+v", before, after)
+	}
 	must(t, c.Withdraw(ctx, stopped))
-	must(t, c.Publish(ctx, nodes[4], samples[:1], nil))
+	publish(nodes[4], samples[:1], nil)
 
 	views, err := c.Views(ctx, nodes)
 	must(t, err)
@@ -85,7 +93,7 @@ func exercise(t *testing.T) {
 			t.Errorf("%s is not both capped and expiring", key)
 		}
 	}
-	if len(keys) != 3 {
+	if len(keys) != 4 {
 		t.Errorf("the keys are %q", keys)
 	}
 

@@ -68,6 +68,8 @@ type State struct {
 	Kills []wire.Event `json:"kills,omitempty"`
 	// OOM is the last ExtremeKill, or the last kill by the kernel for the node's shortage.
 	OOM wire.Finding `json:"oom,omitzero"`
+
+	Account *wire.Account `json:"account,omitempty"`
 }
 
 // Preemption is a size that was sent to YARN with a deadline. Until another size

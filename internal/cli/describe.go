@@ -18,6 +18,17 @@ func DescribeRules(w io.Writer, p wire.Policy) {
 		row("memory", class.Rules.Memory)
 		row("cpu", class.Rules.CPU)
 	}
+	if l := p.Fleet; l != (wire.FleetLimits{}) {
+		fmt.Fprintf(w, "fleet: max_closed %s, max_eviction_rate %s, max_oom_rate %s\n", Limit(l.MaxClosed), Limit(l.MaxEvictionRate), Limit(l.MaxOOMRate))
+	}
+}
+
+// Limit is a share as a config has it, where zero is off.
+func Limit(share float64) string {
+	if share == 0 {
+		return "off"
+	}
+	return fmt.Sprintf("%.4g%%", 100*share)
 }
 
 // Usage is a usage in the manner of a size.

@@ -76,7 +76,7 @@ func (c *Client) Temporal() client.Client { return c.temporal }
 func (c *Client) Close() { c.temporal.Close() }
 
 // start starts a workflow unless it is running.
-func start[State wire.NodeState | wire.FleetState | wire.AppState](ctx context.Context, c *Client, id, workflow string, state State) error {
+func start[State wire.NodeState | wire.AppState](ctx context.Context, c *Client, id, workflow string, state State) error {
 	_, err := c.temporal.ExecuteWorkflow(ctx, c.startOptions(id), workflow, state)
 	return c.explain("start", id, err)
 }

@@ -29,14 +29,14 @@ func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal
 
 // Report has a node's workflow decide on a reading, and waits for the result.
 func (c *Client) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error) {
-	return promptly[wire.Receipt](ctx, c, node, wire.UpdateReport, report)
+	return promptly[wire.Receipt](ctx, c, node.WorkflowID(), wire.UpdateReport, report)
 }
 
 // promptly sends an update that must be accepted soon, and may then take its time.
-func promptly[Result, Payload any](ctx context.Context, c *Client, node wire.Node, name string, payload Payload) (result Result, err error) {
+func promptly[Result, Payload any](ctx context.Context, c *Client, id, name string, payload Payload) (result Result, err error) {
 	accepting, cancel := context.WithTimeout(ctx, acceptTimeout)
 	defer cancel()
-	handle, err := propose(accepting, c, node.WorkflowID(), name, payload)
+	handle, err := propose(accepting, c, id, name, payload)
 	if err != nil {
 		return result, err
 	}
@@ -55,12 +55,12 @@ func (c *Client) History(ctx context.Context, node wire.Node) ([]wire.Event, err
 
 // Steer sends wire.UpdatePause, wire.UpdateResume or wire.UpdateRestore.
 func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Request) (wire.NodeStatus, error) {
-	return promptly[wire.NodeStatus](ctx, c, node, name, request)
+	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, request)
 }
 
 // Taint sends wire.UpdateTaint or wire.UpdateUntaint.
 func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting wire.Tainting) (wire.NodeStatus, error) {
-	return promptly[wire.NodeStatus](ctx, c, node, name, tainting)
+	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, tainting)
 }
 
 // LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.

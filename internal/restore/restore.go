@@ -86,6 +86,20 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 	return wire.Restored{Event: event}, why
 }
 
+// Lower restores a node only if it has more than its NodeManager was started with, and otherwise keeps it.
+func (c Cluster) Lower(ctx context.Context, node yarn.Node, request wire.Request, now time.Time) (wire.Event, *wire.Rationale) {
+	r := wire.Restoration{Request: request, YARN: wire.YARN{NodeID: node.ID}}
+	var err error
+	if r.Baseline, err = c.baseline(ctx, node, r); err != nil {
+		return Refused(r, now, err).Event, nil
+	}
+	if !node.Capacity.Exceeds(r.Baseline) {
+		return wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}, nil
+	}
+	restored, why := c.Restore(ctx, r, now)
+	return restored.Event, why
+}
+
 // baseline returns the restoration's own, unless it has none, or the NodeManager has
 // since restarted on the same port, perhaps with another size.
 func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.Restoration) (wire.Size, error) {

@@ -23,7 +23,7 @@ func (k Kernel) Read() (host.Reading, error) {
 	}
 	k.advance(now)
 	k.killForMemory()
-	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime}, nil
+	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime, Load: new(k.load)}, nil
 }
 
 // killForMemory is the OOM killer, which takes the largest first. The caller holds n.mu.

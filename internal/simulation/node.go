@@ -35,6 +35,7 @@ type Node struct {
 	launched int
 	used     wire.MiB
 	cpuTime  time.Duration
+	load     float64 // the cores that the containers want
 	guard    guardState
 	outcomes Outcomes
 }
@@ -72,17 +73,16 @@ func (n *Node) advance(now time.Time) {
 	n.outcomes.ContainersFinished += before - len(n.running)
 	n.schedule()
 
-	n.used = reserved / 2
-	var cores float64
+	n.used, n.load = reserved/2, 0
 	for _, c := range n.running {
 		for age := now.Sub(c.started).Seconds(); c.sample+1 < len(c.Samples) && c.Samples[c.sample+1].Seconds <= age; {
 			c.sample++
 		}
 		vcores := float64(c.Samples[c.sample].VCores)
 		c.cpuTime += time.Duration(vcores * elapsed)
-		n.used, cores = n.used+c.used(), cores+vcores
+		n.used, n.load = n.used+c.used(), n.load+vcores
 	}
-	n.cpuTime += time.Duration(min(cores, float64(n.physical.VCores)) * elapsed)
+	n.cpuTime += time.Duration(min(n.load, float64(n.physical.VCores)) * elapsed)
 }
 
 // schedule starts what fits, in order and by memory alone, as YARN's default calculator does.

@@ -27,6 +27,8 @@ type Status struct {
 	Baseline  wire.MiB `json:"baseline_mb"`
 	Capacity  wire.MiB `json:"capacity_mb"`
 	Allocated wire.MiB `json:"allocated_mb"`
+	// Extra is the memory that nodes have above their baseline.
+	Extra wire.MiB `json:"extra_mb"`
 	Outcomes
 
 	// Resizes has, for each that a workflow ordered, the time from the first report of its need to its landing.
@@ -54,6 +56,7 @@ func (n *Node) addTo(s *Status) {
 	defer n.mu.Unlock()
 	s.Baseline += n.baseline.Memory
 	s.Capacity += n.capacity.Memory
+	s.Extra += max(0, n.capacity.Memory-n.baseline.Memory)
 	s.Allocated += n.allocated().Memory
 	s.ContainersFinished += n.outcomes.ContainersFinished
 	s.Evictions += n.outcomes.Evictions

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/time/rate"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -21,9 +21,17 @@ import (
 // Fleet is the cluster's workflows.
 type Fleet interface {
 	Policy(ctx context.Context) (*wire.FleetPolicy, error)
+	Restraint(ctx context.Context) (wire.Restraint, error)
+	MayClose(ctx context.Context, node wire.Node) error
+	Totals(ctx context.Context, members []control.Member, now time.Time) (wire.Rows, error)
+	Post(ctx context.Context, month string, posting wire.Posting) error
+
 	Members(ctx context.Context) ([]control.Member, error)
+	Status(ctx context.Context, node wire.Node) (wire.NodeStatus, error)
+	Halt(ctx context.Context, node wire.Node, request wire.Request) error
 	Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error
 	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
+
 	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
 	File(ctx context.Context, app string, casualties []wire.Casualty) error
 	Evictions(ctx context.Context, app string) (wire.AppState, error)
@@ -43,19 +51,22 @@ type Plane struct {
 	// Swept is told the result of each sweep.
 	Swept func(wire.Swept)
 
-	pace      atomic.Pointer[config.Worker]
-	cacheDown atomic.Bool
+	settings   atomic.Pointer[settings]
+	restrained atomic.Pointer[reading]
+	cacheDown  atomic.Bool
 }
 
-// Configure sets the pace of sweeps, before the first activity and at any time after it.
-func (p *Plane) Configure(pace config.Worker) { p.pace.Store(&pace) }
+type settings struct {
+	config.Worker
+	// limits count until the fleet has a policy.
+	limits  wire.FleetLimits
+	resizes *rate.Limiter
+}
 
-// Decide asks the policy. It is an activity so that its answer is recorded, and
-// a later policy never changes what a replay does.
-func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
-	ruling := policy.Rule(c)
-	ruling.Event.TraceID = audit.TraceID(ctx)
-	return ruling, nil
+// Configure takes the worker's config, before the first activity and at any time after it.
+func (p *Plane) Configure(cfg config.Config) {
+	perSecond := cfg.Worker.ResizesPerSecond
+	p.settings.Store(&settings{cfg.Worker, cfg.Policy.Fleet, rate.NewLimiter(rate.Limit(perSecond), perSecond)})
 }
 
 // Record audits what a workflow did to its own state.

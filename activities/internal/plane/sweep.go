@@ -30,8 +30,8 @@ const (
 	sweepsPerRound = 5
 )
 
-// Sweep has the agents probed that hold extra capacity and show no sign of life,
-// and hands the policy to the nodes that lack it.
+// Sweep takes the fleet's vitals, has the agents probed that hold extra capacity and show no
+// sign of life, sees a stop through, hands the policy to the nodes that lack it, and posts the totals.
 func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 	defer cancel()
@@ -39,25 +39,41 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	if err != nil {
 		return wire.Swept{}, err
 	}
-	settings := p.pace.Load()
+	now := time.Now().UTC()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
-	suspects := p.withoutSignOfLife(ctx, leased)
-	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(settings.SweepInterval)}
+	views := p.signsOfLife(ctx, leased)
+	suspects := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
+		_, alive := views[node]
+		return alive
+	})
+	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(p.settings.Load().SweepInterval)}
+	p.examine(&swept, members, fleet, now)
 
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
-	var informing sync.WaitGroup
-	informing.Go(func() { swept.Informed = p.inform(ctx, members, fleet.Policy) })
-	turn := inTurn(suspects, fleet.Cursor, settings.ProbesPerSweep)
+	var errands sync.WaitGroup
+	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet.Policy) })
+	errands.Go(func() { swept.PostedAt = p.post(ctx, members, fleet.PostedAt, now) })
+	if fleet.Restraint.Stop != nil {
+		p.halt(ctx, &swept, leased, views, fleet.Restraint)
+	} else {
+		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, fleet.Cursor)
+	}
+	errands.Wait()
+	p.Swept(swept)
+	return swept, nil
+}
+
+// probeInTurn has some of the suspects probed, and returns how many, with the host of the last.
+func (p *Plane) probeInTurn(ctx context.Context, suspects []wire.Node, cursor string) (probed int, last string) {
+	turn := inTurn(suspects, cursor, p.settings.Load().ProbesPerSweep)
 	tried, probed := p.each(ctx, "probe", turn, p.probe)
-	if swept.Probed = probed; tried > 0 {
-		swept.Cursor = turn[tried-1].Host
+	if tried > 0 {
+		last = turn[tried-1].Host
 	}
 	if len(suspects) > sweepsPerRound*tried {
 		p.Log.Warn("too many suspects to probe in good time; mend Redis, or raise worker.probes_per_sweep", "suspects", len(suspects), "probed", tried)
 	}
-	informing.Wait()
-	p.Swept(swept)
-	return swept, nil
+	return probed, last
 }
 
 // inform hands the policy to some of the nodes that lack it, and returns how many took it.
@@ -78,17 +94,14 @@ func nodesWhere(members []control.Member, keep func(control.Member) bool) (nodes
 	return nodes
 }
 
-// withoutSignOfLife returns the nodes that have no liveness key. Without Redis, that is all of them.
-func (p *Plane) withoutSignOfLife(ctx context.Context, nodes []wire.Node) []wire.Node {
+// signsOfLife returns the views of the nodes that have a liveness key. Without Redis, none has.
+func (p *Plane) signsOfLife(ctx context.Context, nodes []wire.Node) map[wire.Node]cache.View {
 	views, err := p.Cache.Views(ctx, nodes)
 	down := err != nil && !errors.Is(err, cache.ErrNotConfigured)
 	if wasDown := p.cacheDown.Swap(down); down && !wasDown {
 		p.Log.Warn("no liveness keys; probing agents instead", "error", err)
 	}
-	return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
-		_, alive := views[node]
-		return alive
-	})
+	return views
 }
 
 // inTurn returns at most limit of the nodes, which are in order of host, starting after the cursor and wrapping round.
@@ -102,7 +115,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 	ctx, span := p.Tracer.Start(ctx, "probe", trace.WithNewRoot(), trace.WithAttributes(
 		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
 	defer span.End()
-	settings := p.pace.Load()
+	settings := p.settings.Load()
 	return p.Fleet.Suspect(ctx, node, wire.Suspicion{
 		Timeout: wire.Duration(settings.ProbeTimeout),
 		Spacing: wire.Duration(sweepsPerProbe * settings.SweepInterval),
@@ -113,7 +126,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call func(context.Context, wire.Node) error) (tried, done int) {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
-	var succeeded atomic.Int64
+	var succeeded, failed atomic.Int64
 	for ; tried < len(nodes) && ctx.Err() == nil; tried++ {
 		node := nodes[tried]
 		group.Go(func() error {
@@ -122,12 +135,15 @@ func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call 
 			err := call(ctx, node)
 			if err == nil {
 				succeeded.Add(1)
+			} else if !errors.Is(err, control.ErrOutdated) {
+				failed.Add(1)
+				return err
 			}
-			return err
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
-		p.Log.Warn("cannot "+doing+" some nodes", "failed", tried-int(succeeded.Load()), "first_error", err)
+		p.Log.Warn("cannot "+doing+" some nodes", "failed", failed.Load(), "first_error", err)
 	}
 	return tried, int(succeeded.Load())
 }

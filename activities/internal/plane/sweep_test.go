@@ -28,8 +28,8 @@ func node(host string) wire.Node { return wire.Node{Cluster: "test", Host: host}
 // fleet has the leased nodes a to d, and e, which is not leased and lacks the policy. Calls to b fail.
 type fleet struct {
 	plane.Fleet
-	mu               sync.Mutex
-	probed, informed []string
+	mu                       sync.Mutex
+	probed, informed, halted []string
 }
 
 func (*fleet) Members(context.Context) (members []control.Member, _ error) {
@@ -56,13 +56,20 @@ func (f *fleet) Inform(_ context.Context, n wire.Node, _ wire.FleetPolicy) error
 	return f.called(&f.informed, n)
 }
 
+func (f *fleet) Halt(_ context.Context, n wire.Node, _ wire.Request) error {
+	return f.called(&f.halted, n)
+}
+func (*fleet) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
+	return nil, nil
+}
+
 func TestSweep(t *testing.T) {
 	redis := stack.Must(redisserver.Start(t.Context(), t.TempDir(), stack.Must(process.FreePort())(t)))(t)
 	defer redis.Kill()
 	c := stack.Must(cache.Open(redis.URL))(t)
 	defer c.Close()
 	p := &plane.Plane{Cache: c, Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.Swept) {}}
-	p.Configure(config.Worker{ProbesPerSweep: 3})
+	p.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
 	state := wire.FleetState{Policy: &wire.FleetPolicy{AppliedAt: applied}}
 	sweep := func(why string, probed ...string) {
 		t.Helper()
@@ -75,9 +82,23 @@ func TestSweep(t *testing.T) {
 	}
 
 	for _, alive := range []string{"b", "c", "d"} {
-		stack.Check(t, c.Publish(t.Context(), node(alive), nil, &cache.View{}))
+		stack.Must(c.Publish(t.Context(), node(alive), nil, &cache.View{}))(t)
 	}
 	sweep("only a leased node without its key is a suspect", "a")
+
+	stop := func(why string, ago time.Duration, halted ...string) {
+		t.Helper()
+		f := &fleet{}
+		p.Fleet = f
+		stack.Must(p.Sweep(t.Context(), wire.FleetState{Restraint: wire.Restraint{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
+		if !slices.Equal(f.halted, halted) || len(f.probed) > 0 {
+			t.Errorf("%s: halted %v, want %v; probed %v", why, f.halted, halted, f.probed)
+		}
+	}
+	stack.Must(c.Publish(t.Context(), node("d"), nil, &cache.View{Reading: wire.Reading{Conditions: wire.Conditions{Stopped: true}}}))(t)
+	stop("a stop does not wait for a silent agent", 0, "a")
+	stop("nor long for one that has not obeyed", time.Minute, "a", "b", "c")
+
 	redis.Kill()
 	sweep("without Redis all are, a few at a time", "b", "c", "d")
 	sweep("and each gets its turn", "a", "b", "c")

@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -39,6 +40,12 @@ type ResourceManager interface {
 	KillApplication(ctx context.Context, id, diagnostics string) error
 }
 
+// Cache is Redis.
+type Cache interface {
+	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*wire.Restraint, error)
+	Withdraw(ctx context.Context, node wire.Node) error
+}
+
 // Parts are what an agent is made of.
 type Parts struct {
 	Node     wire.Node
@@ -46,7 +53,7 @@ type Parts struct {
 	Guard    Guard
 	YARN     ResourceManager
 	Control  ControlPlane
-	Cache    *cache.Cache
+	Cache    Cache
 	// Profiles is where jobs' lives are kept.
 	Profiles foresight.Store
 	Dir      Dir
@@ -62,6 +69,7 @@ type Agent struct {
 	config   atomic.Pointer[config.Config]
 	troubles troubles
 	learner  *foresight.Learner
+	book     *account.Book
 
 	// wake has the reconcile loop look at the node, and nudged has it renew first.
 	wake   chan struct{}
@@ -88,6 +96,7 @@ type Agent struct {
 	// had both the node's usage and its size.
 	loopAt, sightedAt time.Time
 	unpublished       []cache.Sample
+	heard             hearsay
 	// findings are those of the last inspection.
 	findings    []wire.Finding
 	inspectedAt time.Time

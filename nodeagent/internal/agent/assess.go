@@ -18,6 +18,7 @@ type assessment struct {
 	wire.Rationale
 	state checkpoint.State
 	hold  *wire.Pause
+	heard hearsay
 
 	findings []wire.Finding
 	// retainted is true if the findings call for other taints than the workflow has.
@@ -62,6 +63,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 
 	a.mu.Lock()
 	findings, last := a.findings, a.inspectedAt
+	now.heard = a.heard.current(now.Time)
 	if !a.killedAt.IsZero() {
 		s.SinceKill = new(wire.Duration(now.Time.Sub(a.killedAt)))
 	}
@@ -77,6 +79,9 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	now.retainted = len(gain)+len(lose) > 0
 	s.Taints = policy.Keys(standing.Taints, gain, lose)
 	now.Inputs.Taints = s.Taints
+	for _, c := range []*wire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
+		*c = policy.Restrain(*c, now.heard.Restraint, policy.Manual(standing.Taints, lose), standing.Closed)
+	}
 
 	if now.complete() {
 		now.Decision = policy.Decide(now.Inputs, now.Rules)

@@ -83,6 +83,9 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 		return nil
 	}
 	now := a.assess()
+	if slices.Contains(now.Inputs.Waived, wire.OOMTaint) {
+		return nil
+	}
 	if !slices.Contains(now.Inputs.Taints, wire.OOMTaint) {
 		a.remember(func(s *checkpoint.State) {
 			if s.OOM == state.OOM {

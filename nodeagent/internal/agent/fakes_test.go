@@ -42,7 +42,7 @@ type world struct {
 	// Each read of the ResourceManager takes rmLag, which adds up in lag.
 	rmLag, lag time.Duration
 
-	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr error
+	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr, cacheErr error
 	// onResize runs in the middle of a write.
 	onResize func()
 	// These run just after YARN has preempted, and just before it signals and the list is claimed.
@@ -52,6 +52,7 @@ type world struct {
 
 	agent             *agent.Agent
 	workflow          wire.NodeState
+	restraint         wire.Restraint
 	reports, renewals int
 	// withhold keeps orders from the agent. The last one is in order either way.
 	withhold bool

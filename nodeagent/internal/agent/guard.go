@@ -99,6 +99,7 @@ func (a *Agent) heed(ctx context.Context, g guard.Event) {
 		if !g.Short {
 			reason += ", at a limit of their own: the node had memory to spare"
 		} else {
+			a.book.KernelKilled(a.Now())
 			a.noteOOM("the kernel's OOM killer has acted")
 		}
 		events = append(events, wire.Event{Time: g.Time, Action: wire.ActionKernelKill, Result: wire.Done, Reason: reason})

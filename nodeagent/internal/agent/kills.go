@@ -48,6 +48,7 @@ func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire
 		if event.Stage == wire.StageExtremeKill && event.Result == wire.Done {
 			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
 		}
+		a.book.Evicted(a.Now(), event)
 		if event.Result == wire.Done {
 			a.learner.Evicted(event.Victim.Container)
 			a.mu.Lock()

@@ -60,6 +60,7 @@ func (a *Agent) unfit() error {
 // Ping answers a probe, and has the agent ask for its standing.
 func (a *Agent) Ping(context.Context) error {
 	a.nudged.Store(true)
+	a.stir()
 	a.rouse()
 	return a.unfit()
 }
@@ -82,6 +83,8 @@ func (a *Agent) leaseEnded(now assessment) error {
 		return nil
 	case now.Mode != wire.Active:
 		return errors.New("the node is in shadow mode")
+	case now.Inputs.Stopped && !now.Time.Before(now.heard.giveBackAt):
+		return errors.New("the emergency stop is on")
 	}
 	if err := a.lapsed(); err != nil {
 		return err
@@ -136,6 +139,7 @@ func (a *Agent) stop(ctx context.Context) error {
 
 	a.troubles.note("disarm the preemption", a.disarm(ctx))
 	err := a.giveBackPatiently(ctx)
+	a.remember(func(*checkpoint.State) {}) // for the account
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
 	defer cancel()
 	// Neither of these need work: without its key the agent is probed, and found dead.

@@ -15,7 +15,7 @@ var (
 		"The node's vcores, by kind. A kind that is unknown is left out.", []string{"kind"}, nil)
 	containersMetric = prometheus.NewDesc("headroom_node_containers", "Containers on the node.", nil, nil)
 	stateMetric      = prometheus.NewDesc("headroom_node_state",
-		"1 if the node is active (not in shadow mode), paused, leased (over its baseline), or no_kill (switched so).", []string{"state"}, nil)
+		"1 if the node is active (not in shadow mode), paused, leased (over its baseline), no_kill (switched so), or held back by the fleet: stopped, frozen, or waived (its taints may not close it).", []string{"state"}, nil)
 	taintMetric   = prometheus.NewDesc("headroom_node_taint", "1 if the node has the taint.", []string{"key"}, nil)
 	diskMetric    = prometheus.NewDesc("headroom_node_disk_used_ratio", "The used share of the fullest local disk, in bytes or inodes.", nil, nil)
 	renewedMetric = prometheus.NewDesc("headroom_lease_renewed_timestamp_seconds", "When the control plane last answered.", nil, nil)
@@ -50,11 +50,14 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 			gauge(vcoresMetric, *usage.VCores, kind)
 		}
 	}
-	for state, holds := range map[string]bool{"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill()} {
+	for state, holds := range map[string]bool{
+		"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill(),
+		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.Waived) > 0,
+	} {
 		gauge(stateMetric, oneIf(holds), state)
 	}
 	for _, key := range wire.TaintKeys() {
-		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key)), string(key))
+		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key) || slices.Contains(r.Waived, key)), string(key))
 	}
 	if r.Disks != nil {
 		gauge(diskMetric, r.Disks.Fullest)

@@ -25,7 +25,7 @@ var reliefBackoff = map[wire.Shortage]time.Duration{wire.ShortOfMemory: maxUrgen
 
 // pace is when the reconcile loop next does each thing.
 type pace struct {
-	renew, resync, ask time.Time
+	renew, resync, account, ask time.Time
 
 	asking, renewing, reporting, pressing, givingBack, relieving backoff
 	// shortage is the one that relieving is for.
@@ -68,3 +68,6 @@ func (b *backoff) extend(now time.Time, limit time.Duration) {
 
 // jittered keeps agents that started together from calling together. It takes up to a fifth off.
 func jittered(d time.Duration) time.Duration { return d - rand.N(d/5+1) }
+
+// soonest is the least that jittered returns.
+func soonest(d time.Duration) time.Duration { return d - d/5 }

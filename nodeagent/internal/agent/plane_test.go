@@ -1,21 +1,35 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// bulletin is a Redis that holds only the fleet's restraint.
+type bulletin struct{ *world }
+
+func (bulletin) Withdraw(context.Context, wire.Node) error { return nil }
+
+func (b bulletin) Publish(context.Context, wire.Node, []cache.Sample, *cache.View) (*wire.Restraint, error) {
+	if err := get(b.world, &b.cacheErr); err != nil {
+		return nil, err
+	}
+	return new(get(b.world, &b.restraint)), nil
+}
+
 type plane struct{ *world }
 
 func (p plane) standing() wire.Standing {
 	s := p.workflow
-	return wire.Standing{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At(), Taints: s.Taints}
+	return wire.Standing{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At(), Taints: s.Taints, Closed: s.Closed}
 }
 
 func (p plane) Renew(context.Context, wire.Node, wire.Renewal) (wire.Standing, error) {
@@ -35,7 +49,8 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Rec
 		return wire.Receipt{}, control.ErrOutdated
 	}
 	p.reports++
-	ruling := policy.Rule(wire.Case{Report: r, State: *s})
+	ruling := policy.Rule(wire.Case{Report: r, State: *s, Restraint: p.restraint})
+	s.Closed, s.Account = ruling.Closed, cmp.Or(ruling.Account, s.Account)
 	ruling.Event.TraceID = "from the workflow"
 	s.Seq, s.YARN, s.History = s.Seq+1, r.YARN, append(s.History, r.Journal...)
 	if ruling.Adopt {
@@ -71,7 +86,7 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Rec
 		p.evicting = true
 		p.evictions.Go(func() { p.evict(ruling.Evict) })
 	}
-	receipt.Standing = p.standing()
+	receipt.Standing, receipt.Restraint = p.standing(), new(p.restraint)
 	return receipt, nil
 }
 

@@ -49,7 +49,7 @@ func (a *Agent) reconcile(ctx context.Context) error {
 		// While the shortage lasts, each report after the first waits longer, whatever came of it.
 		_ = a.consult(ctx) // it has logged its failure
 		p.relieving.extend(a.Now(), reliefBackoff[shortage])
-	case a.due(now) == "":
+	case a.due(now) == "" || now.calm():
 	case now.urgent():
 		if p.pressing.over(now.Time) {
 			p.pressing.after(now.Time, a.consult(ctx), maxUrgentBackoff)

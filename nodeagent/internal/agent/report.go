@@ -77,6 +77,10 @@ func (a *Agent) report(ctx context.Context) error {
 		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping,
 		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
+	// An account is the larger part of a report, and changes the workflow's memo.
+	if len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
+		report.Account = a.book.Account()
+	}
 	orders := a.orders.Load()
 	sending, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
@@ -86,6 +90,11 @@ func (a *Agent) report(ctx context.Context) error {
 		return err
 	}
 
+	a.hear(receipt.Restraint, now)
+	if sent := report.Account; sent != nil && len(sent.Tallies) > 0 {
+		a.book.Acknowledged(*sent)
+		a.pace.account = now.Time.Add(soonest(a.config.Load().Agent.Resync))
+	}
 	if receipt.Unaudited != nil && a.orders.Load() == orders {
 		a.Audit.Record(ctx, a.Node, receipt.Event, receipt.Unaudited)
 	} else {

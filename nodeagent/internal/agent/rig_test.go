@@ -71,7 +71,7 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 	r.must(err)
 	r.set(func() { r.claims = map[string]time.Time{} })
 	return agent.New(r.t.Context(), agent.Parts{
-		Node: self, Guard: sentry{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: noCache, Profiles: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
+		Node: self, Guard: sentry{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: bulletin{r.world}, Profiles: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Observer: observe.New(observe.Sources{
 			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},

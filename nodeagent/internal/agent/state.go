@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
 )
 
 // Dir is the agent's state directory, as checkpoint.Dir has it.
@@ -46,6 +47,7 @@ func (a *Agent) update(change func(*checkpoint.State)) error {
 	defer a.saving.Unlock()
 	a.mu.Lock()
 	change(&a.state)
+	a.state.Account = a.book.Account()
 	state := a.state
 	a.mu.Unlock()
 
@@ -79,6 +81,8 @@ func (a *Agent) recover(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
+
+	a.book = account.Open(state.Account)
 
 	// The clock has been set back. Err on the side of a lapsed lease and a recent resize.
 	if state.RenewedAt.After(now) {

@@ -1,8 +1,9 @@
-// Package fleet is the workflow that holds a cluster's policy and its limit on killing
-// applications, and sweeps its nodes for dead agents and outdated policies.
+// Package fleet is the workflow that holds a cluster's policy, its emergency stop and its
+// limits, and sweeps its nodes for dead agents, outdated policies and their totals.
 package fleet
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -26,21 +27,37 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 	}
 	f := &fleet{state}
 	f.Version = wire.StateVersion
+	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckRequest}
 	if err := errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryVitals, func() (wire.Vitals, error) { return f.Vitals, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClose, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateStop, f.stop, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, f.resume, steering),
 	); err != nil {
 		return err
 	}
 
-	for !steps.ShouldContinue(ctx) {
-		swept := f.Policy
+	stops, stopping := workflow.GetSignalChannel(ctx, wire.SignalStop), false
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for {
+			var signal json.RawMessage
+			stops.Receive(ctx, &signal)
+			stopping = true
+			f.setStop(ctx, steps.RequestOf(signal))
+			stopping = false
+		}
+	})
+
+	for stopping || stops.Len() > 0 || !steps.ShouldContinue(ctx) {
+		policy, stop := f.Policy, f.Restraint.Stop
 		next, err := f.sweep(ctx)
 		if err != nil {
 			return err
 		}
-		if _, err := workflow.AwaitWithTimeout(ctx, next, func() bool { return f.Policy != swept }); err != nil {
+		if _, err := workflow.AwaitWithTimeout(ctx, next, func() bool { return f.Policy != policy || f.Restraint.Stop != stop }); err != nil {
 			return err
 		}
 	}
@@ -57,7 +74,9 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 	if err := workflow.ExecuteActivity(ctx, wire.ActivitySweep, f.FleetState).Get(ctx, &swept); err != nil {
 		return 0, err
 	}
-	f.Cursor = swept.Cursor
+	f.Cursor, f.Vitals, f.PostedAt = swept.Cursor, swept.Vitals, swept.PostedAt
+	f.recount(ctx, swept)
+	f.freeze(ctx, swept.Freeze)
 	return swept.Next.Std(), nil
 }
 
@@ -83,6 +102,6 @@ func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolic
 	if a.Reason != "" {
 		note.Reason += ": " + a.Reason
 	}
-	steps.Note(ctx, wire.Node{Cluster: f.Cluster}, wire.ActionApply, note)
+	f.note(ctx, wire.ActionApply, note)
 	return policy, nil
 }

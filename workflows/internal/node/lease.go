@@ -16,6 +16,8 @@ const (
 	// A node that YARN does not list may only be waiting for a restarted ResourceManager,
 	// and would then register with its extra capacity. After absentLimit it is taken for gone.
 	absentLimit = time.Hour
+	// haltSpacing keeps a node that cannot be restored from taking every sweep's time.
+	haltSpacing = 15 * time.Second
 )
 
 // checkSuspicion limits the rate of probes. A rejection writes no history.
@@ -52,6 +54,30 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 		n.SilentSince = n.ProbedAt
 	}
 	n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
+	return nil
+}
+
+func (n *node) checkHalt(ctx workflow.Context, request wire.Request) error {
+	if !n.Leased || n.Last == nil || workflow.Now(ctx).Sub(n.haltedAt) < haltSpacing {
+		return temporal.NewApplicationError("there is nothing to take back now", wire.ErrOutdated)
+	}
+	return steps.CheckRequest(request)
+}
+
+// halt takes back the extra capacity without asking the agent. The fleet's stop keeps the node from growing again.
+func (n *node) halt(ctx workflow.Context, request wire.Request) error {
+	n.haltedAt = workflow.Now(ctx)
+	if err := n.turn.Lock(ctx); err != nil {
+		return err
+	}
+	defer n.turn.Unlock()
+	if !n.Leased {
+		return nil
+	}
+	defer n.nudge(ctx)
+	if event := n.restore(ctx, request, false); event.Result != wire.Done {
+		return temporal.NewApplicationError(event.Error, "")
+	}
 	return nil
 }
 

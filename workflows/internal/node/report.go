@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -51,8 +52,9 @@ func (n *node) report(ctx workflow.Context, report wire.Report) (wire.Receipt, e
 	if ruling.Evict != "" {
 		n.evict(ctx, ruling.Evict)
 	}
+	n.Account = cmp.Or(ruling.Account, n.Account)
 	n.publish(ctx)
-	receipt.Standing = n.standing(report.PolicyAt)
+	receipt.Standing, receipt.Restraint = n.standing(report.PolicyAt), ruling.Restraint
 	return receipt, nil
 }
 
@@ -66,7 +68,7 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 	}
 	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &ruling.Rationale
 	n.SilentSince, n.AbsentSince = time.Time{}, time.Time{}
-	n.Leased = ruling.Leased
+	n.Leased, n.Closed = ruling.Leased, ruling.Closed
 	for _, event := range report.Journal {
 		if n.remember(event); event.Result == wire.Done {
 			n.wrote(event.To)

@@ -2,8 +2,6 @@ package node
 
 import (
 	"cmp"
-	"encoding/json"
-	"strings"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -20,20 +18,6 @@ func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatu
 	defer n.turn.Unlock()
 	n.setPause(ctx, request)
 	return n.NodeStatus, nil
-}
-
-// requestOf makes what it can of a signal, which cannot be refused: whatever it holds,
-// its sender wants the node paused.
-func requestOf(signal json.RawMessage) (request wire.Request) {
-	//workflowcheck:ignore It takes the allocator behind reflection for nondeterminism.
-	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil {
-		request.Reason = string(signal)
-	}
-	if steps.CheckRequest(request) == nil {
-		return request
-	}
-	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
-	return wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
 }
 
 func (n *node) setPause(ctx workflow.Context, request wire.Request) {

@@ -20,8 +20,9 @@ type node struct {
 	turn    workflow.Mutex
 	probing bool
 	// errands counts the eviction and the filings that are under way, which a new run would not know of.
-	errands int
-	memo    *wire.NodeMemo
+	errands  int
+	memo     *wire.NodeMemo
+	haltedAt time.Time
 }
 
 // Workflow runs a node for as long as it exists.
@@ -44,7 +45,7 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 		}
 		var signal json.RawMessage
 		if pauses.ReceiveAsync(&signal) {
-			n.setPause(ctx, requestOf(signal))
+			n.setPause(ctx, steps.RequestOf(signal))
 		} else if n.shouldContinue(ctx) {
 			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
 		}
@@ -97,6 +98,7 @@ func (n *node) register(ctx workflow.Context) error {
 		workflow.SetQueryHandler(ctx, wire.QueryStanding, func(r wire.Renewal) (wire.Standing, error) { return n.standing(r.PolicyAt), nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateReport, n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateSuspect, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateHalt, n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePolicy, n.setPolicy, workflow.UpdateHandlerOptions{Validator: checkPolicy}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePause, n.pause, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, n.resume, steering),
@@ -110,7 +112,7 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 	s := wire.Standing{
 		Epoch: n.Epoch, Seq: n.Seq, Intended: n.Intended, Leased: n.Leased,
 		Pause: n.Pause, Silent: !n.SilentSince.IsZero(), PolicyAt: n.Policy.At(),
-		Taints: n.Taints, UntaintedAt: n.UntaintedAt,
+		Taints: n.Taints, UntaintedAt: n.UntaintedAt, Closed: n.Closed,
 	}
 	if !s.PolicyAt.Equal(agentPolicy) {
 		s.Policy = n.Policy
@@ -120,8 +122,8 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
-	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At()}
-	if n.memo != nil && n.memo.Leased == memo.Leased && n.memo.PolicyAt.Equal(memo.PolicyAt) {
+	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Account: n.Account}
+	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed && old.Account == memo.Account {
 		return
 	}
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: memo}); err != nil {

@@ -2,8 +2,10 @@
 package steps
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -59,6 +61,20 @@ func CheckRequest(request wire.Request) error {
 		return Invalid("the reason and name take %d bytes; keep them to %d", n, wire.MaxRequestBytes)
 	}
 	return nil
+}
+
+// RequestOf makes what it can of a signal, which cannot be refused: whatever it holds,
+// its sender wants things held.
+func RequestOf(signal json.RawMessage) (request wire.Request) {
+	//workflowcheck:ignore It takes the allocator behind reflection for nondeterminism.
+	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil {
+		request.Reason = string(signal)
+	}
+	if CheckRequest(request) == nil {
+		return request
+	}
+	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
+	return wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
 }
 
 // CheckStart refuses a workflow that was started where nobody would look for it.

@@ -1,0 +1,62 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// maxResizeWait is how long a resize waits for its turn before it is left to the agent's next report.
+	maxResizeWait = 500 * time.Millisecond
+	leaveTimeout  = 2 * time.Second
+)
+
+// Decide asks the policy, within the fleet's limits. It is an activity so that its
+// answer is recorded, and a later policy never changes what a replay does.
+func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
+	var known bool
+	if c.Restraint, known = p.restraint(ctx); !known {
+		// A stop may be on. Unknown never grows a node.
+		c.Restraint.Freeze = &wire.Pause{}
+	}
+	ruling := policy.Rule(c)
+	if ruling.Closed && !c.State.Closed && !p.mayClose(ctx, c.State.Node) {
+		c.Restraint.Full = true
+		ruling = policy.Rule(c)
+	}
+	if ruling.Order && !policy.Pressing(ruling.Rationale) && !p.awaitTurn() {
+		ruling = policy.Postpone(ruling)
+	}
+	if known {
+		ruling.Restraint = &c.Restraint
+	}
+	ruling.Event.TraceID = audit.TraceID(ctx)
+	return ruling, nil
+}
+
+func (p *Plane) mayClose(ctx context.Context, node wire.Node) bool {
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
+	err := p.Fleet.MayClose(ctx, node)
+	if err != nil && !errors.Is(err, control.ErrOverLimit) {
+		p.Log.Warn("no leave to close a tainted node; it is held to its baseline, and will ask again", "host", node.Host, "error", err)
+	}
+	return err == nil
+}
+
+// awaitTurn waits for the rate limit, unless that would take too long.
+func (p *Plane) awaitTurn() bool {
+	turn := p.settings.Load().resizes.Reserve()
+	if turn.Delay() > maxResizeWait {
+		turn.Cancel()
+		return false
+	}
+	time.Sleep(turn.Delay())
+	return true
+}

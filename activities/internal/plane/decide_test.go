@@ -1,0 +1,101 @@
+package plane_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/activities/internal/plane"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+// governor is a fleet workflow that restrains nothing, and fails on cue.
+type governor struct {
+	plane.Fleet
+	readErr, closeErr error
+}
+
+func (g *governor) Restraint(context.Context) (wire.Restraint, error) {
+	return wire.Restraint{}, g.readErr
+}
+func (g *governor) MayClose(context.Context, wire.Node) error { return g.closeErr }
+
+func governed(g *governor) *plane.Plane {
+	p := &plane.Plane{Fleet: g, Log: slog.New(slog.DiscardHandler)}
+	p.Configure(config.Default())
+	return p
+}
+
+const capacity = 90_000
+
+// using is a full node of 100,000 MiB that is a little over its baseline.
+func using(memory wire.MiB) wire.Case {
+	return wire.Case{Report: wire.Report{TakenAt: time.Now(), Mode: wire.Active, Rules: policy.Default().Rules, Reading: wire.Reading{
+		Containers: 10, Allocated: wire.Size{Memory: capacity}, Conditions: wire.Conditions{
+			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: capacity, VCores: 10},
+			NodeUsage: wire.Using(memory, 1), YARNUsage: wire.Using(memory, 1),
+		},
+	}}}
+}
+
+func TestResizesAreRateLimitedUnlessMemoryIsShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := governed(&governor{})
+		ordered := func(c wire.Case) int64 {
+			var orders atomic.Int64
+			var reports sync.WaitGroup
+			for range 1000 {
+				reports.Go(func() {
+					if r, _ := p.Decide(t.Context(), c); r.Order {
+						orders.Add(1)
+					} else if !slices.Contains(r.Rationale.Decision.Safeguards, wire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
+						t.Errorf("got %+v", r.Event)
+					}
+				})
+			}
+			reports.Wait()
+			return orders.Load()
+		}
+		// A second's worth at once, and half a second's worth after a wait.
+		if grown, shrunk := ordered(using(30_000)), ordered(using(95_000)); grown < 50 || grown > 75 || shrunk != 1000 {
+			t.Errorf("%d grew, and %d shrank", grown, shrunk)
+		}
+	})
+}
+
+func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := &governor{}
+		p := governed(g)
+		decide := func(memory wire.MiB) wire.Ruling { return stack.Must(p.Decide(t.Context(), using(memory)))(t) }
+		decide(30_000)
+		g.readErr = errors.New("no answer")
+		if time.Sleep(20 * time.Second); !decide(30_000).Order {
+			t.Error("a moment's failure stops growth")
+		}
+		if time.Sleep(20 * time.Second); decide(30_000).Order || decide(30_000).Restraint != nil || !decide(95_000).Order {
+			t.Errorf("got %+v and %+v", decide(30_000).Event, decide(95_000).Event)
+		}
+	})
+}
+
+func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
+	for _, answer := range []error{nil, control.ErrOverLimit, errors.New("no answer")} {
+		c := using(30_000)
+		c.Report.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
+		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
+		if refused := answer != nil; r.Closed == refused || r.Restraint.Full != refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
+			t.Errorf("after %v: %+v", answer, r.Event)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+const sweepsPerPosting = 20
+
+// post brings the ledgers up to date if that is due, and returns when it was last done.
+func (p *Plane) post(ctx context.Context, members []control.Member, last, now time.Time) time.Time {
+	if now.Sub(last).Abs() < sweepsPerPosting*p.settings.Load().SweepInterval {
+		return last
+	}
+	rows, err := p.Fleet.Totals(ctx, members, now)
+	if err == nil && len(rows) == 0 {
+		return last
+	}
+	if err == nil {
+		err = p.postByMonth(ctx, rows, p.demand(ctx, members, now))
+	}
+	if err != nil {
+		p.Log.Warn("cannot post the fleet's totals; the next sweep will", "error", err)
+		return last
+	}
+	return now
+}
+
+func (p *Plane) postByMonth(ctx context.Context, rows wire.Rows, demand wire.Demand) (failures error) {
+	postings := map[string]wire.Posting{}
+	if demand.Samples > 0 {
+		postings[wire.DayOf(demand.Time).Month()] = wire.Posting{Demand: demand}
+	}
+	for _, row := range rows {
+		posting := postings[row.Day().Month()]
+		posting.Rows = append(posting.Rows, row)
+		postings[row.Day().Month()] = posting
+	}
+	for month, posting := range postings {
+		failures = errors.Join(failures, p.Fleet.Post(ctx, month, posting))
+	}
+	return failures
+}
+
+// demand takes one sample of what applications wait for, or none.
+func (p *Plane) demand(ctx context.Context, members []control.Member, now time.Time) wire.Demand {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	rm, err := p.resourceManager(ctx, members)
+	var pending wire.Size
+	if err == nil {
+		pending, err = rm.Pending(ctx)
+	}
+	if err != nil {
+		p.Log.Warn("no sample of the pending demand", "error", err)
+		return wire.Demand{}
+	}
+	return wire.Demand{Time: now, Samples: 1, Sum: pending, Peak: pending}
+}
+
+// resourceManager is the config's, or else that of the node which has sent its account last.
+func (p *Plane) resourceManager(ctx context.Context, members []control.Member) (*yarn.ResourceManager, error) {
+	urls := p.ResourceManagers
+	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool { return m.Account == nil })
+	if len(urls) == 0 && len(members) > 0 {
+		latest := slices.MaxFunc(members, func(a, b control.Member) int { return a.Account.Time.Compare(b.Account.Time) })
+		status, err := p.Fleet.Status(ctx, latest.Node)
+		if err != nil {
+			return nil, err
+		}
+		urls = status.YARN.ResourceManagers
+	}
+	return yarn.NewResourceManager(urls, p.YARNUser)
+}

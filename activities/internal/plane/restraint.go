@@ -1,0 +1,98 @@
+package plane
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// A decision reads the restraint itself if the last reading is stale, and does without if it is then still too old.
+	restraintStale   = 5 * time.Second
+	restraintTooOld  = 30 * time.Second
+	restraintTimeout = time.Second
+	// sweepsToClose is how long a node may take to use its leave, and to be listed as closed.
+	sweepsToClose = 4
+	// stopGrace is how long agents have to hear of a stop and to say so, beyond the time over which they spread their answers.
+	stopGrace = 15 * time.Second
+	// haltInterval is the time between sweeps while they find nodes to halt.
+	haltInterval = 2 * time.Second
+)
+
+type reading struct {
+	wire.Restraint
+	at time.Time
+}
+
+// ReadRestraint reads the fleet's restraint afresh, for the decisions that follow. Call it every few seconds.
+func (p *Plane) ReadRestraint(ctx context.Context) (wire.Restraint, error) {
+	asked := time.Now()
+	restraint, err := p.Fleet.Restraint(ctx)
+	if last := p.restrained.Load(); err == nil && (last == nil || last.at.Before(asked)) {
+		p.restrained.CompareAndSwap(last, &reading{restraint, asked})
+	}
+	return restraint, err
+}
+
+// restraint returns the last reading, and whether it is recent enough to go by.
+func (p *Plane) restraint(ctx context.Context) (_ wire.Restraint, known bool) {
+	if last := p.restrained.Load(); last == nil || time.Since(last.at) > restraintStale {
+		ctx, cancel := context.WithTimeout(ctx, restraintTimeout)
+		defer cancel()
+		_, _ = p.ReadRestraint(ctx) // the worker's own loop logs failures
+	}
+	last := p.restrained.Load()
+	if last == nil {
+		return wire.Restraint{}, false
+	}
+	return last.Restraint, time.Since(last.at) <= restraintTooOld
+}
+
+// examine fills in the fleet's vitals, and what follows from them.
+func (p *Plane) examine(swept *wire.Swept, members []control.Member, fleet wire.FleetState, now time.Time) {
+	settings := p.settings.Load()
+	limits := settings.limits
+	if fleet.Policy != nil {
+		limits = fleet.Policy.Policy.Fleet
+	}
+	memos, closed := make([]wire.NodeMemo, len(members)), map[string]bool{}
+	for i, m := range members {
+		if memos[i] = m.NodeMemo; m.Closed && policy.Present(m.NodeMemo, now) {
+			closed[m.Host] = true
+		}
+	}
+	swept.Vitals = policy.Examine(memos, limits, now)
+	swept.Freeze = policy.Freeze(swept.Vitals, fleet.Restraint.Freeze != nil)
+
+	for _, c := range fleet.Closed {
+		if !closed[c.Host] && now.Sub(c.Time) > sweepsToClose*settings.SweepInterval {
+			swept.Reopened = append(swept.Reopened, c)
+		}
+		delete(closed, c.Host)
+	}
+	for host := range closed {
+		swept.Unlisted = append(swept.Unlisted, wire.Closure{Host: host, Time: now})
+	}
+}
+
+// halt takes back the extra capacity that agents do not give back for a stop: at once
+// where they show no sign of life, and elsewhere once they have had their time.
+func (p *Plane) halt(ctx context.Context, swept *wire.Swept, leased []wire.Node, views map[wire.Node]cache.View, r wire.Restraint) {
+	left := time.Until(r.Stop.Since.Add(stopGrace + policy.StopSpread(r)))
+	late := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
+		view, alive := views[node]
+		return alive && (left > 0 || view.Reading.Stopped && !view.Reading.Capacity.Exceeds(view.Reading.Baseline))
+	})
+	request := wire.Request{Reason: "the emergency stop is on", By: r.Stop.By}
+	_, swept.Halted = p.each(ctx, "halt", late, func(ctx context.Context, node wire.Node) error { return p.Fleet.Halt(ctx, node, request) })
+	if swept.Halted > 0 {
+		swept.Next = min(swept.Next, wire.Duration(haltInterval))
+	} else if left > 0 {
+		swept.Next = min(swept.Next, wire.Duration(left))
+	}
+}

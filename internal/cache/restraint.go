@@ -1,0 +1,33 @@
+package cache
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func restraintKey(cluster string) string { return key("restraint", wire.Node{Cluster: cluster}) }
+
+// Announce leaves the fleet's restraint where each agent's Publish finds it. Asking Temporal
+// that often would cost it more than all else that agents do.
+func (c *Cache) Announce(ctx context.Context, cluster string, restraint wire.Restraint) error {
+	encoded, err := json.Marshal(restraint)
+	if err != nil {
+		return fmt.Errorf("encode the restraint of %s: %w", cluster, err)
+	}
+	return c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
+		pipe.Set(ctx, restraintKey(cluster), encoded, LivenessTTL)
+	})
+}
+
+// announced is the restraint that an MGET found, or nil.
+func announced(reply *redis.SliceCmd) (restraint *wire.Restraint) {
+	if text, ok := reply.Val()[0].(string); !ok || json.Unmarshal([]byte(text), &restraint) != nil {
+		return nil
+	}
+	return restraint
+}

@@ -1,0 +1,110 @@
+package account_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
+)
+
+// node runs three containers of 40,000 MiB, each using a quarter, on a baseline of 80,000.
+type node struct {
+	*account.Book
+	now, born time.Time
+	mode      wire.Mode
+}
+
+func newNode(now time.Time, mode wire.Mode) *node {
+	n := &node{account.Open(nil), now, now, mode}
+	n.sample()
+	return n
+}
+
+func (n *node) sample() {
+	request, age := wire.Size{Memory: 40_000, VCores: 1}, n.now.Sub(n.born).Seconds()
+	var containers []policy.Container
+	for _, id := range []string{"a1", "a2", "b1"} {
+		containers = append(containers, policy.Container{ID: id, App: id[:1], Request: request, Usage: wire.Using(10_000, 1), AgeSeconds: &age})
+	}
+	reading := wire.Reading{Containers: 3, Allocated: wire.Size{Memory: 120_000, VCores: 3}, Conditions: wire.Conditions{
+		Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: 120_000, VCores: 10},
+		NodeUsage: wire.Using(30_000, 3), YARNUsage: wire.Using(30_000, 3),
+	}}
+	n.Sample(n.now, wire.Rationale{Inputs: reading, Mode: n.mode, Rules: policy.Default().Rules}, containers)
+}
+
+func (n *node) run(d time.Duration) {
+	for end := n.now.Add(d); n.now.Before(end); {
+		n.now = n.now.Add(5 * time.Second)
+		n.sample()
+	}
+}
+
+func (n *node) evict(victim wire.Victim, result wire.Result) {
+	n.Evicted(n.now, wire.Event{Action: wire.ActionEvict, Result: result, Victim: victim})
+}
+
+var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+
+func TestGainsAreNetOfEvictedWork(t *testing.T) {
+	n := newNode(noon, wire.Active)
+	expect := func(when string, allocated, used float64, evictions int64) {
+		t.Helper()
+		if got := n.Account().Tallies[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
+			t.Errorf("%s: got %+v", when, got.Sums)
+		}
+	}
+	n.run(100 * time.Second)
+	expect("one container's worth is added", 4e6, 1e6, 0)
+	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Refused)
+	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Shadowed)
+	expect("a victim that was spared costs nothing", 4e6, 1e6, 0)
+	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Done)
+	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Done)
+	expect("one that was not costs its whole life, once", 0, 0, 1)
+	n.evict(wire.Victim{App: "a"}, wire.Done)
+	expect("an application costs all its containers", -8e6, -2e6, 3)
+
+	n.KernelKilled(n.now)
+	n.run(10 * time.Minute)
+	if a := n.Account(); math.Abs(a.RecentEvictions-3/math.E) > 0.01 || math.Abs(a.RecentOOMs-1/math.E) > 0.01 || a.Tallies[0].OOMs != 1 {
+		t.Errorf("ten minutes later: %+v", a)
+	}
+}
+
+func TestAWouldBeEvictionFreezesNothing(t *testing.T) {
+	n := newNode(noon, wire.Shadow)
+	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Shadowed)
+	if a := n.Account(); a.Tallies[0].Evictions != 1 || a.RecentEvictions != 0 {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
+	n := newNode(noon, wire.Active)
+	n.run(time.Minute)
+	n.Book, n.now = account.Open(n.Account()), n.now.Add(time.Hour)
+	n.sample()
+	n.run(time.Minute)
+	if got := n.Account().Tallies; len(got) != 1 || got[0].Seconds != 120 || got[0].Containers != 3 || !got[0].Since.Equal(noon) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestADayIsKeptUntilItsEndIsAcknowledged(t *testing.T) {
+	n := newNode(noon.Add(12*time.Hour-time.Minute), wire.Active)
+	n.run(30 * time.Second)
+	early := *n.Account()
+	n.run(time.Minute)
+	n.Acknowledged(early)
+	late := *n.Account()
+	if got := late.Tallies; len(got) != 2 || got[0].Day() != "2026-03-10" || got[1].Day() != "2026-03-11" || got[0].Seconds+got[1].Seconds != 90 {
+		t.Fatalf("got %+v", got)
+	}
+	if n.Acknowledged(late); len(n.Account().Tallies) != 1 {
+		t.Errorf("got %+v", n.Account())
+	}
+}

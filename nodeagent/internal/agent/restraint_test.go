@@ -1,0 +1,115 @@
+package agent_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// restrain changes the restraint of a fleet of 5,000.
+func (r *rig) restrain(restraint wire.Restraint) {
+	restraint.Nodes, restraint.ChangedAt = 5000, time.Now()
+	r.set(func() { r.restraint = restraint })
+}
+
+func TestAStopNeedsNoDecisionAndHoldsUntilItIsLifted(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.planeErr = errDown })
+		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.after(26*time.Second, baseline)
+		r.set(func() { r.planeErr, r.reports = nil, 0 })
+		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 || get(r.world, &r.workflow).Pause != nil {
+			t.Errorf("after %d reports the workflow has %+v", r.reports, r.workflow)
+		}
+		r.restrain(wire.Restraint{})
+		r.after(8*time.Minute, atCap)
+	})
+}
+
+func TestWithoutRedisAStopComesWithAReceipt(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cacheErr = errDown
+		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.start()
+		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 15 {
+			t.Errorf("%d reports", r.reports)
+		}
+		r.restrain(wire.Restraint{})
+		r.after(8*time.Minute, atCap)
+	})
+}
+
+func TestAStopVoidsAnOrderToGrow(t *testing.T) {
+	timeline(t, func(r *rig) {
+		order := r.withheld()
+		r.set(func() { r.planeErr = errDown })
+		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		time.Sleep(6 * time.Second)
+		event, err := r.agent.Resize(t.Context(), order)
+		if r.must(err); event.Result != wire.Refused || !strings.Contains(event.Error, "over the cap") {
+			t.Errorf("got %+v", event)
+		}
+	})
+}
+
+func TestUnderAStopOnlyTheGuardEvicts(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		time.Sleep(6 * time.Second)
+		r.swell(91_000)
+		r.expectBlows(10 * time.Minute)
+		if !r.guardKill(1) {
+			t.Error("the guard is not armed")
+		}
+		r.after(time.Minute, baseline)
+	})
+}
+
+func TestAFrozenNodeDoesNotAskToGrow(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.restrain(wire.Restraint{Freeze: &wire.Pause{}})
+		r.start()
+		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 {
+			t.Errorf("%d reports", r.reports)
+		}
+		r.restrain(wire.Restraint{})
+		r.after(8*time.Minute, atCap)
+	})
+}
+
+func TestATaintWaitsForRoomToCloseItsNode(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Policy.Rules.Taints.Hold = wire.Duration(time.Hour)
+		r.restrain(wire.Restraint{Full: true})
+		r.grown()
+		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, Short: true}
+		r.after(5*time.Second, baseline)
+		r.after(10*time.Minute, baseline)
+		r.expectTaints(1)
+		r.restrain(wire.Restraint{})
+		r.after(5*time.Minute, floor)
+		r.restrain(wire.Restraint{Full: true}) // it has taken the last place
+		r.after(10*time.Minute, floor)
+	})
+}
+
+func TestTheAccountReachesTheWorkflowAndOutlivesACrash(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		time.Sleep(30 * time.Minute)
+		r.crash()
+		r.start()
+		time.Sleep(30 * time.Minute)
+		r.guardKill(4) // which is reported at once
+		time.Sleep(5 * time.Second)
+		a := get(r.world, &r.workflow).Account
+		if a == nil || len(a.Tallies) != 1 || a.Tallies[0].Seconds < 3500 || a.Tallies[0].Containers != 5 || a.Tallies[0].Evictions != 1 || a.RecentEvictions < 0.9 {
+			t.Errorf("the workflow has %+v", a)
+		}
+	})
+}

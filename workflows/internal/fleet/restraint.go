@@ -1,0 +1,119 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// announce puts a changed restraint in the memo, from which the workers take it.
+func (f *fleet) announce(ctx workflow.Context) {
+	r := &f.Restraint
+	// Agents order restraints by this, so it must rise even within one task.
+	r.ChangedAt = slices.MaxFunc([]time.Time{workflow.Now(ctx).UTC(), r.ChangedAt.Add(time.Millisecond)}, time.Time.Compare)
+	r.Nodes = f.Vitals.Present
+	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: *r}); err != nil {
+		panic(err) // it fails only the task, and a stop that nobody can see must not seem to hold
+	}
+}
+
+func (f *fleet) note(ctx workflow.Context, action wire.Action, request wire.Request) {
+	steps.Note(ctx, wire.Node{Cluster: f.Cluster}, action, request)
+}
+
+func (f *fleet) stop(ctx workflow.Context, request wire.Request) (wire.Restraint, error) {
+	f.setStop(ctx, request)
+	return f.Restraint, nil
+}
+
+// setStop keeps a stop that is on already, with its time and reason.
+func (f *fleet) setStop(ctx workflow.Context, request wire.Request) {
+	if f.Restraint.Stop == nil {
+		f.Restraint.Stop = &wire.Pause{Request: request, Since: workflow.Now(ctx).UTC()}
+		f.announce(ctx)
+	}
+	f.note(ctx, wire.ActionStop, request)
+}
+
+// resume lifts the stop, and no node's own pause.
+func (f *fleet) resume(ctx workflow.Context, request wire.Request) (wire.Restraint, error) {
+	if f.Restraint.Stop != nil {
+		f.Restraint.Stop = nil
+		f.announce(ctx)
+		f.note(ctx, wire.ActionResume, request)
+	}
+	return f.Restraint, nil
+}
+
+// freeze freezes growth while there is a reason, and thaws it once there is none.
+func (f *fleet) freeze(ctx workflow.Context, reason string) {
+	switch frozen := f.Restraint.Freeze != nil; {
+	case reason != "" && !frozen:
+		f.Restraint.Freeze = &wire.Pause{Request: wire.Request{Reason: reason}, Since: workflow.Now(ctx).UTC()}
+		f.announce(ctx)
+		f.note(ctx, wire.ActionFreeze, f.Restraint.Freeze.Request)
+	case reason == "" && frozen:
+		f.Restraint.Freeze = nil
+		f.announce(ctx)
+		f.note(ctx, wire.ActionThaw, wire.Request{Reason: "kills have died down"})
+	}
+}
+
+func (f *fleet) full() bool { return len(f.Closed) >= max(1, f.Vitals.MaxClosed) }
+
+func (f *fleet) closure(host string) int {
+	return slices.IndexFunc(f.Closed, func(c wire.Closure) bool { return c.Host == host })
+}
+
+// checkClose turns nodes away without writing history, however many a bad night sends.
+func (f *fleet) checkClose(c wire.Closure) error {
+	if err := wire.CheckName(c.Host); err != nil {
+		return steps.Invalid("host: %v", err)
+	}
+	if f.full() && f.closure(c.Host) < 0 {
+		return temporal.NewApplicationError("enough nodes are closed", wire.ErrOverLimit)
+	}
+	return nil
+}
+
+// close lets automatic taints close a node.
+func (f *fleet) close(ctx workflow.Context, c wire.Closure) error {
+	if err := f.checkClose(c); err != nil {
+		return err // another update of the same task took the last place
+	}
+	c.Time = workflow.Now(ctx).UTC()
+	if i := f.closure(c.Host); i >= 0 {
+		f.Closed[i] = c
+	} else {
+		f.Closed = append(f.Closed, c)
+	}
+	f.announceFull(ctx)
+	return nil
+}
+
+// recount squares the closures with what the sweep found. One that was renewed meanwhile stays.
+func (f *fleet) recount(ctx workflow.Context, swept wire.Swept) {
+	for _, c := range swept.Reopened {
+		if i := f.closure(c.Host); i >= 0 && f.Closed[i].Time.Equal(c.Time) {
+			f.Closed = slices.Delete(f.Closed, i, i+1)
+		}
+	}
+	for _, c := range swept.Unlisted {
+		if f.closure(c.Host) < 0 {
+			f.Closed = append(f.Closed, c)
+		}
+	}
+	f.announceFull(ctx)
+}
+
+func (f *fleet) announceFull(ctx workflow.Context) {
+	if full := f.full(); full != f.Restraint.Full {
+		f.Restraint.Full = full
+		f.announce(ctx)
+	}
+}
