@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -93,7 +94,7 @@ func check(s policy.Snapshot) error {
 	if min(s.Peak, s.Dirty, s.YARNLimit) < 0 || (wire.Size{}).Exceeds(s.Bounds.Floor.Min(s.Bounds.Cap)) {
 		errs = append(errs, errors.New("peak_mb, dirty_mb, yarn_limit_mb and bounds cannot be negative"))
 	}
-	for _, key := range s.Taints {
+	for _, key := range slices.Concat(s.Taints, s.Waived) {
 		errs = append(errs, key.Check())
 	}
 	seen := map[string]bool{}

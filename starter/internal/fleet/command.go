@@ -17,7 +17,7 @@ import (
 
 // Command returns `headroom fleet`.
 func Command() *cobra.Command {
-	cmd := &cobra.Command{Use: "fleet", Short: "Set or show the policy of a whole cluster"}
+	cmd := &cobra.Command{Use: "fleet", Short: "Govern a whole cluster, and see what it has gained"}
 	run := session.Flags(cmd)
 
 	apply := &cobra.Command{
@@ -32,6 +32,16 @@ It replaces each node's local policy. Their local bounds still clamp it.`,
 		return applyFile(ctx, s, args[0], *reason)
 	})
 
+	gains := &cobra.Command{Use: "report", Short: "Show what overcommitting has gained and cost, by class and in total", Args: cobra.NoArgs}
+	from := gains.Flags().String("from", "", "the first `day`, in UTC, like 2026-01-31 (default: six days before the last)")
+	to := gains.Flags().String("to", "", "the last `day` (default: today)")
+	gains.RunE = run(func(ctx context.Context, s *session.Session, _ []string) error {
+		return reportGains(ctx, s, *from, *to)
+	})
+
+	cmd.AddCommand(gains,
+		&cobra.Command{Use: "advise", Short: "Say what binds each class of machine, and what would balance it", Args: cobra.NoArgs, RunE: run(advise)},
+		&cobra.Command{Use: "status", Short: "Show what holds the fleet back: the emergency stop, a freeze, closed nodes", Args: cobra.NoArgs, RunE: run(showStatus)})
 	cmd.AddCommand(apply, &cobra.Command{
 		Use: "policy", Short: "Show the fleet's policy", Args: cobra.NoArgs,
 		RunE: run(func(ctx context.Context, s *session.Session, _ []string) error {
@@ -39,7 +49,7 @@ It replaces each node's local policy. Their local bounds still clamp it.`,
 			if err != nil {
 				return err
 			}
-			return report(s, policy)
+			return reportPolicy(s, policy)
 		}),
 	})
 	return cmd
@@ -66,10 +76,10 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	if err != nil {
 		return err
 	}
-	return report(s, &applied)
+	return reportPolicy(s, &applied)
 }
 
-func report(s *session.Session, p *wire.FleetPolicy) error {
+func reportPolicy(s *session.Session, p *wire.FleetPolicy) error {
 	return cli.Report(s.Command, s.JSON, p, func(w io.Writer) {
 		if p == nil {
 			fmt.Fprintf(w, "cluster %s has no fleet policy, so each node runs on its own\n", s.Config.Cluster)

@@ -52,14 +52,44 @@ of its lease can still take it down to its baseline. Only the guard evicts there
 	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed.
 
 It needs neither the node's agent nor the control plane: if the node's workflow does
-not answer, it writes to the ResourceManager itself.`
+not answer, it writes to the ResourceManager itself.
+
+With --all it is the emergency stop: no node grows, and only the guard evicts.`
 	direct.add(restore)
+	wait := restore.Flags().Duration("wait", 5*time.Minute, "with --all: how long to follow the nodes; the stop holds either way")
+	orAll(restore, "the emergency stop: every node, until resume --all", run(func(ctx context.Context, s *session.Session, _ []string) error {
+		return stopFleet(ctx, s, reason, *wait, direct.direct)
+	}))
+	restore.MarkFlagsMutuallyExclusive("all", "yarn-id")
+	restore.MarkFlagsMutuallyExclusive("all", "memory")
+	orAll(resume, "lift the emergency stop", run(func(ctx context.Context, s *session.Session, _ []string) error {
+		return resumeFleet(ctx, s, reason)
+	}))
+
 	taints := taintCommands(run, &reason)
 	group.AddCommand(taints...)
 	for _, cmd := range append(taints, pause, resume, restore) {
 		cmd.Flags().StringVar(&reason, "reason", "", "why, for the node's history and the audit log")
 	}
 	return group
+}
+
+// orAll lets --all stand in place of a command's host.
+func orAll(cmd *cobra.Command, usage string, forAll func(*cobra.Command, []string) error) {
+	all, forOne := cmd.Flags().Bool("all", false, usage), cmd.RunE
+	cmd.Use += " | --all"
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if *all && len(args) > 0 || !*all && len(args) != 1 {
+			return errors.New("give one HOST, or --all")
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *all {
+			return forAll(cmd, args)
+		}
+		return forOne(cmd, args)
+	}
 }
 
 func forNode(do action) session.Action {
@@ -107,6 +137,9 @@ func steer(update string, reason *string) action {
 		status, err := s.Control.Steer(ctx, node, update, request)
 		if err != nil {
 			return err
+		}
+		if restraint, _ := s.Control.Restraint(ctx); update == wire.UpdateResume && restraint.Stop != nil {
+			s.Command.PrintErrln("warning: the emergency stop still holds it; `headroom node resume --all` lifts that")
 		}
 		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) {
 			fmt.Fprintf(w, "%s is %sd\n", node.Host, update)

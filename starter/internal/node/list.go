@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -26,7 +27,8 @@ const (
 // row is a node in brief.
 type row struct {
 	wire.Node
-	// State is ok, shrunk (under its baseline), paused, draining, tainted, silent, new, unknown, or YARN's word for a node that is out of service.
+	// State is ok, shrunk (under its baseline), paused, draining, tainted, stopped, waived (tainted, and kept open
+	// by max_closed), silent, new, unknown, or YARN's word for a node that is out of service.
 	State     string          `json:"state"`
 	Mode      wire.Mode       `json:"mode,omitempty"`
 	Class     string          `json:"class,omitempty"`
@@ -52,12 +54,16 @@ func rowOf(node wire.Node, view cache.View) row {
 		state = "draining"
 	case len(r.Taints) > 0:
 		state = "tainted"
+	case r.Stopped:
+		state = "stopped"
+	case len(r.Waived) > 0:
+		state = "waived"
 	case r.Baseline.Exceeds(r.Capacity):
 		state = "shrunk"
 	}
 	return row{
 		Node: node, State: state, Mode: view.Mode, Class: view.Class, Time: view.Time,
-		Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage, Taints: r.Taints,
+		Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage, Taints: slices.Concat(r.Taints, r.Waived),
 	}
 }
 
@@ -72,7 +78,11 @@ func rowOfStatus(status wire.NodeStatus) row {
 	}
 	view := cache.View{Time: status.ReportedAt, Mode: status.Last.Mode, Class: status.Last.Class, Reading: status.Last.Inputs}
 	view.Reading.Capacity, view.Reading.Paused = status.Intended, status.Pause != nil
-	view.Reading.Taints = policy.Keys(status.Taints, nil, nil)
+	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.Waived) > 0 && !policy.Manual(status.Taints, nil) {
+		view.Reading.Taints, view.Reading.Waived = nil, view.Reading.Taints
+	} else {
+		view.Reading.Waived = nil
+	}
 	r := rowOf(status.Node, view)
 	if !status.SilentSince.IsZero() {
 		r.State = "silent"
@@ -86,10 +96,7 @@ func list(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	nodes := make([]wire.Node, len(members))
-	for i, m := range members {
-		nodes[i] = m.Node
-	}
+	nodes := nodesOf(members)
 	views := fromCache(s, func(c *cache.Cache) (map[wire.Node]cache.View, error) { return c.Views(ctx, nodes) })
 
 	rows := make([]row, len(nodes))
@@ -108,6 +115,14 @@ func list(ctx context.Context, s *session.Session, _ []string) error {
 	}
 	queries.Wait()
 	return cli.Report(s.Command, s.JSON, rows, func(w io.Writer) { describeRows(w, s.Config.Cluster, rows) })
+}
+
+func nodesOf(members []control.Member) []wire.Node {
+	nodes := make([]wire.Node, len(members))
+	for i, m := range members {
+		nodes[i] = m.Node
+	}
+	return nodes
 }
 
 func queryRow(ctx context.Context, s *session.Session, node wire.Node) row {

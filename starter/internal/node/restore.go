@@ -85,7 +85,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 	restoration.Request, restoration.Reopen = request, true
 	outcome, why := cluster.Restore(ctx, restoration, time.Now())
 	event := outcome.Event
-	record(ctx, s, node, event, why)
+	audited(ctx, s, func(log *audit.Log) { log.Record(ctx, node, event, why) })
 	if event.Result != wire.Done {
 		return errors.New(event.Error)
 	}
@@ -119,12 +119,12 @@ func awaitAgent(ctx context.Context, s *session.Session, dir checkpoint.Dir) (un
 	return unlock
 }
 
-// record audits the restore. An operator without a state directory can still restore.
-func record(ctx context.Context, s *session.Session, node wire.Node, event wire.Event, why *wire.Rationale) {
+// audited has restores recorded. An operator without a state directory can still restore.
+func audited(ctx context.Context, s *session.Session, record func(*audit.Log)) {
 	errorsOnly := telemetry.NewLogger(s.Command.ErrOrStderr(), slog.LevelError, false)
 	log, err := audit.Open(ctx, s.Config.StateDir, audit.Operator, s.Config.Audit, errorsOnly)
 	if err == nil {
-		log.Record(ctx, node, event, why)
+		record(log)
 		err = log.Close()
 	}
 	if err != nil {

@@ -1,0 +1,142 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+// gains is the result of `fleet report`.
+type gains struct {
+	Cluster string           `json:"cluster"`
+	From    wire.Day         `json:"from"`
+	To      wire.Day         `json:"to"`
+	Classes []policy.Figures `json:"classes"`
+	// Total is of the active nodes.
+	Total   policy.Figures `json:"total"`
+	Pending *pending       `json:"pending_demand"`
+}
+
+// pending is what applications were waiting for, in the whole cluster.
+type pending struct {
+	Samples int       `json:"samples"`
+	Mean    wire.Size `json:"mean"`
+	Peak    wire.Size `json:"peak"`
+}
+
+func reportGains(ctx context.Context, s *session.Session, from, to string) error {
+	now := time.Now()
+	days, err := parsePeriod(from, to, now)
+	if err != nil {
+		return cli.BadInput(err)
+	}
+	rows, demands, err := readTotals(ctx, s, days, now)
+	if err != nil {
+		return err
+	}
+	g := gains{Cluster: s.Config.Cluster, From: wire.DayOf(days.first), To: wire.DayOf(days.last)}
+	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.Tally) bool { return !days.has(row.Since) }))
+	var demand wire.Demand
+	for _, d := range demands {
+		if days.has(d.Time) {
+			demand = demand.Plus(d)
+		}
+	}
+	if n := demand.Samples; n > 0 {
+		g.Pending = &pending{n, wire.Size{Memory: demand.Sum.Memory / wire.MiB(n), VCores: demand.Sum.VCores / n}, demand.Peak}
+	}
+	return cli.Report(s.Command, s.JSON, g, g.describe)
+}
+
+// readTotals returns the ledgers of a period, with what the nodes have reported since the last posting.
+func readTotals(ctx context.Context, s *session.Session, days period, now time.Time) (rows wire.Rows, demands []wire.Demand, _ error) {
+	for _, month := range days.months() {
+		ledger, err := s.Control.Ledger(ctx, month)
+		if err != nil {
+			return nil, nil, err
+		}
+		rows, demands = append(rows, ledger.Rows...), append(demands, ledger.Demand...)
+	}
+	members, err := s.Control.Members(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	recent, err := s.Control.Totals(ctx, members, now)
+	return rows.With(recent), demands, err
+}
+
+func (g gains) describe(w io.Writer) {
+	if len(g.Classes) == 0 {
+		fmt.Fprintf(w, "cluster %s has no totals from %s to %s; an agent sends its own about once each agent.resync\n", g.Cluster, g.From, g.To)
+		return
+	}
+	fmt.Fprintf(w, "cluster %s, %s to %s (UTC). Amounts are means over time, of all nodes together.\n\n", g.Cluster, g.From, g.To)
+	// Each class is a column, and the total follows the active ones.
+	columns, names := g.Classes, []string{}
+	for _, f := range columns {
+		if name := cli.Plain(cmp.Or(f.Class, "(no class)")); f.WouldBe {
+			names = append(names, name+" (would-be)")
+		} else {
+			names = append(names, name)
+		}
+	}
+	active := len(slices.DeleteFunc(slices.Clone(columns), func(f policy.Figures) bool { return f.WouldBe }))
+	if active > 0 {
+		columns, names = slices.Insert(slices.Clone(columns), active, g.Total), slices.Insert(names, active, "total")
+	}
+	for _, name := range names {
+		fmt.Fprintf(w, "\t%s", name)
+	}
+	for _, line := range lines() {
+		fmt.Fprintf(w, "\n%s", line.name)
+		for _, f := range columns {
+			fmt.Fprintf(w, "\t%s", line.value(f))
+		}
+	}
+
+	if p := g.Pending; p != nil {
+		fmt.Fprintf(w, "\n\npending demand: %v on average, at most %v, in %d samples\n", p.Mean, p.Peak, p.Samples)
+	} else {
+		fmt.Fprint(w, "\n\npending demand: not sampled\n")
+	}
+	if active < len(g.Classes) {
+		fmt.Fprintln(w, "would-be: shadow nodes. Their gains and evictions are estimates, and no part of the total.")
+	}
+}
+
+type line struct {
+	name  string
+	value func(policy.Figures) string
+}
+
+func lines() []line {
+	amount := func(a wire.Amount) string {
+		return fmt.Sprintf("%.1f GiB, %.1f vcores", a.Memory/float64(wire.GiB), a.VCores)
+	}
+	rise := func(u policy.Utilization) string {
+		return fmt.Sprintf("%.1f%% (%+.1f points)", 100*u.Measured, math.Round(1000*u.Rise)/10+0)
+	}
+	return []line{
+		{"nodes", func(f policy.Figures) string { return fmt.Sprintf("%.1f (%.1f node-hours)", f.Nodes, f.NodeHours) }},
+		{"baseline", func(f policy.Figures) string { return amount(f.Baseline) }},
+		{"added: advertised", func(f policy.Figures) string { return amount(f.Added.Advertised) }},
+		{"added: allocated", func(f policy.Figures) string { return amount(f.Added.Allocated) }},
+		{"added: used", func(f policy.Figures) string { return amount(f.Added.Used) }},
+		{"equivalent nodes", func(f policy.Figures) string { return fmt.Sprintf("%.1f", f.EquivalentNodes) }},
+		{"memory utilisation", func(f policy.Figures) string { return rise(f.Memory) }},
+		{"CPU utilisation", func(f policy.Figures) string { return rise(f.CPU) }},
+		{"eviction rate", func(f policy.Figures) string {
+			return fmt.Sprintf("%.2f%% (%d of %d)", 100*f.EvictionRate, f.Evictions, f.Containers)
+		}},
+		{"kernel OOM kills", func(f policy.Figures) string { return fmt.Sprint(f.KernelKills) }},
+	}
+}

@@ -1,0 +1,89 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+// vitalsTimeout is short, since all else can be told without a worker.
+const vitalsTimeout = 5 * time.Second
+
+type status struct {
+	Cluster string `json:"cluster"`
+	wire.Restraint
+	Nodes  int `json:"nodes"`
+	Leased int `json:"leased"`
+	// Closed are the hosts that automatic taints have closed.
+	Closed []string `json:"closed"`
+	// Vitals are those of the last sweep, and left out if no worker answers.
+	Vitals wire.Vitals `json:"vitals,omitzero"`
+}
+
+func showStatus(ctx context.Context, s *session.Session, _ []string) error {
+	restraint, err := s.Control.Restraint(ctx)
+	if err != nil {
+		return err
+	}
+	members, err := s.Control.Members(ctx)
+	if err != nil {
+		return err
+	}
+	st := status{Cluster: s.Config.Cluster, Restraint: restraint, Nodes: len(members), Closed: []string{}}
+	for _, m := range members {
+		if m.Leased {
+			st.Leased++
+		}
+		if m.Closed && policy.Present(m.NodeMemo, time.Now()) {
+			st.Closed = append(st.Closed, m.Host)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, vitalsTimeout)
+	defer cancel()
+	if st.Vitals, err = s.Control.Vitals(ctx); err != nil && !errors.Is(err, control.ErrNotRunning) {
+		s.Command.PrintErrf("warning: %v\n", err)
+	}
+	return cli.Report(s.Command, s.JSON, st, st.describe)
+}
+
+func (st status) describe(w io.Writer) {
+	since := func(p *wire.Pause) string { return p.Since.Format(time.RFC3339) }
+	fmt.Fprintf(w, "cluster\t%s: %d nodes, %d with a lease on extra capacity\n", st.Cluster, st.Nodes, st.Leased)
+	if stop := st.Stop; stop != nil {
+		fmt.Fprintf(w, "emergency stop\ton since %s, by %s: %s\n", since(stop), cli.Plain(cmp.Or(stop.By, "(unnamed)")), cli.Plain(cmp.Or(stop.Reason, "no reason given")))
+	} else {
+		fmt.Fprintln(w, "emergency stop\toff")
+	}
+	if freeze := st.Freeze; freeze != nil {
+		fmt.Fprintf(w, "freeze\ton since %s: %s\n", since(freeze), cli.Plain(freeze.Reason))
+	} else {
+		fmt.Fprintln(w, "freeze\toff")
+	}
+
+	v := st.Vitals
+	fmt.Fprintf(w, "closed by taints\t%d", len(st.Closed))
+	if v.MaxClosed > 0 {
+		fmt.Fprintf(w, " of at most %d", v.MaxClosed)
+	}
+	if n := len(st.Closed); n > 0 {
+		fmt.Fprintf(w, ", such as %s", cli.Plain(strings.Join(st.Closed[:min(n, 5)], ", ")))
+	}
+	if fmt.Fprintln(w); v == (wire.Vitals{}) {
+		return
+	}
+	toll := func(name string, t wire.Toll) {
+		fmt.Fprintf(w, "%s\t%.2f%% of %d running containers, on %d nodes; the limit is %s\n", name, 100*t.Rate, v.Containers, t.Nodes, cli.Limit(t.Limit))
+	}
+	toll("recent evictions", v.Evictions)
+	toll("recent kernel OOM kills", v.OOMs)
+}

@@ -1,0 +1,166 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+const (
+	// stopSettles is how long a worker may still order growth: each reads the stop every two seconds.
+	stopSettles  = 3 * time.Second
+	stopPolling  = time.Second
+	stopProgress = 10 * time.Second
+)
+
+// stopped is the result of `node restore --all`.
+type stopped struct {
+	Cluster string `json:"cluster"`
+	// Via is "workflow" or "direct".
+	Via string `json:"via"`
+	// Held is false if the stop is stored nowhere.
+	Held  bool `json:"held"`
+	Nodes int  `json:"nodes"`
+	// Remaining are the hosts that are not known to be at or under their baseline.
+	Remaining []string `json:"remaining"`
+	Seconds   float64  `json:"seconds"`
+}
+
+// stopFleet is the emergency stop.
+func stopFleet(ctx context.Context, s *session.Session, reason string, wait time.Duration, direct bool) error {
+	request, err := session.Request(cmp.Or(reason, "stopped by an operator"))
+	if err != nil {
+		return err
+	}
+	ctx, span := s.Tracer.Start(ctx, "node restore --all")
+	defer span.End()
+	began, result := time.Now(), stopped{Cluster: s.Config.Cluster, Via: "workflow", Remaining: []string{}}
+	if !direct {
+		if _, err = s.Control.SteerFleet(ctx, wire.UpdateStop, request); s.Command.Context().Err() != nil {
+			return err
+		} else if err != nil {
+			s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
+		}
+	}
+
+	// The workflow may have used up the time.
+	ctx = trace.ContextWithSpan(s.Command.Context(), span)
+	if result.Held = !direct && err == nil; result.Held {
+		s.Command.PrintErrln("the emergency stop is on; waiting for the nodes")
+		err = result.await(ctx, s, wait)
+	} else {
+		signalling, cancel := context.WithTimeout(ctx, signalTimeout)
+		defer cancel()
+		result.Via, result.Held = "direct", s.Control.LeaveStop(signalling, request) == nil
+		err = result.lowerAll(ctx, s, request)
+	}
+	if err == nil {
+		result.Seconds = time.Since(began).Round(100 * time.Millisecond).Seconds()
+		err = cli.Report(s.Command, s.JSON, result, result.describe)
+	}
+	return result.failure(err)
+}
+
+// failure adds to an error what is left to do.
+func (r stopped) failure(err error) error {
+	if n := len(r.Remaining); err == nil && n > 0 {
+		err = fmt.Errorf("%d of %d nodes may still be over their baseline, such as %s", n, r.Nodes, cli.Plain(strings.Join(r.Remaining[:min(n, 5)], ", ")))
+	}
+	switch {
+	case !r.Held:
+		return errors.Join(err, errors.New("the stop is stored nowhere, so nodes may grow again; run this again once Temporal is back"))
+	case err != nil:
+		return fmt.Errorf("%w; the stop is stored, and workers keep trying", err)
+	}
+	return nil
+}
+
+func (r stopped) describe(w io.Writer) {
+	fmt.Fprintf(w, "%d of %d nodes are at or under their baseline, after %.1f s\n", r.Nodes-len(r.Remaining), r.Nodes, r.Seconds)
+	if r.Held {
+		fmt.Fprintln(w, "none grows until `headroom node resume --all`")
+	}
+}
+
+// await follows the nodes until none has extra capacity, or the time is up.
+func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
+	redis, err := cache.Open(s.Config.RedisURL)
+	if err != nil {
+		return err
+	}
+	defer redis.Close()
+	began, told := time.Now(), time.Now()
+	for pause := min(wait, stopSettles); ; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+		asked := time.Now()
+		err := r.count(ctx, s, redis)
+		if err == nil && len(r.Remaining) == 0 || time.Since(began) >= wait {
+			return err
+		}
+		if err == nil && time.Since(told) >= stopProgress {
+			s.Command.PrintErrf("%d of %d nodes to go\n", len(r.Remaining), r.Nodes)
+			told = time.Now()
+		}
+		// To list a large fleet is work for Temporal, which has the stop to see to.
+		pause = min(max(stopPolling, 3*time.Since(asked)), wait-time.Since(began))
+	}
+}
+
+func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	members, err := s.Control.Members(ctx)
+	if err != nil {
+		return err
+	}
+	views, _ := redis.Views(ctx, nodesOf(members)) // without them, the workflows' word counts
+	r.Nodes, r.Remaining = len(members), r.Remaining[:0]
+	for _, m := range members {
+		if view, alive := views[m.Node]; alive && hasExtra(m, view) || !alive && m.Leased {
+			r.Remaining = append(r.Remaining, m.Host)
+		}
+	}
+	return nil
+}
+
+// hasExtra takes an agent's word over its workflow's only once it has heard of the stop.
+func hasExtra(m control.Member, view cache.View) bool {
+	over := view.Reading.Capacity.Exceeds(view.Reading.Baseline)
+	return over && (m.Leased || view.Mode == wire.Active) || m.Leased && !view.Reading.Stopped
+}
+
+// resumeFleet lifts the emergency stop.
+func resumeFleet(ctx context.Context, s *session.Session, reason string) error {
+	request, err := session.Request(reason)
+	if err != nil {
+		return err
+	}
+	ctx, span := s.Tracer.Start(ctx, "node resume --all")
+	defer span.End()
+	restraint, err := s.Control.SteerFleet(ctx, wire.UpdateResume, request)
+	if err != nil {
+		return err
+	}
+	return cli.Report(s.Command, s.JSON, restraint, func(w io.Writer) {
+		fmt.Fprintf(w, "cluster %s has no emergency stop; a node that was paused or restored by name stays so\n", s.Config.Cluster)
+		if freeze := restraint.Freeze; freeze != nil {
+			fmt.Fprintf(w, "growth is still frozen: %s\n", cli.Plain(freeze.Reason))
+		}
+	})
+}
