@@ -76,3 +76,23 @@ func TestDemo(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutJavaTheDemoSimulates(t *testing.T) {
+	t.Parallel()
+	ports := stack.Must(process.FreePorts(3))(t)
+	o := stack.Run(t, []string{"PATH=", "JAVA_HOME="}, "", stack.Binary(t, "temporal-dev"), "--demo", "--json", "--for", "15s", "--data", t.TempDir(),
+		"--port", fmt.Sprint(ports[0]), "--ui-port", fmt.Sprint(ports[1]), "--redis-port", fmt.Sprint(ports[2]))
+	if o.Status != 0 || !strings.Contains(o.Stderr, "falls back to --simulate 10") {
+		t.Fatalf("got %+v", o)
+	}
+	r := stack.Decode[struct {
+		Simulated bool
+		Nodes     int
+		Baseline  float64 `json:"baseline_mb"`
+		Peak      float64 `json:"peak_capacity_mb"`
+		Final     float64 `json:"final_capacity_mb"`
+	}](t, o.Stdout)
+	if !r.Simulated || r.Nodes != 10 || r.Peak <= r.Baseline || r.Final > r.Baseline {
+		t.Errorf("got %s", o.Stdout)
+	}
+}

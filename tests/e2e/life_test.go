@@ -130,6 +130,18 @@ func TestLifeOfANode(t *testing.T) {
 		s.Eventually("the node has grown again", s.overcommitted)
 	})
 
+	s.Step(t, "the emergency stop can write to YARN itself, and the report has YARN's demand", func(t *testing.T) {
+		if s.Headroom("node", "restore", "--all", "--direct"); !s.atBaseline() {
+			t.Errorf("YARN has %+v", s.InYARN())
+		}
+		s.Eventually("the agent has heard", func() bool { return s.status().Last.Inputs.Stopped })
+		if pending := stack.Must(s.YARN.ResourceManager.Client().Pending(t.Context()))(t); pending.Memory < 10*request.Memory || pending.VCores < 10 {
+			t.Errorf("%v are pending", pending)
+		}
+		s.Headroom("node", "resume", "--all")
+		s.Eventually("the node has grown again", func() bool { return s.overcommitted() && s.status().Pause == nil })
+	})
+
 	s.Step(t, "the temporal CLI does what the docs say", func(t *testing.T) { runDocumentedCommands(t, s) })
 
 	s.Step(t, "someone else's size pauses the node", func(t *testing.T) {

@@ -87,18 +87,25 @@ func (s scene) expectNoKills(job *hadoop.Application) {
 func (s scene) replayAll(name string) (nodeRuns int) {
 	s.TB.Helper()
 	nodes := s.Histories(stack.Node.WorkflowID())
-	for kind, runs := range map[string][]*historypb.History{
+	replay(s.TB, name, map[string]histories{
 		"node": nodes, "fleet": s.Histories(wire.FleetWorkflowID(stack.Node.Cluster)),
 		"eviction": s.HistoriesOfType(wire.EvictionWorkflow), "app": s.HistoriesOfType(wire.AppWorkflow),
-	} {
+	})
+	return len(nodes)
+}
+
+type histories = []*historypb.History
+
+func replay(tb testing.TB, name string, byKind map[string]histories) {
+	tb.Helper()
+	for kind, runs := range byKind {
 		for i, history := range runs {
-			stack.Check(s.TB, stack.Replay(history, workflows.Register))
+			stack.Check(tb, stack.Replay(history, workflows.Register))
 			if *record != "" {
 				dir := filepath.Join("..", "replay", "testdata", *record)
-				stack.Check(s.TB, os.MkdirAll(dir, 0o755))
-				stack.SaveHistory(s.TB, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.json.gz", name, kind, i+1)), history)
+				stack.Check(tb, os.MkdirAll(dir, 0o755))
+				stack.SaveHistory(tb, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.json.gz", name, kind, i+1)), history)
 			}
 		}
 	}
-	return len(nodes)
 }

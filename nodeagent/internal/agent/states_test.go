@@ -19,6 +19,9 @@ var states = map[string]func(*rig){
 	"draining":       func(r *rig) { r.workflow.Taints = []wire.Taint{{Key: wire.NeedToStopTaint, Manual: true}} },
 
 	"switched to no-kill": (*rig).switchOff,
+
+	"under the emergency stop": func(r *rig) { r.restraint.Stop, r.capacity = &wire.Pause{}, baseline },
+	"under a freeze":           func(r *rig) { r.restraint.Freeze = &wire.Pause{} },
 }
 
 // observe returns a row of the table, from what the agent does.
