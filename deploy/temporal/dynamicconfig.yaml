@@ -23,3 +23,12 @@ matching.numTaskqueueReadPartitions:
   - value: 1
 matching.numTaskqueueWritePartitions:
   - value: 1
+
+# What each queue does while it is idle, of which there are two for each node. Headroom's queues
+# have no backlog, priorities or versions. On a shared server, constrain these too.
+matching.updateAckInterval:
+  - value: 10m
+matching.ephemeralDataUpdateInterval:
+  - value: 0s
+matching.backlogMetricsEmitInterval:
+  - value: 0s

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Ids end up in the paths of files and of requests, so nothing but these forms is accepted.
@@ -37,9 +38,14 @@ func (id containerID) appAttempt() string {
 }
 
 // AttemptOf returns which attempt of its application a container was granted to, counting from 1.
+// It is asked of every container at each sample, so it reads only that part of the id.
 func AttemptOf(containerID string) (attempt int, ok bool) {
-	id, ok := parseContainerID(containerID)
-	return id.attempt, ok
+	rest := containerID[:max(0, strings.LastIndexByte(containerID, '_'))]
+	attempt, err := strconv.Atoi(rest[strings.LastIndexByte(rest, '_')+1:])
+	if err != nil || !strings.HasPrefix(rest, "container_") {
+		return 0, false
+	}
+	return attempt, true
 }
 
 // ApplicationOf returns the application that an id names: its own, or that of one of its containers.

@@ -77,6 +77,8 @@ func BenchmarkFleet(b *testing.B) {
 }
 
 func startFleet(b *testing.B, nodes int) *stack.Stack {
+	// Two cores have to do for a whole fleet and its servers, and there is memory to spare.
+	b.Setenv("GOGC", "300")
 	s := stack.StartSimulated(b, stack.Simulated{Nodes: nodes, Grown: true, Options: stack.Options{Config: "policy: {mode: active}\n"}})
 	s.Worker.Start()
 	s.Agent.Start()

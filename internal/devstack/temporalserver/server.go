@@ -1,5 +1,5 @@
 // Package temporalserver embeds a real Temporal server and its web UI, on loopback and
-// one SQLite file. It is the only package that imports them, and `headroom` does not link it.
+// SQLite. It is the only package that imports them, and `headroom` does not link it.
 package temporalserver
 
 import (
@@ -27,14 +27,16 @@ import (
 const (
 	loopback    = "127.0.0.1"
 	clusterName = "active"
-	store       = "sqlite"
+	// Each store has a file of its own. A file has one connection, and to list a fleet would hold up every workflow.
+	defaultStore    = "temporal"
+	visibilityStore = "visibility"
 	// Namespace is the one namespace that the server has.
 	Namespace = "default"
 )
 
 // Options describe a server.
 type Options struct {
-	Dir  string // for temporal.db and temporal.log
+	Dir  string // for the databases and temporal.log
 	Port int    // must be free: the server ends the process if it is not
 	// HistoryLimit, if set, is the number of events at which a workflow is told to continue as new.
 	HistoryLimit int
@@ -64,15 +66,19 @@ func Start(o Options) (*Server, error) {
 		// Static membership needs no gossip ports, and no wait for a crashed server's members to expire.
 		hosts[name] = static.SingleLocalHost(address(port))
 	}
-	database, err := openDatabase(filepath.Join(o.Dir, "temporal.db"))
-	if err != nil {
-		return nil, err
+	stores := map[string]config.DataStore{}
+	for _, name := range []string{defaultStore, visibilityStore} {
+		database, err := openDatabase(filepath.Join(o.Dir, name+".db"))
+		if err != nil {
+			return nil, err
+		}
+		stores[name] = config.DataStore{SQL: database}
 	}
 
 	s := &Server{Address: address(o.Port)}
 	logFile := filepath.Join(o.Dir, "temporal.log")
 	s.server, err = temporal.NewServer(
-		temporal.WithConfig(serverConfig(s.Address, database, services)),
+		temporal.WithConfig(serverConfig(s.Address, stores, services)),
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
@@ -106,6 +112,7 @@ func openDatabase(path string) (*config.SQL, error) {
 	}
 	database := sqlConfig(path)
 	database.ConnectAttributes["journal_mode"], database.ConnectAttributes["synchronous"] = "wal", "normal"
+	database.ConnectAttributes["cache_size"] = "-131072" // up to 128 MiB
 	return database, nil
 }
 
@@ -129,13 +136,12 @@ func createDatabase(path string) error {
 	return os.Rename(database.DatabaseName, path)
 }
 
-func serverConfig(frontend string, database *config.SQL, services map[string]config.Service) *config.Config {
+func serverConfig(frontend string, stores map[string]config.DataStore, services map[string]config.Service) *config.Config {
 	c := &config.Config{
 		Services:     services,
 		PublicClient: config.PublicClient{HostPort: frontend},
 		Persistence: config.Persistence{
-			DefaultStore: store, VisibilityStore: store, NumHistoryShards: 1,
-			DataStores: map[string]config.DataStore{store: {SQL: database}},
+			DefaultStore: defaultStore, VisibilityStore: visibilityStore, NumHistoryShards: 1, DataStores: stores,
 		},
 		ClusterMetadata: &cluster.Config{
 			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,

@@ -35,6 +35,15 @@ func (a *Agent) renew(ctx context.Context) error {
 	return err
 }
 
+// renewalBackoff is the longest wait between failing renewals. Once the lease is lost there is
+// no hurry, and a fleet that went on pressing would keep an overloaded Temporal down.
+func (a *Agent) renewalBackoff() time.Duration {
+	if a.lapsed() == nil {
+		return maxUrgentBackoff
+	}
+	return max(maxUrgentBackoff, a.config.Load().Agent.Lease/renewalsPerLease)
+}
+
 // lapsed fails if the control plane has been silent for longer than the lease.
 func (a *Agent) lapsed() error {
 	lease, renewed := a.config.Load().Agent.Lease, a.checkpointed().RenewedAt

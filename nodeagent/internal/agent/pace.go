@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	renewalsPerLease = 3
+	// Renewals are most of what a fleet asks of Temporal. Half a lease leaves time for several more tries.
+	renewalsPerLease = 2
 	// resourceManagerInterval is the pace of reading a node about which nothing is in doubt.
 	// The NodeManager is told of every resize, so it is watched instead.
 	resourceManagerInterval = time.Minute

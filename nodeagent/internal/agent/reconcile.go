@@ -23,7 +23,7 @@ func (a *Agent) reconcile(ctx context.Context) error {
 		if err == nil && (nudged || p.renewing.wait > 0) {
 			p.reporting = backoff{} // whatever failed may work now
 		}
-		p.renewing.after(now, err, maxUrgentBackoff)
+		p.renewing.after(a.Now(), err, a.renewalBackoff())
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -41,6 +41,7 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 		return
 	}
 	a.rouse()
+	poke(a.listed.applications)
 	now := a.assess()
 	a.troubles.note("read the NodeManager", now.NodeManagerErr)
 	a.troubles.note("measure every container", now.ContainersErr)
@@ -59,6 +60,7 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 
 // learnApplications has its own loop, so that a slow ResourceManager delays no sample.
 func (a *Agent) learnApplications(ctx context.Context) {
+	defer poke(a.listed.jobs) // an application's name is its job's
 	if err := a.Observer.LearnApplications(ctx, observe.Forever); !errors.Is(err, observe.ErrNotDue) && ctx.Err() == nil {
 		a.troubles.note("read every application, so some count as protected", err)
 	}

@@ -9,12 +9,15 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// nodeSample is what the window needs of a reading.
 type nodeSample struct {
-	host.Reading
-	at time.Time
+	at      time.Time
+	used    wire.MiB
+	cpuTime time.Duration
 }
 
 type nodeSide struct {
+	last    host.Reading
 	samples []nodeSample // the window, oldest first
 	err     error
 }
@@ -39,7 +42,7 @@ func (o *Observer) SampleNode() {
 	for expired+1 < len(samples) && now.Sub(samples[expired+1].at) >= o.Window {
 		expired++
 	}
-	o.node.samples = append(slices.Delete(samples, 0, expired), nodeSample{reading, now})
+	o.node.last, o.node.samples = reading, append(slices.Delete(samples, 0, expired), nodeSample{now, reading.Used, reading.CPUTime})
 }
 
 func (o *Observer) describeNode(v *View) {
@@ -47,19 +50,19 @@ func (o *Observer) describeNode(v *View) {
 	if v.HostErr = o.node.err; len(samples) == 0 {
 		return
 	}
-	first, last := samples[0], samples[len(samples)-1]
+	first, last, at := samples[0], o.node.last, samples[len(samples)-1].at
 	s := &v.Snapshot
 	s.Physical = o.Physical.Or(wire.Size{Memory: last.Memory, VCores: max(1, int(last.CPUs))})
-	if v.HostErr = staleness(o.node.err, last.at, v.Time, nodeStale); v.HostErr != nil {
+	if v.HostErr = staleness(o.node.err, at, v.Time, nodeStale); v.HostErr != nil {
 		return
 	}
 
 	s.NodeUsage.Memory, s.Load, s.Stalls = new(last.Used), last.Load, last.Stalls
 	if len(samples) > 1 {
-		s.NodeUsage.VCores = new(cores(last.CPUTime-first.CPUTime, last.at.Sub(first.at)))
+		s.NodeUsage.VCores = new(cores(last.CPUTime-first.cpuTime, at.Sub(first.at)))
 	}
 	for _, sample := range samples {
-		s.Peak = max(s.Peak, sample.Used)
+		s.Peak = max(s.Peak, sample.used)
 	}
 	if !o.SharedPageCache {
 		s.Dirty = last.Dirty
