@@ -28,6 +28,7 @@ func TestMeasure(t *testing.T) {
 		{"what is not handed out is only advertised", sized(120_000, 70_000), wire.Active, 40_000, 0, 0},
 		{"a fifth of the work is over the baseline, and so a fifth of the usage", sized(120_000, 100_000), wire.Active, 40_000, 20_000, 7000},
 		{"a full node under its baseline has turned work away", sized(40_000, 40_000), wire.Active, -40_000, -40_000, -35_000},
+		{"which could have used only what is idle", sized(8000, 8000), wire.Active, -72_000, -72_000, -60_000},
 		{"a shadow node would run more of the same until it used 70%", full(), wire.Shadow, 68_571, 68_571, 30_000},
 		{"unless it is not full", sized(80_000, 30_000), wire.Shadow, 0, 0, 0},
 	} {

@@ -29,7 +29,10 @@ func Measure(r wire.Reading, mode wire.Mode, rules wire.Rules) (wire.Sums, bool)
 		share = wouldBeShare(binding, memory, cpu, rules)
 		sums.Added.Advertised = wire.Amount{Memory: memory.needs(share), VCores: cpu.needs(share)}
 	}
-	sums.Added.Allocated, sums.Added.Used = sums.Allocated.Times(share), r.YARNUsage.Amount().Times(share)
+	// What was turned away could have used no more than was idle.
+	used, idle := r.YARNUsage.Amount().Times(share), sums.Physical.Minus(sums.Used)
+	sums.Added.Allocated = sums.Allocated.Times(share)
+	sums.Added.Used = wire.Amount{Memory: max(used.Memory, min(0, -idle.Memory)), VCores: max(used.VCores, min(0, -idle.VCores))}
 	return sums, true
 }
 

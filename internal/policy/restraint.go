@@ -41,8 +41,9 @@ func restraints(c wire.Conditions) (reasons []string) {
 const (
 	// killMemory is the time in which a kill fades to 1/e.
 	killMemory = 10 * time.Minute
-	// presence is longer than any resync.
-	presence = 25 * time.Hour
+	// A node is gone once it has missed this many resyncs, and then has had time to restart.
+	missedResyncs = 3
+	restartTime   = 5 * time.Minute
 	// A freeze takes kills on this many nodes. Fewer are for taints to deal with.
 	minFreezeNodes = 3
 )
@@ -54,7 +55,10 @@ func Fade(elapsed time.Duration) float64 {
 
 // Present reports whether a node still counts as part of its fleet.
 func Present(m wire.NodeMemo, now time.Time) bool {
-	return m.Account == nil || now.Sub(m.Account.Time) < presence
+	if m.Account == nil {
+		return m.Closed || m.Leased // its first account is still to come
+	}
+	return now.Sub(m.Account.Time) < missedResyncs*m.Account.Resync.Std()+restartTime
 }
 
 // Examine takes a fleet's vitals.

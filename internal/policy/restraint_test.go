@@ -26,6 +26,10 @@ func TestAFleetsRestraint(t *testing.T) {
 	drained := func(_ *wire.Report, s *wire.NodeState) {
 		s.Taints = []wire.Taint{{Key: wire.NeedToStopTaint, Manual: true}}
 	}
+	lowered := func(r *wire.Report, _ *wire.NodeState) {
+		r.Reading.Capacity, r.Reading.Allocated.Memory = baseline, baseline.Memory
+	}
+	lifted := wire.Restraint{ResumedAt: today}
 	type changes []func(*wire.Report, *wire.NodeState)
 	type outcome struct {
 		to                    wire.MiB
@@ -42,8 +46,11 @@ func TestAFleetsRestraint(t *testing.T) {
 		{"and reopens one that was closed", stop, changes{at(floor), sick}, outcome{to: baseline.Memory}},
 		{"but not one that is drained", stop, changes{at(floor), drained}, outcome{to: floor.Memory}},
 		{"nor one whose usage is unknown", stop, changes{at(floor), func(r *wire.Report, _ *wire.NodeState) { r.Reading.NodeUsage = wire.Usage{} }}, outcome{to: floor.Memory}},
+		{"nor one that is short of memory", stop, changes{at(floor), pressed}, outcome{to: floor.Memory}},
 		{"under a stop nothing is evicted", stop, changes{pressed}, outcome{to: baseline.Memory}},
-		{"a stop's direct write is nobody's meddling", stop, changes{func(r *wire.Report, _ *wire.NodeState) { r.Reading.Capacity = baseline }}, outcome{to: baseline.Memory}},
+		{"a stop's direct write is nobody's meddling", stop, changes{lowered}, outcome{to: baseline.Memory}},
+		{"nor is it once the stop is lifted", lifted, changes{lowered}, outcome{to: 110_000}},
+		{"without a stop it pauses the node", wire.Restraint{}, changes{lowered}, outcome{to: baseline.Memory, pause: true}},
 		{"a freeze keeps the size", freeze, nil, outcome{to: grown.Memory}},
 		{"lets a closed node back up to its baseline", freeze, changes{at(size(60_000, 100))}, outcome{to: baseline.Memory}},
 		{"and lets pressure shrink and evict", freeze, changes{pressed}, outcome{to: 75_000, evicts: true}},
@@ -70,6 +77,28 @@ func TestAFleetsRestraint(t *testing.T) {
 	}
 }
 
+func TestLiftingTheStopResumesOnlyTheNodesThatItMayHaveLowered(t *testing.T) {
+	report := wire.Report{TakenAt: today, Reading: full(), Mode: wire.Active, Rules: rules()}
+	state := wire.NodeState{NodeStatus: wire.NodeStatus{Intended: size(85_000, 100)}}
+	lowered := policy.Rule(wire.Case{Report: report, State: state}).Pause
+	for _, c := range []struct {
+		name    string
+		pause   *wire.Pause
+		resumed time.Time
+		want    bool
+	}{
+		{"lowered before", lowered, today.Add(time.Minute), true},
+		{"lowered since", lowered, today.Add(-time.Minute), false},
+		{"paused by name", &wire.Pause{Since: today}, today.Add(time.Minute), false},
+	} {
+		state.Pause = c.pause
+		r := policy.Rule(wire.Case{Report: report, State: state, Restraint: wire.Restraint{ResumedAt: c.resumed}})
+		if r.Resume != c.want || (r.Event.Action == wire.ActionResume) != c.want {
+			t.Errorf("%s: got %+v", c.name, r.Event)
+		}
+	}
+}
+
 func TestAFreeze(t *testing.T) {
 	limits := wire.FleetLimits{MaxClosed: 0.29, MaxEvictionRate: 0.05, MaxOOMRate: 0.01}
 	// night is 100 nodes of 10 containers each, of which some have just had kills.
@@ -80,7 +109,7 @@ func TestAFreeze(t *testing.T) {
 			if i < hit {
 				account = a
 			}
-			account.Time, account.Containers = today, 10
+			account.Time, account.Containers, account.Resync = today, 10, wire.Duration(10*time.Minute)
 			nodes[i].Account = &account
 		}
 		return nodes
@@ -106,7 +135,7 @@ func TestAFreeze(t *testing.T) {
 			t.Errorf("%s: got %q from %+v", c.name, got, v)
 		}
 	}
-	if v := policy.Examine(night(0, wire.Account{}), limits, today.Add(48*time.Hour)); v.Present != 0 || v.MaxClosed != 1 {
-		t.Errorf("nodes that are long gone come to %+v", v)
+	if v := policy.Examine(night(0, wire.Account{}), limits, today.Add(time.Hour)); v.Present+v.Containers != 0 || v.MaxClosed != 1 {
+		t.Errorf("nodes that are gone come to %+v", v)
 	}
 }

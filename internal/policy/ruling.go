@@ -26,16 +26,18 @@ func Rule(c wire.Case) wire.Ruling {
 		ruling.Leased = report.Leased || (active || state.Leased) && capacity.Exceeds(report.Reading.Baseline)
 	}
 
+	// An emergency stop that finds no worker writes to YARN itself.
+	lowered, stop := capacity == state.Intended.Min(report.Reading.Baseline), c.Restraint
 	switch {
 	case state.Pause != nil:
+		ruling.Resume = state.Pause.Lowered && stop.ResumedAt.After(state.Pause.Since)
 	case report.Hold != nil && report.Hold.Since.After(state.ResumedAt):
 		ruling.Pause = report.Hold
-	case c.Restraint.Stop != nil && capacity == state.Intended.Min(report.Reading.Baseline):
-		// An emergency stop that finds no worker writes to YARN itself.
+	case lowered && (stop.Stop != nil || stop.ResumedAt.After(state.ReportedAt)):
 	case drift == wire.ForeignResize && active:
 		// Whoever it was had a reason. Do not fight them.
 		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, capacity)
-		ruling.Pause = &wire.Pause{Since: report.TakenAt, Request: wire.Request{Reason: reason}}
+		ruling.Pause = &wire.Pause{Since: report.TakenAt, Request: wire.Request{Reason: reason}, Lowered: lowered}
 	}
 
 	why.Inputs.Paused = state.Pause != nil || ruling.Pause != nil
@@ -69,6 +71,9 @@ func Rule(c wire.Case) wire.Ruling {
 	case why.Decision.Capacity != capacity:
 		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
 		ruling.Event.Result, ruling.Order = wire.Shadowed, active
+	}
+	if ruling.Resume && ruling.Event.Action == wire.ActionKeep {
+		ruling.Event.Action, ruling.Event.Reason = wire.ActionResume, "the emergency stop has been lifted"
 	}
 	if pause := ruling.Pause; pause != nil {
 		ruling.Event.Reason, ruling.Event.By = "paused: "+pause.Reason+"; "+ruling.Event.Reason, pause.By

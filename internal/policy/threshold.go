@@ -23,7 +23,7 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	d.Reasons = restraints(r.Conditions)
 	memory, cpu := resources(r, rules)
 	if r.Stopped && len(r.Taints) == 0 {
-		return d.stop(!r.Paused && !memory.unknown() && !cpu.unknown())
+		return d.stop(!r.Paused && !memory.unknown() && !cpu.unknown() && memory.distance(memory.rules.Dropoff) >= 0)
 	}
 	if rules.Sizing == wire.ByForecast {
 		memory = d.foresee(memory)

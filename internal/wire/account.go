@@ -9,6 +9,8 @@ import (
 type Account struct {
 	Time    time.Time `json:"time"`
 	Tallies []Tally   `json:"tallies,omitempty"`
+	// Resync is about how often the agent sends it.
+	Resync Duration `json:"resync,omitempty"`
 
 	// The node at that time.
 	Mode         Mode `json:"mode"`

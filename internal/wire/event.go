@@ -99,4 +99,7 @@ const MaxRequestBytes = 1024
 type Pause struct {
 	Request
 	Since time.Time `json:"since"`
+	// Lowered is true if someone took the node to its baseline behind Headroom's back. That is
+	// what an emergency stop does without Temporal, so lifting the stop lifts this pause too.
+	Lowered bool `json:"lowered,omitempty"`
 }

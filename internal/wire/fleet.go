@@ -7,7 +7,7 @@ type FleetState struct {
 	Version int          `json:"version,omitempty"`
 	Cluster string       `json:"cluster"`
 	Policy  *FleetPolicy `json:"policy,omitempty"`
-	// Cursor is the last host that was probed, so that every suspect gets its turn.
+	// Cursor is the last host that was probed or halted, so that every suspect gets its turn.
 	Cursor string `json:"cursor,omitempty"`
 	// Kills are the applications that nodes were allowed to kill in the last hour.
 	Kills []Kill `json:"kills,omitempty"`

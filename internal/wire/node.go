@@ -21,10 +21,8 @@ type NodeState struct {
 	ResumedAt   time.Time    `json:"resumed_at,omitzero"`
 	UntaintedAt time.Time    `json:"untainted_at,omitzero"`
 	ProbedAt    time.Time    `json:"probed_at,omitzero"`
-	// AbsentSince is when a restore first found that YARN no longer has the node.
-	AbsentSince time.Time `json:"absent_since,omitzero"`
-	History     []Event   `json:"history,omitempty"`
-	Account     *Account  `json:"account,omitempty"`
+	History     []Event      `json:"history,omitempty"`
+	Account     *Account     `json:"account,omitempty"`
 }
 
 // NodeStatus is what operators see of a node.
@@ -44,6 +42,8 @@ type NodeStatus struct {
 	Closed bool `json:"closed,omitempty"`
 	// Evicting is the shortage that a running eviction is for.
 	Evicting Shortage `json:"evicting,omitempty"`
+	// AbsentSince is when a restore first found that YARN no longer has the node.
+	AbsentSince time.Time `json:"absent_since,omitzero"`
 	// SilentSince is when the agent first failed to answer a probe.
 	SilentSince    time.Time `json:"silent_since,omitzero"`
 	PolicyRevision int       `json:"policy_revision,omitempty"`

@@ -129,6 +129,8 @@ type Ruling struct {
 	Leased bool   `json:"leased,omitempty"`
 	Pause  *Pause `json:"pause,omitempty"` // a new pause
 	Order  bool   `json:"order,omitempty"` // carry out the decision
+	// Resume lifts the pause that the ruling was made under.
+	Resume bool `json:"resume,omitempty"`
 	// Evict starts an eviction for a shortage.
 	Evict Shortage `json:"evict,omitempty"`
 	// Taints are added, and Untaint names those to remove.

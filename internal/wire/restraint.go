@@ -12,6 +12,9 @@ type Restraint struct {
 	// Full is true while automatic taints have closed as many nodes as they may.
 	Full bool `json:"full,omitempty"`
 
+	// ResumedAt is when an operator last lifted the stop, whether or not it had been stored.
+	ResumedAt time.Time `json:"resumed_at,omitzero"`
+
 	// Nodes is the fleet's size at the last change, by which agents spread out their answers to it.
 	Nodes     int       `json:"nodes,omitempty"`
 	ChangedAt time.Time `json:"changed_at,omitzero"`
@@ -34,7 +37,7 @@ type Closure struct {
 
 // Vitals are the state of a fleet, by its nodes' last accounts.
 type Vitals struct {
-	// Present counts the nodes that have reported in the last day, and Closed those that automatic taints have closed.
+	// Present counts the nodes that have reported lately, and Closed those that automatic taints have closed.
 	Present   int `json:"present"`
 	Closed    int `json:"closed"`
 	MaxClosed int `json:"max_closed"`

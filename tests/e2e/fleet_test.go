@@ -157,6 +157,12 @@ func TestGoverningAFleet(t *testing.T) {
 		for _, m := range stack.Must(f.Control.Members(t.Context()))(t) {
 			stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), m.WorkflowID(), "", "retired"))
 		}
+		month := wire.DayOf(time.Now()).Month()
+		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.LedgerID(stack.Node.Cluster, month), "", "by mistake"))
+		stack.Check(t, f.Control.Post(t.Context(), month, wire.Posting{}))
+		if ledger := stack.Must(f.Control.Ledger(t.Context(), month))(t); len(ledger.Rows) == 0 {
+			t.Errorf("a ledger that was terminated has come back as %+v", ledger)
+		}
 		f.Eventually("no node is left", func() bool { return len(f.states()) == 0 })
 		if after := f.report(); after.Total.NodeHours < before.Total.NodeHours || after.Total.Evictions != int64(evictions) || after.Pending == nil || after.Pending.Mean.Memory == 0 {
 			t.Errorf("the report went from %+v to %+v", before, after)

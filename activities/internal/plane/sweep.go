@@ -5,12 +5,10 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
@@ -20,8 +18,6 @@ import (
 const (
 	// sweepBudget is within the activity's timeout. What is left waits for the next sweep.
 	sweepBudget = 20 * time.Second
-	callTimeout = 5 * time.Second
-	concurrency = 16
 	// informsPerSweep spreads a new policy, and the resizes that follow it, over time.
 	informsPerSweep = 500
 	// sweepsPerProbe is how often one node may be probed.
@@ -54,7 +50,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet.Policy) })
 	errands.Go(func() { swept.PostedAt = p.post(ctx, members, fleet.PostedAt, now) })
 	if fleet.Restraint.Stop != nil {
-		p.halt(ctx, &swept, leased, views, fleet.Restraint)
+		p.halt(ctx, &swept, leased, views, fleet)
 	} else {
 		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, fleet.Cursor)
 	}
@@ -65,11 +61,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 
 // probeInTurn has some of the suspects probed, and returns how many, with the host of the last.
 func (p *Plane) probeInTurn(ctx context.Context, suspects []wire.Node, cursor string) (probed int, last string) {
-	turn := inTurn(suspects, cursor, p.settings.Load().ProbesPerSweep)
-	tried, probed := p.each(ctx, "probe", turn, p.probe)
-	if tried > 0 {
-		last = turn[tried-1].Host
-	}
+	tried, probed, last := p.eachInTurn(ctx, "probe", suspects, cursor, p.settings.Load().ProbesPerSweep, p.probe)
 	if len(suspects) > sweepsPerRound*tried {
 		p.Log.Warn("too many suspects to probe in good time; mend Redis, or raise worker.probes_per_sweep", "suspects", len(suspects), "probed", tried)
 	}
@@ -104,12 +96,6 @@ func (p *Plane) signsOfLife(ctx context.Context, nodes []wire.Node) map[wire.Nod
 	return views
 }
 
-// inTurn returns at most limit of the nodes, which are in order of host, starting after the cursor and wrapping round.
-func inTurn(nodes []wire.Node, cursor string, limit int) []wire.Node {
-	next := max(0, slices.IndexFunc(nodes, func(node wire.Node) bool { return node.Host > cursor }))
-	return slices.Concat(nodes[next:], nodes[:next])[:min(len(nodes), limit)]
-}
-
 // probe begins the trace that ends, if the agent is dead, in its node's restore.
 func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 	ctx, span := p.Tracer.Start(ctx, "probe", trace.WithNewRoot(), trace.WithAttributes(
@@ -120,30 +106,4 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 		Timeout: wire.Duration(settings.ProbeTimeout),
 		Spacing: wire.Duration(sweepsPerProbe * settings.SweepInterval),
 	})
-}
-
-// each calls on nodes in order until time runs out. One node's failure is not the sweep's.
-func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call func(context.Context, wire.Node) error) (tried, done int) {
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	var succeeded, failed atomic.Int64
-	for ; tried < len(nodes) && ctx.Err() == nil; tried++ {
-		node := nodes[tried]
-		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, callTimeout)
-			defer cancel()
-			err := call(ctx, node)
-			if err == nil {
-				succeeded.Add(1)
-			} else if !errors.Is(err, control.ErrOutdated) {
-				failed.Add(1)
-				return err
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		p.Log.Warn("cannot "+doing+" some nodes", "failed", failed.Load(), "first_error", err)
-	}
-	return tried, int(succeeded.Load())
 }

@@ -26,8 +26,9 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
-// ControlPlane is the node's workflow.
+// ControlPlane is the node's workflow, and its fleet's.
 type ControlPlane interface {
+	Restraint(ctx context.Context) (wire.Restraint, error)
 	Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error)
 	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error)
 }
@@ -76,6 +77,8 @@ type Agent struct {
 	nudged atomic.Bool
 	// urged has the node closed or disarmed now, if it must be.
 	urged chan struct{}
+	// listed tells those who learn about the containers that there may be new ones.
+	listed struct{ applications, jobs chan struct{} }
 	// sampled takes samples of the containers to the recording.
 	sampled chan observe.View
 	// orders counts those that arrived, each of which gets its audit record.
@@ -120,6 +123,7 @@ func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
 	a.learner, a.sampled = foresight.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
+	a.listed.applications, a.listed.jobs = make(chan struct{}, 1), make(chan struct{}, 1)
 	a.config.Store(&cfg)
 	if err := a.recover(ctx); err != nil {
 		return nil, err
@@ -145,8 +149,8 @@ func (a *Agent) Run(ctx context.Context) error {
 	defer cancel()
 	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
-	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnApplications) })
-	samplers.Go(func() { every(sampling, observe.NodeInterval, a.learnJobs) })
+	samplers.Go(func() { whenever(sampling, a.listed.applications, a.learnApplications) })
+	samplers.Go(func() { whenever(sampling, a.listed.jobs, a.learnJobs) })
 	samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
 	samplers.Go(func() { a.record(sampling) })
 	// A failing disk can block a walk for good, so nothing waits for it.
@@ -167,23 +171,4 @@ func (a *Agent) Run(ctx context.Context) error {
 	}
 }
 
-func every(ctx context.Context, interval time.Duration, do func(context.Context)) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		do(ctx)
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-		}
-	}
-}
-
 func (a *Agent) rouse() { poke(a.wake) }
-
-func poke(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}

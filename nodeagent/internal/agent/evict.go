@@ -39,6 +39,7 @@ func (a *Agent) checkStage(ctx context.Context, order wire.StageOrder) (reading,
 	if a.justPaused(ctx) {
 		return reading{}, errors.New("the node has just been paused")
 	}
+	a.askRestraint(ctx)
 	now := a.read(ctx, order.Progress)
 	if now.plan.Stage == "" || now.plan.Stage != order.Plan.Stage || now.plan.Method != order.Plan.Method {
 		return reading{}, fmt.Errorf("a fresh reading calls for something else: %s", now.plan.Reason)

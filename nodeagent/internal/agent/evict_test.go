@@ -141,6 +141,7 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 		}, "the guard has taken"},
 		{"for a node on hold", func(r *rig, _ *wire.StageOrder) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
 		{"for a node that the workflow has just paused", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
+		{"for a fleet that has just been stopped", func(r *rig, _ *wire.StageOrder) { r.restrain(wire.Restraint{Stop: &wire.Pause{}}) }, "emergency stop"},
 		{"in shadow mode", func(r *rig, _ *wire.StageOrder) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
 		{"with kills switched off", func(r *rig, _ *wire.StageOrder) { r.switchOff() }, "switched off"},
 	} {

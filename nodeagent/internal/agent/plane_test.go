@@ -32,6 +32,12 @@ func (p plane) standing() wire.Standing {
 	return wire.Standing{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At(), Taints: s.Taints, Closed: s.Closed}
 }
 
+func (p plane) Restraint(context.Context) (wire.Restraint, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.restraint, p.planeErr
+}
+
 func (p plane) Renew(context.Context, wire.Node, wire.Renewal) (wire.Standing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -79,7 +79,9 @@ func (a *Agent) report(ctx context.Context) error {
 	}
 	// An account is the larger part of a report, and changes the workflow's memo.
 	if len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
-		report.Account = a.book.Account()
+		if report.Account = a.book.Account(); report.Account != nil {
+			report.Account.Resync = wire.Duration(a.config.Load().Agent.Resync)
+		}
 	}
 	orders := a.orders.Load()
 	sending, cancel := context.WithTimeout(ctx, reportTimeout)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"math/rand/v2"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 // restraintLife is how long a restraint stands unrepeated. The workflow then has to be asked, and knows better.
 const restraintLife = 5 * time.Minute
 
-// hearsay is the fleet's restraint as the agent last heard it, from Redis or in a receipt.
+// hearsay is the fleet's restraint as the agent last heard it, from Redis or Temporal.
 // It can only hold the node back: each worker decides by its own reading.
 type hearsay struct {
 	wire.Restraint
@@ -43,6 +44,15 @@ func (a *Agent) hear(r *wire.Restraint, now assessment) {
 	stirred := (r.Stop == nil) != (old.Stop == nil) || r.Freeze == nil && old.Freeze != nil || !r.Full && old.Full && len(now.Inputs.Waived) > 0
 	if stirred && !old.at.IsZero() && !at.Before(old.calmUntil) {
 		a.heard.calmUntil = at.Add(rand.N(policy.ReportSpread(*r) + 1))
+	}
+}
+
+// askRestraint asks Temporal itself, since word of a stop may still be on its way.
+func (a *Agent) askRestraint(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	if restraint, err := a.Control.Restraint(ctx); err == nil {
+		a.hear(&restraint, a.assess())
 	}
 }
 

@@ -37,6 +37,10 @@ type resize struct {
 	took   time.Duration
 }
 
+func (m *member) Restraint(ctx context.Context) (wire.Restraint, error) {
+	return m.client.Restraint(ctx)
+}
+
 func (m *member) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error) {
 	return m.client.Renew(ctx, node, renewal)
 }

@@ -11,18 +11,9 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
-)
-
-const (
-	// stopSettles is how long a worker may still order growth: each reads the stop every two seconds.
-	stopSettles  = 3 * time.Second
-	stopPolling  = time.Second
-	stopProgress = 10 * time.Second
 )
 
 // stopped is the result of `node restore --all`.
@@ -35,7 +26,9 @@ type stopped struct {
 	Nodes int  `json:"nodes"`
 	// Remaining are the hosts that are not known to be at or under their baseline.
 	Remaining []string `json:"remaining"`
-	Seconds   float64  `json:"seconds"`
+	// Leaving are those that cannot be resized, and on which YARN schedules nothing.
+	Leaving []string `json:"leaving,omitempty"`
+	Seconds float64  `json:"seconds"`
 }
 
 // stopFleet is the emergency stop.
@@ -88,61 +81,16 @@ func (r stopped) failure(err error) error {
 }
 
 func (r stopped) describe(w io.Writer) {
-	fmt.Fprintf(w, "%d of %d nodes are at or under their baseline, after %.1f s\n", r.Nodes-len(r.Remaining), r.Nodes, r.Seconds)
-	if r.Held {
+	fmt.Fprintf(w, "%d of %d nodes are at or under their baseline, after %.1f s\n", r.Nodes-len(r.Remaining)-len(r.Leaving), r.Nodes, r.Seconds)
+	if n := len(r.Leaving); n > 0 {
+		fmt.Fprintf(w, "%d have left YARN or are decommissioning, and take no containers\n", n)
+	}
+	switch {
+	case r.Held && r.Via == "direct":
+		fmt.Fprintln(w, "the stop takes hold when a worker finds it, as `headroom fleet status` will show, and lasts until `headroom node resume --all`")
+	case r.Held:
 		fmt.Fprintln(w, "none grows until `headroom node resume --all`")
 	}
-}
-
-// await follows the nodes until none has extra capacity, or the time is up.
-func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
-	redis, err := cache.Open(s.Config.RedisURL)
-	if err != nil {
-		return err
-	}
-	defer redis.Close()
-	began, told := time.Now(), time.Now()
-	for pause := min(wait, stopSettles); ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-		asked := time.Now()
-		err := r.count(ctx, s, redis)
-		if err == nil && len(r.Remaining) == 0 || time.Since(began) >= wait {
-			return err
-		}
-		if err == nil && time.Since(told) >= stopProgress {
-			s.Command.PrintErrf("%d of %d nodes to go\n", len(r.Remaining), r.Nodes)
-			told = time.Now()
-		}
-		// To list a large fleet is work for Temporal, which has the stop to see to.
-		pause = min(max(stopPolling, 3*time.Since(asked)), wait-time.Since(began))
-	}
-}
-
-func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-	members, err := s.Control.Members(ctx)
-	if err != nil {
-		return err
-	}
-	views, _ := redis.Views(ctx, nodesOf(members)) // without them, the workflows' word counts
-	r.Nodes, r.Remaining = len(members), r.Remaining[:0]
-	for _, m := range members {
-		if view, alive := views[m.Node]; alive && hasExtra(m, view) || !alive && m.Leased {
-			r.Remaining = append(r.Remaining, m.Host)
-		}
-	}
-	return nil
-}
-
-// hasExtra takes an agent's word over its workflow's only once it has heard of the stop.
-func hasExtra(m control.Member, view cache.View) bool {
-	over := view.Reading.Capacity.Exceeds(view.Reading.Baseline)
-	return over && (m.Leased || view.Mode == wire.Active) || m.Leased && !view.Reading.Stopped
 }
 
 // resumeFleet lifts the emergency stop.

@@ -40,13 +40,11 @@ func (f *fleet) setStop(ctx workflow.Context, request wire.Request) {
 	f.note(ctx, wire.ActionStop, request)
 }
 
-// resume lifts the stop, and no node's own pause.
+// resume lifts the stop, even one that went straight to YARN and was never stored. It lifts no operator's pause.
 func (f *fleet) resume(ctx workflow.Context, request wire.Request) (wire.Restraint, error) {
-	if f.Restraint.Stop != nil {
-		f.Restraint.Stop = nil
-		f.announce(ctx)
-		f.note(ctx, wire.ActionResume, request)
-	}
+	f.Restraint.Stop, f.Restraint.ResumedAt = nil, workflow.Now(ctx).UTC()
+	f.announce(ctx)
+	f.note(ctx, wire.ActionResume, request)
 	return f.Restraint, nil
 }
 

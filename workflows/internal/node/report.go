@@ -80,7 +80,7 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 	if ruling.Adopt {
 		n.intend(report.Reading.Capacity)
 	}
-	if ruling.Pause != nil {
+	if ruling.Pause != nil || ruling.Resume {
 		n.Pause = ruling.Pause
 	}
 }

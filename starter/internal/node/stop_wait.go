@@ -1,0 +1,79 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+const (
+	// stopSettles is how long a worker may still order growth: each reads the stop every two seconds.
+	stopSettles  = 3 * time.Second
+	stopPolling  = time.Second
+	stopProgress = 10 * time.Second
+)
+
+// await follows the nodes until none has extra capacity, or the time is up.
+func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
+	redis, err := cache.Open(s.Config.RedisURL)
+	if err != nil {
+		return err
+	}
+	defer redis.Close()
+	began, told := time.Now(), time.Now()
+	for pause := min(wait, stopSettles); ; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+		asked := time.Now()
+		err := r.count(ctx, s, redis)
+		if err == nil && len(r.Remaining) == 0 || time.Since(began) >= wait {
+			return err
+		}
+		if err == nil && time.Since(told) >= stopProgress {
+			s.Command.PrintErrf("%d of %d nodes to go\n", len(r.Remaining), r.Nodes)
+			told = time.Now()
+		}
+		// To list a large fleet is work for Temporal, which has the stop to see to.
+		pause = min(max(stopPolling, 3*time.Since(asked)), wait-time.Since(began))
+	}
+}
+
+func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	members, err := s.Control.Members(ctx)
+	if err != nil {
+		return err
+	}
+	views, _ := redis.Views(ctx, nodesOf(members)) // without them, the workflows' word counts
+	r.Nodes, r.Remaining, r.Leaving = len(members), r.Remaining[:0], nil
+	for _, m := range members {
+		switch view, alive := views[m.Node]; {
+		case alive && !hasExtra(m, view), !alive && !m.Leased:
+		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
+			r.Leaving = append(r.Leaving, m.Host)
+		default:
+			r.Remaining = append(r.Remaining, m.Host)
+		}
+	}
+	return nil
+}
+
+func leaving(ctx context.Context, s *session.Session, node wire.Node) bool {
+	status, err := s.Control.Status(ctx, node)
+	return err == nil && (!status.AbsentSince.IsZero() || status.Last != nil && status.Last.Inputs.State == string(yarn.Decommissioning))
+}
+
+// hasExtra takes an agent's word over its workflow's only once it has heard of the stop.
+func hasExtra(m control.Member, view cache.View) bool {
+	over := view.Reading.Capacity.Exceeds(view.Reading.Baseline)
+	return over && (m.Leased || view.Mode == wire.Active) || m.Leased && !view.Reading.Stopped
+}
