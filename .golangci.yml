@@ -35,7 +35,7 @@ linters:
         policy:
           files: ["${base-path}/internal/policy/**", "!$test"]
           list-mode: strict
-          allow: [cmp$, errors$, fmt$, maps$, math$, math/bits$, path$, slices$, strings$, time$, github.com/headroom-scheduler/headroom/internal/wire]
+          allow: [cmp$, crypto/sha256$, encoding/binary$, errors$, fmt$, maps$, math$, math/bits$, path$, slices$, strings$, time$, gonum.org/v1/gonum/stat/distuv$, github.com/headroom-scheduler/headroom/internal/wire]
         wire:
           files: ["${base-path}/internal/wire/**", "!$test"]
           list-mode: strict

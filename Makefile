@@ -1,4 +1,4 @@
-# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, Python 3 with pip, qemu and apt.
+# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, Python 3 with pip, qemu, Chromium and apt.
 # It installs its other tools under bin/tools, and Hadoop, Spark and a kernel in your cache.
 
 export CGO_ENABLED = 0
@@ -78,7 +78,13 @@ bench: tools
 	go test -vet=off -timeout=2h -run='^$$' -bench='(?i)^Benchmark$(B)$$' -benchtime=1x ./tests/bench $(ARGS)
 
 # Without micromamba, the tools on PATH are used, and a test that lacks one skips and names it.
-tools: $(if $(shell command -v micromamba),$(TOOLS)/conda/.installed)
+tools: $(if $(shell command -v micromamba),$(TOOLS)/conda/.installed) $(if $(shell command -v apt-get),$(TOOLS)/bin/promtool)
+
+# To install Debian's package would start a server, and conda-forge's has no promtool.
+$(TOOLS)/bin/promtool:
+	mkdir -p $(@D) && cd $(TOOLS) && apt-get download prometheus
+	dpkg-deb --fsys-tarfile $(TOOLS)/prometheus_*.deb | tar --extract --directory $(@D) --strip-components 3 ./usr/bin/promtool
+	rm $(TOOLS)/prometheus_*.deb
 
 $(TOOLS)/conda/.installed: Makefile
 	micromamba create --yes --quiet --prefix $(TOOLS)/conda --override-channels --channel conda-forge $(CONDA_PACKAGES)

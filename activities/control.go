@@ -22,4 +22,8 @@ func RegisterControlPlane(r worker.ActivityRegistry, p *ControlPlane) {
 	r.RegisterActivityWithOptions(p.File, activity.RegisterOptions{Name: wire.ActivityFile})
 	r.RegisterActivityWithOptions(p.Treat, activity.RegisterOptions{Name: wire.ActivityTreat})
 	r.RegisterActivityWithOptions(p.Judge, activity.RegisterOptions{Name: wire.ActivityJudge})
+	r.RegisterActivityWithOptions(p.Settle, activity.RegisterOptions{Name: wire.ActivitySettle})
+	r.RegisterActivityWithOptions(p.Carry, activity.RegisterOptions{Name: wire.ActivityCarry})
+	r.RegisterActivityWithOptions(p.Gate, activity.RegisterOptions{Name: wire.ActivityGate})
+	r.RegisterActivityWithOptions(p.Enact, activity.RegisterOptions{Name: wire.ActivityEnact})
 }

@@ -19,6 +19,7 @@ var submission = wire.Submission{
 type runScript struct {
 	*script
 	judged   int
+	settled  []wire.SparkRun
 	judgeErr error
 }
 
@@ -28,6 +29,9 @@ func newRunScript(t *testing.T) *runScript {
 		s.judged++
 		c.Evictions = new(0)
 		return policy.Judge(c), s.judgeErr
+	}, wire.ActivitySettle: func(_ context.Context, run wire.SparkRun) error {
+		s.settled = append(s.settled, run)
+		return nil
 	}})
 	return s
 }
@@ -54,7 +58,7 @@ func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 		s.then(func() { s.update(wire.UpdateAttempt, driverOOM(number)) })
 	}
 	run := s.result()
-	if run.Ending != wire.Concluded || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Verdict.Rule != "max_scale" {
+	if run.Ending != wire.Concluded || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Verdict.Rule != "max_scale" || len(s.settled) != 1 {
 		t.Errorf("%+v", run)
 	}
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/app"
 	"github.com/headroom-scheduler/headroom/workflows/internal/eviction"
 	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
+	"github.com/headroom-scheduler/headroom/workflows/internal/jobs"
 	"github.com/headroom-scheduler/headroom/workflows/internal/ledger"
 	"github.com/headroom-scheduler/headroom/workflows/internal/node"
+	"github.com/headroom-scheduler/headroom/workflows/internal/rollout"
 	"github.com/headroom-scheduler/headroom/workflows/internal/sparkrun"
 )
 
@@ -30,5 +32,7 @@ func Register(r Registry) {
 	r.RegisterWorkflowWithOptions(ledger.Workflow, workflow.RegisterOptions{Name: wire.LedgerWorkflow})
 	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
 	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: wire.AppWorkflow})
+	r.RegisterWorkflowWithOptions(jobs.Workflow, workflow.RegisterOptions{Name: wire.JobsWorkflow})
+	r.RegisterWorkflowWithOptions(rollout.Workflow, workflow.RegisterOptions{Name: wire.RolloutWorkflow})
 	r.RegisterWorkflowWithOptions(sparkrun.Workflow, workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
 }

@@ -45,6 +45,12 @@ func Sentence(e wire.Event) string {
 	if e.Action == wire.ActionKernelKill {
 		words = []string{"the kernel's OOM killer has acted"}
 	}
+	if e.Rollout != "" {
+		words = []string{string(e.Rollout), "rollout:", string(e.Action)}
+	}
+	if e.Gate != nil {
+		words = append(words, "says", string(e.Gate.Passage))
+	}
 	if e.Taint != "" {
 		words = append(words, string(e.Taint))
 	}

@@ -39,6 +39,16 @@ func (v value) child(key string, node *yaml.Node) value {
 	return value{node: node, key: v.key + key, lines: v.lines}
 }
 
+// has reports whether a section has a key.
+func (v value) has(key string) bool {
+	for pair := range slices.Chunk(v.node.Content, 2) {
+		if pair[0].Value == key {
+			return true
+		}
+	}
+	return false
+}
+
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
 // section decodes a mapping. A key without a value keeps its default.

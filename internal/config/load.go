@@ -64,14 +64,22 @@ func Find(name string) (Config, error) {
 
 // Load reads one file. Its errors are of type *Error.
 func Load(name string) (Config, error) {
-	data, err := readAtMost(name, MaxBytes+1)
+	data, err := read(name)
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return Config{}, &Error{File: name, Remedy: "cannot read it: " + err.Error()}
+		return Config{}, err
 	}
 	return Parse(name, data)
+}
+
+func read(name string) ([]byte, error) {
+	data, err := readAtMost(name, MaxBytes+1)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, &Error{File: name, Remedy: "cannot read it: " + err.Error()}
+	}
+	return data, nil
 }
 
 func readAtMost(name string, limit int64) ([]byte, error) {

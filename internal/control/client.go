@@ -76,7 +76,7 @@ func (c *Client) Temporal() client.Client { return c.temporal }
 func (c *Client) Close() { c.temporal.Close() }
 
 // start starts a workflow unless it is running.
-func start[State wire.NodeState | wire.AppState](ctx context.Context, c *Client, id, workflow string, state State) error {
+func start[State wire.NodeState | wire.AppState | wire.JobLedger | wire.Rollout](ctx context.Context, c *Client, id, workflow string, state State) error {
 	_, err := c.temporal.ExecuteWorkflow(ctx, c.startOptions(id), workflow, state)
 	return c.explain("start", id, err)
 }
@@ -87,31 +87,6 @@ func (c *Client) startOptions(id string) client.StartWorkflowOptions {
 		TaskQueue:                wire.ControlQueue(c.cluster),
 		WorkflowIDConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
-}
-
-const queryAttempts = 3
-
-// query asks a running workflow. Temporal would answer for a closed one too.
-func query[Result any](ctx context.Context, c *Client, id, name string, args ...any) (result Result, err error) {
-	var response *client.QueryWorkflowWithOptionsResponse
-	// Temporal picks the current run before it looks at its status, and that run may continue as new in between.
-	for range queryAttempts {
-		response, err = c.temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
-			WorkflowID: id, QueryType: name, Args: args,
-			QueryRejectCondition: enumspb.QUERY_REJECT_CONDITION_NOT_OPEN,
-		})
-		if err != nil || response.QueryRejected.GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
-			break
-		}
-	}
-	switch {
-	case err != nil:
-	case response.QueryRejected != nil:
-		err = ErrNotRunning
-	case response.QueryResult.HasValue():
-		err = response.QueryResult.Get(&result)
-	}
-	return result, c.explain("query "+name+" of", id, err)
 }
 
 // propose sends an update and waits until the workflow has accepted or rejected it.

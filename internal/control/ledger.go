@@ -2,8 +2,7 @@ package control
 
 import (
 	"context"
-
-	"go.temporal.io/api/serviceerror"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -21,19 +20,22 @@ func (c *Client) Post(ctx context.Context, month string, posting wire.Posting) e
 
 // Ledger returns a month's, even if its workflow has been terminated. It is empty if nothing was posted.
 func (c *Client) Ledger(ctx context.Context, month string) (wire.Ledger, error) {
-	id, ledger := wire.LedgerID(c.cluster, month), wire.Ledger{Cluster: c.cluster, Month: month}
-	answer, err := c.temporal.QueryWorkflow(ctx, id, "", wire.QueryLedger)
-	switch {
-	case is[*serviceerror.NotFound](err), is[*serviceerror.WorkflowNotReady](err) && c.ended(ctx, id):
-		return ledger, nil
-	case err == nil:
-		err = answer.Get(&ledger)
-	}
-	return ledger, c.explain("query", id, err)
+	return lastWord(ctx, c, wire.LedgerID(c.cluster, month), wire.QueryLedger, wire.Ledger{Cluster: c.cluster, Month: month})
 }
 
-// ended reports whether a workflow is known not to run.
-func (c *Client) ended(ctx context.Context, id string) bool {
-	described, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
-	return err == nil && described.GetWorkflowExecutionInfo().GetCloseTime() != nil
+// Gains returns the ledgers of the months from one moment to another, with what the nodes have reported since the last posting.
+func (c *Client) Gains(ctx context.Context, from, to time.Time) (rows wire.Rows, demands []wire.Demand, _ error) {
+	for _, month := range wire.Months(from, to) {
+		ledger, err := c.Ledger(ctx, month)
+		if err != nil {
+			return nil, nil, err
+		}
+		rows, demands = append(rows, ledger.Rows...), append(demands, ledger.Demand...)
+	}
+	members, err := c.Members(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	recent, err := c.Totals(ctx, members, time.Now())
+	return rows.With(recent), demands, err
 }

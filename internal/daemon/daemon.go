@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,13 +28,15 @@ type Daemon struct {
 	Audit    *audit.Log
 	Cache    *cache.Cache
 	Control  *control.Client
+	// Routes are served beside the metrics.
+	Routes *http.ServeMux
 
 	closers []func()
 }
 
 // Open sets up a daemon that logs to w.
 func Open(ctx context.Context, cfg config.Config, actor audit.Actor, w io.Writer) (*Daemon, error) {
-	d := &Daemon{LogLevel: new(slog.LevelVar), Metrics: telemetry.NewRegistry()}
+	d := &Daemon{LogLevel: new(slog.LevelVar), Metrics: telemetry.NewRegistry(), Routes: http.NewServeMux()}
 	d.LogLevel.Set(cfg.Log.Level)
 	d.Log = telemetry.NewLogger(w, d.LogLevel, cfg.Log.JSON)
 	if err := d.open(ctx, cfg, actor); err != nil {
@@ -78,7 +81,7 @@ func (d *Daemon) closeLater(name string, c io.Closer) {
 
 // Serve serves metrics and health until Close.
 func (d *Daemon) Serve(ctx context.Context, address string, health, ready telemetry.Checks) error {
-	stop, err := telemetry.Serve(ctx, address, d.Metrics, health, ready)
+	stop, err := telemetry.Serve(ctx, address, d.Routes, d.Metrics, health, ready)
 	if err == nil {
 		d.closers = append(d.closers, stop)
 	}

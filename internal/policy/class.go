@@ -1,9 +1,6 @@
 package policy
 
 import (
-	"path"
-	"slices"
-
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -32,8 +29,5 @@ func matches(class wire.Class, m Machine) bool {
 	if len(class.Hosts) == 0 {
 		return class.AtLeast != wire.Size{}
 	}
-	return slices.ContainsFunc(class.Hosts, func(pattern string) bool {
-		matched, err := path.Match(pattern, m.Host)
-		return err == nil && matched
-	})
+	return fits(class.Hosts, m.Host)
 }

@@ -6,14 +6,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Treat says what a Spark run is given.
-func Treat(s wire.Submission) wire.Treatment {
-	if s.Obstacle != "" {
-		return wire.Treatment{Reason: "the submitter cannot add the plugin: " + string(s.Obstacle)}
-	}
-	return wire.Treatment{Plugin: true, Reason: "every job that can take the plugin gets it"}
-}
-
 // Judge says whether a job is to run again, with more of the memory that it ran out of.
 // The first rule that holds decides.
 func Judge(c wire.RerunCase) wire.RerunVerdict {

@@ -71,9 +71,3 @@ func TestEachSafeguardAloneStopsARerun(t *testing.T) {
 		}
 	}
 }
-
-func TestAJobGetsThePluginUnlessItCannot(t *testing.T) {
-	if !policy.Treat(wire.Submission{}).Plugin || policy.Treat(wire.Submission{Obstacle: wire.SwitchedOff}).Plugin {
-		t.Fail()
-	}
-}

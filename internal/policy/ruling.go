@@ -12,7 +12,7 @@ import (
 func Rule(c wire.Case) wire.Ruling {
 	report, state := c.Report, c.State
 	why := wire.Rationale{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: whole(report.Rules)}
-	if fleet := state.Policy; fleet != nil {
+	if fleet := state.Policy; fleet.Binds() {
 		why.Mode = fleet.Policy.Mode
 		why.Class, why.Rules = Classify(fleet.Policy, Machine{Host: state.Host, Class: report.Class, Physical: report.Reading.Physical})
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"os"
+	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,6 +113,21 @@ func (j Job) Detached() bool {
 		return !j.Is("spark.standalone.submit.waitAppCompletion", false)
 	}
 	return true
+}
+
+// Queue returns the job's YARN queue, as it names it.
+func (j Job) Queue() string {
+	return cmp.Or(j.setting("--queue", wire.KeyQueue, ""), wire.DefaultQueue)
+}
+
+// User returns whom the job runs as.
+func (j Job) User() string {
+	name, _ := j.last("--proxy-user")
+	name = cmp.Or(name, os.Getenv("SPARK_USER"), os.Getenv("HADOOP_USER_NAME"))
+	if current, err := user.Current(); name == "" && err == nil {
+		return current.Username
+	}
+	return name
 }
 
 // Names returns what the job is called, best first: its name, its class, and its file.

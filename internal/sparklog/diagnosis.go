@@ -66,4 +66,6 @@ type Diagnosis struct {
 	DriverMBSeconds   float64 `json:"driver_mb_seconds,omitempty"`
 	// Notes say what the logs lack, such as the end of a file that was cut short.
 	Notes []string `json:"notes,omitempty"`
+
+	Account Account `json:"-"`
 }

@@ -16,7 +16,7 @@ func (r *reader) event(kind, event string) {
 	switch kind {
 	case "SparkListenerApplicationStart":
 		s.app, s.name = excerpt(field("App ID").Str), excerpt(field("App Name").Str)
-		s.attempt = int(field("App Attempt ID").Int())
+		s.attempt, s.user = int(field("App Attempt ID").Int()), excerpt(field("User").Str)
 		s.usage.begin(field("Timestamp").Int())
 	case "SparkListenerApplicationEnd":
 		s.stop()
@@ -30,12 +30,13 @@ func (r *reader) event(kind, event string) {
 		master := property(properties, "spark.master")
 		s.local = s.local || master == "local" || strings.HasPrefix(master, "local[")
 		s.usage.configure(properties)
+		s.keepSettings(properties)
 	case "SparkListenerResourceProfileAdded":
 		s.usage.addProfile(field("Resource Profile Id").Int(), field("Executor Resource Requests"))
 	case "SparkListenerExecutorAdded":
 		if id := field("Executor ID").Str; id == "driver" {
 			s.local = true
-		} else if !s.usage.addExecutor(id, field("Executor Info.Resource Profile Id").Int(), field("Timestamp").Int()) {
+		} else if !s.usage.addExecutor(id, field("Executor Info.Resource Profile Id").Int(), field("Executor Info.Total Cores").Float(), field("Timestamp").Int()) {
 			s.note("%s has more than %d executors at once; the cost leaves out the rest", r.source, maxTracked)
 		}
 	case "SparkListenerExecutorRemoved":

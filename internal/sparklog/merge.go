@@ -38,7 +38,9 @@ func merge(stories []*story) story {
 		}
 		all.app, all.name = cmp.Or(all.app, s.app), cmp.Or(all.name, s.name)
 		all.local, all.ended = all.local || s.local, all.ended || s.ended
-		all.output = true
+		if all.output = true; len(all.retries.Climbs) == 0 {
+			all.retries = s.retries
+		}
 		all.plugin = all.plugin.merge(s.plugin)
 		all.notes = append(all.notes, s.notes...)
 		for _, f := range s.failures {

@@ -36,11 +36,13 @@ type step struct {
 	task                              task
 	climbs                            bool
 	rung, signature, reason, evidence string
+	profile                           int64
 }
 
 func (r *reader) step(s step) {
 	p := &r.story.plugin
 	p.State = cmp.Or(p.State, "installed")
+	r.story.climb(s)
 	p.HighestRung = higherRung(p.HighestRung, s.rung)
 	if s.climbs {
 		p.Escalations++
@@ -66,6 +68,7 @@ func (r *reader) pluginEvent(kind, event string) {
 		r.step(step{
 			task: task{int(field("stageId").Int()), int(field("partition").Int())}, climbs: kind == "Escalation",
 			rung: field("rung").Str, signature: field("signature").Str, reason: field("reason").Str, evidence: field("evidence").Str,
+			profile: field("profileId").Int(),
 		})
 	}
 }

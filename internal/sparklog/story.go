@@ -3,6 +3,8 @@ package sparklog
 import (
 	"fmt"
 	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // A story is what one log tells of an application. Its size is bounded.
@@ -27,12 +29,17 @@ type story struct {
 	report         Outcome
 	reportEvidence Evidence
 
+	user     string
+	settings map[string]string
+	retries  wire.Retries
+	larger   map[int64]bool // the profiles that the plugin added
+
 	plugin Plugin
 	usage  usage
 	notes  []string
 }
 
-func newStory() *story { return &story{lastJob: unknown, failedAt: unknown} }
+func newStory() *story { return &story{lastJob: unknown, failedAt: unknown, larger: map[int64]bool{}} }
 
 // Failures are kept for each signature apart, so that a flood of one cannot wash out another.
 const keptPerSignature = 32

@@ -2,6 +2,7 @@ package sparklog
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -16,15 +17,27 @@ const maxTracked = 100_000
 // usage adds up the lives of executors by profile. They are priced at the end,
 // since the first executors come before the settings in a log. Times are Unix milliseconds.
 type usage struct {
-	start, now int64
-	live       map[string]life
-	millis     map[int64]float64 // of the executors that are gone
-	profiles   map[int64]size
-	executor   size // from the settings
-	driver     size
+	start, now  int64
+	live        map[string]life
+	gone        map[int64]lives // by profile
+	profiles    map[int64]size
+	executor    size // from the settings
+	driver      size
+	driverCores float64
 }
 
-type life struct{ profile, since int64 }
+type life struct {
+	profile, since int64
+	cores          float64
+}
+
+// lives are some executors' milliseconds, and those of their cores.
+type lives struct{ millis, coreMillis float64 }
+
+func (s lives) plus(l life, now int64) lives {
+	millis := float64(max(0, now-l.since))
+	return lives{s.millis + millis, s.coreMillis + l.cores*millis}
+}
 
 // A size is what a process asks for. Zero is unset.
 type size struct {
@@ -64,6 +77,7 @@ func (u *usage) configure(properties gjson.Result) {
 		}
 	}
 	u.executor, u.driver = of("executor"), of("driver")
+	u.driverCores = float64(max(1, number(property(properties, "spark.driver.cores"))))
 	if strings.EqualFold(property(properties, "spark.memory.offHeap.enabled"), "true") {
 		u.executor.offHeap = mebibytes(property(properties, "spark.memory.offHeap.size"), "b")
 	}
@@ -91,9 +105,9 @@ func (u *usage) addProfile(id int64, requests gjson.Result) {
 	}
 }
 
-func (u *usage) addExecutor(id string, profile, now int64) (tracked bool) {
+func (u *usage) addExecutor(id string, profile int64, cores float64, now int64) (tracked bool) {
 	if u.live == nil {
-		u.live, u.millis = map[string]life{}, map[int64]float64{}
+		u.live, u.gone = map[string]life{}, map[int64]lives{}
 	}
 	u.tick(now)
 	if len(u.live) == maxTracked {
@@ -102,29 +116,39 @@ func (u *usage) addExecutor(id string, profile, now int64) (tracked bool) {
 	if _, known := u.profiles[profile]; !known {
 		profile = 0
 	}
-	u.live[excerpt(id)] = life{profile, now}
+	u.live[excerpt(id)] = life{profile, now, max(0, cores)}
 	return true
 }
 
 func (u *usage) removeExecutor(id string, now int64) {
 	u.tick(now)
 	if l, live := u.live[id]; live {
-		u.millis[l.profile] += float64(max(0, now-l.since))
+		u.gone[l.profile] = u.gone[l.profile].plus(l, now)
 		delete(u.live, id)
 	}
 }
 
-// mbSeconds charges whatever is still alive up to the log's last time.
-func (u *usage) mbSeconds() (executors, driver float64) {
-	charge := func(profile int64) float64 { return u.profiles[profile].or(u.profiles[0]).or(u.executor).charge() }
-	for profile, millis := range u.millis {
-		executors += millis * charge(profile)
-	}
+func anyProfile(int64) bool { return true }
+
+// executors charges those of some profiles, and whichever are still alive up to the log's last time.
+func (u *usage) executors(of func(profile int64) bool) (work wire.Work) {
+	all := maps.Clone(u.gone)
 	for _, l := range u.live {
-		executors += float64(u.now-l.since) * charge(l.profile)
+		all[l.profile] = all[l.profile].plus(l, u.now)
 	}
-	if u.start > 0 {
-		driver = float64(u.now-u.start) * u.driver.charge()
+	for profile, l := range all {
+		if of(profile) {
+			charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).charge()
+			work = work.Plus(wire.Work{MBSeconds: max(0, l.millis*charge/1000), VCoreSeconds: l.coreMillis / 1000})
+		}
 	}
-	return max(0, executors/1000), max(0, driver/1000)
+	return work
+}
+
+func (u *usage) ofDriver() wire.Work {
+	if u.start <= 0 {
+		return wire.Work{}
+	}
+	millis := float64(u.now - u.start)
+	return wire.Work{MBSeconds: max(0, millis*u.driver.charge()/1000), VCoreSeconds: millis * max(1, u.driverCores) / 1000}
 }

@@ -19,12 +19,11 @@ func diagnose(stories []*story, status *int) Diagnosis {
 	}
 	d := Diagnosis{
 		Cause: None, Signature: NoSignature, Evidence: []Evidence{},
-		App: t.app, Name: t.name, Outcome: t.outcome(), Plugin: t.plugin, Notes: t.notes,
+		App: t.app, Name: t.name, Outcome: t.outcome(), Plugin: t.plugin, Notes: t.notes, Account: account(stories, t.story),
 	}
 	for _, s := range attempts(stories) {
-		executors, driver := s.usage.mbSeconds()
-		d.ExecutorMBSeconds += executors
-		d.DriverMBSeconds += driver
+		d.ExecutorMBSeconds += s.usage.executors(anyProfile).MBSeconds
+		d.DriverMBSeconds += s.usage.ofDriver().MBSeconds
 	}
 
 	var culprit failure

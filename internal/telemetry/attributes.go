@@ -24,6 +24,16 @@ func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Ratio
 	if event.Drift != "" {
 		span.SetAttributes(attribute.String("headroom.drift", string(event.Drift)))
 	}
+	if event.Rollout != "" {
+		span.SetAttributes(attribute.String("headroom.rollout", string(event.Rollout)))
+	}
+	if v := event.Gate; v != nil {
+		span.SetAttributes(attribute.String("headroom.gate", string(v.Passage)), attribute.Int64("headroom.treated", v.Treated), attribute.Int64("headroom.others", v.Others))
+		for _, c := range v.Comparisons {
+			name := "headroom." + string(c.Measure)
+			span.SetAttributes(attribute.Float64(name+".treated", c.Treated), attribute.Float64(name+".limit", c.Limit), attribute.Float64(name+".p", c.P))
+		}
+	}
 	if event.Taint != "" {
 		span.SetAttributes(attribute.String("headroom.taint", string(event.Taint)))
 	}

@@ -48,7 +48,7 @@ func (c Checks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Serve serves /metrics, /healthz and /readyz until stop is called. An empty address serves nothing.
-func Serve(ctx context.Context, address string, metrics prometheus.Gatherer, health, ready Checks) (stop func(), err error) {
+func Serve(ctx context.Context, address string, mux *http.ServeMux, metrics prometheus.Gatherer, health, ready Checks) (stop func(), err error) {
 	if address == "" {
 		return func() {}, nil
 	}
@@ -56,7 +56,6 @@ func Serve(ctx context.Context, address string, metrics prometheus.Gatherer, hea
 	if err != nil {
 		return nil, fmt.Errorf("serve metrics and health: %w; set listen to a free address", err)
 	}
-	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.Handle("GET /healthz", health)
 	mux.Handle("GET /readyz", ready)

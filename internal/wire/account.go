@@ -12,14 +12,26 @@ type Account struct {
 	// Resync is about how often the agent sends it.
 	Resync Duration `json:"resync,omitempty"`
 
+	// Stint is what a rollout's gate goes by.
+	Stint Stint `json:"stint,omitzero"`
+
 	// The node at that time.
-	Mode         Mode `json:"mode"`
-	Physical     Size `json:"physical"`
-	CountsVCores bool `json:"counts_vcores,omitempty"`
-	Containers   int  `json:"containers"`
+	Class        string `json:"class,omitempty"`
+	Mode         Mode   `json:"mode"`
+	Physical     Size   `json:"physical"`
+	CountsVCores bool   `json:"counts_vcores,omitempty"`
+	Containers   int    `json:"containers"`
 	// Each kill counts for one at first, and then fades.
 	RecentEvictions float64 `json:"recent_evictions,omitempty"`
 	RecentOOMs      float64 `json:"recent_kernel_oom_kills,omitempty"`
+}
+
+// Stint counts what has really happened on a node since it took the fleet's policy of some time.
+type Stint struct {
+	PolicyAt   time.Time `json:"policy_at,omitzero"`
+	Containers int64     `json:"containers,omitempty"` // that started
+	Evictions  int64     `json:"evictions,omitempty"`
+	OOMs       int64     `json:"kernel_oom_kills,omitempty"`
 }
 
 // MaxTallies is how many an account holds.
@@ -33,6 +45,15 @@ func DayOf(t time.Time) Day { return Day(t.UTC().Format(time.DateOnly)) }
 
 // Month is like 2026-01.
 func (d Day) Month() string { return string(d[:min(len(d), len("2006-01"))]) }
+
+// Months lists those from one moment to another.
+func Months(from, to time.Time) (months []string) {
+	year, month, _ := from.UTC().Date()
+	for t := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC); !t.After(to); t = t.AddDate(0, 1, 0) {
+		months = append(months, DayOf(t).Month())
+	}
+	return months
+}
 
 // Tally is the sums for one class and mode over part of a day: those of a node, or of all nodes together.
 type Tally struct {

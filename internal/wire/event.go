@@ -19,6 +19,15 @@ const (
 	ActionFreeze Action = "freeze"
 	ActionThaw   Action = "thaw"
 
+	// Of a rollout, which is also paused and resumed.
+	ActionStart    Action = "start"
+	ActionAdvance  Action = "advance"
+	ActionGate     Action = "gate"
+	ActionApprove  Action = "approve"
+	ActionForce    Action = "force"
+	ActionComplete Action = "complete"
+	ActionRollback Action = "rollback"
+
 	// The writes to YARN of an eviction.
 	ActionClose   Action = "close"
 	ActionPreempt Action = "preempt"
@@ -68,6 +77,9 @@ type Event struct {
 	Taint  TaintKey `json:"taint,omitempty"`
 
 	Spark *SparkGrounds `json:"spark,omitempty"`
+
+	Rollout Subject      `json:"rollout,omitempty"`
+	Gate    *GateVerdict `json:"gate,omitempty"`
 }
 
 // ConcernsApp reports whether the event belongs in its victim's application's record.

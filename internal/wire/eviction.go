@@ -181,4 +181,6 @@ type AppState struct {
 	Omitted        int       `json:"omitted,omitempty"`
 	OmittedSignals int       `json:"omitted_signals,omitempty"`
 	UpdatedAt      time.Time `json:"updated_at,omitzero"`
+	// Spark is there if the application's tasks climbed, or it failed for memory.
+	Spark *JobOutcome `json:"spark,omitempty"`
 }

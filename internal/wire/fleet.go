@@ -7,6 +7,8 @@ type FleetState struct {
 	Version int          `json:"version,omitempty"`
 	Cluster string       `json:"cluster"`
 	Policy  *FleetPolicy `json:"policy,omitempty"`
+	// Trial is the last rollout of a policy, unless one has been applied since.
+	Trial *Trial `json:"trial,omitempty"`
 	// Cursor is the last host that was probed or halted, so that every suspect gets its turn.
 	Cursor string `json:"cursor,omitempty"`
 	// Kills are the applications that nodes were allowed to kill in the last hour.
@@ -38,7 +40,22 @@ type FleetPolicy struct {
 	// AppliedAt orders policies. Revisions cannot: a recreated fleet counts from one.
 	AppliedAt time.Time `json:"applied_at"`
 	Policy    Policy    `json:"policy"`
+	// Local is true if nodes are to run on their own policies, as around the canaries of a fleet's first.
+	Local bool `json:"local,omitempty"`
+	// Canary is true of the copy that a rollout's canaries get.
+	Canary bool `json:"canary,omitempty"`
 }
+
+// Or returns the policy, or a node's own where there is none.
+func (p *FleetPolicy) Or(local Policy) Policy {
+	if !p.Binds() {
+		return local
+	}
+	return p.Policy
+}
+
+// Binds reports whether there is a policy that replaces the nodes' own.
+func (p *FleetPolicy) Binds() bool { return p != nil && !p.Local }
 
 // At is AppliedAt, or the zero time if there is no policy.
 func (p *FleetPolicy) At() time.Time {

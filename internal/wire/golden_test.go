@@ -25,6 +25,16 @@ func fill(v reflect.Value) {
 		v.SetInt(int64(90 * time.Second))
 	case v.Type() == reflect.TypeFor[*wire.SparkGrounds]():
 		v.Set(reflect.ValueOf(&wire.SparkGrounds{})) // it is pinned whole once, and not in each payload with an event
+	case v.Type() == reflect.TypeFor[*wire.GateVerdict]():
+		v.Set(reflect.ValueOf(&wire.GateVerdict{})) // likewise
+	case kind == reflect.Map:
+		key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		fill(key)
+		fill(item)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, item)
+	case v.CanUint():
+		v.SetUint(7)
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			fill(v.Field(i))
@@ -99,6 +109,11 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.AppState](t)
 	pin[wire.SparkRun](t)
 	pin[wire.SparkGrounds](t)
+	pin[wire.JobLedger](t)
+	pin[wire.Entry](t)
+	pin[wire.Rollout](t)
+	pin[wire.Approval](t)
+	pin[wire.Forcing](t)
 }
 
 func TestNames(t *testing.T) {

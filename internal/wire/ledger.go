@@ -13,6 +13,8 @@ type Ledger struct {
 	Rows    Rows   `json:"rows,omitempty"`
 	// Demand has one entry for each day.
 	Demand []Demand `json:"demand,omitempty"`
+	// Jobs has the sums of the Spark ledgers that have closed.
+	Jobs JobDays `json:"jobs,omitempty"`
 }
 
 // Rows are tallies of all nodes together, one for each day, class and mode.
@@ -47,6 +49,7 @@ func (d Demand) Plus(later Demand) Demand {
 
 // Posting brings a ledger up to date. To post it twice changes nothing.
 type Posting struct {
-	Rows   Rows   `json:"rows,omitempty"`
-	Demand Demand `json:"demand,omitzero"`
+	Rows   Rows       `json:"rows,omitempty"`
+	Demand Demand     `json:"demand,omitzero"`
+	Jobs   *JobLedger `json:"jobs,omitempty"`
 }

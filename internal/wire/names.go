@@ -14,6 +14,8 @@ const (
 	AppWorkflow      = "HeadroomApp"
 	SparkRunWorkflow = "HeadroomSparkRun"
 	LedgerWorkflow   = "HeadroomLedger"
+	JobsWorkflow     = "HeadroomJobs"
+	RolloutWorkflow  = "HeadroomRollout"
 )
 
 // Messages of the node workflow.
@@ -43,6 +45,8 @@ const (
 
 	UpdateStop  = "stop"  // Request → Restraint; UpdateResume lifts it
 	UpdateClose = "close" // Closure
+	UpdateTry   = "try"   // Trial
+	QueryTrial  = "trial" // → *Trial
 
 	SignalStop = "stop" // Request; unlike the update, it is stored while no worker runs
 )
@@ -53,8 +57,22 @@ const (
 	SignalPost  = "post"   // Posting
 )
 
+// Messages of the workflow that holds a shard of a day's Spark jobs. It answers QueryLedger with a JobLedger.
+const UpdateEnter = "enter" // []Entry → how many were new
+
+// Messages of a rollout workflow. It also takes UpdatePause and UpdateResume, and answers QueryStatus. All return the Rollout.
+const (
+	UpdateStart    = "start"    // Launch
+	UpdateApprove  = "approve"  // Approval
+	UpdateForce    = "force"    // Forcing
+	UpdateRollback = "rollback" // Request
+
+	SignalRollback = "rollback" // Request; unlike the update, it is stored while no worker runs
+)
+
 // Messages of an application's workflow.
 const (
+	SignalOutcome  = "outcome"   // JobOutcome
 	QueryEvictions = "evictions" // → AppState
 	SignalFile     = "file"      // []Casualty
 
@@ -92,6 +110,10 @@ const (
 	ActivityFile        = "File"        // Filing
 	ActivityTreat       = "Treat"       // Submission → Treatment
 	ActivityJudge       = "Judge"       // RerunCase → RerunVerdict
+	ActivitySettle      = "Settle"      // SparkRun
+	ActivityCarry       = "Carry"       // JobLedger
+	ActivityGate        = "Gate"        // Rollout → GateVerdict
+	ActivityEnact       = "Enact"       // Rollout
 )
 
 // Types of the application errors with which an update is rejected.

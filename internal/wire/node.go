@@ -72,6 +72,7 @@ type NodeMemo struct {
 	Leased   bool      `json:"leased"`
 	PolicyAt time.Time `json:"policy_at,omitzero"`
 	Closed   bool      `json:"closed,omitempty"`
+	Canary   bool      `json:"canary,omitempty"`
 	Account  *Account  `json:"account,omitempty"`
 }
 

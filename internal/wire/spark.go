@@ -44,6 +44,10 @@ type Submission struct {
 	// Job is the same for each run of a job, and Run is this one's alone.
 	Job string `json:"job"`
 	Run string `json:"run"`
+	// Tier is the job's own word, if it has one. A rollout's rules go by the queue and the user.
+	Tier  Tier   `json:"tier,omitempty"`
+	Queue string `json:"queue,omitempty"`
+	User  string `json:"user,omitempty"`
 
 	Scheduler   Scheduler `json:"scheduler"`
 	ClusterMode bool      `json:"cluster_mode,omitempty"`
@@ -58,6 +62,11 @@ type Submission struct {
 
 // WorkflowID is the id of the run's workflow.
 func (s Submission) WorkflowID() string { return SparkRunsPrefix(s.Cluster, s.Job) + s.Run }
+
+// Applicant is the job, as a rollout sees it.
+func (s Submission) Applicant() Applicant {
+	return Applicant{Job: s.Job, Tier: s.Tier, Queue: s.Queue, User: s.User}
+}
 
 // Check says what is wrong with the submission, if anything.
 func (s Submission) Check() error {
@@ -80,8 +89,9 @@ const (
 
 // Treatment is what a run is given.
 type Treatment struct {
-	Plugin bool   `json:"plugin"`
-	Reason string `json:"reason"`
+	Plugin bool `json:"plugin"`
+	Assignment
+	Time time.Time `json:"time,omitzero"`
 }
 
 // RerunVerdict answers an attempt: rerun at a scale or, without one, done.

@@ -55,6 +55,7 @@ type Attempt struct {
 	Signature string       `json:"signature,omitempty"`
 	Plugin    PluginReport `json:"plugin,omitzero"`
 	Cost      Cost         `json:"cost,omitzero"`
+	Retries   Retries      `json:"retries,omitzero"`
 }
 
 // PluginReport is what the plugin did in an attempt.

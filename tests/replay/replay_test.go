@@ -53,6 +53,8 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 		r.RegisterWorkflowWithOptions(withTimer[wire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.Ledger](today[wire.LedgerWorkflow]), workflow.RegisterOptions{Name: wire.LedgerWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[wire.JobLedger](today[wire.JobsWorkflow]), workflow.RegisterOptions{Name: wire.JobsWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[wire.Rollout](today[wire.RolloutWorkflow]), workflow.RegisterOptions{Name: wire.RolloutWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
 		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.EvictionState, wire.Conclusion](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
 		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.SparkRun, wire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})

@@ -35,6 +35,12 @@ type Fleet interface {
 	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
 	File(ctx context.Context, app string, casualties []wire.Casualty) error
 	Evictions(ctx context.Context, app string) (wire.AppState, error)
+
+	Rollout(ctx context.Context, subject wire.Subject) (wire.Rollout, error)
+	Enter(ctx context.Context, rollout wire.Rollout, outcomes []wire.JobOutcome) (int, error)
+	JobLedgers(ctx context.Context, from, to time.Time) ([]wire.JobLedger, error)
+	Try(ctx context.Context, trial wire.Trial) error
+	Trial(ctx context.Context) (*wire.Trial, error)
 }
 
 // Plane is a worker's surroundings.
@@ -53,6 +59,7 @@ type Plane struct {
 
 	settings   atomic.Pointer[settings]
 	restrained atomic.Pointer[reading]
+	rollout    rolloutReading
 	cacheDown  atomic.Bool
 }
 

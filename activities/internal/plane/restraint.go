@@ -56,10 +56,7 @@ func (p *Plane) restraint(ctx context.Context) (_ wire.Restraint, known bool) {
 // examine fills in the fleet's vitals, and what follows from them.
 func (p *Plane) examine(swept *wire.Swept, members []control.Member, fleet wire.FleetState, now time.Time) {
 	settings := p.settings.Load()
-	limits := settings.limits
-	if fleet.Policy != nil {
-		limits = fleet.Policy.Policy.Fleet
-	}
+	limits := fleet.Policy.Or(wire.Policy{Fleet: settings.limits}).Fleet
 	memos, closed := make([]wire.NodeMemo, len(members)), map[string]bool{}
 	for i, m := range members {
 		if memos[i] = m.NodeMemo; m.Closed && policy.Present(m.NodeMemo, now) {

@@ -18,7 +18,12 @@ const evictionsTimeout = 12 * time.Second
 func (p *Plane) Treat(ctx context.Context, s wire.Submission) (wire.Treatment, error) {
 	ctx, span := p.Tracer.Start(ctx, "treat")
 	defer span.End()
-	treatment := policy.Treat(s)
+	rollout, err := p.SparkRollout(ctx)
+	treatment := policy.Treat(rollout, s, time.Now().UTC())
+	if err != nil {
+		// It may have been rolled back. Which side the job is on is not known, so it is on neither.
+		treatment.Plugin, treatment.Arm, treatment.Reason = false, wire.ForcedOut, "the rollout cannot be read: "+err.Error()
+	}
 	p.recordRun(ctx, wire.Event{
 		Action: wire.ActionTreat, Result: wire.Done, Reason: treatment.Reason,
 		Spark: &wire.SparkGrounds{RerunCase: wire.RerunCase{Submission: s}, Treatment: treatment},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -47,7 +48,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
 	var errands sync.WaitGroup
-	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet.Policy) })
+	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet) })
 	errands.Go(func() { swept.PostedAt = p.post(ctx, members, fleet.PostedAt, now) })
 	if fleet.Restraint.Stop != nil {
 		p.halt(ctx, &swept, leased, views, fleet)
@@ -68,11 +69,18 @@ func (p *Plane) probeInTurn(ctx context.Context, suspects []wire.Node, cursor st
 	return probed, last
 }
 
-// inform hands the policy to some of the nodes that lack it, and returns how many took it.
-func (p *Plane) inform(ctx context.Context, members []control.Member, policy *wire.FleetPolicy) int {
-	outdated := nodesWhere(members, func(m control.Member) bool { return policy.At().After(m.PolicyAt) })
-	_, informed := p.each(ctx, "inform", outdated[:min(len(outdated), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, *policy)
+// inform hands the policy to some of the nodes that lack it, and returns how many took it. Canaries come first, for a rollback's sake.
+func (p *Plane) inform(ctx context.Context, members []control.Member, fleet wire.FleetState) int {
+	memos := map[wire.Node]wire.NodeMemo{}
+	for _, m := range members {
+		memos[m.Node] = m.NodeMemo
+	}
+	outdated := func(canary bool) []wire.Node {
+		return nodesWhere(members, func(m control.Member) bool { return m.Canary == canary && fleet.Policy.At().After(m.PolicyAt) })
+	}
+	due := slices.Concat(outdated(true), outdated(false))
+	_, informed := p.each(ctx, "inform", due[:min(len(due), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
+		return p.Fleet.Inform(ctx, node, policy.PolicyFor(fleet, node.Host, memos[node]))
 	})
 	return informed
 }

@@ -22,7 +22,6 @@ type Book struct {
 	mu sync.Mutex
 	// account is as of its Time, which is that of the last sample or kill.
 	account   wire.Account
-	class     string
 	sampledAt time.Time
 	work      map[string]*work
 }
@@ -45,13 +44,22 @@ func Open(saved *wire.Account) *Book {
 	return b
 }
 
+// Begin starts a new stint, if the fleet's policy is another than that of the last.
+func (b *Book) Begin(policyAt time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.account.Stint.PolicyAt.Equal(policyAt) {
+		b.account.Stint = wire.Stint{PolicyAt: policyAt}
+	}
+}
+
 // Sample adds the time since the last sample, as the node is now.
 func (b *Book) Sample(now time.Time, node wire.Rationale, containers []policy.Container) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.advance(now)
 	a, in := &b.account, node.Inputs
-	a.Mode, a.Physical, a.CountsVCores, a.Containers, b.class = node.Mode, in.Physical, in.CountsVCores, in.Containers, node.Class
+	a.Mode, a.Physical, a.CountsVCores, a.Containers, a.Class = node.Mode, in.Physical, in.CountsVCores, in.Containers, node.Class
 
 	elapsed := now.Sub(b.sampledAt).Round(10 * time.Millisecond) // as sums are
 	sums := wire.Sums{Containers: b.follow(now, containers)}
@@ -59,6 +67,7 @@ func (b *Book) Sample(now time.Time, node wire.Rationale, containers []policy.Co
 		sums = sums.Plus(second.Times(elapsed.Seconds()))
 	}
 	b.sampledAt = now
+	a.Stint.Containers += sums.Containers
 	b.add(now, sums)
 }
 
@@ -113,6 +122,7 @@ func (b *Book) Evicted(now time.Time, event wire.Event) {
 	}
 	if b.advance(now); happened {
 		b.account.RecentEvictions += float64(sums.Evictions)
+		b.account.Stint.Evictions += sums.Evictions
 	}
 	b.add(now, sums)
 }
@@ -123,6 +133,7 @@ func (b *Book) KernelKilled(now time.Time) {
 	defer b.mu.Unlock()
 	b.advance(now)
 	b.account.RecentOOMs++
+	b.account.Stint.OOMs++
 	b.add(now, wire.Sums{OOMs: 1})
 }
 
@@ -141,7 +152,7 @@ func (b *Book) add(now time.Time, sums wire.Sums) {
 	}
 	now = now.UTC().Truncate(time.Millisecond)
 	covered := min(time.Duration(sums.Seconds*1000)*time.Millisecond, now.Sub(now.Truncate(24*time.Hour)))
-	tally := wire.Tally{Since: now.Add(-covered), Until: now, Class: b.class, Mode: a.Mode, Sums: sums}
+	tally := wire.Tally{Since: now.Add(-covered), Until: now, Class: a.Class, Mode: a.Mode, Sums: sums}
 	if i := slices.IndexFunc(a.Tallies, tally.SameRow); i >= 0 {
 		a.Tallies[i].Until, a.Tallies[i].Sums = now, a.Tallies[i].Plus(sums)
 	} else {

@@ -28,10 +28,7 @@ type assessment struct {
 // settings returns the policy in force: the fleet's if there is one, and else the node's own.
 func (a *Agent) settings(view observe.View) (mode wire.Mode, class string, rules wire.Rules) {
 	cfg := a.config.Load()
-	inForce := cfg.Policy
-	if fleet := a.checkpointed().Standing.Policy; fleet != nil {
-		inForce = fleet.Policy
-	}
+	inForce := a.checkpointed().Standing.Policy.Or(cfg.Policy)
 	class, rules = policy.Classify(inForce, view.Within(*cfg, a.Node.Host).Machine())
 	return inForce.Mode, class, rules
 }

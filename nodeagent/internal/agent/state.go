@@ -128,9 +128,14 @@ func (a *Agent) takeStanding(standing wire.Standing, asked time.Time, also func(
 			return err
 		}
 	}
-	if standing.Policy != nil && !standing.PolicyAt.Equal(old.PolicyAt) {
-		a.Log.Info("running on the fleet's policy", "revision", standing.Policy.Revision, "mode", standing.Policy.Policy.Mode)
+	switch p := standing.Policy; {
+	case standing.PolicyAt.Equal(old.PolicyAt):
+	case p.Binds():
+		a.Log.Info("running on the fleet's policy", "revision", p.Revision, "mode", p.Policy.Mode, "canary", p.Canary)
+	case old.Policy.Binds():
+		a.Log.Info("running on the node's own policy")
 	}
+	a.book.Begin(standing.PolicyAt)
 
 	a.remember(func(s *checkpoint.State) {
 		if recreated {

@@ -19,11 +19,9 @@ func advise(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	inForce := s.Config.Policy
-	if fleet, err := s.Control.Policy(ctx); err != nil {
+	fleet, err := s.Control.Policy(ctx)
+	if err != nil {
 		return err
-	} else if fleet != nil {
-		inForce = fleet.Policy
 	}
 	var accounts []wire.Account
 	for _, m := range members {
@@ -31,7 +29,7 @@ func advise(ctx context.Context, s *session.Session, _ []string) error {
 			accounts = append(accounts, *m.Account)
 		}
 	}
-	advice := policy.Advise(accounts, inForce)
+	advice := policy.Advise(accounts, fleet.Or(s.Config.Policy))
 	return cli.Report(s.Command, s.JSON, advice, func(w io.Writer) {
 		if len(advice) == 0 {
 			fmt.Fprintf(w, "no node of cluster %s has sent its totals yet; each does about once each agent.resync\n", s.Config.Cluster)

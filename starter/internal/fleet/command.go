@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -33,10 +34,13 @@ It replaces each node's local policy. Their local bounds still clamp it.`,
 	})
 
 	gains := &cobra.Command{Use: "report", Short: "Show what overcommitting has gained and cost, by class and in total", Args: cobra.NoArgs}
-	from := gains.Flags().String("from", "", "the first `day`, in UTC, like 2026-01-31 (default: six days before the last)")
-	to := gains.Flags().String("to", "", "the last `day` (default: today)")
+	chosen := period.Flags(gains)
 	gains.RunE = run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return reportGains(ctx, s, *from, *to)
+		days, err := chosen()
+		if err != nil {
+			return err
+		}
+		return reportGains(ctx, s, days)
 	})
 
 	cmd.AddCommand(gains,
@@ -81,7 +85,7 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 
 func reportPolicy(s *session.Session, p *wire.FleetPolicy) error {
 	return cli.Report(s.Command, s.JSON, p, func(w io.Writer) {
-		if p == nil {
+		if !p.Binds() {
 			fmt.Fprintf(w, "cluster %s has no fleet policy, so each node runs on its own\n", s.Config.Cluster)
 			return
 		}

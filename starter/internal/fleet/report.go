@@ -7,11 +7,11 @@ import (
 	"io"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -33,21 +33,16 @@ type pending struct {
 	Peak    wire.Size `json:"peak"`
 }
 
-func reportGains(ctx context.Context, s *session.Session, from, to string) error {
-	now := time.Now()
-	days, err := parsePeriod(from, to, now)
-	if err != nil {
-		return cli.BadInput(err)
-	}
-	rows, demands, err := readTotals(ctx, s, days, now)
+func reportGains(ctx context.Context, s *session.Session, days period.Period) error {
+	rows, demands, err := s.Control.Gains(ctx, days.First, days.Last)
 	if err != nil {
 		return err
 	}
-	g := gains{Cluster: s.Config.Cluster, From: wire.DayOf(days.first), To: wire.DayOf(days.last)}
-	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.Tally) bool { return !days.has(row.Since) }))
+	g := gains{Cluster: s.Config.Cluster, From: wire.DayOf(days.First), To: wire.DayOf(days.Last)}
+	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.Tally) bool { return !days.Has(row.Since) }))
 	var demand wire.Demand
 	for _, d := range demands {
-		if days.has(d.Time) {
+		if days.Has(d.Time) {
 			demand = demand.Plus(d)
 		}
 	}
@@ -55,23 +50,6 @@ func reportGains(ctx context.Context, s *session.Session, from, to string) error
 		g.Pending = &pending{n, wire.Size{Memory: demand.Sum.Memory / wire.MiB(n), VCores: demand.Sum.VCores / n}, demand.Peak}
 	}
 	return cli.Report(s.Command, s.JSON, g, g.describe)
-}
-
-// readTotals returns the ledgers of a period, with what the nodes have reported since the last posting.
-func readTotals(ctx context.Context, s *session.Session, days period, now time.Time) (rows wire.Rows, demands []wire.Demand, _ error) {
-	for _, month := range days.months() {
-		ledger, err := s.Control.Ledger(ctx, month)
-		if err != nil {
-			return nil, nil, err
-		}
-		rows, demands = append(rows, ledger.Rows...), append(demands, ledger.Demand...)
-	}
-	members, err := s.Control.Members(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	recent, err := s.Control.Totals(ctx, members, now)
-	return rows.With(recent), demands, err
 }
 
 func (g gains) describe(w io.Writer) {

@@ -16,7 +16,7 @@ import (
 // Command returns `headroom spark`.
 func Command() *cobra.Command {
 	cmd := &cobra.Command{Use: "spark", Short: "Run Spark jobs with memory retries, and explain their failures"}
-	cmd.AddCommand(submitCommand(), diagnose.Command(), runsCommand())
+	cmd.AddCommand(submitCommand(), diagnose.Command(), runsCommand(), confCommand(), ingestCommand(), reportCommand())
 	return cmd
 }
 
@@ -46,6 +46,7 @@ Installed under the name spark-submit, it takes Spark's arguments alone.`,
 	flags.StringVar(&o.PluginJar, "plugin-jar", "", "`path` or URI of the plugin (default: the config's, or headroom-spark.jar beside this program)")
 	flags.StringVar(&o.SparkSubmit, "spark-submit", "", "`path` of Spark's own spark-submit (default: in $SPARK_HOME/bin, or on PATH)")
 	flags.StringVar(&o.Job, "job", "", "`name` under which runs are recorded (default: spark.headroom.job, or the application's name without dates and run ids)")
+	flags.StringVar(&o.Tier, "tier", "", "the job's `tier` in a rollout: adhoc, tier3, tier2 or tier1 (default: spark.headroom.tier, or the plan's rules)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Stderr = cmd.ErrOrStderr()
 		return cli.BadInput(submit.Run(cmd.Context(), o, args))

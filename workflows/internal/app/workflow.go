@@ -1,5 +1,5 @@
 // Package app is the workflow that holds one application's evictions, from every node,
-// and so its signal budget. It starts with the first, and ends 30 days after the last.
+// and so its signal budget, and its memory retries. It starts with the first, and ends 30 days after the last.
 package app
 
 import (
@@ -30,7 +30,15 @@ func Workflow(ctx workflow.Context, state wire.AppState) error {
 		a.UpdatedAt = workflow.Now(ctx).UTC()
 	}
 	filings := workflow.GetSignalChannel(ctx, wire.SignalFile)
+	outcomes := workflow.GetSignalChannel(ctx, wire.SignalOutcome)
 	takeFilings := func() {
+		for outcomes.Len() > 0 {
+			var outcome wire.JobOutcome
+			// Of two reports, an event log's has more than that of a submitter who could not read it.
+			if outcomes.ReceiveAsync(&outcome) && (a.Spark == nil || len(outcome.Retries.Climbs) > len(a.Spark.Retries.Climbs)) {
+				a.Spark, a.UpdatedAt = &outcome, workflow.Now(ctx).UTC()
+			}
+		}
 		for filings.Len() > 0 {
 			var casualties []wire.Casualty
 			filings.ReceiveAsync(&casualties)
@@ -59,7 +67,7 @@ func Workflow(ctx workflow.Context, state wire.AppState) error {
 		case steps.ShouldContinue(ctx):
 			return workflow.NewContinueAsNewError(ctx, wire.AppWorkflow, a.AppState)
 		}
-		if _, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return filings.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
+		if _, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return filings.Len()+outcomes.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ package fleet
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -32,6 +31,8 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
 		workflow.SetQueryHandler(ctx, wire.QueryVitals, func() (wire.Vitals, error) { return f.Vitals, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
+		workflow.SetQueryHandler(ctx, wire.QueryTrial, func() (*wire.Trial, error) { return f.Trial, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTry, f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClose, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateStop, f.stop, steering),
@@ -78,30 +79,4 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 	f.recount(ctx, swept)
 	f.freeze(ctx, swept.Freeze)
 	return swept.Next.Std(), nil
-}
-
-func checkApplication(a wire.Application) error {
-	if flaw := a.Policy.Flaw(); flaw != nil {
-		return steps.Invalid("%v", flaw)
-	}
-	return steps.CheckRequest(a.Request)
-}
-
-// apply makes a policy the fleet's. The next sweep, which starts at once, hands it out.
-func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolicy, error) {
-	policy := wire.FleetPolicy{Revision: 1, AppliedAt: workflow.Now(ctx).UTC(), Policy: a.Policy}
-	if previous := f.Policy; previous != nil {
-		policy.Revision = previous.Revision + 1
-		if !policy.AppliedAt.After(previous.AppliedAt) {
-			policy.AppliedAt = previous.AppliedAt.Add(time.Millisecond)
-		}
-	}
-	f.Policy = &policy
-
-	note := wire.Request{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
-	if a.Reason != "" {
-		note.Reason += ": " + a.Reason
-	}
-	f.note(ctx, wire.ActionApply, note)
-	return policy, nil
 }

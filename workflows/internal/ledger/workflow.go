@@ -25,6 +25,9 @@ func Workflow(ctx workflow.Context, ledger wire.Ledger) error {
 		var posting wire.Posting
 		postings.Receive(ctx, &posting)
 		ledger.Rows, ledger.Demand = ledger.Rows.With(posting.Rows), withSample(ledger.Demand, posting.Demand)
+		if posting.Jobs != nil {
+			ledger.Jobs.Add(*posting.Jobs)
+		}
 	}
 	return workflow.NewContinueAsNewError(ctx, wire.LedgerWorkflow, ledger)
 }

@@ -122,7 +122,7 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
-	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Account: n.Account}
+	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Canary: n.Policy != nil && n.Policy.Canary, Account: n.Account}
 	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed && old.Account == memo.Account {
 		return
 	}

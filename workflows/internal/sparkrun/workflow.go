@@ -5,7 +5,9 @@ package sparkrun
 
 import (
 	"errors"
+	"time"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -58,8 +60,23 @@ func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) 
 			}
 		}
 	}
-	err := workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	err := r.settle(ctx)
+	if err == nil {
+		err = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
+	}
 	return r.SparkRun, err
+}
+
+// settle has the run counted, however many tries it takes.
+func (r *run) settle(ctx workflow.Context) error {
+	if r.Outcome == wire.AppUnknown || workflow.GetVersion(ctx, "settle", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return nil
+	}
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 15 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
+	})
+	return workflow.ExecuteActivity(ctx, wire.ActivitySettle, r.SparkRun).Get(ctx, nil)
 }
 
 func (r *run) heard(ctx workflow.Context) { r.HeardAt = workflow.Now(ctx).UTC() }

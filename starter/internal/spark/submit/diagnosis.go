@@ -23,12 +23,13 @@ func (r *run) diagnose(a *attempt, d sparklog.Diagnosis) {
 	}
 	a.Cause, a.Signature = wire.Cause(d.Cause), string(d.Signature)
 	a.Cost.Driver, a.Cost.Executors = d.DriverMBSeconds, d.ExecutorMBSeconds
+	a.Retries = d.Account.Retries
 	a.Plugin = wire.PluginReport{
 		State: only(stateForm, d.Plugin.State), Escalations: d.Plugin.Escalations, HighestRung: only(rungForm, d.Plugin.HighestRung),
 		LargerExecutors: d.Plugin.State == "installed" && d.Plugin.LargerExecutors,
 	}
 	if a.Plugin.State == "" {
 		// The plugin says that it is installed at a level that many sites do not log.
-		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(keyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
+		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(wire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
 	}
 }

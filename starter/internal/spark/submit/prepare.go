@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,9 +20,7 @@ import (
 
 // The properties by which a job speaks to Headroom where it has no flags.
 const (
-	keyEnabled      = "spark.headroom.enabled"
 	keyExecutorWait = "spark.headroom.executorWait"
-	keyJob          = "spark.headroom.job"
 	keyRerunSafe    = "spark.headroom.rerunSafe"
 )
 
@@ -45,12 +46,41 @@ func (r *run) prepare(ctx context.Context, args []string) error {
 		Scheduler: r.job.Scheduler(), ClusterMode: r.job.ClusterMode(),
 		RerunSafe: r.isRerunSafe(), MaxScale: r.job.MaxScale(), Obstacle: r.findJar(), Lease: wire.Duration(r.cfg.Spark.Lease),
 	}
-	r.job = r.job.With(keyJob, r.submission.Job)
+	r.submission.Tier, r.submission.Queue, r.submission.User = r.tier(), clip(r.job.Queue()), clip(r.job.User())
 	return nil
 }
 
+func clip(text string) string { return fmt.Sprintf("%.256s", text) }
+
+func (r *run) tier() wire.Tier {
+	stated := cmp.Or(r.Tier, r.job.Property(wire.KeyTier))
+	tier, err := wire.ParseTier(stated)
+	if err != nil && stated != "" {
+		r.say("the rollout's rules choose this job's tier, since %v", err)
+	}
+	return tier
+}
+
+// treat gives the job its treatment, with the stamps by which its event log counts as this run.
+func (r *run) treat(t wire.Treatment) {
+	if t.Plugin && r.jar != "" {
+		r.job = r.job.WithPlugin(r.jar)
+	}
+	s, stamps := r.submission, sparkargs.Stamps(r.submission.Job, t.Assignment)
+	if s.Obstacle != "" || !r.job.HasPlugin() {
+		delete(stamps, wire.KeyEnabled)
+	}
+	stamps[wire.KeyRun], stamps[wire.KeyAssignedAt] = s.Run, t.Time.Format(time.RFC3339Nano)
+	if s.RerunSafe && !r.job.Detached() && (!s.ClusterMode || s.Scheduler == wire.OnYARN) {
+		stamps[wire.KeyRerunnable] = "true"
+	}
+	for _, key := range slices.Sorted(maps.Keys(stamps)) {
+		r.job = r.job.With(key, stamps[key])
+	}
+}
+
 func (r *run) identity() string {
-	if given := cmp.Or(r.Job, r.job.Property(keyJob)); given != "" {
+	if given := cmp.Or(r.Job, r.job.Property(wire.KeyJob)); given != "" {
 		return jobname.Literal(given)
 	}
 	return jobname.Of(r.job.Names()...)
@@ -74,7 +104,7 @@ func (r *run) isRerunSafe() bool {
 
 // findJar sets the plugin's jar, or returns why the job cannot have it.
 func (r *run) findJar() wire.Obstacle {
-	if !r.job.Is(keyEnabled, true) {
+	if !r.job.Is(wire.KeyEnabled, true) {
 		return wire.SwitchedOff
 	}
 	self, _ := os.Executable() // without it, the working directory is tried

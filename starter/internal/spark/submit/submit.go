@@ -33,10 +33,10 @@ const (
 
 // Options are the command's flags.
 type Options struct {
-	RerunSafe                   bool
-	PluginJar, SparkSubmit, Job string
-	Config                      func() (config.Config, error)
-	Stderr                      io.Writer
+	RerunSafe                         bool
+	PluginJar, SparkSubmit, Job, Tier string
+	Config                            func() (config.Config, error)
+	Stderr                            io.Writer
 }
 
 // run is one call of the command.
@@ -99,9 +99,7 @@ func (r *run) supervise(ctx context.Context, args []string) (launcher.Exit, erro
 		r.leave(ctx, wire.Attempt{}, leaveWithin)
 		return launcher.Exit{}, err
 	}
-	if treatment.Plugin && r.jar != "" {
-		r.job = r.job.WithPlugin(r.jar)
-	}
+	r.treat(treatment)
 	exit, err := r.attempts(ctx)
 	span.End()
 	flush()

@@ -1,0 +1,130 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// rolloutFresh is how long a worker goes by its last reading of the rollout, and so how long a rollback takes to reach new jobs.
+	rolloutFresh   = 2 * time.Second
+	rolloutTimeout = 2 * time.Second
+
+	dropped = "the fleet no longer runs the trial, since a policy was applied or its workflow was terminated"
+)
+
+// rolloutReading is the last reading of the rollout of memory retries, or its failure.
+type rolloutReading struct {
+	sync.Mutex
+	rollout wire.Rollout
+	err     error
+	at      time.Time
+}
+
+// SparkRollout returns the rollout of memory retries, as it was at most a few seconds ago.
+func (p *Plane) SparkRollout(ctx context.Context) (wire.Rollout, error) {
+	last := &p.rollout
+	last.Lock()
+	defer last.Unlock()
+	if time.Since(last.at) > rolloutFresh {
+		// Others wait for this answer too, so one caller's leaving must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rolloutTimeout)
+		defer cancel()
+		last.rollout, last.err = p.Fleet.Rollout(ctx, wire.SparkRetries)
+		last.at = time.Now()
+	}
+	return last.rollout, last.err
+}
+
+// Gate reads the evidence of a rollout's present step, has it judged, and audits the verdict.
+func (p *Plane) Gate(ctx context.Context, r wire.Rollout) (wire.GateVerdict, error) {
+	ctx, span := p.Tracer.Start(ctx, "gate", trace.WithNewRoot())
+	defer span.End()
+	judge := p.gateJobs
+	if r.Subject == wire.NodePolicy {
+		judge = p.gateNodes
+	}
+	verdict, err := judge(ctx, r, time.Now().UTC())
+	if err != nil {
+		span.RecordError(err)
+		return verdict, err
+	}
+	verdict.TraceID = audit.TraceID(ctx)
+	p.Audit.Record(ctx, wire.Node{Cluster: r.Cluster}, wire.Event{
+		Time: verdict.Time, Action: wire.ActionGate, Result: wire.Done, Reason: verdict.Reason, Rollout: r.Subject, Gate: &verdict,
+	}, nil)
+	return verdict, nil
+}
+
+func (p *Plane) gateJobs(ctx context.Context, r wire.Rollout, now time.Time) (wire.GateVerdict, error) {
+	ledgers, err := p.Fleet.JobLedgers(ctx, policy.EvidenceSince(r), now)
+	var rows wire.JobRows
+	for _, ledger := range ledgers {
+		rows = append(rows, ledger.Rows...)
+	}
+	return policy.GateJobs(r, rows, now), err
+}
+
+func (p *Plane) gateNodes(ctx context.Context, r wire.Rollout, now time.Time) (wire.GateVerdict, error) {
+	trial, err := p.Fleet.Trial(ctx)
+	if err != nil {
+		return wire.GateVerdict{}, err
+	} else if trial == nil || !trial.Rollout.Equal(r.StartedAt) {
+		return wire.GateVerdict{Time: now, Passage: wire.Harm, Reason: dropped}, nil
+	}
+	restraint, err := p.Fleet.Restraint(ctx)
+	if err != nil {
+		return wire.GateVerdict{}, err
+	}
+	members, err := p.Fleet.Members(ctx)
+	nodes := make([]wire.NodeMemo, len(members))
+	for i, m := range members {
+		nodes[i] = m.NodeMemo
+	}
+	return policy.GateNodes(r, nodes, restraint, now), err
+}
+
+// Enact has the fleet follow a node policy's rollout.
+func (p *Plane) Enact(ctx context.Context, r wire.Rollout) error {
+	trial := wire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Steps: r.Begun(), Status: r.Status}
+	if r.Status.Underway() {
+		trial.Status = wire.Rolling // a pause changes nothing for the nodes
+	}
+	err := p.Fleet.Try(ctx, trial)
+	if errors.Is(err, control.ErrOutdated) {
+		return temporal.NewNonRetryableApplicationError(dropped, wire.ErrOutdated, nil)
+	}
+	return err
+}
+
+// Settle counts a run that is over, if it is known how it ended.
+func (p *Plane) Settle(ctx context.Context, run wire.SparkRun) error {
+	outcome, known := policy.OutcomeOf(run)
+	if !known {
+		return nil
+	}
+	rollout, err := p.SparkRollout(ctx)
+	if err == nil {
+		_, err = p.Fleet.Enter(ctx, rollout, []wire.JobOutcome{outcome})
+	}
+	if errors.Is(err, control.ErrInvalid) {
+		p.Log.Warn("a Spark run is left out of the totals", "job", run.Job, "error", err)
+		return nil
+	}
+	return err
+}
+
+// Carry adds a closing ledger's sums to its month's.
+func (p *Plane) Carry(ctx context.Context, ledger wire.JobLedger) error {
+	return p.Fleet.Post(ctx, ledger.Day.Month(), wire.Posting{Jobs: &ledger})
+}

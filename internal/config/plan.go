@@ -1,0 +1,136 @@
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// PlanTemplate is a commented file that states the default plan.
+//
+//go:embed plan.yaml
+var PlanTemplate string
+
+// What a step has unless its plan says otherwise.
+const (
+	defaultBake       = wire.Duration(24 * time.Hour)
+	defaultJobs       = 1000
+	defaultContainers = 1000
+)
+
+// LoadPlan reads a rollout's plan or, without a name, returns the default. Its errors are of type *Error.
+func LoadPlan(name string) (wire.RolloutPlan, error) {
+	data := []byte(PlanTemplate)
+	if name != "" {
+		var err error
+		if data, err = read(name); err != nil {
+			return wire.RolloutPlan{}, err
+		}
+	}
+	return ParsePlan(name, data)
+}
+
+// ParsePlan reads a plan's contents.
+func ParsePlan(name string, data []byte) (wire.RolloutPlan, error) {
+	var p planFile
+	root, err := document(data)
+	if err == nil {
+		err = p.decode(root)
+	}
+	if err != nil {
+		err.File = name
+		return wire.RolloutPlan{}, err
+	}
+	return p.RolloutPlan, nil
+}
+
+// planFile is a plan as it is written.
+type planFile struct {
+	wire.RolloutPlan
+	// common has the bake time and the evidence of steps that state none.
+	common   wire.Step
+	tiers    []tierSteps
+	canaries []wire.Step
+	// places has the key in the file of each step.
+	places []string
+}
+
+type tierSteps struct {
+	wire.Step
+	percents []int
+}
+
+func (p *planFile) decode(root value) *Error {
+	nodes := Default()
+	var version int
+	known, ofNodes := p.jobKeys(), root.has("policy") || root.has("canaries")
+	if ofNodes {
+		known = p.nodeKeys(&nodes)
+	}
+	known["version"], known["bake"] = scalar(&version, parseVersion), scalar(&p.common.Bake, parseDuration)
+	if err := section(known)(root); err != nil {
+		return err
+	}
+
+	_, hasMode := root.lines["policy.mode"]
+	switch {
+	case len(root.lines) == 0:
+		return &Error{Remedy: "it is empty; `headroom rollout plan` prints one to start from"}
+	case !ofNodes:
+		p.layOutTiers()
+	case !hasMode:
+		return root.blame("the plan has the whole policy, so write shadow or active", "policy.mode")
+	case len(p.canaries) == 0:
+		return root.blame("name some, as in [{percent: 5%}]; to give every node a policy at once, use `headroom fleet apply`", "canaries")
+	default:
+		p.Policy = &nodes.Policy
+		for i, step := range p.canaries {
+			p.add(step, fmt.Sprintf("canaries[%d]", i), defaultContainers)
+		}
+	}
+	return p.check(root)
+}
+
+// layOutTiers makes a step of each percentage. A plan without tiers has the default's.
+func (p *planFile) layOutTiers() {
+	if p.tiers == nil {
+		var template planFile
+		root, _ := document([]byte(PlanTemplate)) // a test reads it
+		_ = template.decode(root)
+		for _, t := range template.tiers {
+			t.Bake = cmp.Or(p.common.Bake, t.Bake)
+			p.tiers = append(p.tiers, t)
+		}
+	}
+	for i, t := range p.tiers {
+		if len(t.percents) == 0 {
+			t.percents = []int{10, 50, 100}
+		}
+		for j, percent := range t.percents {
+			step := t.Step
+			step.Percent, step.Approval = percent, t.Approval && j == 0
+			p.add(step, fmt.Sprintf("tiers[%d]", i), defaultJobs)
+		}
+	}
+}
+
+func (p *planFile) add(step wire.Step, place string, evidence int) {
+	step.Bake, step.Evidence = cmp.Or(step.Bake, p.common.Bake, defaultBake), cmp.Or(step.Evidence, p.common.Evidence, evidence)
+	p.Steps, p.places = append(p.Steps, step), append(p.places, place)
+}
+
+// check blames a step's flaw on the line that it came from.
+func (p *planFile) check(root value) *Error {
+	flaw := p.Flaw()
+	if flaw == nil {
+		return nil
+	}
+	var step int
+	if _, err := fmt.Sscanf(flaw.Key, "steps[%d]", &step); err == nil {
+		return root.blame(flaw.Remedy, p.places[step])
+	}
+	return root.blame(flaw.Remedy, flaw.Key, flaw.Against)
+}

@@ -1,0 +1,121 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Bucket is a job's or a host's place in the order in which rollouts take them.
+// Changing it would move jobs in and out of the rollouts that are under way.
+func Bucket(name string) int {
+	digest := sha256.Sum256([]byte(name))
+	return int(binary.BigEndian.Uint64(digest[:]) % wire.Buckets)
+}
+
+func fits(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, err := path.Match(pattern, name)
+		return err == nil && matched
+	})
+}
+
+// TierOf returns a job's own tier, or else that of the first rule that it fits. A job that nothing
+// speaks for is taken to matter most. Before the first rollout there are no rules, and it has none.
+func TierOf(r wire.Rollout, job wire.Applicant) wire.Tier {
+	if job.Tier != "" || r.Status == "" {
+		return job.Tier
+	}
+	holds := func(patterns []string, name string) bool { return len(patterns) == 0 || fits(patterns, name) }
+	for _, rule := range r.Plan.Rules {
+		if holds(rule.Queues, job.Queue) && holds(rule.Users, job.User) && holds(rule.Jobs, job.Job) {
+			return rule.Tier
+		}
+	}
+	return cmp.Or(r.Plan.DefaultTier, wire.Tier1)
+}
+
+// Share is the percentage of a tier's jobs that a rollout treats.
+func Share(r wire.Rollout, tier wire.Tier) (percent int) {
+	for _, step := range r.Begun() {
+		if step.Tier == tier && r.Status != wire.RolledBack {
+			percent = step.Percent
+		}
+	}
+	return percent
+}
+
+// Assign gives a job its place in a rollout.
+func Assign(r wire.Rollout, job wire.Applicant) wire.Assignment {
+	tier, bucket := TierOf(r, job), Bucket(job.Job)
+	in := func(arm wire.Arm, format string, args ...any) wire.Assignment {
+		return wire.Assignment{Tier: tier, Arm: arm, Reason: fmt.Sprintf(format, args...)}
+	}
+	switch share := Share(r, tier); {
+	case r.Status == "":
+		return in("", "no rollout has been started")
+	case r.Status == wire.RolledBack:
+		return in(wire.Untreated, "the rollout was rolled back")
+	case fits(r.Plan.ForceOut, job.Job):
+		return in(wire.ForcedOut, "the job is forced out")
+	case fits(r.Plan.ForceIn, job.Job):
+		return in(wire.ForcedIn, "the job is forced in")
+	case bucket < share:
+		return in(wire.Treated, "%s is at %d%%, and the job has been in since %d%%", tier, share, bucket+1)
+	default:
+		return in(wire.Untreated, "%s is at %d%%, and the job comes in at %d%%", tier, share, bucket+1)
+	}
+}
+
+// Treat says what a run of `spark submit` is given. To call that is to ask for the plugin, until there is a rollout.
+func Treat(r wire.Rollout, s wire.Submission, now time.Time) wire.Treatment {
+	a := Assign(r, s.Applicant())
+	switch {
+	case s.Obstacle != "":
+		a.Arm, a.Reason = wire.ForcedOut, "the submitter cannot add the plugin: "+string(s.Obstacle)
+	case a.Arm == "":
+		a.Arm, a.Reason = wire.Treated, "without a rollout, every job that can take the plugin gets it"
+	}
+	return wire.Treatment{Plugin: a.Arm.HasPlugin(), Assignment: a, Time: now}
+}
+
+// ArmOf returns the arm that a job really was in, by what it was assigned and what its plugin did.
+func ArmOf(assigned wire.Arm, installed bool) wire.Arm {
+	switch {
+	case installed && assigned == wire.Treated:
+		return wire.Treated
+	case installed:
+		return wire.ForcedIn
+	case assigned.HasPlugin():
+		return wire.Declined
+	case assigned == wire.ForcedOut:
+		return wire.ForcedOut
+	}
+	return wire.Untreated
+}
+
+// IsCanary reports whether any of some steps takes in a node.
+func IsCanary(steps []wire.Step, host, class string) bool {
+	return slices.ContainsFunc(steps, func(s wire.Step) bool {
+		return fits(s.Hosts, host) || Bucket(host) < s.Percent && (len(s.Classes) == 0 || slices.Contains(s.Classes, class))
+	})
+}
+
+// PolicyFor returns the policy that a fleet hands to one of its nodes.
+func PolicyFor(fleet wire.FleetState, host string, node wire.NodeMemo) wire.FleetPolicy {
+	p, class := *fleet.Policy, ""
+	if node.Account != nil {
+		class = node.Account.Class
+	}
+	// A canary stays one, even if the policy on trial has put it in another class.
+	if t := fleet.Trial; t != nil && t.Status.Underway() && (IsCanary(t.Steps, host, class) || node.Canary && node.PolicyAt.After(t.Rollout)) {
+		p.Policy, p.Local, p.Canary = t.Policy, false, true
+	}
+	return p
+}

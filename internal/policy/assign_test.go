@@ -1,0 +1,99 @@
+package policy_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func TestAJobStaysInAsTheShareGrows(t *testing.T) {
+	if got := policy.Bucket("orders"); got != 88 {
+		t.Errorf("the hash has changed, to %d, which moves jobs in and out of running rollouts", got)
+	}
+	in := map[string]bool{}
+	for _, percent := range []int{10, 50, 100} {
+		for i := range 2000 {
+			job := fmt.Sprint("job-", i)
+			if policy.Assign(rolloutAt(1, percent), wire.Applicant{Job: job, Tier: wire.AdHoc}).Arm == wire.Treated {
+				in[job] = true
+			} else if in[job] {
+				t.Fatalf("%s has dropped out at %d%%", job, percent)
+			}
+		}
+		if n := len(in); n < 20*percent-60 || n > 20*percent+60 {
+			t.Errorf("%d of 2000 are in at %d%%", n, percent)
+		}
+	}
+}
+
+func TestAssign(t *testing.T) {
+	r := rolloutAt(100)
+	r.Plan.Rules = []wire.TierRule{{Tier: wire.Tier2, Users: []string{"etl"}, Jobs: []string{"load-*"}}, {Tier: wire.AdHoc, Queues: []string{"root.adhoc*"}}}
+	r.Plan.ForceIn, r.Plan.ForceOut = []string{"keen*"}, []string{"keen-not"}
+	back := r
+	back.Status = wire.RolledBack
+	for _, c := range []struct {
+		rollout wire.Rollout
+		job     wire.Applicant
+		tier    wire.Tier
+		arm     wire.Arm
+	}{
+		{r, wire.Applicant{Job: "load-a", Queue: "root.adhoc.x"}, wire.AdHoc, wire.Treated},
+		{r, wire.Applicant{Job: "load-a", Queue: "root.adhoc.x", User: "etl"}, wire.Tier2, wire.Untreated},
+		{r, wire.Applicant{Job: "load-a", User: "etl", Tier: wire.AdHoc}, wire.AdHoc, wire.Treated},
+		{r, wire.Applicant{Job: "unheard-of"}, wire.Tier1, wire.Untreated},
+		{r, wire.Applicant{Job: "keen"}, wire.Tier1, wire.ForcedIn},
+		{r, wire.Applicant{Job: "keen-not", Tier: wire.AdHoc}, wire.AdHoc, wire.ForcedOut},
+		{back, wire.Applicant{Job: "keen", Tier: wire.AdHoc}, wire.AdHoc, wire.Untreated},
+		{wire.Rollout{}, wire.Applicant{Job: "a"}, "", ""},
+	} {
+		if got := policy.Assign(c.rollout, c.job); got.Tier != c.tier || got.Arm != c.arm {
+			t.Errorf("%+v gets %+v", c.job, got)
+		}
+	}
+	if !policy.Treat(wire.Rollout{}, wire.Submission{}, today).Plugin || policy.Treat(r, wire.Submission{Tier: wire.AdHoc, Obstacle: wire.SwitchedOff}, today).Plugin {
+		t.Error("the wrapper's job gets the plugin without a rollout, and never against its will")
+	}
+}
+
+func TestAJobCountsInTheArmAndStepThatItReallyHad(t *testing.T) {
+	r := rolloutAt(10, 50)
+	for _, c := range []struct {
+		assigned wire.Arm
+		plugin   string
+		started  time.Duration
+		arm      wire.Arm
+		step     int64
+	}{
+		{wire.Treated, "installed", time.Minute, wire.Treated, today.UnixMilli()},
+		{wire.Treated, "", -time.Minute, wire.Treated, today.Add(-time.Hour).UnixMilli()},
+		{wire.Treated, "faulted", -2 * time.Hour, wire.Treated, 0},
+		{wire.Treated, "declined", 0, wire.Declined, today.UnixMilli()},
+		{wire.Untreated, "", 0, wire.Untreated, today.UnixMilli()},
+		{wire.Untreated, "installed", 0, wire.ForcedIn, today.UnixMilli()},
+	} {
+		outcome, known := policy.OutcomeOf(wire.SparkRun{
+			Outcome: wire.AppSucceeded, Attempts: []wire.Judged{{Attempt: wire.Attempt{Plugin: wire.PluginReport{State: c.plugin}}}},
+			Treatment: wire.Treatment{Plugin: c.assigned.HasPlugin(), Assignment: wire.Assignment{Arm: c.assigned}, Time: today.Add(c.started)},
+		})
+		if _, entry := policy.Enter(r, outcome); !known || entry.Arm != c.arm || entry.Step != c.step {
+			t.Errorf("%+v is entered as %+v", c, entry)
+		}
+	}
+}
+
+func TestTheFallInOOMFailuresIsWithinTiers(t *testing.T) {
+	row := func(tier wire.Tier, arm wire.Arm, jobs, failed int64) wire.JobRow {
+		return wire.JobRow{JobGroup: wire.JobGroup{Tier: tier, Arm: arm}, JobSums: wire.JobSums{Jobs: jobs, OOMFailed: failed}}
+	}
+	// Ad hoc jobs fail far more, and only they are treated. Over all jobs it would look like a rise.
+	report := policy.ReportJobs(wire.JobDays{{Day: "2026-03-10", Rows: wire.JobRows{
+		row(wire.AdHoc, wire.Treated, 200, 5), row(wire.AdHoc, wire.Untreated, 100, 10), row(wire.AdHoc, wire.Declined, 7, 7), row(wire.Tier1, wire.Untreated, 9900, 0),
+	}}})
+	if f := report.Total; *f.OOMFall != 0.75 || *f.UntreatedOOMRate != 0.001 || f.Declined != 7 || report.Tiers[1].OOMFall != nil || len(report.DaysByTier) != 2 {
+		t.Errorf("got %+v", report)
+	}
+}

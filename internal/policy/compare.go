@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// A unit is what a rollout takes in whole: a bucket of jobs, or a node. One job may run every five
+// minutes and fail each time, so the units are the independent draws, and not the jobs.
+type unit struct {
+	now wire.Sample
+	// before is zero unless the unit is held against its own past.
+	before wire.Sample
+}
+
+// side sums up the units of the treated, or of the others.
+type side struct {
+	units       int
+	now, before wire.Sample
+	// variance is that of the change from before to now, as the units' scatter shows it.
+	variance float64
+}
+
+func mean(s wire.Sample) float64 { return quotient(s.Sum, s.N) }
+
+func sideOf(units []unit) (s side) {
+	for _, u := range units {
+		if s.now, s.before = s.now.Plus(u.now), s.before.Plus(u.before); u.now.N > 0 {
+			s.units++
+		}
+	}
+	pull := func(part, whole wire.Sample) float64 { return quotient(part.Sum-part.N*mean(whole), whole.N) }
+	for _, u := range units {
+		s.variance += math.Pow(pull(u.now, s.now)-pull(u.before, s.before), 2)
+	}
+	s.variance *= quotient(float64(s.units), float64(s.units-1))
+	return s
+}
+
+// tolerance is how much worse a measure may get: a share or, if that is more, an allowance for rare events.
+type tolerance struct{ share, allowance float64 }
+
+func toleranceOf(m wire.Measure, plan wire.RolloutPlan) tolerance {
+	allowances := map[wire.Measure]float64{wire.Failures: 0.005, wire.OOMFailures: 0.005, wire.EvictionRate: 0.01, wire.KernelKills: 0.001}
+	return tolerance{cmp.Or(plan.Tolerance[m], DefaultTolerance), allowances[m]}
+}
+
+// DefaultTolerance is how much worse each measure may get, unless a plan says otherwise.
+const DefaultTolerance = 0.25
+
+// minEvents is the fewest failures or kills that can be clear harm. With fewer the test's approximation is poor.
+const minEvents = 5
+
+// compare tests whether the treated are worse than the limit, and returns false if there is nothing to
+// compare. They are expected to change as the others did or, without others, to stay as they were.
+func compare(m wire.Measure, treatedUnits, otherUnits []unit, t tolerance, alpha float64) (wire.Comparison, bool) {
+	treated, others := sideOf(treatedUnits), sideOf(otherUnits)
+	if treated.now.N == 0 || others.now.N == 0 && treated.before.N == 0 {
+		return wire.Comparison{}, false
+	}
+	observed, expected := mean(treated.now), mean(others.now)
+	switch {
+	case others.now.N == 0:
+		expected = mean(treated.before)
+	case treated.before.N > 0 && others.before.N > 0:
+		expected += mean(treated.before) - mean(others.before)
+	}
+
+	// A few treated units may be alike by chance. Without harm they would scatter as the others do.
+	variance := max(treated.variance, others.variance*others.now.N/treated.now.N) + others.variance
+	limit, unfold := expected+math.Log1p(t.share), math.Exp
+	if m.IsRate() {
+		expected = max(0, expected)
+		limit, unfold = expected+max(t.share*expected, t.allowance), func(rate float64) float64 { return rate }
+		// Units cannot scatter less than chance alone would make them.
+		variance = max(variance, limit*max(0, 1-limit)*(1/treated.now.N+1/cmp.Or(others.now.N, treated.before.N)))
+	}
+
+	c := wire.Comparison{Measure: m, Treated: unfold(observed), Expected: unfold(expected), Limit: unfold(limit), P: 1, Passage: wire.Pass}
+	if freedom := treated.units - 1 + max(0, others.units-1); freedom > 0 && variance > 0 {
+		c.P = distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: float64(freedom)}.Survival(observed - limit)
+	}
+	switch {
+	case c.P < alpha && (!m.IsRate() || treated.now.Sum >= minEvents):
+		c.Passage = wire.Harm
+	case observed > limit:
+		c.Passage = wire.Wait
+	}
+	return c, true
+}

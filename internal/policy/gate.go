@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// gateAlpha bounds the chance that a step is rolled back for nothing, over all its measures and however often it is judged.
+	gateAlpha = 0.01
+	// A gate first tests for harm at this many jobs or containers, and then whenever they have grown by half.
+	firstLook  = 30
+	lookGrowth = 1.5
+
+	judgementsPerBake = 20
+)
+
+// evidence is what a step has to show.
+type evidence struct {
+	// things are what is counted.
+	things, against string
+	treated, others int64
+	measures        []wire.Measure
+	units           func(wire.Measure) (treated, others []unit)
+	// hold keeps the step from passing, if it is not empty.
+	hold string
+}
+
+// judge gives the verdict on a rollout's present step.
+func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
+	step, gate := r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1]
+	v := wire.GateVerdict{
+		Time: now, Treated: e.treated, Others: e.others, Against: e.against, Looks: gate.Verdict.Looks, Looked: gate.Verdict.Looked,
+		Next: wire.Duration(min(max(step.Bake.Std()/judgementsPerBake, time.Second), 10*time.Minute)),
+	}
+	// Look k spends 1/(k(k+1)) of the chance. Those add up to 1, however the looks depend on each other.
+	var alpha float64
+	if e.treated >= firstLook && float64(e.treated) >= lookGrowth*float64(v.Looked) {
+		v.Looks, v.Looked = v.Looks+1, e.treated
+		alpha = gateAlpha / float64(len(e.measures)*v.Looks*(v.Looks+1))
+	}
+	for _, m := range e.measures {
+		if t := toleranceOf(m, r.Plan); t.share >= 0 {
+			treated, others := e.units(m)
+			if c, ok := compare(m, treated, others, t, alpha); ok {
+				v.Comparisons = append(v.Comparisons, c)
+			}
+		}
+	}
+
+	if i := slices.IndexFunc(v.Comparisons, func(c wire.Comparison) bool { return c.Passage == wire.Harm }); i >= 0 {
+		v.Passage, v.Reason = wire.Harm, fmt.Sprintf("clear harm at %v: %s", step, Worse(v.Comparisons[i]))
+	} else if wants := e.wants(step, v.Comparisons, gate.Since.Add(step.Bake.Std()).Sub(now)); len(wants) > 0 {
+		v.Passage, v.Reason = wire.Wait, "waiting for "+strings.Join(wants, ", and for ")
+	} else {
+		v.Passage, v.Reason = wire.Pass, fmt.Sprintf("%d treated %s did no worse than is tolerated", e.treated, e.things)
+	}
+	return v
+}
+
+// wants lists what keeps a step from passing.
+func (e evidence) wants(step wire.Step, comparisons []wire.Comparison, baking time.Duration) (wants []string) {
+	if baking > 0 {
+		wants = append(wants, fmt.Sprintf("%v more of the bake time", (baking+time.Second-1).Truncate(time.Second)))
+	}
+	needed := int64(step.Evidence)
+	if e.treated < needed {
+		wants = append(wants, fmt.Sprintf("%d more treated %s", needed-e.treated, e.things))
+	}
+	// At 99% the rest are few, and would hold the step up for nothing.
+	if enough := (needed + 9) / 10; e.others < enough {
+		wants = append(wants, fmt.Sprintf("%d more %s to compare with (%s)", enough-e.others, e.things, e.against))
+	}
+	for _, c := range comparisons {
+		if c.Passage == wire.Wait && e.treated >= needed {
+			wants = append(wants, fmt.Sprintf("enough %s to tell harm from chance (%s)", e.things, Worse(c)))
+		}
+	}
+	if e.hold != "" {
+		wants = append(wants, e.hold)
+	}
+	return wants
+}
+
+// Worse puts a comparison that is over its limit in words.
+func Worse(c wire.Comparison) string {
+	return fmt.Sprintf("%s at %s, against %s expected and a limit of %s",
+		c.Measure, Figure(c.Measure, c.Treated), Figure(c.Measure, c.Expected), Figure(c.Measure, c.Limit))
+}
+
+// Figure gives a measure's value its unit.
+func Figure(m wire.Measure, value float64) string {
+	switch m {
+	case wire.JobCost:
+		return fmt.Sprintf("%.0f MiB-s", value)
+	case wire.JobDuration:
+		return fmt.Sprintf("%.1f s", value)
+	}
+	return fmt.Sprintf("%.2f%%", 100*value)
+}

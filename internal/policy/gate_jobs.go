@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// history is how far before a tier's first step its jobs' past is taken from. A week has every weekday.
+const history = 7 * 24 * time.Hour
+
+// tierSince is when the first step began of the tier that a rollout is at.
+func tierSince(r wire.Rollout) time.Time {
+	steps := r.Begun()
+	return r.Gates[slices.IndexFunc(steps, func(s wire.Step) bool { return s.Tier == steps[len(steps)-1].Tier })].Since
+}
+
+// EvidenceSince is the time from which GateJobs needs the ledgers' rows.
+func EvidenceSince(r wire.Rollout) time.Time { return tierSince(r).Add(-history) }
+
+// bucket is one bucket's jobs of a tier: in this step, and untreated before the tier's first step or since.
+type bucket struct{ now, early, late wire.JobSums }
+
+// GateJobs judges the present step of a rollout of memory retries.
+func GateJobs(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict {
+	step, since, began := r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1].Since.UnixMilli(), tierSince(r).UnixMilli()
+	var buckets [wire.Buckets]bucket
+	var early int64
+	for _, row := range rows {
+		if row.Tier != step.Tier || row.Bucket < 0 || row.Bucket >= wire.Buckets {
+			continue
+		}
+		switch b, in := &buckets[row.Bucket], row.Bucket < step.Percent; {
+		case row.Step == since && (in && row.Arm == wire.Treated || !in && row.Arm == wire.Untreated):
+			b.now = b.now.Plus(row.JobSums)
+		case row.Arm != wire.Untreated || row.Step >= since:
+		case row.Step < began:
+			b.early, early = b.early.Plus(row.JobSums), early+row.Jobs
+		default:
+			b.late = b.late.Plus(row.JobSums)
+		}
+	}
+
+	e := evidence{things: "jobs", against: "the untreated jobs of the tier", measures: []wire.Measure{wire.Failures, wire.OOMFailures, wire.JobCost, wire.JobDuration}}
+	before := func(bucket) wire.JobSums { return wire.JobSums{} }
+	switch {
+	case step.Percent == 100:
+		e.against, before = "the tier before it was treated", func(b bucket) wire.JobSums { return b.early.Plus(b.late) }
+	case early*int64(step.Percent) >= 100*int64(step.Evidence):
+		// The same jobs fail day after day. What each bucket did before takes that out of the comparison.
+		e.against, before = e.against+", each side beside its own past", func(b bucket) wire.JobSums { return b.early }
+	}
+	for i, b := range buckets {
+		if i < step.Percent {
+			e.treated += b.now.Jobs
+		} else {
+			e.others += b.now.Jobs
+		}
+		if step.Percent == 100 {
+			e.others += before(b).Jobs
+		}
+	}
+	e.units = func(m wire.Measure) (treated, others []unit) {
+		units := make([]unit, wire.Buckets)
+		for i, b := range buckets {
+			units[i] = unit{sampleOf(b.now, m), sampleOf(before(b), m)}
+		}
+		return units[:step.Percent], units[step.Percent:]
+	}
+	return judge(r, e, now)
+}
+
+func sampleOf(s wire.JobSums, m wire.Measure) wire.Sample {
+	switch m {
+	case wire.Failures:
+		return wire.Sample{N: float64(s.Jobs), Sum: float64(s.Failed)}
+	case wire.OOMFailures:
+		return wire.Sample{N: float64(s.Jobs), Sum: float64(s.OOMFailed)}
+	case wire.JobCost:
+		return s.Cost
+	}
+	return s.Duration
+}

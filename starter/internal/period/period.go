@@ -1,0 +1,65 @@
+// Package period is the range of days that a report covers.
+package period
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	defaultDays = 7
+	// Each month is a workflow to ask.
+	maxYears = 10
+)
+
+// Period is a range of days in UTC, with both ends.
+type Period struct{ First, Last time.Time }
+
+// Flags adds --from and --to, and returns the function that reads them.
+func Flags(cmd *cobra.Command) func() (Period, error) {
+	from := cmd.Flags().String("from", "", "the first `day`, in UTC, like 2026-01-31 (default: six days before the last)")
+	to := cmd.Flags().String("to", "", "the last `day` (default: today)")
+	return func() (Period, error) {
+		p, err := parse(*from, *to, time.Now())
+		if err != nil {
+			return p, cli.BadInput(err)
+		}
+		return p, nil
+	}
+}
+
+func parse(from, to string, now time.Time) (p Period, err error) {
+	today := now.UTC().Truncate(24 * time.Hour)
+	if p.Last, err = parseDay("--to", to, today); err != nil {
+		return p, err
+	}
+	if p.First, err = parseDay("--from", from, p.Last.AddDate(0, 0, 1-defaultDays)); err != nil {
+		return p, err
+	}
+	switch {
+	case p.First.After(p.Last):
+		return p, fmt.Errorf("--from %s is after the last day, %s", from, wire.DayOf(p.Last))
+	case p.First.AddDate(maxYears, 0, 0).Before(p.Last):
+		return p, fmt.Errorf("--from %s is more than %d years before the last day, %s", from, maxYears, wire.DayOf(p.Last))
+	}
+	return p, nil
+}
+
+func parseDay(flag, text string, otherwise time.Time) (time.Time, error) {
+	if text == "" {
+		return otherwise, nil
+	}
+	day, err := time.Parse(time.DateOnly, text)
+	if err != nil {
+		return day, fmt.Errorf("%s: %q is not a date; write it like 2026-01-31", flag, text)
+	}
+	return day, nil
+}
+
+// Has reports whether a moment is in the period.
+func (p Period) Has(t time.Time) bool { return !t.Before(p.First) && t.Before(p.Last.AddDate(0, 0, 1)) }

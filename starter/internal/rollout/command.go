@@ -1,0 +1,155 @@
+// Package rollout is `headroom rollout`.
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/jobname"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+const signalTimeout = 5 * time.Second
+
+// steering is what a command does with its operator's request.
+type steering func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error)
+
+// Command returns `headroom rollout`.
+func Command() *cobra.Command {
+	group := &cobra.Command{
+		Use: "rollout", Short: "Roll out memory retries or a node policy in steps, behind gates",
+		Long: `Roll out Spark's memory retries, or a node policy, in steps. A gate after each step rolls back
+by itself on clear harm. A command needs its subject, spark or policy, only if both could be meant.`,
+	}
+	run := session.Flags(group)
+	add := func(use, short string, args cobra.PositionalArgs, steer steering) *cobra.Command {
+		cmd := &cobra.Command{Use: use, Short: short, Args: args}
+		reason := cmd.Flags().String("reason", "", "why, for the audit log")
+		cmd.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {
+			request, err := session.Request(*reason)
+			if err != nil {
+				return err
+			}
+			ctx, span := s.Tracer.Start(ctx, "rollout "+cmd.Name())
+			defer span.End()
+			r, err := steer(ctx, s, request, args)
+			if errors.Is(err, control.ErrInvalid) {
+				return cli.BadInput(err)
+			} else if err != nil {
+				return err
+			}
+			return cli.Report(cmd, s.JSON, r, func(w io.Writer) { describe(w, r) })
+		})
+		group.AddCommand(cmd)
+		return cmd
+	}
+
+	optional := cobra.MaximumNArgs(1)
+	add("start [PLAN]", "Start a rollout; without a file, the default plan for memory retries", optional, start)
+	add("pause [spark|policy]", "Stay at this step; its gate still rolls back", optional, send(wire.UpdatePause))
+	add("resume [spark|policy]", "Go on after a pause", optional, send(wire.UpdateResume))
+	add("rollback [spark|policy]", "Take the change back from everyone", optional, rollBack)
+	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
+	var forced bool
+	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
+		func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+			return steerNamed(ctx, s, args, wire.UpdateApprove, wire.Approval{Request: request, Force: forced})
+		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
+
+	group.AddCommand(
+		&cobra.Command{Use: "status [spark|policy]", Short: "Show each step, and what its gate says", Args: optional, RunE: run(showStatus)},
+		&cobra.Command{Use: "plan", Short: "Print the default plan, with comments", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := io.WriteString(cmd.OutOrStdout(), config.PlanTemplate)
+			return err
+		}})
+	return group
+}
+
+func start(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+	plan, err := config.LoadPlan(append(args, "")[0])
+	if err != nil {
+		return wire.Rollout{}, err
+	}
+	if plan.Subject() == wire.SparkRetries && len(plan.Rules) == 0 {
+		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
+	}
+	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, wire.Launch{Request: request, Plan: plan})
+}
+
+func send(update string) steering {
+	return func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+		return steerNamed(ctx, s, args, update, request)
+	}
+}
+
+func steerNamed[Payload control.Steering](ctx context.Context, s *session.Session, args []string, update string, payload Payload) (wire.Rollout, error) {
+	subject, err := subjectOf(ctx, s, args)
+	if err != nil {
+		return wire.Rollout{}, err
+	}
+	return control.SteerRollout(ctx, s.Control, subject, update, payload)
+}
+
+// rollBack leaves the rollback with Temporal if no worker takes it.
+func rollBack(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+	subject, err := subjectOf(ctx, s, args)
+	if err != nil {
+		return wire.Rollout{}, err
+	}
+	r, err := control.SteerRollout(ctx, s.Control, subject, wire.UpdateRollback, request)
+	if err == nil || errors.Is(err, control.ErrInvalid) {
+		return r, err
+	}
+	ctx, cancel := context.WithTimeout(s.Command.Context(), signalTimeout)
+	defer cancel()
+	if s.Control.LeaveRollback(ctx, subject, request) == nil {
+		err = fmt.Errorf("%w\nthe rollback is stored, and the next worker carries it out", err)
+	}
+	return r, err
+}
+
+func force(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+	arm, known := map[string]wire.Arm{"in": wire.ForcedIn, "out": wire.ForcedOut, "auto": ""}[args[1]]
+	if !known {
+		return wire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
+	}
+	return control.SteerRollout(ctx, s.Control, wire.SparkRetries, wire.UpdateForce, wire.Forcing{Request: request, Job: jobname.Literal(args[0]), Arm: arm})
+}
+
+// subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.
+func subjectOf(ctx context.Context, s *session.Session, args []string) (wire.Subject, error) {
+	if len(args) > 0 {
+		return parseSubject(args[0])
+	}
+	rollouts, err := started(ctx, s, wire.Subjects())
+	if err != nil {
+		return "", fmt.Errorf("%w; or name the subject, spark or policy", err)
+	}
+	if underway := slices.DeleteFunc(slices.Clone(rollouts), func(r wire.Rollout) bool { return !r.Status.Underway() }); len(underway) > 0 {
+		rollouts = underway
+	}
+	switch len(rollouts) {
+	case 0:
+		return "", cli.BadInput(fmt.Errorf("cluster %s has had no rollout", s.Config.Cluster))
+	case 1:
+		return rollouts[0].Subject, nil
+	}
+	return "", cli.BadInput(errors.New("there are two rollouts; say which, spark or policy"))
+}
+
+func parseSubject(text string) (wire.Subject, error) {
+	if subject := wire.Subject(text); slices.Contains(wire.Subjects(), subject) {
+		return subject, nil
+	}
+	return "", cli.BadInput(fmt.Errorf("%q is not a subject; say spark or policy", text))
+}

@@ -1,0 +1,61 @@
+package spark
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
+)
+
+// confWithin is the longest that a job is held up.
+const confWithin = 3 * time.Second
+
+func confCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "conf (--name NAME | --job JOB)",
+		Short: "Print a job's place in the rollout, as Spark settings",
+		Long: `Print a job's place in the rollout as Spark settings, one KEY=VALUE to a line. If Temporal
+does not answer within 3 s, or the config is broken, it warns, prints none and exits with 0.`,
+		Args: cobra.NoArgs,
+	}
+	var q sparkargs.Inquiry
+	flags := cmd.Flags()
+	flags.StringVar(&q.Name, "name", "", "the application's `name`; dates and run ids in it do not count")
+	flags.StringVar(&q.Job, "job", "", "the job's `identity`, taken as it is")
+	flags.StringVar(&q.Tier, "tier", "", "its `tier`: adhoc, tier3, tier2 or tier1 (default: by the plan's rules)")
+	flags.StringVar(&q.Queue, "queue", "", "its `queue`, for the rules")
+	flags.StringVar(&q.User, "user", "", "its `user`, for the rules")
+	flags.StringVar(&q.Plugins, "plugins", "", "its own spark.plugins, to keep")
+	flags.StringVar(&q.PluginJar, "plugin-jar", "", "`URI` of the plugin, to add to spark.jars (default: every driver has it already)")
+	flags.StringVar(&q.Jars, "jars", "", "its own spark.jars, to keep beside --plugin-jar")
+
+	var rollout wire.Rollout
+	ask := session.Flags(cmd)(func(ctx context.Context, s *session.Session, _ []string) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, confWithin)
+		defer cancel()
+		rollout, err = s.Control.Rollout(ctx, wire.SparkRetries)
+		return err
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		job, err := q.Applicant()
+		if err != nil {
+			return cli.BadInput(err)
+		}
+		err = ask(cmd, args)
+		answer := q.Answer(job.Job, policy.Assign(rollout, job))
+		if err != nil {
+			answer = sparkargs.Unanswered(err)
+			cmd.PrintErrf("warning: %s\n", answer.Reason)
+		}
+		asJSON, _ := cmd.Flags().GetBool("json") // the session has added it
+		return cli.Report(cmd, asJSON, answer, func(w io.Writer) { _, _ = io.WriteString(w, answer.Settings.Lines()) })
+	}
+	return cmd
+}

@@ -1,0 +1,45 @@
+package workers
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"github.com/headroom-scheduler/headroom/activities"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const assignmentRoute = "GET /v1/spark/conf"
+
+// assignments is `headroom spark conf` over HTTP. It fails open: whatever goes wrong, the answer is 200, with no settings.
+func assignments(plane *activities.ControlPlane) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		param := r.URL.Query().Get
+		inquiry := sparkargs.Inquiry{
+			Job: param("job"), Name: param("name"), Tier: param("tier"), Queue: param("queue"), User: param("user"),
+			Plugins: param("plugins"), Jars: param("jars"), PluginJar: param("plugin_jar"),
+		}
+		job, err := inquiry.Applicant()
+		var rollout wire.Rollout
+		if err == nil {
+			rollout, err = plane.SparkRollout(r.Context())
+		}
+		answer := inquiry.Answer(job.Job, policy.Assign(rollout, job))
+		if err != nil {
+			answer = sparkargs.Unanswered(err)
+		}
+
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		// A write fails only if the caller has gone.
+		if param("format") == "lines" {
+			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+			_, _ = io.WriteString(w, answer.Settings.Lines())
+		} else {
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(answer)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package workers
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/headroom-scheduler/headroom/internal/daemon"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const rolloutInterval = 15 * time.Second
+
+// keepRollouts carries on a rollout whose workflow has been terminated, and puts each in the metrics.
+func keepRollouts(ctx context.Context, d *daemon.Daemon) {
+	status := promauto.With(d.Metrics).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "headroom_rollout_status", Help: "1 for the status that a subject's last rollout has.",
+	}, []string{"subject", "status"})
+	overdue := promauto.With(d.Metrics).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "headroom_rollout_overdue_seconds", Help: "How long a running rollout has been at its step beyond the bake time.",
+	}, []string{"subject"})
+
+	for tick := time.Tick(rolloutInterval); ; {
+		for _, subject := range wire.Subjects() {
+			asking, cancel := context.WithTimeout(ctx, rolloutInterval/2)
+			r, err := d.Control.KeepRollout(asking, subject)
+			cancel()
+			if err != nil {
+				continue // the fleet's keeper logs that Temporal is down
+			}
+			for _, s := range wire.Progressions() {
+				status.WithLabelValues(string(subject), string(s)).Set(map[bool]float64{true: 1}[s == r.Status])
+			}
+			var late time.Duration
+			if n := len(r.Gates); n > 0 && r.Status == wire.Rolling {
+				late = max(0, time.Since(r.Gates[n-1].Since)-r.Plan.Steps[n-1].Bake.Std())
+			}
+			overdue.WithLabelValues(string(subject)).Set(late.Seconds())
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}

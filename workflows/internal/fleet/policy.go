@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// issue makes a policy the fleet's. The next sweep, which starts at once, hands it out.
+func (f *fleet) issue(ctx workflow.Context, p wire.Policy, local bool) wire.FleetPolicy {
+	policy := wire.FleetPolicy{Revision: 1, AppliedAt: workflow.Now(ctx).UTC(), Policy: p, Local: local}
+	if previous := f.Policy; previous != nil {
+		policy.Revision = previous.Revision + 1
+		if !policy.AppliedAt.After(previous.AppliedAt) {
+			policy.AppliedAt = previous.AppliedAt.Add(time.Millisecond)
+		}
+	}
+	f.Policy = &policy
+	return policy
+}
+
+func checkApplication(a wire.Application) error {
+	if flaw := a.Policy.Flaw(); flaw != nil {
+		return steps.Invalid("%v", flaw)
+	}
+	return steps.CheckRequest(a.Request)
+}
+
+// apply gives every node a policy, and so ends any trial.
+func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolicy, error) {
+	f.Trial = nil
+	policy := f.issue(ctx, a.Policy, false)
+	note := wire.Request{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
+	if a.Reason != "" {
+		note.Reason += ": " + a.Reason
+	}
+	f.note(ctx, wire.ActionApply, note)
+	return policy, nil
+}
+
+func checkTrial(t wire.Trial) error { return checkApplication(wire.Application{Policy: t.Policy}) }
+
+// try follows a rollout: it gives its policy to the canaries or to all, or takes it back.
+func (f *fleet) try(ctx workflow.Context, t wire.Trial) error {
+	known, base := f.Trial != nil && f.Trial.Rollout.Equal(t.Rollout), f.Policy
+	switch {
+	case known && f.Trial.Status == t.Status && len(f.Trial.Steps) == len(t.Steps):
+		return nil
+	case known && f.Trial.Status == wire.RolledOut:
+		base = f.Trial.Replaced
+	case known:
+	case t.Status == wire.RolledBack && f.Policy != nil:
+		return nil // every node has had another policy since
+	case t.Status == wire.RolledOut, t.Status.Underway() && len(t.Steps) > 1:
+		return temporal.NewApplicationError("the fleet has dropped the trial", wire.ErrOutdated)
+	}
+
+	switch f.Trial = &t; {
+	case t.Status == wire.RolledOut:
+		t.Replaced = base
+		f.issue(ctx, t.Policy, false)
+	case base.Binds():
+		f.issue(ctx, base.Policy, false)
+	default:
+		// A node that does not know of Local is then only held in shadow mode.
+		f.issue(ctx, wire.Policy{Mode: wire.Shadow, Rules: t.Policy.Rules}, true)
+	}
+	return nil
+}

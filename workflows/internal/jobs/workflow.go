@@ -1,0 +1,87 @@
+// Package jobs is the workflow that sums up one shard of a day's Spark jobs, each once.
+// When no more can come, it carries its sums to the month's ledger, and ends.
+package jobs
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// maxJobs keeps the state within Temporal's limit on a payload.
+const maxJobs = 100_000
+
+type ledger struct {
+	wire.JobLedger
+	seen   map[string]bool
+	closed bool
+}
+
+// Workflow runs a ledger.
+func Workflow(ctx workflow.Context, state wire.JobLedger) error {
+	day, err := time.Parse(time.DateOnly, string(state.Day))
+	if err != nil {
+		return steps.Invalid("day: %v; the first report of a job starts this workflow", err)
+	}
+	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+		return err
+	}
+	l := &ledger{JobLedger: state, seen: map[string]bool{}}
+	l.Version = wire.StateVersion
+	for digest := range slices.Chunk(l.Seen, wire.DigestSize) {
+		l.seen[string(digest)] = true
+	}
+	if err := errors.Join(
+		workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (wire.JobLedger, error) { return l.sums(), nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEnter, l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
+	); err != nil {
+		return err
+	}
+
+	left := max(time.Second, day.Add(wire.JobLedgerLife).Sub(workflow.Now(ctx)))
+	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return steps.ShouldContinue(ctx) }); err != nil {
+		return err
+	} else if long {
+		return workflow.NewContinueAsNewError(ctx, wire.JobsWorkflow, l.JobLedger)
+	}
+	l.closed = true
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 15 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
+	})
+	return workflow.ExecuteActivity(ctx, wire.ActivityCarry, l.sums()).Get(ctx, nil)
+}
+
+func (l *ledger) sums() wire.JobLedger {
+	return wire.JobLedger{Cluster: l.Cluster, Shard: l.Shard, Rows: l.Rows}
+}
+
+// check turns a repeated report away without writing history.
+func (l *ledger) check(entries []wire.Entry) error {
+	switch {
+	case slices.ContainsFunc(entries, func(e wire.Entry) bool { return len(e.Digest) != wire.DigestSize }):
+		return steps.Invalid("a digest has %d bytes", wire.DigestSize)
+	case !slices.ContainsFunc(entries, func(e wire.Entry) bool { return !l.seen[string(e.Digest)] }):
+		return temporal.NewApplicationError("they are counted", wire.ErrOutdated)
+	case l.closed || len(l.seen) >= maxJobs:
+		return steps.Invalid("the ledger is closed, or has its %d jobs", maxJobs)
+	}
+	return nil
+}
+
+func (l *ledger) enter(_ workflow.Context, entries []wire.Entry) (entered int, _ error) {
+	for _, e := range entries {
+		if !l.seen[string(e.Digest)] {
+			l.seen[string(e.Digest)], l.Seen = true, append(l.Seen, e.Digest...)
+			l.Rows.Add(e.JobRow)
+			entered++
+		}
+	}
+	return entered, nil
+}

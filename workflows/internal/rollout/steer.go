@@ -1,0 +1,136 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+func (r *rollout) register(ctx workflow.Context) error {
+	return errors.Join(
+		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (wire.Rollout, error) { return r.Rollout, nil }),
+		handle(ctx, r, wire.UpdateStart, r.checkLaunch, r.start),
+		handle(ctx, r, wire.UpdatePause, r.checkUnderway, r.pause),
+		handle(ctx, r, wire.UpdateResume, r.checkUnderway, r.resume),
+		handle(ctx, r, wire.UpdateApprove, r.checkApproval, r.approve),
+		handle(ctx, r, wire.UpdateForce, r.checkForcing, r.force),
+		handle(ctx, r, wire.UpdateRollback, r.checkStarted, r.withdraw),
+	)
+}
+
+// handle registers an update. It checks twice, since another of the same task may have come in between.
+func handle[Payload any](ctx workflow.Context, r *rollout, name string, check func(Payload) error, do func(workflow.Context, Payload)) error {
+	return workflow.SetUpdateHandlerWithOptions(ctx, name, func(ctx workflow.Context, payload Payload) (wire.Rollout, error) {
+		if err := check(payload); err != nil {
+			return wire.Rollout{}, err
+		}
+		do(ctx, payload)
+		return r.Rollout, nil
+	}, workflow.UpdateHandlerOptions{Validator: check})
+}
+
+func (r *rollout) checkLaunch(l wire.Launch) error {
+	switch flaw := l.Plan.Flaw(); {
+	case flaw != nil:
+		return steps.Invalid("%v", flaw)
+	case l.Plan.Subject() != r.Subject:
+		return steps.Invalid("the plan is for the rollout of %s, and this is that of %s", l.Plan.Subject(), r.Subject)
+	case r.Status.Underway() || r.Pending:
+		return steps.Invalid("a rollout of %s is under way; let it end, or roll it back", r.Subject)
+	case r.Status == wire.RolledOut && r.Subject == wire.SparkRetries:
+		return steps.Invalid("memory retries have been rolled out, and a new rollout would take them from every job; roll back first if you mean that")
+	}
+	return steps.CheckRequest(l.Request)
+}
+
+func (r *rollout) start(ctx workflow.Context, l wire.Launch) {
+	r.Rollout = wire.Rollout{Version: r.Version, Cluster: r.Cluster, Subject: r.Subject, Plan: l.Plan, StartedAt: workflow.Now(ctx).UTC()}
+	r.become(ctx, wire.Rolling, wire.ActionStart, l.Request)
+	r.proceed(ctx)
+}
+
+func (r *rollout) checkStarted(request wire.Request) error {
+	if r.Status == "" {
+		return steps.Invalid("no rollout of %s has been started", r.Subject)
+	}
+	return steps.CheckRequest(request)
+}
+
+func (r *rollout) checkUnderway(request wire.Request) error {
+	if !r.Status.Underway() {
+		return steps.Invalid("no rollout of %s is under way", r.Subject)
+	}
+	return steps.CheckRequest(request)
+}
+
+// pause keeps the rollout at its step.
+func (r *rollout) pause(ctx workflow.Context, request wire.Request) {
+	r.become(ctx, wire.Halted, wire.ActionPause, request)
+}
+
+// resume leaves it to the next verdict whether to go on.
+func (r *rollout) resume(ctx workflow.Context, request wire.Request) {
+	if r.Status != wire.Halted {
+		return
+	}
+	if r.become(ctx, wire.Rolling, wire.ActionResume, request); len(r.Gates) == 0 {
+		r.proceed(ctx)
+	}
+}
+
+func (r *rollout) checkApproval(a wire.Approval) error {
+	switch {
+	case r.Status == wire.Halted:
+		return steps.Invalid("the rollout is paused; resume it first")
+	case r.Status == wire.Rolling && !a.Force:
+		return steps.Invalid("nothing waits for approval; to pass the step before its gate does, force it")
+	}
+	return r.checkUnderway(a.Request)
+}
+
+// approve lets the next step begin. To force a gate is not to approve of the step after it.
+func (r *rollout) approve(ctx workflow.Context, a wire.Approval) {
+	r.Waived, r.Cleared = true, r.Status == wire.Awaiting
+	r.become(ctx, wire.Rolling, wire.ActionApprove, a.Request)
+	r.proceed(ctx)
+}
+
+func (r *rollout) checkForcing(f wire.Forcing) error {
+	switch err := wire.CheckName(f.Job); {
+	case err != nil:
+		return steps.Invalid("job: %v", err)
+	case r.Subject != wire.SparkRetries:
+		return steps.Invalid("only Spark jobs can be forced")
+	case f.Arm != "" && f.Arm != wire.ForcedIn && f.Arm != wire.ForcedOut:
+		return steps.Invalid("arm: give %s, %s or none", wire.ForcedIn, wire.ForcedOut)
+	case r.Status != "" && r.forced(f).Flaw() != nil:
+		return steps.Invalid("%v", r.forced(f).Flaw())
+	}
+	return r.checkStarted(f.Request)
+}
+
+func (r *rollout) forced(f wire.Forcing) wire.RolloutPlan {
+	list := func(jobs []string, arm wire.Arm) []string {
+		if jobs = slices.DeleteFunc(slices.Clone(jobs), func(job string) bool { return job == f.Job }); f.Arm == arm {
+			jobs = append(jobs, f.Job)
+		}
+		return jobs
+	}
+	plan := r.Plan
+	plan.ForceIn, plan.ForceOut = list(plan.ForceIn, wire.ForcedIn), list(plan.ForceOut, wire.ForcedOut)
+	return plan
+}
+
+func (r *rollout) force(ctx workflow.Context, f wire.Forcing) {
+	r.Plan = r.forced(f)
+	request := wire.Request{Reason: f.Job + " is " + cmp.Or(string(f.Arm), "left to the rollout"), By: f.By}
+	if f.Reason != "" {
+		request.Reason += ": " + f.Reason
+	}
+	r.note(ctx, wire.ActionForce, request)
+}

@@ -1,0 +1,152 @@
+// Package rollout is the workflow that takes a change through its steps. It bakes each,
+// has its gate judged, and goes on, waits or rolls back. No job and no node reports to it.
+package rollout
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+const gateTimeout = time.Minute
+
+type rollout struct {
+	wire.Rollout
+	// changes counts the changes of step and of status, so that an activity's result can be seen to be outdated.
+	changes int
+}
+
+// Workflow runs the rollouts of one subject, one after the other.
+func Workflow(ctx workflow.Context, state wire.Rollout) error {
+	if wire.CheckName(state.Cluster) != nil || !slices.Contains(wire.Subjects(), state.Subject) || len(state.Gates) > len(state.Plan.Steps) {
+		return steps.Invalid(`the input is like {"cluster": "default", "subject": "spark"}, or with the subject "policy"`)
+	}
+	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+		return err
+	}
+	r := &rollout{Rollout: state}
+	r.Version = wire.StateVersion
+	if err := r.register(ctx); err != nil {
+		return err
+	}
+
+	rollbacks := workflow.GetSignalChannel(ctx, wire.SignalRollback)
+	for {
+		var signal json.RawMessage
+		var err error
+		switch {
+		case rollbacks.ReceiveAsync(&signal):
+			r.withdraw(ctx, steps.RequestOf(signal))
+		case r.Pending:
+			err = r.enact(ctx)
+		case steps.ShouldContinue(ctx):
+			return workflow.NewContinueAsNewError(ctx, wire.RolloutWorkflow, r.Rollout)
+		default:
+			err = r.watch(ctx, func() bool { return rollbacks.Len() > 0 })
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// watch has the step judged, also while the rollout is paused or waits for approval, and sleeps until that is due again.
+func (r *rollout) watch(ctx workflow.Context, signalled func() bool) error {
+	seen := r.changes
+	stirred := func() bool { return r.changes != seen || signalled() || steps.ShouldContinue(ctx) }
+	if !r.Status.Underway() || len(r.Gates) == 0 {
+		return workflow.Await(ctx, stirred)
+	}
+	verdict := r.judge(ctx)
+	if r.changes != seen || signalled() {
+		return nil
+	}
+	if r.Gates[len(r.Gates)-1].Verdict = verdict; verdict.Passage == wire.Harm {
+		r.withdraw(ctx, wire.Request{Reason: verdict.Reason})
+	} else {
+		r.proceed(ctx)
+	}
+	if stirred() {
+		return nil
+	}
+	_, err := workflow.AwaitWithTimeout(ctx, verdict.Next.Std(), stirred)
+	return err
+}
+
+// judge never fails: without a verdict, the step waits.
+func (r *rollout) judge(ctx workflow.Context) (verdict wire.GateVerdict) {
+	last := r.Gates[len(r.Gates)-1].Verdict
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: gateTimeout / 2, ScheduleToCloseTimeout: gateTimeout})
+	if err := workflow.ExecuteActivity(ctx, wire.ActivityGate, r.Rollout).Get(ctx, &verdict); err != nil {
+		verdict = last
+		verdict.Passage, verdict.Reason, verdict.Next = wire.Wait, "waiting for the evidence to be readable: "+steps.Cause(err), wire.Duration(time.Second)
+	}
+	return verdict
+}
+
+// proceed begins the next step, if the gate and the operators allow it.
+func (r *rollout) proceed(ctx workflow.Context) {
+	next := len(r.Gates)
+	switch passed := next == 0 || r.Waived || r.Gates[next-1].Verdict.Passage == wire.Pass; {
+	case r.Status != wire.Rolling || !passed:
+	case next == len(r.Plan.Steps):
+		r.become(ctx, wire.RolledOut, wire.ActionComplete, wire.Request{Reason: "every step has passed"})
+	case r.Plan.NeedsApproval(next) && !r.Cleared:
+		r.become(ctx, wire.Awaiting, wire.ActionPause, wire.Request{Reason: r.Plan.Steps[next].String() + " waits for approval"})
+	default:
+		// Ledgers tell the steps apart by the millisecond.
+		since := workflow.Now(ctx).UTC().Truncate(time.Millisecond)
+		if next > 0 && !since.After(r.Gates[next-1].Since) {
+			since = r.Gates[next-1].Since.Add(time.Millisecond)
+		}
+		r.Gates, r.Cleared, r.Waived = append(r.Gates, wire.Gate{Since: since}), false, false
+		r.become(ctx, wire.Rolling, wire.ActionAdvance, wire.Request{Reason: "now at " + r.Plan.Steps[next].String()})
+	}
+}
+
+func (r *rollout) withdraw(ctx workflow.Context, request wire.Request) {
+	if r.Status != "" && r.Status != wire.RolledBack {
+		r.become(ctx, wire.RolledBack, wire.ActionRollback, request)
+	}
+}
+
+// become changes the status at once, and then has that audited.
+func (r *rollout) become(ctx workflow.Context, status wire.Progression, action wire.Action, request wire.Request) {
+	if r.Status.Underway() && !status.Underway() {
+		r.EndedAt = workflow.Now(ctx).UTC()
+	}
+	r.Status, r.Request = status, request
+	r.changes++
+	// Jobs ask for themselves. Nodes have to be told.
+	r.Pending = r.Pending || r.Subject == wire.NodePolicy && len(r.Gates) > 0 && (action == wire.ActionAdvance || !status.Underway())
+	r.note(ctx, action, request)
+}
+
+func (r *rollout) note(ctx workflow.Context, action wire.Action, request wire.Request) {
+	steps.Record(ctx, wire.Node{Cluster: r.Cluster}, wire.Event{
+		Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By, Rollout: r.Subject,
+	})
+}
+
+// enact tells the fleet, however many tries it takes.
+func (r *rollout) enact(ctx workflow.Context) error {
+	seen := r.changes
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 15 * time.Second,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
+	})
+	err := workflow.ExecuteActivity(ctx, wire.ActivityEnact, r.Rollout).Get(ctx, nil)
+	r.Pending = r.changes != seen
+	if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		r.withdraw(ctx, wire.Request{Reason: refusal.Message()})
+		return nil
+	}
+	return err
+}
