@@ -8,13 +8,14 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 type details struct {
 	wire.NodeStatus
-	State string `json:"state"`
+	State roster.State `json:"state"`
 	// Samples are the last minutes, if Redis has them.
 	Samples []cache.Sample `json:"samples,omitempty"`
 }
@@ -24,7 +25,7 @@ func show(ctx context.Context, s *session.Session, node wire.Node) error {
 	if err != nil {
 		return err
 	}
-	d := details{NodeStatus: status, State: rowOfStatus(status).State}
+	d := details{NodeStatus: status, State: roster.OfStatus(status).State}
 	d.Samples = fromCache(s, func(c *cache.Cache) ([]cache.Sample, error) { return c.Samples(ctx, node) })
 	return cli.Report(s.Command, s.JSON, d, d.describe)
 }

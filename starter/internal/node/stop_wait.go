@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -53,7 +54,7 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 	if err != nil {
 		return err
 	}
-	views, _ := redis.Views(ctx, nodesOf(members)) // without them, the workflows' word counts
+	views, _ := redis.Views(ctx, roster.Nodes(members)) // without them, the workflows' word counts
 	r.Nodes, r.Remaining, r.Leaving = len(members), r.Remaining[:0], nil
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
