@@ -15,6 +15,11 @@ import (
 func TestQueriesNameOnlyWhatExists(t *testing.T) {
 	prereq.Programs(t, "promtool")
 	queries := dashboardQueries(t)
+	var needs []string
+	for _, q := range queries {
+		// Right names can still be matched wrongly, which leaves a panel empty.
+		needs = append(needs, strings.ReplaceAll(q.expr, "$cluster", "default"))
+	}
 	for _, r := range rules(t) {
 		annotations := strings.Join(slices.Collect(maps.Values(r.Annotations)), " ")
 		queries = append(queries, query{expr: r.Expr, shown: captures(`\$labels\.(\w+)`, annotations)})
@@ -22,9 +27,12 @@ func TestQueriesNameOnlyWhatExists(t *testing.T) {
 	for _, expr := range captures("The query\\s+`([^`]+)`", read(t, runbookFile)) {
 		queries = append(queries, query{expr: expr})
 	}
+	for _, q := range queries {
+		needs = append(needs, q.needs()...)
+	}
 
 	series := exported(t)
-	if passed, output := exist(t, series, queries...); !passed {
+	if passed, output := exist(t, series, needs); !passed {
 		t.Fatalf("no agent, worker or recording rule has what is absent here:\n%s", output)
 	}
 
@@ -37,27 +45,22 @@ func TestQueriesNameOnlyWhatExists(t *testing.T) {
 		"a label that a rule dropped": {expr: `cluster:headroom_fleet_nodes:newest`, shown: []string{"instance"}},
 	} {
 		t.Run("it misses "+name, func(t *testing.T) {
-			if passed, output := exist(t, series, wrong); passed || !strings.Contains(output, "absent(") {
+			if passed, output := exist(t, series, wrong.needs()); passed || !strings.Contains(output, "absent(") {
 				t.Errorf("%+v was not found wanting:\n%s", wrong, output)
 			}
 		})
 	}
 }
 
-// exist has promtool run the rules on the series, and look for all that the queries need.
-func exist(t *testing.T, series []string, queries ...query) (passed bool, output string) {
+// exist has promtool run the rules on the series, and check that each expression has a result.
+func exist(t *testing.T, series, exprs []string) (passed bool, output string) {
 	t.Helper()
 	var inputs, checks []object
 	for _, s := range series {
 		inputs = append(inputs, object{"series": s, "values": "1+1x2"}) // rising, so that every counter is recorded
 	}
-	var needs []string
-	for _, q := range queries {
-		needs = append(needs, q.needs()...)
-	}
-	slices.Sort(needs)
-	for _, selector := range slices.Compact(needs) {
-		checks = append(checks, object{"expr": "absent(" + selector + ")", "eval_time": "2m"})
+	for _, expr := range slices.Compact(slices.Sorted(slices.Values(exprs))) {
+		checks = append(checks, object{"expr": "absent(" + expr + ")", "eval_time": "2m"})
 	}
 	passed, output = promtool(t, "test", "rules", writeYAML(t, object{
 		"rule_files": []string{stack.Must(filepath.Abs(rulesFile))(t)},

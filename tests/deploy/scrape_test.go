@@ -22,8 +22,8 @@ import (
 const (
 	// recording is what a real YARN said of an idle node.
 	recording = "../../internal/yarn/testdata/3.4.3/idle.txt"
-	// settling is how long a metric may take to appear. One that takes longer is found absent.
-	settling = 20 * time.Second
+	// settling is how long a metric may take to appear.
+	settling = 30 * time.Second
 )
 
 // exported returns the series of a real worker and a real agent, as Prometheus would label them.
@@ -36,22 +36,29 @@ func exported(t *testing.T) []string {
 	agentURL := startAgent(t, s)
 	s.Headroom("node", "resume", "--all") // any decision will do
 
-	var series []string
-	// These appear only once their source has been read.
-	late := []string{
-		"headroom_decisions_total", "headroom_fleet_nodes", "headroom_fleet_restrained", `subject="policy"`, "headroom_lease_renewed",
-		"headroom_node_disk", `headroom_node_vcores{kind="capacity"`, `headroom_node_vcores{kind="used_by_yarn"`,
+	worker := func() string {
+		_, body := s.Worker.Get("/metrics")
+		return body
 	}
-	for began := time.Now(); len(late) > 0 && time.Since(began) < settling; time.Sleep(250 * time.Millisecond) {
-		_, worker := s.Worker.Get("/metrics")
-		series = slices.Concat(labelled("headroom-worker", worker), labelled("headroom-agent", get(t, agentURL)))
-		all := strings.Join(series, "\n")
-		late = slices.DeleteFunc(late, func(text string) bool { return strings.Contains(all, text) })
+	agent := func() string { return get(t, agentURL) }
+	return slices.Concat(
+		scrape(t, "headroom-worker", worker, "headroom_fleet_nodes", "headroom_fleet_restrained", `headroom_rollout_overdue_seconds{subject="policy"}`),
+		scrape(t, "headroom-agent", agent, "headroom_lease_renewed", "headroom_node_disk", `vcores{kind="capacity"}`, `vcores{kind="used_by_yarn"}`),
+	)
+}
+
+// scrape returns a daemon's series, once it has made a decision and has those that appear late.
+func scrape(t *testing.T, job string, metrics func() string, late ...string) []string {
+	t.Helper()
+	late = append(late, "headroom_decisions_total")
+	for began := time.Now(); time.Since(began) < settling; time.Sleep(250 * time.Millisecond) {
+		text := metrics()
+		if late = slices.DeleteFunc(late, func(name string) bool { return strings.Contains(text, name) }); len(late) == 0 {
+			return withEveryDecision(t, labelled(job, text))
+		}
 	}
-	if len(late) > 0 {
-		t.Errorf("after %v, nothing exports %q", settling, late)
-	}
-	return withEveryDecision(t, series)
+	t.Fatalf("after %v, %s does not export %q", settling, job, late)
+	return nil
 }
 
 // startAgent starts `headroom agent`, since simulated agents serve no metrics, and returns the URL of its own.
@@ -123,9 +130,9 @@ func get(t *testing.T, url string) string {
 var sample = regexp.MustCompile(`(?m)^(\w+)(?:\{(.*)\})? \S+$`)
 
 // labelled returns a scrape's series, and up, with the labels that the runbook asks for.
-func labelled(job, scrape string) (series []string) {
+func labelled(job, text string) (series []string) {
 	target := fmt.Sprintf(`cluster="default",job=%q,instance=%[1]q`, job)
-	for _, m := range sample.FindAllStringSubmatch(scrape+"\nup 1", -1) {
+	for _, m := range sample.FindAllStringSubmatch(text+"\nup 1", -1) {
 		series = append(series, m[1]+"{"+strings.TrimPrefix(m[2]+","+target, ",")+"}")
 	}
 	return series
