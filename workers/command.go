@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workers/internal/dashboard"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
 
@@ -76,6 +77,8 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	ready := func(context.Context) map[string]error {
 		return map[string]error{"queue": server.Check(), "fleet": keeper.check()}
 	}
+	d.Routes.Handle(assignmentRoute, assignments(plane))
+	d.Routes.Handle("GET /", dashboard.New(ctx, cfg, d.Control, d.Cache))
 	if err := d.Serve(ctx, cfg.Worker.Listen, health, ready); err != nil {
 		return err
 	}
@@ -86,6 +89,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	running.Go(func() { keeper.run(ctx) })
 	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, plane.Configure) })
 	running.Go(func() { relayRestraint(ctx, d, plane, cfg.Cluster) })
+	running.Go(func() { keepRollouts(ctx, d) })
 	running.Wait()
 	return nil
 }

@@ -32,20 +32,21 @@ type Config struct {
 	// HasMode and HasCluster are true if the file sets policy.mode and cluster.
 	HasMode, HasCluster bool
 
-	Cluster  string
-	StateDir string
-	Node     Node
-	Bounds   wire.Bounds
-	YARN     YARN
-	Temporal Temporal
-	RedisURL string
-	Agent    Agent
-	Record   Record
-	Worker   Worker
-	Spark    Spark
-	Audit    Audit
-	Log      Log
-	Policy   wire.Policy
+	Cluster   string
+	StateDir  string
+	Node      Node
+	Bounds    wire.Bounds
+	YARN      YARN
+	Temporal  Temporal
+	RedisURL  string
+	Agent     Agent
+	Record    Record
+	Worker    Worker
+	Dashboard Dashboard
+	Spark     Spark
+	Audit     Audit
+	Log       Log
+	Policy    wire.Policy
 }
 
 // Node says what the agent's node is, where detection is not enough.
@@ -94,6 +95,12 @@ type Worker struct {
 	ProbeTimeout     time.Duration
 	ProbesPerSweep   int
 	ResizesPerSecond int
+}
+
+// Dashboard says where the worker's dashboard links to.
+type Dashboard struct {
+	WorkflowURL Link
+	TraceURL    Link
 }
 
 // Spark holds the settings of `headroom spark submit`.

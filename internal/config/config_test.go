@@ -120,6 +120,9 @@ func TestMistakesAreRefusedWithLineAndRemedy(t *testing.T) {
 	}{
 		{"policy:\n  memory:\n    max_ration: 2", 3, "policy.memory.max_ration: unknown key; did you mean max_ratio?"},
 		{"\ncolour: red", 2, "use one of agent, audit"},
+		{"dashboard:\n  trace_url: http://jaeger:16686", 2, "with {id} where the id goes"},
+		{"dashboard:\n  workflow_url: 'javascript:open({id})'", 2, "an http or https URL"},
+		{"dashboard:\n  workflow_url: 'http://ops:secret@ui/{id}'", 2, "without a user or password"},
 		{"cluster: a\ncluster: b", 2, "also set on line 1"},
 		{"policy:\n  cpu:\n    overcommit_threshold: 90%\n    dropoff_threshold: 80%", 3, "(90%) is not below dropoff_threshold (80%); lower"},
 		{"policy:\n  memory:\n    dropoff_threshold: 50%", 3, "is not below dropoff_threshold (50%)"},
@@ -196,11 +199,11 @@ func TestFind(t *testing.T) {
 }
 
 func TestReloadTakesOnlyWhatCanChange(t *testing.T) {
-	next, deferred := config.Default().Reloaded(parse(t, sample+"agent: {lease: 10s}"))
+	next, deferred := config.Default().Reloaded(parse(t, sample+"agent: {lease: 10s}\ndashboard: {trace_url: 'http://jaeger/{id}'}"))
 	if next.Policy.Mode != wire.Active || next.Bounds.Floor.VCores != 4 || next.Cluster != "default" || next.Agent != config.Default().Agent {
 		t.Errorf("got %+v", next)
 	}
-	if want := []string{"agent", "cluster"}; !slices.Equal(deferred, want) {
+	if want := []string{"agent", "cluster", "dashboard"}; !slices.Equal(deferred, want) {
 		t.Errorf("deferred %v, want %v", deferred, want)
 	}
 }

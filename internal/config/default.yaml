@@ -53,11 +53,16 @@ record:
   max_size: 1GiB                      # of this node's files together; the oldest go first
 
 worker:
-  listen: 127.0.0.1:9472
+  listen: 127.0.0.1:9472              # the dashboard, /metrics and /v1/spark/conf, without a login; "" for none
   sweep_interval: 15s
   probe_timeout: 15s                  # an agent that does not answer in this time is dead
   probes_per_sweep: 1000
   resizes_per_second: 50              # by each worker; shrinking for memory pressure or a taint never waits
+
+# Where the dashboard's ids link to. Without these they are plain text.
+dashboard:
+  # workflow_url: http://temporal-ui:8233/namespaces/default/workflows/{id}
+  # trace_url: http://jaeger:16686/trace/{id}
 
 # For `headroom spark submit`.
 spark:

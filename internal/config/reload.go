@@ -24,6 +24,7 @@ func (c Config) Reloaded(next Config) (Config, []string) {
 		"agent":     c.Agent == next.Agent,
 		"record":    c.Record == next.Record,
 		"worker":    c.Worker == next.Worker,
+		"dashboard": c.Dashboard == next.Dashboard,
 		"audit":     c.Audit == next.Audit,
 		"log":       c.Log == next.Log,
 	} {

@@ -50,6 +50,10 @@ func (c *Config) decode(root value) *Error {
 			"probes_per_sweep":   scalar(&c.Worker.ProbesPerSweep, parseCount),
 			"resizes_per_second": scalar(&c.Worker.ResizesPerSecond, parseCount),
 		}),
+		"dashboard": section(keys{
+			"workflow_url": scalar(&c.Dashboard.WorkflowURL, parseLink),
+			"trace_url":    scalar(&c.Dashboard.TraceURL, parseLink),
+		}),
 		"spark": section(keys{
 			"plugin_jar": scalar(&c.Spark.PluginJar, parsePathOrURI),
 			"lease":      scalar(&c.Spark.Lease, durationWithin(3*time.Second, 7*24*time.Hour)),

@@ -1,0 +1,69 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// application is a snapshot of one's record.
+type application struct {
+	wire.AppState
+	Workflow string
+	Events   []event
+	// Evicted counts the events that ended something, or may have, and Signalled those that the job took for its own failures.
+	Evicted, Signalled int
+	Ladder             ladder
+	// Sums are its part in the Spark report.
+	Sums wire.JobSums
+}
+
+// appID accepts the id of an application, which outside YARN has other forms, or of one of its containers.
+func (d *dashboard) appID(w http.ResponseWriter, r *http.Request, text string) (id string, ok bool) {
+	id, _ = yarn.ApplicationOf(strings.TrimSpace(text))
+	if wire.CheckName(id) != nil {
+		d.refuse(w, r, http.StatusBadRequest, "Not an application's id", "One looks like application_1700000000000_0042. The id of any of its containers will do too.")
+		return "", false
+	}
+	return id, true
+}
+
+func (d *dashboard) findApp(w http.ResponseWriter, r *http.Request) {
+	if id, ok := d.appID(w, r, r.URL.Query().Get("id")); ok {
+		http.Redirect(w, r, "/apps/"+id, http.StatusSeeOther)
+	}
+}
+
+func (d *dashboard) serveApp(w http.ResponseWriter, r *http.Request) {
+	id, ok := d.appID(w, r, r.PathValue("id"))
+	if !ok {
+		return
+	}
+	if app, frame, ok := look(d, w, r, d.apps, id, "spark", id); ok {
+		render(w, http.StatusOK, d.templates["app"], frame, app)
+	}
+}
+
+func (d *dashboard) readApp(ctx context.Context, id string) (application, error) {
+	state, err := d.workflows.Evictions(ctx, id)
+	a := application{
+		AppState: state, Workflow: wire.AppWorkflowID(d.cluster, id), Events: eventsOf(d.cluster, state.Casualties),
+		Evicted: state.Omitted, Signalled: state.OmittedSignals,
+	}
+	for _, e := range a.Events {
+		if e.Kind != "kill" {
+			continue
+		}
+		if a.Evicted++; e.Method.Signals() {
+			a.Signalled++
+		}
+	}
+	if o := state.Spark; o != nil {
+		a.Ladder, a.Sums = ladderOf(o.Retries.Climbs), policy.SumsOf(*o)
+	}
+	return a, err
+}

@@ -1,0 +1,177 @@
+package dashboard_test
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workers/internal/dashboard"
+)
+
+// fake is Temporal and Redis.
+type fake struct {
+	restraint wire.Restraint
+	members   []control.Member
+	statuses  map[string]wire.NodeStatus
+	history   []wire.Event
+	tallies   wire.Rows
+	app       wire.AppState
+	days      wire.JobDays
+	rollout   wire.Rollout
+	views     map[wire.Node]cache.View
+	samples   []cache.Sample
+
+	temporalErr, redisErr error
+	listing               time.Duration
+	asked                 atomic.Int64
+	links                 config.Dashboard
+}
+
+func (f *fake) Restraint(context.Context) (wire.Restraint, error)        { return f.restraint, f.temporalErr }
+func (f *fake) Vitals(context.Context) (wire.Vitals, error)              { return wire.Vitals{}, nil }
+func (f *fake) Ledger(context.Context, string) (wire.Ledger, error)      { return wire.Ledger{}, nil }
+func (f *fake) History(context.Context, wire.Node) ([]wire.Event, error) { return f.history, nil }
+func (f *fake) Evictions(context.Context, string) (wire.AppState, error) { return f.app, nil }
+
+func (f *fake) Members(context.Context) ([]control.Member, error) {
+	time.Sleep(f.listing)
+	return f.members, nil
+}
+
+func (f *fake) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
+	return f.tallies, nil
+}
+
+func (f *fake) JobDays(context.Context, time.Time, time.Time) (wire.JobDays, error) {
+	return f.days, nil
+}
+
+func (f *fake) Status(_ context.Context, node wire.Node) (wire.NodeStatus, error) {
+	f.asked.Add(1)
+	if status, ok := f.statuses[node.Host]; ok {
+		return status, nil
+	}
+	return wire.NodeStatus{}, control.ErrNotRunning
+}
+
+func (f *fake) Rollout(_ context.Context, subject wire.Subject) (wire.Rollout, error) {
+	if subject != f.rollout.Subject {
+		return wire.Rollout{}, nil
+	}
+	return f.rollout, nil
+}
+
+func (f *fake) Views(context.Context, []wire.Node) (map[wire.Node]cache.View, error) {
+	if f.redisErr != nil {
+		return nil, f.redisErr
+	}
+	return f.views, nil
+}
+
+func (f *fake) Samples(context.Context, wire.Node) ([]cache.Sample, error) {
+	return f.samples, f.redisErr
+}
+
+func nodeNumber(n int) wire.Node {
+	return wire.Node{Cluster: "default", Host: fmt.Sprintf("dn-%03d", n)}
+}
+
+func gib(n wire.MiB) wire.Size { return wire.Size{Memory: n * wire.GiB, VCores: 10} }
+
+// addNodes adds nodes that have grown from 100 GiB to 125, and use half of their 120.
+func (f *fake) addNodes(count int) {
+	f.statuses, f.views = map[string]wire.NodeStatus{}, map[wire.Node]cache.View{}
+	for n := 1; n <= count; n++ {
+		node := nodeNumber(n)
+		reading := wire.Reading{Allocated: gib(110), Conditions: wire.Conditions{
+			Physical: gib(120), Baseline: gib(100), Capacity: gib(125), NodeUsage: wire.Using(60*wire.GiB, 2),
+		}}
+		account := &wire.Account{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
+		f.members = append(f.members, control.Member{Node: node, NodeMemo: wire.NodeMemo{Account: account}})
+		f.views[node] = cache.View{Time: time.Now(), Mode: wire.Active, Class: "large", Reading: reading}
+		f.statuses[node.Host] = wire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &wire.Rationale{Inputs: reading}}
+	}
+}
+
+func (f *fake) changeView(n int, change func(*cache.View)) {
+	view := f.views[nodeNumber(n)]
+	change(&view)
+	f.views[nodeNumber(n)] = view
+}
+
+// scene is a dashboard on a fake, and on a fake clock.
+type scene struct {
+	*fake
+	t       *testing.T
+	handler http.Handler
+}
+
+func play(t *testing.T, script func(*testing.T, *scene)) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(12 * time.Hour) // the fake clock starts at midnight
+		script(t, &scene{fake: &fake{}, t: t})
+	})
+}
+
+type answer struct {
+	*httptest.ResponseRecorder
+	t *testing.T
+}
+
+func (s *scene) request(method, path string) answer {
+	if s.handler == nil {
+		s.handler = dashboard.New(s.t.Context(), config.Config{Cluster: "default", Dashboard: s.links}, s.fake, s.fake)
+	}
+	a := answer{httptest.NewRecorder(), s.t}
+	s.handler.ServeHTTP(a, httptest.NewRequestWithContext(s.t.Context(), method, path, http.NoBody))
+	return a
+}
+
+func (s *scene) get(path string, status int) answer {
+	s.t.Helper()
+	a := s.request(http.MethodGet, path)
+	if a.Code != status {
+		s.t.Fatalf("%s answers %d, want %d: %s", path, a.Code, status, a.text())
+	}
+	return a
+}
+
+var tags = regexp.MustCompile(`<[^>]*>`)
+
+// text is what a reader sees, with a space for each tag.
+func (a answer) text() string {
+	return strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(a.Body.String(), " "))), " ")
+}
+
+func (a answer) check(in string, want bool, phrases []string) answer {
+	a.t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(in, phrase) != want {
+			a.t.Errorf("has %q: %v, want %v, in\n%.3000s", phrase, !want, want, in)
+		}
+	}
+	return a
+}
+
+func (a answer) says(phrases ...string) answer { a.t.Helper(); return a.check(a.text(), true, phrases) }
+func (a answer) omits(phrases ...string) answer {
+	a.t.Helper()
+	return a.check(a.text(), false, phrases)
+}
+
+func (a answer) hasMarkup(phrases ...string) answer {
+	a.t.Helper()
+	return a.check(a.Body.String(), true, phrases)
+}

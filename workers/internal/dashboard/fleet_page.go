@@ -1,0 +1,95 @@
+package dashboard
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/roster"
+)
+
+const (
+	pageSize = 50
+	// maxWords bounds the words of a search, each of which is held against every node.
+	maxWords = 8
+)
+
+// fleetPage is one page of the nodes that match a search.
+type fleetPage struct {
+	fleet
+	Search string
+	State  roster.State
+	Listed []listed
+	// First and Last count from 1, among the Matches.
+	First, Last, Matches int
+	// Previous and Next are pages' numbers, or empty.
+	Previous, Next string
+}
+
+type listed struct {
+	roster.Row
+	Gauge gauge
+}
+
+func (d *dashboard) serveFleet(w http.ResponseWriter, r *http.Request) {
+	if f, frame, ok := look(d, w, r, d.fleet, struct{}{}, "fleet", "Fleet"); ok {
+		render(w, http.StatusOK, d.templates["fleet"], frame, f.page(r.URL.Query()))
+	}
+}
+
+func (f fleet) page(query url.Values) fleetPage {
+	p := fleetPage{fleet: f, Search: strings.TrimSpace(query.Get("q")), State: roster.State(query.Get("state"))}
+	words := strings.Fields(strings.ToLower(p.Search))
+	words = words[:min(len(words), maxWords)]
+	var matches []*roster.Row
+	for i := range f.Rows {
+		if row := &f.Rows[i]; p.admits(row) && fits(row, words) {
+			matches = append(matches, row)
+		}
+	}
+
+	pages := max(1, (len(matches)+pageSize-1)/pageSize)
+	number, _ := strconv.Atoi(query.Get("page")) // anything else is the first
+	number = min(max(number, 1), pages)
+	if number > 1 {
+		p.Previous = strconv.Itoa(number - 1)
+	}
+	if number < pages {
+		p.Next = strconv.Itoa(number + 1)
+	}
+	p.Matches, p.First, p.Last = len(matches), (number-1)*pageSize+1, min(number*pageSize, len(matches))
+
+	shown := matches[p.First-1 : p.Last]
+	var scale float64
+	for _, r := range shown {
+		scale = max(scale, float64(max(r.Capacity.Memory, r.Allocated.Memory, r.Baseline.Memory)))
+	}
+	for _, r := range shown {
+		g := gaugeOf(r.Usage.Amount().Memory, float64(r.Allocated.Memory), float64(r.Capacity.Memory), float64(r.Baseline.Memory), scale)
+		p.Listed = append(p.Listed, listed{*r, g})
+	}
+	return p
+}
+
+// anyTaint stands in for a state, to list what the figure of tainted nodes counts.
+const anyTaint = "any-taint"
+
+func (p fleetPage) admits(r *roster.Row) bool {
+	return p.State == "" || p.State == r.State || p.State == anyTaint && tainted(*r)
+}
+
+// fits reports whether each word is part of the node's host, class, state, mode or taints.
+func fits(r *roster.Row, words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	text := strings.ToLower(fmt.Sprintln(r.Host, r.Class, r.State, r.Mode, r.Taints))
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// rung is the plugin's name for one, and what it means to a job's owner.
+type rung struct{ name, Label string }
+
+var rungs = []rung{
+	{"base", "As submitted"}, {"double_cpus", "Twice the cpus"}, {"whole_executor", "A whole executor"},
+	{"2x", "2× executor"}, {"3x", "3× executor"}, {"4x", "4× executor"},
+}
+
+// causes say, after "after", what made a task climb.
+var causes = map[sparklog.Signature]string{
+	sparklog.Heap: "a heap OOM", sparklog.JVM: "a JVM OOM", sparklog.Execution: "an execution memory OOM",
+	sparklog.Direct: "a direct memory OOM", sparklog.OffHeap: "an off-heap OOM", sparklog.Python: "a Python OOM",
+	sparklog.Container: "passing its memory limit", sparklog.Unfixable: "a limit that memory does not move",
+	sparklog.Eviction: "an eviction", sparklog.Unexplained: "an unexplained kill",
+}
+
+// ladder has a row for each task that climbed, and a column for each rung.
+type ladder struct {
+	Rungs []rung
+	Tasks []climber
+	// Highest is the label of the highest rung that any reached.
+	Highest string
+	// Cut is true if later climbs may not have been kept.
+	Cut bool
+}
+
+type climber struct {
+	Stage, Partition int
+	Steps            []foothold
+	// Top is the index of its highest rung.
+	Top int
+}
+
+// foothold is a task's time on a rung. After is why it came there, and Stuck why it failed there and could go no higher.
+type foothold struct{ After, Stuck string }
+
+func ladderOf(climbs []wire.Climb) ladder {
+	l, highest := ladder{Rungs: rungs, Cut: len(climbs) >= wire.MaxClimbs}, 0
+	for _, c := range climbs {
+		height := slices.IndexFunc(rungs, func(r rung) bool { return r.name == c.Rung })
+		if height < 0 {
+			continue
+		}
+		i := slices.IndexFunc(l.Tasks, func(t climber) bool { return t.Stage == c.Stage && t.Partition == c.Partition })
+		if i < 0 {
+			i, l.Tasks = len(l.Tasks), append(l.Tasks, climber{Stage: c.Stage, Partition: c.Partition, Steps: make([]foothold, len(rungs))})
+		}
+		task, cause := &l.Tasks[i], cmp.Or(causes[sparklog.Signature(c.Signature)], "a failure")
+		if c.Stuck {
+			task.Steps[height].Stuck = cause
+		} else {
+			task.Steps[height].After = cause
+		}
+		task.Top, highest = max(task.Top, height), max(highest, height)
+	}
+	l.Highest = rungs[highest].Label
+	return l
+}

@@ -1,0 +1,111 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/roster"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/chart"
+)
+
+// node is a snapshot of one.
+type node struct {
+	missing   bool
+	Status    wire.NodeStatus
+	Row       roster.Row
+	Simulated bool
+	Events    []event
+	Redis     redisState
+	// The charts are nil without samples.
+	Memory, CPU *chart.Chart
+}
+
+func (d *dashboard) serveNode(w http.ResponseWriter, r *http.Request) {
+	host := r.PathValue("host")
+	if err := wire.CheckName(host); err != nil {
+		d.refuse(w, r, http.StatusNotFound, "No such node", "A node's name has only letters, digits, dots, dashes and underscores.")
+		return
+	}
+	switch n, frame, ok := look(d, w, r, d.nodes, host, "fleet", host); {
+	case ok && n.missing:
+		d.refuse(w, r, http.StatusNotFound, "No such node", "No workflow runs for "+host+". Its agent has never started, or the node was retired.")
+	case ok:
+		render(w, http.StatusOK, d.templates["node"], frame, n)
+	}
+}
+
+func (d *dashboard) readNode(ctx context.Context, host string) (n node, err error) {
+	name := wire.Node{Cluster: d.cluster, Host: host}
+	var history []wire.Event
+	if n.Status, err = d.workflows.Status(ctx, name); err == nil {
+		history, err = d.workflows.History(ctx, name)
+	}
+	if errors.Is(err, control.ErrNotRunning) {
+		return node{missing: true}, nil
+	} else if err != nil {
+		return n, err
+	}
+	casualties := make([]wire.Casualty, len(history))
+	for i, e := range history {
+		casualties[i] = wire.Casualty{Host: host, Event: e}
+	}
+	n.Row, n.Events = roster.OfStatus(n.Status), eventsOf(d.cluster, casualties)
+	n.Simulated = simulated(n.Row)
+
+	views, err := d.cache.Views(ctx, []wire.Node{name})
+	var samples []cache.Sample
+	if err == nil {
+		if view, ok := views[name]; ok {
+			n.Row = roster.OfView(name, view)
+		} else {
+			n.Row = unheard(n.Row)
+		}
+		samples, err = d.cache.Samples(ctx, name)
+	}
+	if n.Redis.Err = err; len(samples) > 0 {
+		n.plot(samples, time.Now())
+	}
+	return n, nil
+}
+
+func (n *node) plot(samples []cache.Sample, now time.Time) {
+	// The charts run on to the present, so that a dead agent shows. Its clock may be ahead.
+	from, to := samples[0].Time, now
+	if last := samples[len(samples)-1].Time; last.After(to) {
+		to = last
+	}
+	gib := func(m wire.MiB) float64 { return float64(m) / float64(wire.GiB) }
+	var used, allocated, capacity, cores []chart.Point
+	memoryPeak, corePeak := max(n.Row.Physical.Memory, n.Row.Baseline.Memory), float64(n.Row.Physical.VCores)
+	for _, s := range samples {
+		at := func(value float64) chart.Point { return chart.Point{Time: s.Time, Value: value} }
+		used, allocated = append(used, at(gib(s.Used))), append(allocated, at(gib(s.Allocated)))
+		capacity, cores = append(capacity, at(gib(s.Capacity))), append(cores, at(s.VCores))
+		memoryPeak, corePeak = max(memoryPeak, s.Used, s.Allocated, s.Capacity), max(corePeak, s.VCores)
+	}
+
+	n.Memory = chart.New(320, from, to, gib(memoryPeak), " GiB")
+	n.Memory.Line("capacity", capacity)
+	n.Memory.Line("allocated", allocated)
+	n.Memory.Line("used", used)
+	n.Memory.Level("physical", gib(n.Row.Physical.Memory))
+	n.Memory.Level("baseline", gib(n.Row.Baseline.Memory))
+	for _, e := range n.Events {
+		title := e.Time.UTC().Format(time.TimeOnly) + " " + cli.Plain(audit.Sentence(e.Event))
+		if e.Reason != "" {
+			title += "\n" + cli.Plain(e.Reason)
+		}
+		n.Memory.Mark(e.Time, chart.Mark{Kind: e.Kind, Title: title, Anchor: e.Anchor})
+	}
+
+	n.CPU = chart.New(170, from, to, corePeak, "")
+	n.CPU.Line("used", cores)
+	n.CPU.Level("physical", float64(n.Row.Physical.VCores))
+}

@@ -1,0 +1,156 @@
+package dashboard_test
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const app = "application_1700000000000_0042"
+
+var paths = []string{"/", "/nodes/dn-001", "/spark", "/apps/" + app, "/rollouts"}
+
+// fill gives every page something to show, with one text wherever users can write.
+func (s *scene) fill(text string) {
+	s.addNodes(1)
+	s.changeView(1, func(v *cache.View) { v.Class = text })
+	now, request := time.Now(), wire.Request{By: text, Reason: text}
+	s.samples = []cache.Sample{{Time: now.Add(-time.Minute), Used: 1024}, {Time: now, Used: 2048}}
+	eviction := wire.Event{
+		Time: now.Add(-time.Second), Action: wire.ActionEvict, Result: wire.Done, Stage: wire.StageContainers, Method: wire.BySignal,
+		Victim: wire.Victim{App: app, Container: "container_1", Protected: text}, Reason: text, TraceID: "abc123",
+	}
+	refused := eviction
+	refused.Result, refused.Time = wire.Refused, now.Add(-time.Hour)
+	s.history = []wire.Event{eviction, {Time: now.Add(-9 * time.Second), Action: wire.ActionPause, By: text}, refused}
+	s.app = wire.AppState{Casualties: []wire.Casualty{{Host: "dn-001", Event: eviction}, {Host: text, Event: refused}}, Spark: &wire.JobOutcome{
+		Applicant: wire.Applicant{Job: text, User: text, Queue: text}, Arm: wire.Treated,
+		Retries: wire.Retries{Starved: true, Climbs: []wire.Climb{
+			{Stage: 3, Partition: 7, Rung: "double_cpus", Signature: "ambiguous"}, {Stage: 3, Partition: 8, Rung: "base", Stuck: true},
+			{Stage: 3, Partition: 7, Rung: "2x", Signature: "heap"}, {Rung: text, Signature: text},
+		}},
+	}}
+	s.days = wire.JobDays{{Day: wire.DayOf(now), Rows: wire.JobRows{
+		{JobGroup: wire.JobGroup{Tier: wire.Tier3, Arm: wire.Treated}, JobSums: wire.JobSums{
+			Jobs: 1000, OOMFailed: 10, Exhausted: 10, Recovered: 30, Saved: wire.Work{MBSeconds: 2 * 1024 * 3600, VCoreSeconds: -1234 * 3600},
+		}},
+		{JobGroup: wire.JobGroup{Tier: wire.Tier3, Arm: wire.Untreated}, JobSums: wire.JobSums{Jobs: 500, OOMFailed: 20}},
+	}}}
+	harm := wire.GateVerdict{Passage: wire.Harm, Reason: text, Against: text, Comparisons: []wire.Comparison{
+		{Measure: wire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Passage: wire.Harm},
+	}}
+	s.rollout = wire.Rollout{
+		Subject: wire.SparkRetries, Status: wire.RolledBack, Request: request,
+		Plan: wire.RolloutPlan{ForceOut: []string{text}, Steps: []wire.Step{
+			{Tier: wire.AdHoc, Percent: 10}, {Tier: wire.AdHoc, Percent: 50}, {Tier: wire.AdHoc, Percent: 100}, {Hosts: []string{text}},
+		}},
+		Gates: []wire.Gate{{Verdict: wire.GateVerdict{Passage: wire.Pass}}, {Verdict: wire.GateVerdict{Passage: wire.Wait}}, {Verdict: harm}},
+	}
+	s.restraint = wire.Restraint{Stop: &wire.Pause{Request: request}, Freeze: &wire.Pause{Request: request}}
+}
+
+func TestEmptyStates(t *testing.T) {
+	play(t, func(_ *testing.T, s *scene) {
+		s.get("/", http.StatusOK).says("No nodes yet")
+		s.get("/spark?days=99999", http.StatusOK).says("No jobs in the last 7 days")
+		s.get("/rollouts", http.StatusOK).says("No rollout yet")
+		s.get("/apps/"+app, http.StatusOK).says("Nothing on record")
+		s.get("/nodes/dn-404", http.StatusNotFound).says("No such node")
+		s.get("/nodes/a:b", http.StatusNotFound).says("No such node")
+		s.get("/elsewhere", http.StatusNotFound).says("No such page")
+		s.statuses = map[string]wire.NodeStatus{"dn-001": {Node: nodeNumber(1)}}
+		s.get("/nodes/dn-001", http.StatusOK).says("dn-001 new", "No samples", "Nothing has happened")
+	})
+}
+
+func TestTemporalDown(t *testing.T) {
+	for _, path := range paths {
+		play(t, func(_ *testing.T, s *scene) {
+			s.fill("words")
+			s.temporalErr = errors.New("connection refused")
+			s.get(path, http.StatusServiceUnavailable).says("Temporal does not answer", "connection refused")
+			s.temporalErr = nil
+			time.Sleep(5 * time.Second)
+			s.get(path, http.StatusOK).omits("Temporal does not answer")
+			s.temporalErr = errors.New("connection refused")
+			time.Sleep(5 * time.Second)
+			s.get(path, http.StatusOK).says("Temporal does not answer", "how things stood 5 s ago", "The emergency stop is on", "Growth is frozen")
+		})
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const markup = `"'></title><blink id=x>{{.}}`
+	play(t, func(t *testing.T, s *scene) {
+		s.fill(markup + "\u202e")
+		for _, path := range append(paths, "/?state="+url.QueryEscape(markup)+"&q="+url.QueryEscape(markup)) {
+			if body := s.get(path, http.StatusOK).says(markup + `\u202e`).Body.String(); strings.Contains(body, "<blink") || strings.Contains(body, "\u202e") {
+				t.Errorf("%s lets it through:\n%s", path, body)
+			}
+		}
+	})
+}
+
+func TestItOnlyReadsAndAllowsNoScript(t *testing.T) {
+	play(t, func(t *testing.T, s *scene) {
+		s.fill("words")
+		for _, path := range append(paths, "/static/page.css") {
+			if policy := s.get(path, http.StatusOK).Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
+				t.Errorf("%s has the policy %q", path, policy)
+			}
+			if code := s.request(http.MethodPost, path).Code; code != http.StatusMethodNotAllowed {
+				t.Errorf("POST %s answers %d", path, code)
+			}
+		}
+	})
+}
+
+func TestNodeMarksAndLinksItsEvents(t *testing.T) {
+	play(t, func(t *testing.T, s *scene) {
+		s.fill("why")
+		s.links = config.Dashboard{WorkflowURL: "http://ui.test/workflows/{id}", TraceURL: "http://traces.test/?id={id}"}
+		a := s.get("/nodes/dn-001", http.StatusOK).hasMarkup(`class="mark kill"`, `class="mark decision"`, `href="/apps/`+app, `href="http://traces.test/?id=abc123"`,
+			`href="http://ui.test/workflows/node%3Adefault%3Adn-001"`, `href="http://ui.test/workflows/eviction%3Adefault%3Adn-001"`)
+		if marks := strings.Count(a.Body.String(), `class="mark `); marks != 2 {
+			t.Errorf("%d marks, though one of three events is older than the samples", marks)
+		}
+	})
+}
+
+func TestIDsArePlainWithoutLinks(t *testing.T) {
+	play(t, func(_ *testing.T, s *scene) {
+		s.fill("why")
+		s.get("/nodes/dn-001", http.StatusOK).hasMarkup(`<span class="id">abc123</span>`, `<span class="id">node:default:dn-001</span>`)
+	})
+}
+
+func TestSparkApplicationAndRollout(t *testing.T) {
+	play(t, func(_ *testing.T, s *scene) {
+		s.fill("why")
+		s.get("/spark", http.StatusOK).says("tier3 1,500 1,000 0 30 10 2.0 -1,234 1.0% 4.0% 75.0%", "2000-01-01 1,500")
+		s.get("/apps/"+app, http.StatusOK).says("evicted its work once", "retried with more room", "the highest rung: 2× executor",
+			"stage 3, partition 7 after an unexplained kill after a heap OOM stage 3, partition 8 went no higher after a failure")
+		s.get("/rollouts", http.StatusOK).says("10% of adhoc passed bakes", "50% of adhoc passed by an operator", "100% of adhoc harm",
+			"failures 10.00% 4.00% 5.00% 0.0001 harm", "hosts why not reached")
+	})
+}
+
+func TestLookingAnApplicationUp(t *testing.T) {
+	play(t, func(t *testing.T, s *scene) {
+		for id, want := range map[string]string{app: app, "+container_e03_1700000000000_0042_01_000007+": app, "app-20260131120000-0001": "app-20260131120000-0001"} {
+			if got := s.get("/apps?id="+id, http.StatusSeeOther).Header().Get("Location"); got != "/apps/"+want {
+				t.Errorf("%s leads to %s", id, got)
+			}
+		}
+		for _, id := range []string{"", "two+words", "../spark"} {
+			s.get("/apps?id="+id, http.StatusBadRequest).says("Not an application's id")
+		}
+	})
+}

@@ -1,0 +1,94 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// rollout is a subject's last, with all the steps of its plan.
+type rollout struct {
+	wire.Rollout
+	Steps []step
+}
+
+type step struct {
+	wire.Step
+	// The gate is zero until the step begins.
+	wire.Gate
+	// Standing says where the step is in a word or two, and Tone colours that: good, warn, bad, busy or none.
+	Standing, Tone string
+	// Latest is true of the last step that has begun.
+	Latest      bool
+	Comparisons []comparison
+}
+
+// comparison has the places of its three figures on one track.
+type comparison struct {
+	wire.Comparison
+	TreatedAt, ExpectedAt, LimitAt string
+}
+
+func (d *dashboard) serveRollouts(w http.ResponseWriter, r *http.Request) {
+	if rollouts, frame, ok := look(d, w, r, d.rollouts, struct{}{}, "rollouts", "Rollouts"); ok {
+		render(w, http.StatusOK, d.templates["rollouts"], frame, rollouts)
+	}
+}
+
+func (d *dashboard) readRollouts(ctx context.Context, _ struct{}) (rollouts []rollout, _ error) {
+	for _, subject := range wire.Subjects() {
+		r, err := d.workflows.Rollout(ctx, subject)
+		if err != nil {
+			return nil, err
+		}
+		if r.Status != "" {
+			rollouts = append(rollouts, rollout{r, stepsOf(r)})
+		}
+	}
+	return rollouts, nil
+}
+
+func stepsOf(r wire.Rollout) []step {
+	steps := make([]step, len(r.Plan.Steps))
+	for i := range steps {
+		s := step{Step: r.Plan.Steps[i], Latest: i == len(r.Gates)-1}
+		if i < len(r.Gates) {
+			s.Gate = r.Gates[i]
+		}
+		s.Standing, s.Tone = standing(r, i)
+		for _, c := range s.Verdict.Comparisons {
+			whole := 1.1 * max(c.Treated, c.Expected, c.Limit)
+			s.Comparisons = append(s.Comparisons, comparison{c, length(c.Treated, whole), length(c.Expected, whole), length(c.Limit, whole)})
+		}
+		steps[i] = s
+	}
+	return steps
+}
+
+func standing(r wire.Rollout, i int) (words, tone string) {
+	if i >= len(r.Gates) {
+		switch {
+		case !r.Status.Underway():
+			return "not reached", "none"
+		case i == len(r.Gates) && r.Status == wire.Awaiting:
+			return "awaits approval", "warn"
+		case r.Plan.NeedsApproval(i) && (i > len(r.Gates) || !r.Cleared):
+			return "needs approval", "none"
+		}
+		return "to come", "none"
+	}
+	switch passage := r.Gates[i].Verdict.Passage; {
+	case passage == wire.Pass:
+		return "passed", "good"
+	case i < len(r.Gates)-1 || r.Status == wire.RolledOut || r.Waived && passage != wire.Harm:
+		return "passed by an operator", "warn"
+	case passage == wire.Harm:
+		return "harm", "bad"
+	case r.Status == wire.RolledBack:
+		return "rolled back", "bad"
+	case passage == "":
+		return "not judged yet", "busy"
+	}
+	return "waiting", "busy"
+}
