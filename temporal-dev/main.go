@@ -1,7 +1,7 @@
 // Temporal-dev runs everything that Headroom needs on this machine, on loopback: a
-// Temporal server with its UI, a Redis and a worker. With --demo it adds a real YARN
-// node, an agent and a stream of real containers. With --simulate it adds real agents on
-// simulated nodes.
+// Temporal server with its UI, a Redis and a worker with its dashboard. With --demo it
+// adds a real YARN node, an agent and a stream of real containers. With --simulate it adds
+// real agents on simulated nodes.
 package main
 
 import (
@@ -29,7 +29,7 @@ type options struct {
 	json     bool
 	seed     uint64
 
-	temporalPort, uiPort, redisPort int
+	temporalPort, uiPort, redisPort, dashboardPort int
 
 	temporalOnly  bool
 	historyLimit  int
@@ -69,6 +69,7 @@ func main() {
 	flags.IntVar(&o.temporalPort, "port", 0, "Temporal's port (default 7233 if it is free)")
 	flags.IntVar(&o.uiPort, "ui-port", 0, "its UI's port (default 8233 if it is free)")
 	flags.IntVar(&o.redisPort, "redis-port", 0, "Redis's port (default 6379 if it is free)")
+	flags.IntVar(&o.dashboardPort, "dashboard-port", 0, "the dashboard's port (default 9472 if it is free)")
 	flags.BoolVar(&o.temporalOnly, "temporal-only", false, "run only the Temporal server")
 	flags.IntVar(&o.historyLimit, "history-limit", 0, "make workflows continue as new after this many `events`")
 	flags.StringVar(&o.dynamicConfig, "dynamic-config", "", "a `file` of Temporal's settings, on top of those in deploy/")

@@ -22,10 +22,11 @@ import (
 
 // addresses is where the stack can be reached.
 type addresses struct {
-	Temporal string `json:"temporal"`
-	UI       string `json:"ui,omitempty"`
-	Redis    string `json:"redis,omitempty"`
-	Config   string `json:"config,omitempty"`
+	Temporal  string `json:"temporal"`
+	UI        string `json:"ui,omitempty"`
+	Redis     string `json:"redis,omitempty"`
+	Dashboard string `json:"dashboard,omitempty"`
+	Config    string `json:"config,omitempty"`
 	// ResourceManager is a simulation's.
 	ResourceManager string `json:"-"`
 }
@@ -79,7 +80,10 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 		fmt.Fprintln(out, "redis-server is not on PATH, so an embedded stand-in takes its place")
 	}
 
-	shared := fmt.Sprintf("state_dir: %q\ntemporal: {address: %q}\nredis: {url: %q}\nworker: {listen: \"\"}\n", dir, at.Temporal, at.Redis)
+	shared := fmt.Sprintf("state_dir: %q\ntemporal: {address: %q}\nredis: {url: %q}\n", dir, at.Temporal, at.Redis)
+	listen := fmt.Sprintf("127.0.0.1:%d", o.dashboardPort)
+	at.Dashboard = "http://" + listen
+	shared += fmt.Sprintf("worker: {listen: %q}\ndashboard: {workflow_url: %q}\n", listen, at.UI+"/namespaces/"+temporalserver.Namespace+"/workflows/{id}")
 	if o.simulate > 0 {
 		port, err := process.FreePort()
 		if err != nil {
@@ -137,10 +141,10 @@ func serve(ctx context.Context, cmd *cobra.Command, o options, at addresses, fai
 }
 
 func (a addresses) describe(w io.Writer) {
-	fmt.Fprintf(w, "\n  Temporal  %s\n", a.Temporal)
+	fmt.Fprintf(w, "\n  Temporal   %s\n", a.Temporal)
 	if a.Config != "" {
 		quoted := "'" + strings.ReplaceAll(a.Config, "'", `'\''`) + "'"
-		fmt.Fprintf(w, "  its UI    %s\n  Redis     %s\n\n", a.UI, a.Redis)
+		fmt.Fprintf(w, "  its UI     %s\n  Redis      %s\n  Dashboard  %s\n\n", a.UI, a.Redis, a.Dashboard)
 		fmt.Fprintf(w, "In another terminal:  export HEADROOM_CONFIG=%s; go run . node list\n", quoted)
 	}
 	fmt.Fprint(w, "Ctrl-C stops everything.\n\n")
