@@ -107,7 +107,7 @@ func (p *planFile) layOutTiers() {
 	}
 	for i, t := range p.tiers {
 		if len(t.percents) == 0 {
-			t.percents = []int{10, 50, 100}
+			t.percents = []int{20, 50, 100}
 		}
 		for j, percent := range t.percents {
 			step := t.Step

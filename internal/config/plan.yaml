@@ -4,10 +4,11 @@ version: 1
 bake: 24h                 # each step lasts at least this long,
 min_jobs: 1000            # and until this many treated jobs have ended in it
 tiers:
-  - {tier: adhoc, steps: [10%, 25%, 50%, 100%], bake: 12h}
-  - {tier: tier3, steps: [10%, 50%, 100%]}
-  - {tier: tier2, steps: [10%, 50%, 100%]}
-  - {tier: tier1, steps: [10%, 50%, 100%]}   # Tier 1 always waits for approval; another tier can say `approval: true`
+  - {tier: adhoc, steps: 0%}                 # a day to learn how each job does untreated
+  - {tier: adhoc, steps: [20%, 50%, 100%], bake: 12h}
+  - {tier: tier3, steps: [20%, 50%, 100%]}
+  - {tier: tier2, steps: [20%, 50%, 100%]}
+  - {tier: tier1, steps: [20%, 50%, 100%]}   # Tier 1 always waits for approval; another tier can say `approval: true`
 
 # A job that states no tier gets that of the first rule that it fits, in every key that the rule has.
 # rules:

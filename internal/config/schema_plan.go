@@ -79,8 +79,8 @@ func parseTolerance(s string) (float64, error) {
 // parsePercent takes no bare number, since 1 could be all or a hundredth.
 func parsePercent(s string) (int, error) {
 	number, unit, ok := splitQuantity(s)
-	if !ok || unit != "%" || number != math.Trunc(number) || number < 1 || number > 100 {
-		return 0, fmt.Errorf("%q is not a step; write a whole percentage from 1%% to 100%%", s)
+	if !ok || unit != "%" || number != math.Trunc(number) || number < 0 || number > 100 {
+		return 0, fmt.Errorf("%q is not a step; write a whole percentage from 0%% to 100%%", s)
 	}
 	return int(number), nil
 }

@@ -27,17 +27,23 @@ type side struct {
 
 func mean(s wire.Sample) float64 { return quotient(s.Sum, s.N) }
 
-func sideOf(units []unit) (s side) {
+func sideOf(m wire.Measure, units []unit) (s side) {
 	for _, u := range units {
 		if s.now, s.before = s.now.Plus(u.now), s.before.Plus(u.before); u.now.N > 0 {
 			s.units++
 		}
 	}
 	pull := func(part, whole wire.Sample) float64 { return quotient(part.Sum-part.N*mean(whole), whole.N) }
-	for _, u := range units {
-		s.variance += math.Pow(pull(u.now, s.now)-pull(u.before, s.before), 2)
+	scatter := func(growth float64) (sum float64) {
+		for _, u := range units {
+			sum += math.Pow(pull(u.now, s.now)-growth*pull(u.before, s.before), 2)
+		}
+		return sum * quotient(float64(s.units), float64(s.units-1))
 	}
-	s.variance *= quotient(float64(s.units), float64(s.units-1))
+	// A change may add to each unit's rate, or multiply it. Neither is chance.
+	if s.variance = scatter(1); m.IsRate() && s.before.Sum > 0 {
+		s.variance = min(s.variance, scatter(mean(s.now)/mean(s.before)))
+	}
 	return s
 }
 
@@ -55,17 +61,18 @@ const DefaultTolerance = 0.25
 // minEvents is the fewest failures or kills that can be clear harm. With fewer the test's approximation is poor.
 const minEvents = 5
 
-// compare tests whether the treated are worse than the limit, and returns false if there is nothing to
+// compare tests whether the treated do worse, and returns false if there is nothing to
 // compare. They are expected to change as the others did or, without others, to stay as they were.
 func compare(m wire.Measure, treatedUnits, otherUnits []unit, t tolerance, alpha float64) (wire.Comparison, bool) {
-	treated, others := sideOf(treatedUnits), sideOf(otherUnits)
+	treated, others := sideOf(m, treatedUnits), sideOf(m, otherUnits)
 	if treated.now.N == 0 || others.now.N == 0 && treated.before.N == 0 {
 		return wire.Comparison{}, false
 	}
 	observed, expected := mean(treated.now), mean(others.now)
 	switch {
 	case others.now.N == 0:
-		expected = mean(treated.before)
+		// Days differ, and no other side shows by how much.
+		expected, t = mean(treated.before), tolerance{2 * t.share, 2 * t.allowance}
 	case treated.before.N > 0 && others.before.N > 0:
 		expected += mean(treated.before) - mean(others.before)
 	}
@@ -80,14 +87,20 @@ func compare(m wire.Measure, treatedUnits, otherUnits []unit, t tolerance, alpha
 		variance = max(variance, limit*max(0, 1-limit)*(1/treated.now.N+1/cmp.Or(others.now.N, treated.before.N)))
 	}
 
+	// With no others, a bad day for all looks like harm, and only the tolerance allows for that.
+	harmless := expected
+	if others.now.N == 0 {
+		harmless = limit
+	}
 	c := wire.Comparison{Measure: m, Treated: unfold(observed), Expected: unfold(expected), Limit: unfold(limit), P: 1, Passage: wire.Pass}
 	if freedom := treated.units - 1 + max(0, others.units-1); freedom > 0 && variance > 0 {
-		c.P = distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: float64(freedom)}.Survival(observed - limit)
+		c.P = distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: float64(freedom)}.Survival(observed - harmless)
 	}
 	switch {
+	case observed <= limit:
 	case c.P < alpha && (!m.IsRate() || treated.now.Sum >= minEvents):
 		c.Passage = wire.Harm
-	case observed > limit:
+	default:
 		c.Passage = wire.Wait
 	}
 	return c, true

@@ -34,8 +34,7 @@ type evidence struct {
 func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 	step, gate := r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1]
 	v := wire.GateVerdict{
-		Time: now, Treated: e.treated, Others: e.others, Against: e.against, Looks: gate.Verdict.Looks, Looked: gate.Verdict.Looked,
-		Next: wire.Duration(min(max(step.Bake.Std()/judgementsPerBake, time.Second), 10*time.Minute)),
+		Time: now, Treated: e.treated, Others: e.others, Against: e.against, Looks: gate.Verdict.Looks, Looked: gate.Verdict.Looked, Next: pace(step),
 	}
 	// Look k spends 1/(k(k+1)) of the chance. Those add up to 1, however the looks depend on each other.
 	var alpha float64
@@ -54,19 +53,33 @@ func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 
 	if i := slices.IndexFunc(v.Comparisons, func(c wire.Comparison) bool { return c.Passage == wire.Harm }); i >= 0 {
 		v.Passage, v.Reason = wire.Harm, fmt.Sprintf("clear harm at %v: %s", step, Worse(v.Comparisons[i]))
-	} else if wants := e.wants(step, v.Comparisons, gate.Since.Add(step.Bake.Std()).Sub(now)); len(wants) > 0 {
+		return v
+	}
+	wants := append(baking(step, gate, now), e.wants(step, v.Comparisons)...)
+	return conclude(v, wants, fmt.Sprintf("%d treated %s did no worse than is tolerated", e.treated, e.things))
+}
+
+func pace(step wire.Step) wire.Duration {
+	return wire.Duration(min(max(step.Bake.Std()/judgementsPerBake, time.Second), 10*time.Minute))
+}
+
+// conclude passes a step that wants nothing more.
+func conclude(v wire.GateVerdict, wants []string, otherwise string) wire.GateVerdict {
+	if v.Passage, v.Reason = wire.Pass, otherwise; len(wants) > 0 {
 		v.Passage, v.Reason = wire.Wait, "waiting for "+strings.Join(wants, ", and for ")
-	} else {
-		v.Passage, v.Reason = wire.Pass, fmt.Sprintf("%d treated %s did no worse than is tolerated", e.treated, e.things)
 	}
 	return v
 }
 
-// wants lists what keeps a step from passing.
-func (e evidence) wants(step wire.Step, comparisons []wire.Comparison, baking time.Duration) (wants []string) {
-	if baking > 0 {
-		wants = append(wants, fmt.Sprintf("%v more of the bake time", (baking+time.Second-1).Truncate(time.Second)))
+func baking(step wire.Step, gate wire.Gate, now time.Time) (wants []string) {
+	if left := gate.Since.Add(step.Bake.Std()).Sub(now); left > 0 {
+		wants = append(wants, fmt.Sprintf("%v more of the bake time", (left+time.Second-1).Truncate(time.Second)))
 	}
+	return wants
+}
+
+// wants lists what the evidence lacks for a step to pass.
+func (e evidence) wants(step wire.Step, comparisons []wire.Comparison) (wants []string) {
 	needed := int64(step.Evidence)
 	if e.treated < needed {
 		wants = append(wants, fmt.Sprintf("%d more treated %s", needed-e.treated, e.things))

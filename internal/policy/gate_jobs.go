@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,10 +11,11 @@ import (
 // history is how far before a tier's first step its jobs' past is taken from. A week has every weekday.
 const history = 7 * 24 * time.Hour
 
-// tierSince is when the first step began of the tier that a rollout is at.
+// tierSince is when the first jobs were treated of the tier that a rollout is at, or else when its step began.
 func tierSince(r wire.Rollout) time.Time {
 	steps := r.Begun()
-	return r.Gates[slices.IndexFunc(steps, func(s wire.Step) bool { return s.Tier == steps[len(steps)-1].Tier })].Since
+	last := steps[len(steps)-1]
+	return r.Gates[slices.IndexFunc(steps, func(s wire.Step) bool { return s.Tier == last.Tier && s.Percent >= min(1, last.Percent) })].Since
 }
 
 // EvidenceSince is the time from which GateJobs needs the ledgers' rows.
@@ -47,7 +49,7 @@ func GateJobs(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict
 	switch {
 	case step.Percent == 100:
 		e.against, before = "the tier before it was treated", func(b bucket) wire.JobSums { return b.early.Plus(b.late) }
-	case early*int64(step.Percent) >= 100*int64(step.Evidence):
+	case early*int64(step.Percent)/100 > int64(step.Evidence)/4:
 		// The same jobs fail day after day. What each bucket did before takes that out of the comparison.
 		e.against, before = e.against+", each side beside its own past", func(b bucket) wire.JobSums { return b.early }
 	}
@@ -61,6 +63,9 @@ func GateJobs(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict
 			e.others += before(b).Jobs
 		}
 	}
+	if step.Percent == 0 {
+		return learn(r, e.others, now)
+	}
 	e.units = func(m wire.Measure) (treated, others []unit) {
 		units := make([]unit, wire.Buckets)
 		for i, b := range buckets {
@@ -69,6 +74,16 @@ func GateJobs(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict
 		return units[:step.Percent], units[step.Percent:]
 	}
 	return judge(r, e, now)
+}
+
+// learn is the gate of a step that treats nobody.
+func learn(r wire.Rollout, seen int64, now time.Time) wire.GateVerdict {
+	step, gate := r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1]
+	wants := baking(step, gate, now)
+	if missing := int64(step.Evidence) - seen; missing > 0 {
+		wants = append(wants, fmt.Sprintf("%d more untreated jobs", missing))
+	}
+	return conclude(wire.GateVerdict{Time: now, Others: seen, Next: pace(step)}, wants, fmt.Sprintf("%d untreated jobs are known", seen))
 }
 
 func sampleOf(s wire.JobSums, m wire.Measure) wire.Sample {

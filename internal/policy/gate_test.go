@@ -50,7 +50,7 @@ func TestTheGateOfJobs(t *testing.T) {
 		{"nor too few", 25, []wire.JobRows{treated(5, 100)[:3], rest}, baked, wire.Wait, "700 more treated jobs"},
 		{"nor alone", 25, []wire.JobRows{treated(5, 100)}, baked, wire.Wait, "100 more jobs to compare with"},
 		{"twice the failures roll back at once", 25, []wire.JobRows{treated(10, 100), rest}, today, wire.Harm, "failures at 9.96%, against 5.00%"},
-		{"a few more may be chance", 25, []wire.JobRows{treated(7, 100), rest}, baked, wire.Wait, "tell harm from chance"},
+		{"a few more may be chance", 25, []wire.JobRows{treated(8, 100)[:4], treated(7, 100)[4:10], jobs(25, 28, wire.Untreated, today, 5, 100)}, baked, wire.Wait, "tell harm from chance"},
 		{"slow jobs are harm", 25, []wire.JobRows{treated(5, 200), rest}, baked, wire.Harm, "duration"},
 		{"one job that always fails is not", 25, []wire.JobRows{treated(5, 100), jobs(7, 8, wire.Treated, today, 200, 0), jobs(7, 8, wire.Treated, today, 200, 0), rest}, baked, wire.Wait, "chance"},
 		{"nor are jobs that failed as much before", 25, []wire.JobRows{
@@ -63,7 +63,9 @@ func TestTheGateOfJobs(t *testing.T) {
 			jobs(0, 25, wire.Declined, today, 5, 100), jobs(0, 25, wire.ForcedIn, today, 90, 100), rest,
 		}, baked, wire.Wait, "1000 more treated jobs"},
 		{"with none left, the time before counts", 100, []wire.JobRows{jobs(0, 100, wire.Treated, today, 10, 100), jobs(0, 100, wire.Untreated, past, 5, 100)}, today, wire.Harm, "failures"},
-		{"both ways", 100, []wire.JobRows{jobs(0, 100, wire.Treated, today, 5, 100), jobs(0, 100, wire.Untreated, past, 5, 100)}, baked, wire.Pass, ""},
+		{"a step of none only counts", 0, []wire.JobRows{rest[:4]}, baked, wire.Wait, "600 more untreated jobs"},
+		{"until there are enough", 0, []wire.JobRows{rest}, baked, wire.Pass, ""},
+		{"the time before can also clear it", 100, []wire.JobRows{jobs(0, 100, wire.Treated, today, 5, 100), jobs(0, 100, wire.Untreated, past, 5, 100)}, baked, wire.Pass, ""},
 	} {
 		var rows wire.JobRows
 		for _, more := range c.rows {
@@ -76,7 +78,7 @@ func TestTheGateOfJobs(t *testing.T) {
 }
 
 func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
-	r, rows := rolloutAt(25), append(jobs(0, 25, wire.Treated, today, 9, 100), jobs(25, 100, wire.Untreated, today, 5, 100)...)
+	r, rows := rolloutAt(25), append(jobs(0, 25, wire.Treated, today, 7, 100), jobs(25, 100, wire.Untreated, today, 5, 100)...)
 	for _, c := range []struct {
 		last  wire.GateVerdict
 		want  wire.Passage

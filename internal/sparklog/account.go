@@ -34,7 +34,7 @@ func (s *story) keepSettings(properties gjson.Result) {
 
 var largerRung = regexp.MustCompile(`^\dx$`)
 
-// climb notes a step of the plugin's. Its events have no time, but follow that of the failure.
+// climb notes a step of the plugin's.
 func (s *story) climb(step step) {
 	signature := Signature(excerpt(step.signature))
 	if len(s.retries.Climbs) < wire.MaxClimbs && slices.Contains(rungs, step.rung) {
@@ -45,10 +45,17 @@ func (s *story) climb(step step) {
 		s.retries.Climbs = append(s.retries.Climbs, c)
 	}
 	if step.climbs && signature.IsMemory() && !s.retries.Starved {
-		s.retries.Starved, s.retries.AtStake = true, s.usage.executors(anyProfile).Plus(s.usage.ofDriver())
+		s.retries.Starved, s.staking = true, true
 	}
 	if step.climbs && largerRung.MatchString(step.rung) && step.profile > 0 && len(s.larger) < maxTracked {
 		s.larger[step.profile] = true
+	}
+}
+
+// stake prices the work so far, at the end of the task that first climbed. The plugin's event comes before that, and has no time.
+func (s *story) stake() {
+	if s.staking {
+		s.retries.AtStake, s.staking = s.usage.executors(anyProfile).Plus(s.usage.ofDriver()), false
 	}
 }
 

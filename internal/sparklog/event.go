@@ -80,6 +80,7 @@ func (r *reader) jobEnd(event string) {
 func (r *reader) taskEnd(event string) {
 	info, reason := gjson.Get(event, "Task Info"), gjson.Get(event, "Task End Reason")
 	r.story.usage.tick(info.Get("Finish Time").Int())
+	r.story.stake()
 	// A resubmitted stage numbers its tasks afresh, but keeps its partitions.
 	index := info.Get("Partition ID")
 	if !index.Exists() || index.Int() < 0 {

@@ -32,6 +32,7 @@ type story struct {
 	user     string
 	settings map[string]string
 	retries  wire.Retries
+	staking  bool           // the work at stake is yet to be priced
 	larger   map[int64]bool // the profiles that the plugin added
 
 	plugin Plugin

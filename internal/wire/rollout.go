@@ -123,7 +123,7 @@ type Comparison struct {
 	// Expected is what the treated would have had without the change, and Limit the most that is tolerated.
 	Expected float64 `json:"expected"`
 	Limit    float64 `json:"limit"`
-	// P is the chance of such a figure if the truth were at the limit.
+	// P is the chance of such a figure if the change did no harm.
 	P       float64 `json:"p"`
 	Passage Passage `json:"passage"`
 }

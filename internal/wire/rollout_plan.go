@@ -49,7 +49,8 @@ type RolloutPlan struct {
 	Policy *Policy `json:"policy,omitempty"`
 }
 
-// Step treats a share of a tier's jobs, or adds canaries: some hosts, or a share of some classes or of all.
+// Step treats a share of a tier's jobs, which at 0% is only to learn how they do untreated. Or it
+// adds canaries: some hosts, or a share of some classes or of all.
 type Step struct {
 	Tier    Tier     `json:"tier,omitempty"`
 	Percent int      `json:"percent,omitempty"`
@@ -146,7 +147,7 @@ func (p RolloutPlan) stepFlaw(s Step, earlier []Step) *Flaw {
 		return flaw("tier", "a node policy has no tiers; give hosts, or a percent")
 	case byHost && (s.Percent != 0 || len(s.Classes) > 0):
 		return flaw("hosts", "a step has either hosts, or classes and a percent")
-	case !byHost && (s.Percent < 1 || s.Percent > 100):
+	case s.Percent < 0 || s.Percent > 100 || s.Percent == 0 && p.Policy != nil && !byHost:
 		return flaw("percent", "%d%% is out of range; use 1%% to 100%%", s.Percent)
 	case p.Policy != nil && s.Percent == 100:
 		return flaw("percent", "100%% leaves no node to compare with; the whole fleet follows the last step by itself")
@@ -156,7 +157,7 @@ func (p RolloutPlan) stepFlaw(s Step, earlier []Step) *Flaw {
 		return flaw("evidence", "a gate needs at least one job or container")
 	}
 	for i, e := range earlier {
-		switch same := e.Tier == s.Tier && slices.Equal(e.Classes, s.Classes) && e.Percent*s.Percent > 0; {
+		switch same := e.Tier == s.Tier && slices.Equal(e.Classes, s.Classes) && len(e.Hosts)+len(s.Hosts) == 0; {
 		case same && e.Percent >= s.Percent:
 			return flaw("percent", "%d%% comes after %d%%; percentages must rise", s.Percent, e.Percent)
 		case same && s.Tier != "" && earlier[len(earlier)-1].Tier != s.Tier:

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -28,8 +29,9 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		if j.ends("exit status 42", 1); j.stdout.String() != input || j.stderr.String() != "err\x00or" {
 			t.Errorf("%d bytes of %d, and %q", j.stdout.Len(), len(input), &j.stderr)
 		}
-		want := fmt.Sprintf("--conf spark.headroom.job=%s --jars own.jar,%s --conf spark.plugins=headroom.spark.MemoryRetryPlugin app.jar --jars its.jar", j.name, j.path("plugin.jar"))
-		if got := j.calls()[0]; got != want {
+		want := fmt.Sprintf("--jars own.jar,%s --conf spark.plugins=headroom.spark.MemoryRetryPlugin --conf spark.headroom.job=%s app.jar --jars its.jar", j.path("plugin.jar"), j.name)
+		stamps := regexp.MustCompile(`--conf spark\.headroom\.(arm|assignedAt|run)=\S+ `)
+		if got := j.calls()[0]; stamps.ReplaceAllString(got, "") != want {
 			t.Errorf("it called %s", got)
 		}
 		j.concludes(wire.AppFailed, "not_memory")

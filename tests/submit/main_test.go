@@ -100,15 +100,20 @@ func (p *plane) closedRun(t *testing.T, job string) wire.SparkRun {
 // keep replays a run's history, and saves it under -record.
 func (p *plane) keep(t *testing.T, name string, run wire.SparkRun) *historypb.History {
 	t.Helper()
+	return p.keepAs(t, name+"-sparkrun", run.WorkflowID())
+}
+
+func (p *plane) keepAs(t *testing.T, name, id string) *historypb.History {
+	t.Helper()
 	history := &historypb.History{}
-	for events := p.control.Temporal().GetWorkflowHistory(t.Context(), run.WorkflowID(), "", false, 0); events.HasNext(); {
+	for events := p.control.Temporal().GetWorkflowHistory(t.Context(), id, "", false, 0); events.HasNext(); {
 		history.Events = append(history.Events, stack.Must(events.Next())(t))
 	}
 	stack.Check(t, stack.Replay(history, workflows.Register))
 	if *record != "" {
 		dir := filepath.Join(stack.Root(t), "tests", "replay", "testdata", *record)
 		stack.Check(t, os.MkdirAll(dir, 0o755))
-		stack.SaveHistory(t, filepath.Join(dir, name+"-sparkrun-1.json.gz"), history)
+		stack.SaveHistory(t, filepath.Join(dir, name+"-1.json.gz"), history)
 	}
 	return history
 }

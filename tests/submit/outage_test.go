@@ -127,7 +127,9 @@ func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
 	p := startPlane(t)
 	w := worker.New(p.control.Temporal(), wire.ControlQueue("faulty"), worker.Options{})
 	workflows.Register(w)
-	w.RegisterActivityWithOptions(func(_ context.Context, s wire.Submission) (wire.Treatment, error) { return policy.Treat(s), nil },
+	w.RegisterActivityWithOptions(func(_ context.Context, s wire.Submission) (wire.Treatment, error) {
+		return policy.Treat(wire.Rollout{}, s, time.Now()), nil
+	},
 		activity.RegisterOptions{Name: wire.ActivityTreat})
 	w.RegisterActivityWithOptions(func(context.Context, wire.RerunCase) (wire.RerunVerdict, error) {
 		return wire.RerunVerdict{Rerun: wire.Scale{Driver: 2, Executor: 1}}, nil

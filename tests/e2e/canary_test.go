@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+func (f fleet) rollOut(plan string) {
+	file := filepath.Join(f.Dir, "plan.yaml")
+	stack.Check(f.TB, os.WriteFile(file, []byte(plan), 0o644))
+	f.Headroom("rollout", "start", file)
+}
+
+func (f fleet) rollout() wire.Rollout {
+	return stack.Must(f.Control.Rollout(f.TB.Context(), wire.NodePolicy))(f.TB)
+}
+
+func (f fleet) canaries() (n int) {
+	for _, m := range stack.Must(f.Control.Members(f.TB.Context()))(f.TB) {
+		if m.Canary {
+			n++
+		}
+	}
+	return n
+}
+
+func TestRollingOutANodePolicy(t *testing.T) {
+	t.Parallel()
+	f := fleet{stack.StartSimulated(t, stack.Simulated{Nodes: 2 * fleetSize, Options: stack.Options{Agent: "resync: 4s, window: 3s", Worker: "sweep_interval: 1s"}})}
+	f.Worker.Start()
+	f.Agent.Start()
+	f.Eventually("every node is there", func() bool { return f.now().Started == 2*fleetSize })
+	const pace = "mode: active, min_interval: 2s, warmup: 2s"
+
+	f.Step(t, "canaries leave shadow mode, and then the fleet", func(t *testing.T) {
+		f.rollOut("policy: {" + pace + "}\nbake: 1s\nmin_containers: 1\ncanaries:\n- hosts: [simulated-0001, simulated-0002]\n- {percent: 25%, approval: true}\n")
+		f.Eventually("the next step waits", func() bool { return f.rollout().Status == wire.Awaiting })
+		if over, text := f.now().Over, f.Headroom("fleet", "policy"); over < 1 || over > 2 || !strings.Contains(text, "runs on its own") {
+			t.Errorf("%d nodes have grown, and %s", over, text)
+		}
+		f.Worker.Kill()
+		f.Worker.Start()
+		f.Headroom("rollout", "approve")
+		f.Eventually("the fleet has grown", func() bool { return f.rollout().Status == wire.RolledOut && f.now().Over > fleetSize })
+	})
+
+	f.Step(t, "a rollback takes it back to shadow mode", func(*testing.T) {
+		f.Headroom("rollout", "rollback", "policy")
+		f.Eventually("no node is over its baseline", func() bool { return f.now().Over == 0 })
+	})
+
+	f.Step(t, "a policy that evicts is rolled back by its gate", func(t *testing.T) {
+		f.rollOut("policy: {" + pace + ", memory: {overcommit_threshold: 10%, dropoff_threshold: 12%}, eviction: {threshold: 15%}, fleet: {max_eviction_rate: off}}\n" +
+			"bake: 20s\ncanaries: [{percent: 50%}]\n")
+		f.Eventually("it is rolled back", func() bool { return f.rollout().Status == wire.RolledBack && f.canaries() == 0 })
+		if reason := f.rollout().Reason; !strings.Contains(reason, "clear harm") || !strings.Contains(reason, "evictions") {
+			t.Errorf("because %s", reason)
+		}
+	})
+
+	f.Step(t, "to apply a policy ends a rollout", func(t *testing.T) {
+		f.rollOut("policy: {mode: active}\nbake: 20s\ncanaries: [{percent: 10%}]\n")
+		f.Eventually("the fleet has the trial", func() bool { return !f.rollout().Pending })
+		f.apply("")
+		f.Eventually("it is over, and the applied policy stands", func() bool { return f.rollout().Status == wire.RolledBack && !f.rollout().Pending && f.canaries() == 0 })
+		if text := f.Headroom("fleet", "policy"); !strings.Contains(text, "active mode") {
+			t.Error(text)
+		}
+		replay(t, "canary", map[string]histories{"rollout": f.Histories(f.rollout().WorkflowID())[:1], "fleet": f.Histories(wire.FleetWorkflowID(stack.Node.Cluster))[:1]})
+	})
+}
