@@ -43,12 +43,31 @@ type Node struct {
 type container struct {
 	*tracefile.Container
 	id, app string
+	request wire.Size
 	started time.Time
 	sample  int // the index of the one that holds now
 	cpuTime time.Duration
+	// Copies of that sample and of the age at which it ends. To reach into thousands of traces each second is dear.
+	now   tracefile.Sample
+	until float64
 }
 
-func (c *container) used() wire.MiB { return wire.MiB(c.Samples[c.sample].Memory) }
+func (c *container) used() wire.MiB { return wire.MiB(c.now.Memory) }
+
+// age moves the container on, and reports whether it has ended.
+func (c *container) age(now time.Time) (ended bool) {
+	age := now.Sub(c.started).Seconds()
+	if age < c.until {
+		return false
+	}
+	for c.sample+1 < len(c.Samples) && c.Samples[c.sample+1].Seconds <= age {
+		c.sample++
+	}
+	if c.now, c.until = c.Samples[c.sample], c.Lifetime(); c.sample+1 < len(c.Samples) {
+		c.until = c.Samples[c.sample+1].Seconds
+	}
+	return age > c.Lifetime()
+}
 
 // newNode returns a node that is full. Every second one has twice the cores.
 func newNode(cluster *Cluster, number int, seed uint64) *Node {
@@ -69,16 +88,13 @@ func (n *Node) advance(now time.Time) {
 	elapsed := float64(now.Sub(n.at))
 	n.at = now
 	before := len(n.running)
-	n.running = slices.DeleteFunc(n.running, func(c *container) bool { return now.Sub(c.started).Seconds() > c.Lifetime() })
+	n.running = slices.DeleteFunc(n.running, func(c *container) bool { return c.age(now) })
 	n.outcomes.ContainersFinished += before - len(n.running)
 	n.schedule()
 
 	n.used, n.load = reserved/2, 0
 	for _, c := range n.running {
-		for age := now.Sub(c.started).Seconds(); c.sample+1 < len(c.Samples) && c.Samples[c.sample+1].Seconds <= age; {
-			c.sample++
-		}
-		vcores := float64(c.Samples[c.sample].VCores)
+		vcores := float64(c.now.VCores)
 		c.cpuTime += time.Duration(vcores * elapsed)
 		n.used, n.load = n.used+c.used(), n.load+vcores
 	}
@@ -87,24 +103,26 @@ func (n *Node) advance(now time.Time) {
 
 // schedule starts what fits, in order and by memory alone, as YARN's default calculator does.
 func (n *Node) schedule() {
-	for {
+	for allocated := n.allocated().Memory; ; {
 		if n.next == nil {
 			n.next = &n.cluster.backlog[n.random.IntN(len(n.cluster.backlog))]
 		}
-		if n.allocated().Memory+n.next.Request.Memory > n.capacity.Memory {
+		if allocated += n.next.Request.Memory; allocated > n.capacity.Memory {
 			return
 		}
 		n.launched++
 		// Each is an application of its own, so that no signal budget ties the nodes together.
 		app := fmt.Sprintf("%d_%d%06d", n.cluster.started.UnixMilli(), n.number+1, n.launched)
-		n.running = append(n.running, &container{Container: n.next, id: "container_" + app + "_01_000002", app: "application_" + app, started: n.at})
+		n.running = append(n.running, &container{
+			Container: n.next, id: "container_" + app + "_01_000002", app: "application_" + app, request: n.next.Request, started: n.at, now: n.next.Samples[0],
+		})
 		n.next = nil
 	}
 }
 
 func (n *Node) allocated() (total wire.Size) {
 	for _, c := range n.running {
-		total = total.Plus(c.Request)
+		total = total.Plus(c.request)
 	}
 	return total
 }

@@ -39,7 +39,7 @@ func (n *Node) snapshot() policy.Snapshot {
 	for _, c := range n.running {
 		s.Containers = append(s.Containers, policy.Container{
 			ID: c.id, App: c.app, Request: c.Request, AgeSeconds: new(n.at.Sub(c.started).Seconds()),
-			Usage: wire.Using(c.used(), float64(c.Samples[c.sample].VCores)),
+			Usage: wire.Using(c.used(), float64(c.now.VCores)),
 		})
 		*s.YARNUsage.Memory += c.used()
 	}

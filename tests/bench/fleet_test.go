@@ -80,6 +80,8 @@ func startFleet(b *testing.B, nodes int) *stack.Stack {
 	// Two cores have to do for a whole fleet and its servers, and there is memory to spare.
 	b.Setenv("GOGC", "300")
 	s := stack.StartSimulated(b, stack.Simulated{Nodes: nodes, Grown: true, Options: stack.Options{Config: "policy: {mode: active}\n"}})
+	// Real agents have a small heap each. To collect one that thousands share stalls them all, so that is made rare.
+	s.Agent.Env = []string{"GOGC=off", fmt.Sprintf("GOMEMLIMIT=%dMiB", max(256, 9*nodes/5)), "GODEBUG=gcshrinkstackoff=1"}
 	s.Worker.Start()
 	s.Agent.Start()
 	return s

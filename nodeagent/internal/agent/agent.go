@@ -151,10 +151,12 @@ func (a *Agent) Run(ctx context.Context) error {
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
 	samplers.Go(func() { whenever(sampling, a.listed.applications, a.learnApplications) })
 	samplers.Go(func() { whenever(sampling, a.listed.jobs, a.learnJobs) })
-	samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
 	samplers.Go(func() { a.record(sampling) })
-	// A failing disk can block a walk for good, so nothing waits for it.
-	go every(sampling, observe.DiskInterval, a.measureHolders)
+	if a.Observer.Disks != nil {
+		samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
+		// A failing disk can block a walk for good, so nothing waits for it.
+		go every(sampling, observe.DiskInterval, a.measureHolders)
+	}
 	samplers.Go(func() { a.guard(sampling) })
 	samplers.Go(func() { a.tend(ctx) })
 	samplers.Go(func() { a.finishInterrupted(ctx) })

@@ -49,10 +49,14 @@ func (t *troubles) note(doing string, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch was := t.ongoing[doing]; {
+	case err == nil && was == nil:
+		return
 	case err != nil && was == nil:
 		t.log.Warn("cannot "+doing, "error", err)
 	case err == nil && was != nil:
 		t.log.Info("can " + doing + " again")
+		delete(t.ongoing, doing)
+		return
 	}
 	t.ongoing[doing] = err
 }
