@@ -18,7 +18,13 @@ import (
 )
 
 // choosePorts checks the ports that were asked for, and picks the others: the usual one if it is free.
-func choosePorts(ctx context.Context, o *options) error {
+func choosePorts(ctx context.Context, o *options) (err error) {
+	// Stacks that are given ports may be starting side by side, and would all find the usual one free.
+	if o.temporalPort != 0 && o.dashboardPort == 0 {
+		if o.dashboardPort, err = process.FreePort(); err != nil {
+			return err
+		}
+	}
 	for _, p := range []struct {
 		flag  string
 		port  *int

@@ -69,7 +69,7 @@ func main() {
 	flags.IntVar(&o.temporalPort, "port", 0, "Temporal's port (default 7233 if it is free)")
 	flags.IntVar(&o.uiPort, "ui-port", 0, "its UI's port (default 8233 if it is free)")
 	flags.IntVar(&o.redisPort, "redis-port", 0, "Redis's port (default 6379 if it is free)")
-	flags.IntVar(&o.dashboardPort, "dashboard-port", 0, "the dashboard's port (default 9472 if it is free)")
+	flags.IntVar(&o.dashboardPort, "dashboard-port", 0, "the dashboard's port (default 9472 if it is free, and --port is not given)")
 	flags.BoolVar(&o.temporalOnly, "temporal-only", false, "run only the Temporal server")
 	flags.IntVar(&o.historyLimit, "history-limit", 0, "make workflows continue as new after this many `events`")
 	flags.StringVar(&o.dynamicConfig, "dynamic-config", "", "a `file` of Temporal's settings, on top of those in deploy/")
