@@ -56,3 +56,18 @@ func Spark(t testing.TB) {
 	Linux(t)
 	Programs(t, "java", "javac", "python3", "tar", "bash")
 }
+
+// Chromium returns the path of a browser. Under -short it skips, even in CI.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts a browser, and -short is set")
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	Missing(t, "chromium on PATH")
+	return ""
+}
