@@ -17,6 +17,7 @@ type rolloutScript struct {
 	*script
 	state    wire.Rollout
 	says     wire.Passage
+	held     bool
 	gateErr  error
 	enacted  []wire.Rollout
 	enactErr error
@@ -27,7 +28,7 @@ func newRolloutScript(t *testing.T, subject wire.Subject) *rolloutScript {
 	s := &rolloutScript{script: newScriptOf(t, state.WorkflowID()), state: state, says: wire.Wait}
 	s.register(map[string]any{
 		wire.ActivityGate: func(context.Context, wire.Rollout) (wire.GateVerdict, error) {
-			verdict := wire.GateVerdict{Passage: s.says, Reason: string(s.says), Next: wire.Duration(7 * time.Second)}
+			verdict := wire.GateVerdict{Passage: s.says, Reason: string(s.says), Held: s.held, Next: wire.Duration(7 * time.Second)}
 			s.says = wire.Wait
 			return verdict, s.gateErr
 		},
@@ -92,6 +93,7 @@ func TestARolloutOfMemoryRetries(t *testing.T) {
 	s.after("forcing the gate before Tier 1", s.sends(wire.UpdateApprove, wire.Approval{Force: true}), wire.Awaiting, 2)
 	s.after("harm while it waits", s.gate(wire.Harm), wire.RolledBack, 2)
 
+	s.then(s.sends(wire.UpdateForce, wire.Forcing{Job: "stays-out", Arm: wire.ForcedOut}))
 	s.after("a new start", s.sends(wire.UpdateStart, launch(plan.Plan.Steps[2])), wire.Awaiting, 0)
 	s.after("approval", s.sends(wire.UpdateApprove, wire.Approval{}), wire.Rolling, 1)
 	s.after("the last pass", s.gate(wire.Pass), wire.RolledOut, 1)
@@ -100,22 +102,26 @@ func TestARolloutOfMemoryRetries(t *testing.T) {
 		s.then(s.sends(wire.UpdateForce, f))
 	}
 	s.after("a signal", func() { s.env.SignalWorkflow(wire.SignalRollback, "any text") }, wire.RolledBack, 1)
-	if r := s.end(); r.Reason != "any text" || len(r.Plan.ForceIn) != 0 || len(r.Plan.ForceOut) != 1 || len(s.enacted) > 0 {
+	if r := s.end(); r.Reason != "any text" || len(r.Plan.ForceIn) != 0 || len(r.Plan.ForceOut) != 2 || len(s.enacted) > 0 {
 		t.Errorf("the next run starts with %+v", r)
 	}
 }
 
 func TestARolloutOfAPolicyTellsTheFleetOfEachStep(t *testing.T) {
 	s := newRolloutScript(t, wire.NodePolicy)
-	plan := launch(wire.Step{Percent: 10}, wire.Step{Percent: 50})
+	plan := launch(wire.Step{Percent: 10}, wire.Step{Percent: 50, Approval: true})
 	plan.Plan.Policy = new(policy.Default())
 	s.refuses(wire.UpdateStart, launch(wire.Step{Tier: wire.AdHoc, Percent: 10}), "the plan is for")
 	s.after("its start", s.sends(wire.UpdateStart, plan), wire.Rolling, 1)
-	s.after("a pass", s.gate(wire.Pass), wire.Rolling, 2)
+	s.after("a stop", func() { s.held = true }, wire.Rolling, 1)
+	s.after("a pass on what happened under it", func() { s.held, s.says = false, wire.Pass }, wire.Rolling, 1)
+	s.after("a pass", s.gate(wire.Pass), wire.Awaiting, 1)
+	s.refuses(wire.UpdateApprove, wire.Approval{}, "no longer passes")
+	s.after("forcing", s.sends(wire.UpdateApprove, wire.Approval{Force: true}), wire.Rolling, 2)
 	s.after("a last pass that the fleet does not follow", func() {
 		s.says, s.enactErr = wire.Pass, temporal.NewNonRetryableApplicationError("dropped", wire.ErrOutdated, nil)
 	}, wire.RolledBack, 2)
-	if r := s.end(); r.Reason != "dropped" || r.Pending || len(s.enacted) != 4 || len(s.enacted[1].Gates) != 2 || s.enacted[2].Status != wire.RolledOut {
+	if r := s.end(); r.Reason != "dropped" || r.Pending || len(s.enacted) != 5 || len(s.enacted[2].Gates) != 2 || s.enacted[3].Status != wire.RolledOut {
 		t.Errorf("after %d calls the next run starts with %+v", len(s.enacted), r)
 	}
 }

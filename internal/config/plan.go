@@ -109,9 +109,10 @@ func (p *planFile) layOutTiers() {
 		if len(t.percents) == 0 {
 			t.percents = []int{20, 50, 100}
 		}
-		for j, percent := range t.percents {
+		for _, percent := range t.percents {
 			step := t.Step
-			step.Percent, step.Approval = percent, t.Approval && j == 0
+			step.Percent, step.Approval = percent, t.Approval && percent > 0
+			t.Approval = t.Approval && !step.Approval
 			p.add(step, fmt.Sprintf("tiers[%d]", i), defaultJobs)
 		}
 	}

@@ -26,6 +26,7 @@ func TestPlans(t *testing.T) {
 	for text, want := range map[string]string{
 		config.PlanTemplate: "100% of adhoc 12h 1000; 20% of tier3 24h 1000; 50% of tier3 24h 1000; 100% of tier3 24h 1000; 20% of tier2 24h 1000; " +
 			"50% of tier2 24h 1000; 100% of tier2 24h 1000; 20% of tier1 24h 1000 approval; 50% of tier1 24h 1000; 100% of tier1 24h 1000",
+		"tiers: [{tier: 2, steps: [0%, 5%, 9%], approval: true}, {tier: 1, steps: [0%, 5%]}]": "0% of tier2 24h 1000; 5% of tier2 24h 1000 approval; 9% of tier2 24h 1000; 0% of tier1 24h 1000; 5% of tier1 24h 1000 approval",
 		"bake: 2h\nmin_jobs: 5": "100% of adhoc 2h 5; 20% of tier3 2h 5",
 		"\ufefftiers:\r\n- {tier: Ad Hoc, steps: [5 %, 100%], approval: yes}\r\n- {tier: Tier 2, min_jobs: 7}\r\n":    "5% of adhoc 24h 1000 approval; 100% of adhoc 24h 1000; 20% of tier2 24h 7; 50%",
 		"canaries: [{hosts: dn-1, bake: 1h}, {classes: [a, b], percent: 10%}, {percent: 5%}]\npolicy: {mode: active}": "hosts dn-1 1h 1000; 10% of a, b 24h 1000; 5% of each class 24h 1000",

@@ -3,17 +3,26 @@ package control
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// StartFleet starts the fleet workflow unless it is running.
+const inheritTimeout = 3 * time.Second
+
+// StartFleet starts the fleet workflow unless it is running, with what the last one had.
 func (c *Client) StartFleet(ctx context.Context) error {
 	restraint, running, err := c.lastFleet(ctx)
 	if running || err != nil {
 		return err
 	}
 	options, state := c.successor(restraint)
+	// A workflow may have been terminated because it cannot answer. The new one must start even so.
+	asking, cancel := context.WithTimeout(ctx, inheritTimeout)
+	defer cancel()
+	if state.Policy, _ = lastWord[*wire.FleetPolicy](asking, c, options.ID, wire.QueryPolicy, nil); state.Policy != nil {
+		state.Trial, _ = lastWord[*wire.Trial](asking, c, options.ID, wire.QueryTrial, nil)
+	}
 	_, err = c.temporal.ExecuteWorkflow(ctx, options, wire.FleetWorkflow, state)
 	return c.explain("start", options.ID, err)
 }

@@ -39,7 +39,7 @@ func lastWord[State any](ctx context.Context, c *Client, id, name string, state 
 	switch {
 	case is[*serviceerror.NotFound](err), is[*serviceerror.WorkflowNotReady](err) && c.ended(ctx, id):
 		return state, nil
-	case err == nil:
+	case err == nil && answer.HasValue():
 		err = answer.Get(&state)
 	}
 	return state, c.explain("query", id, err)

@@ -85,16 +85,17 @@ func Treat(r wire.Rollout, s wire.Submission, now time.Time) wire.Treatment {
 	return wire.Treatment{Plugin: a.Arm.HasPlugin(), Assignment: a, Time: now}
 }
 
-// ArmOf returns the arm that a job really was in, by what it was assigned and what its plugin did.
-func ArmOf(assigned wire.Arm, installed bool) wire.Arm {
-	switch {
+// ArmOf returns the arm that a job really was in, by what it was assigned and what its plugin did. The plugin
+// always declines under a local master, so such jobs are kept off the untreated side too.
+func ArmOf(assigned wire.Arm, installed, local bool) wire.Arm {
+	switch installed = installed && !local; {
 	case installed && assigned == wire.Treated:
 		return wire.Treated
 	case installed:
 		return wire.ForcedIn
 	case assigned.HasPlugin():
 		return wire.Declined
-	case assigned == wire.ForcedOut:
+	case assigned == wire.ForcedOut || local:
 		return wire.ForcedOut
 	}
 	return wire.Untreated

@@ -33,12 +33,13 @@ func sideOf(m wire.Measure, units []unit) (s side) {
 			s.units++
 		}
 	}
-	pull := func(part, whole wire.Sample) float64 { return quotient(part.Sum-part.N*mean(whole), whole.N) }
+	// A unit's pull is how far the mean would move without it. So one that is most of its side is not taken for a trend.
+	pull := func(part, whole wire.Sample) float64 { return quotient(part.Sum-part.N*mean(whole), whole.N-part.N) }
 	scatter := func(growth float64) (sum float64) {
 		for _, u := range units {
 			sum += math.Pow(pull(u.now, s.now)-growth*pull(u.before, s.before), 2)
 		}
-		return sum * quotient(float64(s.units), float64(s.units-1))
+		return sum
 	}
 	// A change may add to each unit's rate, or multiply it. Neither is chance.
 	if s.variance = scatter(1); m.IsRate() && s.before.Sum > 0 {

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	// gateAlpha bounds the chance that a step is rolled back for nothing, over all its measures and however often it is judged.
-	gateAlpha = 0.01
-	// A gate first tests for harm at this many jobs or containers, and then whenever they have grown by half.
+	// gateAlpha bounds the chance that a rollout is rolled back for nothing, over all its steps and measures and however often they are judged.
+	gateAlpha  = 0.01
 	firstLook  = 30
 	lookGrowth = 1.5
 
@@ -23,9 +22,10 @@ const (
 type evidence struct {
 	// things are what is counted.
 	things, against string
-	treated, others int64
-	measures        []wire.Measure
-	units           func(wire.Measure) (treated, others []unit)
+	// lost counts the treated that have failed or been killed.
+	treated, lost, others int64
+	measures              []wire.Measure
+	units                 func(wire.Measure) (treated, others []unit)
 	// hold keeps the step from passing, if it is not empty.
 	hold string
 }
@@ -38,9 +38,9 @@ func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 	}
 	// Look k spends 1/(k(k+1)) of the chance. Those add up to 1, however the looks depend on each other.
 	var alpha float64
-	if e.treated >= firstLook && float64(e.treated) >= lookGrowth*float64(v.Looked) {
-		v.Looks, v.Looked = v.Looks+1, e.treated
-		alpha = gateAlpha / float64(len(e.measures)*v.Looks*(v.Looks+1))
+	if look := (wire.Look{Time: now, Treated: e.treated, Lost: e.lost}); worthALook(look, v.Looked, step) {
+		v.Looks, v.Looked = v.Looks+1, look
+		alpha = gateAlpha / float64(len(r.Plan.Steps)*len(e.measures)*v.Looks*(v.Looks+1))
 	}
 	for _, m := range e.measures {
 		if t := toleranceOf(m, r.Plan); t.share >= 0 {
@@ -57,6 +57,13 @@ func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 	}
 	wants := append(baking(step, gate, now), e.wants(step, v.Comparisons)...)
 	return conclude(v, wants, fmt.Sprintf("%d treated %s did no worse than is tolerated", e.treated, e.things))
+}
+
+// worthALook keeps the tests for harm few, since each makes the later ones stricter.
+func worthALook(now, last wire.Look, step wire.Step) bool {
+	grown := func(n, from, least int64) bool { return n >= least && float64(n) >= lookGrowth*float64(from) }
+	overdue := now.Treated > last.Treated && !last.Time.IsZero() && now.Time.Sub(last.Time) >= step.Bake.Std()
+	return grown(now.Treated, last.Treated, firstLook) || grown(now.Lost, last.Lost, minEvents) || overdue
 }
 
 func pace(step wire.Step) wire.Duration {

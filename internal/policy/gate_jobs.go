@@ -53,15 +53,20 @@ func GateJobs(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict
 		// The same jobs fail day after day. What each bucket did before takes that out of the comparison.
 		e.against, before = e.against+", each side beside its own past", func(b bucket) wire.JobSums { return b.early }
 	}
+	var treatedBefore, othersBefore int64
 	for i, b := range buckets {
 		if i < step.Percent {
-			e.treated += b.now.Jobs
+			e.treated, e.lost, treatedBefore = e.treated+b.now.Jobs, e.lost+b.now.Failed, treatedBefore+before(b).Jobs
 		} else {
-			e.others += b.now.Jobs
+			e.others, othersBefore = e.others+b.now.Jobs, othersBefore+before(b).Jobs
 		}
-		if step.Percent == 100 {
-			e.others += before(b).Jobs
-		}
+	}
+	// A job that dies before it has an event log is never reported.
+	if due := int64(quotient(float64(e.others*treatedBefore), float64(othersBefore))); due >= int64(step.Evidence) && e.treated < due/2 {
+		e.hold = fmt.Sprintf("the treated jobs that are missing (about %d were due); see whether their plugin declines or fails to load", due)
+	}
+	if step.Percent == 100 {
+		e.others = treatedBefore
 	}
 	if step.Percent == 0 {
 		return learn(r, e.others, now)

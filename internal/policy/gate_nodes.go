@@ -25,7 +25,7 @@ func GateNodes(r wire.Rollout, nodes []wire.NodeMemo, restraint wire.Restraint, 
 	e := evidence{things: "containers", against: "the other nodes of the canaries' classes", measures: []wire.Measure{wire.EvictionRate, wire.KernelKills}}
 	for _, n := range nodes {
 		if n.Canary {
-			e.treated += n.Account.Stint.Containers
+			e.treated, e.lost = e.treated+n.Account.Stint.Containers, e.lost+n.Account.Stint.Evictions+n.Account.Stint.OOMs
 		} else {
 			e.others += n.Account.Stint.Containers
 		}
@@ -34,7 +34,9 @@ func GateNodes(r wire.Rollout, nodes []wire.NodeMemo, restraint wire.Restraint, 
 		e.hold = "the emergency stop or the freeze to end"
 	}
 	e.units = func(m wire.Measure) (treated, others []unit) { return nodeUnits(nodes, m) }
-	return judge(r, e, now)
+	verdict := judge(r, e, now)
+	verdict.Held = e.hold != ""
+	return verdict
 }
 
 // nodeUnits takes the classes' own rates out of the counts, so that a canary is held only against its like.

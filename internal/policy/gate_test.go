@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,7 +54,9 @@ func TestTheGateOfJobs(t *testing.T) {
 		{"a few more may be chance", 25, []wire.JobRows{treated(8, 100)[:4], treated(7, 100)[4:10], jobs(25, 28, wire.Untreated, today, 5, 100)}, baked, wire.Wait, "tell harm from chance"},
 		{"slow jobs are harm", 25, []wire.JobRows{treated(5, 200), rest}, baked, wire.Harm, "duration"},
 		{"one job that always fails is not", 25, []wire.JobRows{treated(5, 100), jobs(7, 8, wire.Treated, today, 200, 0), jobs(7, 8, wire.Treated, today, 200, 0), rest}, baked, wire.Wait, "chance"},
-		{"nor are jobs that failed as much before", 25, []wire.JobRows{
+		{"even if it is most of them", 25, append(slices.Repeat([]wire.JobRows{jobs(7, 8, wire.Treated, today, 30, 100)}, 200), treated(5, 100), rest), baked, wire.Wait, "chance"},
+		{"jobs that go missing hold the step", 25, []wire.JobRows{treated(5, 100)[:11], rest, jobs(0, 100, wire.Untreated, past, 5, 100)}, baked, wire.Wait, "about 2500 were due"},
+		{"jobs that failed as much before are no harm", 25, []wire.JobRows{
 			treated(20, 100), rest, jobs(0, 25, wire.Untreated, past, 20, 100), jobs(25, 100, wire.Untreated, past, 5, 100),
 		}, baked, wire.Pass, ""},
 		{"nor a bad night for all", 25, []wire.JobRows{
@@ -78,15 +81,17 @@ func TestTheGateOfJobs(t *testing.T) {
 }
 
 func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
-	r, rows := rolloutAt(25), append(jobs(0, 25, wire.Treated, today, 7, 100), jobs(25, 100, wire.Untreated, today, 5, 100)...)
+	r, rows := rolloutAt(25), append(jobs(0, 25, wire.Treated, today, 8, 100), jobs(25, 100, wire.Untreated, today, 5, 100)...)
 	for _, c := range []struct {
 		last  wire.GateVerdict
 		want  wire.Passage
 		looks int
 	}{
 		{wire.GateVerdict{}, wire.Harm, 1},
-		{wire.GateVerdict{Looks: 100, Looked: 1000}, wire.Wait, 101},
-		{wire.GateVerdict{Looks: 1, Looked: 2000}, wire.Wait, 1}, // too little is new
+		{wire.GateVerdict{Looks: 10_000, Looked: wire.Look{Treated: 1000}}, wire.Wait, 10_001},
+		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today, Treated: 2000, Lost: 150}}, wire.Wait, 1}, // too little is new
+		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today, Treated: 2000, Lost: 100}}, wire.Harm, 2},
+		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today.Add(-time.Hour), Treated: 2000, Lost: 150}}, wire.Harm, 2},
 	} {
 		r.Gates[0].Verdict = c.last
 		if v := policy.GateJobs(r, rows, today); v.Passage != c.want || v.Looks != c.looks {

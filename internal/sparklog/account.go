@@ -19,6 +19,7 @@ type Account struct {
 	StartedAt, EndedAt time.Time
 	// Attempt is YARN's number for the last one, or 0 if the application can have no other.
 	Attempt int
+	Local   bool
 	Retries wire.Retries
 }
 
@@ -60,7 +61,7 @@ func (s *story) stake() {
 }
 
 func account(stories []*story, all story) Account {
-	a := Account{User: all.user, Settings: maps.Clone(all.settings), Attempt: all.attempt, Retries: all.retries}
+	a := Account{User: all.user, Settings: maps.Clone(all.settings), Attempt: all.attempt, Local: all.local, Retries: all.retries}
 	for i, s := range attempts(stories) {
 		if a.EndedAt = time.UnixMilli(s.usage.now).UTC(); i == 0 && s.usage.start > 0 {
 			a.StartedAt = time.UnixMilli(s.usage.start).UTC()

@@ -91,12 +91,22 @@ type GateVerdict struct {
 	Against     string       `json:"against,omitempty"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 
-	// Looks counts the tests for harm so far, and Looked is how many were treated at the last.
-	Looks  int   `json:"looks,omitempty"`
-	Looked int64 `json:"looked,omitempty"`
+	// Held is true while the emergency stop or a freeze keeps canaries from showing what they would do.
+	Held bool `json:"held,omitempty"`
+
+	// Looks counts the tests for harm so far, and Looked is the last.
+	Looks  int  `json:"looks,omitempty"`
+	Looked Look `json:"looked,omitzero"`
 	// Next is the time until the next judgement.
 	Next    Duration `json:"next,omitempty"`
 	TraceID string   `json:"trace_id,omitempty"`
+}
+
+// Look is how many were treated at some time, and how many of those had failed or been killed.
+type Look struct {
+	Time    time.Time `json:"time"`
+	Treated int64     `json:"treated"`
+	Lost    int64     `json:"lost"`
 }
 
 // Measure is something that a gate compares.
@@ -153,8 +163,9 @@ type Trial struct {
 	// Rollout is its start, which tells it from any other.
 	Rollout time.Time `json:"rollout"`
 	Policy  Policy    `json:"policy"`
-	// Steps choose the canaries.
-	Steps []Step `json:"steps,omitempty"`
+	// Steps choose the canaries, and the last of them began at Since.
+	Since time.Time `json:"since"`
+	Steps []Step    `json:"steps,omitempty"`
 	// Status is RolledOut once the policy is the fleet's, and RolledBack to withdraw it.
 	Status Progression `json:"status"`
 	// Replaced is the fleet's policy before that, for a rollback.

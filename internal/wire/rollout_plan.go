@@ -92,9 +92,9 @@ func (p RolloutPlan) Subject() Subject {
 	return SparkRetries
 }
 
-// NeedsApproval reports whether a step waits for an operator. The first of Tier 1 always does.
+// NeedsApproval reports whether a step waits for an operator. The first that treats Tier 1 always does.
 func (p RolloutPlan) NeedsApproval(step int) bool {
-	return step < len(p.Steps) && (p.Steps[step].Approval || step == slices.IndexFunc(p.Steps, func(s Step) bool { return s.Tier == Tier1 }))
+	return step < len(p.Steps) && (p.Steps[step].Approval || step == slices.IndexFunc(p.Steps, func(s Step) bool { return s.Tier == Tier1 && s.Percent > 0 }))
 }
 
 // Limits on a plan, which travels in workflow histories.

@@ -117,14 +117,15 @@ func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
 	f := fates{Runs: len(ends)}
 	var days []float64
 	for _, r := range ends {
-		if r.Status.Underway() {
-			b.Logf("after 14 days, at %v: %s", r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1].Verdict.Reason)
+		if last := r.Gates[len(r.Gates)-1]; r.Status.Underway() {
+			b.Logf("still at %v: %s", r.Plan.Steps[len(r.Gates)-1], last.Verdict.Reason)
 		} else {
 			days = append(days, r.EndedAt.Sub(r.StartedAt).Hours()/24)
 		}
-		if r.Status == wire.RolledOut {
+		switch r.Status {
+		case wire.RolledOut:
 			f.Completed++
-		} else if r.Status == wire.RolledBack {
+		case wire.RolledBack:
 			if f.RolledBack++; !slices.ContainsFunc(r.Begun(), func(s wire.Step) bool { return s.Tier == wire.Tier2 }) {
 				f.Caught++
 			}

@@ -49,7 +49,12 @@ func TestRollingOutANodePolicy(t *testing.T) {
 		f.Eventually("the fleet has grown", func() bool { return f.rollout().Status == wire.RolledOut && f.now().Over > fleetSize })
 	})
 
-	f.Step(t, "a rollback takes it back to shadow mode", func(*testing.T) {
+	f.Step(t, "a rollback takes it back to shadow mode", func(t *testing.T) {
+		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.FleetWorkflowID(stack.Node.Cluster), "", "by mistake"))
+		stack.Check(t, f.Control.StartFleet(t.Context()))
+		if trial := stack.Must(f.Control.Trial(t.Context()))(t); trial == nil || trial.Status != wire.RolledOut {
+			t.Errorf("a new fleet workflow has the trial %+v", trial)
+		}
 		f.Headroom("rollout", "rollback", "policy")
 		f.Eventually("no node is over its baseline", func() bool { return f.now().Over == 0 })
 	})

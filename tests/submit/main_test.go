@@ -62,7 +62,12 @@ func (p *plane) config() string  { return filepath.Join(p.dir, "headroom.yaml") 
 func (p *plane) start(name, binary string, args ...string) *process.Process {
 	spec := process.Spec{Name: name, Path: stack.Binary(p.t, binary), Args: args, LogFile: filepath.Join(p.dir, name+".log")}
 	started := stack.Must(process.Start(spec))(p.t)
-	p.t.Cleanup(started.Kill)
+	p.t.Cleanup(func() {
+		if started.Kill(); p.t.Failed() {
+			log, _ := os.ReadFile(spec.LogFile) // it only helps to find the cause
+			p.t.Logf("the end of the %s's log:\n%s", name, log[max(0, len(log)-6000):])
+		}
+	})
 	return started
 }
 

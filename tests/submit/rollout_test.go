@@ -81,7 +81,7 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 	var off sync.WaitGroup
 	off.Go(func() {
 		for _, tier := range []string{"tier3", "tier2", "tier1"} {
-			p.unwrapped(spark.Submission{Workload: healthy}, logs, "--name", "before", "--tier", tier)
+			p.unwrapped(spark.Submission{Cluster: cluster, Workload: healthy}, logs, "--name", "before", "--tier", tier)
 		}
 	})
 	failed := p.unwrapped(spark.Submission{Cluster: cluster, Workload: skewed}, logs, "--name", "explore", "--tier", "adhoc")

@@ -96,7 +96,7 @@ func (p *Plane) gateNodes(ctx context.Context, r wire.Rollout, now time.Time) (w
 
 // Enact has the fleet follow a node policy's rollout.
 func (p *Plane) Enact(ctx context.Context, r wire.Rollout) error {
-	trial := wire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Steps: r.Begun(), Status: r.Status}
+	trial := wire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Since: r.Gates[len(r.Gates)-1].Since, Steps: r.Begun(), Status: r.Status}
 	if r.Status.Underway() {
 		trial.Status = wire.Rolling // a pause changes nothing for the nodes
 	}

@@ -123,6 +123,9 @@ func force(ctx context.Context, s *session.Session, request wire.Request, args [
 	if !known {
 		return wire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
 	}
+	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
+		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
+	}
 	return control.SteerRollout(ctx, s.Control, wire.SparkRetries, wire.UpdateForce, wire.Forcing{Request: request, Job: jobname.Literal(args[0]), Arm: arm})
 }
 

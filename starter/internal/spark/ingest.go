@@ -74,7 +74,7 @@ func (r *ingested) ingest(s *session.Session, logs []sparklog.EventLog, since, a
 			r.Old++
 			continue
 		}
-		switch outcome, err := readOutcome(log, silent, abandoned); {
+		switch outcome, err := readOutcome(log, time.Now(), abandoned); {
 		case errors.Is(err, errUnfinished):
 			r.Unfinished++
 		case err != nil:

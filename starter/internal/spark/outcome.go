@@ -17,8 +17,8 @@ const nextAttempt = 10 * time.Minute
 
 var errUnfinished = errors.New("the application may still run")
 
-// readOutcome returns how an application ended, from a log that has been silent for some time.
-func readOutcome(log sparklog.EventLog, silent, abandoned time.Duration) (wire.JobOutcome, error) {
+// readOutcome returns how an application ended.
+func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) (wire.JobOutcome, error) {
 	var examiner sparklog.Examiner
 	for _, path := range log.Paths {
 		if err := examiner.ReadPath(path); err != nil {
@@ -28,7 +28,8 @@ func readOutcome(log sparklog.EventLog, silent, abandoned time.Duration) (wire.J
 	all := examiner.Diagnoses()
 	d := all[0]
 	a, failed := d.Account, d.Outcome != sparklog.Succeeded
-	switch {
+	// Some file systems leave the time of a file that is still open as it was.
+	switch silent := min(now.Sub(log.Modified), now.Sub(a.EndedAt)); {
 	case len(all) > 1:
 		return wire.JobOutcome{}, fmt.Errorf("%s has several applications; ingest it by itself", log.Paths[0])
 	// A submitter that reruns its job reports the whole run.
@@ -47,7 +48,7 @@ func readOutcome(log sparklog.EventLog, silent, abandoned time.Duration) (wire.J
 	assigned, _ := time.Parse(time.RFC3339Nano, a.Settings[wire.KeyAssignedAt])
 	return wire.JobOutcome{
 		Key: cmp.Or(a.Settings[wire.KeyRun], d.App), App: d.App, Applicant: job,
-		Arm:       policy.ArmOf(wire.Arm(a.Settings[wire.KeyArm]), d.Plugin.State != "" && d.Plugin.State != "declined"),
+		Arm:       policy.ArmOf(wire.Arm(a.Settings[wire.KeyArm]), d.Plugin.State != "" && d.Plugin.State != "declined", a.Local),
 		StartedAt: cmp.Or(assigned, a.StartedAt), Seconds: a.EndedAt.Sub(a.StartedAt).Seconds(), MBSeconds: d.DriverMBSeconds + d.ExecutorMBSeconds,
 		Failed: failed, Cause: wire.Cause(d.Cause), Retries: a.Retries,
 	}, nil

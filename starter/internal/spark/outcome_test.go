@@ -17,8 +17,10 @@ import (
 // recovered is the event log of a job on a real standalone Spark 3.5.9, without its paths. Its one task ran out of heap, and succeeded at 2×.
 const recovered = "app-20261229042038-0001"
 
+var end = time.UnixMilli(1798518044583)
+
 func TestAReportByHandFromARealLog(t *testing.T) {
-	outcome, err := readOutcome(sparklog.EventLog{Paths: []string{filepath.Join("testdata", recovered)}}, 0, time.Hour)
+	outcome, err := readOutcome(sparklog.EventLog{Paths: []string{filepath.Join("testdata", recovered)}}, end, time.Hour)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,6 +76,7 @@ func TestWhenALogCounts(t *testing.T) {
 	}{
 		{"one that has ended", map[string]string{"": log, ".crc": ""}, 0, "treated succeeded"},
 		{"whose plugin declined", map[string]string{"": strings.Replace(log, `"installed"`, `"declined"`, 1)}, 0, "declined succeeded"},
+		{"one under a local master", map[string]string{"": with(log, `"spark.headroom.job"`, `"spark.master":"local[2]",`)}, 0, "declined succeeded"},
 		{"one that runs", map[string]string{".inprogress": unended}, time.Hour, errUnfinished.Error()},
 		{"whose driver has died", map[string]string{".inprogress": unended}, 7 * time.Hour, "treated failed"},
 		{"a failure", map[string]string{"": unended + failure}, 0, "treated failed"},
@@ -91,7 +94,8 @@ func TestWhenALogCounts(t *testing.T) {
 		if err != nil || listErr != nil || len(logs) != 1 {
 			t.Fatalf("%s: %v, %v, %v", c.name, logs, err, listErr)
 		}
-		outcome, err := readOutcome(logs[0], c.silent, 6*time.Hour)
+		logs[0].Modified = end.Add(-24 * time.Hour)
+		outcome, err := readOutcome(logs[0], end.Add(c.silent), 6*time.Hour)
 		got := string(outcome.Arm) + map[bool]string{true: " failed", false: " succeeded"}[outcome.Failed]
 		if err != nil {
 			got = err.Error()

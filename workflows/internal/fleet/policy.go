@@ -49,7 +49,7 @@ func checkTrial(t wire.Trial) error { return checkApplication(wire.Application{P
 func (f *fleet) try(ctx workflow.Context, t wire.Trial) error {
 	known, base := f.Trial != nil && f.Trial.Rollout.Equal(t.Rollout), f.Policy
 	switch {
-	case known && f.Trial.Status == t.Status && len(f.Trial.Steps) == len(t.Steps):
+	case known && (f.Trial.Status == wire.RolledBack || f.Trial.Status == t.Status && !t.Since.After(f.Trial.Since)):
 		return nil
 	case known && f.Trial.Status == wire.RolledOut:
 		base = f.Trial.Replaced

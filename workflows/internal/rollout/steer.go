@@ -49,6 +49,12 @@ func (r *rollout) checkLaunch(l wire.Launch) error {
 }
 
 func (r *rollout) start(ctx workflow.Context, l wire.Launch) {
+	// A job that was forced out by name stays out.
+	for _, job := range r.Plan.ForceOut {
+		if wire.CheckName(job) == nil && !slices.Contains(slices.Concat(l.Plan.ForceOut, l.Plan.ForceIn), job) {
+			l.Plan.ForceOut = append(l.Plan.ForceOut, job)
+		}
+	}
 	r.Rollout = wire.Rollout{Version: r.Version, Cluster: r.Cluster, Subject: r.Subject, Plan: l.Plan, StartedAt: workflow.Now(ctx).UTC()}
 	r.become(ctx, wire.Rolling, wire.ActionStart, l.Request)
 	r.proceed(ctx)
@@ -89,6 +95,8 @@ func (r *rollout) checkApproval(a wire.Approval) error {
 		return steps.Invalid("the rollout is paused; resume it first")
 	case r.Status == wire.Rolling && !a.Force:
 		return steps.Invalid("nothing waits for approval; to pass the step before its gate does, force it")
+	case r.Status == wire.Awaiting && !r.passed() && !a.Force:
+		return steps.Invalid("the gate no longer passes: it is %s; to go on even so, force it", r.Gates[len(r.Gates)-1].Verdict.Reason)
 	}
 	return r.checkUnderway(a.Request)
 }

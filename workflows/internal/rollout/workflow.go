@@ -37,40 +37,54 @@ func Workflow(ctx workflow.Context, state wire.Rollout) error {
 		return err
 	}
 
-	rollbacks := workflow.GetSignalChannel(ctx, wire.SignalRollback)
-	for {
-		var signal json.RawMessage
-		var err error
-		switch {
-		case rollbacks.ReceiveAsync(&signal):
+	rollbacks, withdrawing := workflow.GetSignalChannel(ctx, wire.SignalRollback), false
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for {
+			var signal json.RawMessage
+			rollbacks.Receive(ctx, &signal)
+			withdrawing = true
 			r.withdraw(ctx, steps.RequestOf(signal))
-		case r.Pending:
+			withdrawing = false
+		}
+	})
+	long := func() bool { return !withdrawing && rollbacks.Len() == 0 && steps.ShouldContinue(ctx) }
+
+	for r.Pending || !long() {
+		var err error
+		if r.Pending {
 			err = r.enact(ctx)
-		case steps.ShouldContinue(ctx):
-			return workflow.NewContinueAsNewError(ctx, wire.RolloutWorkflow, r.Rollout)
-		default:
-			err = r.watch(ctx, func() bool { return rollbacks.Len() > 0 })
+		} else {
+			err = r.watch(ctx, long)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return workflow.NewContinueAsNewError(ctx, wire.RolloutWorkflow, r.Rollout)
 }
 
 // watch has the step judged, also while the rollout is paused or waits for approval, and sleeps until that is due again.
-func (r *rollout) watch(ctx workflow.Context, signalled func() bool) error {
+func (r *rollout) watch(ctx workflow.Context, long func() bool) error {
 	seen := r.changes
-	stirred := func() bool { return r.changes != seen || signalled() || steps.ShouldContinue(ctx) }
+	stirred := func() bool { return r.changes != seen || long() }
 	if !r.Status.Underway() || len(r.Gates) == 0 {
 		return workflow.Await(ctx, stirred)
 	}
 	verdict := r.judge(ctx)
-	if r.changes != seen || signalled() {
+	if r.changes != seen {
 		return nil
 	}
-	if r.Gates[len(r.Gates)-1].Verdict = verdict; verdict.Passage == wire.Harm {
+	gate := &r.Gates[len(r.Gates)-1]
+	released := gate.Verdict.Held && !verdict.Held
+	switch gate.Verdict = verdict; {
+	case verdict.Passage == wire.Harm:
 		r.withdraw(ctx, wire.Request{Reason: verdict.Reason})
-	} else {
+	case released:
+		// What the nodes did while they were held back says nothing of the policy.
+		const again = "the step begins again, since the fleet was held back"
+		*gate = wire.Gate{Since: workflow.Now(ctx).UTC(), Verdict: wire.GateVerdict{Passage: wire.Wait, Reason: again, Looks: verdict.Looks}}
+		r.become(ctx, r.Status, wire.ActionAdvance, wire.Request{Reason: again})
+	default:
 		r.proceed(ctx)
 	}
 	if stirred() {
@@ -91,11 +105,14 @@ func (r *rollout) judge(ctx workflow.Context) (verdict wire.GateVerdict) {
 	return verdict
 }
 
+func (r *rollout) passed() bool {
+	return len(r.Gates) == 0 || r.Waived || r.Gates[len(r.Gates)-1].Verdict.Passage == wire.Pass
+}
+
 // proceed begins the next step, if the gate and the operators allow it.
 func (r *rollout) proceed(ctx workflow.Context) {
-	next := len(r.Gates)
-	switch passed := next == 0 || r.Waived || r.Gates[next-1].Verdict.Passage == wire.Pass; {
-	case r.Status != wire.Rolling || !passed:
+	switch next := len(r.Gates); {
+	case r.Status != wire.Rolling || !r.passed():
 	case next == len(r.Plan.Steps):
 		r.become(ctx, wire.RolledOut, wire.ActionComplete, wire.Request{Reason: "every step has passed"})
 	case r.Plan.NeedsApproval(next) && !r.Cleared:
@@ -143,10 +160,12 @@ func (r *rollout) enact(ctx workflow.Context) error {
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
 	})
 	err := workflow.ExecuteActivity(ctx, wire.ActivityEnact, r.Rollout).Get(ctx, nil)
-	r.Pending = r.changes != seen
-	if refusal, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		r.withdraw(ctx, wire.Request{Reason: refusal.Message()})
-		return nil
+	refusal, refused := errors.AsType[*temporal.ApplicationError](err)
+	if err != nil && !refused {
+		return err
 	}
-	return err
+	if r.Pending = r.changes != seen; refused {
+		r.withdraw(ctx, wire.Request{Reason: refusal.Message()})
+	}
+	return nil
 }

@@ -69,7 +69,7 @@ func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) 
 
 // settle has the run counted, however many tries it takes.
 func (r *run) settle(ctx workflow.Context) error {
-	if r.Outcome == wire.AppUnknown || workflow.GetVersion(ctx, "settle", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+	if len(r.Attempts) == 0 || workflow.GetVersion(ctx, "settle", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return nil
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
