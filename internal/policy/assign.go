@@ -108,8 +108,8 @@ func IsCanary(steps []wire.Step, host, class string) bool {
 	})
 }
 
-// PolicyFor returns the policy that a fleet hands to one of its nodes.
-func PolicyFor(fleet wire.FleetState, host string, node wire.NodeMemo) wire.FleetPolicy {
+// Handout returns the policy that a fleet hands to one of its nodes.
+func Handout(fleet wire.FleetState, host string, node wire.NodeMemo) wire.FleetPolicy {
 	p, class := *fleet.Policy, ""
 	if node.Account != nil {
 		class = node.Account.Class

@@ -57,7 +57,7 @@ const (
 	SignalPost  = "post"   // Posting
 )
 
-// Messages of the workflow that holds a shard of a day's Spark jobs. It answers QueryLedger with a JobLedger.
+// UpdateEnter is for the workflow that holds a shard of a day's Spark jobs, which also answers QueryLedger with a JobLedger.
 const UpdateEnter = "enter" // []Entry → how many were new
 
 // Messages of a rollout workflow. It also takes UpdatePause and UpdateResume, and answers QueryStatus. All return the Rollout.

@@ -61,13 +61,13 @@ func BenchmarkFleet(b *testing.B) {
 		Small            fleetRun `json:"small"`
 	}
 	result.Simulated = true
+	b.Run("large", func(b *testing.B) { result.fleetRun = holdFleet(startFleet(b, *fleetNodes), *fleetWindow) })
 	b.Run("small", func(b *testing.B) {
 		s := startFleet(b, *fleetNodes/10)
 		result.Small = holdFleet(s, *fleetWindow/3)
 		s.Agent.Kill()
 		result.Ticking = tick(s)
 	})
-	b.Run("large", func(b *testing.B) { result.fleetRun = holdFleet(startFleet(b, *fleetNodes), *fleetWindow) })
 	if result.Ticking.Events > 0 {
 		result.HistoryVsTicking = result.History.Events / result.Ticking.Events
 	}

@@ -80,7 +80,7 @@ func (p *Plane) inform(ctx context.Context, members []control.Member, fleet wire
 	}
 	due := slices.Concat(outdated(true), outdated(false))
 	_, informed := p.each(ctx, "inform", due[:min(len(due), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, policy.PolicyFor(fleet, node.Host, memos[node]))
+		return p.Fleet.Inform(ctx, node, policy.Handout(fleet, node.Host, memos[node]))
 	})
 	return informed
 }

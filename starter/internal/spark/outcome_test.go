@@ -65,7 +65,7 @@ func TestWhenALogCounts(t *testing.T) {
 	}
 	const failure = `{"Event":"SparkListenerApplicationEnd","Timestamp":1798518044583,"ExitCode":1}` + "\n"
 	log := string(whole)
-	unended := log[:strings.Index(log, `{"Event":"SparkListenerJobEnd"`)]
+	unended, _, _ := strings.Cut(log, `{"Event":"SparkListenerJobEnd"`)
 	with := func(text, old, more string) string { return strings.Replace(text, old, more+old, 1) }
 	attempt := func(text, number string) string { return with(text, `"App Name"`, `"App Attempt ID":"`+number+`",`) }
 	for _, c := range []struct {
