@@ -113,3 +113,15 @@ func TestTheAccountReachesTheWorkflowAndOutlivesACrash(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAgentThatHasLostItsLeaseDoesNotPressTemporal(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.planeErr = errDown })
+		r.after(10*time.Minute, baseline)
+		r.set(func() { r.renewals = 0 })
+		if time.Sleep(time.Hour); get(r.world, &r.renewals) > 60 {
+			t.Errorf("%d renewals in an hour", r.renewals)
+		}
+	})
+}
