@@ -8,7 +8,7 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
 # one's files, and cannot see their nolint comments once that one is gone.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server
+CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd postgresql krb5
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
 HADOOP_MATRIX := 3.3.6 3.5.0
 SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
@@ -17,7 +17,8 @@ SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
 SPARK_TESTS := ./tests/spark ./tests/submit
 VM_TESTS := ./tests/vm
-OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
+PRODUCTION_TESTS := ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults
+OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS) $(PRODUCTION_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
 

@@ -40,6 +40,7 @@ type Config struct {
 	Temporal  Temporal
 	RedisURL  string
 	Agent     Agent
+	Sidecar   Sidecar
 	Record    Record
 	Worker    Worker
 	Dashboard Dashboard
@@ -95,6 +96,7 @@ type Worker struct {
 	ProbeTimeout     time.Duration
 	ProbesPerSweep   int
 	ResizesPerSecond int
+	RetireAfter      time.Duration
 }
 
 // Dashboard says where the worker's dashboard links to.
@@ -130,8 +132,9 @@ func Default() Config {
 		StateDir: defaultStateDir(),
 		YARN:     YARN{ConfDir: cmp.Or(os.Getenv("YARN_CONF_DIR"), os.Getenv("HADOOP_CONF_DIR")), User: "yarn"},
 		Agent:    Agent{Listen: "127.0.0.1:9471", Lease: 3 * time.Minute, Resync: 10 * time.Minute, Window: 30 * time.Second},
+		Sidecar:  Sidecar{Margin: 0.05},
 		Record:   Record{MaxSize: wire.GiB},
-		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000, ResizesPerSecond: 50},
+		Worker:   Worker{Listen: "127.0.0.1:9472", SweepInterval: 15 * time.Second, ProbeTimeout: 15 * time.Second, ProbesPerSweep: 1000, ResizesPerSecond: 50, RetireAfter: 10 * time.Minute},
 		Spark:    Spark{Lease: 3 * time.Hour, RerunWait: time.Minute},
 		Audit:    Audit{MaxSize: 64, MaxFiles: 8},
 		Policy:   policy.Default(),

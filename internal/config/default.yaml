@@ -29,7 +29,7 @@ yarn:
   user: yarn
 
 node:
-  # name: dn-17                       # the hostname
+  # name: dn-17                       # the hostname; HEADROOM_NODE_NAME takes precedence
   # class: large                      # the first class of the policy that matches
   # cgroup: /yarn.slice               # the node is this cgroup, and not the host
   # pid_file: /run/nodemanager.pid    # or: this process and its descendants
@@ -47,6 +47,13 @@ agent:
   resync: 10m                         # a report at about this pace, even if nothing is due
   window: 30s                         # CPU is averaged, and memory's peak taken, over this long
 
+# For an agent in a pod with its NodeManager.
+sidecar:
+  # socket: /run/headroom/agent.sock  # turns sidecar mode on, and takes the pod's limits
+  # uids: [1000]                      # who may call it, besides root and the agent's own user
+  # limits_dir: /etc/podinfo          # or a downward API volume, with memory_bytes and cpu_millis
+  margin: 5%                          # of the limit is kept free, since one OOM kill can end the whole container
+
 # The agent records its containers' usage for `headroom backtest`.
 record:
   # dir: /var/lib/headroom/traces
@@ -58,6 +65,7 @@ worker:
   probe_timeout: 15s                  # an agent that does not answer in this time is dead
   probes_per_sweep: 1000
   resizes_per_second: 50              # by each worker; shrinking for memory pressure or a taint never waits
+  retire_after: 10m                   # a pod whose agent is silent for this long is forgotten
 
 # Where the dashboard's ids link to. Without these they are plain text.
 dashboard:

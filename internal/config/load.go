@@ -59,6 +59,12 @@ func Find(name string) (Config, error) {
 		}
 		c.RedisURL = url
 	}
+	if node := os.Getenv("HEADROOM_NODE_NAME"); node != "" {
+		if _, err := parseName(node); err != nil {
+			return Config{}, &Error{File: "HEADROOM_NODE_NAME", Remedy: err.Error()}
+		}
+		c.Node.Name = node
+	}
 	return c, nil
 }
 

@@ -22,6 +22,7 @@ func (c Config) Reloaded(next Config) (Config, []string) {
 		"temporal":  c.Temporal == next.Temporal,
 		"redis":     c.RedisURL == next.RedisURL,
 		"agent":     c.Agent == next.Agent,
+		"sidecar":   reflect.DeepEqual(c.Sidecar, next.Sidecar),
 		"record":    c.Record == next.Record,
 		"worker":    c.Worker == next.Worker,
 		"dashboard": c.Dashboard == next.Dashboard,

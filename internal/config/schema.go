@@ -42,13 +42,15 @@ func (c *Config) decode(root value) *Error {
 			"resync": scalar(&c.Agent.Resync, durationWithin(time.Second, 24*time.Hour)),
 			"window": scalar(&c.Agent.Window, durationWithin(time.Second, 10*time.Minute)),
 		}),
-		"record": section(keys{"dir": scalar(&c.Record.Dir, parsePath), "max_size": scalar(&c.Record.MaxSize, ParseMemory)}),
+		"sidecar": c.Sidecar.decoder(),
+		"record":  section(keys{"dir": scalar(&c.Record.Dir, parsePath), "max_size": scalar(&c.Record.MaxSize, ParseMemory)}),
 		"worker": section(keys{
 			"listen":             scalar(&c.Worker.Listen, parseListen),
 			"sweep_interval":     scalar(&c.Worker.SweepInterval, durationWithin(time.Second, time.Hour)),
 			"probe_timeout":      scalar(&c.Worker.ProbeTimeout, durationWithin(time.Second, 10*time.Minute)),
 			"probes_per_sweep":   scalar(&c.Worker.ProbesPerSweep, parseCount),
 			"resizes_per_second": scalar(&c.Worker.ResizesPerSecond, parseCount),
+			"retire_after":       scalar(&c.Worker.RetireAfter, durationWithin(time.Second, 24*time.Hour)),
 		}),
 		"dashboard": section(keys{
 			"workflow_url": scalar(&c.Dashboard.WorkflowURL, parseLink),
@@ -90,6 +92,9 @@ func (c *Config) check(root value) *Error {
 	}
 	if c.Node.Cgroup != "" && c.Node.PIDFile != "" {
 		return root.blame("the node is either a cgroup or a process tree; remove this or node.cgroup", "node.pid_file")
+	}
+	if c.Sidecar.Socket == "" && c.Sidecar.LimitsDir != "" {
+		return root.blame("only a sidecar reads it; set sidecar.socket too", "sidecar.limits_dir")
 	}
 	for _, lower := range []struct {
 		key, name string

@@ -171,7 +171,7 @@ func Isolate() {
 	_ = os.Setenv("TEMPORAL_CONFIG_FILE", os.DevNull)
 }
 
-var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_REDIS_URL$|(HADOOP|YARN)_CONF_DIR$)`)
+var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_REDIS_URL$|HEADROOM_NODE_NAME$|(HADOOP|YARN)_CONF_DIR$)`)
 
 // InYARN is the ResourceManager's word on the node. It is zero while there is none.
 func (s *Stack) InYARN() yarn.Node {
