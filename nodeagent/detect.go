@@ -1,7 +1,6 @@
 package nodeagent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -41,15 +40,16 @@ func detect(cfg config.Config, procfs string) (environment, error) {
 	} else if err != nil {
 		return environment{}, err
 	}
-	site, err := yarn.LoadSite(cfg.YARN.ConfDir)
+	access, err := yarn.Open(cfg.YARN)
 	if err != nil {
 		return environment{}, cli.BadInput(err)
 	}
 
+	site := access.Site()
 	localDirs := or(cfg.YARN.LocalDirs, site.LocalDirs())
 	env := environment{
 		node: wire.Node{Cluster: cfg.Cluster, Host: name}, host: machine.Environment(),
-		nodeManager: cmp.Or(cfg.YARN.NodeManager, site.NodeManager()),
+		nodeManager: access.NodeManagerURL(),
 		newGuard: func(log *slog.Logger) (*guard.Guard, error) {
 			return guard.New(machine, localDirs, site.CgroupHierarchy(), log)
 		},
@@ -61,17 +61,17 @@ func detect(cfg config.Config, procfs string) (environment, error) {
 		DiskCutoff:       site.DiskCutoff(),
 		Site:             func() (yarn.Site, error) { return reloadSite(cfg.YARN.ConfDir) },
 		Now:              time.Now,
-		ResourceManagers: or(cfg.YARN.ResourceManagers, site.ResourceManagers()),
+		ResourceManagers: access.ResourceManagerURLs(),
 		Physical:         cfg.Node.Physical,
 		Baseline:         cfg.Node.Baseline,
 		Window:           cfg.Agent.Window,
 		SharedPageCache:  cfg.Node.PIDFile != "",
 	}
-	if sources.NodeManager, err = yarn.NewNodeManager(env.nodeManager, cfg.YARN.User); err != nil {
+	if sources.NodeManager, err = access.NodeManager(); err != nil {
 		return environment{}, cli.BadInput(err)
 	}
 	if len(sources.ResourceManagers) > 0 {
-		if env.resourceManager, err = yarn.NewResourceManager(sources.ResourceManagers, cfg.YARN.User); err != nil {
+		if env.resourceManager, err = access.ResourceManager(); err != nil {
 			return environment{}, cli.BadInput(err)
 		}
 		sources.ResourceManager = env.resourceManager

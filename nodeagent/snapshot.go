@@ -127,7 +127,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 
 // foresee gives containers their trends. On a failure it returns them as they are.
 func foresee(ctx context.Context, cfg config.Config, containers []policy.Container) ([]policy.Container, error) {
-	profiles, err := cache.Open(cfg.RedisURL)
+	profiles, err := cache.Open(cfg.Redis)
 	if err != nil {
 		return containers, err
 	}

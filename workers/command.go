@@ -18,9 +18,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
-	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
@@ -48,7 +48,7 @@ sweep that restores the nodes of dead agents. Workers keep no state; run two or 
 func run(ctx context.Context, cfg config.Config, reload func() (config.Config, error), stderr io.Writer) error {
 	hangups := daemon.Hangups()
 	defer signal.Stop(hangups)
-	resourceManagers, err := restore.ResourceManagers(cfg.YARN)
+	access, err := yarn.Open(cfg.YARN)
 	if err != nil {
 		return cli.BadInput(err)
 	}
@@ -59,8 +59,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	defer d.Close()
 
 	plane := &activities.ControlPlane{
-		Fleet: d.Control, Cache: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Swept: sweepMetrics(d.Metrics),
-		ResourceManagers: resourceManagers, YARNUser: cfg.YARN.User,
+		Fleet: d.Control, Cache: d.Cache, YARN: access, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Swept: sweepMetrics(d.Metrics),
 	}
 	plane.Configure(cfg)
 

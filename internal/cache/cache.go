@@ -38,28 +38,11 @@ type View struct {
 }
 
 // Cache is a client of one Redis. It connects when it is first used.
-type Cache struct{ redis *redis.Client }
-
-// Open returns a cache. With an empty URL, every call fails with ErrNotConfigured.
-func Open(url string) (*Cache, error) {
-	if url == "" {
-		return &Cache{}, nil
-	}
-	options, err := redis.ParseURL(url)
-	if err != nil {
-		// The parser's error would quote the password.
-		return nil, errors.New("redis.url is not a Redis URL; write something like redis://host:6379/0")
-	}
-	options.ContextTimeoutEnabled = true
-	options.DialerRetries = 1
-	// Callers report failures, once. The library would print each one to standard error.
-	redis.SetLogger(silent{})
-	return &Cache{redis: redis.NewClient(options)}, nil
+type Cache struct {
+	redis *redis.Client
+	// name is for errors, and has no password in it.
+	name string
 }
-
-type silent struct{}
-
-func (silent) Printf(context.Context, string, ...any) {}
 
 // Close closes the connections.
 func (c *Cache) Close() error {
@@ -83,7 +66,7 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 	pipe := c.redis.Pipeline()
 	fill(ctx, pipe)
 	if _, err := pipe.Exec(ctx); err != nil {
-		return fmt.Errorf("%s Redis at %s: %w", doing, c.redis.Options().Addr, err)
+		return fmt.Errorf("%s %s: %w", doing, c.name, err)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -30,7 +31,7 @@ func start(t *testing.T) (*cache.Cache, *redisserver.Server) {
 	server, err := redisserver.Start(t.Context(), t.TempDir(), port)
 	must(t, err)
 	t.Cleanup(server.Kill)
-	c, err := cache.Open(server.URL)
+	c, err := cache.Open(config.Redis{URL: server.URL})
 	must(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	return c, server
@@ -104,7 +105,7 @@ func exercise(t *testing.T) {
 }
 
 func TestWithoutAURL(t *testing.T) {
-	c, err := cache.Open("")
+	c, err := cache.Open(config.Redis{})
 	must(t, err)
 	if _, err := c.Views(t.Context(), []wire.Node{{}}); !errors.Is(err, cache.ErrNotConfigured) {
 		t.Errorf("got %v", err)

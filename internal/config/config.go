@@ -38,7 +38,7 @@ type Config struct {
 	Bounds    wire.Bounds
 	YARN      YARN
 	Temporal  Temporal
-	RedisURL  string
+	Redis     Redis
 	Agent     Agent
 	Sidecar   Sidecar
 	Record    Record
@@ -58,21 +58,6 @@ type Node struct {
 	PIDFile  string
 	Physical wire.Size
 	Baseline wire.Size
-}
-
-// YARN says where the daemons are, where Hadoop's own files are not enough.
-type YARN struct {
-	ConfDir          string
-	ResourceManagers []string
-	NodeManager      string
-	LocalDirs        []string
-	User             string
-}
-
-// Temporal holds fallbacks for the standard TEMPORAL_* settings.
-type Temporal struct {
-	Address   string
-	Namespace string
 }
 
 // Agent holds the settings of `headroom agent`.

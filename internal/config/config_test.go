@@ -107,7 +107,7 @@ func TestTemplateStatesTheDefaults(t *testing.T) {
 func TestTemplateExamplesAreValid(t *testing.T) {
 	text := regexp.MustCompile(`(?m)^( *)# ( *(- )?[a-z_]+:( |$))`).ReplaceAllString(config.Template, "$1$2")
 	text = strings.Replace(text, "pid_file:", "# it excludes cgroup:", 1)
-	if c := parse(t, text); len(c.Policy.Classes) != 1 || c.RedisURL == "" || c.Bounds.Cap.VCores == 0 {
+	if c := parse(t, text); len(c.Policy.Classes) != 1 || c.Redis.URL == "" || c.Bounds.Cap.VCores == 0 {
 		t.Errorf("the examples were not all read: %+v", c)
 	}
 }
@@ -193,8 +193,8 @@ func TestFind(t *testing.T) {
 	if err := os.WriteFile(file, []byte("cluster: prod\nredis: {url: 'redis://from-file'}"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if c, err := config.Find(""); err != nil || c.Cluster != "prod" || c.RedisURL != "redis://from-env" {
-		t.Errorf("got cluster %q, Redis %q, %v", c.Cluster, c.RedisURL, err)
+	if c, err := config.Find(""); err != nil || c.Cluster != "prod" || c.Redis.URL != "redis://from-env" {
+		t.Errorf("got cluster %q, Redis %q, %v", c.Cluster, c.Redis.URL, err)
 	}
 }
 

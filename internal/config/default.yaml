@@ -10,15 +10,27 @@ cluster: default
 # ~/.local/state/headroom.
 # state_dir: /var/lib/headroom
 
-# TEMPORAL_* variables and profiles take precedence, and carry TLS and API keys.
+# TEMPORAL_* variables and profiles take precedence. Any key after namespace turns TLS on.
 temporal:
   # address: localhost:7233
   # namespace: default
+  # ca_file: /etc/headroom/ca.pem     # the system's authorities
+  # server_name: temporal.example.com # the host of the address
+  # cert_file: /etc/headroom/client.pem
+  # key_file: /etc/headroom/client.key
+  # api_key_file: /etc/headroom/temporal-api-key
 
 # Without Redis all still works, but workers must probe agents to find dead ones.
-# HEADROOM_REDIS_URL takes precedence, and keeps a password out of this file.
+# HEADROOM_REDIS_URL takes precedence over url.
 redis:
-  # url: redis://localhost:6379/0
+  # url: redis://localhost:6379/0     # with TLS and a user: rediss://headroom@redis-1:6379/0
+  # password_file: /etc/headroom/redis-password
+  # ca_file: /etc/headroom/ca.pem     # also server_name, cert_file and key_file, as for Temporal
+  # sentinel:                         # they name the server, in place of the URL's host
+  #   master: headroom
+  #   addresses: ["sentinel-1:26379", "sentinel-2:26379", "sentinel-3:26379"]
+  #   user: headroom
+  #   password_file: /etc/headroom/sentinel-password
 
 # Addresses and directories are read from conf_dir.
 yarn:
@@ -26,7 +38,13 @@ yarn:
   # resourcemanagers: ["http://rm-1:8088", "http://rm-2:8088"]
   # nodemanager: http://127.0.0.1:8042
   # local_dirs: [/data/1/yarn, /data/2/yarn]
-  user: yarn
+  user: yarn                          # under simple authentication
+  # ca_file: /etc/headroom/ca.pem     # for HTTPS; the system's authorities
+  kerberos:                           # for daemons that ask for it
+    # keytab: /etc/headroom/headroom.keytab   # the tickets that kinit got
+    # principal: headroom/_HOST@EXAMPLE.COM   # the keytab's first
+    # config: /etc/krb5.conf          # KRB5_CONFIG, or else this
+    # nodemanagers: ["dn-*.example.com"]      # other nodes that workers and commands may log in to
 
 node:
   # name: dn-17                       # the hostname; HEADROOM_NODE_NAME takes precedence

@@ -57,7 +57,7 @@ func Find(name string) (Config, error) {
 		if _, err := parseRedisURL(url); err != nil {
 			return Config{}, &Error{File: "HEADROOM_REDIS_URL", Remedy: err.Error()}
 		}
-		c.RedisURL = url
+		c.Redis.URL = url
 	}
 	if node := os.Getenv("HEADROOM_NODE_NAME"); node != "" {
 		if _, err := parseName(node); err != nil {

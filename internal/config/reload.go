@@ -20,7 +20,7 @@ func (c Config) Reloaded(next Config) (Config, []string) {
 		"node":      c.Node == next.Node,
 		"yarn":      reflect.DeepEqual(c.YARN, next.YARN),
 		"temporal":  c.Temporal == next.Temporal,
-		"redis":     c.RedisURL == next.RedisURL,
+		"redis":     reflect.DeepEqual(c.Redis, next.Redis),
 		"agent":     c.Agent == next.Agent,
 		"sidecar":   reflect.DeepEqual(c.Sidecar, next.Sidecar),
 		"record":    c.Record == next.Record,

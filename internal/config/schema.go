@@ -15,18 +15,9 @@ func (c *Config) decode(root value) *Error {
 		"version":   scalar(&version, parseVersion),
 		"cluster":   scalar(&c.Cluster, parseName),
 		"state_dir": scalar(&c.StateDir, parsePath),
-		"temporal": section(keys{
-			"address":   scalar(&c.Temporal.Address, parseHostPort),
-			"namespace": scalar(&c.Temporal.Namespace, parseText),
-		}),
-		"redis": section(keys{"url": scalar(&c.RedisURL, parseRedisURL)}),
-		"yarn": section(keys{
-			"conf_dir":         scalar(&c.YARN.ConfDir, parsePath),
-			"resourcemanagers": scalars(&c.YARN.ResourceManagers, ParseHTTPURL),
-			"nodemanager":      scalar(&c.YARN.NodeManager, ParseHTTPURL),
-			"local_dirs":       scalars(&c.YARN.LocalDirs, parsePath),
-			"user":             scalar(&c.YARN.User, parseText),
-		}),
+		"temporal":  c.Temporal.decoder(),
+		"redis":     c.Redis.decoder(),
+		"yarn":      c.YARN.decoder(),
 		"node": section(keys{
 			"name":     scalar(&c.Node.Name, parseName),
 			"class":    scalar(&c.Node.Class, parseName),
@@ -89,6 +80,9 @@ func size(s *wire.Size) decoder {
 func (c *Config) check(root value) *Error {
 	if flaw := c.Policy.Flaw(); flaw != nil {
 		return root.blame(flaw.Remedy, "policy."+flaw.Key, "policy."+flaw.Against)
+	}
+	if err := checkConnections(root); err != nil {
+		return err
 	}
 	if c.Node.Cgroup != "" && c.Node.PIDFile != "" {
 		return root.blame("the node is either a cgroup or a process tree; remove this or node.cgroup", "node.pid_file")

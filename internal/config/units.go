@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -162,26 +160,6 @@ func parseListen(s string) (string, error) {
 		return "", nil
 	}
 	return parseHostPort(s)
-}
-
-// ParseHTTPURL reads a daemon's address. A bare host:port, as Hadoop's files have it, means http.
-func ParseHTTPURL(s string) (string, error) {
-	if !strings.Contains(s, "://") {
-		s = "http://" + s
-	}
-	u, err := url.Parse(s)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil {
-		return "", errors.New("not a daemon's address; write something like http://rm-1:8088, without a user or password")
-	}
-	return strings.TrimRight(s, "/"), nil
-}
-
-// parseRedisURL does not quote the URL, or the parser's error: it may hold a password.
-func parseRedisURL(s string) (string, error) {
-	if _, err := redis.ParseURL(s); s != "" && err != nil {
-		return "", errors.New("not a Redis URL; write something like redis://host:6379/0")
-	}
-	return s, nil
 }
 
 func parsePathOrURI(text string) (string, error) {

@@ -49,6 +49,9 @@ func Dial(cfg config.Config, log *slog.Logger, tracer trace.Tracer) (*Client, er
 	}
 	options.HostPort = cmp.Or(options.HostPort, cfg.Temporal.Address, client.DefaultHostPort)
 	options.Namespace = cmp.Or(options.Namespace, cfg.Temporal.Namespace, client.DefaultNamespace)
+	if err := secure(&options, cfg.Temporal); err != nil {
+		return nil, err
+	}
 	options.Logger = sdklog.NewStructuredLogger(slog.New(quieter{log.Handler()}))
 	// Thousands of agents would each send one a minute, and Redis has their liveness.
 	options.WorkerHeartbeatInterval = -1

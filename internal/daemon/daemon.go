@@ -59,7 +59,7 @@ func (d *Daemon) open(ctx context.Context, cfg config.Config, actor audit.Actor)
 	d.closeLater("the audit log", d.Audit)
 	d.Metrics.MustRegister(d.Audit)
 
-	if d.Cache, err = cache.Open(cfg.RedisURL); err != nil {
+	if d.Cache, err = cache.Open(cfg.Redis); err != nil {
 		return cli.BadInput(err)
 	}
 	d.closeLater("Redis", d.Cache)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -15,33 +14,20 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-// ResourceManagers returns the addresses in the config, or else those in Hadoop's files. There may be none.
-func ResourceManagers(settings config.YARN) ([]string, error) {
-	if len(settings.ResourceManagers) > 0 {
-		return settings.ResourceManagers, nil
-	}
-	site, err := yarn.LoadSite(settings.ConfDir)
-	return site.ResourceManagers(), err
-}
-
 // nodeManagerTimeout leaves time to restore a node whose NodeManager does not answer.
 const nodeManagerTimeout = 5 * time.Second
 
 // Cluster is the YARN in which nodes are restored.
-type Cluster struct {
-	*yarn.ResourceManager
-	// A cluster has one HTTP policy, so its NodeManagers have the ResourceManager's scheme.
-	scheme, user string
-}
+type Cluster struct{ *yarn.ResourceManager }
 
-// Connect returns a cluster. It calls nothing yet.
-func Connect(resourceManagers []string, user string) (Cluster, error) {
-	rm, err := yarn.NewResourceManager(resourceManagers, user)
+// Connect returns the cluster that the settings name, or else the one that an agent has reported. It calls nothing yet.
+func Connect(settings config.YARN, reported ...string) (Cluster, error) {
+	access, err := yarn.Open(settings)
 	if err != nil {
 		return Cluster{}, err
 	}
-	scheme, _, _ := strings.Cut(resourceManagers[0], "://")
-	return Cluster{rm, scheme, user}, nil
+	rm, err := access.ResourceManager(reported...)
+	return Cluster{rm}, err
 }
 
 // Refused is the result of a restore that could not begin.
@@ -105,7 +91,7 @@ func (c Cluster) Lower(ctx context.Context, node yarn.Node, request wire.Request
 func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.Restoration) (wire.Size, error) {
 	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)
 	defer cancel()
-	nm, err := yarn.NewNodeManager(c.scheme+"://"+node.HTTPAddress, c.user)
+	nm, err := c.NodeManager(node)
 	if err != nil {
 		return wire.Size{}, err
 	}

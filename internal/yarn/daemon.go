@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -23,31 +24,34 @@ const (
 	maxNodeList      = 64 << 20
 )
 
-// httpClient is shared, so that connections are. It uses no proxy, as Hadoop's own
-// clients use none, and follows no redirect: requests go only to configured addresses.
-var httpClient = &http.Client{
-	Timeout:       10 * time.Second,
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	Transport: &http.Transport{
-		DialContext:     (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
-		IdleConnTimeout: 30 * time.Second, // Hadoop hangs up after 60 s.
-		// Compressing costs both ends more than the bytes do, mostly on loopback.
-		DisableCompression: true,
-	},
+// newHTTPClient returns a client that uses no proxy, as Hadoop's own clients use none,
+// and follows no redirect: requests go only to configured addresses.
+func newHTTPClient(trust *tls.Config) *http.Client {
+	return &http.Client{
+		Timeout:       10 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			DialContext:     (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
+			TLSClientConfig: trust,
+			IdleConnTimeout: 30 * time.Second, // Hadoop hangs up after 60 s.
+			// Compressing costs both ends more than the bytes do, mostly on loopback.
+			DisableCompression: true,
+		},
+	}
 }
 
 // daemon is the web server of one ResourceManager or NodeManager.
 type daemon struct {
-	base *url.URL
-	user string
+	base   *url.URL
+	access *Access
 }
 
-func newDaemon(baseURL, user string) (daemon, error) {
+func (a *Access) daemon(baseURL string) (daemon, error) {
 	base, err := url.Parse(baseURL)
 	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		return daemon{}, fmt.Errorf("%q is not a base URL; write it as http://host:port", baseURL)
 	}
-	return daemon{base, user}, nil
+	return daemon{base, a}, nil
 }
 
 type request struct {
@@ -68,7 +72,7 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := httpClient.Do(req)
+	resp, err := d.access.http.Do(req)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +97,8 @@ func (d daemon) newRequest(ctx context.Context, r request) (*http.Request, error
 	for name, values := range r.query {
 		query[name] = values
 	}
-	if d.user != "" {
-		query.Set("user.name", d.user)
+	if user := d.access.settings.User; user != "" {
+		query.Set("user.name", user)
 	}
 	target := d.base.JoinPath(r.path)
 	target.RawQuery = query.Encode()

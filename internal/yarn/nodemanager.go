@@ -12,10 +12,8 @@ import (
 // NodeManager is a client of one NodeManager.
 type NodeManager struct{ daemon daemon }
 
-// NewNodeManager returns a client for the NodeManager at a base URL, which calls
-// as user under Hadoop's simple authentication. It calls nothing yet.
-func NewNodeManager(url, user string) (*NodeManager, error) {
-	d, err := newDaemon(url, user)
+func (a *Access) nodeManager(url string) (*NodeManager, error) {
+	d, err := a.daemon(url)
 	if err != nil {
 		return nil, fmt.Errorf("address of the NodeManager: %w", err)
 	}

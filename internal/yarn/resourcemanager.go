@@ -17,15 +17,13 @@ type ResourceManager struct {
 	landingTimeout time.Duration
 }
 
-// NewResourceManager returns a client for the ResourceManagers at the given base
-// URLs, which calls as user under Hadoop's simple authentication. It calls nothing yet.
-func NewResourceManager(urls []string, user string) (*ResourceManager, error) {
+func (a *Access) resourceManager(urls []string) (*ResourceManager, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("no ResourceManager is configured; set HADOOP_CONF_DIR, or give its URL in Headroom's config")
 	}
 	rm := &ResourceManager{landingTimeout: landingTimeout}
 	for _, baseURL := range urls {
-		d, err := newDaemon(baseURL, user)
+		d, err := a.daemon(baseURL)
 		if err != nil {
 			return nil, fmt.Errorf("address of the ResourceManager: %w", err)
 		}
@@ -121,6 +119,13 @@ func (rm *ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
 		}
 	}
 	return nodes, nil
+}
+
+// NodeManager returns a client for the NodeManager of a node that this ResourceManager has listed.
+func (rm *ResourceManager) NodeManager(node Node) (*NodeManager, error) {
+	// A cluster has one HTTP policy, so its NodeManagers have the ResourceManager's scheme.
+	d := rm.daemons[0]
+	return d.access.nodeManager(d.base.Scheme + "://" + node.HTTPAddress)
 }
 
 func nodePath(id string) string { return "/ws/v1/cluster/nodes/" + url.PathEscape(id) }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -63,7 +64,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 }
 
 func keepViews(b *testing.B, s *stack.Stack, nodes []wire.Node, reading wire.Reading) {
-	redis := stack.Must(cache.Open(s.Redis.URL))(b)
+	redis := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(b)
 	var keeping sync.WaitGroup
 	b.Cleanup(func() { keeping.Wait(); redis.Close() })
 	publish := func(ctx context.Context) {

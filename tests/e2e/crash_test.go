@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -31,7 +32,7 @@ func (s scene) atCap() bool { return s.InYARN().Capacity.Memory == physical.Memo
 
 func (s scene) livenessRenewed() time.Time {
 	s.TB.Helper()
-	redis := stack.Must(cache.Open(s.Redis.URL))(s.TB)
+	redis := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(s.TB)
 	defer redis.Close()
 	return stack.Must(redis.Views(s.TB.Context(), []wire.Node{stack.Node}))(s.TB)[stack.Node].Time
 }

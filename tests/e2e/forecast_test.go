@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/tracefile"
@@ -27,7 +28,7 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 	const job = "batch/orders"
 
 	first := s.SubmitJob(hadoop.Job{Name: "Orders 2026-03-01", Containers: 6, Request: request}, "-memory", "40", "-lifetime", "25s")
-	profiles, profile := stack.Must(cache.Open(s.Redis.URL))(t), policy.Container{Job: job, Request: request}.Profile()
+	profiles, profile := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(t), policy.Container{Job: job, Request: request}.Profile()
 	defer profiles.Close()
 	s.Eventually("Redis has the first run's lives", func() bool {
 		return len(stack.Must(profiles.Lives(t.Context(), stack.Node.Cluster, []string{profile}))(t)[profile]) == 6

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // Fleet is the cluster's workflows.
@@ -47,9 +48,8 @@ type Fleet interface {
 type Plane struct {
 	Fleet Fleet
 	Cache *cache.Cache
-	// ResourceManagers may be empty. A restore then uses those that the node's agent reported.
-	ResourceManagers []string
-	YARNUser         string
+	// YARN may name no ResourceManager. A restore then uses those that the node's agent reported.
+	YARN *yarn.Access
 
 	Audit  *audit.Log
 	Tracer trace.Tracer
@@ -98,16 +98,12 @@ func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored,
 	ctx, cancel := context.WithTimeout(ctx, yarnTimeout)
 	defer cancel()
 
-	urls := p.ResourceManagers
-	if len(urls) == 0 {
-		urls = r.YARN.ResourceManagers
-	}
 	var restored wire.Restored
 	var why *wire.Rationale
-	if cluster, err := restore.Connect(urls, p.YARNUser); err != nil {
+	if rm, err := p.YARN.ResourceManager(r.YARN.ResourceManagers...); err != nil {
 		restored = restore.Refused(r, time.Now(), err)
 	} else {
-		restored, why = cluster.Restore(ctx, r, time.Now())
+		restored, why = restore.Cluster{ResourceManager: rm}.Restore(ctx, r, time.Now())
 	}
 	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, why)
 	return restored, nil

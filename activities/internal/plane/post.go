@@ -66,15 +66,15 @@ func (p *Plane) demand(ctx context.Context, members []control.Member, now time.T
 
 // resourceManager is the config's, or else that of the node which has sent its account last.
 func (p *Plane) resourceManager(ctx context.Context, members []control.Member) (*yarn.ResourceManager, error) {
-	urls := p.ResourceManagers
+	var reported []string
 	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool { return m.Account == nil })
-	if len(urls) == 0 && len(members) > 0 {
+	if len(p.YARN.ResourceManagerURLs()) == 0 && len(members) > 0 {
 		latest := slices.MaxFunc(members, func(a, b control.Member) int { return a.Account.Time.Compare(b.Account.Time) })
 		status, err := p.Fleet.Status(ctx, latest.Node)
 		if err != nil {
 			return nil, err
 		}
-		urls = status.YARN.ResourceManagers
+		reported = status.YARN.ResourceManagers
 	}
-	return yarn.NewResourceManager(urls, p.YARNUser)
+	return p.YARN.ResourceManager(reported...)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -66,9 +67,9 @@ func (*fleet) Totals(context.Context, []control.Member, time.Time) (wire.Rows, e
 func TestSweep(t *testing.T) {
 	redis := stack.Must(redisserver.Start(t.Context(), t.TempDir(), stack.Must(process.FreePort())(t)))(t)
 	defer redis.Kill()
-	c := stack.Must(cache.Open(redis.URL))(t)
+	c := stack.Must(cache.Open(config.Redis{URL: redis.URL}))(t)
 	defer c.Close()
-	p := &plane.Plane{Cache: c, Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.Swept) {}}
+	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.Swept) {}}
 	p.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
 	state := wire.FleetState{Policy: &wire.FleetPolicy{AppliedAt: applied}}
 	sweep := func(why string, probed ...string) {

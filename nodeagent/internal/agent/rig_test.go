@@ -67,7 +67,7 @@ func (r *rig) must(err error) {
 }
 
 func (r *rig) newAgent() (*agent.Agent, error) {
-	noCache, err := cache.Open("")
+	noCache, err := cache.Open(config.Redis{})
 	r.must(err)
 	r.set(func() { r.claims = map[string]time.Time{} })
 	return agent.New(r.t.Context(), agent.Parts{

@@ -31,7 +31,7 @@ func list(ctx context.Context, s *session.Session, _ []string) error {
 
 // fromCache returns what Redis has, or nothing: no command depends on it.
 func fromCache[T any](s *session.Session, read func(*cache.Cache) (T, error)) (value T) {
-	c, err := cache.Open(s.Config.RedisURL)
+	c, err := cache.Open(s.Config.Redis)
 	if err == nil {
 		defer c.Close()
 		value, err = read(c)

@@ -53,14 +53,7 @@ func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memo
 // locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
 func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, wire.Restoration, error) {
 	r := wire.Restoration{Node: node}
-	urls, err := restore.ResourceManagers(cfg.YARN)
-	if err != nil {
-		return restore.Cluster{}, r, err
-	}
-	if len(urls) == 0 {
-		urls = local.YARN.ResourceManagers
-	}
-	cluster, err := restore.Connect(urls, cfg.YARN.User)
+	cluster, err := restore.Connect(cfg.YARN, local.YARN.ResourceManagers...)
 	if err != nil {
 		return cluster, r, err
 	}

@@ -18,11 +18,7 @@ const lowerConcurrency = 16
 
 // lowerAll takes every node that YARN lists down to its NodeManager's configured size, with no control plane.
 func (r *stopped) lowerAll(ctx context.Context, s *session.Session, request wire.Request) error {
-	urls, err := restore.ResourceManagers(s.Config.YARN)
-	if err != nil {
-		return err
-	}
-	cluster, err := restore.Connect(urls, s.Config.YARN.User)
+	cluster, err := restore.Connect(s.Config.YARN)
 	if err != nil {
 		return err
 	}

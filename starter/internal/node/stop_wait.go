@@ -21,7 +21,7 @@ const (
 
 // await follows the nodes until none has extra capacity, or the time is up.
 func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
-	redis, err := cache.Open(s.Config.RedisURL)
+	redis, err := cache.Open(s.Config.Redis)
 	if err != nil {
 		return err
 	}

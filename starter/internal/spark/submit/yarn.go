@@ -8,7 +8,6 @@ import (
 	"os/user"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -86,15 +85,16 @@ func (r *run) cannotFollow(a *attempt, err error) {
 func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 	settings := r.cfg.YARN
 	settings.ConfDir = cmp.Or(r.job.Env["HADOOP_CONF_DIR"], r.job.Env["YARN_CONF_DIR"], settings.ConfDir)
-	urls, err := restore.ResourceManagers(settings)
+	settings.Kerberos.Keytab, settings.Kerberos.Principal = "", ""
+	settings.User = r.job.Env["HADOOP_USER_NAME"]
+	if current, err := user.Current(); settings.User == "" && err == nil {
+		settings.User = current.Username
+	}
+	access, err := yarn.Open(settings)
 	if err != nil {
 		return nil, err
 	}
-	name := r.job.Env["HADOOP_USER_NAME"]
-	if current, err := user.Current(); name == "" && err == nil {
-		name = current.Username
-	}
-	return yarn.NewResourceManager(urls, name)
+	return access.ResourceManager()
 }
 
 // fateOf finds an attempt's application by its tag, since a quiet launcher prints no id, or else by

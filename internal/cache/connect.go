@@ -1,0 +1,92 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+)
+
+// Open returns a cache. Without a URL, every call fails with ErrNotConfigured.
+func Open(settings config.Redis) (*Cache, error) {
+	if settings.URL == "" {
+		if settings.Sentinel.Master != "" {
+			return nil, errors.New("redis.sentinel needs redis.url for the scheme, user and database; write something like redis://headroom@/0")
+		}
+		return &Cache{}, nil
+	}
+	options, err := clientOptions(settings)
+	if err != nil {
+		return nil, err
+	}
+	// Callers report failures, once. The library would print each one to standard error.
+	redis.SetLogger(silent{})
+	if settings.Sentinel.Master == "" {
+		return &Cache{redis.NewClient(options), "Redis at " + options.Addr}, nil
+	}
+	failover, err := failoverOptions(settings, options)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("Redis %s of the Sentinels at %s", failover.MasterName, strings.Join(failover.SentinelAddrs, ", "))
+	return &Cache{redis.NewFailoverClient(failover), name}, nil
+}
+
+func clientOptions(settings config.Redis) (*redis.Options, error) {
+	options, err := redis.ParseURL(settings.URL)
+	if err != nil {
+		// The parser's error would quote the password.
+		return nil, errors.New("redis.url is not a Redis URL; write something like redis://host:6379/0")
+	}
+	options.ContextTimeoutEnabled = true
+	options.DialerRetries = 1
+
+	if settings.TLS != (config.TLS{}) {
+		if options.TLSConfig == nil {
+			return nil, errors.New("redis has TLS settings, but its URL is a plain one; start it with rediss://")
+		}
+		if options.TLSConfig, err = settings.TLS.Load("redis"); err != nil {
+			return nil, err
+		}
+	}
+	if settings.PasswordFile != "" {
+		// Each connection reads the file, so that a new password needs no restart.
+		options.CredentialsProviderContext = func(context.Context) (user, password string, err error) {
+			if password, err = settings.PasswordFile.Read(); err != nil {
+				err = fmt.Errorf("read redis.password_file: %w", err)
+			}
+			return options.Username, password, err
+		}
+	}
+	return options, nil
+}
+
+// failoverOptions takes all from the URL but its host.
+func failoverOptions(settings config.Redis, o *redis.Options) (*redis.FailoverOptions, error) {
+	sentinel := settings.Sentinel
+	failover := &redis.FailoverOptions{
+		MasterName: sentinel.Master, SentinelAddrs: sentinel.Addresses, SentinelUsername: sentinel.User,
+		Username: o.Username, Password: o.Password, CredentialsProviderContext: o.CredentialsProviderContext, DB: o.DB,
+		TLSConfig: o.TLSConfig, ContextTimeoutEnabled: o.ContextTimeoutEnabled, DialerRetries: o.DialerRetries,
+		DialTimeout: cmp.Or(o.DialTimeout, timeout),
+	}
+	if failover.TLSConfig != nil {
+		failover.TLSConfig.ServerName = settings.TLS.ServerName // or else each server's own host
+	}
+	if sentinel.PasswordFile != "" {
+		var err error
+		if failover.SentinelPassword, err = sentinel.PasswordFile.Read(); err != nil {
+			return nil, fmt.Errorf("read redis.sentinel.password_file: %w", err)
+		}
+	}
+	return failover, nil
+}
+
+type silent struct{}
+
+func (silent) Printf(context.Context, string, ...any) {}

@@ -1,0 +1,70 @@
+package yarn
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+)
+
+// Access is one process's way to a cluster's daemons: where they are, which
+// certificates to trust, and as whom to call. Its clients share their connections.
+type Access struct {
+	settings config.YARN
+	site     Site
+	http     *http.Client
+}
+
+// Open reads Hadoop's files for what the settings leave out. It calls nothing yet.
+func Open(settings config.YARN) (*Access, error) {
+	site, err := LoadSite(settings.ConfDir)
+	if err != nil {
+		return nil, err
+	}
+	trust, err := config.TLS{CAFile: settings.CAFile}.Load("yarn")
+	if err != nil {
+		return nil, err
+	}
+	return &Access{settings: settings, site: site, http: newHTTPClient(trust)}, nil
+}
+
+// Site is Hadoop's configuration as it was at Open.
+func (a *Access) Site() Site { return a.site }
+
+// ResourceManagerURLs returns the addresses in the config, or else those in Hadoop's files. There may be none.
+func (a *Access) ResourceManagerURLs() []string {
+	if len(a.settings.ResourceManagers) > 0 {
+		return a.settings.ResourceManagers
+	}
+	return a.site.ResourceManagers()
+}
+
+// NodeManagerURL returns the address of this machine's NodeManager.
+func (a *Access) NodeManagerURL() string {
+	return cmp.Or(a.settings.NodeManager, a.site.NodeManager())
+}
+
+// ResourceManager returns a client for ResourceManagerURLs, or if there are none, for
+// those that an agent has reported. Others may have written these, so they get no credentials.
+func (a *Access) ResourceManager(reported ...string) (*ResourceManager, error) {
+	urls := a.ResourceManagerURLs()
+	if len(urls) == 0 {
+		urls = reported
+	}
+	return a.resourceManager(urls)
+}
+
+// NodeManager returns a client for this machine's NodeManager.
+func (a *Access) NodeManager() (*NodeManager, error) { return a.nodeManager(a.NodeManagerURL()) }
+
+// NewResourceManager is Open and ResourceManager for a cluster with simple authentication.
+func NewResourceManager(urls []string, user string) (*ResourceManager, error) {
+	return simple(user).resourceManager(urls)
+}
+
+// NewNodeManager is Open and NodeManager for a cluster with simple authentication.
+func NewNodeManager(url, user string) (*NodeManager, error) { return simple(user).nodeManager(url) }
+
+func simple(user string) *Access {
+	return &Access{settings: config.YARN{User: user}, http: newHTTPClient(nil)}
+}
