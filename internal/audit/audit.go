@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -57,6 +58,10 @@ type Log struct {
 	lock  *flock.Flock
 	log   *slog.Logger
 
+	mu sync.Mutex
+	// torn is true while the file ends in a record that a crash or a full disk has cut short.
+	torn bool
+
 	decisions *prometheus.CounterVec
 	lost      prometheus.Counter
 }
@@ -90,8 +95,8 @@ func Open(ctx context.Context, stateDir string, actor Actor, keep config.Audit, 
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; set state_dir to a directory that this user may write", err)
 	}
-	err := endLastLine(path)
-	if err == nil {
+	var err error
+	if l.torn, err = endsMidLine(path); err == nil {
 		_, err = l.file.Write(nil) // opens it, and rotates one that is full
 	}
 	if err != nil {
@@ -100,22 +105,35 @@ func Open(ctx context.Context, stateDir string, actor Actor, keep config.Audit, 
 	return l, nil
 }
 
-// endLastLine keeps a record that a crash cut short from spoiling the next one.
-func endLastLine(path string) (err error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o640)
+// endsMidLine writes nothing, since an agent must start on a full disk too.
+func endsMidLine(path string) (bool, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o640)
 	if err != nil {
-		return err
+		return false, err
 	}
-	defer func() { err = errors.Join(err, f.Close()) }()
+	defer f.Close()
 	info, err := f.Stat()
 	if err != nil || info.Size() == 0 {
-		return err
+		return false, err
 	}
 	last := make([]byte, 1)
-	if _, err := f.ReadAt(last, info.Size()-1); err != nil || last[0] == '\n' {
-		return err
+	_, err = f.ReadAt(last, info.Size()-1)
+	return last[0] != '\n', err
+}
+
+// write keeps a record that was cut short from spoiling the next one.
+func (l *Log) write(record []byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var line []byte
+	if l.torn {
+		line = append(line, '\n')
 	}
-	_, err = f.WriteString("\n")
+	line = append(append(line, record...), '\n')
+	n, err := l.file.Write(line)
+	if n > 0 {
+		l.torn = line[n-1] != '\n'
+	}
 	return err
 }
 
@@ -139,7 +157,7 @@ func (l *Log) Record(ctx context.Context, node wire.Node, event wire.Event, why 
 
 	line, err := json.Marshal(Record{Version: Version, Actor: l.actor, Node: node, Event: event, Rationale: why})
 	if err == nil {
-		_, err = l.file.Write(append(line, '\n'))
+		err = l.write(line)
 	}
 	if err != nil {
 		l.lost.Inc()

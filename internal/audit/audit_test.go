@@ -3,15 +3,18 @@ package audit_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/stack/tmpfs"
 )
 
 var node = wire.Node{Cluster: "prod", Host: "dn-1"}
@@ -66,6 +69,31 @@ func TestALineCutShortDoesNotSpoilTheNext(t *testing.T) {
 	open(t, dir, new(bytes.Buffer)).Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
 	if _, all := lines(t, dir); len(all) != 2 || !json.Valid([]byte(all[1])) {
 		t.Errorf("got %q", all)
+	}
+}
+
+func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
+	for name, restart := range map[string]bool{"one writer": false, "with a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			dir := tmpfs.Mount(t, 1, 0)
+			log, ballast := open(t, dir, new(bytes.Buffer)), filepath.Join(dir, "ballast")
+			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+			if err := os.WriteFile(ballast, make([]byte, 1<<20), 0o644); !errors.Is(err, syscall.ENOSPC) {
+				t.Fatalf("filling the disk gave %v", err)
+			}
+			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep, Reason: strings.Repeat("x", 100_000)}, nil)
+			if restart {
+				_ = log.Close()
+				log = open(t, dir, new(bytes.Buffer))
+			}
+			if err := os.Remove(ballast); err != nil {
+				t.Fatal(err)
+			}
+			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+			if _, all := lines(t, dir); len(all) != 3 || !json.Valid([]byte(all[2])) {
+				t.Errorf("got %.200q", all)
+			}
+		})
 	}
 }
 
