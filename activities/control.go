@@ -16,6 +16,7 @@ func RegisterControlPlane(r worker.ActivityRegistry, p *ControlPlane) {
 	r.RegisterActivityWithOptions(p.Decide, activity.RegisterOptions{Name: wire.ActivityDecide})
 	r.RegisterActivityWithOptions(p.Record, activity.RegisterOptions{Name: wire.ActivityRecord})
 	r.RegisterActivityWithOptions(p.Restore, activity.RegisterOptions{Name: wire.ActivityRestore})
+	r.RegisterActivityWithOptions(p.Bequeath, activity.RegisterOptions{Name: wire.ActivityBequeath})
 	r.RegisterActivityWithOptions(p.FleetPolicy, activity.RegisterOptions{Name: wire.ActivityFleetPolicy})
 	r.RegisterActivityWithOptions(p.Sweep, activity.RegisterOptions{Name: wire.ActivitySweep})
 	r.RegisterActivityWithOptions(p.Requisition, activity.RegisterOptions{Name: wire.ActivityRequisition})

@@ -63,6 +63,11 @@ func (c *Client) Taint(ctx context.Context, node wire.Node, name string, taintin
 	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, tainting)
 }
 
+// Retire ends a node's workflow.
+func (c *Client) Retire(ctx context.Context, node wire.Node, retirement wire.Retirement) (wire.NodeStatus, error) {
+	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), wire.UpdateRetire, retirement)
+}
+
 // LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.
 func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.Request) error {
 	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPause, request)

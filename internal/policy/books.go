@@ -32,8 +32,12 @@ func merge(tallies, more []wire.Tally) []wire.Tally {
 	return tallies
 }
 
-// account returns what a node's workflow should keep of its own account and the agent's.
-func account(kept *wire.Account, sent wire.Account) *wire.Account {
+// Account returns what a node's workflow should keep of its own account and the agent's. Either may be nil.
+func Account(kept, agents *wire.Account) *wire.Account {
+	if agents == nil {
+		return kept
+	}
+	sent := *agents
 	sent.Tallies = slices.Clone(sent.Tallies)
 	for i := range sent.Tallies {
 		sent.Tallies[i].HeardAt = sent.Time

@@ -20,9 +20,12 @@ func Restrain(c wire.Conditions, r wire.Restraint, manual, closed bool) wire.Con
 	return c
 }
 
-// Manual reports whether an operator's taint is among those that a node keeps.
-func Manual(taints []wire.Taint, lose []wire.Tainting) bool {
-	return len(Keys(slices.DeleteFunc(slices.Clone(taints), func(t wire.Taint) bool { return !t.Manual }), nil, lose)) > 0
+// Manual reports whether an operator's taint is among those that a node has after gains and losses.
+func Manual(taints, gain []wire.Taint, lose []wire.Tainting) bool {
+	manual := func(taints []wire.Taint) []wire.Taint {
+		return slices.DeleteFunc(slices.Clone(taints), func(t wire.Taint) bool { return !t.Manual })
+	}
+	return len(Keys(manual(taints), manual(gain), lose)) > 0
 }
 
 // restraints says what the fleet keeps a node from doing.

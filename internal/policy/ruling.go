@@ -46,7 +46,7 @@ func Rule(c wire.Case) wire.Ruling {
 		NodeManagerStarted: report.YARN.NodeManagerStarted, Now: report.TakenAt,
 	}, why.Rules.Taints)
 	why.Inputs.Taints = Keys(state.Taints, ruling.Taints, ruling.Untaint)
-	manual := Manual(state.Taints, ruling.Untaint)
+	manual := Manual(state.Taints, ruling.Taints, ruling.Untaint)
 	why.Inputs.Conditions = Restrain(why.Inputs.Conditions, c.Restraint, manual, state.Closed)
 	steered := active && !why.Inputs.Paused && !why.Inputs.Stopped
 	ruling.Closed = steered && !manual && len(why.Inputs.Taints) > 0
@@ -54,7 +54,7 @@ func Rule(c wire.Case) wire.Ruling {
 		ruling.Evict = report.Shortage
 	}
 	if report.Account != nil {
-		ruling.Account = account(state.Account, *report.Account)
+		ruling.Account = Account(state.Account, report.Account)
 	}
 	why.Decision = Decide(why.Inputs, why.Rules)
 	ruling.Rationale = why

@@ -27,12 +27,16 @@ func Retaint(s Symptoms, rules wire.TaintRules) (gain []wire.Taint, lose []wire.
 	}
 	for _, f := range s.Findings {
 		sustain := rules.Sustain.Std()
-		if f.Key == wire.OOMTaint || f.Key == wire.HighDiskTaint {
+		taint := wire.Taint{Key: f.Key, Effect: wire.NoSchedule, Since: s.Now, Request: wire.Request{Reason: f.Reason}}
+		switch f.Key {
+		case wire.OOMTaint, wire.HighDiskTaint:
 			sustain = 0 // neither is a spike that passes
+		case wire.NeedToStopTaint: // a pod's own drain counts as an operator's, so no limit of the fleet's keeps it open
+			sustain, taint.Manual, taint.NodeManagerStarted = 0, true, s.NodeManagerStarted
 		}
 		tainted := slices.ContainsFunc(s.Taints, func(t wire.Taint) bool { return t.Key == f.Key && s.ended(t, rules) == "" })
 		if !tainted && f.Seen.Sub(f.Since) >= sustain && f.Seen.After(s.UntaintedAt) && s.Now.Sub(f.Seen) < rules.Hold.Std() {
-			gain = append(gain, wire.Taint{Key: f.Key, Effect: wire.NoSchedule, Since: s.Now, Request: wire.Request{Reason: f.Reason}})
+			gain = append(gain, taint)
 		}
 	}
 	return gain, lose

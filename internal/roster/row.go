@@ -82,7 +82,7 @@ func OfStatus(status wire.NodeStatus) Row {
 	}
 	view := cache.View{Time: status.ReportedAt, Mode: status.Last.Mode, Class: status.Last.Class, Reading: status.Last.Inputs}
 	view.Reading.Capacity, view.Reading.Paused = status.Intended, status.Pause != nil
-	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.Waived) > 0 && !policy.Manual(status.Taints, nil) {
+	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.Waived) > 0 && !policy.Manual(status.Taints, nil, nil) {
 		view.Reading.Taints, view.Reading.Waived = nil, view.Reading.Taints
 	} else {
 		view.Reading.Waived = nil

@@ -12,6 +12,7 @@ const (
 	ActionRestore Action = "restore"
 	ActionPause   Action = "pause"
 	ActionResume  Action = "resume"
+	ActionRetire  Action = "retire"
 	ActionApply   Action = "apply"
 
 	// What holds a whole fleet back. ActionResume lifts a stop.

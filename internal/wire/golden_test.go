@@ -93,6 +93,8 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.Note](t)
 	pin[wire.Suspicion](t)
 	pin[wire.Restoration](t)
+	pin[wire.Retirement](t)
+	pin[wire.Estate](t)
 	pin[wire.Restored](t)
 	pin[wire.FleetState](t)
 	pin[wire.Application](t)

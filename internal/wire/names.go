@@ -33,6 +33,7 @@ const (
 	UpdatePolicy  = "policy"  // FleetPolicy
 	UpdateTaint   = "taint"   // Tainting → NodeStatus
 	UpdateUntaint = "untaint" // Tainting → NodeStatus
+	UpdateRetire  = "retire"  // Retirement → NodeStatus
 
 	SignalPause = "pause" // Request; unlike the update, it is stored while no worker runs
 )
@@ -104,6 +105,7 @@ const (
 	ActivityDecide      = "Decide"      // Case → Ruling
 	ActivityRecord      = "Record"      // Note → Event
 	ActivityRestore     = "Restore"     // Restoration → Restored
+	ActivityBequeath    = "Bequeath"    // Estate → *Account
 	ActivityFleetPolicy = "FleetPolicy" // → *FleetPolicy
 	ActivitySweep       = "Sweep"       // FleetState → Swept
 	ActivityRequisition = "Requisition" // Requisition → ids of the victims that are granted

@@ -33,6 +33,9 @@ type NodeStatus struct {
 	// Seq counts everything that the workflow has done in this epoch.
 	Seq int64 `json:"seq,omitempty"`
 
+	// Ephemeral is true of a pod, which is retired once its agent has been silent for a while.
+	Ephemeral bool `json:"ephemeral,omitempty"`
+
 	Intended Size `json:"intended,omitzero"`
 	// Leased is true while YARN may have more than the baseline on Headroom's account.
 	Leased bool    `json:"leased"`
@@ -69,11 +72,12 @@ type Totals struct {
 
 // NodeMemo is what the sweep reads of each node, from visibility, without waking its workflow.
 type NodeMemo struct {
-	Leased   bool      `json:"leased"`
-	PolicyAt time.Time `json:"policy_at,omitzero"`
-	Closed   bool      `json:"closed,omitempty"`
-	Canary   bool      `json:"canary,omitempty"`
-	Account  *Account  `json:"account,omitempty"`
+	Leased    bool      `json:"leased"`
+	PolicyAt  time.Time `json:"policy_at,omitzero"`
+	Closed    bool      `json:"closed,omitempty"`
+	Canary    bool      `json:"canary,omitempty"`
+	Ephemeral bool      `json:"ephemeral,omitempty"`
+	Account   *Account  `json:"account,omitempty"`
 }
 
 // YARN says where a node stands in YARN, and which runs of the daemons were seen.
@@ -96,6 +100,8 @@ type Suspicion struct {
 	Timeout Duration `json:"timeout"`
 	// Spacing is the least time since the node's last probe.
 	Spacing Duration `json:"spacing"`
+	// RetireAfter is how long a pod's agent may be silent. Zero is for ever.
+	RetireAfter Duration `json:"retire_after,omitempty"`
 }
 
 // Restoration asks for a node's baseline to be written without its agent.

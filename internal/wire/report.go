@@ -61,6 +61,8 @@ type Report struct {
 	Hold *Pause `json:"hold,omitempty"`
 	// Stopping means that the agent takes no more orders.
 	Stopping bool `json:"stopping,omitempty"`
+	// Ephemeral means that the node is a pod, whose name dies with it.
+	Ephemeral bool `json:"ephemeral,omitempty"`
 	// Unverified means that the ResourceManager did not answer, so the size is the last one seen.
 	Unverified bool `json:"unverified,omitempty"`
 

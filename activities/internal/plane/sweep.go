@@ -27,7 +27,7 @@ const (
 	sweepsPerRound = 5
 )
 
-// Sweep takes the fleet's vitals, has the agents probed that hold extra capacity and show no
+// Sweep takes the fleet's vitals, has the agents probed that hold extra capacity or are in pods and show no
 // sign of life, sees a stop through, hands the policy to the nodes that lack it, and posts the totals.
 func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
@@ -38,12 +38,15 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	}
 	now := time.Now().UTC()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
-	views := p.signsOfLife(ctx, leased)
-	suspects := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
-		_, alive := views[node]
-		return alive
-	})
-	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(suspects), Next: wire.Duration(p.settings.Load().SweepInterval)}
+	watched := nodesWhere(members, func(m control.Member) bool { return m.Leased || m.Ephemeral })
+	views := p.signsOfLife(ctx, watched)
+	silent := func(nodes []wire.Node) []wire.Node {
+		return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
+			_, alive := views[node]
+			return alive
+		})
+	}
+	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(silent(leased)), Next: wire.Duration(p.settings.Load().SweepInterval)}
 	p.examine(&swept, members, fleet, now)
 
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
@@ -53,7 +56,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	if fleet.Restraint.Stop != nil {
 		p.halt(ctx, &swept, leased, views, fleet)
 	} else {
-		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, fleet.Cursor)
+		swept.Probed, swept.Cursor = p.probeInTurn(ctx, silent(watched), fleet.Cursor)
 	}
 	errands.Wait()
 	p.Swept(swept)
@@ -111,7 +114,8 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 	defer span.End()
 	settings := p.settings.Load()
 	return p.Fleet.Suspect(ctx, node, wire.Suspicion{
-		Timeout: wire.Duration(settings.ProbeTimeout),
-		Spacing: wire.Duration(sweepsPerProbe * settings.SweepInterval),
+		Timeout:     wire.Duration(settings.ProbeTimeout),
+		Spacing:     wire.Duration(sweepsPerProbe * settings.SweepInterval),
+		RetireAfter: wire.Duration(settings.RetireAfter),
 	})
 }

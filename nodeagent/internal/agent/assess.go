@@ -77,7 +77,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	s.Taints = policy.Keys(standing.Taints, gain, lose)
 	now.Inputs.Taints = s.Taints
 	for _, c := range []*wire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
-		*c = policy.Restrain(*c, now.heard.Restraint, policy.Manual(standing.Taints, lose), standing.Closed)
+		*c = policy.Restrain(*c, now.heard.Restraint, policy.Manual(standing.Taints, gain, lose), standing.Closed)
 	}
 
 	if now.complete() {

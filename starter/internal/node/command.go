@@ -66,9 +66,12 @@ With --all it is the emergency stop: no node grows, and only the guard evicts.`
 		return resumeFleet(ctx, s, reason)
 	}))
 
+	forget := add("retire", "Forget a node that is gone for good", retire(&reason))
+	forget.Long = retireHelp
+
 	taints := taintCommands(run, &reason)
 	group.AddCommand(taints...)
-	for _, cmd := range append(taints, pause, resume, restore) {
+	for _, cmd := range append(taints, pause, resume, restore, forget) {
 		cmd.Flags().StringVar(&reason, "reason", "", "why, for the node's history and the audit log")
 	}
 	return group

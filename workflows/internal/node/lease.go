@@ -25,15 +25,19 @@ func (n *node) checkSuspicion(ctx workflow.Context, s wire.Suspicion) error {
 	if s.Timeout <= 0 {
 		return steps.Invalid(`a probe needs a timeout, such as "15s"`)
 	}
+	spacing := s.Spacing
+	if !n.Leased {
+		spacing = s.RetireAfter // nothing is at stake
+	}
 	// A validator's clock is that of the task that delivers the update.
-	if !n.Leased || n.probing || workflow.Now(ctx).Sub(n.ProbedAt) < s.Spacing.Std() {
+	if !n.Leased && !n.Ephemeral || n.probing || workflow.Now(ctx).Sub(n.ProbedAt) < spacing.Std() {
 		return temporal.NewApplicationError("no probe is due", wire.ErrOutdated)
 	}
 	return nil
 }
 
-// suspect probes the agent, and takes back the extra capacity if it is dead. A missing
-// liveness key alone proves nothing: it may be Redis that died.
+// suspect probes the agent, and takes back the extra capacity if it is dead. A pod that stays
+// dead is retired. A missing liveness key alone proves nothing: it may be Redis that died.
 func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 	n.probing, n.ProbedAt = true, workflow.Now(ctx).UTC()
 	defer func() { n.probing = false }()
@@ -47,13 +51,19 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 		return err
 	}
 	defer n.turn.Unlock()
-	if n.Totals.Reports != reports || !n.Leased || n.Last == nil {
+	if n.Totals.Reports != reports || !n.Leased && !n.Ephemeral || n.Last == nil {
 		return nil
 	}
 	if n.SilentSince.IsZero() {
 		n.SilentSince = n.ProbedAt
 	}
-	n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
+	if n.Leased {
+		n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
+	}
+	// An agent that answers that it is unfit is still there.
+	if temporal.IsTimeoutError(silence) && n.abandoned(s.RetireAfter.Std()) {
+		n.end(ctx, wire.Retirement{Request: wire.Request{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
+	}
 	return nil
 }
 
@@ -75,14 +85,14 @@ func (n *node) halt(ctx workflow.Context, request wire.Request) error {
 		return nil
 	}
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, request, false); event.Result != wire.Done {
+	if event := n.restore(ctx, request, false).Event; event.Result != wire.Done {
 		return temporal.NewApplicationError(event.Error, "")
 	}
 	return nil
 }
 
 // restore has a worker write the baseline. If that fails the lease stands, and the sweep comes again.
-func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) wire.Event {
+func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) wire.Restored {
 	n.Seq++
 	baseline := n.Last.Inputs.Baseline
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
@@ -111,7 +121,7 @@ func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) 
 	n.Seq++ // a reading from the middle of the restore is outdated too
 	n.remember(restored.Event)
 	n.publish(ctx)
-	return restored.Event
+	return restored
 }
 
 func (n *node) ping(ctx workflow.Context, timeout time.Duration) workflow.Future {

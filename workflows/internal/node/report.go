@@ -16,7 +16,7 @@ const orderTTL = 30 * time.Second
 
 // checkReport runs before anything is written to the history.
 func (n *node) checkReport(report wire.Report) error {
-	if report.Epoch != n.Epoch || report.Seq != n.Seq {
+	if report.Epoch != n.Epoch || report.Seq != n.Seq || n.retired {
 		return temporal.NewApplicationError("ask for the standing, and read the node again", wire.ErrOutdated)
 	}
 	if err := report.Check(); err != nil {
@@ -68,7 +68,7 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 	}
 	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &ruling.Rationale
 	n.SilentSince, n.AbsentSince = time.Time{}, time.Time{}
-	n.Leased, n.Closed = ruling.Leased, ruling.Closed
+	n.Leased, n.Closed, n.Ephemeral = ruling.Leased, ruling.Closed, report.Ephemeral
 	for _, event := range report.Journal {
 		if n.remember(event); event.Result == wire.Done {
 			n.wrote(event.To)

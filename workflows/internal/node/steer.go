@@ -67,7 +67,7 @@ func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.
 	}
 	n.hold(ctx, request)
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, request, true); event.Result != wire.Done {
+	if event := n.restore(ctx, request, true).Event; event.Result != wire.Done {
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but not restored: "+event.Error, "")
 	}
 	return n.NodeStatus, nil

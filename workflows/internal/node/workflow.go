@@ -17,15 +17,15 @@ import (
 type node struct {
 	wire.NodeState
 	// turn lets one handler at a time decide or resize.
-	turn    workflow.Mutex
-	probing bool
+	turn             workflow.Mutex
+	probing, retired bool
 	// errands counts the eviction and the filings that are under way, which a new run would not know of.
 	errands  int
 	memo     *wire.NodeMemo
 	haltedAt time.Time
 }
 
-// Workflow runs a node for as long as it exists.
+// Workflow runs a node until it is retired.
 func Workflow(ctx workflow.Context, state wire.NodeState) error {
 	if err := state.Check(); err != nil {
 		return steps.Invalid(`%v; the input is like {"cluster": "default", "host": "dn-17"}`, err)
@@ -40,16 +40,22 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 
 	pauses := workflow.GetSignalChannel(ctx, wire.SignalPause)
 	for {
-		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || n.shouldContinue(ctx) }); err != nil {
+		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || n.over(ctx) || n.shouldContinue(ctx) }); err != nil {
 			return err
 		}
 		var signal json.RawMessage
 		if pauses.ReceiveAsync(&signal) {
 			n.setPause(ctx, steps.RequestOf(signal))
+		} else if n.over(ctx) {
+			return nil
 		} else if n.shouldContinue(ctx) {
 			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
 		}
 	}
+}
+
+func (n *node) over(ctx workflow.Context) bool {
+	return n.retired && n.errands == 0 && workflow.AllHandlersFinished(ctx)
 }
 
 func (n *node) shouldContinue(ctx workflow.Context) bool {
@@ -105,6 +111,7 @@ func (n *node) register(ctx workflow.Context) error {
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestore, n.restoreAndHold, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTaint, n.taint, workflow.UpdateHandlerOptions{Validator: checkTaint}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateUntaint, n.untaint, workflow.UpdateHandlerOptions{Validator: checkUntaint}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRetire, n.retire, workflow.UpdateHandlerOptions{Validator: checkRetirement}),
 	)
 }
 
@@ -122,8 +129,11 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
-	memo := wire.NodeMemo{Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Canary: n.Policy != nil && n.Policy.Canary, Account: n.Account}
-	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed && old.Account == memo.Account {
+	memo := wire.NodeMemo{
+		Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Canary: n.Policy != nil && n.Policy.Canary, Ephemeral: n.Ephemeral, Account: n.Account,
+	}
+	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed &&
+		old.Ephemeral == memo.Ephemeral && old.Account == memo.Account {
 		return
 	}
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: memo}); err != nil {

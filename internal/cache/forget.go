@@ -1,0 +1,16 @@
+package cache
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Forget removes all of a node's keys.
+func (c *Cache) Forget(ctx context.Context, node wire.Node) error {
+	return c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
+		pipe.Del(ctx, key("alive", node), key("samples", node))
+	})
+}

@@ -1,0 +1,60 @@
+package node
+
+import (
+	"cmp"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+)
+
+// lastCallTimeout is how long an agent has to show that its node is not gone.
+const lastCallTimeout = 10 * time.Second
+
+func checkRetirement(r wire.Retirement) error {
+	if r.Account != nil && len(r.Account.Tallies) > wire.MaxTallies {
+		return steps.Invalid("an account takes at most %d tallies", wire.MaxTallies)
+	}
+	return steps.CheckRequest(r.Request)
+}
+
+// retire ends the workflow, but never while its agent runs or YARN has extra capacity.
+func (n *node) retire(ctx workflow.Context, r wire.Retirement) (wire.NodeStatus, error) {
+	if !r.Farewell && !temporal.IsTimeoutError(n.ping(ctx, lastCallTimeout).Get(ctx, nil)) {
+		return wire.NodeStatus{}, temporal.NewApplicationError("its agent is running; run `headroom agent retire` on the node", "")
+	}
+	if err := n.turn.Lock(ctx); err != nil {
+		return wire.NodeStatus{}, err
+	}
+	defer n.turn.Unlock()
+
+	r.Reason = cmp.Or(r.Reason, "retired by an operator")
+	if !r.Farewell && n.Leased && n.Last != nil {
+		// A node that YARN does not list may only be late, but the operator says that it is gone.
+		if restored := n.restore(ctx, r.Request, false); n.Leased && !restored.Absent {
+			return wire.NodeStatus{}, temporal.NewApplicationError("it may still have extra capacity: "+restored.Event.Error, "")
+		}
+	}
+	n.end(ctx, r)
+	return n.NodeStatus, nil
+}
+
+// abandoned reports whether the node is a pod whose agent has been silent for a while, and which has no extra capacity.
+func (n *node) abandoned(after time.Duration) bool {
+	return n.Ephemeral && !n.Leased && after > 0 && n.ProbedAt.Sub(n.SilentSince) >= after
+}
+
+// end leaves the last account in the memo, from where the sweep takes it into the fleet's totals.
+func (n *node) end(ctx workflow.Context, r wire.Retirement) {
+	account, err := steps.Local[*wire.Account](ctx, wire.ActivityBequeath, wire.Estate{Node: n.Node, Kept: n.Account, Sent: r.Account})
+	if err == nil {
+		n.Account = account
+	}
+	n.Seq++
+	n.Leased, n.Closed, n.retired = false, false, true
+	n.remember(steps.Note(ctx, n.Node, wire.ActionRetire, r.Request))
+	n.publish(ctx)
+}
