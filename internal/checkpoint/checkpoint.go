@@ -69,6 +69,10 @@ type State struct {
 	// OOM is the last ExtremeKill, or the last kill by the kernel for the node's shortage.
 	OOM wire.Finding `json:"oom,omitzero"`
 
+	// Physical is the size of a pod that its capacity was last fitted to, and DrainedAt when it was last told to drain.
+	Physical  wire.MiB  `json:"physical_mb,omitempty"`
+	DrainedAt time.Time `json:"drained_at,omitzero"`
+
 	Account *wire.Account `json:"account,omitempty"`
 }
 

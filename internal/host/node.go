@@ -16,7 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Options say where the node is. With neither Cgroup nor PIDFile, it is the
+// Options say where the node is. With only Procfs, it is the
 // container that this process runs in if that has a memory limit, and otherwise
 // the whole host.
 type Options struct {
@@ -28,6 +28,8 @@ type Options struct {
 	// PIDFile makes the node the process tree under the pid in this file, which
 	// needs no root. The file may appear later, and may be rewritten.
 	PIDFile string
+	// Neighbour makes the node the container that it runs in.
+	Neighbour *Neighbour
 }
 
 // Reading is the state of a node at one moment.
@@ -92,6 +94,10 @@ func Open(opts Options) (*Node, error) {
 	}
 
 	switch {
+	case opts.Neighbour != nil:
+		if err := n.useNeighbour(opts.Neighbour); err != nil {
+			return nil, fmt.Errorf("find the NodeManager's cgroup: %w", err)
+		}
 	case opts.PIDFile != "":
 		n.env.Scope = scopeProcesses
 		n.scope = &treeScope{pidFile: opts.PIDFile, cgroups: n.cgroups, table: processTable{proc: n.proc}}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -49,7 +50,7 @@ func (s *treeScope) confine(files *reader, machine Reading) (Reading, error) {
 	if s.cgroups == nil {
 		return machine, nil
 	}
-	name, err := cgroupOf(files, s.table.proc, s.cgroups, s.tree.root)
+	name, err := cgroupOf(files, s.table.proc, s.cgroups, strconv.Itoa(s.tree.root))
 	if err != nil {
 		return Reading{}, err
 	}
@@ -58,8 +59,8 @@ func (s *treeScope) confine(files *reader, machine Reading) (Reading, error) {
 }
 
 // cgroupOf returns the path of a process's memory cgroup.
-func cgroupOf(files *reader, proc procDir, cgroups hierarchy, pid int) (string, error) {
-	path := proc.ofPID(pid, "cgroup")
+func cgroupOf(files *reader, proc procDir, cgroups hierarchy, pid string) (string, error) {
+	path := proc.file(pid + "/cgroup")
 	text, err := files.read(path)
 	if err != nil {
 		return "", err

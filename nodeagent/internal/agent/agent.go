@@ -138,7 +138,7 @@ func (a *Agent) Configure(cfg config.Config) {
 }
 
 // Run runs the agent until the context ends, and then gives back any extra capacity.
-// It ends early, with observe.ErrUnsupported, on a node that it must not manage.
+// It ends early once it has retired, and, with observe.ErrUnsupported, on a node that it must not manage.
 func (a *Agent) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	// Sampling and guarding go on until the end: the last report needs them.
@@ -166,8 +166,14 @@ func (a *Agent) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return a.stop(context.WithoutCancel(ctx))
 		case <-a.wake:
-			if err := a.reconcile(ctx); errors.Is(err, observe.ErrUnsupported) {
+			switch err := a.reconcile(ctx); {
+			case errors.Is(err, observe.ErrUnsupported):
 				return err
+			case errors.Is(err, errRetired):
+				cancel()
+				a.troubles.note("reopen the node", a.reopen(sampling))
+				a.Log.Info("the node no longer needs its agent")
+				return a.stop(sampling)
 			}
 		}
 	}

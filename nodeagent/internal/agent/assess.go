@@ -16,9 +16,10 @@ import (
 type assessment struct {
 	observe.View
 	wire.Rationale
-	state checkpoint.State
-	hold  *wire.Pause
-	heard hearsay
+	state    checkpoint.State
+	hold     *wire.Pause
+	heard    hearsay
+	retiring bool
 
 	findings []wire.Finding
 	// retainted is true if the findings call for other taints than the workflow has.
@@ -37,12 +38,15 @@ func (a *Agent) assess() assessment { return a.assessWith(a.Guard.Dying()) }
 
 // assessWith takes the list of the dying from a caller who had it before a fresh reading.
 func (a *Agent) assessWith(dying guard.Dying) assessment {
-	now := assessment{View: a.Observer.View(), state: a.checkpointed(), hold: a.Dir.Hold()}
+	now := assessment{View: a.Observer.View(), state: a.checkpointed(), hold: a.Dir.Hold(), retiring: a.Dir.Retiring()}
 	now.Mode, now.Class, now.Rules = a.settings(now.View)
 	standing := now.state.Standing
 
 	s := &now.Snapshot
 	*s = now.Within(*a.config.Load(), a.Node.Host)
+	if now.retiring {
+		s.Bounds.Cap = s.Baseline
+	}
 	s.Paused = standing.Pause != nil || now.hold != nil
 	if resized := now.state.ResizedAt; !resized.IsZero() {
 		s.SinceResize = new(wire.Duration(now.Time.Sub(resized).Round(time.Millisecond)))
@@ -68,6 +72,9 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	now.findings = policy.Inspect(findings, standing.Taints, now.Inputs, now.Rules, last, now.Time.UTC())
 	if oom := now.state.OOM; oom.Key != "" {
 		now.findings = append(now.findings, oom)
+	}
+	if now.draining() {
+		now.findings = append(now.findings, wire.Finding{Key: wire.NeedToStopTaint, Reason: podEnding, Since: now.state.DrainedAt, Seen: now.Time.UTC()})
 	}
 	gain, lose := policy.Retaint(policy.Symptoms{
 		Taints: standing.Taints, Findings: now.findings, UntaintedAt: standing.UntaintedAt,

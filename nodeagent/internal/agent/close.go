@@ -57,8 +57,8 @@ func (a *Agent) close(ctx context.Context, reason string) wire.Event {
 	return event
 }
 
-// tend makes the two writes that must not wait for the control plane, as the reconcile
-// loop may be doing: it disarms a preemption, and closes a node that has run out of memory.
+// tend makes the writes that must not wait for the control plane, as the reconcile loop may be doing: it disarms
+// a preemption, closes a node that has run out of memory or whose pod is ending, and follows a lowered limit.
 func (a *Agent) tend(ctx context.Context) {
 	var retry backoff
 	for tick := time.Tick(time.Second); ; {
@@ -71,7 +71,7 @@ func (a *Agent) tend(ctx context.Context) {
 		if retry.over(a.Now()) {
 			err := a.disarm(ctx)
 			a.troubles.note("disarm the preemption", err)
-			retry.after(a.Now(), errors.Join(err, a.closeAfterOOM(ctx)), maxUrgentBackoff)
+			retry.after(a.Now(), errors.Join(err, a.closeAfterOOM(ctx), a.closeToDrain(ctx), a.refit(ctx)), maxUrgentBackoff)
 		}
 	}
 }
@@ -94,6 +94,10 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 		})
 		return nil
 	}
+	return a.closeUnasked(ctx, now, state.OOM.Reason)
+}
+
+func (a *Agent) closeUnasked(ctx context.Context, now assessment, reason string) error {
 	if now.Mode != wire.Active || !now.complete() || !now.Inputs.InService() || policy.Closed(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
 		return nil
 	}
@@ -102,5 +106,5 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 	}
 	ctx, span := a.Tracer.Start(ctx, "close")
 	defer span.End()
-	return failure(a.close(ctx, state.OOM.Reason))
+	return failure(a.close(ctx, reason))
 }

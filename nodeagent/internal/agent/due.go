@@ -33,7 +33,7 @@ func (a *Agent) due(now assessment) string {
 		!now.YARN.SameNodeManager(last.YARN),
 		!now.YARN.ResourceManagerStarted.Equal(last.YARN.ResourceManagerStarted):
 		return "drift"
-	case now.Mode != last.Mode || !reflect.DeepEqual(now.Rules, last.Rules):
+	case now.Mode != last.Mode || now.Inputs.Baseline != last.Inputs.Baseline || !reflect.DeepEqual(now.Rules, last.Rules):
 		return "settings"
 	case now.Mode == wire.Shadow && now.changedItsMind(*last):
 		return "policy"

@@ -39,7 +39,7 @@ func (a *Agent) brief(view observe.View) {
 	a.troubles.note("kill", switchedOff)
 	a.Guard.Brief(guard.Briefing{
 		Rules: rules, Armed: mode == wire.Active && switchedOff == nil,
-		Physical: a.Observer.Physical.Memory, Baseline: view.Snapshot.Baseline, Describe: a.Observer.Describe,
+		Physical: view.Snapshot.Physical.Memory, Baseline: view.Snapshot.Baseline, Describe: a.Observer.Describe,
 	})
 }
 

@@ -92,6 +92,8 @@ func (a *Agent) leaseEnded(now assessment) error {
 		return nil
 	case now.Mode != wire.Active:
 		return errors.New("the node is in shadow mode")
+	case now.retiring:
+		return errors.New("the agent is retiring")
 	case now.Inputs.Stopped && !now.Time.Before(now.heard.giveBackAt):
 		return errors.New("the emergency stop is on")
 	}

@@ -28,7 +28,7 @@ var reliefBackoff = map[wire.Shortage]time.Duration{wire.ShortOfMemory: maxUrgen
 type pace struct {
 	renew, resync, account, ask time.Time
 
-	asking, renewing, reporting, pressing, givingBack, relieving backoff
+	asking, renewing, reporting, pressing, givingBack, relieving, retiring backoff
 	// shortage is the one that relieving is for.
 	shortage wire.Shortage
 	// reported is the last assessment that the workflow received.

@@ -57,7 +57,7 @@ func (a *Agent) reconcile(ctx context.Context) error {
 	case (now.ResourceManagerErr == nil || len(now.state.Kills) > 0) && p.reporting.over(now.Time):
 		p.reporting.after(now.Time, a.consult(ctx), maxBackoff)
 	}
-	return nil
+	return a.retire(ctx, now)
 }
 
 // ask reads the node from the ResourceManager, and keeps the checkpoint in step with it.

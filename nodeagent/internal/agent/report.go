@@ -74,7 +74,7 @@ func (a *Agent) report(ctx context.Context) error {
 		Epoch: state.Standing.Epoch, Seq: state.Standing.Seq, Term: term, LastOrder: state.LastOrder,
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
 		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
-		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping,
+		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping, Ephemeral: a.Observer.Pod,
 		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	// An account is the larger part of a report, and changes the workflow's memo.

@@ -24,6 +24,7 @@ type Dir interface {
 	Release(wire.Pause) error
 	MayKill() bool
 	NoKillFile() string
+	Retiring() bool
 	LockResizes(ctx context.Context) (unlock func(), err error)
 }
 

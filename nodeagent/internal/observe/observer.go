@@ -77,6 +77,8 @@ type Sources struct {
 	DiskCutoff float64
 	// SharedPageCache is true if the dirty pages that Host reports are not the node's alone.
 	SharedPageCache bool
+	// Pod is true if the node's size can change under a running NodeManager.
+	Pod bool
 }
 
 // Observer holds the latest of each source. It is safe for concurrent use.
@@ -117,7 +119,7 @@ type View struct {
 	Time     time.Time
 	Snapshot policy.Snapshot
 	YARN     wire.YARN
-	// BaselineStated is true if the baseline is a config's word, and not YARN's.
+	// BaselineStated is true if the baseline is a config's word or a pod's limit, and not YARN's.
 	BaselineStated bool
 	// Scheduler is zero until it is known.
 	Scheduler yarn.Scheduler
@@ -142,6 +144,10 @@ func (o *Observer) View() View {
 	o.describeDisks(&v)
 
 	s := &v.Snapshot
+	// Under the scheduler's minimum, the NodeManager would exit at the next failover.
+	if fits := max(s.Physical.Memory, v.Scheduler.Minimum.Memory); o.Pod && s.Physical.Memory > 0 && s.Baseline.Memory > fits {
+		s.Baseline.Memory, v.BaselineStated = fits, true
+	}
 	if s.YARNUsage.Memory != nil && s.NodeUsage.Memory != nil {
 		// Processes that share pages are each charged for them, so the sum can pass
 		// the whole. That may stop growth, but it is not pressure.

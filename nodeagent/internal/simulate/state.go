@@ -21,4 +21,5 @@ func (noDisk) SetHold(wire.Pause) error                    { return errors.ErrUn
 func (noDisk) Release(wire.Pause) error                    { return nil }
 func (noDisk) MayKill() bool                               { return true }
 func (noDisk) NoKillFile() string                          { return "" }
+func (noDisk) Retiring() bool                              { return false }
 func (noDisk) LockResizes(context.Context) (func(), error) { return func() {}, nil }

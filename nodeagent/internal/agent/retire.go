@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+)
+
+// errRetired ends the reconcile loop of an agent that its node no longer needs.
+var errRetired = errors.New("retired")
+
+// needed says why a retiring agent must stay, if it must: stock YARN is safe only within the baseline.
+func (a *Agent) needed(ctx context.Context, now assessment) error {
+	gone := errors.Is(now.ResourceManagerErr, yarn.ErrNodeGone) || yarn.NodeState(now.Inputs.State).Gone()
+	switch {
+	case now.NodeManagerErr != nil && (gone || now.state.YARN.NodeID == ""):
+		a.remember(func(s *checkpoint.State) { s.Leased = false })
+		return nil
+	case now.state.Leased:
+		return errors.New("the extra capacity is not back yet")
+	case now.Mode != wire.Active:
+		return nil // it guards nothing
+	case now.NodeManagerErr != nil:
+		return now.NodeManagerErr
+	}
+	fits := func(allocated wire.Size) error {
+		if baseline := now.Inputs.Baseline.Memory; allocated.Memory > baseline {
+			return fmt.Errorf("%v is allocated, and the baseline is %v", allocated.Memory, baseline)
+		}
+		return nil
+	}
+	if err := fits(now.Inputs.Allocated); err != nil {
+		return err
+	}
+	// The ResourceManager knows of containers that have yet to start.
+	if err := a.ask(ctx); err != nil {
+		return err
+	}
+	if now = a.assess(); now.state.Leased {
+		return errors.New("the extra capacity is not back yet")
+	}
+	return fits(now.Inputs.Allocated)
+}
+
+// retire returns errRetired once the agent may go.
+func (a *Agent) retire(ctx context.Context, now assessment) error {
+	if !now.retiring || !a.pace.retiring.over(now.Time) {
+		return nil
+	}
+	err := a.needed(ctx, now)
+	a.troubles.note("retire", err)
+	if a.pace.retiring.extend(a.Now(), observe.ContainerInterval); err != nil {
+		return nil //nolint:nilerr // It is logged, and tried again.
+	}
+	return errRetired
+}
+
+// reopen raises a node that Headroom had shrunk, since nobody will after it. An operator's pause or taint stands.
+func (a *Agent) reopen(ctx context.Context) error {
+	now := a.assess()
+	if now.Mode != wire.Active || now.NodeManagerErr != nil || now.Inputs.Paused || policy.Manual(now.state.Standing.Taints, nil, nil) {
+		return nil
+	}
+	return a.exclusively(ctx, func(node yarn.Node) error {
+		now.Decision = policy.Restore(node.Capacity, now.Inputs.Baseline, true, "the agent is retiring")
+		if now.Decision.Capacity == node.Capacity {
+			return nil
+		}
+		ctx, span := a.Tracer.Start(ctx, "restore")
+		defer span.End()
+		event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: now.Decision.Capacity, Reason: policy.Summary(now.Decision)}
+		return failure(a.write(ctx, node.ID, event, &now.Rationale, 0))
+	})
+}
