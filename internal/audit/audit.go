@@ -76,7 +76,7 @@ func Open(ctx context.Context, stateDir string, actor Actor, keep config.Audit, 
 	l := &Log{
 		actor: actor,
 		file:  &lumberjack.Logger{Filename: path, MaxSize: int(keep.MaxSize), MaxBackups: keep.MaxFiles},
-		lock:  flock.New(filepath.Join(stateDir, string(actor)+".lock")),
+		lock:  flock.New(lockPath(stateDir, actor)),
 		log:   log,
 		decisions: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "headroom_decisions_total", Help: "Decisions that this process recorded.",

@@ -16,6 +16,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// Procfs is where procfs is mounted.
+const Procfs = "/proc"
+
 // Options say where the node is. With only Procfs, it is the
 // container that this process runs in if that has a memory limit, and otherwise
 // the whole host.
@@ -78,7 +81,7 @@ func Open(opts Options) (*Node, error) {
 	if opts.Cgroup != "" && opts.PIDFile != "" {
 		return nil, fmt.Errorf("the node cannot be both cgroup %s and the processes under %s; set only one", opts.Cgroup, opts.PIDFile)
 	}
-	n := &Node{proc: procDir{path: cmp.Or(opts.Procfs, "/proc")}}
+	n := &Node{proc: procDir{path: cmp.Or(opts.Procfs, Procfs)}}
 	memory, err := readMeminfo(&n.files, n.proc)
 	if err != nil {
 		return nil, fmt.Errorf("measure this machine: %w; a node must run Linux, with procfs mounted at %s", err, n.proc.path)

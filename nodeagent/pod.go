@@ -1,0 +1,111 @@
+package nodeagent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
+)
+
+// neighbourInterval is how often a sidecar looks whether its NodeManager has come or gone.
+const neighbourInterval = 250 * time.Millisecond
+
+// runInPod serves the socket from the start, since the NodeManager's entrypoint calls it,
+// and keeps a watch for each run of the NodeManager, since each is a new container.
+func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
+	if cfg.Node.Cgroup != "" || cfg.Node.PIDFile != "" || cfg.Node.Physical.Memory > 0 {
+		return cli.BadInput(errors.New("a sidecar's node is its NodeManager's container; remove node.cgroup, node.pid_file and node.physical.memory"))
+	}
+	pod := sidecar.Open(cfg, p.Log)
+	stop, err := sidecar.API{Node: p.node.Host, Pod: pod, Agent: p.agent}.Serve(ctx)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if err := p.Serve(ctx, cfg.Agent.Listen, p.health, p.readiness); err != nil {
+		return err
+	}
+
+	dir := checkpoint.Dir(cfg.StateDir)
+	for ctx.Err() == nil && !dir.Retiring() {
+		if env, nodeManager := p.awaitNodeManager(ctx, cfg, pod); nodeManager != nil {
+			if err = p.watchWhile(ctx, env, nodeManager.Running); nodeManager.Running() && err != nil {
+				return err
+			}
+		}
+	}
+	if podIsEnding(dir) {
+		p.bidFarewell(context.WithoutCancel(ctx), dir)
+	}
+	return nil
+}
+
+func (p *process) agent() sidecar.Agent {
+	if w := p.current.Load(); w != nil {
+		return w.Agent
+	}
+	return nil
+}
+
+// awaitNodeManager returns nil if the context ends first.
+func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *sidecar.Pod) (environment, *host.Neighbour) {
+	for said := ""; ctx.Err() == nil; sleep(ctx, 4*neighbourInterval) {
+		var env environment
+		nodeManager, err := host.FindNeighbour(host.Procfs)
+		if err == nil {
+			env, err = detect(cfg, placement{neighbour: nodeManager, pod: pod})
+		}
+		if err == nil {
+			return env, nodeManager
+		}
+		if err.Error() != said {
+			said = err.Error()
+			p.Log.Warn("waiting for the NodeManager", "error", err)
+		}
+	}
+	return environment{}, nil
+}
+
+func (p *process) watchWhile(ctx context.Context, env environment, running func() bool) error {
+	w, err := p.begin(ctx, env)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		for ctx.Err() == nil && running() {
+			sleep(ctx, neighbourInterval)
+		}
+	}()
+	return p.run(ctx, w)
+}
+
+// podIsEnding tells a pod's end from a restart of its agent alone. Kubernetes stops a
+// sidecar after the other containers, and so it finds the NodeManager gone.
+func podIsEnding(dir checkpoint.Dir) bool {
+	_, err := host.FindNeighbour(host.Procfs)
+	state, _ := dir.Load() // without one, nothing has been drained
+	return errors.Is(err, host.ErrNoProcess) || state.DrainedAt.After(state.YARN.NodeManagerStarted) && !state.Leased
+}
+
+func (p *process) bidFarewell(ctx context.Context, dir checkpoint.Dir) {
+	state, _ := dir.Load() // without one, there is no account to hand over
+	if err := endWorkflow(ctx, p.Control, p.node, wire.Retirement{Request: wire.Request{Reason: "the pod has ended"}, Farewell: true, Account: state.Account}); err != nil {
+		p.Log.Warn("cannot end the node's workflow; a worker will, after worker.retire_after", "error", err)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,103 @@
+package nodeagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func retireCommand(load func() (config.Config, error)) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "retire", Short: "Take Headroom off this node, safely", Args: cobra.NoArgs,
+		Long: `Take Headroom off this node. The agent gives back the extra capacity, goes on guarding
+until what YARN has allocated fits the baseline, reopens the node if it had shrunk it, and
+exits. Then the node's workflow is ended, and its keys are removed. It is safe to repeat.`,
+	}
+	timeout := cmd.Flags().Duration("timeout", time.Hour, "how long to wait for containers to end; the agent goes on retiring either way")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		dir := checkpoint.Dir(cfg.StateDir)
+		if _, err := os.Stat(cfg.StateDir); errors.Is(err, fs.ErrNotExist) {
+			fmt.Fprintf(cmd.OutOrStdout(), "no agent has run with %s\n", cfg.StateDir)
+			return nil
+		}
+		if err := dir.SetRetiring(true); err != nil {
+			return fmt.Errorf("%w; run it as the agent's user, or as root", err)
+		}
+		if err := awaitExit(cmd, dir, *timeout); err != nil {
+			return err
+		}
+		return errors.Join(forget(cmd, cfg, dir), dir.SetRetiring(false))
+	}
+	return cmd
+}
+
+func awaitExit(cmd *cobra.Command, dir checkpoint.Dir, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
+	defer cancel()
+	for said := false; ; said = true {
+		switch running, err := audit.InUse(string(dir), audit.Agent); {
+		case err != nil || !running:
+			return err
+		case ctx.Err() != nil:
+			return fmt.Errorf("the agent is still needed, and goes on retiring; its log says why. Run this again later, or remove %s to keep it", dir.RetireFile())
+		case !said:
+			cmd.PrintErrln("waiting until the node's containers fit its baseline")
+		}
+		sleep(ctx, time.Second)
+	}
+}
+
+// forget ends the workflow of a node whose agent has gone. One that died with a lease leaves it to the workflow to restore the node.
+func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
+	state, err := dir.Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		fmt.Fprintf(cmd.OutOrStdout(), "no agent has run with %s\n", cfg.StateDir)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	cfg.Cluster = state.Node.Cluster
+	client, err := control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer(""))
+	if err == nil {
+		defer client.Close()
+		err = endWorkflow(cmd.Context(), client, state.Node, wire.Retirement{
+			Request: wire.Request{Reason: "its agent has retired"}, Farewell: !state.Leased, Account: state.Account,
+		})
+	}
+	switch {
+	case state.Leased && err != nil:
+		return fmt.Errorf("no agent runs, and the node may have extra capacity: %w; start the agent, and run this again", err)
+	case err != nil:
+		cmd.PrintErrf("warning: %v; later, run `headroom node retire %s`\n", err, state.Node.Host)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "%s is retired\n", state.Node.Host)
+	return nil
+}
+
+// endWorkflow ends a node's workflow. That there is none proves nothing about a lease, so only a farewell accepts it.
+func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement wire.Retirement) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	if _, err := client.Retire(ctx, node, retirement); !retirement.Farewell || !errors.Is(err, control.ErrNotRunning) {
+		return err
+	}
+	return nil
+}
