@@ -9,7 +9,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-func lockPath(stateDir string, actor Actor) string { return filepath.Join(stateDir, string(actor)+".lock") }
+func lockPath(stateDir string, actor Actor) string {
+	return filepath.Join(stateDir, string(actor)+".lock")
+}
 
 // InUse reports whether a process has an actor's log open, which a daemon does for as long as it runs.
 func InUse(stateDir string, actor Actor) (bool, error) {
