@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
 // environment is where an agent finds itself.
@@ -28,14 +29,22 @@ type environment struct {
 	newGuard func(*slog.Logger) (*guard.Guard, error)
 }
 
+// placement says where the node is, beyond what the config does.
+type placement struct {
+	procfs string
+	// Both are set in a pod whose NodeManager has been found.
+	neighbour *host.Neighbour
+	pod       *sidecar.Pod
+}
+
 // detect fills in what the config leaves out, from the kernel and from Hadoop's files. It calls no daemon.
-func detect(cfg config.Config, procfs string) (environment, error) {
+func detect(cfg config.Config, at placement) (environment, error) {
 	name, err := cfg.NodeName()
 	if err != nil {
 		return environment{}, cli.BadInput(err)
 	}
-	machine, err := host.Open(host.Options{Procfs: procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile})
-	if errors.Is(err, host.ErrNoSuchCgroup) || procfs != "" && errors.Is(err, os.ErrNotExist) {
+	machine, err := host.Open(host.Options{Procfs: at.procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile, Neighbour: at.neighbour})
+	if errors.Is(err, host.ErrNoSuchCgroup) || at.procfs != "" && errors.Is(err, os.ErrNotExist) {
 		return environment{}, cli.BadInput(err)
 	} else if err != nil {
 		return environment{}, err
@@ -66,6 +75,9 @@ func detect(cfg config.Config, procfs string) (environment, error) {
 		Baseline:         cfg.Node.Baseline,
 		Window:           cfg.Agent.Window,
 		SharedPageCache:  cfg.Node.PIDFile != "",
+	}
+	if at.pod != nil {
+		sources.Host, sources.Pod = sidecar.Node{Cgroup: machine, Pod: at.pod}, true
 	}
 	if sources.NodeManager, err = access.NodeManager(); err != nil {
 		return environment{}, cli.BadInput(err)

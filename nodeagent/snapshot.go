@@ -1,8 +1,10 @@
 package nodeagent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,9 +14,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
 const snapshotTimeout = 20 * time.Second
@@ -39,10 +43,16 @@ and its notes say why.`,
 		if err != nil {
 			return err
 		}
+		at := placement{procfs: *procfs}
 		if *cgroup != "" {
 			cfg.Node.Cgroup, cfg.Node.PIDFile = *cgroup, ""
+		} else if cfg.Sidecar.Socket != "" {
+			if at.neighbour, err = host.FindNeighbour(cmp.Or(*procfs, host.Procfs)); err != nil {
+				return err
+			}
+			at.pod = sidecar.Open(cfg, telemetry.NewLogger(cmd.ErrOrStderr(), slog.LevelWarn, false))
 		}
-		env, err := detect(cfg, *procfs)
+		env, err := detect(cfg, at)
 		if err != nil {
 			return err
 		}

@@ -185,7 +185,7 @@ func newRealCgroup(t testing.TB) realCgroup {
 	if cgroups == nil {
 		prereq.Missing(t, "a mounted memory hierarchy")
 	}
-	own, err := cgroupOf(new(reader), procDir{path: "/proc"}, cgroups, os.Getpid())
+	own, err := cgroupOf(new(reader), procDir{path: "/proc"}, cgroups, "self")
 	check(t, err)
 	group, visible := cgroups.find(own)
 	if !visible {

@@ -28,6 +28,9 @@ var (
 type world struct {
 	mu sync.Mutex
 
+	// lowered is taken off the node's size, and overallocated is handed out beyond its capacity.
+	lowered, overallocated wire.MiB
+
 	used       wire.MiB
 	capacity   wire.Size
 	configured wire.Size
@@ -89,7 +92,7 @@ type kernel struct{ *world }
 func (k kernel) Read() (host.Reading, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return host.Reading{Memory: 100_000, CPUs: 100, Used: k.used + k.held()}, k.hostErr
+	return host.Reading{Memory: 100_000 - k.lowered, CPUs: 100, Used: k.used + k.held()}, k.hostErr
 }
 
 type containers struct{ *world }
@@ -121,7 +124,7 @@ func (n nodeManager) Containers(context.Context) (listed []yarn.Container, _ err
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.tenants == nil {
-		return []yarn.Container{{ID: "container", State: "RUNNING", Request: wire.Size{Memory: n.capacity.Memory, VCores: 1}}}, nil
+		return []yarn.Container{{ID: "container", State: "RUNNING", Request: wire.Size{Memory: n.capacity.Memory + n.overallocated, VCores: 1}}}, nil
 	}
 	for _, i := range n.living() {
 		listed = append(listed, yarn.Container{ID: containerID(i), App: appID(i), State: "RUNNING", Request: request})

@@ -34,7 +34,8 @@ type rig struct {
 	audit    *audit.Log
 	auditDir string
 	// stop stops the agent as SIGTERM does, and returns what Run did.
-	stop func() error
+	stop  func() error
+	ended chan struct{}
 }
 
 func timeline(t *testing.T, test func(*rig)) {
@@ -75,7 +76,7 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Observer: observe.New(observe.Sources{
 			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
-			Disks: disks{r.world}, Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second,
+			Disks: disks{r.world}, Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second, Pod: r.cfg.Sidecar.Socket != "",
 		}),
 	}, r.cfg)
 }
@@ -91,6 +92,7 @@ func (r *rig) start() {
 		defer close(done)
 		err = a.Run(ctx)
 	}()
+	r.ended = done
 	r.stop = func() error { cancel(); <-done; return err }
 }
 

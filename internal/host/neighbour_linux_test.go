@@ -1,0 +1,65 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"testing"
+)
+
+const nodeManagerLine = "/usr/bin/java\x00-Xmx1g\x00" + nodeManagerClass + "\x00"
+
+// inPod is what a sidecar sees on cgroup v2: its own cgroup as the root, and pid 10's beside it.
+var inPod = machine.with(
+	mounted(mountV2("/")), groupV2("unified", "268435456"), groupV2("proc/10/root/sys/fs/cgroup", "4294967296"),
+	processes(fake{pid: 9, started: 1}, fake{pid: 10, started: 5}, fake{pid: 20, parent: 10, started: 9}),
+	files{
+		"proc/self/cgroup":  "0::/\n",
+		"proc/9/cmdline":    "pgrep\x00" + nodeManagerClass + "\x00",
+		"proc/10/cmdline":   nodeManagerLine,
+		"proc/20/cmdline":   nodeManagerLine,
+		"proc/10/mountinfo": "31 25 0:27 /../nm.scope /sys/fs/cgroup ro - cgroup2 cgroup2 rw\n",
+	},
+)
+
+func newPod(t *testing.T, secondsMounts string) fixture {
+	f := newFixture(t, inPod)
+	for pid, mounts := range map[string]string{"10": "mnt:[1]", "20": secondsMounts} {
+		check(t, os.MkdirAll(f.path("proc/"+pid+"/ns"), 0o755))
+		check(t, os.Symlink(mounts, f.path("proc/"+pid+"/ns/mnt")))
+	}
+	return f
+}
+
+func TestASidecarsNodeIsItsNeighboursContainer(t *testing.T) {
+	f := newPod(t, "mnt:[1]")
+	neighbour, err := FindNeighbour(f.path("proc"))
+	check(t, err)
+	node := f.open(Options{Neighbour: neighbour})
+	if got := read(t, node); got != inCgroup(4096, 4) || !node.Limited() || !neighbour.Running() {
+		t.Errorf("Read() = %+v", got)
+	}
+	if f.write(files{"proc/10/root/sys/fs/cgroup/memory.max": "max\n"}); node.Limited() {
+		t.Error("a container without a limit counts as limited")
+	}
+	if f.write(processes(fake{pid: 10, started: 50})); neighbour.Running() {
+		t.Error("another process with its pid passes for the NodeManager")
+	}
+	f.write(files{"proc/10": absent, "proc/20": absent})
+	if _, err := FindNeighbour(f.path("proc")); !errors.Is(err, ErrNoProcess) {
+		t.Errorf("without a NodeManager, error = %v", err)
+	}
+}
+
+func TestASidecarRefusesWhatIsNotOneContainer(t *testing.T) {
+	_, err := FindNeighbour(newPod(t, "mnt:[2]").path("proc"))
+	wantError(t, err, "hostPID")
+
+	for _, root := range []string{"/", "/../../.."} {
+		f := newPod(t, "mnt:[1]")
+		f.write(files{"proc/10/mountinfo": "31 25 0:27 " + root + " /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"})
+		neighbour, err := FindNeighbour(f.path("proc"))
+		check(t, err)
+		_, err = Open(Options{Procfs: f.path("proc"), Neighbour: neighbour})
+		wantError(t, err, "privileged")
+	}
+}

@@ -1,0 +1,117 @@
+package agent_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+func TestALoweredLimitNeedsNoControlPlane(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Sidecar.Socket = "/agent.sock"
+		r.grown()
+		r.set(func() { r.planeErr, r.lowered = errDown, 10_000 })
+		r.after(3*time.Second, baseline)
+		r.set(func() { r.lowered = 40_000 })
+		r.after(3*time.Second, size(60_000))
+
+		r.set(func() { r.planeErr = nil })
+		r.after(10*time.Minute, size(90_000))
+		r.must(r.stop())
+		r.after(0, size(60_000))
+		if pause := get(r.world, &r.workflow).Pause; pause != nil {
+			t.Errorf("the workflow took it for someone else's resize: %v", pause)
+		}
+
+		r.set(func() { r.lowered = 0 })
+		r.grown()
+		r.must(r.stop())
+		r.after(0, baseline)
+	})
+}
+
+func TestADrainOutlastsTheAgentAndTheFleetsLimitButNotTheNodeManager(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.planeErr, r.restraint.Full = errDown, true })
+		ctx, cancel := context.WithTimeout(r.t.Context(), 10*time.Second)
+		defer cancel()
+		if get(r.world, &r.agent).Drain(ctx) {
+			t.Error("a node with containers counts as drained")
+		}
+		r.after(0, size(8000))
+		r.crash()
+		r.start()
+		r.after(20*time.Minute, size(8000))
+		if taints := get(r.world, &r.workflow).Taints; len(taints) != 1 || taints[0].Key != wire.NeedToStopTaint {
+			t.Errorf("the taints are %v", taints)
+		}
+		r.set(func() { r.run, r.capacity = int(time.Now().Unix()), baseline })
+		r.after(5*time.Minute, atCap)
+	})
+}
+
+// retired reports whether the agent has ended by itself.
+func (r *rig) retired() bool {
+	select {
+	case <-r.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func TestARetiringAgentGuardsUntilTheAllocationFits(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.planeErr, r.overallocated = errDown, 1 })
+		r.must(r.dir.SetRetiring(true))
+		r.after(3*time.Second, baseline)
+		r.set(func() { r.planeErr = nil })
+		if r.after(time.Hour, baseline); r.retired() {
+			t.Fatal("it has left a node that runs more than its baseline")
+		}
+		r.set(func() { r.nmErr, r.overallocated = errDown, 0 })
+		if r.after(time.Hour, baseline); r.retired() {
+			t.Fatal("it took unknown for idle")
+		}
+		r.set(func() { r.nmErr = nil })
+		if r.after(time.Minute, baseline); !r.retired() {
+			t.Fatal("it stays")
+		}
+		r.must(r.stop())
+	})
+}
+
+func TestARetiringAgentLeavesANodeThatYARNHasLost(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.nmErr, r.state = errDown, yarn.NodeState("SHUTDOWN") })
+		r.must(r.dir.SetRetiring(true))
+		r.after(time.Minute, atCap)
+		if state, err := r.dir.Load(); err != nil || state.Leased || !r.retired() {
+			t.Errorf("retired: %v, leased: %v, %v", r.retired(), state.Leased, err)
+		}
+	})
+}
+
+func TestARetiringAgentReopensOnlyWhatItHadClosed(t *testing.T) {
+	for manual, want := range map[bool]wire.Size{false: baseline, true: size(8000)} {
+		t.Run(want.String(), func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.workflow.Taints = []wire.Taint{{Key: wire.OOMTaint, Manual: manual, Since: time.Now()}}
+				r.start()
+				r.after(time.Minute, size(8000))
+				r.must(r.dir.SetRetiring(true))
+				r.after(time.Minute, want)
+				if writes := get(r.world, &r.writes); !r.retired() || slices.Index(writes, want) != len(writes)-1 {
+					t.Errorf("retired: %v, after %v", r.retired(), writes)
+				}
+			})
+		})
+	}
+}

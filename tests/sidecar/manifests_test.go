@@ -1,0 +1,49 @@
+package sidecar
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/devstack/kube"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+func TestAnAPIServerAcceptsTheManifestsAsRestricted(t *testing.T) {
+	t.Parallel()
+	prereq.Programs(t, kube.Programs...)
+	server := stack.Must(kube.Start(t.Context(), t.TempDir()))(t)
+	t.Cleanup(server.Close)
+	kubectl := func(stdin string, args ...string) string {
+		t.Helper()
+		return stack.Must(server.Kubectl(t.Context(), stdin, append(args, "--namespace=yarn", "--warnings-as-errors")...))(t)
+	}
+	kubectl("", "apply", "--validate=strict", "--kustomize", filepath.Join(stack.Root(t), "deploy", "kubernetes", "example"))
+	kubectl("", "create", "serviceaccount", "default")
+
+	// No controller runs, so the test makes the pods that admission has to pass.
+	for name, workload := range map[string]string{"worker": "deployment/headroom-worker", "nodemanager": "statefulset/nodemanager"} {
+		spec := json.RawMessage(kubectl("", "get", workload, "--output=jsonpath={.spec.template.spec}"))
+		kubectl(fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q}, "spec": %s}`, name, spec), "create", "--filename=-")
+	}
+	mounts := strings.Fields(kubectl("", "get", "pod/nodemanager", "--output=jsonpath={.spec.initContainers[0].volumeMounts[*].mountPath}"))
+	hook := kubectl("", "get", "pod/nodemanager", "--output=jsonpath={.spec.containers[0].lifecycle.preStop.exec.command}")
+
+	text := kubectl("", "get", "configmap/headroom-agent", `--output=jsonpath={.data.headroom\.yaml}`)
+	cfg := stack.Must(config.Parse("headroom.yaml", []byte(text)))(t)
+	for _, dir := range []string{filepath.Dir(config.SystemFile), cfg.StateDir, cfg.YARN.ConfDir, cfg.Sidecar.LimitsDir, filepath.Dir(cfg.Sidecar.Socket)} {
+		if !slices.Contains(mounts, dir) {
+			t.Errorf("the sidecar uses %s, and mounts only %v", dir, mounts)
+		}
+	}
+	if cfg.Policy.Mode != wire.Shadow || !strings.Contains(hook, cfg.Sidecar.Socket) {
+		t.Errorf("the mode is %s, and the hook %s", cfg.Policy.Mode, hook)
+	}
+	stack.Must(config.Load(filepath.Join(stack.Root(t), "deploy", "kubernetes", "worker", "headroom.yaml")))(t)
+}

@@ -1,0 +1,81 @@
+package workflows_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START, nil)
+
+// retires plays the steps, and reports whether the workflow has ended for good.
+func (s *script) retires() bool {
+	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e wire.Estate) (*wire.Account, error) { return e.Sent, nil }})
+	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
+	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: self}})
+	return s.env.GetWorkflowError() == nil
+}
+
+func TestRetirement(t *testing.T) {
+	for name, c := range map[string]struct {
+		farewell, absent bool
+		ping             error
+		ends             bool
+		restores         int
+	}{
+		"a farewell is taken at its word":       {farewell: true, ends: true},
+		"a running agent forbids it":            {},
+		"so does one that says it is unfit":     {ping: errors.New("the guard is stuck")},
+		"a dead agent's lease is ended first":   {ping: unanswered, ends: true, restores: 1},
+		"a node that YARN has lost may just go": {ping: unanswered, absent: true, ends: true, restores: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScript(t)
+			s.pingErr, s.absent = c.ping, c.absent
+			s.then(func() { s.update(wire.UpdateReport, s.report()) })
+			s.then(func() { s.update(wire.UpdateRetire, wire.Retirement{Farewell: c.farewell}) })
+			if ended := s.retires(); ended != c.ends || len(s.restorations) != c.restores {
+				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
+			}
+		})
+	}
+}
+
+func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod, absent bool
+		ping        error
+		minutes     int
+		ends        bool
+	}{
+		"a pod":                       {pod: true, ping: unanswered, minutes: 12, ends: true},
+		"not too soon":                {pod: true, ping: unanswered, minutes: 9},
+		"not one whose agent answers": {pod: true, ping: errors.New("unfit"), minutes: 30},
+		"not one that may return":     {pod: true, ping: unanswered, absent: true, minutes: 30},
+		"never a host":                {ping: unanswered, minutes: 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScript(t)
+			s.pingErr, s.absent = c.ping, c.absent
+			s.then(func() {
+				report := s.report()
+				report.Ephemeral = c.pod
+				s.update(wire.UpdateReport, report)
+			})
+			suspicion := probe
+			suspicion.RetireAfter = wire.Duration(10 * time.Minute)
+			for range c.minutes {
+				s.then(func() { s.update(wire.UpdateSuspect, suspicion) })
+			}
+			if ended := s.retires(); ended != c.ends {
+				t.Errorf("ended: %v", ended)
+			}
+		})
+	}
+}
