@@ -23,9 +23,13 @@ func TestTheLifeOfAPod(t *testing.T) {
 	s.schedule("nm-0a1b")
 	appetite := filepath.Join(s.Dir, "appetite")
 	var job *hadoop.Application
+	// The job's master releases what it is granted beyond its need.
+	ended := func() []hadoop.Exit {
+		return slices.DeleteFunc(stack.Must(job.Exits())(s.TB), func(e hadoop.Exit) bool { return e.Status == hadoop.ExitAborted })
+	}
 	expectNoKills := func() {
 		s.TB.Helper()
-		if exits, kills := stack.Must(job.Exits())(s.TB), stack.Must(s.Cgroup.OOMKills())(s.TB); len(exits) > 0 || kills > 0 {
+		if exits, kills := ended(), stack.Must(s.Cgroup.OOMKills())(s.TB); len(exits) > 0 || kills > 0 {
 			s.TB.Fatalf("containers have ended: %v; the kernel killed %d", exits, kills)
 		}
 	}
@@ -47,7 +51,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 		job = s.Submit(8, wire.Size{Memory: 256, VCores: 1}, "-memory", "40", "-control", appetite)
 		s.Eventually("YARN, its NodeManager and the socket agree on more than the baseline", func() bool {
 			node, own := s.inYARN()
-			return node.Containers == 9 && node.Capacity == own && own == s.must("status").Capacity
+			return node.Containers >= 9 && node.Capacity == own && own == s.must("status").Capacity
 		})
 		// Not the sidecar's 512 MiB, nor the machine's, nor the 3 GiB that were only stated.
 		if got := s.must("status"); got.Physical.Memory != usable(limit) || got.Baseline != baseline || got.Capacity.Memory <= baseline.Memory {
@@ -96,7 +100,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 		s.must("limits", "--memory", fmt.Sprint(int(used), "MiB"))
 		s.Eventually("a container is evicted", func() bool {
 			history := stack.Must(s.Control.History(t.Context(), s.node))(t)
-			return len(stack.Must(job.Exits())(t)) > 0 && slices.ContainsFunc(history, wire.Event.ConcernsApp)
+			return len(ended()) > 0 && slices.ContainsFunc(history, wire.Event.ConcernsApp)
 		})
 		if kills := stack.Must(s.Cgroup.OOMKills())(t); kills > 0 || stack.Must(job.Status(t.Context()))(t).Ended() {
 			t.Errorf("the kernel killed %d, or the job has ended", kills)
