@@ -4,10 +4,14 @@ package nodeagent
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"os/signal"
 	"sync"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -65,6 +69,11 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 		return err
 	}
 	defer d.Close()
+	claim, err := claimNode(ctx, env.nodeManager)
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
 
 	p := &process{Daemon: d, node: env.node, cfg: cfg}
 	ctx, stop := context.WithCancel(ctx)
@@ -84,4 +93,15 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 		return err
 	}
 	return p.run(ctx, w)
+}
+
+// claimNode keeps a second agent, with a state directory of its own, from killing for the same shortage. The name of an
+// abstract socket has the scope of the NodeManager's address, needs no disk, and is free as soon as its holder dies.
+func claimNode(ctx context.Context, nodeManager string) (io.Closer, error) {
+	name := fmt.Sprintf("@headroom-%.8x", sha256.Sum256([]byte(nodeManager)))
+	claim, err := new(net.ListenConfig).ListenPacket(ctx, "unixgram", name)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("another agent runs this node, whose NodeManager is %s; `ss -xap src %s` names it", nodeManager, name)
+	}
+	return claim, err
 }

@@ -35,7 +35,7 @@ func Retaint(s Symptoms, rules wire.TaintRules) (gain []wire.Taint, lose []wire.
 			sustain, taint.Manual, taint.NodeManagerStarted = 0, true, s.NodeManagerStarted
 		}
 		tainted := slices.ContainsFunc(s.Taints, func(t wire.Taint) bool { return t.Key == f.Key && s.ended(t, rules) == "" })
-		if !tainted && f.Seen.Sub(f.Since) >= sustain && f.Seen.After(s.UntaintedAt) && s.Now.Sub(f.Seen) < rules.Hold.Std() {
+		if !tainted && f.Seen.Sub(f.Since) >= sustain && f.Seen.After(s.UntaintedAt) && s.Now.Sub(f.Seen).Abs() < rules.Hold.Std() {
 			gain = append(gain, taint)
 		}
 	}
@@ -58,7 +58,8 @@ func (s Symptoms) ended(t wire.Taint, rules wire.TaintRules) string {
 			seen = f.Seen
 		}
 	}
-	if s.Now.Sub(seen) < rules.Hold.Std() {
+	// A time far ahead is that of a clock which has since been set back.
+	if s.Now.Sub(seen).Abs() < rules.Hold.Std() {
 		return ""
 	}
 	return fmt.Sprintf("the node has been well for %v", rules.Hold)

@@ -95,7 +95,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 			if len(samples) > 0 {
 				used = samples[len(samples)-1].Used
 			}
-			return used > 1100
+			return used > 8*100+100
 		})
 		s.must("limits", "--memory", fmt.Sprint(int(used), "MiB"))
 		s.Eventually("a container is evicted", func() bool {

@@ -92,6 +92,12 @@ func (a *Agent) recover(ctx context.Context) error {
 	if state.ResizedAt.After(now) {
 		state.ResizedAt = now
 	}
+	// A saved time has no monotonic reading. Give it one, so that no later step of the clock stretches the lease.
+	for _, t := range []*time.Time{&state.RenewedAt, &state.ResizedAt} {
+		if !t.IsZero() {
+			*t = now.Add(-now.Sub(*t))
+		}
+	}
 	if state.OOM.Seen.After(now) {
 		state.OOM.Since, state.OOM.Seen = now, now
 	}
