@@ -13,8 +13,12 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
-// neighbourInterval is how often a sidecar looks whether its NodeManager has come or gone.
-const neighbourInterval = 250 * time.Millisecond
+const (
+	// neighbourInterval is how often a sidecar looks whether its NodeManager has come or gone.
+	neighbourInterval = 250 * time.Millisecond
+	// inquest lets the guard see whether it was the kernel that ended the NodeManager.
+	inquest = 2 * time.Second
+)
 
 // runInPod serves the socket from the start, since the NodeManager's entrypoint calls it,
 // and keeps a watch for each run of the NodeManager, since each is a new container.
@@ -23,7 +27,7 @@ func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
 		return cli.BadInput(errors.New("a sidecar's node is its NodeManager's container; remove node.cgroup, node.pid_file and node.physical.memory"))
 	}
 	pod := sidecar.Open(cfg, p.Log)
-	stop, err := sidecar.API{Node: p.node.Host, Pod: pod, Agent: p.agent}.Serve(ctx)
+	stop, err := sidecar.API{Node: p.node.Host, Pod: pod, Agent: p.agent, Vacant: vacant}.Serve(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,18 +36,21 @@ func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
 		return err
 	}
 
-	dir := checkpoint.Dir(cfg.StateDir)
-	for ctx.Err() == nil && !dir.Retiring() {
+	for ctx.Err() == nil {
 		if env, nodeManager := p.awaitNodeManager(ctx, cfg, pod); nodeManager != nil {
-			if err = p.watchWhile(ctx, env, nodeManager.Running); nodeManager.Running() && err != nil {
-				return err
-			}
+			p.watchOver(ctx, env, nodeManager)
 		}
 	}
-	if podIsEnding(dir) {
-		p.bidFarewell(context.WithoutCancel(ctx), dir)
+	// Kubernetes stops a sidecar after the other containers. With the NodeManager there, only the agent is restarting.
+	if vacant() {
+		p.bidFarewell(context.WithoutCancel(ctx), checkpoint.Dir(cfg.StateDir))
 	}
 	return nil
+}
+
+func vacant() bool {
+	_, err := host.FindNeighbour(host.Procfs)
+	return errors.Is(err, host.ErrNoProcess)
 }
 
 func (p *process) agent() sidecar.Agent {
@@ -72,28 +79,26 @@ func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *
 	return environment{}, nil
 }
 
-func (p *process) watchWhile(ctx context.Context, env environment, running func() bool) error {
-	w, err := p.begin(ctx, env)
-	if err != nil {
-		return err
-	}
+// watchOver returns once the NodeManager or the context has ended. A sidecar that exited
+// for an error would take its pod out of service, so one that cannot go on stands by.
+func (p *process) watchOver(ctx context.Context, env environment, nodeManager *host.Neighbour) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		defer stop()
-		for ctx.Err() == nil && running() {
+		for ctx.Err() == nil && nodeManager.Running() {
 			sleep(ctx, neighbourInterval)
 		}
+		sleep(ctx, inquest)
 	}()
-	return p.run(ctx, w)
-}
-
-// podIsEnding tells a pod's end from a restart of its agent alone. Kubernetes stops a
-// sidecar after the other containers, and so it finds the NodeManager gone.
-func podIsEnding(dir checkpoint.Dir) bool {
-	_, err := host.FindNeighbour(host.Procfs)
-	state, _ := dir.Load() // without one, nothing has been drained
-	return errors.Is(err, host.ErrNoProcess) || state.DrainedAt.After(state.YARN.NodeManagerStarted) && !state.Leased
+	w, err := p.begin(ctx, env)
+	if err == nil {
+		err = p.run(ctx, w)
+	}
+	if err != nil {
+		p.Log.Error("the node is no longer watched", "error", err)
+	}
+	<-ctx.Done()
 }
 
 func (p *process) bidFarewell(ctx context.Context, dir checkpoint.Dir) {

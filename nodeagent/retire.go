@@ -14,9 +14,11 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 func retireCommand(load func() (config.Config, error)) *cobra.Command {
@@ -31,6 +33,9 @@ exits. Then the node's workflow is ended, and its keys are removed. It is safe t
 		cfg, err := load()
 		if err != nil {
 			return err
+		}
+		if cfg.Sidecar.Socket != "" {
+			return cli.BadInput(errors.New("a sidecar retires with its pod; take it out of the pod's template, and let the pod be replaced"))
 		}
 		dir := checkpoint.Dir(cfg.StateDir)
 		if _, err := os.Stat(cfg.StateDir); errors.Is(err, fs.ErrNotExist) {
@@ -73,6 +78,9 @@ func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
 	} else if err != nil {
 		return err
 	}
+	if err := checkStock(cmd, cfg, state); err != nil {
+		return err
+	}
 	cfg.Cluster = state.Node.Cluster
 	client, err := control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer(""))
 	if err == nil {
@@ -89,6 +97,38 @@ func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s is retired\n", state.Node.Host)
 	return nil
+}
+
+// checkStock asks YARN how the node was left, since its agent may have been stopped before it was told to retire.
+func checkStock(cmd *cobra.Command, cfg config.Config, state checkpoint.State) error {
+	if state.ResizedAt.IsZero() {
+		return nil
+	}
+	node, err := askYARN(cmd.Context(), cfg, state.YARN)
+	switch {
+	case err == nil && node.State.Gone():
+	case err != nil:
+		cmd.PrintErrf("warning: cannot check how the node is left: %v\n", err)
+	case node.Allocated.Memory > state.Baseline.Memory:
+		return fmt.Errorf("no agent guards the node, and %v is allocated on a baseline of %v; start the agent, and run this again", node.Allocated.Memory, state.Baseline.Memory)
+	case state.Baseline.Exceeds(node.Capacity):
+		cmd.PrintErrf("warning: the node stays at %v until its NodeManager restarts, or `headroom node restore %s --direct`\n", node.Capacity, state.Node.Host)
+	}
+	return nil
+}
+
+func askYARN(ctx context.Context, cfg config.Config, at wire.YARN) (yarn.Node, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	access, err := yarn.Open(cfg.YARN)
+	if err != nil {
+		return yarn.Node{}, err
+	}
+	rm, err := access.ResourceManager(at.ResourceManagers...)
+	if err != nil {
+		return yarn.Node{}, err
+	}
+	return rm.Node(ctx, at.NodeID)
 }
 
 // endWorkflow ends a node's workflow. That there is none proves nothing about a lease, so only a farewell accepts it.

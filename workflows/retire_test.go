@@ -15,32 +15,34 @@ import (
 var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START, nil)
 
 // retires plays the steps, and reports whether the workflow has ended for good.
-func (s *script) retires() bool {
+func (s *script) retires(start wire.NodeStatus) bool {
+	start.Node = self
 	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e wire.Estate) (*wire.Account, error) { return e.Sent, nil }})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: self}})
+	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: start})
 	return s.env.GetWorkflowError() == nil
 }
 
 func TestRetirement(t *testing.T) {
 	for name, c := range map[string]struct {
-		farewell, absent bool
-		ping             error
-		ends             bool
-		restores         int
+		farewell, gone, absent bool
+		ping                   error
+		ends                   bool
+		restores               int
 	}{
-		"a farewell is taken at its word":       {farewell: true, ends: true},
-		"a running agent forbids it":            {},
-		"so does one that says it is unfit":     {ping: errors.New("the guard is stuck")},
-		"a dead agent's lease is ended first":   {ping: unanswered, ends: true, restores: 1},
-		"a node that YARN has lost may just go": {ping: unanswered, absent: true, ends: true, restores: 1},
+		"a farewell is taken at its word":      {farewell: true, ends: true},
+		"a running agent forbids it":           {},
+		"so does one that says it is unfit":    {ping: errors.New("the guard is stuck")},
+		"a dead agent's lease is ended first":  {ping: unanswered, ends: true, restores: 1},
+		"a node that YARN has lost may return": {ping: unanswered, absent: true, restores: 1},
+		"unless an operator knows better":      {ping: unanswered, absent: true, gone: true, ends: true, restores: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t)
 			s.pingErr, s.absent = c.ping, c.absent
 			s.then(func() { s.update(wire.UpdateReport, s.report()) })
-			s.then(func() { s.update(wire.UpdateRetire, wire.Retirement{Farewell: c.farewell}) })
-			if ended := s.retires(); ended != c.ends || len(s.restorations) != c.restores {
+			s.then(func() { s.update(wire.UpdateRetire, wire.Retirement{Farewell: c.farewell, Gone: c.gone}) })
+			if ended := s.retires(wire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
 				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
 			}
 		})
@@ -73,9 +75,22 @@ func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
 			for range c.minutes {
 				s.then(func() { s.update(wire.UpdateSuspect, suspicion) })
 			}
-			if ended := s.retires(); ended != c.ends {
+			if ended := s.retires(wire.NodeStatus{}); ended != c.ends {
 				t.Errorf("ended: %v", ended)
 			}
 		})
+	}
+}
+
+func TestAPodThatNeverReportedIsRetiredToo(t *testing.T) {
+	s := newScript(t)
+	s.pingErr = unanswered
+	for range 3 {
+		s.then(func() {
+			s.update(wire.UpdateSuspect, wire.Suspicion{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
+		})
+	}
+	if !s.retires(wire.NodeStatus{Ephemeral: true}) {
+		t.Error("its workflow runs on")
 	}
 }

@@ -20,7 +20,7 @@ func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal
 	if !errors.Is(err, ErrNotRunning) {
 		return standing, err
 	}
-	state := wire.NodeState{NodeStatus: wire.NodeStatus{Node: node}}
+	state := wire.NodeState{NodeStatus: wire.NodeStatus{Node: node, Ephemeral: renewal.Ephemeral}}
 	if err := start(ctx, c, node.WorkflowID(), wire.NodeWorkflow, state); err != nil {
 		return wire.Standing{}, err
 	}

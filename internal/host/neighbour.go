@@ -94,7 +94,7 @@ func (n *Node) useNeighbour(b *Neighbour) error {
 	if _, _, err := group.memory(&n.files); err != nil {
 		return err
 	}
-	n.env.CgroupVersion = n.cgroups.version()
+	n.neighbour, n.env.CgroupVersion = b, n.cgroups.version()
 	n.useCgroup(name, group)
 	return nil
 }

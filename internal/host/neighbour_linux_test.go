@@ -63,3 +63,24 @@ func TestASidecarRefusesWhatIsNotOneContainer(t *testing.T) {
 		wantError(t, err, "privileged")
 	}
 }
+
+func TestAKillThatEndsTheWholeContainerIsCountedOnce(t *testing.T) {
+	f := newPod(t, "mnt:[1]")
+	f.write(files{"proc/vmstat": "oom_kill 3\n"})
+	neighbour, err := FindNeighbour(f.path("proc"))
+	check(t, err)
+	counter := f.open(Options{Neighbour: neighbour}).OOMCounter()
+	for _, step := range []struct {
+		change files
+		want   OOMs
+	}{
+		{files{"proc/vmstat": "oom_kill 4\n"}, OOMs{OnMachine: 1}},
+		{files{"proc/vmstat": "oom_kill 9\n", "proc/10": absent}, OOMs{InNode: 5, OnMachine: 5, Exhausted: true}},
+		{files{"proc/vmstat": "oom_kill 10\n"}, OOMs{OnMachine: 1}},
+	} {
+		f.write(step.change)
+		if got := counter.Count(); got != step.want {
+			t.Errorf("after %q, Count() = %+v", step.change, got)
+		}
+	}
+}

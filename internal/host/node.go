@@ -58,13 +58,14 @@ type Reading struct {
 
 // Node is the part of a machine that one NodeManager has to itself.
 type Node struct {
-	env     Environment
-	proc    procDir
-	cgroups hierarchy // nil if none is mounted
-	group   cgroup    // nil unless the node is one
-	scope   scope
-	files   reader
-	cpu     counter
+	env       Environment
+	proc      procDir
+	cgroups   hierarchy  // nil if none is mounted
+	group     cgroup     // nil unless the node is one
+	neighbour *Neighbour // nil unless the node is its container
+	scope     scope
+	files     reader
+	cpu       counter
 }
 
 // A scope turns a reading of the whole machine into one of the node.

@@ -19,11 +19,13 @@ type OOMCounter struct {
 	totals   map[string]int64 // by file and key, as last read
 	counting bool
 	stirred  bool // the machine's total rose at the last count
+	// neighbour is the NodeManager through which the cgroup is read, until it has been seen to end.
+	neighbour *Neighbour
 }
 
 // OOMCounter returns a counter that starts now. It may be used at the same time as n.
 func (n *Node) OOMCounter() *OOMCounter {
-	c := &OOMCounter{proc: n.proc, group: n.group, totals: map[string]int64{}, stirred: true}
+	c := &OOMCounter{proc: n.proc, group: n.group, neighbour: n.neighbour, totals: map[string]int64{}, stirred: true}
 	c.Count()
 	c.counting = true
 	return c
@@ -51,6 +53,12 @@ func (c *OOMCounter) Count() OOMs {
 		}
 	default:
 		found.InNode = found.OnMachine
+	}
+	// A kill that ends the NodeManager also ends our view of its cgroup, so the coincidence has to do.
+	if c.neighbour != nil && !c.neighbour.Running() {
+		if c.neighbour = nil; found.OnMachine > 0 {
+			found.InNode, found.Exhausted = found.OnMachine, true
+		}
 	}
 	return found
 }

@@ -10,6 +10,8 @@ import (
 type Renewal struct {
 	// PolicyAt names the fleet policy that the agent has, so that it is not sent again.
 	PolicyAt time.Time `json:"policy_at,omitzero"`
+	// Ephemeral is as in a Report, which a pod may not live to send.
+	Ephemeral bool `json:"ephemeral,omitempty"`
 }
 
 // Standing is what the agent needs to know of its workflow.

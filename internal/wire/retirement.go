@@ -6,6 +6,8 @@ type Retirement struct {
 	// Farewell is the node's own word that its agent has ended, and has left no extra capacity.
 	// Without it, the workflow makes sure of both.
 	Farewell bool `json:"farewell,omitempty"`
+	// Gone is an operator's word that a node which YARN does not list will not return.
+	Gone bool `json:"gone,omitempty"`
 	// Account is the agent's last.
 	Account *Account `json:"account,omitempty"`
 }

@@ -30,6 +30,12 @@ func TestTakingHeadroomOffANode(t *testing.T) {
 		expectFailure(t, "another agent runs this node", "agent", "--config", twin)
 	})
 
+	s.Step(t, "a node that runs more than its baseline needs its agent back", func(t *testing.T) {
+		stack.Check(t, s.Agent.Stop())
+		expectFailure(t, "start the agent", "agent", "retire")
+		s.Agent.Start()
+	})
+
 	s.Step(t, "the agent stays while more than the baseline runs", func(t *testing.T) {
 		expectFailure(t, "its agent is running", "node", "retire", host)
 		expectFailure(t, "still needed", "agent", "retire", "--timeout", "5s")

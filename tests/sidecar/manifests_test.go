@@ -35,6 +35,10 @@ func TestAnAPIServerAcceptsTheManifestsAsRestricted(t *testing.T) {
 	mounts := strings.Fields(kubectl("", "get", "pod/nodemanager", "--output=jsonpath={.spec.initContainers[0].volumeMounts[*].mountPath}"))
 	hook := kubectl("", "get", "pod/nodemanager", "--output=jsonpath={.spec.containers[0].lifecycle.preStop.exec.command}")
 
+	if class := kubectl("", "get", "pod/nodemanager", "--output=jsonpath={.status.qosClass}"); class != "Guaranteed" {
+		t.Errorf("the sidecar makes the pod %s", class)
+	}
+
 	text := kubectl("", "get", "configmap/headroom-agent", `--output=jsonpath={.data.headroom\.yaml}`)
 	cfg := stack.Must(config.Parse("headroom.yaml", []byte(text)))(t)
 	for _, dir := range []string{filepath.Dir(config.SystemFile), cfg.StateDir, cfg.YARN.ConfDir, cfg.Sidecar.LimitsDir, filepath.Dir(cfg.Sidecar.Socket)} {

@@ -1,5 +1,5 @@
 # Adds the agent to each workload with the label app.kubernetes.io/name=nodemanager. Its pod must have a
-# container named nodemanager with curl and a memory limit, and volumes named hadoop-conf and yarn-local.
+# container named nodemanager with curl 7.71 and a memory limit, and volumes named hadoop-conf and yarn-local.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

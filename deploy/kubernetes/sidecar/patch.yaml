@@ -21,9 +21,8 @@ spec:
             - name: HEADROOM_NODE_NAME
               value: $(POD_NAME).$(POD_UID)
           resources:
-            # A CPU limit would throttle the guard.
-            requests: {cpu: 250m, memory: 256Mi}
-            limits: {memory: 256Mi}
+            # Requests that equal the limits leave a Guaranteed pod so.
+            limits: {cpu: 500m, memory: 256Mi}
           # The user and group are the pod's, and must be the NodeManager's.
           securityContext:
             allowPrivilegeEscalation: false
@@ -42,7 +41,8 @@ spec:
             preStop:
               exec:
                 # It leaves a minute of the grace period for the NodeManager and the agent to stop.
-                command: [curl, --silent, --unix-socket, /run/headroom/agent.sock, --request, POST, "http://agent/v1/drain?wait=9m"]
+                command: [curl, --silent, --fail, --retry, "15", --retry-delay, "2", --retry-all-errors,
+                  --unix-socket, /run/headroom/agent.sock, --request, POST, "http://agent/v1/drain?wait=9m"]
           volumeMounts:
             - {name: headroom-socket, mountPath: /run/headroom, readOnly: true}
       volumes:

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -92,6 +93,10 @@ func TestARetiringAgentLeavesANodeThatYARNHasLost(t *testing.T) {
 		r.grown()
 		r.set(func() { r.nmErr, r.state = errDown, yarn.NodeState("SHUTDOWN") })
 		r.must(r.dir.SetRetiring(true))
+		if r.after(time.Hour, atCap); r.retired() {
+			t.Fatal("it has left a NodeManager that may only hang")
+		}
+		r.set(func() { r.nmErr = syscall.ECONNREFUSED })
 		r.after(time.Minute, atCap)
 		if state, err := r.dir.Load(); err != nil || state.Leased || !r.retired() {
 			t.Errorf("retired: %v, leased: %v, %v", r.retired(), state.Leased, err)
@@ -110,6 +115,26 @@ func TestARetiringAgentReopensOnlyWhatItHadClosed(t *testing.T) {
 				r.after(time.Minute, want)
 				if writes := get(r.world, &r.writes); !r.retired() || slices.Index(writes, want) != len(writes)-1 {
 					t.Errorf("retired: %v, after %v", r.retired(), writes)
+				}
+			})
+		})
+	}
+}
+
+func TestADrainDoesNotWaitInVain(t *testing.T) {
+	for name, spoil := range map[string]func(*rig){
+		"in shadow mode":         func(r *rig) { r.cfg.Policy.Mode = wire.Shadow },
+		"for a hung NodeManager": func(r *rig) { time.AfterFunc(time.Minute, func() { r.set(func() { r.nmErr = errDown }) }) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				spoil(r)
+				r.start()
+				time.Sleep(30 * time.Second)
+				ctx, cancel := context.WithTimeout(r.t.Context(), 9*time.Minute)
+				defer cancel()
+				if get(r.world, &r.agent).Drain(ctx) || ctx.Err() != nil {
+					t.Error("it took the node for empty, or waited to the end")
 				}
 			})
 		})

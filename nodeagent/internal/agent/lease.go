@@ -25,7 +25,7 @@ const (
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (a *Agent) renew(ctx context.Context) error {
 	asked := a.Now()
-	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
 	if err == nil {
 		err = a.takeStanding(standing, asked, nil)
 	}

@@ -9,7 +9,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-const podEnding = "the pod is ending"
+const (
+	podEnding = "the pod is ending"
+	// hungAfter is when a drain stops waiting for a NodeManager that does not answer.
+	hungAfter = 30 * time.Second
+)
 
 // Status is the node as the agent last saw it. Sizes that it does not know are left out.
 type Status struct {
@@ -58,15 +62,21 @@ func (a *Agent) refit(ctx context.Context) error {
 }
 
 // Drain closes the node until its NodeManager restarts, with or without the control plane.
-// It reports whether the last container ended before the context did.
+// It reports whether the last container ended before the context did. It does not wait for a node that stays open.
 func (a *Agent) Drain(ctx context.Context) bool {
 	a.remember(func(s *checkpoint.State) { s.DrainedAt = a.Now().UTC() })
 	a.rouse()
 	a.troubles.note("close the node", a.closeToDrain(context.WithoutCancel(ctx)))
-	for {
+	for heard := a.Now(); ; {
 		a.Observer.SampleContainers(context.WithoutCancel(ctx))
-		if now := a.assess(); now.NodeManagerErr == nil && now.Inputs.Empty() {
-			return true
+		now := a.assess()
+		if now.NodeManagerErr == nil {
+			if heard = now.Time; now.Inputs.Empty() {
+				return true
+			}
+		}
+		if now.Mode != wire.Active || now.Inputs.Paused || now.Time.Sub(heard) > hungAfter {
+			return false
 		}
 		select {
 		case <-ctx.Done():

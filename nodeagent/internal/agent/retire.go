@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -17,9 +18,10 @@ var errRetired = errors.New("retired")
 
 // needed says why a retiring agent must stay, if it must: stock YARN is safe only within the baseline.
 func (a *Agent) needed(ctx context.Context, now assessment) error {
-	gone := errors.Is(now.ResourceManagerErr, yarn.ErrNodeGone) || yarn.NodeState(now.Inputs.State).Gone()
+	gone := errors.Is(now.ResourceManagerErr, yarn.ErrUnknownNode) || yarn.NodeState(now.Inputs.State).Gone()
 	switch {
-	case now.NodeManagerErr != nil && (gone || now.state.YARN.NodeID == ""):
+	// A NodeManager that only hangs may come back, with its containers and its size.
+	case errors.Is(now.NodeManagerErr, syscall.ECONNREFUSED) && (gone || now.state.YARN.NodeID == ""):
 		a.remember(func(s *checkpoint.State) { s.Leased = false })
 		return nil
 	case now.state.Leased:

@@ -28,7 +28,7 @@ type Agent interface {
 // Status is the answer to every request that succeeds.
 type Status struct {
 	Node string `json:"node"`
-	// NodeManager is false while none runs. Then only the limits are known.
+	// NodeManager is false while none is watched. Then only the limits are known.
 	NodeManager bool   `json:"nodemanager"`
 	Limits      Limits `json:"limits"`
 	agent.Status
@@ -43,8 +43,9 @@ type refusal struct {
 type API struct {
 	Node string
 	Pod  *Pod
-	// Agent returns nil while no NodeManager runs.
-	Agent func() Agent
+	// Agent returns nil while no NodeManager is watched, and Vacant reports whether none runs.
+	Agent  func() Agent
+	Vacant func() bool
 }
 
 func (api API) routes() http.Handler {
@@ -114,11 +115,14 @@ func (api API) drain(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), wait)
 	defer cancel()
 	api.Pod.log.Info("told to drain", "wait", wait, "uid", callerOf(r).uid)
-	status := http.StatusOK
-	if a := api.Agent(); a != nil && !a.Drain(ctx) {
-		status = http.StatusAccepted
+	switch a := api.Agent(); {
+	case a == nil && !api.Vacant():
+		refuse(w, http.StatusServiceUnavailable, errors.New("the NodeManager is not watched yet; the agent's log says why"))
+	case a == nil || a.Drain(ctx):
+		answer(w, http.StatusOK, api.status())
+	default:
+		answer(w, http.StatusAccepted, api.status())
 	}
-	answer(w, status, api.status())
 }
 
 func refuse(w http.ResponseWriter, status int, err error) { answer(w, status, refusal{err.Error()}) }

@@ -29,7 +29,7 @@ func newConfig(t *testing.T) config.Config {
 func open(cfg config.Config) *sidecar.Pod { return sidecar.Open(cfg, slog.New(slog.DiscardHandler)) }
 
 func api(pod *sidecar.Pod) sidecar.API {
-	return sidecar.API{Pod: pod, Agent: func() sidecar.Agent { return nil }}
+	return sidecar.API{Pod: pod, Agent: func() sidecar.Agent { return nil }, Vacant: func() bool { return false }}
 }
 
 func TestBadRequestsLeaveTheLastGoodLimits(t *testing.T) {
@@ -57,6 +57,7 @@ func TestBadRequestsLeaveTheLastGoodLimits(t *testing.T) {
 		{"PUT /v1/limits", `{"memory_mb": 1024}` + strings.Repeat(" ", 5000), 413},
 		{"PUT /v2/limits", `{"memory_mb": 1024}`, 404},
 		{"POST /v1/drain?wait=90", ``, 400},
+		{"POST /v1/drain", ``, 503},
 	} {
 		method, path, _ := strings.Cut(c.route, " ")
 		request, err := http.NewRequestWithContext(t.Context(), method, "http://agent"+path, strings.NewReader(c.body))

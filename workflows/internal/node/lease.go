@@ -51,13 +51,13 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 		return err
 	}
 	defer n.turn.Unlock()
-	if n.Totals.Reports != reports || !n.Leased && !n.Ephemeral || n.Last == nil {
+	if n.Totals.Reports != reports || !n.Ephemeral && (!n.Leased || n.Last == nil) {
 		return nil
 	}
 	if n.SilentSince.IsZero() {
 		n.SilentSince = n.ProbedAt
 	}
-	if n.Leased {
+	if n.Leased && n.Last != nil {
 		n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
 	}
 	// An agent that answers that it is unfit is still there.

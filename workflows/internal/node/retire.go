@@ -33,8 +33,7 @@ func (n *node) retire(ctx workflow.Context, r wire.Retirement) (wire.NodeStatus,
 
 	r.Reason = cmp.Or(r.Reason, "retired by an operator")
 	if !r.Farewell && n.Leased && n.Last != nil {
-		// A node that YARN does not list may only be late, but the operator says that it is gone.
-		if restored := n.restore(ctx, r.Request, false); n.Leased && !restored.Absent {
+		if restored := n.restore(ctx, r.Request, false); n.Leased && (!restored.Absent || !r.Gone) {
 			return wire.NodeStatus{}, temporal.NewApplicationError("it may still have extra capacity: "+restored.Event.Error, "")
 		}
 	}
