@@ -26,8 +26,8 @@ func (t *TLS) among(known keys) keys {
 	return known
 }
 
-// Load reads the files of a section, such as redis. The client's certificate is read
-// again for each connection, so that a renewed one needs no restart.
+// Load reads the files of a section, such as redis. The client's certificate is read only for each
+// connection: a renewed one needs no restart, and a user who may not read it can still restore a node.
 func (t TLS) Load(section string) (*tls.Config, error) {
 	c := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: t.ServerName}
 	if t.CAFile != "" {
@@ -49,8 +49,7 @@ func (t TLS) Load(section string) (*tls.Config, error) {
 		}
 		return &pair, nil
 	}
-	_, err := c.GetClientCertificate(nil)
-	return c, err
+	return c, nil
 }
 
 // SecretFile is the path of a file that holds one password or key.

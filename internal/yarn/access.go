@@ -3,6 +3,11 @@ package yarn
 import (
 	"cmp"
 	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 )
@@ -13,6 +18,8 @@ type Access struct {
 	settings config.YARN
 	site     Site
 	http     *http.Client
+	// configured is made once, to keep its logins and to remember which is active.
+	configured func() (*ResourceManager, error)
 }
 
 // Open reads Hadoop's files for what the settings leave out. It calls nothing yet.
@@ -25,7 +32,9 @@ func Open(settings config.YARN) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Access{settings: settings, site: site, http: newHTTPClient(trust)}, nil
+	a := &Access{settings: settings, site: site, http: newHTTPClient(trust)}
+	a.configured = sync.OnceValues(func() (*ResourceManager, error) { return a.resourceManager(a.ResourceManagerURLs(), "") })
+	return a, nil
 }
 
 // Site is Hadoop's configuration as it was at Open.
@@ -47,23 +56,35 @@ func (a *Access) NodeManagerURL() string {
 // ResourceManager returns a client for ResourceManagerURLs, or if there are none, for
 // those that an agent has reported. Others may have written these, so they get no credentials.
 func (a *Access) ResourceManager(reported ...string) (*ResourceManager, error) {
-	urls := a.ResourceManagerURLs()
-	if len(urls) == 0 {
-		urls = reported
+	if len(a.ResourceManagerURLs()) > 0 {
+		return a.configured()
 	}
-	return a.resourceManager(urls)
+	return a.resourceManager(reported, "only an agent has named it, so it gets no credentials: set HADOOP_CONF_DIR or yarn.resourcemanagers here")
 }
 
 // NodeManager returns a client for this machine's NodeManager.
-func (a *Access) NodeManager() (*NodeManager, error) { return a.nodeManager(a.NodeManagerURL()) }
+func (a *Access) NodeManager() (*NodeManager, error) { return a.nodeManager(a.NodeManagerURL(), "") }
+
+// withheldFrom says why a NodeManager gets no credentials, or "" if the config names it.
+func (a *Access) withheldFrom(baseURL string) string {
+	base, err := url.Parse(baseURL)
+	named := func(glob string) bool {
+		matches, _ := path.Match(glob, strings.ToLower(base.Hostname())) // the config has checked the glob
+		return matches
+	}
+	if err == nil && slices.ContainsFunc(a.settings.Kerberos.NodeManagers, named) || baseURL == a.NodeManagerURL() {
+		return ""
+	}
+	return "add its host to yarn.kerberos.nodemanagers"
+}
 
 // NewResourceManager is Open and ResourceManager for a cluster with simple authentication.
 func NewResourceManager(urls []string, user string) (*ResourceManager, error) {
-	return simple(user).resourceManager(urls)
+	return simple(user).resourceManager(urls, "")
 }
 
 // NewNodeManager is Open and NodeManager for a cluster with simple authentication.
-func NewNodeManager(url, user string) (*NodeManager, error) { return simple(user).nodeManager(url) }
+func NewNodeManager(url, user string) (*NodeManager, error) { return simple(user).nodeManager(url, "") }
 
 func simple(user string) *Access {
 	return &Access{settings: config.YARN{User: user}, http: newHTTPClient(nil)}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const viewRights = "yarn.user must be in yarn.admin.acl, or administer the application's queue"
+const viewRights = "yarn.user, or the principal's user, must be in yarn.admin.acl, or administer the application's queue"
 
 // Application is what the NodeManager's list leaves out about a container's job.
 type Application struct {

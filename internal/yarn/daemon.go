@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 )
 
 // The largest replies that are read. A container takes about 0.5 KiB and a node 2.5 KiB.
@@ -23,36 +20,6 @@ const (
 	maxQueueList     = 8 << 20
 	maxNodeList      = 64 << 20
 )
-
-// newHTTPClient returns a client that uses no proxy, as Hadoop's own clients use none,
-// and follows no redirect: requests go only to configured addresses.
-func newHTTPClient(trust *tls.Config) *http.Client {
-	return &http.Client{
-		Timeout:       10 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DialContext:     (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
-			TLSClientConfig: trust,
-			IdleConnTimeout: 30 * time.Second, // Hadoop hangs up after 60 s.
-			// Compressing costs both ends more than the bytes do, mostly on loopback.
-			DisableCompression: true,
-		},
-	}
-}
-
-// daemon is the web server of one ResourceManager or NodeManager.
-type daemon struct {
-	base   *url.URL
-	access *Access
-}
-
-func (a *Access) daemon(baseURL string) (daemon, error) {
-	base, err := url.Parse(baseURL)
-	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return daemon{}, fmt.Errorf("%q is not a base URL; write it as http://host:port", baseURL)
-	}
-	return daemon{base, a}, nil
-}
 
 type request struct {
 	method string // GET when empty
@@ -72,7 +39,7 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := d.access.http.Do(req)
+	resp, err := d.send(req)
 	if err != nil {
 		return nil, err
 	}

@@ -20,9 +20,9 @@ func (rm *ResourceManager) MasterLog(ctx context.Context, fate Fate, name string
 	if page == nil {
 		return nil, fmt.Errorf("YARN names no NodeManager that has the logs of the master of %s", fate.ID)
 	}
-	node, err := rm.daemons[0].access.daemon(page[1])
+	node, err := rm.listed(page[1])
 	if err == nil {
-		tail, err = node.do(ctx, request{
+		tail, err = node.daemon.do(ctx, request{
 			path:  "/ws/v1/node/containerlogs/" + page[2] + "/" + url.PathEscape(name),
 			query: url.Values{"size": {strconv.Itoa(-masterLogTail)}},
 			text:  true,

@@ -12,8 +12,8 @@ import (
 // NodeManager is a client of one NodeManager.
 type NodeManager struct{ daemon daemon }
 
-func (a *Access) nodeManager(url string) (*NodeManager, error) {
-	d, err := a.daemon(url)
+func (a *Access) nodeManager(url, withheld string) (*NodeManager, error) {
+	d, err := a.daemon(url, withheld)
 	if err != nil {
 		return nil, fmt.Errorf("address of the NodeManager: %w", err)
 	}

@@ -17,13 +17,13 @@ type ResourceManager struct {
 	landingTimeout time.Duration
 }
 
-func (a *Access) resourceManager(urls []string) (*ResourceManager, error) {
+func (a *Access) resourceManager(urls []string, withheld string) (*ResourceManager, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("no ResourceManager is configured; set HADOOP_CONF_DIR, or give its URL in Headroom's config")
 	}
 	rm := &ResourceManager{landingTimeout: landingTimeout}
 	for _, baseURL := range urls {
-		d, err := a.daemon(baseURL)
+		d, err := a.daemon(baseURL, withheld)
 		if err != nil {
 			return nil, fmt.Errorf("address of the ResourceManager: %w", err)
 		}
@@ -124,8 +124,16 @@ func (rm *ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
 // NodeManager returns a client for the NodeManager of a node that this ResourceManager has listed.
 func (rm *ResourceManager) NodeManager(node Node) (*NodeManager, error) {
 	// A cluster has one HTTP policy, so its NodeManagers have the ResourceManager's scheme.
+	return rm.listed(rm.daemons[0].base.Scheme + "://" + node.HTTPAddress)
+}
+
+// listed returns a client for an address that the ResourceManager gave, and the config did not.
+func (rm *ResourceManager) listed(baseURL string) (*NodeManager, error) {
 	d := rm.daemons[0]
-	return d.access.nodeManager(d.base.Scheme + "://" + node.HTTPAddress)
+	if d.withheld != "" {
+		return d.access.nodeManager(baseURL, d.withheld)
+	}
+	return d.access.nodeManager(baseURL, d.access.withheldFrom(baseURL))
 }
 
 func nodePath(id string) string { return "/ws/v1/cluster/nodes/" + url.PathEscape(id) }

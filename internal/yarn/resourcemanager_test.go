@@ -76,10 +76,6 @@ func TestBadRepliesAreErrors(t *testing.T) {
 			w.Header().Set("Content-Length", "1000")
 			_, _ = io.WriteString(w, "{}")
 		}), "unexpected EOF"},
-		"Kerberos": {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("WWW-Authenticate", "Negotiate")
-			w.WriteHeader(http.StatusUnauthorized)
-		}), "Kerberos"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := resourceManager(t, test.server).Node(t.Context(), idle().nodeID)

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/headroom-scheduler/headroom/internal/kerberos"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -86,16 +87,23 @@ func (s Site) ResourceManagers() []string {
 
 // NodeManager returns the base URL of this machine's NodeManager.
 func (s Site) NodeManager() string {
+	scheme, key, defaultPort := "http", "webapp.address", "8042"
 	if s.httpsOnly() {
-		// Unlike the plain address, this one does not default to the hostname.
-		host, port := s.address("yarn.nodemanager.webapp.https.address")
-		return "https://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), cmp.Or(port, "8044"))
+		scheme, key, defaultPort = "https", "webapp.https.address", "8044"
 	}
-	host, port := s.address("yarn.nodemanager.webapp.address")
-	if port == "" && host == "" {
-		host, _ = s.address("yarn.nodemanager.hostname")
+	host, port := s.address("yarn.nodemanager." + key)
+	named, _ := s.address("yarn.nodemanager.hostname")
+	switch {
+	case host != "":
+	case s.httpsOnly() || s.props.get("hadoop.http.authentication.type") == "kerberos":
+		// It listens on loopback too, but its certificate and its principal have the machine's name.
+		if host = named; host == "" {
+			host = kerberos.LocalHost()
+		}
+	case port == "":
+		host = named
 	}
-	return "http://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), cmp.Or(port, "8042"))
+	return scheme + "://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), cmp.Or(port, defaultPort))
 }
 
 // LocalDirs returns the directories that hold containers' files and pid files.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headroom-scheduler/headroom/internal/kerberos"
+
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -76,7 +78,11 @@ func TestAddresses(t *testing.T) {
 		},
 		"https": {
 			[]string{"yarn.http.policy=HTTPS_ONLY", rm + "hostname=rm", rm + "webapp.address=rm:1"},
-			[]string{"https://rm:8090"}, "https://127.0.0.1:8044",
+			[]string{"https://rm:8090"}, "https://" + kerberos.LocalHost() + ":8044",
+		},
+		"a principal has the machine's name, and not loopback's": {
+			[]string{"hadoop.http.authentication.type=kerberos", nm + "hostname=node", nm + "webapp.address=0.0.0.0:2"},
+			nil, "http://node:2",
 		},
 	} {
 		site := siteOf(t, test.pairs...)

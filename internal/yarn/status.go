@@ -43,11 +43,7 @@ func newStatusError(server string, resp *http.Response, body []byte) error {
 			text += fmt.Sprintf(" for %s://%s, which must be among the configured ResourceManagers", active.Scheme, active.Host)
 		}
 	case http.StatusUnauthorized, http.StatusForbidden:
-		if strings.HasPrefix(resp.Header.Get("WWW-Authenticate"), "Negotiate") {
-			text += "; it asks for Kerberos, which Headroom does not speak"
-		} else {
-			text += "; set yarn.user to a user that YARN allows"
-		}
+		text += "; set yarn.user, or under Kerberos the principal, to a user that YARN allows"
 	}
 	return &statusError{resp.StatusCode, text, reason}
 }
