@@ -66,7 +66,7 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 	pipe := c.redis.Pipeline()
 	fill(ctx, pipe)
 	if _, err := pipe.Exec(ctx); err != nil {
-		return fmt.Errorf("%s %s: %w", doing, c.name, err)
+		return fmt.Errorf("%s %s: %w", doing, c.name, explain(err))
 	}
 	return nil
 }

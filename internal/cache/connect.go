@@ -3,11 +3,13 @@ package cache
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 )
@@ -45,6 +47,9 @@ func clientOptions(settings config.Redis) (*redis.Options, error) {
 	}
 	options.ContextTimeoutEnabled = true
 	options.DialerRetries = 1
+	// Both are commands that a strict ACL would refuse, and log.
+	options.DisableIdentity = true
+	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
 	if settings.TLS != (config.TLS{}) {
 		if options.TLSConfig == nil {
@@ -73,7 +78,7 @@ func failoverOptions(settings config.Redis, o *redis.Options) (*redis.FailoverOp
 		MasterName: sentinel.Master, SentinelAddrs: sentinel.Addresses, SentinelUsername: sentinel.User,
 		Username: o.Username, Password: o.Password, CredentialsProviderContext: o.CredentialsProviderContext, DB: o.DB,
 		TLSConfig: o.TLSConfig, ContextTimeoutEnabled: o.ContextTimeoutEnabled, DialerRetries: o.DialerRetries,
-		DialTimeout: cmp.Or(o.DialTimeout, timeout),
+		DialTimeout: cmp.Or(o.DialTimeout, timeout), DisableIdentity: o.DisableIdentity,
 	}
 	if failover.TLSConfig != nil {
 		failover.TLSConfig.ServerName = settings.TLS.ServerName // or else each server's own host
@@ -85,6 +90,19 @@ func failoverOptions(settings config.Redis, o *redis.Options) (*redis.FailoverOp
 		}
 	}
 	return failover, nil
+}
+
+// explain adds a remedy to a refusal.
+func explain(err error) error {
+	switch {
+	case redis.IsAuthError(err):
+		return fmt.Errorf("%w; check the user in redis.url, and its password", err)
+	case redis.IsPermissionError(err):
+		return fmt.Errorf("%w; give the user the ACL rule of docs/security.md", err)
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return fmt.Errorf("%w; set redis.ca_file to the authority that signed it", err)
+	}
+	return err
 }
 
 type silent struct{}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -19,6 +20,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -132,6 +135,10 @@ func (c *Client) explain(doing, id string, err error) error {
 		err = ErrNotRunning
 	case is[*serviceerror.NamespaceNotFound](err):
 		err = fmt.Errorf("%w; create it, or set TEMPORAL_NAMESPACE", err)
+	case is[*serviceerror.PermissionDenied](err), status.Code(err) == codes.Unauthenticated:
+		err = fmt.Errorf("%w; set temporal.api_key_file, or cert_file, to one that may write to the namespace", err)
+	case strings.Contains(err.Error(), "tls: "): // gRPC keeps only the text
+		err = fmt.Errorf("%w; check temporal.ca_file, server_name and cert_file", err)
 	case errors.Is(err, ErrNotRunning), errors.Is(err, context.Canceled):
 	default:
 		err = fmt.Errorf("%w; check that Temporal is at %s (TEMPORAL_ADDRESS) and that a `headroom worker` runs for cluster %q",

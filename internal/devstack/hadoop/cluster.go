@@ -14,13 +14,16 @@ import (
 
 // Cluster is a running cluster. It is safe for concurrent use.
 type Cluster struct {
-	ResourceManager *ResourceManager
-	NodeManager     *NodeManager // the first; see AddNodeManager
+	ResourceManager  *ResourceManager // the first of ResourceManagers
+	ResourceManagers []*ResourceManager
+	NodeManager      *NodeManager // the first; see AddNodeManager
 
-	options    Options
-	javaHome   string
-	workspace  *workspace
-	properties map[string]string
+	options          Options
+	javaHome         string
+	workspace        *workspace
+	properties       map[string]string
+	zooKeeper        *daemon
+	keystorePassword string
 
 	mu     sync.Mutex
 	nodes  []*NodeManager
@@ -90,18 +93,42 @@ func (c *Cluster) start(ctx context.Context) error {
 	if c.properties, err = clusterProperties(c.options, c.workspace); err != nil {
 		return err
 	}
-	if c.ResourceManager, err = c.newResourceManager(); err != nil {
-		return err
+	if c.options.Security != nil {
+		if err := c.secure(ctx); err != nil {
+			return err
+		}
 	}
+	if c.options.HighAvailability {
+		if err := c.startZooKeeper(ctx); err != nil {
+			return err
+		}
+	}
+	return c.startDaemons(ctx)
+}
+
+// startDaemons boots them side by side: the NodeManager retries until a ResourceManager is there.
+func (c *Cluster) startDaemons(ctx context.Context) (err error) {
+	for _, suffix := range c.options.resourceManagerSuffixes() {
+		rm, err := c.newResourceManager(suffix)
+		if err != nil {
+			return err
+		}
+		c.ResourceManagers = append(c.ResourceManagers, rm)
+		if err := rm.launch(); err != nil {
+			return err
+		}
+	}
+	c.ResourceManager = c.ResourceManagers[0]
 	if c.NodeManager, err = c.newNodeManager(NodeOptions{Cgroup: c.options.Cgroup, LocalDir: c.options.LocalDir}); err != nil {
 		return err
 	}
-	// They boot side by side: the NodeManager retries until the other is there.
-	if err := errors.Join(c.ResourceManager.launch(), c.NodeManager.launch()); err != nil {
+	if err := c.NodeManager.launch(); err != nil {
 		return err
 	}
-	if err := c.ResourceManager.await(ctx, c.ResourceManager.ready); err != nil {
-		return err
+	for _, rm := range c.ResourceManagers {
+		if err := rm.await(ctx, rm.ready); err != nil {
+			return err
+		}
 	}
 	return c.NodeManager.await(ctx, c.NodeManager.registered)
 }
@@ -121,8 +148,11 @@ func (c *Cluster) Close() error {
 		return nil
 	}
 	c.closed = true
-	if c.ResourceManager != nil {
-		c.ResourceManager.retire()
+	for _, rm := range c.ResourceManagers {
+		rm.retire()
+	}
+	if c.zooKeeper != nil {
+		c.zooKeeper.retire()
 	}
 	var errs []error
 	for _, nm := range c.nodes {

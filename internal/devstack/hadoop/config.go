@@ -28,7 +28,6 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		// The cluster's users have no accounts on this machine.
 		"hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
 
-		"yarn.resourcemanager.hostname":           "127.0.0.1",
 		"yarn.resourcemanager.nodes.exclude-path": w.path("excluded-hosts"),
 
 		"yarn.scheduler.minimum-allocation-mb":     fmt.Sprint(int64(MinAllocation.Memory)),
@@ -65,16 +64,36 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		"yarn.nodemanager.disk-health-checker.enable": "false",
 		"yarn.nodemanager.vmem-check-enabled":         "false",
 	}
-	for _, service := range []string{"", "scheduler.", "resource-tracker.", "admin.", "webapp."} {
-		port, err := process.FreePort()
-		if err != nil {
-			return nil, err
+	_, web := o.web()
+	var addresses []string
+	for _, suffix := range o.resourceManagerSuffixes() {
+		properties["yarn.resourcemanager.hostname"+suffix] = "127.0.0.1"
+		for _, key := range []string{"address", "scheduler.address", "resource-tracker.address", "admin.address", web} {
+			addresses = append(addresses, "yarn.resourcemanager."+key+suffix)
 		}
-		properties["yarn.resourcemanager."+service+"address"] = fmt.Sprintf("127.0.0.1:%d", port)
+	}
+	if o.HighAvailability {
+		maps.Copy(properties, failoverProperties)
+		addresses = append(addresses, zooKeeperKey)
+	}
+	if o.Security != nil {
+		maps.Copy(properties, securityProperties(w))
+	}
+	if err := takePorts(properties, addresses...); err != nil {
+		return nil, err
 	}
 	maps.Copy(properties, queueProperties(o.Queues))
 	maps.Copy(properties, o.Properties)
 	return properties, nil
+}
+
+// takePorts gives each key an address on loopback.
+func takePorts(properties map[string]string, keys ...string) error {
+	ports, err := process.FreePorts(len(keys))
+	for i, port := range ports {
+		properties[keys[i]] = fmt.Sprintf("127.0.0.1:%d", port)
+	}
+	return err
 }
 
 func queueProperties(further []string) map[string]string {
@@ -91,7 +110,7 @@ func queueProperties(further []string) map[string]string {
 }
 
 // nodeProperties are the settings of the NodeManager that lives in dir.
-func nodeProperties(cluster map[string]string, o NodeOptions, host, dir string) (map[string]string, error) {
+func nodeProperties(cluster map[string]string, o NodeOptions, host, webKey, dir string) (map[string]string, error) {
 	ports, err := process.FreePorts(2)
 	if err != nil {
 		return nil, err
@@ -99,7 +118,7 @@ func nodeProperties(cluster map[string]string, o NodeOptions, host, dir string) 
 	properties := map[string]string{
 		"yarn.nodemanager.hostname":            host,
 		"yarn.nodemanager.address":             host + ":0", // as on a stock cluster, so the node's id changes at restart
-		"yarn.nodemanager.webapp.address":      fmt.Sprintf("%s:%d", host, ports[0]),
+		"yarn.nodemanager." + webKey:           fmt.Sprintf("%s:%d", host, ports[0]),
 		"yarn.nodemanager.localizer.address":   fmt.Sprintf("%s:%d", host, ports[1]),
 		"yarn.nodemanager.local-dirs":          o.LocalDir,
 		"yarn.nodemanager.log-dirs":            filepath.Join(dir, "logs"),

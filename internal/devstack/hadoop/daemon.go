@@ -57,8 +57,9 @@ type daemon struct {
 // newDaemon writes the configuration of a daemon that lives in the workspace's directory name.
 func (c *Cluster) newDaemon(name, mainClass, webAddressKey string, properties map[string]string) (*daemon, error) {
 	dir := c.workspace.path(name)
+	scheme, _ := c.options.web()
 	d := &daemon{
-		url:     "http://" + properties[webAddressKey],
+		url:     scheme + properties[webAddressKey],
 		confDir: filepath.Join(dir, "conf"),
 		pidFile: filepath.Join(dir, "pid"),
 	}
@@ -66,6 +67,12 @@ func (c *Cluster) newDaemon(name, mainClass, webAddressKey string, properties ma
 	d.spec = process.Spec{
 		Name: name, Path: argv[0], Args: argv[1:], Dir: dir, LogFile: filepath.Join(dir, "log"),
 		Env: []string{"JAVA_HOME=" + c.javaHome, "HADOOP_CONF_DIR=" + d.confDir, "MALLOC_ARENA_MAX=2"},
+	}
+	if s := c.options.Security; s != nil {
+		d.spec.Args = append([]string{"-Djava.security.krb5.conf=" + s.KDC.Config}, d.spec.Args...)
+		if err := c.writeServerTLS(d.confDir); err != nil {
+			return nil, err
+		}
 	}
 	return d, writeConf(d.confDir, properties)
 }

@@ -33,7 +33,7 @@ type Job struct {
 
 // Submit hands a job to Hadoop's distributed shell, and returns once YARN has it.
 func (c *Cluster) Submit(ctx context.Context, job Job) (*Application, error) {
-	job.Name, job.User = cmp.Or(job.Name, "job"), cmp.Or(job.User, "batch")
+	job.Name, job.User = cmp.Or(job.Name, "job"), cmp.Or(job.User, defaultUser)
 	job.Request = job.Request.Max(MinAllocation)
 	for {
 		app, err := c.submit(ctx, job)

@@ -49,17 +49,24 @@ func (c *Cluster) newNodeManager(o NodeOptions) (*NodeManager, error) {
 	if !plainPath.MatchString(o.LocalDir) {
 		return nil, fmt.Errorf("the local dir %q has characters that Hadoop cannot take", o.LocalDir)
 	}
-	properties, err := nodeProperties(c.properties, o, host, c.workspace.path(name))
+	_, webKey := c.options.web()
+	properties, err := nodeProperties(c.properties, o, host, webKey, c.workspace.path(name))
 	if err != nil {
 		return nil, err
 	}
 	d, err := c.newDaemon(name, "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
-		"yarn.nodemanager.webapp.address", properties)
+		"yarn.nodemanager."+webKey, properties)
 	if err != nil {
 		return nil, err
 	}
 	d.spec.Cgroup = o.Cgroup
-	client, err := yarn.NewNodeManager(d.url, Admin)
+	settings := c.As(Admin)
+	settings.NodeManager = d.url
+	access, err := yarn.Open(settings)
+	if err != nil {
+		return nil, err
+	}
+	client, err := access.NodeManager()
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,10 @@ type Options struct {
 	ACLs          bool      // only its owner and Admin may view or kill an application
 	Queues        []string  // beside "default"; each may take the whole cluster
 
+	// HighAvailability adds a second ResourceManager and a ZooKeeper, which fails over in about 10 s.
+	HighAvailability bool
+	Security         *Security // none by default
+
 	// LocalDir, if set, is the first NodeManager's. Its path must need no quoting.
 	LocalDir string
 	// Cgroup, if set, holds the first NodeManager and its containers. The caller removes it.

@@ -34,7 +34,7 @@ func Start(ctx context.Context, dir string, port int) (*Server, error) {
 	s := &Server{URL: "redis://" + address + "/0"}
 	var err error
 	if _, lookErr := exec.LookPath("redis-server"); lookErr == nil {
-		err = s.startReal(ctx, dir, port, address)
+		err = s.startReal(ctx, dir, address, "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "", "--appendonly", "no")
 	} else {
 		s.Embedded = true
 		s.Kill, err = startEmbedded(address)
@@ -45,10 +45,9 @@ func Start(ctx context.Context, dir string, port int) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) startReal(ctx context.Context, dir string, port int, address string) error {
+func (s *Server) startReal(ctx context.Context, dir, address string, args ...string) error {
 	p, err := process.Start(process.Spec{
-		Name: "redis-server", Path: "redis-server", Dir: dir, LogFile: filepath.Join(dir, "redis.log"),
-		Args: []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "", "--appendonly", "no"},
+		Name: "redis-server", Path: "redis-server", Dir: dir, LogFile: filepath.Join(dir, "redis.log"), Args: args,
 	})
 	if err != nil {
 		return err
