@@ -41,6 +41,19 @@ func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
 	})
 }
 
+func TestALeaseThatLapsesDuringAPreemptionLeavesTheNodeClosed(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.crashedAt(r.stageOrder(), func(snap func()) { r.onPreempt = snap })
+		r.planeErr = errDown
+		time.Sleep(2 * r.cfg.Agent.Lease)
+		r.start()
+		if r.after(30*time.Second, floor); get(r.world, &r.deadline) {
+			t.Error("the deadline stands")
+		}
+	})
+}
+
 func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()

@@ -124,7 +124,11 @@ func (a *Agent) giveBack(ctx context.Context, reason string) (err error) {
 		return err
 	}
 	now := a.assess()
-	decision := policy.Restore(node.Capacity, now.Inputs.Baseline, false, reason)
+	size := node.Capacity
+	if armed := now.state.Armed; armed != nil && armed.Size == size {
+		size = armed.Closed // it is a closed node, and only larger for a preemption
+	}
+	decision := policy.Restore(size, now.Inputs.Baseline, false, reason)
 	to := decision.Capacity
 	if to == node.Capacity && len(now.state.Unconfirmed) == 0 {
 		a.remember(func(s *checkpoint.State) { s.Leased = false })
