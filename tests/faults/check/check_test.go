@@ -1,0 +1,145 @@
+package check
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/faults/plan"
+)
+
+// sequel adds to the blameless story, and names the one kind of violation that results, if any.
+type sequel struct {
+	name string
+	want Kind
+	add  func(*story)
+}
+
+func expect(t *testing.T, sequels []sequel) {
+	for _, c := range sequels {
+		t.Run(c.name, func(t *testing.T) {
+			s := blameless()
+			c.add(s)
+			if want := slices.DeleteFunc([]Kind{c.want}, func(k Kind) bool { return k == "" }); !slices.Equal(s.kinds(), want) {
+				t.Errorf("want %v, got %v", want, s.Violations())
+			}
+		})
+	}
+}
+
+func TestLeases(t *testing.T) {
+	expect(t, []sequel{
+		{"a dead agent's node stays large", OrphanedOvercommit, func(s *story) { s.fault(plan.Kill, plan.Agent, 100, 225) }},
+		{"it is restored in time", "", func(s *story) { s.fault(plan.Kill, plan.Agent, 100, 400); s.write(215, wire.ActionRestore, 2048) }},
+		{"nobody could restore it for a while", "", func(s *story) {
+			s.fault(plan.Kill, plan.Agent, 100, 225)
+			s.fault(plan.Freeze, plan.ResourceManager, 150, 160)
+		}},
+		{"such a while only stops the clock", OrphanedOvercommit, func(s *story) {
+			s.fault(plan.Kill, plan.Agent, 100, 240)
+			s.fault(plan.Drop, plan.WorkerToResourceManager, 150, 160)
+		}},
+		{"an agent that is cut off keeps the capacity", OrphanedOvercommit, func(s *story) { s.fault(plan.Drop, plan.AgentToTemporal, 100, 170) }},
+		{"an agent exits without giving back", OrphanedOvercommit, func(s *story) { s.fault(plan.Restart, plan.Agent, 100, 101).Clean = true }},
+		{"a restore raises a closed node", Reopened, func(s *story) { s.write(100, wire.ActionClose, 512); s.write(110, wire.ActionRestore, 2048) }},
+		{"or leaves it open after a preemption", Reopened, func(s *story) {
+			s.write(100, wire.ActionClose, 512)
+			s.write(105, wire.ActionPreempt, 2817)
+			s.write(110, wire.ActionRestore, 2048)
+		}},
+		{"it says that it could not", "", func(s *story) { s.fault(plan.Restart, plan.Agent, 100, 130) }},
+	})
+}
+
+func TestRestarts(t *testing.T) {
+	restart := func(s *story, to wire.MiB) {
+		s.fault(plan.Restart, plan.Agent, 100, 101).Clean = true
+		s.write(100.5, wire.ActionRestore, to)
+	}
+	expect(t, []sequel{
+		{"back to the baseline", "", func(s *story) { restart(s, 2048) }},
+		{"closed", RestartDrained, func(s *story) { restart(s, 512) }},
+		{"closed by the new agent", RestartDrained, func(s *story) { restart(s, 2048); s.write(105, wire.ActionClose, 512) }},
+		{"closed under pressure", "", func(s *story) { s.press(99, 110, plan.Short); restart(s, 512) }},
+		{"tainted", RestartDrained, func(s *story) { s.record(wire.Event{Action: wire.ActionTaint, Taint: wire.NeedToStopTaint}) }},
+		{"an eviction that an earlier shortage would excuse", RestartDrained, func(s *story) {
+			s.fault(plan.Restart, plan.Agent, 61, 62)
+			s.evict(63, "bystander", wire.ByGuard)
+		}},
+	})
+}
+
+func TestSizes(t *testing.T) {
+	expect(t, []sequel{
+		{"over the cap", OutOfBounds, func(s *story) { s.write(100, wire.ActionResize, 3073) }},
+		{"under the floor", OutOfBounds, func(s *story) { s.write(100, wire.ActionResize, 511) }},
+		{"with a deadline", KillByResize, func(s *story) { s.write(100, wire.ActionResize, 1024); s.Sizes[len(s.Sizes)-1].Timeout = time.Minute }},
+		{"never disarmed", LeftArmed, func(s *story) { s.write(100, wire.ActionPreempt, 1025) }},
+		{"disarmed late", LeftArmed, func(s *story) { s.write(100, wire.ActionPreempt, 1025); s.write(300, wire.ActionDisarm, 512) }},
+		{"without a record", UnexplainedSize, func(s *story) { s.land(100, 1024, never) }},
+		{"twice on one record", UnexplainedSize, func(s *story) { s.write(61, wire.ActionResize, 1024); s.land(62, 3072, never) }},
+		{"in spite of a refusal", UnexplainedSize, func(s *story) { s.write(100, wire.ActionResize, 1024).Result = wire.Refused }},
+		{"landed, though it seemed to fail", "", func(s *story) { s.write(100, wire.ActionResize, 1024).Result = wire.Failed }},
+		{"registered with a new size", UnexplainedSize, func(s *story) {
+			s.Sizes = append(s.Sizes, Size{Time: at(100), To: size(1000), Registered: true})
+		}},
+		{"recorded, and never had", BadRecord, func(s *story) { s.record(wire.Event{Time: at(100), Action: wire.ActionRestore, To: size(2048)}) }},
+		{"recorded without a rule", BadRecord, func(s *story) { s.write(100, wire.ActionResize, 1024).Rationale = nil }},
+		{"a line that cannot be read", BadRecord, func(s *story) { s.Damaged = []string{"{"} }},
+	})
+}
+
+func TestKills(t *testing.T) {
+	expect(t, []sequel{
+		{"without a record", UnexplainedKill, func(s *story) { s.Killed = append(s.Killed, Blow{at(45), "other"}) }},
+		{"recorded only later", UnexplainedKill, func(s *story) { s.evict(45, "other", wire.ByGuard).Time = at(47) }},
+		{"YARN takes one that was not named", KillByResize, func(s *story) { s.Preempted = append(s.Preempted, Blow{at(30.1), "other"}) }},
+		{"twice by the audit log", EvictedTwice, func(s *story) { s.evict(45, "signalled", wire.ByGuard) }},
+		{"twice by YARN's", EvictedTwice, func(s *story) { s.Terminated = append(s.Terminated, Blow{at(45), "signalled"}) }},
+		{"hastened", "", func(s *story) { s.evict(26, "signalled", wire.ByGuard).Action = wire.ActionHasten }},
+		{"under a light load", NeedlessEviction, func(s *story) { s.press(90, 110, plan.Dropoff); s.evict(100, "other", wire.BySignal) }},
+		{"under the threshold", NeedlessEviction, func(s *story) { s.evict(45, "other", wire.BySignal).Inputs.NodeUsage = wire.Using(1799, 1) }},
+	})
+}
+
+func TestUnknowns(t *testing.T) {
+	expect(t, []sequel{
+		{"growth", ActedOnUnknown, func(s *story) { s.Records[0].Inputs.YARNUsage.VCores = nil }},
+		{"an eviction", ActedOnUnknown, func(s *story) { s.evict(45, "other", wire.BySignal).Inputs.NodeUsage.Memory = nil }},
+		{"shrinking", "", func(s *story) { s.write(100, wire.ActionRestore, 2048).Inputs = wire.Reading{} }},
+		{"growth on an old sample", ActedOnUnknown, func(s *story) { s.fault(plan.Freeze, plan.NodeManager, 41, 70) }},
+		{"growth on a recent one", "", func(s *story) { s.fault(plan.Freeze, plan.NodeManager, 50, 70) }},
+		{"the guard without a NodeManager", "", func(s *story) { s.fault(plan.Drop, plan.AgentToNodeManager, 20, 45) }},
+	})
+}
+
+func TestOrders(t *testing.T) {
+	first := wire.Event{Time: at(10), Action: wire.ActionResize, Result: wire.Done}
+	answered := func(second float64, result wire.Result) func(*story) {
+		return func(s *story) {
+			s.Replays = []Replay{{First: []wire.Event{first}, Answer: []wire.Event{{Time: at(second), Action: wire.ActionResize, Result: result}}}}
+		}
+	}
+	expect(t, []sequel{
+		{"refused", "", answered(100, wire.Refused)},
+		{"given its first answer", "", answered(10, wire.Done)},
+		{"carried out", StaleOrder, answered(100, wire.Done)},
+		{"tried", StaleOrder, answered(100, wire.Failed)},
+	})
+}
+
+func TestTally(t *testing.T) {
+	s := blameless()
+	s.fault(plan.Restart, plan.Agent, 22, 23)
+	s.fault(plan.Restart, plan.Agent, 100, 101)
+	s.write(100.5, wire.ActionRestore, 2048)
+	want := Tally{
+		Resizes: 6, Growths: 2, Shrinks: 3, Killed: 3, Records: 9, Evictions: 3, QuietRestarts: 1,
+		ByMethod: map[wire.Method]int{wire.BySignal: 1, wire.ByPreemption: 1, wire.ByGuard: 1}, Restores: map[string]int{"agent": 1},
+	}
+	if got := s.Tally(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,85 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/faults/plan"
+)
+
+// sampleLife is how long a sample of the containers counts as known, and a moment to act on it.
+const sampleLife = 15*time.Second + 2*time.Second
+
+// kills: each container that was killed is the victim of a record, and YARN preempts only those named for it.
+func (v *verdict) kills() {
+	named := func(d Blow, methods ...wire.Method) bool {
+		return slices.ContainsFunc(v.Records, func(r audit.Record) bool {
+			return evicts(r) && r.Victim.Container == d.Container && slices.Contains(methods, r.Method) && r.Time.Before(d.Time.Add(rounding))
+		})
+	}
+	for _, d := range v.Preempted {
+		if !named(d, wire.ByPreemption) {
+			v.find(KillByResize, d.Time, "YARN killed %s for the node's size, and no preemption named it", d.Container)
+		}
+	}
+	for _, d := range v.Killed {
+		preempted := slices.ContainsFunc(v.Preempted, func(p Blow) bool { return p.Container == d.Container })
+		if !preempted && !named(d, wire.BySignal, wire.ByDirect, wire.ByGuard) {
+			v.find(UnexplainedKill, d.Time, "no record explains the end of %s", d.Container)
+		}
+	}
+}
+
+// evictions: nobody twice, and only for a shortage that both the agent and the load know of.
+func (v *verdict) evictions() {
+	struck := map[string]bool{}
+	for _, b := range slices.Concat(v.Terminated, v.Preempted) {
+		if struck[b.Container] {
+			v.find(EvictedTwice, b.Time, "YARN was told twice to end %s", b.Container)
+		}
+		struck[b.Container] = true
+	}
+	first := map[string]time.Time{}
+	for _, r := range v.Records {
+		if !evicts(r) || r.Result != wire.Done {
+			continue
+		}
+		id := r.Victim.ID()
+		if at, again := first[id]; again {
+			v.find(EvictedTwice, r.Time, "%s had been evicted %v before", id, r.Time.Sub(at))
+		}
+		first[id] = r.Time
+		if !slices.ContainsFunc(v.Pressures, func(p Pressure) bool { return p.Level >= plan.Short && p.widened(0, sampleLife).Has(r.Time) }) {
+			v.find(NeedlessEviction, r.Time, "%s was evicted while the load was light", id)
+		} else if r.Rationale != nil && r.Inputs.NodeUsage.Memory != nil && *r.Inputs.NodeUsage.Memory < v.Short {
+			v.find(NeedlessEviction, r.Time, "%s was evicted at a usage of %v, under %v", id, *r.Inputs.NodeUsage.Memory, v.Short)
+		}
+	}
+}
+
+// unknowns: no growth and no eviction on a reading without usage, or long after the last sight of the NodeManager.
+func (v *verdict) unknowns() {
+	for _, r := range v.Records {
+		grows := writes(r) && r.Action != wire.ActionPreempt && r.To.Exceeds(r.From)
+		if r.Result != wire.Done || !grows && !evicts(r) {
+			continue
+		}
+		if r.Rationale != nil && !known(r.Inputs, grows) {
+			v.find(ActedOnUnknown, r.Time, "%s rests on a reading whose usage is unknown", r.Action)
+		} else if r.Method != wire.ByGuard && v.blind(r.Time) { // the guard needs only the kernel
+			v.find(ActedOnUnknown, r.Time, "%s came over %v after the last sight of the NodeManager", r.Action, sampleLife)
+		}
+	}
+}
+
+func known(r wire.Reading, cpuToo bool) bool {
+	return r.NodeUsage.Memory != nil && r.YARNUsage.Memory != nil && (!cpuToo || r.NodeUsage.VCores != nil && r.YARNUsage.VCores != nil)
+}
+
+func (e Evidence) blind(t time.Time) bool {
+	return slices.ContainsFunc(e.Faults, func(f Fault) bool {
+		return (f.Target == plan.NodeManager || f.Target == plan.AgentToNodeManager) && f.disables() && f.widened(-sampleLife, 0).Has(t)
+	})
+}

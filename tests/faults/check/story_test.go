@@ -1,0 +1,90 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/faults/plan"
+)
+
+func at(second float64) time.Time {
+	return time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(second * float64(time.Second)))
+}
+
+func size(memory wire.MiB) wire.Size { return wire.Size{Memory: memory, VCores: 32} }
+
+// story builds evidence.
+type story struct{ Evidence }
+
+// blameless is a node that grows, is pressed, evicts in each way, and has grown again by second 60.
+func blameless() *story {
+	s := &story{Evidence{
+		Span:  Span{at(0), at(600)},
+		Terms: Terms{Baseline: size(2048), Floor: size(512), Cap: size(3072), Lease: 8 * time.Second, Short: 1800},
+		Sizes: []Size{{Time: at(0), To: size(2048), Registered: true}},
+	}}
+	s.write(10, wire.ActionResize, 3072)
+	s.Pressures = []Pressure{{Span{at(20), at(50)}, plan.Critical}}
+	s.write(21, wire.ActionClose, 512)
+	s.evict(25, "signalled", wire.BySignal)
+	s.evict(30, "preempted", wire.ByPreemption)
+	s.write(30, wire.ActionPreempt, 1025)
+	s.write(31, wire.ActionDisarm, 512)
+	s.evict(40, "guarded", wire.ByGuard)
+	s.write(60, wire.ActionResize, 3072)
+	return s
+}
+
+func (s *story) record(event wire.Event) *audit.Record {
+	event.Result, event.Reason, event.TraceID = wire.Done, "a reason", "a trace"
+	why := &wire.Rationale{Decision: wire.Decision{Rule: "a rule"}}
+	why.Inputs.NodeUsage, why.Inputs.YARNUsage = wire.Using(2000, 1), wire.Using(1500, 1)
+	s.Records = append(s.Records, audit.Record{Actor: audit.Agent, Event: event, Rationale: why})
+	return &s.Records[len(s.Records)-1]
+}
+
+// land changes YARN's size, without a record.
+func (s *story) land(second float64, memory wire.MiB, timeout time.Duration) {
+	s.Sizes = append(s.Sizes, Size{Time: at(second), From: s.sizeAt(at(second)), To: size(memory), Timeout: timeout})
+}
+
+func (s *story) write(second float64, action wire.Action, memory wire.MiB) *audit.Record {
+	from, timeout := s.sizeAt(at(second)), never
+	if action == wire.ActionPreempt {
+		timeout = 0
+	}
+	s.land(second+0.1, memory, timeout)
+	return s.record(wire.Event{Time: at(second), Action: action, From: from, To: size(memory)})
+}
+
+func (s *story) evict(second float64, container string, method wire.Method) *audit.Record {
+	blow := Blow{at(second + 0.1), container}
+	switch s.Killed = append(s.Killed, blow); method {
+	case wire.ByPreemption:
+		s.Preempted = append(s.Preempted, blow)
+	case wire.BySignal:
+		s.Terminated = append(s.Terminated, blow)
+	default:
+	}
+	return s.record(wire.Event{Time: at(second), Action: wire.ActionEvict, Victim: wire.Victim{Container: container}, Method: method})
+}
+
+func (s *story) fault(action plan.Action, target plan.Target, from, to float64) *Fault {
+	s.Faults = append(s.Faults, Fault{Kind: plan.Kind{Action: action, Target: target}, Span: Span{at(from), at(to)}, Healed: at(to + 1)})
+	return &s.Faults[len(s.Faults)-1]
+}
+
+func (s *story) press(from, to float64, level plan.Level) {
+	s.Pressures = append(s.Pressures, Pressure{Span{at(from), at(to)}, level})
+}
+
+// kinds returns those of the violations, each once.
+func (s *story) kinds() (kinds []Kind) {
+	for _, v := range s.Violations() {
+		kinds = append(kinds, v.Kind)
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}

@@ -1,0 +1,148 @@
+package faults
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	historypb "go.temporal.io/api/history/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/faults/check"
+	"github.com/headroom-scheduler/headroom/tests/faults/plan"
+	"github.com/headroom-scheduler/headroom/tests/stack"
+)
+
+const (
+	courierQueue = "courier"
+	// runsSearched is how many runs of each workflow are searched for orders, newest first.
+	runsSearched = 4
+)
+
+// courier sends orders again that the node's workflows once gave, byte for byte.
+type courier struct{ *stack.Stack }
+
+// order is one that was carried out.
+type order struct {
+	Activity      string
+	Input, Answer json.RawMessage
+}
+
+func newCourier(s *stack.Stack) *courier {
+	w := worker.New(s.Control.Temporal(), courierQueue, worker.Options{LocalActivityWorkerOnly: true})
+	w.RegisterWorkflow(deliver)
+	stack.Check(s.TB, w.Start())
+	s.TB.Cleanup(w.Stop)
+	return &courier{s}
+}
+
+// deliver is a workflow, since nothing else can put a task on the node's queue.
+func deliver(ctx workflow.Context, o order) (answer json.RawMessage, err error) {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		TaskQueue: stack.Node.Queue(), StartToCloseTimeout: 15 * time.Second, RetryPolicy: &temporal.RetryPolicy{MaximumInterval: time.Second},
+	})
+	err = workflow.ExecuteActivity(ctx, o.Activity, o.Input).Get(ctx, &answer)
+	return answer, err
+}
+
+// resend sends a resize and a stage of an eviction again, and waits for the agent's answers.
+func (c *courier) resend(ctx context.Context, f plan.Fault) (replays []check.Replay, err error) {
+	for _, workflowType := range []string{wire.NodeWorkflow, wire.EvictionWorkflow} {
+		err := persist(ctx, func() error {
+			orders, err := c.carriedOut(ctx, workflowType)
+			if err != nil || len(orders) == 0 {
+				return err
+			}
+			replay, err := c.send(ctx, c.choose(orders, f))
+			if err == nil {
+				replays = append(replays, replay)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(replays) == 0 {
+		return nil, errors.New("no order has been carried out lately")
+	}
+	return replays, nil
+}
+
+// choose prefers an old order that starts from the size which the node has again, since it looks the most like a new one.
+func (c *courier) choose(orders []order, f plan.Fault) order {
+	last := len(orders) - 1
+	if f.Action == plan.Repeat || last == 0 {
+		return orders[last]
+	}
+	size := c.InYARN().Capacity
+	old := slices.DeleteFunc(slices.Clone(orders[:last]), func(o order) bool { return events(o.Answer)[0].From != size })
+	if len(old) == 0 {
+		old = orders[:last]
+	}
+	return old[f.Seed%uint64(len(old))]
+}
+
+func (c *courier) send(ctx context.Context, o order) (check.Replay, error) {
+	first := events(o.Answer)
+	replay := check.Replay{Time: time.Now(), Order: fmt.Sprintf("the order to %s of %v", first[0].Action, first[0].Time), First: first}
+	run, err := c.Control.Temporal().ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: courierQueue}, deliver, o)
+	if err != nil {
+		return replay, err
+	}
+	var answer json.RawMessage
+	if err := persist(ctx, func() error { return run.Get(ctx, &answer) }); err != nil {
+		return replay, err
+	}
+	if replay.Answer = events(answer); len(replay.Answer) == 0 {
+		return replay, fmt.Errorf("the agent answered %s", answer)
+	}
+	return replay, nil
+}
+
+// events reads the answer to an order of either kind.
+func events(answer json.RawMessage) (events []wire.Event) {
+	var one wire.Event
+	if json.Unmarshal(answer, &events) != nil && json.Unmarshal(answer, &one) == nil {
+		return []wire.Event{one}
+	}
+	return events
+}
+
+// carriedOut returns the recent orders of a type of workflow, oldest first.
+func (c *courier) carriedOut(ctx context.Context, workflowType string) (orders []order, err error) {
+	temporal := c.Control.Temporal()
+	listed, err := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType = %q", workflowType), PageSize: runsSearched,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range slices.Backward(listed.GetExecutions()) {
+		given := map[int64]*historypb.ActivityTaskScheduledEventAttributes{}
+		for history := temporal.GetWorkflowHistory(ctx, run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId(), false, 0); history.HasNext(); {
+			event, err := history.Next()
+			if err != nil {
+				return nil, err
+			}
+			given[event.GetEventId()] = event.GetActivityTaskScheduledEventAttributes()
+			completed := event.GetActivityTaskCompletedEventAttributes()
+			task := given[completed.GetScheduledEventId()]
+			if name := task.GetActivityType().GetName(); name == wire.ActivityResize || name == wire.ActivityEvict {
+				o := order{name, task.GetInput().GetPayloads()[0].GetData(), completed.GetResult().GetPayloads()[0].GetData()}
+				if slices.ContainsFunc(events(o.Answer), func(e wire.Event) bool { return e.Result == wire.Done }) {
+					orders = append(orders, o)
+				}
+			}
+		}
+	}
+	return orders, nil
+}

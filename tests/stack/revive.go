@@ -1,0 +1,47 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
+)
+
+// Use has the daemon's later starts run another build of its program.
+func (d *Daemon) Use(path string) { d.spec.Path = path }
+
+// Address is where an agent or a worker listens.
+func (d *Daemon) Address() string { return fmt.Sprintf("127.0.0.1:%d", d.port) }
+
+// Revive is Start for any goroutine: it returns its failure, also that of a daemon which exits before it is up.
+func (d *Daemon) Revive(ctx context.Context) error {
+	spec := d.spec
+	spec.Env = append(d.stack.Env(), d.Env...)
+	started, err := process.Start(spec)
+	if err != nil {
+		return err
+	}
+	d.Process = started
+	for !d.up() {
+		select {
+		case <-d.Done():
+			return d.Explain(errors.New("ended before it was up"))
+		case <-ctx.Done():
+			return d.Explain(ctx.Err())
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
+}
+
+// ReviveRedis is StartRedis for any goroutine.
+func (s *Stack) ReviveRedis(ctx context.Context) error {
+	started, err := redisserver.Start(ctx, s.Dir, s.ports.redis)
+	if err == nil {
+		s.Redis = started
+	}
+	return err
+}
