@@ -13,18 +13,20 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/starter/internal/backtest"
 	"github.com/headroom-scheduler/headroom/starter/internal/configcmd"
+	"github.com/headroom-scheduler/headroom/starter/internal/doctor"
 	"github.com/headroom-scheduler/headroom/starter/internal/explain"
 	"github.com/headroom-scheduler/headroom/starter/internal/fleet"
 	"github.com/headroom-scheduler/headroom/starter/internal/node"
 	"github.com/headroom-scheduler/headroom/starter/internal/rollout"
+	"github.com/headroom-scheduler/headroom/starter/internal/setup"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark"
 )
 
 // Commands returns the operators' commands.
 func Commands() []*cobra.Command {
 	return []*cobra.Command{
-		backtest.Command(), backtest.TraceCommand(), configcmd.Command(), explain.Command(), fleet.Command(), node.Command(),
-		rollout.Command(), spark.Command(), versionCommand(),
+		backtest.Command(), backtest.TraceCommand(), configcmd.Command(), doctor.Command(), explain.Command(), fleet.Command(),
+		node.Command(), rollout.Command(), setup.Command(), setup.TeardownCommand(), spark.Command(), versionCommand(),
 	}
 }
 

@@ -34,6 +34,7 @@ type options struct {
 	temporalOnly  bool
 	historyLimit  int
 	dynamicConfig string
+	postgres      string
 }
 
 func main() {
@@ -48,6 +49,9 @@ func main() {
 			}
 			if cmd.Flags().Changed("simulate") && (o.simulate < 1 || o.simulate > maxSimulated) {
 				return cli.BadInput(fmt.Errorf("--simulate: give a number of nodes from 1 to %d", maxSimulated))
+			}
+			if o.postgres != "" && !o.temporalOnly {
+				return cli.BadInput(errors.New("--postgres starts Temporal without a namespace; add --temporal-only, and then run `headroom setup`"))
 			}
 			// A terminal that closes must leave nothing behind either, nor a pipe that does.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGPIPE)
@@ -73,6 +77,7 @@ func main() {
 	flags.BoolVar(&o.temporalOnly, "temporal-only", false, "run only the Temporal server")
 	flags.IntVar(&o.historyLimit, "history-limit", 0, "make workflows continue as new after this many `events`")
 	flags.StringVar(&o.dynamicConfig, "dynamic-config", "", "a `file` of Temporal's settings, on top of those in deploy/")
+	flags.StringVar(&o.postgres, "postgres", "", "keep Temporal's data in the PostgreSQL at this `host:port`, which trusts the role temporal")
 	cmd.MarkFlagsMutuallyExclusive("demo", "simulate", "temporal-only")
 	os.Exit(cli.Execute(cmd))
 }

@@ -57,7 +57,7 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 	defer func() { err = release(err) }()
 
 	fmt.Fprintln(out, "starting Temporal")
-	server, err := temporalserver.Start(temporalserver.Options{Dir: dir, Port: o.temporalPort, HistoryLimit: o.historyLimit, Settings: settings})
+	server, err := temporalserver.Start(temporalserver.Options{Dir: dir, Port: o.temporalPort, HistoryLimit: o.historyLimit, Settings: settings, Postgres: o.postgres})
 	if err != nil {
 		return err
 	}

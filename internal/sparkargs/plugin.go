@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,15 @@ const (
 	PluginJar   = "headroom-spark.jar"
 	PluginClass = "headroom.spark.MemoryRetryPlugin"
 )
+
+// JarSource tells whoever lacks the jar, as after `go install`, where to get it.
+const JarSource = "it comes with Headroom's packages and archives, and `make plugin` builds it from the source"
+
+// InstalledJar is where the packages and archives have the jar: beside this program.
+func InstalledJar() string {
+	self, _ := os.Executable() // without it, the working directory is tried
+	return filepath.Join(filepath.Dir(self), PluginJar)
+}
 
 // Jar is the plugin's jar as Spark is to be given it: an absolute path, or a URI.
 type Jar string

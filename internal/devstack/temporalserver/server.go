@@ -1,5 +1,5 @@
 // Package temporalserver embeds a real Temporal server and its web UI, on loopback and
-// SQLite. It is the only package that imports them, and `headroom` does not link it.
+// SQLite or PostgreSQL. It is the only package that imports them, and `headroom` does not link it.
 package temporalserver
 
 import (
@@ -30,7 +30,7 @@ const (
 	// Each store has a file of its own. A file has one connection, and to list a fleet would hold up every workflow.
 	defaultStore    = "temporal"
 	visibilityStore = "visibility"
-	// Namespace is the one namespace that the server has.
+	// Namespace is the one namespace that a server on SQLite starts with.
 	Namespace = "default"
 )
 
@@ -41,6 +41,9 @@ type Options struct {
 	// HistoryLimit, if set, is the number of events at which a workflow is told to continue as new.
 	HistoryLimit int
 	Settings     Settings
+	// Postgres, if set, is the host:port of a PostgreSQL that takes the place of SQLite.
+	// As in production, the server then starts without a namespace.
+	Postgres string
 }
 
 // Server is a running server.
@@ -68,7 +71,7 @@ func Start(o Options) (*Server, error) {
 	}
 	stores := map[string]config.DataStore{}
 	for _, name := range []string{defaultStore, visibilityStore} {
-		database, err := openDatabase(filepath.Join(o.Dir, name+".db"))
+		database, err := o.openStore(name)
 		if err != nil {
 			return nil, err
 		}
@@ -98,6 +101,13 @@ func Start(o Options) (*Server, error) {
 func (s *Server) Stop() error { return s.server.Stop() }
 
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
+
+func (o Options) openStore(name string) (*config.SQL, error) {
+	if o.Postgres != "" {
+		return openPostgres(o.Postgres, name)
+	}
+	return openDatabase(filepath.Join(o.Dir, name+".db"))
+}
 
 func sqlConfig(path string) *config.SQL {
 	return &config.SQL{PluginName: sqliteplugin.PluginName, DatabaseName: path, ConnectAttributes: map[string]string{"mode": "rwc"}}

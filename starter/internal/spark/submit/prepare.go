@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -107,8 +105,7 @@ func (r *run) findJar() wire.Obstacle {
 	if !r.job.Is(wire.KeyEnabled, true) {
 		return wire.SwitchedOff
 	}
-	self, _ := os.Executable() // without it, the working directory is tried
-	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, filepath.Join(filepath.Dir(self), sparkargs.PluginJar)))
+	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, sparkargs.InstalledJar()))
 	switch added := launcher.Adds(r.SparkSubmit); {
 	case r.job.HasPlugin() && (err != nil || added != "" || !r.job.Reaches(jar)):
 		return "" // the job has it from elsewhere
@@ -117,7 +114,7 @@ func (r *run) findJar() wire.Obstacle {
 			"move that to spark-defaults.conf, or add the plugin in the script", r.SparkSubmit, added)
 		return wire.WrapperAdds
 	case err != nil:
-		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config", err)
+		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config; %s", err, sparkargs.JarSource)
 		return wire.JarUnusable
 	case !r.job.Reaches(jar):
 		r.say("running without the plugin: the driver runs elsewhere, and Spark would not send it %s; "+
