@@ -10,6 +10,7 @@ export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd postgresql krb5
 WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
+NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 HADOOP_MATRIX := 3.3.6 3.5.0
 SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 
@@ -24,7 +25,11 @@ GO_TEST := go test -vet=off -count=1 -timeout=25m
 
 MAVEN := mvn --batch-mode --no-transfer-progress --file spark-plugin/pom.xml
 
-.PHONY: build plugin test test-plugin test-unit test-vm test-cluster test-spark test-matrix lint cross bench tools clean
+VERSION ?= $(shell deploy/packages/version.sh)
+ARCHES ?= amd64 arm64
+DIST := bin/dist
+
+.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-spark test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
@@ -34,6 +39,17 @@ plugin: bin/headroom-spark.jar
 bin/headroom-spark.jar: spark-plugin/pom.xml $(shell find spark-plugin/src/main)
 	$(MAVEN) --quiet -Dmaven.test.skip package
 	mkdir -p bin && cp spark-plugin/target/headroom-spark.jar $@.new && mv $@.new $@
+
+# Archives, .deb and .rpm packages, and their checksums.
+dist: plugin $(TOOLS)/bin/nfpm
+	@test -n '$(VERSION)' || { echo 'this is no git checkout; name a version, as in: make dist VERSION=1.2.0'; exit 2; }
+	rm -f $(DIST)/headroom* $(DIST)/SHA256SUMS
+	for arch in $(ARCHES); do \
+		GOOS=linux GOARCH=$$arch go build -trimpath -o bin/linux-$$arch/headroom \
+			-ldflags '-s -w -X $(shell go list -m)/internal/telemetry.version=$(VERSION)' . && \
+		deploy/packages/pack.sh '$(VERSION)' $$arch bin/linux-$$arch/headroom bin/headroom-spark.jar $(DIST) || exit; \
+	done
+	cd $(DIST) && sha256sum headroom* > SHA256SUMS
 
 test: test-plugin test-unit test-vm test-cluster test-spark
 
@@ -93,6 +109,9 @@ $(TOOLS)/conda/.installed: Makefile
 
 $(TOOLS)/bin/workflowcheck: Makefile
 	GOBIN=$(TOOLS)/bin go install $(WORKFLOWCHECK)
+
+$(TOOLS)/bin/nfpm: Makefile
+	GOBIN=$(TOOLS)/bin go install $(NFPM)
 
 clean:
 	rm -rf bin spark-plugin/target
