@@ -102,7 +102,7 @@ func (r *remains) survey(ctx context.Context) (err error) {
 	if r.keys, err = r.redis.Keys(ctx, r.Cluster); errors.Is(err, cache.ErrNotConfigured) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%w; if that Redis is gone for good, remove redis.url from the config", err)
+		return fmt.Errorf("%w; its user needs SCAN and DEL, and if it is gone for good, remove redis.url from the config", err)
 	}
 	r.RedisKeys = new(len(r.keys))
 	return nil
