@@ -67,7 +67,7 @@ func (s *Stack) AddWorker(name string) (worker *Daemon) {
 	return worker
 }
 
-// Use has the daemon run another command from its next start, in a directory.
-func (d *Daemon) Use(dir string, command ...string) {
+// UseCommand has the daemon run another command from its next start, in a directory.
+func (d *Daemon) UseCommand(dir string, command ...string) {
 	d.spec.Dir, d.spec.Path, d.spec.Args = dir, command[0], command[1:]
 }
