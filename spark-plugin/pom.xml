@@ -40,6 +40,25 @@
       <version>${spark.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Only for the interface of a feature step, as the first Spark 3.5 has it. -->
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-kubernetes_2.12</artifactId>
+      <version>3.5.0</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-core</artifactId>
+      <version>6.7.2</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
@@ -78,6 +97,8 @@
             --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
             --add-opens=java.base/java.util=ALL-UNNAMED
           </argLine>
+          <!-- Its cluster manager would claim the tests' master too. tests/kube runs with it. -->
+          <classpathDependencyExcludes>org.apache.spark:spark-kubernetes_2.12</classpathDependencyExcludes>
           <environmentVariables>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
           </environmentVariables>

@@ -50,8 +50,15 @@ var rules = []rule{
 		"Usage of EmptyDir volume",
 	}},
 	// Spark 2 words a kill for virtual memory like one for physical memory, but for this.
+	// A pod that a kubelet evicts can have a container that is OOMKilled as well.
 	{Unexplained, []string{
 		"virtual memory used. Consider boosting",
+		"low on resource: memory",
+	}},
+	{Eviction, []string{
+		"brief reason: Evicted",
+		"brief reason: Preempting",
+		"in response to imminent node shutdown",
 	}},
 	{Heap, []string{
 		"java.lang.OutOfMemoryError: Java heap space",
@@ -113,7 +120,6 @@ var rules = []rule{
 		"exitCode: -103",
 		"Exit status: -103",
 		"exceeding virtual memory limits",
-		"low on resource: memory",
 		"insufficient memory for the Java Runtime Environment",
 		"Python worker exited unexpectedly",
 		"Executor heartbeat timed out",

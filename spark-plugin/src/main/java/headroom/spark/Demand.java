@@ -1,6 +1,7 @@
 package headroom.spark;
 
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -44,6 +45,12 @@ final class Demand {
 
   boolean isLarge(int profileId) {
     return large.containsKey(profileId);
+  }
+
+  /** Returns the profile from which a larger executor's was derived, if it is one's. */
+  OptionalInt stageProfileOf(int executorProfileId) {
+    RetryProfile profile = large.get(executorProfileId);
+    return profile == null ? OptionalInt.empty() : OptionalInt.of(profile.stageProfileId);
   }
 
   /** Tells whether tasks of stages with one profile have a use for executors with another. */

@@ -14,10 +14,14 @@ import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 
 /** The driver's side: it hooks the scheduler, or says why not. */
 final class Installer implements DriverPlugin {
+  /** Null unless the master is Kubernetes. */
+  Pods pods;
+
   private final LongSupplier nanoTime;
   private final FailureLimit failureLimit = new FailureLimit();
   private SparkContext sc;
   private Settings settings;
+  private Demand demand;
   private String whyDeclined;
   private boolean shipped;
   private volatile Retries retries;
@@ -38,7 +42,12 @@ final class Installer implements DriverPlugin {
             Internals.checkOverrides(DemandListener.class);
             settings = new Settings(sc);
             shipped = ExecutorSide.isShipped(sc);
+            demand = new Demand(settings);
             failureLimit.allowOneLadder(sc);
+            if (sc.master().startsWith("k8s:")) {
+              pods = new Pods(demand, failureLimit);
+              pods.install(sc.conf());
+            }
           }
         });
     if (!shipped) {
@@ -80,7 +89,10 @@ final class Installer implements DriverPlugin {
     if (!(scheduler.backend() instanceof CoarseGrainedSchedulerBackend)) {
       throw new Declined("master " + sc.master() + " has no executors; raise spark.driver.memory");
     }
-    Retries created = new Retries(scheduler, settings, journal, failureLimit, nanoTime);
+    if (pods != null) {
+      failureLimit.findIn(scheduler.backend());
+    }
+    Retries created = new Retries(scheduler, settings, demand, journal, failureLimit, nanoTime);
     if (sc.executorAllocationManager().isDefined()) {
       OpenProfiles.install(sc, created.demand);
       DemandListener.install(sc, sc.executorAllocationManager().get(), created.demand);

@@ -23,6 +23,7 @@ final class Retries {
   Retries(
       TaskSchedulerImpl scheduler,
       Settings settings,
+      Demand demand,
       Journal journal,
       FailureLimit failureLimit,
       LongSupplier nanoTime) {
@@ -31,7 +32,7 @@ final class Retries {
     this.journal = journal;
     this.failureLimit = failureLimit;
     this.nanoTime = nanoTime;
-    demand = new Demand(settings);
+    this.demand = demand;
     profiles = new Profiles(scheduler.sc(), settings, demand);
     ledger = new Ledger((CoarseGrainedSchedulerBackend) scheduler.backend(), nanoTime);
     climbs = new Climbs(scheduler);

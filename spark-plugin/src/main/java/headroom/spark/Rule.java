@@ -46,7 +46,14 @@ final class Rule {
         "exceeded its local ephemeral storage limit",
         "Usage of EmptyDir volume"),
     // Spark 2 words a kill for virtual memory like one for physical memory, but for this.
-    new Rule(Signature.AMBIGUOUS, "virtual memory used. Consider boosting"),
+    // A pod that a kubelet evicts can have a container that is OOMKilled as well.
+    new Rule(
+        Signature.AMBIGUOUS, "virtual memory used. Consider boosting", "low on resource: memory"),
+    new Rule(
+        Signature.EVICTION,
+        "brief reason: Evicted",
+        "brief reason: Preempting",
+        "in response to imminent node shutdown"),
     new Rule(
         Signature.HEAP,
         "java.lang.OutOfMemoryError: Java heap space",
@@ -108,7 +115,6 @@ final class Rule {
         "exitCode: -103",
         "Exit status: -103",
         "exceeding virtual memory limits",
-        "low on resource: memory",
         "insufficient memory for the Java Runtime Environment",
         "Python worker exited unexpectedly",
         "Executor heartbeat timed out",

@@ -6,7 +6,8 @@
  * headroom.spark.Ladder} (which rung), {@link headroom.spark.Placement} (which executor) and {@link
  * headroom.spark.Demand} (how many larger executors). {@link headroom.spark.Blame} reads a failure,
  * the {@link headroom.spark.Ledger} knows who shared its executor, and {@link
- * headroom.spark.Climbs} remembers rungs from one attempt of a stage to the next.
+ * headroom.spark.Climbs} remembers rungs from one attempt of a stage to the next. On Kubernetes,
+ * {@link headroom.spark.Pods} completes the larger executors' pods.
  *
  * <p>State is guarded by the task scheduler's lock unless its class says otherwise. Nothing here
  * may block while it holds that lock.

@@ -20,4 +20,17 @@ class FailureLimitTest extends Timeline {
     start(setting, master);
     assertEquals(limit, driver.sc.conf().get("spark.executor.maxNumFailures", "unset"), why);
   }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "the default rises, dynamicAllocation.maxExecutors=1, 9",
+    "a limit of the user stays, executor.maxNumFailures=2, 2"
+  })
+  void onKubernetesEachExecutorThatAClimbCostsIsMadeUpFor(String why, String setting, int limit) {
+    start(setting);
+    ScriptedExecutor executor = join();
+    submit(2);
+    executor.die(JVM_OOM);
+    assertEquals(limit, driver.backend.failureLimit(), why);
+  }
 }

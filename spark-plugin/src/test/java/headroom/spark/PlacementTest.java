@@ -117,6 +117,7 @@ class PlacementTest extends Timeline {
         new Retries(
             driver.scheduler,
             new Settings(driver.sc),
+            new Demand(new Settings(driver.sc)),
             new Journal(driver.sc),
             new FailureLimit(),
             () -> 0);

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkFirehoseListener;
+import org.apache.spark.deploy.ExecutorFailureTracker;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.scheduler.ExternalClusterManager;
 import org.apache.spark.scheduler.SchedulerBackend;
@@ -34,6 +35,9 @@ public final class ScriptedCluster implements ExternalClusterManager {
 
   /** Makes the scheduler use a task set manager of its own, as a vendor's build might. */
   static final String VENDOR = "vendor";
+
+  /** Makes the backend look like that of Spark 4.2 on Kubernetes, and not like that of 3.5. */
+  static final String COUNTS_REFUSALS = "countsRefusals";
 
   @Override
   public boolean canCreate(String master) {
@@ -82,7 +86,23 @@ public final class ScriptedCluster implements ExternalClusterManager {
     }
   }
 
+  /** The plugin finds these two by the names of their members. */
+  static final class Allocator {
+    int maxNumExecutorFailures;
+  }
+
+  static final class LifecycleManager {
+    int maxNumExecutorFailures;
+
+    public void registerExecutorFailure() {
+      throw new UnsupportedOperationException("nothing is counted");
+    }
+  }
+
   static final class Backend extends CoarseGrainedSchedulerBackend {
+    private Allocator allocator;
+    private LifecycleManager lifecycle;
+
     /** Kept here, since nothing else of a test exists early enough to hear the first. */
     final List<SparkListenerEvent> events = new CopyOnWriteArrayList<>();
 
@@ -91,6 +111,14 @@ public final class ScriptedCluster implements ExternalClusterManager {
 
     Backend(TaskSchedulerImpl scheduler) {
       super(scheduler, scheduler.sc().env().rpcEnv());
+      int limit = ExecutorFailureTracker.maxNumExecutorFailures(conf());
+      if (conf().getBoolean("spark." + COUNTS_REFUSALS, false)) {
+        lifecycle = new LifecycleManager();
+        lifecycle.maxNumExecutorFailures = limit;
+      } else {
+        allocator = new Allocator();
+        allocator.maxNumExecutorFailures = limit;
+      }
       scheduler
           .sc()
           .addSparkListener(
@@ -100,6 +128,12 @@ public final class ScriptedCluster implements ExternalClusterManager {
                   events.add(event);
                 }
               });
+    }
+
+    int failureLimit() {
+      return allocator == null
+          ? lifecycle.maxNumExecutorFailures
+          : allocator.maxNumExecutorFailures;
     }
 
     /** Without the timer that makes offers. */
