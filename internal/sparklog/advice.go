@@ -49,10 +49,12 @@ var otherRemedies = []remedy{
 	{Unfixable, "broadcast", "", notMemory + "The table is past Spark's limit for a broadcast: drop the hint, or lower spark.sql.autoBroadcastJoinThreshold."},
 	{Unfixable, "spill()", "", notMemory + "A task could not spill to disk: check the space in spark.local.dir or the cluster's local directories."},
 	{Unfixable, "", "", notMemory + "One array, row or block is past the JVM's 2 GB limit: split the record, or use more partitions."},
-	{Eviction, "", "", notMemory + "The cluster took executors away. Check preemption, decommissioning and the nodes' local storage."},
+	{Eviction, "", "", notMemory + "The cluster took executors away. Check preemption, decommissioning and the nodes' local storage and pids."},
 	{Unexplained, "virtual memory", "", "YARN killed a container for its virtual memory, which says little of real use. Raise yarn.nodemanager.vmem-pmem-ratio, or turn off yarn.nodemanager.vmem-check-enabled."},
+	{Unexplained, "low on resource: memory", "", "A kubelet evicted a pod because its node was short of memory, which need not be that pod's doing. Look on the node for pods that use more than they request."},
 	{Unexplained, "Python worker", "", "A Python worker died, as it does when it is killed for memory or crashes in native code. Set spark.python.worker.faulthandler.enabled, and look in the node's kernel log for an OOM kill."},
-	{Unexplained, "", "", "A process was killed or lost, and nothing here says why: an eviction looks the same as a lack of memory. Add the executors' stdout and stderr (yarn logs -applicationId ID), and check the node's kernel log and evictions before you raise memory."},
+	{Unexplained, "", "", "A process was killed or lost, and nothing here says why: an eviction looks the same as a lack of memory. Add the executors' stdout and stderr (yarn logs -applicationId ID, or kubectl logs), and check the node's kernel log and evictions before you raise memory."},
+	{NoSignature, "Container final statuses", "", "The driver's pod failed, and spark-submit does not see why. Add the driver's output (kubectl logs POD) or the event log."},
 	{"", "", "", "Nothing shows that a lack of memory caused this failure. Start from the first line of the evidence."},
 }
 

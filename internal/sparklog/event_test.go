@@ -101,6 +101,8 @@ func TestCostIsWhatYARNWouldCharge(t *testing.T) {
 		{"settings that come after the first executor", added(1, 0, 0) + settings(`"spark.executor.memory":"10G","spark.memory.offHeap.enabled":"true","spark.memory.offHeap.size":"1073741824","spark.driver.memory":"2048mb","spark.driver.memoryOverhead":"512"`), 100 * (10240 + 1024 + 1024), 100 * (2048 + 512)},
 		{"a profile inherits what it leaves out", profile(0, `"memory":{"Amount":512},"pyspark.memory":{"Amount":256}`) + profile(1, `"memory":{"Amount":2048},"memoryOverhead":{"Amount":800}`) +
 			added(1, 0, 0) + added(2, 1, 20) + removed(2, 30, ""), 100*(512+384+256) + 10*(2048+800+256), 100 * (1024 + 384)},
+		{"Kubernetes' own factor", added(1, 0, 0) + settings(`"spark.master":"k8s://https://m","spark.kubernetes.memoryOverheadFactor":"0.4","spark.executor.memory":"1000m","spark.driver.memory":"2000m","spark.driver.memoryOverheadFactor":"0.5"`), 100 * 1400, 100 * 3000},
+		{"which YARN ignores", added(1, 0, 0) + settings(`"spark.master":"yarn","spark.kubernetes.memoryOverheadFactor":"0.9"`), 100 * (1024 + 384), 100 * (1024 + 384)},
 		{"removals of the unknown and the removed", added(1, 0, 0) + removed(1, 10, "") + removed(1, 20, "") + removed(9, 20, ""), 10 * (1024 + 384), 100 * (1024 + 384)},
 	} {
 		log := appStart + c.log + appEnd

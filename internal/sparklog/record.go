@@ -29,7 +29,7 @@ type record struct {
 	ofTasks    bool // the failure reached the driver from a task
 	afterFrame bool
 	preamble   bool // the first line only names the task
-	completed  bool // a pod exited with 0
+	pod        podEnd
 	// quoted is how much more of a container's stderr YARN may be quoting.
 	quoted int
 	// unproven marks a line that a user may have printed, until frames follow it.
@@ -100,7 +100,7 @@ func (r *reader) extendRecord(line string) {
 	if strings.Contains(line, "Last 4096 bytes of ") {
 		c.quoted = 4096
 	}
-	c.completed = c.completed || trimmed == "termination reason: Completed"
+	c.pod.read(trimmed)
 	c.echo = c.echo || c.task == noTask && containsAny(line, echoes...)
 }
 
@@ -136,7 +136,7 @@ func (r *reader) endRecord() {
 		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.echo
 		r.die(f, c.ofTasks)
 	case podStatus:
-		if f.inDriver = true; c.completed {
+		if f.inDriver = true; c.pod.succeeded() {
 			s.conclude(Succeeded, f.Evidence)
 		} else {
 			s.die(f)

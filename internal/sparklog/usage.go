@@ -53,7 +53,7 @@ func (s size) or(o size) size {
 	}
 }
 
-// charge is the container that Spark would ask YARN for.
+// charge is the container that Spark would ask YARN or Kubernetes for.
 func (s size) charge() float64 {
 	s = s.or(size{heap: wire.GiB, minOverhead: 384, overheadFactor: 0.1})
 	overhead := cmp.Or(s.overhead, max(s.minOverhead, wire.MiB(s.overheadFactor*float64(s.heap))))
@@ -70,7 +70,12 @@ func (u *usage) begin(now int64) {
 func (u *usage) configure(properties gjson.Result) {
 	of := func(process string) size {
 		setting := func(name string) string { return property(properties, "spark."+process+"."+name) }
-		factor, _ := strconv.ParseFloat(setting("memoryOverheadFactor"), 64) // unset, or Spark would have refused it
+		// Kubernetes sets a factor of its own, which is higher for Python.
+		stated := setting("memoryOverheadFactor")
+		if strings.HasPrefix(property(properties, "spark.master"), "k8s:") {
+			stated = cmp.Or(stated, property(properties, "spark.kubernetes.memoryOverheadFactor"))
+		}
+		factor, _ := strconv.ParseFloat(stated, 64) // unset, or Spark would have refused it
 		return size{
 			heap: mebibytes(setting("memory"), "m"), overhead: mebibytes(setting("memoryOverhead"), "m"),
 			python: mebibytes(setting("pyspark.memory"), "m"), minOverhead: mebibytes(setting("minMemoryOverhead"), "m"), overheadFactor: factor,

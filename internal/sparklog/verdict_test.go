@@ -15,6 +15,8 @@ func TestOutputIsJudgedByWhatEndedTheApplication(t *testing.T) {
 	pod := func(code int, reason string) string {
 		return entry("INFO LoggingPodStatusWatcherImpl: Container final statuses:\n\n\t container name: spark-kubernetes-driver\n\t exit code: %d\n\t termination reason: %s", code, reason)
 	}
+	sidecar := func(reason string) string { return "\t container name: logs\n\t termination reason: " + reason + "\n" }
+	renamed := strings.NewReplacer("spark-kubernetes-driver", "main").Replace
 	for _, c := range []struct{ name, log, want string }{
 		{"a healthy run", job(0) + jobDone(0) + stopped, healthy},
 		{"an OOM that a retry overcame", lost(0, 7, heap) + finished(0, 7) + jobDone(0) + stopped, healthy},
@@ -58,6 +60,10 @@ func TestOutputIsJudgedByWhatEndedTheApplication(t *testing.T) {
 		{"an executor's stderr quoted by YARN", lost(0, 7, "Container from a bad node. Exit status: 52. Last 4096 bytes of stderr :\n"+entry("ERROR Utils: Uncaught exception")+heap+".") + finished(0, 7) + stopped, healthy},
 		{"an OOMKilled driver pod", pod(137, "OOMKilled"), "failed driver_memory driver spark.driver.memoryOverhead"},
 		{"a driver pod that completed", pod(0, "Completed"), healthy},
+		{"a driver that failed beside a sidecar that completed", pod(1, "Error") + sidecar("Completed"), ofABug},
+		{"a driver that completed beside a sidecar that did not", pod(0, "Completed") + sidecar("Error"), healthy},
+		{"a driver of another name that completed", renamed(pod(0, "Completed")) + sidecar("Completed"), healthy},
+		{"a driver of another name that failed", renamed(pod(1, "Error")) + sidecar("Completed"), ofABug},
 		{"only the last of cron's runs", dies(heap) + started + stopped, healthy},
 		{"no end, and a task that keeps running out", lost(0, 7, heap), "unknown executor_memory heap spark.executor.memory"},
 		{"no end, and a task that has recovered", entry("ERROR TaskSchedulerImpl: Lost executor 2 on node-7: Command exited with code 52") + lost(0, 7, heap) + finished(0, 7), "unknown none none"},
