@@ -1,5 +1,5 @@
 // Package kube runs a real Kubernetes control plane on loopback, with RBAC and Pod
-// Security admission. It has no nodes, so a pod is admitted and stored, and does not run.
+// Security admission. A pod is admitted and stored, and runs only on a [StandInKubelet].
 package kube
 
 import (
@@ -21,8 +21,11 @@ import (
 
 const startTimeout = 3 * time.Minute
 
-// Programs are what Start needs on PATH.
-var Programs = []string{"etcd", "kube-apiserver", "kubectl"}
+// What Start and StartControllers need on PATH.
+var (
+	Programs           = []string{"etcd", "kube-apiserver", "kubectl"}
+	ControllerPrograms = []string{"kube-scheduler", "kube-controller-manager"}
+)
 
 // Server is a running etcd and kube-apiserver.
 type Server struct {
@@ -37,7 +40,7 @@ type Server struct {
 }
 
 // Start starts a server with its files and logs in dir, and waits until it is ready.
-// No controller runs, so a namespace has only the service accounts that are made in it.
+// Until StartControllers, a namespace has only the service accounts that are made in it.
 func Start(ctx context.Context, dir string) (*Server, error) {
 	s := &Server{dir: dir}
 	if err := s.start(ctx); err != nil {
@@ -81,6 +84,19 @@ func (s *Server) start(ctx context.Context) error {
 	return s.await(ctx, "/readyz")
 }
 
+// StartControllers adds a real kube-scheduler, and the real controllers of service accounts
+// and resource quotas. It needs ControllerPrograms.
+func (s *Server) StartControllers(ctx context.Context) error {
+	common := []string{"--kubeconfig=" + s.Kubeconfig, "--secure-port=0", "--leader-elect=false"}
+	if err := errors.Join(
+		s.run("kube-scheduler", common...),
+		s.run("kube-controller-manager", append(common, "--controllers=serviceaccount,resourcequota")...),
+	); err != nil {
+		return err
+	}
+	return s.await(ctx, "/api/v1/namespaces/default/serviceaccounts/default")
+}
+
 func (s *Server) run(program string, args ...string) error {
 	p, err := process.Start(process.Spec{Name: program, Path: program, Args: args, Dir: s.dir, LogFile: s.file(program + ".log")})
 	if err == nil {
@@ -108,7 +124,7 @@ func (s *Server) await(ctx context.Context, path string) error {
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-ctx.Done():
-			return s.processes[len(s.processes)-1].Explain(err)
+			return fmt.Errorf("gave up waiting: %w; the servers' logs are in %s", err, s.dir)
 		}
 	}
 }

@@ -1,13 +1,20 @@
 package kube_test
 
 import (
+	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/kube"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
+
+const tenant = `---
+{apiVersion: v1, kind: Namespace, metadata: {name: jobs, labels: {pod-security.kubernetes.io/enforce: baseline}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: jobs}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: plain, namespace: jobs}, spec: {containers: [{name: main, image: none}]}}
+`
 
 func TestTheServerEnforcesRightsAndPodSecurity(t *testing.T) {
 	if testing.Short() {
@@ -15,23 +22,24 @@ func TestTheServerEnforcesRightsAndPodSecurity(t *testing.T) {
 	}
 	prereq.Programs(t, kube.Programs...)
 	server, err := kube.Start(t.Context(), t.TempDir())
-	require.NoError(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(server.Close)
-
-	_, err = server.Kubectl(t.Context(), `---
-{apiVersion: v1, kind: Namespace, metadata: {name: jobs, labels: {pod-security.kubernetes.io/enforce: baseline}}}
----
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: jobs}}
-`, "create", "-f", "-")
-	require.NoError(t, err)
-
-	_, err = server.Kubectl(t.Context(), "", "run", "plain", "-n", "jobs", "--image=none")
-	require.NoError(t, err)
-	_, err = server.Kubectl(t.Context(), "", "run", "privileged", "-n", "jobs", "--image=none", "--privileged")
-	require.ErrorContains(t, err, "violates PodSecurity")
-
+	if _, err := server.Kubectl(t.Context(), tenant, "create", "-f", "-"); err != nil {
+		t.Fatal(err)
+	}
 	account, err := server.KubeconfigFor(t.Context(), "jobs", "default")
-	require.NoError(t, err)
-	_, err = server.Kubectl(t.Context(), "", "--kubeconfig", account, "get", "pods", "-n", "jobs")
-	require.ErrorContains(t, err, `"system:serviceaccount:jobs:default" cannot list`)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for refusal, args := range map[string][]string{
+		"violates PodSecurity":                             {"run", "privileged", "--image=none", "--privileged"},
+		`"system:serviceaccount:jobs:default" cannot list`: {"--kubeconfig", account, "get", "pods"},
+	} {
+		if _, err := server.Kubectl(t.Context(), "", append(args, "--namespace=jobs")...); err == nil || !strings.Contains(err.Error(), refusal) {
+			t.Errorf("kubectl %q gave %v, want %q", args, err, refusal)
+		}
+	}
 }

@@ -1,6 +1,6 @@
 // Package spark runs whole, stock Spark distributions for tests and benchmarks: on a
-// standalone cluster on loopback or on a hadoop.Cluster, with jobs that really run
-// out of memory and have a known answer.
+// standalone cluster on loopback, a hadoop.Cluster or a kube.Server, with jobs that
+// really run out of memory and have a known answer.
 //
 //	dist, err := spark.Fetch(ctx, spark.Version(), progress)
 //	cluster, err := dist.StartStandalone(ctx, spark.StandaloneOptions{Dir: dir}) // or spark.YARN(hadoopCluster)

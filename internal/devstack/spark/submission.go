@@ -16,7 +16,7 @@ import (
 // PluginClass is Headroom's entry in spark.plugins.
 const PluginClass = "headroom.spark.MemoryRetryPlugin"
 
-// Cluster is a [Standalone], or what [YARN] returns.
+// Cluster is a [Standalone], a [Kubernetes], or what [YARN] returns.
 type Cluster interface {
 	// Logs returns the files with the stdout and stderr of an application's processes in the cluster.
 	Logs(app string) []string

@@ -45,6 +45,8 @@ const (
 	Exception Kind = "Faulty/exception"
 	// HugeArray asks for an array that exceeds the VM's limit.
 	HugeArray Kind = "Faulty/huge-array"
+	// Fluke fills the heap at its first attempt alone, so stock Spark gets over it.
+	Fluke Kind = "Faulty/fluke"
 	// Exit calls System.exit(7).
 	Exit Kind = "Faulty/exit"
 	// Hostage waits to be killed at each of its first Attempts, and is Skew after that. See [Command.Hostages].
