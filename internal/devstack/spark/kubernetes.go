@@ -110,7 +110,7 @@ func (k *Kubernetes) entrypoint(args []string, env map[string]string) (process.S
 	case len(args) > 0 && args[0] == "driver":
 		// The driver's service has no name without DNS.
 		own := []string{"--deploy-mode", "client", "--conf", "spark.driver.host=" + env["SPARK_DRIVER_BIND_ADDRESS"]}
-		spec.Path, spec.Args = k.dist.SparkSubmit(), append(own, args[1:]...)
+		spec.Path, spec.Args = k.dist.SparkSubmit(), slices.Concat(own, args[1:])
 	case slices.Equal(args, []string{"executor"}):
 		for i := 0; env["SPARK_JAVA_OPT_"+strconv.Itoa(i)] != ""; i++ {
 			spec.Args = append(spec.Args, env["SPARK_JAVA_OPT_"+strconv.Itoa(i)])
