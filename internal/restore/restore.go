@@ -17,6 +17,12 @@ import (
 // nodeManagerTimeout leaves time to restore a node whose NodeManager does not answer.
 const nodeManagerTimeout = 5 * time.Second
 
+// A NodeManager hears of its size at its next heartbeat, of which there is one a second.
+const (
+	heartbeatPoll    = 200 * time.Millisecond
+	heartbeatTimeout = 4 * time.Second
+)
+
 // Cluster is the YARN in which nodes are restored.
 type Cluster struct{ *yarn.ResourceManager }
 
@@ -66,10 +72,35 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity, Reason: r.Reason, By: r.By,
 	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
-	if _, err := c.Resize(ctx, node.ID, event.To); err != nil {
+	if _, err = c.Resize(ctx, node.ID, event.To); err == nil && node.Capacity.Exceeds(r.Baseline) && !r.YARN.NodeManagerStarted.IsZero() {
+		err = c.awaitHeartbeat(ctx, node, event.To)
+	}
+	if err != nil {
 		event.Result, event.Error = wire.Failed, err.Error()
 	}
 	return wire.Restored{Event: event}, why
+}
+
+// awaitHeartbeat fails if the NodeManager says that it still has the extra capacity. A failover would
+// bring that back, with no lease left on it. One that does not answer has probably died with its agent.
+func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.Size) error {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)
+	defer cancel()
+	nm, err := c.NodeManager(node)
+	if err != nil {
+		return err
+	}
+	behind := func() bool {
+		info, err := nm.Info(ctx)
+		return err == nil && info.ID == node.ID && info.Capacity.Exceeds(size)
+	}
+	for behind() {
+		if time.Sleep(heartbeatPoll); time.Since(start) > heartbeatTimeout {
+			return fmt.Errorf("the NodeManager of %s has not heard of its size, which a failover would therefore undo; try again", node.ID)
+		}
+	}
+	return nil
 }
 
 // Lower restores a node only if it has more than its NodeManager was started with, and otherwise keeps it.
