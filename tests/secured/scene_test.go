@@ -75,7 +75,7 @@ func newScene(t *testing.T, highAvailability bool, properties map[string]string)
 }
 
 func (s scene) yarnSection(further string) string {
-	return fmt.Sprintf("yarn: {ca_file: %q, kerberos: {keytab: %q, config: %q, nodemanagers: [127.0.0.*]}, %s}", s.ca.File, s.keytab, s.kdc.Config, further)
+	return fmt.Sprintf("yarn: {ca_file: %q, kerberos: {keytab: %q, config: %q, nodemanagers: [localhost]}, %s}", s.ca.File, s.keytab, s.kdc.Config, further)
 }
 
 // replace replaces sections of the config, each of one line.

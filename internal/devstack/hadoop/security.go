@@ -31,9 +31,10 @@ const (
 // secure makes the cluster's principals and its certificate.
 func (c *Cluster) secure(ctx context.Context) error {
 	s, w := c.options.Security, c.workspace
-	pair, err := s.CA.Issue("hadoop")
+	pair, err := s.CA.Issue("localhost") // as YARN names its first node
 	err = errors.Join(err,
 		s.KDC.Add(ctx, "HTTP/127.0.0.1", w.path(serverKeytab), harnessTicket),
+		s.KDC.Add(ctx, "HTTP/localhost", w.path(serverKeytab), harnessTicket),
 		s.KDC.Add(ctx, Admin, w.path(userKeytab), harnessTicket),
 		s.KDC.Add(ctx, defaultUser, w.path(userKeytab), harnessTicket),
 	)
