@@ -3,7 +3,7 @@
 
 export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/bin/tools
-export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH):$(TOOLS)/rpm/bin
 # The linter's cache holds absolute paths. Shared between checkouts, it reports findings in another
 # one's files, and cannot see their nolint comments once that one is gone.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
@@ -18,7 +18,7 @@ SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
 SPARK_TESTS := ./tests/spark ./tests/submit
 VM_TESTS := ./tests/vm
-PRODUCTION_TESTS := ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults
+PRODUCTION_TESTS := $(wildcard ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults)
 OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS) $(PRODUCTION_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
@@ -29,7 +29,7 @@ VERSION ?= $(shell deploy/packages/version.sh)
 ARCHES ?= amd64 arm64
 DIST := bin/dist
 
-.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-spark test-matrix lint cross bench tools clean
+.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-spark test-production test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
@@ -51,7 +51,7 @@ dist: plugin $(TOOLS)/bin/nfpm
 	done
 	cd $(DIST) && sha256sum headroom* > SHA256SUMS
 
-test: test-plugin test-unit test-vm test-cluster test-spark
+test: test-plugin test-unit test-vm test-cluster test-spark test-production
 
 # The formatter (`mvn fmt:format` mends), the linter, javac's warnings and the unit tests.
 test-plugin:
@@ -71,7 +71,11 @@ test-cluster: tools
 test-spark: tools plugin
 	$(GO_TEST) -p 1 -parallel 3 $(SPARK_TESTS)
 
-test-matrix: tools plugin
+test-production: tools plugin $(TOOLS)/bin/nfpm
+	$(GO_TEST) -p 1 -parallel 4 $(PRODUCTION_TESTS)
+
+test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),$(TOOLS)/rpm/.installed)
+	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)
 	for version in $(SPARK_MATRIX); do \
 		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
 		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -parallel 3 -tags matrix ./tests/submit || exit; \
@@ -105,6 +109,10 @@ $(TOOLS)/bin/promtool:
 
 $(TOOLS)/conda/.installed: Makefile
 	micromamba create --yes --quiet --prefix $(TOOLS)/conda --override-channels --channel conda-forge $(CONDA_PACKAGES)
+	touch $@
+
+$(TOOLS)/rpm/.installed: Makefile
+	micromamba create --yes --quiet --prefix $(TOOLS)/rpm --override-channels --channel conda-forge rpm-tools
 	touch $@
 
 $(TOOLS)/bin/workflowcheck: Makefile
