@@ -30,9 +30,10 @@ func TestMistakesInConnectionsAreRefusedWithoutTheSecret(t *testing.T) {
 
 func TestASecretIsItsFileWithoutTheLineEnding(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "secret")
-	for text, want := range map[string]string{
-		" a b ": " a b ", "a\n": "a", "\uFEFFa\r\n\r\n": "a", "": "", "\n": "", "a\nb": "", strings.Repeat("a", 1<<20): "",
+	for _, c := range [][2]string{
+		{" a b ", " a b "}, {"a\n", "a"}, {"\uFEFFa\r\n\r\n", "a"}, {"", ""}, {"\n", ""}, {"a\nb", ""}, {strings.Repeat("a", 1<<20), ""},
 	} {
+		text, want := c[0], c[1]
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
