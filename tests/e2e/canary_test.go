@@ -16,8 +16,14 @@ func (f fleet) rollOut(plan string) {
 	f.Headroom("rollout", "start", file)
 }
 
-func (f fleet) rollout() wire.Rollout {
-	return stack.Must(f.Control.Rollout(f.TB.Context(), wire.NodePolicy))(f.TB)
+// rollout asks again, since a query for a worker that was killed can take as long as its timeout.
+func (f fleet) rollout() (rollout wire.Rollout) {
+	f.Eventually("the rollout answers", func() bool {
+		var err error
+		rollout, err = f.Control.Rollout(f.TB.Context(), wire.NodePolicy)
+		return err == nil
+	})
+	return rollout
 }
 
 func (f fleet) canaries() (n int) {

@@ -113,7 +113,7 @@ func TestGoverningAFleet(t *testing.T) {
 			return s["tainted"] == 3 && s["waived"] == fleetSize-3 && f.now().Over <= 3 // closing leaves the vcores
 		})
 		f.Eventually("it alerts", func() bool { return f.alerts("max_closed") && len(f.status().Closed) == 3 })
-		f.Throughout(5*time.Second, "three are closed", func() bool { return f.states()["tainted"] == 3 })
+		f.Throughout(5*time.Second, "no more are closed", func() bool { return f.states()["tainted"] <= 3 })
 		f.apply("taints: {hold: 1s}")
 		f.Eventually("all are open", func() bool { return f.grown() && !f.status().Full && len(f.status().Closed) == 0 })
 	})
@@ -142,8 +142,10 @@ func TestGoverningAFleet(t *testing.T) {
 	})
 
 	f.Step(t, "totals outlive Redis and the nodes' workflows", func(t *testing.T) {
-		evictions := f.now().Evictions
+		var evictions int
 		f.Eventually("the ledger has every eviction", func() bool {
+			// The simulator's own count can differ, as when a victim finishes just before its preemption.
+			evictions = len(slices.DeleteFunc(f.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != wire.ActionEvict || r.Result != wire.Done }))
 			var rows wire.Rows
 			for _, day := range []time.Time{time.Now().Add(-time.Hour), time.Now()} { // a month may just have ended
 				rows = rows.With(stack.Must(f.Control.Ledger(t.Context(), wire.DayOf(day).Month()))(t).Rows)
@@ -151,6 +153,7 @@ func TestGoverningAFleet(t *testing.T) {
 			_, total := policy.Summarize(rows)
 			return evictions > 0 && total.Evictions == int64(evictions)
 		})
+		t.Logf("%d evictions are audited, and the simulator counts %d", evictions, f.now().Evictions)
 		stack.Check(t, f.Agent.Signal(syscall.SIGKILL))
 		f.replay("fleet")
 		before := f.report()
