@@ -140,3 +140,13 @@ func TestADrainDoesNotWaitInVain(t *testing.T) {
 		})
 	}
 }
+
+func TestAStoppingAgentOutlastsAFailoverThatUndoesItsRestore(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.set(func() { r.unregistered = atCap })
+		time.AfterFunc(3*time.Second, func() { r.set(func() { r.capacity, r.unregistered = atCap, wire.Size{} }) })
+		r.must(r.stop())
+		r.after(time.Minute, baseline)
+	})
+}

@@ -11,16 +11,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-const (
-	// stuckAfter is longer than any one round of the reconcile loop can rightly take.
-	stuckAfter = 3 * time.Minute
-	// A stopping agent has this long to give back, and then this long to say so.
-	giveBackTimeout = 30 * time.Second
-	farewellTimeout = 5 * time.Second
-)
+// stuckAfter is longer than any one round of the reconcile loop can rightly take.
+const stuckAfter = 3 * time.Minute
 
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (a *Agent) renew(ctx context.Context) error {
@@ -143,47 +137,4 @@ func (a *Agent) giveBack(ctx context.Context, reason string) (err error) {
 		return errors.New(event.Error)
 	}
 	return nil
-}
-
-// stop gives back the extra capacity. It is no drain: containers run on, and a node
-// that is under its baseline stays there.
-func (a *Agent) stop(ctx context.Context) error {
-	a.mu.Lock()
-	a.stopping = true
-	a.mu.Unlock()
-
-	a.troubles.note("disarm the preemption", a.disarm(ctx))
-	err := a.giveBackPatiently(ctx)
-	a.remember(func(*checkpoint.State) {}) // for the account
-	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
-	defer cancel()
-	// Neither of these need work: without its key the agent is probed, and found dead.
-	_ = a.Cache.Withdraw(ctx, a.Node)
-	if s := a.checkpointed(); len(s.Journal)+len(s.Kills) > 0 && a.renew(ctx) == nil {
-		_ = a.report(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf("give back the extra capacity: %w; a worker will try, or run `headroom node restore %s`", err, a.Node.Host)
-	}
-	return nil
-}
-
-func (a *Agent) giveBackPatiently(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, giveBackTimeout)
-	defer cancel()
-	var last error
-	for ctx.Err() == nil {
-		err := a.giveBack(ctx, "the agent is stopping")
-		if err == nil || errors.Is(err, yarn.ErrNodeGone) || errors.Is(err, yarn.ErrDecommissioning) {
-			return nil // YARN schedules nothing there, and the workflow keeps the lease in case it returns
-		}
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-	}
-	return last
 }
