@@ -78,7 +78,7 @@ test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),
 	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)
 	for version in $(SPARK_MATRIX); do \
 		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
-		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -parallel 3 -tags matrix ./tests/submit || exit; \
+		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -p 1 -parallel 3 -tags matrix ./tests/submit ./tests/kube || exit; \
 	done
 	for version in $(HADOOP_MATRIX); do \
 		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \

@@ -134,7 +134,7 @@ func (c *Client) explain(doing, id string, err error) error {
 	case is[*serviceerror.NotFound](err):
 		err = ErrNotRunning
 	case is[*serviceerror.NamespaceNotFound](err):
-		err = fmt.Errorf("%w; create it, or set TEMPORAL_NAMESPACE", err)
+		err = fmt.Errorf("%w; run `headroom setup`, or set TEMPORAL_NAMESPACE", err)
 	case is[*serviceerror.PermissionDenied](err), status.Code(err) == codes.Unauthenticated:
 		err = fmt.Errorf("%w; set temporal.api_key_file, or cert_file, to one that may write to the namespace", err)
 	case strings.Contains(err.Error(), "tls: "): // gRPC keeps only the text
