@@ -106,9 +106,11 @@ func checkStock(cmd *cobra.Command, cfg config.Config, state checkpoint.State) e
 	}
 	node, err := askYARN(cmd.Context(), cfg, state.YARN)
 	switch {
-	case err == nil && node.State.Gone():
+	case errors.Is(err, yarn.ErrUnknownNode) || err == nil && node.State.Gone():
 	case err != nil:
-		cmd.PrintErrf("warning: cannot check how the node is left: %v\n", err)
+		return fmt.Errorf("cannot check how the node is left: %w", err)
+	case state.Leased && node.Capacity.Exceeds(state.Baseline):
+		return fmt.Errorf("no agent runs, and the node has %v on a baseline of %v; start the agent, and run this again", node.Capacity, state.Baseline)
 	case node.Allocated.Memory > state.Baseline.Memory:
 		return fmt.Errorf("no agent guards the node, and %v is allocated on a baseline of %v; start the agent, and run this again", node.Allocated.Memory, state.Baseline.Memory)
 	case state.Baseline.Exceeds(node.Capacity):

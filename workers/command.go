@@ -48,7 +48,7 @@ sweep that restores the nodes of dead agents. Workers keep no state; run two or 
 func run(ctx context.Context, cfg config.Config, reload func() (config.Config, error), stderr io.Writer) error {
 	hangups := daemon.Hangups()
 	defer signal.Stop(hangups)
-	access, err := yarn.Open(cfg.YARN)
+	access, err := yarn.OpenRemote(cfg.YARN)
 	if err != nil {
 		return cli.BadInput(err)
 	}

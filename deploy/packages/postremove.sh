@@ -3,6 +3,7 @@
 set -eu
 case $1 in remove | 0) ;; *) exit 0 ;; esac
 
+rm -f /var/lib/headroom/retire # or a later installation would retire at once
 echo "headroom: /opt/headroom/headroom-spark.jar and /opt/headroom/jars stay; delete them once no job names them."
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jcmturner/gokrb5/v8/client"
@@ -26,8 +26,14 @@ import (
 // ErrNoTickets means that no keytab is configured, and that the user has not run kinit lately.
 var ErrNoTickets = errors.New("set yarn.kerberos.keytab, or run kinit with KRB5CCNAME set to a file")
 
+// localHost is kept only once it has its domain, since DNS may not be up yet at boot.
+var localHost atomic.Pointer[string]
+
 // LocalHost returns the name that Hadoop puts in place of _HOST: this machine's, with its domain.
-var LocalHost = sync.OnceValue(func() string {
+func LocalHost() string {
+	if known := localHost.Load(); known != nil {
+		return *known
+	}
 	name, _ := os.Hostname() // "" is in no principal, and the KDC will say so
 	if !strings.Contains(name, ".") {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
@@ -36,11 +42,14 @@ var LocalHost = sync.OnceValue(func() string {
 			name = canonical
 		}
 	}
-	return strings.ToLower(strings.TrimSuffix(name, "."))
-})
+	if name = strings.ToLower(strings.TrimSuffix(name, ".")); strings.Contains(name, ".") {
+		localHost.Store(&name)
+	}
+	return name
+}
 
-// canonicalize is a setting that the library does not use, and whose value on Red Hat, fallback, it refuses.
-var canonicalize = regexp.MustCompile(`(?m)^\s*dns_canonicalize_hostname\b.*$`)
+// unused are settings that the library does not use. It refuses Red Hat's value of the first, and panics at the second.
+var unused = regexp.MustCompile(`(?m)^\s*(dns_canonicalize_hostname\b.*$|auth_to_local_names\s*=\s*\{[^}]*\})`)
 
 func readConfig(path string) (*krb5conf.Config, error) {
 	path = cmp.Or(path, os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
@@ -48,7 +57,7 @@ func readConfig(path string) (*krb5conf.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; set yarn.kerberos.config", err)
 	}
-	conf, err := krb5conf.NewFromString(canonicalize.ReplaceAllString(string(text), ""))
+	conf, err := krb5conf.NewFromString(unused.ReplaceAllString(string(text), ""))
 	if err != nil && !errors.As(err, new(krb5conf.UnsupportedDirective)) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}

@@ -69,6 +69,13 @@ func (s *service) current(ctx context.Context) (*ticket, error) {
 	}
 }
 
+// refresh keeps the ticket young while a cookie stands in for it, or both might end as the KDC is down. It never waits.
+func (s *service) refresh() {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	_, _ = s.current(ended) // the next login reports any failure
+}
+
 func (s *service) fetch() (any, error) {
 	t, err := fetchTicket(s.settings, s.host)
 	s.mu.Lock()

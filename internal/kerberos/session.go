@@ -57,6 +57,7 @@ func (s *Session) Do(client *http.Client, req *http.Request) (*http.Response, er
 		return s.logIn(client, req)
 	}
 	if cookie != nil {
+		s.service.refresh()
 		s.keepCookie(resp) // A server that times out idle sessions sends a new one with each reply.
 	}
 	return resp, nil

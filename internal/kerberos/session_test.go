@@ -169,3 +169,19 @@ func TestADamagedKeytabIsNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestNoKrb5ConfEndsTheProcess(t *testing.T) {
+	t.Parallel()
+	r := newRealm(t, home, time.Hour)
+	text, err := os.ReadFile(r.settings.Config)
+	check(t, err)
+	r.settings.Config = filepath.Join(r.dir, "other.conf")
+
+	nested := strings.Replace(string(text), "= {\n", "= {\n auth_to_local_names = {\n  etl = yarn\n }\n", 1)
+	check(t, os.WriteFile(r.settings.Config, []byte(nested), 0o644))
+	if check(t, r.post(r.session())); nested == string(text) {
+		t.Error("no block was nested")
+	}
+	check(t, os.WriteFile(r.settings.Config, []byte("[realms]\nR = { kdc = x }\n"), 0o644))
+	wantError(t, r.post(r.session()), "set yarn.kerberos.config")
+}

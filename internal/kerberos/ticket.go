@@ -2,6 +2,7 @@ package kerberos
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -25,7 +26,12 @@ type ticket struct {
 
 // fetchTicket reads every file again and logs in afresh, so that a new keytab needs no restart.
 // The library's own sessions are of no use: one that ends while the KDC is down is never replaced.
-func fetchTicket(settings config.Kerberos, host string) (*ticket, error) {
+func fetchTicket(settings config.Kerberos, host string) (_ *ticket, err error) {
+	defer func() {
+		if recover() != nil { // its value may quote a key
+			err = errors.New("the Kerberos library cannot read krb5.conf or the KDC's reply; set yarn.kerberos.config to a file with each setting on a line of its own, and no nested blocks")
+		}
+	}()
 	t, err := logIn(settings)
 	if err != nil {
 		return nil, err

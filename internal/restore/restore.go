@@ -28,7 +28,7 @@ type Cluster struct{ *yarn.ResourceManager }
 
 // Connect returns the cluster that the settings name, or else the one that an agent has reported. It calls nothing yet.
 func Connect(settings config.YARN, reported ...string) (Cluster, error) {
-	access, err := yarn.Open(settings)
+	access, err := yarn.OpenRemote(settings)
 	if err != nil {
 		return Cluster{}, err
 	}
@@ -72,8 +72,8 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity, Reason: r.Reason, By: r.By,
 	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
-	if _, err = c.Resize(ctx, node.ID, event.To); err == nil && node.Capacity.Exceeds(r.Baseline) && !r.YARN.NodeManagerStarted.IsZero() {
-		err = c.awaitHeartbeat(ctx, node, event.To)
+	if _, err = c.Resize(ctx, node.ID, event.To); err == nil && !r.YARN.NodeManagerStarted.IsZero() {
+		err = c.awaitHeartbeat(ctx, node, r.Baseline)
 	}
 	if err != nil {
 		event.Result, event.Error = wire.Failed, err.Error()

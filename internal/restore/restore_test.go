@@ -57,15 +57,17 @@ func TestARestoreIsDoneOnlyOnceItWouldOutliveAFailover(t *testing.T) {
 			fake := &fakeYARN{lag: c.lag}
 			server := httptest.NewServer(fake)
 			defer server.Close()
-			cluster, err := restore.Connect(config.YARN{ResourceManagers: []string{server.URL}})
+			cluster, err := restore.Connect(config.YARN{ConfDir: t.TempDir() + "/stale", ResourceManagers: []string{server.URL}})
 			if err != nil {
 				t.Fatal(err)
 			}
-			restored, _ := cluster.Restore(t.Context(), wire.Restoration{
-				YARN: wire.YARN{NodeID: "n:1", NodeManagerStarted: time.UnixMilli(1)}, Baseline: wire.Size{Memory: 1024, VCores: 1},
-			}, time.Now())
-			if restored.Event.Result != c.want || !fake.resized.Load() || c.want == wire.Done && fake.asked.Load() <= c.lag {
-				t.Errorf("got %+v, after asking the NodeManager %d times", restored.Event, fake.asked.Load())
+			for range 2 { // the second finds the ResourceManager at the baseline
+				restored, _ := cluster.Restore(t.Context(), wire.Restoration{
+					YARN: wire.YARN{NodeID: "n:1", NodeManagerStarted: time.UnixMilli(1)}, Baseline: wire.Size{Memory: 1024, VCores: 1},
+				}, time.Now())
+				if restored.Event.Result != c.want || !fake.resized.Load() || c.want == wire.Done && fake.asked.Load() <= c.lag {
+					t.Errorf("got %+v, after asking the NodeManager %d times", restored.Event, fake.asked.Load())
+				}
 			}
 		})
 	}

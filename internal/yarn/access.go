@@ -37,6 +37,17 @@ func Open(settings config.YARN) (*Access, error) {
 	return a, nil
 }
 
+// OpenRemote is Open for a process that needs Hadoop's files only to find the ResourceManagers.
+// If the settings name those, a file that cannot be read must not stand in the way of a restore.
+func OpenRemote(settings config.YARN) (*Access, error) {
+	a, err := Open(settings)
+	if err != nil && len(settings.ResourceManagers) > 0 {
+		settings.ConfDir = ""
+		return Open(settings)
+	}
+	return a, err
+}
+
 // Site is Hadoop's configuration as it was at Open.
 func (a *Access) Site() Site { return a.site }
 

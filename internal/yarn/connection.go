@@ -20,9 +20,10 @@ func newHTTPClient(trust *tls.Config) *http.Client {
 		Timeout:       10 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			DialContext:     (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
-			TLSClientConfig: trust,
-			IdleConnTimeout: 30 * time.Second, // Hadoop hangs up after 60 s.
+			DialContext:         (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
+			TLSClientConfig:     trust,
+			TLSHandshakeTimeout: 10 * time.Second, // It outlives the request that began it.
+			IdleConnTimeout:     30 * time.Second, // Hadoop hangs up after 60 s.
 			// Compressing costs both ends more than the bytes do, mostly on loopback.
 			DisableCompression: true,
 		},

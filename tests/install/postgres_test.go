@@ -115,6 +115,12 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 		stack.Check(t, other.StartFleet(t.Context()))
 		stack.Check(t, errors.Join(p.first.Stop(), p.second.Stop()))
 
+		const namesakesKey = "headroom:v1:default:alive:dn-1"
+		stack.Check(t, keys.Set(t.Context(), namesakesKey, "{}", 0).Err())
+		expect(t, headroom(s, "teardown", "--yes"), 1, "an agent has written")
+		stack.Check(t, keys.Del(t.Context(), namesakesKey).Err())
+		s.Eventually("no agent is alive", func() bool { return headroom(s, "teardown").Status != 1 })
+
 		expect(t, headroom(s, "teardown"), 2, "would delete", wire.FleetWorkflow, wire.RolloutWorkflow, "totals", "add --yes")
 		expect(t, headroom(s, "teardown", "--yes"), 0, "deleted", wire.FleetWorkflow, "Redis keys")
 		if left := stack.Must(keys.Keys(t.Context(), "*").Result())(t); !slices.Equal(left, []string{othersKey}) {

@@ -40,7 +40,7 @@ var dpkg = manager{
 func newRoot(t *testing.T, m manager) root {
 	t.Helper()
 	r := root{t.TempDir(), m}
-	programs := []string{"sh", "sha256sum", "cut", "mkdir", "cp", "mv", "ln", "systemd-sysusers"}
+	programs := []string{"sh", "sha256sum", "cut", "mkdir", "cp", "mv", "ln", "rm", "systemd-sysusers"}
 	prereq.Linux(t)
 	prereq.Programs(t, append(programs, "ldd", m.command(r.dir)[0])...)
 	if os.Geteuid() != 0 {

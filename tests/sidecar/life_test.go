@@ -160,7 +160,7 @@ func TestAPodThatVanishesIsForgotten(t *testing.T) {
 		})
 	})
 
-	s.Step(t, "a worker retires a pod that had no time to say so", func(t *testing.T) {
+	s.Step(t, "a worker retires a pod that had no time to say so", func(*testing.T) {
 		s.pause.Kill()
 		s.Eventually("nothing is left of it", func() bool { return !s.hasWorkflow() && len(s.keys()) == 0 })
 		s.replay("vanished")

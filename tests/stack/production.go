@@ -48,7 +48,9 @@ func (s *Stack) startPostgres() string {
 	if o := Run(tb, nil, "", "setpriv", append(as, "initdb", "--pgdata", data, user, "--auth=trust", "--no-sync", "--encoding=UTF8", "--no-locale")...); o.Status != 0 {
 		tb.Fatalf("initdb: %+v", o)
 	}
-	up := func() bool { return Run(tb, nil, "", "pg_isready", "--host=127.0.0.1", "--port="+port, user).Status == 0 }
+	up := func() bool {
+		return Run(tb, nil, "", "pg_isready", "--host=127.0.0.1", "--port="+port, user).Status == 0
+	}
 	server := s.daemon("postgres", "setpriv", up, append(as, "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-c", "fsync=off")...)
 	server.Start()
 	// A killed server would leave its shared memory behind.

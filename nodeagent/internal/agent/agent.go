@@ -111,6 +111,7 @@ type Agent struct {
 	spentAt  time.Time
 	killedAt time.Time
 
+	startedAt time.Time
 	// reprieved are the victims whose SIGKILL died with the last agent. It is set once, at the start.
 	reprieved []wire.Event
 	// pace belongs to the reconcile loop.
@@ -120,7 +121,7 @@ type Agent struct {
 // New returns an agent that carries on from its checkpoint.
 func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	now := parts.Now()
-	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), loopAt: now, sightedAt: now}
+	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), startedAt: now, loopAt: now, sightedAt: now}
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
 	a.learner, a.sampled = foresight.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
 	a.listed.applications, a.listed.jobs = make(chan struct{}, 1), make(chan struct{}, 1)

@@ -150,3 +150,17 @@ func TestAStoppingAgentOutlastsAFailoverThatUndoesItsRestore(t *testing.T) {
 		r.after(time.Minute, baseline)
 	})
 }
+
+func TestARestartedAgentWaitsAWhileForItsForecastBeforeItEvicts(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Policy.Rules.Sizing = wire.ByForecast
+		r.crowded()
+		r.must(r.stop())
+		r.swell(91_000)
+		r.start()
+		r.expectBlows(25 * time.Second)
+		if time.Sleep(time.Minute); len(get(r.world, &r.blows)) == 0 {
+			t.Error("without Redis it never evicts")
+		}
+	})
+}

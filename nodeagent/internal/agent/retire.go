@@ -57,10 +57,10 @@ func (a *Agent) retire(ctx context.Context, now assessment) error {
 	}
 	err := a.needed(ctx, now)
 	a.troubles.note("retire", err)
-	if a.pace.retiring.extend(a.Now(), observe.ContainerInterval); err != nil {
-		return nil //nolint:nilerr // It is logged, and tried again.
+	if a.pace.retiring.extend(a.Now(), observe.ContainerInterval); err == nil {
+		return errRetired
 	}
-	return errRetired
+	return nil
 }
 
 // reopen raises a node that Headroom had shrunk, since nobody will after it. An operator's pause or taint stands.

@@ -31,12 +31,22 @@ func (a *Agent) shortage(now assessment) wire.Shortage {
 	}
 	a.mu.Unlock()
 	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
+		if shortage == wire.ShortOfMemory && a.awaitsTrends(now) {
+			continue
+		}
 		plan := policy.Next(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage, Spent: spent})
 		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && a.Dir.MayKill() {
 			return shortage
 		}
 	}
 	return ""
+}
+
+// awaitsTrends keeps a restart from evicting. The last agent's forecast may have allowed more than the
+// plain threshold does, and this one has yet to fetch the profiles. The guard does not wait.
+func (a *Agent) awaitsTrends(now assessment) bool {
+	const patience = 30 * time.Second
+	return now.Rules.Sizing == wire.ByForecast && now.Inputs.Outlook == nil && now.Time.Sub(a.startedAt) < patience
 }
 
 // Survey takes a fresh reading, and returns the next stage of an eviction.

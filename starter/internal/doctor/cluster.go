@@ -25,7 +25,7 @@ func checkCluster(ctx context.Context, cfg config.Config, r role) (findings []fi
 	}
 
 	if len(access.ResourceManagerURLs()) == 0 {
-		return append(findings, unnamed(r))
+		return append(findings, unnamed(r, cfg.YARN))
 	}
 	rm, err := access.ResourceManager()
 	var info yarn.ClusterInfo
@@ -50,11 +50,13 @@ func checkCluster(ctx context.Context, cfg config.Config, r role) (findings []fi
 	return findings
 }
 
-func unnamed(r role) finding {
-	switch r {
-	case worker:
+func unnamed(r role, settings config.YARN) finding {
+	switch {
+	case r == worker && settings.Kerberos.Keytab != "":
+		return resourceManagerCheck.fail("none is named, and an address that an agent reports is shown no ticket", nameYARN)
+	case r == worker:
 		return resourceManagerCheck.warn("none is named, so the worker calls the addresses that agents report", nameYARN)
-	case gateway:
+	case r == gateway:
 		return resourceManagerCheck.warn("none is named, which matters only for jobs on YARN", nameYARN)
 	}
 	return resourceManagerCheck.fail("none is named", nameYARN)

@@ -18,7 +18,14 @@ import (
 
 // checkKernel looks at the node as an agent with this process's privileges would.
 func checkKernel(cfg config.Config, site yarn.Site) []finding {
-	machine, err := host.Open(host.Options{Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile})
+	options := host.Options{Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile}
+	if cfg.Sidecar.Socket != "" {
+		var err error
+		if options.Neighbour, err = host.FindNeighbour(host.Procfs); err != nil {
+			return []finding{cgroupsCheck.fail(err.Error(), "run it in the sidecar's container, while the NodeManager runs")}
+		}
+	}
+	machine, err := host.Open(options)
 	var reading host.Reading
 	if err == nil {
 		reading, err = machine.Read()

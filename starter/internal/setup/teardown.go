@@ -104,6 +104,10 @@ func (r *remains) survey(ctx context.Context) (err error) {
 	} else if err != nil {
 		return fmt.Errorf("%w; its user needs SCAN and DEL, and if it is gone for good, remove redis.url from the config", err)
 	}
+	// Keys do not name their namespace, so they may be those of a namesake that shares this Redis.
+	if i := slices.IndexFunc(r.keys, cache.IsLivenessKey); i >= 0 {
+		return fmt.Errorf("an agent has written %s to Redis within %v; wait that long, or check that this is its cluster's namespace", cli.Plain(r.keys[i]), cache.LivenessTTL)
+	}
 	r.RedisKeys = new(len(r.keys))
 	return nil
 }

@@ -44,11 +44,12 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 			return err
 		}
 		var signal json.RawMessage
-		if pauses.ReceiveAsync(&signal) {
+		switch {
+		case pauses.ReceiveAsync(&signal):
 			n.setPause(ctx, steps.RequestOf(signal))
-		} else if n.over(ctx) {
+		case n.over(ctx):
 			return nil
-		} else if n.shouldContinue(ctx) {
+		case n.shouldContinue(ctx):
 			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
 		}
 	}

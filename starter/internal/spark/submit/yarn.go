@@ -90,7 +90,7 @@ func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 	if current, err := user.Current(); settings.User == "" && err == nil {
 		settings.User = current.Username
 	}
-	access, err := yarn.Open(settings)
+	access, err := yarn.OpenRemote(settings)
 	if err != nil {
 		return nil, err
 	}
