@@ -48,9 +48,10 @@ func (l *load) keepUp() {
 		stack.Check(l.TB, l.job.Kill(l.TB.Context()))
 	}
 	l.nodeID = l.NodeManager.ID()
-	// A victim outlasts its grace, so an eviction takes long enough for faults to fall into it.
+	// Few hogs end by themselves just when they are pressed. A victim outlasts its grace,
+	// so an eviction takes long enough for faults to fall into it.
 	l.job = l.Submit(backlog, wire.Size{Memory: 256, VCores: 1},
-		"-memory", fmt.Sprint(int64(idle)), "-lifetime", "1m-3m", "-linger", "10s", "-control", l.dial)
+		"-memory", fmt.Sprint(int64(idle)), "-lifetime", "2m-15m", "-linger", "10s", "-control", l.dial)
 }
 
 // hogs lists the running containers but for the master, oldest first.

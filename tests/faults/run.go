@@ -88,7 +88,7 @@ func (r *rig) judge(name string) Result {
 		result.ViolationsByKind[v.Kind]++
 	}
 	for _, f := range e.Faults {
-		result.FaultsByKind[f.Kind.String()]++
+		result.FaultsByKind[f.String()]++
 		if slices.ContainsFunc(e.Faults, func(o check.Fault) bool { return o != f && o.From.Before(f.Healed) && f.From.Before(o.Healed) }) {
 			result.Overlapping++
 		}

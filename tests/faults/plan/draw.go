@@ -131,7 +131,7 @@ func (r Round) String() string {
 		text += fmt.Sprintf(", %v for good", r.Outage)
 	}
 	for _, f := range r.Faults {
-		text += ", " + f.Kind.String()
+		text += ", " + f.String()
 	}
 	return text
 }
