@@ -1,5 +1,5 @@
 // Package bench holds the benchmarks that `make bench B=NAME` runs. Each prints a table
-// and writes bin/bench/NAME.json. None passes or fails on a figure.
+// and writes bin/bench/NAME.json. Only the fault suite passes or fails on a figure.
 package bench
 
 import (
