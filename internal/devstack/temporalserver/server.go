@@ -54,6 +54,13 @@ type Server struct {
 
 // Start starts a server, with the workflows that an earlier one left in the directory.
 func Start(o Options) (*Server, error) {
+	return start(o, func(*config.Config) ([]temporal.ServerOption, error) {
+		return []temporal.ServerOption{temporal.ForServices(temporal.DefaultServices)}, nil
+	})
+}
+
+// start has a kind of server change the config, and name its services.
+func start(o Options, kind func(*config.Config) ([]temporal.ServerOption, error)) (*Server, error) {
 	ports, err := process.FreePorts(3)
 	if err != nil {
 		return nil, err
@@ -79,15 +86,19 @@ func Start(o Options) (*Server, error) {
 	}
 
 	s := &Server{Address: address(o.Port)}
+	c := serverConfig(s.Address, stores, services)
+	options, err := kind(c)
+	if err != nil {
+		return nil, err
+	}
 	logFile := filepath.Join(o.Dir, "temporal.log")
-	s.server, err = temporal.NewServer(
-		temporal.WithConfig(serverConfig(s.Address, stores, services)),
-		temporal.ForServices(temporal.DefaultServices),
+	s.server, err = temporal.NewServer(append(options,
+		temporal.WithConfig(c),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
 		temporal.WithDynamicConfigClient(settings(o)),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
-	)
+	)...)
 	if err == nil {
 		err = s.server.Start()
 	}

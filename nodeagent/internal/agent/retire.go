@@ -66,7 +66,7 @@ func (a *Agent) retire(ctx context.Context, now assessment) error {
 // reopen raises a node that Headroom had shrunk, since nobody will after it. An operator's pause or taint stands.
 func (a *Agent) reopen(ctx context.Context) error {
 	now := a.assess()
-	if now.Mode != wire.Active || now.NodeManagerErr != nil || now.Inputs.Paused || policy.Manual(now.state.Standing.Taints, nil, nil) {
+	if running := now.NodeManagerErr == nil; !running || now.Mode != wire.Active || now.Inputs.Paused || policy.Manual(now.state.Standing.Taints, nil, nil) {
 		return nil
 	}
 	return a.exclusively(ctx, func(node yarn.Node) error {
