@@ -14,11 +14,11 @@ NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 HADOOP_MATRIX := 3.3.6 3.5.0
 SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 
-# These start real clusters, or a virtual machine, so they run one package at a time.
+# These start real clusters, or a virtual machine, so few packages run at a time.
 CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
 SPARK_TESTS := ./tests/spark ./tests/submit
 VM_TESTS := ./tests/vm
-PRODUCTION_TESTS := $(wildcard ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults)
+PRODUCTION_TESTS := ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults
 OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS) $(PRODUCTION_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
 # go vet is part of lint.
 GO_TEST := go test -vet=off -count=1 -timeout=25m
@@ -29,7 +29,7 @@ VERSION ?= $(shell deploy/packages/version.sh)
 ARCHES ?= amd64 arm64
 DIST := bin/dist
 
-.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-spark test-production test-matrix lint cross bench tools clean
+.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-e2e test-spark test-production test-rest test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
@@ -51,7 +51,7 @@ dist: plugin $(TOOLS)/bin/nfpm
 	done
 	cd $(DIST) && sha256sum headroom* > SHA256SUMS
 
-test: test-plugin test-unit test-vm test-cluster test-spark test-production
+test: test-plugin test-unit test-vm test-e2e test-spark test-rest
 
 # The formatter (`mvn fmt:format` mends), the linter, javac's warnings and the unit tests.
 test-plugin:
@@ -68,11 +68,19 @@ test-vm:
 test-cluster: tools
 	$(GO_TEST) -p 1 -parallel 4 $(CLUSTER_TESTS)
 
+test-e2e: tools
+	$(GO_TEST) -parallel 4 ./tests/e2e
+
 test-spark: tools plugin
 	$(GO_TEST) -p 1 -parallel 3 $(SPARK_TESTS)
 
 test-production: tools plugin $(TOOLS)/bin/nfpm
 	$(GO_TEST) -p 1 -parallel 4 $(PRODUCTION_TESTS)
+
+# What is left of test-cluster, and test-production, side by side. They share binaries, so those are built first.
+test-rest: tools plugin $(TOOLS)/bin/nfpm
+	go build -o bin/ . ./temporal-dev ./tests/simulator
+	$(GO_TEST) -p 2 -parallel 4 $(filter-out ./tests/e2e,$(CLUSTER_TESTS)) $(PRODUCTION_TESTS)
 
 test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),$(TOOLS)/rpm/.installed)
 	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)

@@ -24,6 +24,7 @@ func TestEverythingSecured(t *testing.T) {
 	traces := newCollector(t)
 	s.Agent.Env, s.Worker.Env = traces.env(), traces.env()
 	batch := s.submit(2)
+	began := time.Now()
 	s.startDaemons()
 	loggedIn := time.Now()
 
@@ -32,10 +33,11 @@ func TestEverythingSecured(t *testing.T) {
 		batch = s.launched(batch)
 	})
 
-	s.Step(t, "cookies outlast the tickets", func(t *testing.T) {
+	s.Step(t, "tickets are renewed, and not for each call", func(t *testing.T) {
 		time.Sleep(time.Until(loggedIn.Add(ticketLife + 2*time.Second)))
 		// The agent calls both daemons, and the worker the ResourceManager.
-		if granted := s.kdc.Granted(principal); granted < 2 || granted > 3 || !s.Agent.Ready() {
+		most := 3 * (2 + int(time.Since(began)/(ticketLife/2)))
+		if granted := s.kdc.Granted(principal); granted < 3 || granted > most || !s.Agent.Ready() {
 			t.Errorf("the KDC has granted %d tickets", granted)
 		}
 	})
