@@ -50,9 +50,14 @@ func Run(tb testing.TB, name string, rounds []plan.Round, edits ...variant.Edit)
 	}
 	r := newRig(tb, program, clock)
 
-	// A round without faults comes first, so that there are orders to send again.
+	// A round without faults comes early, so that there are orders to send again. Only an
+	// opening restart comes before it, since that is judged only if no pressure lingers.
+	early := 0
+	if faults := rounds[0].Faults; len(faults) == 1 && faults[0].Action == plan.Restart {
+		early = 1
+	}
 	err := r.regrow()
-	for i, round := range slices.Insert(slices.Clone(rounds), 0, plan.Round{Level: plan.Short}) {
+	for i, round := range slices.Insert(slices.Clone(rounds), early, plan.Round{Level: plan.Short}) {
 		if err != nil {
 			break
 		}
