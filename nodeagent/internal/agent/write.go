@@ -44,7 +44,14 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 		journal(s)
 	})
 	// A full disk may stop the node from growing, or from preempting, but never from shrinking.
-	if err != nil && event.To.Exceeds(event.From) {
+	grows := event.To.Exceeds(event.From)
+	if err != nil && !grows {
+		// A crash would now leave no trace. A record that the disk refuses goes to the process's log.
+		intent := event
+		intent.Error = "cannot journal it, so this stands unless a second record follows: " + err.Error()
+		a.Audit.Record(ctx, a.Node, intent, why)
+	}
+	if err != nil && grows {
 		event.Result, event.Error = wire.Refused, "cannot journal it: "+err.Error()
 	} else if err := a.resize(ctx, nodeID, event); err != nil {
 		event.Error = err.Error()
