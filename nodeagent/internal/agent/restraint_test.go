@@ -50,7 +50,8 @@ func TestAStopVoidsAnOrderToGrow(t *testing.T) {
 		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
 		time.Sleep(6 * time.Second)
 		event, err := r.agent.Resize(t.Context(), order)
-		if r.must(err); event.Result != wire.Refused || !strings.Contains(event.Error, "over the cap") {
+		// Which check it fails depends on whether the agent has begun to give back.
+		if r.must(err); event.Result != wire.Refused || !strings.Contains(event.Error, "over the cap") && !strings.Contains(event.Error, "voided") {
 			t.Errorf("got %+v", event)
 		}
 	})
