@@ -164,3 +164,16 @@ func TestARestartedAgentWaitsAWhileForItsForecastBeforeItEvicts(t *testing.T) {
 		}
 	})
 }
+
+func TestAShrinkThatCannotBeJournalledIsRecordedBeforeItIsSent(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		r.breakDisk()
+		var before int
+		r.set(func() { r.onResize = func() { before = len(r.recordsOf(wire.ActionRestore, wire.Failed)) } })
+		r.must(r.stop())
+		if r.after(0, baseline); before != 1 {
+			t.Errorf("a crash during the write would have left %d records", before)
+		}
+	})
+}
