@@ -82,7 +82,11 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 	if err := takePorts(properties, addresses...); err != nil {
 		return nil, err
 	}
-	maps.Copy(properties, queueProperties(o.Queues))
+	profile, err := profileProperties(o, w)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(properties, profile)
 	maps.Copy(properties, o.Properties)
 	return properties, nil
 }
@@ -110,8 +114,8 @@ func queueProperties(further []string) map[string]string {
 }
 
 // nodeProperties are the settings of the NodeManager that lives in dir.
-func nodeProperties(cluster map[string]string, o NodeOptions, host, webKey, dir string) (map[string]string, error) {
-	ports, err := process.FreePorts(2)
+func (c *Cluster) nodeProperties(o NodeOptions, host, webKey, dir string) (map[string]string, error) {
+	ports, err := process.FreePorts(3)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +129,10 @@ func nodeProperties(cluster map[string]string, o NodeOptions, host, webKey, dir 
 		"yarn.nodemanager.resource.memory-mb":  fmt.Sprint(int64(o.Size.Memory)),
 		"yarn.nodemanager.resource.cpu-vcores": fmt.Sprint(o.Size.VCores),
 	}
-	maps.Copy(properties, cluster)
+	if c.options.Profile != "" {
+		maps.Copy(properties, recoveryProperties(fmt.Sprintf("%s:%d", host, ports[2]), dir))
+	}
+	maps.Copy(properties, c.properties)
 	maps.Copy(properties, o.Properties)
 	return properties, nil
 }

@@ -102,7 +102,7 @@ func (d *daemon) Kill() {
 	}
 }
 
-// Stop shuts the daemon down with SIGTERM. A NodeManager ends its containers and signs off.
+// Stop shuts the daemon down with SIGTERM. A NodeManager ends its containers and signs off, except under a Profile.
 func (d *daemon) Stop() error { return d.process().Stop() }
 
 func (d *daemon) process() *process.Process {

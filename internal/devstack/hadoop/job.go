@@ -24,7 +24,7 @@ type Job struct {
 	Name       string // "job" by default
 	User       string // "batch" by default; it needs no account
 	Priority   int    // from 0 to MaxPriority, the most important
-	Queue      string // "default", or one of Options.Queues
+	Queue      string // one of Options.Queues, or ETL or Adhoc under a Profile; YARN chooses by default
 	Tags       []string
 	Containers int
 	Request    wire.Size // of each container; MinAllocation by default

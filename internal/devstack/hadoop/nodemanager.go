@@ -50,7 +50,7 @@ func (c *Cluster) newNodeManager(o NodeOptions) (*NodeManager, error) {
 		return nil, fmt.Errorf("the local dir %q has characters that Hadoop cannot take", o.LocalDir)
 	}
 	_, webKey := c.options.web()
-	properties, err := nodeProperties(c.properties, o, host, webKey, c.workspace.path(name))
+	properties, err := c.nodeProperties(o, host, webKey, c.workspace.path(name))
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +87,7 @@ func (nm *NodeManager) LocalDir() string { return nm.localDir }
 // Start starts the NodeManager again after it has ended, and waits until it has
 // registered. As on a stock cluster, the containers of a killed NodeManager run on
 // unknown to the new one, and the old id stays RUNNING until it expires, here in 20 to 30 s.
+// Under a Profile the node keeps its id and its containers instead, if it is back by then.
 func (nm *NodeManager) Start(ctx context.Context) error {
 	nm.noteOrphans() // The new NodeManager deletes their pid files.
 	if err := nm.launch(); err != nil {

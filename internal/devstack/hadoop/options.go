@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Admin is the one user who administers a cluster with ACLs.
+// Admin administers a cluster with ACLs. Under a Profile, so does "yarn".
 const Admin = "admin"
 
 // MaxPriority is the highest that a Job can have.
@@ -23,13 +23,14 @@ type Options struct {
 	// Dir gets a subdirectory "cluster", which is emptied at the start and keeps
 	// the logs afterwards.
 	Dir     string
-	Version string // of Hadoop; Version() by default
+	Version string  // of Hadoop; Version() by default
+	Profile Profile // Hadoop's defaults by default
 
 	NodeSize      wire.Size // of the first NodeManager; 2 GiB and 8 vcores by default
 	MaxAllocation wire.Size // 1 GiB and 2 vcores by default
 	Dominant      bool      // schedule by vcores as well as by memory
 	ACLs          bool      // only its owner and Admin may view or kill an application
-	Queues        []string  // beside "default"; each may take the whole cluster
+	Queues        []string  // beside "default"; each may take the whole cluster. A Profile has its own.
 
 	// HighAvailability adds a second ResourceManager and a ZooKeeper, which fails over in about 10 s.
 	HighAvailability bool
@@ -56,6 +57,9 @@ type NodeOptions struct {
 func (o Options) withDefaults() (Options, error) {
 	if o.Dir == "" {
 		return o, errors.New("no directory is given")
+	}
+	if o.Profile != "" && len(o.Queues) > 0 {
+		return o, errors.New("a profile has its own queues")
 	}
 	o.Version = cmp.Or(o.Version, Version())
 	o.NodeSize = cmp.Or(o.NodeSize, wire.Size{Memory: 2 * wire.GiB, VCores: 8})
