@@ -32,7 +32,7 @@ func Open(settings config.YARN) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Access{settings: settings, site: site, http: newHTTPClient(trust)}
+	a := &Access{settings: settings, site: site.asNodeManager(settings.User), http: newHTTPClient(trust)}
 	a.configured = sync.OnceValues(func() (*ResourceManager, error) { return a.resourceManager(a.ResourceManagerURLs(), "") })
 	return a, nil
 }

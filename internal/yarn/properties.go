@@ -2,7 +2,6 @@ package yarn
 
 import (
 	"os"
-	"os/user"
 	"regexp"
 	"strings"
 )
@@ -87,12 +86,6 @@ func (p properties) raw(name string) string {
 func (p properties) resolve(name string) (string, bool) {
 	if ref, ok := strings.CutPrefix(name, "env."); ok {
 		return resolveEnv(ref)
-	}
-	if name == "user.name" {
-		// A Java system property. Ours is the best guess at the daemon's.
-		if me, err := user.Current(); err == nil {
-			return me.Username, true
-		}
 	}
 	value := p.raw(name)
 	return value, value != ""

@@ -33,7 +33,7 @@ var siteFiles = []string{
 type Site struct{ props properties }
 
 // LoadSite reads the files of a HADOOP_CONF_DIR, each of at most 4 MiB, by
-// Hadoop's rules for variables, includes and final properties.
+// Hadoop's rules for charsets, entities, variables, includes and final properties.
 // An empty confDir gives Hadoop's defaults.
 func LoadSite(confDir string) (Site, error) {
 	if confDir == "" {
@@ -50,7 +50,7 @@ func LoadSite(confDir string) (Site, error) {
 			continue
 		}
 		if err == nil {
-			err = (&loader{props: props}).load(path, root)
+			err = (&loader{props: props, confDir: confDir}).load(path, root)
 		}
 		if err != nil {
 			return Site{}, fmt.Errorf("read Hadoop's configuration: %w", err)

@@ -30,6 +30,7 @@ func loadFiles(t *testing.T, files map[string]string) (Site, error) {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range files {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 	return LoadSite(dir)

@@ -5,11 +5,17 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -27,41 +33,40 @@ type element struct {
 	Children []element  `xml:",any"`
 }
 
-// field finds a child element or, in Hadoop's short form, an attribute.
-func (e element) field(name string) (string, bool) {
-	for _, child := range e.Children {
+// field finds the last child element of a name or, in Hadoop's short form, an attribute.
+func (e element) field(name string) string {
+	for _, child := range slices.Backward(e.Children) {
 		if child.XMLName.Local == name {
-			return strings.TrimSpace(child.Text), true
+			return child.Text
 		}
 	}
 	for _, attr := range e.Attrs {
 		if attr.Name.Local == name {
-			return strings.TrimSpace(attr.Value), true
+			return attr.Value
 		}
 	}
-	return "", false
+	return ""
 }
 
 // loader reads one configuration file, and those that it includes, into props.
 type loader struct {
-	props    properties
+	props properties
+	// confDir is where Hadoop looks for an include, even for one in a file that lies elsewhere.
+	confDir  string
 	includes int
 }
 
-func (l *loader) load(path string, root element) error {
-	switch root.XMLName.Local {
-	case "property":
-		name, _ := root.field("name")
-		value, _ := root.field("value")
-		final, _ := root.field("final")
-		l.props.set(name, value, final == "true")
+// load takes properties at any depth and under any root, as Hadoop does.
+func (l *loader) load(path string, e element) error {
+	switch e.XMLName.Local {
 	case "include":
-		return l.include(path, root)
-	case "configuration", "fallback":
-		for _, child := range root.Children {
-			if err := l.load(path, child); err != nil {
-				return err
-			}
+		return l.include(path, e)
+	case "property":
+		l.props.set(strings.TrimSpace(e.field("name")), strings.TrimSpace(e.field("value")), e.field("final") == "true")
+	}
+	for _, child := range e.Children {
+		if err := l.load(path, child); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -71,13 +76,10 @@ func (l *loader) include(from string, include element) error {
 	if l.includes++; l.includes > maxIncludes {
 		return fmt.Errorf("%s: more than %d includes; look for a file that includes itself", from, maxIncludes)
 	}
-	href, _ := include.field("href")
-	path := localPath(href)
-	if strings.Contains(path, "://") {
+	href := include.field("href")
+	path, local := locate(l.confDir, href)
+	if !local {
 		return fmt.Errorf("%s: include %q: only local files can be included", from, href)
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(from), path)
 	}
 	root, err := parseFile(path)
 	if err == nil {
@@ -91,24 +93,64 @@ func (l *loader) include(from string, include element) error {
 	return fmt.Errorf("%s: include: %w", from, err)
 }
 
-func parseFile(path string) (element, error) {
-	file, err := os.Open(path)
+// parseFile fails with fs.ErrNotExist only if the file itself is absent.
+func parseFile(path string) (root element, _ error) {
+	text, err := readXML(path)
 	if err != nil {
 		return element{}, err
+	}
+	if text, err = expandEntities(text, filepath.Dir(path)); err == nil {
+		err = xml.NewDecoder(strings.NewReader(text)).Decode(&root)
+	}
+	if err != nil {
+		return element{}, fmt.Errorf("%s is not a Hadoop configuration file: %s", path, err.Error())
+	}
+	return root, nil
+}
+
+var (
+	declaration     = regexp.MustCompile(`^<\?xml\s[^>]*\?>`)
+	declaredCharset = regexp.MustCompile(`^<\?xml\s[^>]*\bencoding\s*=\s*["']([^"']*)`)
+)
+
+// readXML returns a file in UTF-8, by its byte order mark or the charset that it declares.
+// Of the declaration only the line breaks are left, so that errors name the right line.
+func readXML(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
 	}
 	defer file.Close() //nolint:errcheck // Only read.
 	data, err := readAtMost(file, maxFileSize)
 	if err != nil {
-		return element{}, fmt.Errorf("%s: %w", path, err)
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	// Files declare ISO-8859-1 or US-ASCII now and then, and hold ASCII.
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	var root element
-	if err := decoder.Decode(&root); err != nil {
-		return element{}, fmt.Errorf("%s is not a Hadoop configuration file: %w", path, err)
+	data = bytes.TrimPrefix(data, []byte("\ufeff")) // Hadoop lets the declaration overrule this mark.
+	charset := encoding.Nop
+	if declared := declaredCharset.FindSubmatch(data); declared != nil {
+		if charset, err = htmlindex.Get(string(declared[1])); err != nil {
+			return "", fmt.Errorf("%s declares the unknown charset %q; save it as UTF-8", path, declared[1])
+		}
 	}
-	return root, nil
+	if charset == unicode.UTF8 {
+		charset = encoding.Nop // Its decoder would replace the bad bytes that Hadoop refuses.
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	head := declaration.Find(data)
+	return strings.Repeat("\n", bytes.Count(head, []byte("\n"))) + string(data[len(head):]), nil
+}
+
+// locate returns the path that a reference names from a directory, and whether it is on this machine.
+func locate(dir, reference string) (path string, local bool) {
+	if path = localPath(reference); strings.Contains(path, "://") {
+		return "", false
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return path, true
 }
 
 // localPath strips the file: scheme, which Hadoop allows on any local path.
