@@ -82,7 +82,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	_, rules := policy.Classify(cfg.Policy, first.Machine())
 	measuring, stop := context.WithTimeout(ctx, snapshotTimeout/4)
 	defer stop()
-	o.MeasureHolders(measuring, rules)
+	o.MeasureHolders(measuring, rules, snapshotTimeout/4+time.Second) // a walk that is cut short needs a moment to sum up
 	// CPU usage is a difference between two samples.
 	o.SampleNode()
 	time.Sleep(observe.NodeInterval)

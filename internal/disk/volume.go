@@ -20,57 +20,58 @@ type Volume struct {
 	// usable, so blocks reserved for root count as used. Total.Inodes is 0 where the
 	// filesystem has no limit.
 	Used, Total Amount
+	// Device identifies the filesystem, and Inode the first of Dirs on it.
+	Device, Inode uint64
 }
 
-// Volumes groups local dirs by filesystem, in the order given. One bad dir does not
-// hide the others: it returns those that it could read, beside the error.
-func Volumes(localDirs []string) ([]Volume, error) {
-	var (
-		volumes []Volume
-		devices []device // of volumes
-		seen    = map[[2]uint64]bool{}
-		errs    []error
-	)
-	for _, dir := range localDirs {
-		stat, volume, err := readVolume(dir)
-		if err != nil {
-			errs = append(errs, fmt.Errorf("read the disk of %s: %w; check yarn.nodemanager.local-dirs", dir, err))
-			continue
-		}
+// Read returns the volume of one local dir. A failing disk can block it for good.
+func Read(dir string) (Volume, error) {
+	v, err := readVolume(dir)
+	if err != nil {
+		return Volume{}, fmt.Errorf("read the disk of %s: %w; check yarn.nodemanager.local-dirs", dir, err)
+	}
+	return v, nil
+}
+
+// Group joins those results of Read that share a filesystem, in the order given.
+func Group(dirs []Volume) (volumes []Volume) {
+	seen := map[[2]uint64]bool{}
+	for _, dir := range dirs {
 		// A dir that is listed under two names would be measured twice.
-		identity := [2]uint64{uint64(deviceOf(&stat)), stat.Ino}
+		identity := [2]uint64{dir.Device, dir.Inode}
 		if seen[identity] {
 			continue
 		}
 		seen[identity] = true
-		if i := slices.Index(devices, deviceOf(&stat)); i >= 0 {
-			volumes[i].Dirs = append(volumes[i].Dirs, dir)
+		if i := slices.IndexFunc(volumes, func(v Volume) bool { return v.Device == dir.Device }); i >= 0 {
+			volumes[i].Dirs = slices.Concat(volumes[i].Dirs, dir.Dirs)
 		} else {
-			volumes, devices = append(volumes, volume), append(devices, deviceOf(&stat))
+			volumes = append(volumes, dir)
 		}
 	}
-	return volumes, errors.Join(errs...)
+	return volumes
 }
 
-func readVolume(dir string) (stat unix.Stat_t, v Volume, err error) {
+func readVolume(dir string) (v Volume, _ error) {
+	var stat unix.Stat_t
 	if err := uninterrupted(func() error { return unix.Stat(dir, &stat) }); err != nil {
-		return stat, v, err
+		return v, err
 	}
 	if !isDirectory(&stat) {
-		return stat, v, unix.ENOTDIR
+		return v, unix.ENOTDIR
 	}
 	var fs unix.Statfs_t
 	if err := uninterrupted(func() error { return unix.Statfs(dir, &fs) }); err != nil {
-		return stat, v, err
+		return v, err
 	}
 	if fs.Blocks == 0 {
-		return stat, v, errors.New("its filesystem reports no size")
+		return v, errors.New("its filesystem reports no size")
 	}
-	v.Dirs = []string{dir}
+	v.Dirs, v.Device, v.Inode = []string{dir}, uint64(deviceOf(&stat)), stat.Ino
 	v.Total.Bytes = int64(fs.Blocks) * blockSize(&fs)
 	v.Used.Bytes = v.Total.Bytes - int64(fs.Bavail)*blockSize(&fs)
 	if inodes := int64(fs.Files); inodes > 0 { // "No limit" is 0 on most filesystems, and all ones on some.
 		v.Total.Inodes, v.Used.Inodes = inodes, max(inodes-int64(fs.Ffree), 0)
 	}
-	return stat, v, nil
+	return v, nil
 }

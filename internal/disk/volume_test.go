@@ -16,12 +16,19 @@ func TestVolumes(t *testing.T) {
 	alias, missing := filepath.Join(t.TempDir(), "alias"), filepath.Join(limited, "missing")
 	check(t, os.Symlink(a, alias))
 
-	volumes, err := Volumes([]string{missing, a, unlimited, file, b, alias})
-	equal(t, "volumes", volumes, []Volume{
-		{Dirs: []string{a, b}, Used: Amount{2 * mib, 4}, Total: Amount{8 * mib, 100}},
-		{Dirs: []string{unlimited}, Total: Amount{Bytes: 4 * mib}},
+	var dirs []Volume
+	for _, dir := range []string{a, unlimited, b, alias} {
+		v, err := Read(dir)
+		check(t, err)
+		dirs = append(dirs, v)
+	}
+	equal(t, "volumes", Group(dirs), []Volume{
+		{Dirs: []string{a, b}, Used: Amount{2 * mib, 4}, Total: Amount{8 * mib, 100}, Device: dirs[0].Device, Inode: dirs[0].Inode},
+		{Dirs: []string{unlimited}, Total: Amount{Bytes: 4 * mib}, Device: dirs[1].Device, Inode: dirs[1].Inode},
 	})
-	if err == nil || !strings.Contains(err.Error(), missing) || !strings.Contains(err.Error(), file) {
-		t.Errorf("the error is %v, want both bad dirs named", err)
+	for _, bad := range []string{missing, file} {
+		if _, err := Read(bad); err == nil || !strings.Contains(err.Error(), bad) {
+			t.Errorf("the error is %v, want %s named", err, bad)
+		}
 	}
 }

@@ -16,6 +16,10 @@ type Volume struct {
 	Total Space    `json:"total"`
 	// Holders are measured only on a volume that is over the threshold.
 	Holders []Holder `json:"holders,omitempty"`
+	// Unmeasured is true without a recent walk that could read everything, so Holders may lack some.
+	Unmeasured bool `json:"unmeasured,omitempty"`
+	// Unanswered is true of a disk that hangs. Its amounts are unknown.
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // Space is an amount of disk. A total of zero is no limit.
@@ -63,13 +67,24 @@ func (v Volume) Full() float64 {
 	return full
 }
 
-// SumUp reduces volumes to what a reading says of them. It is nil if there are none.
+// SumUp reduces volumes to what a reading says of them. It is nil if none has answered.
 func SumUp(volumes []Volume, cutoff float64) *wire.Disks {
-	if len(volumes) == 0 {
+	var known []float64
+	for _, v := range volumes {
+		if !v.Unanswered {
+			known = append(known, v.Full())
+		}
+	}
+	if len(known) == 0 {
 		return nil
 	}
-	sorted := slices.SortedFunc(slices.Values(volumes), func(a, b Volume) int { return cmp.Compare(a.Full(), b.Full()) })
-	return &wire.Disks{Fullest: sorted[len(sorted)-1].Full(), Half: sorted[len(sorted)/2].Full(), Cutoff: cutoff}
+	slices.Sort(known)
+	unanswered, middle := len(volumes)-len(known), len(volumes)/2
+	disks := &wire.Disks{Fullest: known[len(known)-1], Half: append(make([]float64, unanswered), known...)[middle], Cutoff: cutoff}
+	if unanswered > 0 {
+		disks.HalfAtMost = append(known, slices.Repeat([]float64{1}, unanswered)...)[middle]
+	}
+	return disks
 }
 
 // DiskThreshold is the share at which a volume is too full. It reports false if none is.
@@ -85,6 +100,11 @@ func DiskThreshold(disks *wire.Disks, rules wire.Rules) (float64, bool) {
 func freeDisk(s Snapshot, rules wire.Rules) wire.Plan {
 	threshold, on := DiskThreshold(s.Disks, rules)
 	plan := wire.Plan{Reason: "no local disk is over its threshold"}
+	if i := slices.IndexFunc(s.Volumes, func(v Volume) bool { return v.Unanswered }); i >= 0 {
+		plan.Reason = strings.Join(s.Volumes[i].Dirs, ", ") + " does not answer, and no disk that does is over its threshold"
+	} else if len(s.Volumes) == 0 {
+		plan.Reason = "the local disks cannot be read"
+	}
 	for _, v := range s.Volumes {
 		if on && v.Full() >= threshold {
 			if plan = freeVolume(v, threshold, rules.Eviction.Protect); plan.Stage != "" {
@@ -127,6 +147,8 @@ func freeVolume(v Volume, threshold float64, protect wire.Protection) (plan wire
 	switch {
 	case full < threshold:
 		plan.Reason += ", but the files of applications that have ended are about to go"
+	case full-evictable >= threshold && v.Unmeasured:
+		plan.Reason += ", but it is not known what the applications hold there"
 	case full-evictable >= threshold:
 		plan.Reason += ", but killing every application that may be killed would not get it under"
 	default:

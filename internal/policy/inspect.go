@@ -88,6 +88,8 @@ func inspectDisks(r wire.Reading, rules wire.Rules, tainted bool) (health, strin
 		return unknown, "the local disks cannot be read"
 	case r.Disks.Half >= limit:
 		return sick, fmt.Sprintf("at least half of the local disks are %s full or more, and the disk threshold is %s", percent(r.Disks.Half), percent(threshold))
+	case r.Disks.HalfAtMost >= limit:
+		return unknown, "too many of the local disks do not answer"
 	}
 	return well, ""
 }

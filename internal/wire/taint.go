@@ -79,6 +79,8 @@ type Disks struct {
 	Fullest float64 `json:"fullest"`
 	// Half is the share that at least half of them have reached.
 	Half float64 `json:"half"`
+	// HalfAtMost is what Half would be if the disks that do not answer were full. It is 0 if all answer.
+	HalfAtMost float64 `json:"half_at_most,omitempty"`
 	// Cutoff is the share at which the NodeManager gives a directory up.
 	Cutoff float64 `json:"cutoff,omitempty"`
 }

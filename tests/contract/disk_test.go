@@ -31,12 +31,12 @@ func localDisk(t *testing.T, c *cluster) {
 	awaitHeld := func(want bool) {
 		t.Helper()
 		eventually(t, func() error {
-			volumes, err := disk.Volumes(site.LocalDirs())
+			volume, err := disk.Read(site.LocalDirs()[0])
 			check(t, err)
-			held, _, err := disk.Measure(t.Context(), volumes[0], 10_000)
+			held, _, err := disk.Measure(t.Context(), volume, 10_000)
 			check(t, err)
 			holds := len(held) == 1 && held[0].App == app.ID && held[0].Bytes >= written
-			if used := volumes[0].Used.Bytes; holds != want || (used >= written) != want {
+			if used := volume.Used.Bytes; holds != want || (used >= written) != want {
 				return fmt.Errorf("%d bytes are used, and the holdings are %v", used, held)
 			}
 			return nil

@@ -87,7 +87,7 @@ func (a *Agent) sampleDisks(context.Context) {
 func (a *Agent) measureHolders(ctx context.Context) {
 	view := a.Observer.View()
 	_, _, rules := a.settings(view)
-	a.Observer.MeasureHolders(ctx, rules)
+	a.Observer.MeasureHolders(ctx, rules, observe.DiskInterval)
 	a.troubles.note("measure the local disks", a.Observer.View().DisksErr)
 }
 

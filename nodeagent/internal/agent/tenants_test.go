@@ -155,11 +155,13 @@ func (r resourceManager) KillApplication(_ context.Context, id, diagnostics stri
 
 type disks struct{ *world }
 
-func (d disks) Volumes() ([]disk.Volume, error) {
+func (d disks) Dirs() []string { return []string{"/data"} }
+
+func (d disks) Volume(string) (disk.Volume, error) {
 	if hung := get(d.world, &d.hung); hung != nil {
 		<-hung
 	}
-	return []disk.Volume{get(d.world, &d.volume)}, nil
+	return get(d.world, &d.volume), nil
 }
 
 func (d disks) Holdings(context.Context, disk.Volume) ([]disk.Holding, error) {

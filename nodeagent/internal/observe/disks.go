@@ -1,10 +1,9 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/disk"
@@ -26,17 +25,21 @@ const (
 	entriesPerSecond = 10_000
 )
 
-// Disks measures the filesystems of YARN's local directories.
+// Disks measures the filesystems of YARN's local directories. A failing disk can block a call for good.
 type Disks interface {
-	Volumes() ([]disk.Volume, error)
+	Dirs() []string
+	Volume(dir string) (disk.Volume, error)
 	Holdings(ctx context.Context, v disk.Volume) ([]disk.Holding, error)
 }
 
 // LocalDirs are the real ones.
 type LocalDirs []string
 
-// Volumes implements Disks.
-func (dirs LocalDirs) Volumes() ([]disk.Volume, error) { return disk.Volumes(dirs) }
+// Dirs implements Disks.
+func (dirs LocalDirs) Dirs() []string { return dirs }
+
+// Volume implements Disks.
+func (LocalDirs) Volume(dir string) (disk.Volume, error) { return disk.Read(dir) }
 
 // Holdings implements Disks. A walk that is cut short gives lower bounds, which serve as well.
 func (LocalDirs) Holdings(ctx context.Context, v disk.Volume) ([]disk.Holding, error) {
@@ -45,62 +48,137 @@ func (LocalDirs) Holdings(ctx context.Context, v disk.Volume) ([]disk.Holding, e
 }
 
 type diskSide struct {
-	volumes []disk.Volume
-	at      time.Time
-	err     error
+	dirs map[string]dirReading
 	// measured has the last walk of each volume that is over the threshold, by its first directory.
 	measured map[string]measurement
+}
+
+// dirReading is a local directory's last answer.
+type dirReading struct {
+	volume disk.Volume
+	err    error
+	at     time.Time
+	asked  call
 }
 
 type measurement struct {
 	holdings []disk.Holding
 	at, next time.Time
 	err      error
+	walk     call
 }
 
-// SampleDisks asks how full the local disks are. A failing disk can block the question for
-// good, so it waits only so long, and asks again only once the last has been answered.
+// call is a question that a disk has yet to answer, or zero.
+type call struct {
+	began time.Time
+	done  chan struct{}
+}
+
+func (c call) open() bool { return c.done != nil }
+
+func (c call) outlasts(limit time.Duration, now time.Time) bool {
+	return c.open() && now.Sub(c.began) >= limit
+}
+
+// await waits until each call has ended or is as old as patience, so a hung disk is waited for only once.
+func (o *Observer) await(calls []call, patience time.Duration) {
+	for _, c := range calls {
+		select {
+		case <-c.done:
+		case <-time.After(patience - o.Now().Sub(c.began)):
+		}
+	}
+}
+
+// SampleDisks asks how full the local disks are. It asks each directory on its own, and asks
+// one again only once it has answered.
 func (o *Observer) SampleDisks(patience time.Duration) {
 	if o.Disks == nil {
 		return
 	}
-	answered := o.asking.DoChan("volumes", func() (any, error) {
-		volumes, err := o.Disks.Volumes()
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.disks.volumes, o.disks.at, o.disks.err = volumes, o.Now(), err
-		return nil, nil
-	})
-	select {
-	case <-answered:
-	case <-time.After(patience):
+	var calls []call
+	o.mu.Lock()
+	for _, dir := range o.Disks.Dirs() {
+		r := o.disks.dirs[dir]
+		if !r.asked.open() {
+			r.asked = call{o.Now(), make(chan struct{})}
+			o.disks.dirs[dir] = r
+			go o.readDir(dir, r.asked)
+		}
+		calls = append(calls, r.asked)
 	}
+	o.mu.Unlock()
+	o.await(calls, patience)
 }
 
-// MeasureHolders finds what each application holds on the volumes that are over the
-// threshold. A disk that has room costs nothing. Calls must not overlap.
-func (o *Observer) MeasureHolders(ctx context.Context, rules wire.Rules) {
-	threshold, on := policy.DiskThreshold(o.View().Snapshot.Disks, rules)
+func (o *Observer) readDir(dir string, asked call) {
+	defer close(asked.done)
+	volume, err := o.Disks.Volume(dir)
 	o.mu.Lock()
-	volumes, earlier := o.disks.volumes, maps.Clone(o.disks.measured)
-	o.mu.Unlock()
+	defer o.mu.Unlock()
+	o.disks.dirs[dir] = dirReading{volume: volume, err: err, at: o.Now()}
+}
 
-	for _, v := range volumes {
-		m := earlier[v.Dirs[0]]
-		switch began := o.Now(); {
-		case !on || volumeOf(v).Full() < threshold:
-			m = measurement{}
-		case !began.Before(m.next) && ctx.Err() == nil:
-			walking, cancel := context.WithTimeout(ctx, walkTimeout)
-			m.holdings, m.err = o.Disks.Holdings(walking, v)
-			cancel()
-			m.at = o.Now()
-			m.next = m.at.Add(max(minRest, restRatio*m.at.Sub(began)))
-		}
-		o.mu.Lock()
-		o.disks.measured[v.Dirs[0]] = m
-		o.mu.Unlock()
+// volumes returns those that have answered lately, and those that have not. A directory that
+// answers with an error is in neither: the NodeManager gives it up too. The caller holds o.mu.
+func (o *Observer) volumes(now time.Time) (known, unanswered []disk.Volume, err error) {
+	if o.Disks == nil {
+		return nil, nil, nil
 	}
+	var last, never []disk.Volume
+	for _, dir := range o.Disks.Dirs() {
+		r := o.disks.dirs[dir]
+		fresh := !r.at.IsZero() && now.Sub(r.at) <= diskStale
+		switch {
+		case fresh && r.err != nil:
+			err = errors.Join(err, r.err)
+		case fresh:
+			known = append(known, r.volume)
+		case len(r.volume.Dirs) > 0:
+			last = append(last, r.volume)
+		default:
+			never = append(never, disk.Volume{Dirs: []string{dir}})
+		}
+		if !fresh && r.asked.outlasts(DiskInterval, now) {
+			err = errors.Join(err, fmt.Errorf("the disk of %s does not answer", dir))
+		}
+	}
+	return disk.Group(known), append(disk.Group(last), never...), err
+}
+
+// MeasureHolders finds what each application holds on the volumes that are over the threshold.
+// A disk that has room costs nothing. Each walk runs on its own, and goes on once patience is up.
+func (o *Observer) MeasureHolders(ctx context.Context, rules wire.Rules, patience time.Duration) {
+	threshold, on := policy.DiskThreshold(o.View().Snapshot.Disks, rules)
+	var calls []call
+	o.mu.Lock()
+	now := o.Now()
+	volumes, _, _ := o.volumes(now) // the view has the error
+	for _, v := range volumes {
+		switch m := o.disks.measured[v.Dirs[0]]; {
+		case m.walk.open():
+		case !on || volumeOf(v).Full() < threshold:
+			delete(o.disks.measured, v.Dirs[0])
+		case !now.Before(m.next) && ctx.Err() == nil:
+			m.walk = call{now, make(chan struct{})}
+			o.disks.measured[v.Dirs[0]], calls = m, append(calls, m.walk)
+			go o.walk(ctx, v, m.walk)
+		}
+	}
+	o.mu.Unlock()
+	o.await(calls, patience)
+}
+
+func (o *Observer) walk(ctx context.Context, v disk.Volume, walk call) {
+	defer close(walk.done)
+	ctx, cancel := context.WithTimeout(ctx, walkTimeout)
+	defer cancel()
+	holdings, err := o.Disks.Holdings(ctx, v)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now := o.Now()
+	rest := max(minRest, restRatio*min(now.Sub(walk.began), walkTimeout))
+	o.disks.measured[v.Dirs[0]] = measurement{holdings: holdings, err: err, at: now, next: now.Add(rest)}
 }
 
 func spaceOf(a disk.Amount) policy.Space {
@@ -112,20 +190,19 @@ func volumeOf(v disk.Volume) policy.Volume {
 }
 
 func (o *Observer) describeDisks(v *View) {
-	side, s := &o.disks, &v.Snapshot
-	if v.DisksErr = side.err; side.at.IsZero() {
-		return
-	}
-	if stale := staleness(nil, side.at, v.Time, diskStale); stale != nil {
-		v.DisksErr = errors.Join(errors.New("the local disks do not answer"), stale)
-		return
-	}
+	s := &v.Snapshot
+	known, unanswered, err := o.volumes(v.Time)
+	v.DisksErr = err
 	apps := *o.apps.Load()
-	for _, raw := range side.volumes {
-		volume, m := volumeOf(raw), side.measured[raw.Dirs[0]]
-		if v.DisksErr = cmp.Or(v.DisksErr, m.err); v.Time.Sub(m.at) > holdingsStale {
+	for _, raw := range known {
+		volume, m := volumeOf(raw), o.disks.measured[raw.Dirs[0]]
+		if m.walk.outlasts(walkTimeout+diskStale, v.Time) {
+			m.err = fmt.Errorf("the walk of %s does not end", raw.Dirs[0])
+		}
+		if v.DisksErr = errors.Join(v.DisksErr, m.err); v.Time.Sub(m.at) > holdingsStale {
 			m.holdings = nil
 		}
+		volume.Unmeasured = m.err != nil || v.Time.Sub(m.at) > holdingsStale
 		for _, h := range m.holdings {
 			app := apps[h.App]
 			if h.User != app.User {
@@ -137,6 +214,9 @@ func (o *Observer) describeDisks(v *View) {
 			})
 		}
 		s.Volumes = append(s.Volumes, volume)
+	}
+	for _, raw := range unanswered {
+		s.Volumes = append(s.Volumes, policy.Volume{Dirs: raw.Dirs, Unanswered: true})
 	}
 	s.Disks = policy.SumUp(s.Volumes, o.DiskCutoff)
 }

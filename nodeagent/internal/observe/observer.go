@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -90,7 +88,6 @@ type Observer struct {
 	tracked map[string]tracked
 	// sampling lets one SampleNode run at a time, and learning one change to apps.
 	sampling, learning sync.Mutex
-	asking             singleflight.Group
 	// apps and requests are replaced whole, so that the guard reads them without a lock.
 	apps     atomic.Pointer[applications]
 	requests atomic.Pointer[map[string]wire.Size]
@@ -108,7 +105,7 @@ func New(s Sources) *Observer {
 	notYet := errors.New("not read yet")
 	o := &Observer{Sources: s}
 	o.node.err, o.local.err, o.cluster.err = notYet, notYet, notYet
-	o.disks.measured = map[string]measurement{}
+	o.disks = diskSide{dirs: map[string]dirReading{}, measured: map[string]measurement{}}
 	o.apps.Store(&applications{})
 	o.requests.Store(&map[string]wire.Size{})
 	return o
