@@ -23,6 +23,8 @@ type drill struct {
 	// results are the agent's for its first orders: none for silence. The rest are done.
 	results []wire.Result
 	denied  []string
+	// unanswered is the application whose limit cannot be checked.
+	unanswered string
 
 	progress wire.Progress // of the last survey
 	log      []string
@@ -71,6 +73,9 @@ func (d *drill) evict(_ context.Context, o wire.StageOrder) (events []wire.Event
 }
 
 func (d *drill) requisition(_ context.Context, r wire.Requisition) (granted []string, _ error) {
+	if r.App == d.unanswered {
+		return nil, errors.New("no answer")
+	}
 	for _, c := range r.Casualties {
 		if !slices.Contains(d.denied, c.Victim.ID()) {
 			granted = append(granted, c.Victim.ID())
@@ -122,6 +127,9 @@ func TestEviction(t *testing.T) {
 		{name: "looks for other victims when none is granted",
 			drill: drill{plans: []wire.Plan{signal("a-1"), signal("b-1")}, denied: []string{"a-1"}},
 			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: wire.Progress{Spent: []string{"a"}}},
+		{name: "does not take a budget that it cannot check for spent, and gives back what may have been granted",
+			drill: drill{plans: []wire.Plan{signal("a-1")}, unanswered: "a"},
+			want:  []string{"file a-1 refused"}, progress: wire.Progress{Unchecked: []string{"a"}}},
 		{name: "gives the budget back for a refused order",
 			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{wire.Refused}}, want: []string{"containers a-1", "file a-1 refused"}},
 		{name: "but not for an unanswered one, which it does not send again",
@@ -150,6 +158,15 @@ func TestEviction(t *testing.T) {
 				t.Errorf("the restorations are %+v", d.restorations)
 			}
 		})
+	}
+}
+
+func TestALimitThatCannotBeCheckedIsNotCalledReached(t *testing.T) {
+	d := (&drill{plans: []wire.Plan{planFor(wire.StageApplication, wire.ByKill, "a")}, unanswered: "a"}).on(newScriptOf(t, self.EvictionID()))
+	d.env.ExecuteWorkflow(wire.EvictionWorkflow, wire.EvictionState{Node: self})
+	var conclusion wire.Conclusion
+	if err := d.env.GetWorkflowResult(&conclusion); err != nil || len(d.log) > 0 || !strings.Contains(conclusion.Reason, "could not be checked") {
+		t.Errorf("got %+v and %v after %v", conclusion, err, d.log)
 	}
 }
 

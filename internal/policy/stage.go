@@ -79,6 +79,9 @@ func evictContainers(s Snapshot, rules wire.Rules, p pressure, progress wire.Pro
 		if rules.Eviction.SignalBudget == 0 || slices.Contains(progress.Spent, c.App) {
 			return "its application's signal budget is used up, and YARN would not preempt it"
 		}
+		if slices.Contains(progress.Unchecked, c.App) {
+			return "its application's signal budget could not be checked, and YARN would not preempt it"
+		}
 		return ""
 	}
 	plan := wire.Plan{Stage: wire.StageContainers, Method: wire.BySignal, Reason: over(p, "eviction", l.evict)}

@@ -70,6 +70,7 @@ func TestWhoGoesFirst(t *testing.T) {
 		{"a protected tag, in any case", func(s *scene) { s.the("youngest").Tags = []string{"x", "critical"} }, second, "tag Critical"},
 		{"an application that could not be read", func(s *scene) { s.the("youngest").Unranked = true }, second, "could not be read"},
 		{"a spent budget", func(s *scene) { s.progress.Spent = []string{"app-youngest"} }, second, "budget"},
+		{"an unchecked budget", func(s *scene) { s.progress.Unchecked = []string{"app-youngest"} }, second, "could not be checked"},
 		{"a container that is not running", func(s *scene) { s.the("youngest").State = "KILLING" }, second, "KILLING"},
 		{"one whose usage is unknown", func(s *scene) { s.the("youngest").Usage.Memory = nil }, second, "unknown"},
 		{"one that outlasted SIGKILL, whose memory is not freed", func(s *scene) { s.the("youngest").Stuck = true }, second, "does not exit"},

@@ -102,6 +102,8 @@ type Progress struct {
 	NoPreemption bool `json:"no_preemption,omitempty"`
 	// Spent lists the applications whose signal budget is used up.
 	Spent []string `json:"spent,omitempty"`
+	// Unchecked lists those whose budget could not be read. The next eviction asks again.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 // EvictionState is the input of the eviction workflow.

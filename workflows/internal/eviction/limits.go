@@ -43,23 +43,44 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.Survey) wire.Plan {
 	}
 
 	plan.Victims = nil
+	var unanswered []wire.Event
 	for i, r := range requisitions {
 		var granted []string
-		why := refusal
-		if err := answers[i].Get(ctx, &granted); err != nil {
-			why = "the fleet-wide limit could not be checked: " + steps.Cause(err)
+		why, passedOver := refusal, &e.Spent
+		err := answers[i].Get(ctx, &granted)
+		if err != nil {
+			why, passedOver = "the fleet-wide limit could not be checked: "+steps.Cause(err), &e.Unchecked
 		}
 		for _, c := range r.Casualties {
 			if slices.Contains(granted, c.Victim.ID()) {
 				plan.Victims = append(plan.Victims, c.Victim)
-			} else if !slices.Contains(e.Spent, r.App) {
-				e.Spent = append(e.Spent, r.App)
-				c.Result, c.Error = wire.Refused, why
+				continue
+			}
+			c.Result, c.Error = wire.Refused, why
+			if !slices.Contains(e.Spent, r.App) && !slices.Contains(e.Unchecked, r.App) {
 				e.record(ctx, c.Event)
+			}
+			if !slices.Contains(*passedOver, r.App) {
+				*passedOver = append(*passedOver, r.App)
+			}
+			if err != nil && budgeted(plan) {
+				unanswered = append(unanswered, c.Event)
 			}
 		}
 	}
+	e.giveBack(ctx, unanswered)
 	return plan
+}
+
+// giveBack undoes what a budget may have granted in an answer that was lost. The victims
+// that were granted do not wait for it, since their order would expire.
+func (e *eviction) giveBack(ctx workflow.Context, untouched []wire.Event) {
+	if len(untouched) == 0 || workflow.GetVersion(ctx, "give back unanswered", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return
+	}
+	if filed := steps.File(ctx, e.Node, untouched); filed != nil {
+		e.givingBack = append(e.givingBack, filed)
+	}
 }
 
 func budgeted(plan wire.Plan) bool {

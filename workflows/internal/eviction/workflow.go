@@ -25,6 +25,7 @@ const (
 type eviction struct {
 	wire.EvictionState
 	wire.Conclusion
+	givingBack []workflow.Future
 }
 
 // Workflow runs an eviction until the shortage is over, or nothing more can be done about it.
@@ -41,31 +42,36 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 		asked := e.Progress
 		survey, err := e.survey(ctx)
 		if err != nil {
-			return e.conclude("the agent did not answer: " + steps.Cause(err))
+			return e.conclude(ctx, "the agent did not answer: " + steps.Cause(err))
 		}
 		switch plan := e.clear(ctx, survey); {
 		case plan.Stage == "":
-			return e.conclude(plan.Reason)
+			return e.conclude(ctx, plan.Reason)
 		case plan.Stage == wire.StageWait:
+		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0 && len(e.Unchecked) > 0:
+			return e.conclude(ctx, "the fleet's limit on killing applications could not be checked")
 		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0:
-			return e.conclude("the fleet's limit on killing applications is reached")
+			return e.conclude(ctx, "the fleet's limit on killing applications is reached")
 		case budgeted(plan) && len(plan.Victims) == 0:
 			continue // with other victims
 		case e.carryOut(ctx, survey, e.order(survey, asked, plan)):
 			e.Stages, inVain = append(e.Stages, plan.Stage), 0
 		default:
 			if inVain++; inVain == maxInVain {
-				return e.conclude("its orders come to nothing")
+				return e.conclude(ctx, "its orders come to nothing")
 			}
 		}
 		if err := workflow.Sleep(ctx, settle); err != nil {
 			return e.Conclusion, err
 		}
 	}
-	return e.conclude(fmt.Sprintf("the node is still short after %d readings", maxRounds))
+	return e.conclude(ctx, fmt.Sprintf("the node is still short after %d readings", maxRounds))
 }
 
-func (e *eviction) conclude(reason string) (wire.Conclusion, error) {
+func (e *eviction) conclude(ctx workflow.Context, reason string) (wire.Conclusion, error) {
+	for _, filed := range e.givingBack {
+		_ = filed.Get(ctx, nil) // if it fails, the budget errs on the application's side
+	}
 	e.Reason = reason
 	return e.Conclusion, nil
 }
