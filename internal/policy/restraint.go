@@ -13,8 +13,8 @@ import (
 // Restrain puts a node under its fleet's restraint. Automatic taints close it only if it is
 // closed already, or the fleet has room for one more. An operator's always do.
 func Restrain(c wire.Conditions, r wire.Restraint, manual, closed bool) wire.Conditions {
-	c.Stopped, c.Frozen, c.Waived = r.Stop != nil, r.Freeze != nil, nil
-	if !manual && (c.Stopped || r.Full && !closed && !c.Paused) {
+	c.Stopped, c.Frozen, c.Waived = r.Stop != nil, r.Freeze != nil || c.Unanswered.Restraint, nil
+	if !manual && (c.Stopped || (r.Full || c.Unanswered.Closure) && !closed && !c.Paused) {
 		c.Taints, c.Waived = nil, c.Taints
 	}
 	return c
@@ -33,8 +33,12 @@ func restraints(c wire.Conditions) (reasons []string) {
 	switch {
 	case c.Stopped:
 		reasons = append(reasons, "the emergency stop holds the node at its baseline")
+	case len(c.Waived) > 0 && c.Unanswered.Closure:
+		reasons = append(reasons, fmt.Sprintf("the fleet did not say whether one more node may be closed, so %v only holds this one to its baseline", c.Waived))
 	case len(c.Waived) > 0:
 		reasons = append(reasons, fmt.Sprintf("too many nodes are closed, so %v only holds this one to its baseline", c.Waived))
+	case c.Unanswered.Restraint:
+		reasons = append(reasons, "it is not known whether the emergency stop is on, so the node does not grow")
 	case c.Frozen:
 		reasons = append(reasons, "growth is frozen across the fleet")
 	}

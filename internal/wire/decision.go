@@ -40,6 +40,8 @@ type Conditions struct {
 	Stopped bool       `json:"stopped,omitempty"`
 	Frozen  bool       `json:"frozen,omitempty"`
 	Waived  []TaintKey `json:"waived,omitempty"`
+	// Unanswered says where Frozen or Waived stands in for an answer.
+	Unanswered Unanswered `json:"unanswered,omitzero"`
 }
 
 // InService reports whether YARN schedules on the node.

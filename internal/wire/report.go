@@ -119,8 +119,9 @@ type Receipt struct {
 type Case struct {
 	Report Report    `json:"report"`
 	State  NodeState `json:"state"`
-	// Restraint is filled in by the activity.
-	Restraint Restraint `json:"restraint,omitzero"`
+	// Restraint and Unanswered are filled in by the activity.
+	Restraint  Restraint  `json:"restraint,omitzero"`
+	Unanswered Unanswered `json:"unanswered,omitzero"`
 }
 
 // Ruling is the recorded result on which the node workflow branches.

@@ -54,3 +54,11 @@ type Toll struct {
 	Limit float64 `json:"limit"`
 	Nodes int     `json:"nodes"`
 }
+
+// Unanswered is what a worker asked the fleet in vain. It holds a node back as a "no" would, but is not passed on as one.
+type Unanswered struct {
+	// Restraint is true if it is not known whether a stop or a freeze is on.
+	Restraint bool `json:"restraint,omitempty"`
+	// Closure is true if it is not known whether one more node may be closed.
+	Closure bool `json:"closure,omitempty"`
+}

@@ -21,14 +21,15 @@ const (
 // answer is recorded, and a later policy never changes what a replay does.
 func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
 	var known bool
-	if c.Restraint, known = p.restraint(ctx); !known {
-		// A stop may be on. Unknown never grows a node.
-		c.Restraint.Freeze = &wire.Pause{}
-	}
+	c.Restraint, known = p.restraint(ctx)
+	c.Unanswered.Restraint = !known
 	ruling := policy.Rule(c)
-	if ruling.Closed && !c.State.Closed && !p.mayClose(ctx, c.State.Node) {
-		c.Restraint.Full = true
-		ruling = policy.Rule(c)
+	if ruling.Closed && !c.State.Closed {
+		if err := p.mayClose(ctx, c.State.Node); err != nil {
+			c.Restraint.Full = errors.Is(err, control.ErrOverLimit)
+			c.Unanswered.Closure = !c.Restraint.Full
+			ruling = policy.Rule(c)
+		}
 	}
 	if ruling.Order && !policy.Pressing(ruling.Rationale) && !p.awaitTurn() {
 		ruling = policy.Postpone(ruling)
@@ -40,14 +41,14 @@ func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
 	return ruling, nil
 }
 
-func (p *Plane) mayClose(ctx context.Context, node wire.Node) bool {
+func (p *Plane) mayClose(ctx context.Context, node wire.Node) error {
 	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
 	defer cancel()
 	err := p.Fleet.MayClose(ctx, node)
 	if err != nil && !errors.Is(err, control.ErrOverLimit) {
-		p.Log.Warn("no leave to close a tainted node; it is held to its baseline, and will ask again", "host", node.Host, "error", err)
+		p.Log.Warn("cannot ask whether a tainted node may be closed; it is held to its baseline, and will ask again", "host", node.Host, "error", err)
 	}
-	return err == nil
+	return err
 }
 
 // awaitTurn waits for the rate limit, unless that would take too long.

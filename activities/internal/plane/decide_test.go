@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -86,6 +87,9 @@ func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 		if time.Sleep(20 * time.Second); decide(30_000).Order || decide(30_000).Restraint != nil || !decide(95_000).Order {
 			t.Errorf("got %+v and %+v", decide(30_000).Event, decide(95_000).Event)
 		}
+		if reason := decide(30_000).Event.Reason; strings.Contains(reason, "frozen") || !strings.Contains(reason, "not known") {
+			t.Errorf("because %s", reason)
+		}
 	})
 }
 
@@ -94,7 +98,11 @@ func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
 		c := using(30_000)
 		c.Report.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
 		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
-		if refused := answer != nil; r.Closed == refused || r.Restraint.Full != refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
+		full := errors.Is(answer, control.ErrOverLimit)
+		if r.Restraint.Full != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
+			t.Errorf("after %v the agent is told %+v, because %s", answer, r.Restraint, r.Event.Reason)
+		}
+		if refused := answer != nil; r.Closed == refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
 			t.Errorf("after %v: %+v", answer, r.Event)
 		}
 	}
