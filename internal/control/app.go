@@ -35,11 +35,8 @@ func (c *Client) File(ctx context.Context, app string, casualties []wire.Casualt
 	return c.explain("file evictions with", id, err)
 }
 
-// Evictions returns an application's record, which is empty if nothing of it was evicted lately.
+// Evictions returns an application's record, even if its workflow has been terminated.
+// It is empty if nothing of the application was evicted lately.
 func (c *Client) Evictions(ctx context.Context, app string) (wire.AppState, error) {
-	state, err := query[wire.AppState](ctx, c, wire.AppWorkflowID(c.cluster, app), wire.QueryEvictions)
-	if errors.Is(err, ErrNotRunning) {
-		return wire.AppState{Cluster: c.cluster, App: app}, nil
-	}
-	return state, err
+	return lastWord(ctx, c, wire.AppWorkflowID(c.cluster, app), wire.QueryEvictions, wire.AppState{Cluster: c.cluster, App: app})
 }

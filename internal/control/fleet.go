@@ -2,13 +2,11 @@ package control
 
 import (
 	"context"
-	"errors"
-	"time"
+
+	"go.temporal.io/api/serviceerror"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
-
-const inheritTimeout = 3 * time.Second
 
 // StartFleet starts the fleet workflow unless it is running, with what the last one had.
 func (c *Client) StartFleet(ctx context.Context) error {
@@ -17,23 +15,23 @@ func (c *Client) StartFleet(ctx context.Context) error {
 		return err
 	}
 	options, state := c.successor(restraint)
-	// A workflow may have been terminated because it cannot answer. The new one must start even so.
-	asking, cancel := context.WithTimeout(ctx, inheritTimeout)
+	asking, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	if state.Policy, _ = lastWord[*wire.FleetPolicy](asking, c, options.ID, wire.QueryPolicy, nil); state.Policy != nil {
-		state.Trial, _ = lastWord[*wire.Trial](asking, c, options.ID, wire.QueryTrial, nil)
+	if state.Policy, err = c.Policy(asking); state.Policy != nil {
+		state.Trial, err = lastWord[*wire.Trial](asking, c, options.ID, wire.QueryTrial, nil)
+	}
+	// A workflow may have been terminated because it fails every query, and the new one must start
+	// even so. One that is only slow to answer still has the policy, which a start would lose.
+	if err != nil && !is[*serviceerror.QueryFailed](err) {
+		return err
 	}
 	_, err = c.temporal.ExecuteWorkflow(ctx, options, wire.FleetWorkflow, state)
 	return c.explain("start", options.ID, err)
 }
 
-// Policy returns the fleet's policy, or nil if it has none.
+// Policy returns the fleet's policy, even if its workflow has been terminated, or nil if it has none.
 func (c *Client) Policy(ctx context.Context) (*wire.FleetPolicy, error) {
-	policy, err := query[*wire.FleetPolicy](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryPolicy)
-	if errors.Is(err, ErrNotRunning) {
-		return nil, nil
-	}
-	return policy, err
+	return lastWord[*wire.FleetPolicy](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryPolicy, nil)
 }
 
 // Apply makes a policy the fleet's.

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -25,6 +26,8 @@ func query[Result any](ctx context.Context, c *Client, id, name string, args ...
 	}
 	switch {
 	case err != nil:
+	case response.QueryRejected.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
+		err = errors.New("each run that was asked had just made way for the next")
 	case response.QueryRejected != nil:
 		err = ErrNotRunning
 	case response.QueryResult.HasValue():

@@ -1,0 +1,76 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	querypb "go.temporal.io/api/query/v1"
+	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// closedRun is a workflow whose last run has closed with a status. It answers a query with a state, or fails.
+type closedRun[State wire.FleetPolicy | wire.AppState] struct {
+	client.Client
+	status   enumspb.WorkflowExecutionStatus
+	state    State
+	queryErr error
+	started  bool
+}
+
+func (r *closedRun[State]) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	return &workflowservice.DescribeWorkflowExecutionResponse{WorkflowExecutionInfo: &workflowpb.WorkflowExecutionInfo{Status: r.status}}, nil
+}
+
+func (r *closedRun[State]) QueryWorkflowWithOptions(context.Context, *client.QueryWorkflowWithOptionsRequest) (*client.QueryWorkflowWithOptionsResponse, error) {
+	return &client.QueryWorkflowWithOptionsResponse{QueryRejected: &querypb.QueryRejected{Status: r.status}}, nil
+}
+
+func (r *closedRun[State]) QueryWorkflow(context.Context, string, string, string, ...any) (converter.EncodedValue, error) {
+	payloads, err := converter.GetDefaultDataConverter().ToPayloads(r.state)
+	return client.NewValue(payloads), errors.Join(err, r.queryErr)
+}
+
+func (r *closedRun[State]) ExecuteWorkflow(context.Context, client.StartWorkflowOptions, any, ...any) (client.WorkflowRun, error) {
+	r.started = true
+	return nil, nil
+}
+
+const terminated = enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED
+
+func TestAFleetIsNotStartedWithoutThePolicyOfOneThatIsOnlySlow(t *testing.T) {
+	for queryErr, starts := range map[error]bool{
+		nil: true, serviceerror.NewQueryFailed("its code panics"): true,
+		context.DeadlineExceeded: false, serviceerror.NewUnavailable("no answer"): false,
+	} {
+		run := &closedRun[wire.FleetPolicy]{status: terminated, queryErr: queryErr}
+		if err := (&Client{temporal: run}).StartFleet(t.Context()); run.started != starts || (err == nil) != starts {
+			t.Errorf("after %v: started %v, with %v", queryErr, run.started, err)
+		}
+	}
+}
+
+func TestATerminatedWorkflowIsNotAnEmptyRecord(t *testing.T) {
+	fleet := &Client{temporal: &closedRun[wire.FleetPolicy]{status: terminated, state: wire.FleetPolicy{Revision: 7}}}
+	if policy, err := fleet.Policy(t.Context()); err != nil || policy == nil || policy.Revision != 7 {
+		t.Errorf("the policy is %+v, with %v", policy, err)
+	}
+	app := &Client{temporal: &closedRun[wire.AppState]{status: terminated, state: wire.AppState{Omitted: 3}}}
+	if record, err := app.Evictions(t.Context(), "application_1_1"); err != nil || record.Omitted != 3 {
+		t.Errorf("the record is %+v, with %v", record, err)
+	}
+}
+
+func TestAWorkflowThatKeepsContinuingAsNewIsNotTakenForAbsent(t *testing.T) {
+	c := &Client{temporal: &closedRun[wire.AppState]{status: enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW}}
+	if _, err := c.Status(t.Context(), wire.Node{}); err == nil || errors.Is(err, ErrNotRunning) {
+		t.Errorf("got %v", err)
+	}
+}
