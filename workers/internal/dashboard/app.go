@@ -22,6 +22,9 @@ type application struct {
 	Sums wire.JobSums
 }
 
+// Blank reports whether nothing is on record.
+func (a application) Blank() bool { return len(a.Events) == 0 && a.Spark == nil && a.Omitted == 0 }
+
 // appID accepts the id of an application, which outside YARN has other forms, or of one of its containers.
 func (d *dashboard) appID(w http.ResponseWriter, r *http.Request, text string) (id string, ok bool) {
 	id, _ = yarn.ApplicationOf(strings.TrimSpace(text))

@@ -63,11 +63,11 @@ type dashboard struct {
 // New returns the dashboard of a cluster. Its reads end with the context.
 func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cache) http.Handler {
 	d := &dashboard{cluster: cfg.Cluster, workflows: workflows, cache: redis, templates: parseTemplates(cfg.Dashboard)}
-	d.fleet = store(ctx, workflows, d.readFleet)
-	d.nodes = store(ctx, workflows, d.readNode)
-	d.spark = store(ctx, workflows, d.readSpark)
-	d.apps = store(ctx, workflows, d.readApp)
-	d.rollouts = store(ctx, workflows, d.readRollouts)
+	d.fleet = store(ctx, workflows, d.readFleet, func(f fleet) bool { return len(f.Rows) == 0 })
+	d.nodes = store(ctx, workflows, d.readNode, func(n node) bool { return n.missing })
+	d.spark = store(ctx, workflows, d.readSpark, func(r policy.JobReport) bool { return len(r.Days) == 0 })
+	d.apps = store(ctx, workflows, d.readApp, application.Blank)
+	d.rollouts = store(ctx, workflows, d.readRollouts, func(r []rollout) bool { return len(r) == 0 })
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", d.serveFleet)
@@ -93,11 +93,13 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 type restrained[Value any] struct {
 	value     Value
 	restraint wire.Restraint
+	// blank is true if the value says that there is nothing.
+	blank bool
 }
 
 // store begins each read with the restraint, which every page shows. That call is cheap, so it
 // soon finds that Temporal is down, where a long one would be retried until its own deadline.
-func store[Key comparable, Value any](ctx context.Context, workflows Workflows, read func(context.Context, Key) (Value, error)) *snapshot.Store[Key, restrained[Value]] {
+func store[Key comparable, Value any](ctx context.Context, workflows Workflows, read func(context.Context, Key) (Value, error), blank func(Value) bool) *snapshot.Store[Key, restrained[Value]] {
 	return snapshot.New(ctx, func(ctx context.Context, key Key) (d restrained[Value], err error) {
 		asking, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
@@ -107,6 +109,7 @@ func store[Key comparable, Value any](ctx context.Context, workflows Workflows, 
 		reading, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 		d.value, err = read(reading, key)
+		d.blank = blank(d.value)
 		return d, err
 	})
 }

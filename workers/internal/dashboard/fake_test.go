@@ -33,13 +33,18 @@ type fake struct {
 	views     map[wire.Node]cache.View
 	samples   []cache.Sample
 
-	temporalErr, redisErr error
-	listing               time.Duration
-	asked                 atomic.Int64
-	links                 config.Dashboard
+	temporalErr, redisErr, totalsErr error
+	answering                        time.Duration
+	listing                          time.Duration
+	asked                            atomic.Int64
+	links                            config.Dashboard
 }
 
-func (f *fake) Restraint(context.Context) (wire.Restraint, error)        { return f.restraint, f.temporalErr }
+func (f *fake) Restraint(context.Context) (wire.Restraint, error) {
+	time.Sleep(f.answering)
+	return f.restraint, f.temporalErr
+}
+
 func (f *fake) Vitals(context.Context) (wire.Vitals, error)              { return wire.Vitals{}, nil }
 func (f *fake) Ledger(context.Context, string) (wire.Ledger, error)      { return wire.Ledger{}, nil }
 func (f *fake) History(context.Context, wire.Node) ([]wire.Event, error) { return f.history, nil }
@@ -51,7 +56,7 @@ func (f *fake) Members(context.Context) ([]control.Member, error) {
 }
 
 func (f *fake) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
-	return f.tallies, nil
+	return f.tallies, f.totalsErr
 }
 
 func (f *fake) JobDays(context.Context, time.Time, time.Time) (wire.JobDays, error) {

@@ -8,8 +8,8 @@ import (
 // sums add up the nodes' latest readings.
 type sums struct {
 	// States is in the order of the rows.
-	States                     []stateCount
-	Tainted, Silent, Simulated int
+	States                              []stateCount
+	Tainted, Silent, Unknown, Simulated int
 
 	// The amounts are of the Measured nodes: those that are neither silent nor without a reading.
 	Measured           int
@@ -37,6 +37,9 @@ func sumUp(rows []roster.Row) (s sums) {
 		}
 		if tainted(r) {
 			s.Tainted++
+		}
+		if r.State == roster.Unknown {
+			s.Unknown++
 		}
 		if r.State == roster.Silent {
 			s.Silent++

@@ -77,6 +77,10 @@ func (f frame) reloadIn() int {
 // look returns a snapshot with its frame. If there is none yet, it has said why, and ok is false.
 func look[Key comparable, Value any](d *dashboard, w http.ResponseWriter, r *http.Request, s *snapshot.Store[Key, restrained[Value]], key Key, tab, title string) (_ Value, _ frame, ok bool) {
 	got, status := s.Get(key)
+	if got.blank && (status.Err != nil || status.Refreshing) {
+		// That there was nothing earlier does not answer whether there is something now.
+		got, status.Taken = restrained[Value]{}, time.Time{}
+	}
 	f := frame{Title: title, Tab: tab, Cluster: d.cluster, Status: status, Restraint: got.restraint, url: r.URL}
 	switch {
 	case !f.Taken.IsZero():

@@ -86,6 +86,35 @@ func TestTemporalDown(t *testing.T) {
 	}
 }
 
+func TestAnEarlierNothingDoesNotStandInForAFailedOrSlowRead(t *testing.T) {
+	for _, path := range paths {
+		play(t, func(_ *testing.T, s *scene) {
+			nothing := s.request(http.MethodGet, path).Code
+			s.temporalErr = errors.New("connection refused")
+			time.Sleep(5 * time.Second)
+			s.get(path, http.StatusServiceUnavailable).says("Temporal does not answer")
+			s.temporalErr = nil
+			time.Sleep(5 * time.Second)
+			s.get(path, nothing)
+
+			s.answering = time.Second
+			time.Sleep(5 * time.Second)
+			s.get(path, http.StatusAccepted).says("Loading")
+			time.Sleep(time.Second)
+			s.get(path, nothing)
+		})
+	}
+}
+
+func TestTheFleetsTilesSayWhatCouldNotBeRead(t *testing.T) {
+	play(t, func(_ *testing.T, s *scene) {
+		s.addNodes(2)
+		s.redisErr, s.totalsErr = cache.ErrNotConfigured, errors.New("no answer")
+		delete(s.statuses, "dn-002")
+		s.get("/", http.StatusOK).says("The state of 1 node is unknown", "Eviction rate – could not be read")
+	})
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const markup = `"'></title><blink id=x>{{.}}`
 	play(t, func(t *testing.T, s *scene) {
