@@ -36,11 +36,15 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 	now := a.assess()
 	r := now.Inputs
 	if now.complete() {
-		for kind, size := range map[string]wire.Size{"physical": r.Physical, "baseline": r.Baseline, "capacity": r.Capacity, "allocated": r.Allocated} {
+		sizes := map[string]wire.Size{"physical": r.Physical, "baseline": r.Baseline, "capacity": r.Capacity}
+		if now.NodeManagerErr == nil {
+			sizes["allocated"] = r.Allocated
+			gauge(containersMetric, float64(r.Containers))
+		}
+		for kind, size := range sizes {
 			gauge(memoryMetric, float64(size.Memory.Bytes()), kind)
 			gauge(vcoresMetric, float64(size.VCores), kind)
 		}
-		gauge(containersMetric, float64(r.Containers))
 	}
 	for kind, usage := range map[string]wire.Usage{"used": r.NodeUsage, "used_by_yarn": r.YARNUsage} {
 		if usage.Memory != nil {

@@ -16,8 +16,10 @@ var ErrUnsupported = errors.New("cannot manage this node")
 const (
 	// grantedStale is the age at which the ResourceManager's allocation says less than the NodeManager's list.
 	grantedStale = ContainerInterval
-	// schedulerRetry is how often a ResourceManager that keeps its settings to itself is asked again.
-	schedulerRetry = 10 * time.Minute
+	// A ResourceManager that does not give its settings is asked again soon, since it may only have
+	// been slow, and then less and less often, since it may keep them to itself.
+	minSchedulerRetry = 30 * time.Second
+	maxSchedulerRetry = 10 * time.Minute
 )
 
 type resourceManagerSide struct {
@@ -28,6 +30,7 @@ type resourceManagerSide struct {
 	scheduler yarn.Scheduler
 	// askAgain is when to ask for the scheduler again, or zero if the ResourceManager gave it.
 	askAgain time.Time
+	retry    time.Duration
 
 	at  time.Time
 	err error
@@ -85,12 +88,13 @@ func (o *Observer) learnScheduler(ctx context.Context, side *resourceManagerSide
 	scheduler, err := o.ResourceManager.Scheduler(ctx)
 	switch {
 	case err == nil:
-		side.scheduler, side.askAgain = scheduler, time.Time{}
+		side.scheduler, side.askAgain, side.retry = scheduler, time.Time{}, 0
 		return
 	case errors.Is(err, yarn.ErrSchedulerStarting):
 		side.askAgain = now.Add(ContainerInterval)
 	default:
-		side.askAgain = now.Add(schedulerRetry)
+		side.retry = min(max(2*side.retry, minSchedulerRetry), maxSchedulerRetry)
+		side.askAgain = now.Add(side.retry)
 	}
 	if site, err := o.Site(); err == nil && side.scheduler == (yarn.Scheduler{}) {
 		side.scheduler, _ = site.Scheduler() // zero stands for YARN's defaults

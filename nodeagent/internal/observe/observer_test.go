@@ -149,3 +149,37 @@ func TestTheBaselineIsNeverThePresentSize(t *testing.T) {
 		}
 	}
 }
+
+// slowOnce is a ResourceManager whose first answer about its scheduler is too late.
+type slowOnce struct {
+	observe.ResourceManager
+	asked int
+}
+
+func (*slowOnce) Node(context.Context, string) (yarn.Node, error) { return yarn.Node{}, nil }
+
+func (*slowOnce) Info(context.Context) (yarn.ClusterInfo, error) {
+	return yarn.ClusterInfo{Version: "3.4.1", StartedAt: time.Unix(1, 0)}, nil
+}
+
+func (r *slowOnce) Scheduler(context.Context) (yarn.Scheduler, error) {
+	if r.asked++; r.asked == 1 {
+		return yarn.Scheduler{}, context.DeadlineExceeded
+	}
+	return yarn.Scheduler{CountsVCores: true}, nil
+}
+
+func TestASlowAnswerAboutTheSchedulerIsSoonAskedForAgain(t *testing.T) {
+	n, o := watch(func(s *observe.Sources) {
+		s.ResourceManager, s.Site = &slowOnce{}, func() (yarn.Site, error) { return yarn.Site{}, nil }
+	})
+	for range 2 {
+		n.run(t, o, 30, 1000, 1)
+		if _, err := o.AskResourceManager(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !o.View().Scheduler.CountsVCores {
+		t.Error("the files still stand in for the ResourceManager")
+	}
+}

@@ -99,7 +99,9 @@ func checkRights(ctx context.Context, rm *yarn.ResourceManager, r role) finding 
 	}
 
 	app, err := rm.OthersApplication(ctx, caller.Name)
-	if err != nil || app == "" {
+	if err != nil {
+		return rightsCheck.warn(fmt.Sprintf("%s is not named in yarn.admin.acl, and its rights could not be tried: %v", caller.Name, err), "run this again, or "+grant)
+	} else if app == "" {
 		return rightsCheck.warn(caller.Name+" is not named in yarn.admin.acl, and no other user's application was found to try its rights on",
 			"run this again while one runs, or "+grant)
 	}

@@ -1,6 +1,9 @@
 package doctor
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 func expect(t *testing.T, f finding, want status, phrase string) {
@@ -56,4 +60,23 @@ func TestAStateDirIsCheckedAndNotMade(t *testing.T) {
 	}
 	expect(t, checkStateDir(os.DevNull), fail, "not a directory")
 	expect(t, checkStateDir(filepath.Join(os.DevNull, "state")), fail, "not a directory")
+}
+
+func TestAFailedListIsNotTakenForNoApplications(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/ws/v1/cluster/userinfo":
+			fmt.Fprint(w, `{"clusterUserInfo": {"rmLoginUser": "yarn", "requestedUser": "headroom"}}`)
+		case "/conf":
+			w.WriteHeader(http.StatusForbidden)
+		default:
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	defer server.Close()
+	rm, err := yarn.NewResourceManager([]string{server.URL}, "headroom")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, checkRights(t.Context(), rm, node), warn, "could not be tried")
 }
