@@ -87,7 +87,7 @@ func (nm *NodeManager) LocalDir() string { return nm.localDir }
 // Start starts the NodeManager again after it has ended, and waits until it has
 // registered. As on a stock cluster, the containers of a killed NodeManager run on
 // unknown to the new one, and the old id stays RUNNING until it expires, here in 20 to 30 s.
-// Under a Profile the node keeps its id and its containers instead, if it is back by then.
+// Under a Profile the node keeps its id and its containers instead.
 func (nm *NodeManager) Start(ctx context.Context) error {
 	nm.noteOrphans() // The new NodeManager deletes their pid files.
 	if err := nm.launch(); err != nil {

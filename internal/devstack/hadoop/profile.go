@@ -46,6 +46,8 @@ func profileProperties(o Options, w *workspace) (map[string]string, error) {
 		"yarn.admin.acl":                         Admin + ",yarn", // The second is Headroom's default yarn.user.
 		"yarn.acl.enable":                        "true",
 		"yarn.webapp.filter-entity-list-by-user": "true",
+		// Hadoop's default. On a busy machine a NodeManager would otherwise be lost before it has restarted.
+		"yarn.nm.liveness-monitor.expiry-interval-ms": "600000",
 	}
 	switch o.Profile {
 	case "":
