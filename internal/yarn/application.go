@@ -15,7 +15,7 @@ type Application struct {
 	Name     string
 	User     string
 	Priority int
-	Queue    string   // "root.etl" or just "etl", depending on the version and the scheduler
+	Queue    string   // "root.prod.etl" or just "etl"; see Queues.Named
 	Tags     []string // in lower case, unless the cluster says otherwise
 	// Masters has the master's container of each attempt that has had one so far. For
 	// a container of a later attempt (see AttemptOf), read the application again.
@@ -36,7 +36,7 @@ func (rm *ResourceManager) Application(ctx context.Context, id string) (Applicat
 }
 
 func (rm *ResourceManager) application(ctx context.Context, id string) (Application, error) {
-	body, err := rm.do(ctx, request{path: appPath(id)})
+	body, err := rm.do(ctx, appRequest(id))
 	if err != nil {
 		return Application{}, err
 	}
@@ -91,3 +91,18 @@ func (rm *ResourceManager) masters(ctx context.Context, id string) ([]string, er
 }
 
 func appPath(id string) string { return "/ws/v1/cluster/apps/" + url.PathEscape(id) }
+
+func appRequest(id string) request {
+	return request{path: appPath(id), query: withoutRequests(url.Values{})}
+}
+
+func appsRequest(filter url.Values) request {
+	return request{path: "/ws/v1/cluster/apps", query: withoutRequests(filter)}
+}
+
+// withoutRequests has YARN leave out an application's pending requests. It lists one for each host
+// that a job would like to run on, and a few thousand of them pass maxReply.
+func withoutRequests(query url.Values) url.Values {
+	query.Set("deSelects", "resourceRequests")
+	return query
+}

@@ -60,7 +60,7 @@ func callerOf(ctx context.Context, d daemon) (Caller, error) {
 
 // OthersApplication returns a running application with a master, of any user but one. It is "" if the first 50 have none.
 func (rm *ResourceManager) OthersApplication(ctx context.Context, user string) (string, error) {
-	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/apps", query: url.Values{"states": {"RUNNING"}, "limit": {"50"}}})
+	body, err := rm.do(ctx, appsRequest(url.Values{"states": {"RUNNING"}, "limit": {"50"}}))
 	if err != nil {
 		return "", fmt.Errorf("list the running applications: %w", err)
 	}

@@ -54,7 +54,7 @@ func (r fateReply) fate() (Fate, error) {
 // and not an ended one: it may run on another cluster.
 func (rm *ResourceManager) Fate(ctx context.Context, id string) (fate Fate, err error) {
 	var reply fateReply
-	body, err := rm.do(ctx, request{path: appPath(id)})
+	body, err := rm.do(ctx, appRequest(id))
 	if err == nil {
 		reply, err = decode[fateReply](body, "app")
 	}
@@ -77,7 +77,7 @@ func (rm *ResourceManager) Tagged(ctx context.Context, tag string) ([]Fate, erro
 }
 
 func (rm *ResourceManager) tagged(ctx context.Context, tag string) (fates []Fate, err error) {
-	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/apps", query: url.Values{"applicationTags": {tag}}})
+	body, err := rm.do(ctx, appsRequest(url.Values{"applicationTags": {tag}}))
 	if err != nil {
 		return nil, err
 	}
