@@ -89,13 +89,14 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	if o.View().NodeManagerErr == nil {
 		o.SampleContainers(ctx)
 	}
-	var unranked error
+	var unranked, unplaced error
 	if env.resourceManager != nil {
 		_, _ = o.AskResourceManager(ctx) // the view has the error
 		if unranked = o.LearnApplications(ctx, 0); unranked == nil || errors.Is(unranked, observe.ErrNotDue) {
 			unranked = nil
 			o.LearnGrants(ctx)
 		}
+		_, unplaced = o.LearnQueues(ctx, false)
 	}
 	o.SampleNode() // last, since a slow ResourceManager would let it go stale
 	view := o.View()
@@ -128,6 +129,9 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	}
 	if unranked != nil {
 		s.Notes = append(s.Notes, "unranked containers count as protected: "+unranked.Error())
+	}
+	if unplaced != nil && view.ResourceManagerErr == nil {
+		s.Notes = append(s.Notes, "queues are as YARN names them, which may not be their full paths: "+unplaced.Error())
 	}
 	if view.DisksErr != nil && view.NodeManagerErr == nil {
 		s.Notes = append(s.Notes, view.DisksErr.Error())

@@ -32,10 +32,11 @@ type Space struct {
 type Holder struct {
 	App string `json:"app"`
 	Space
-	Priority int      `json:"priority"`
-	Queue    string   `json:"queue,omitempty"`
-	Tags     []string `json:"tags,omitempty"`
-	Unranked bool     `json:"unranked,omitempty"`
+	Priority       int      `json:"priority"`
+	Queue          string   `json:"queue,omitempty"`
+	PossibleQueues []string `json:"possible_queues,omitempty"` // as in Container
+	Tags           []string `json:"tags,omitempty"`
+	Unranked       bool     `json:"unranked,omitempty"`
 	// Dying is true once it has ended. The NodeManager will delete its files.
 	Dying bool `json:"dying,omitempty"`
 }
@@ -128,7 +129,7 @@ func freeVolume(v Volume, threshold float64, protect wire.Protection) (plan wire
 	for _, h := range slices.SortedFunc(slices.Values(v.Holders), func(a, b Holder) int {
 		return cmp.Or(cmp.Compare(held(b), held(a)), cmp.Compare(b.App, a.App))
 	}) {
-		why := protection(protect, h.Priority, h.Queue, h.Tags)
+		why := protection(protect, h.Priority, h.Queue, h.PossibleQueues, h.Tags)
 		switch {
 		case h.Dying:
 			why, full = "it has ended, and its files count as freed", full-held(h)

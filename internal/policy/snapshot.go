@@ -42,8 +42,10 @@ type Container struct {
 	Job   string `json:"job,omitempty"`
 	Trend *Trend `json:"trend,omitempty"`
 
-	Queue string   `json:"queue,omitempty"`
-	Tags  []string `json:"tags,omitempty"`
+	// Queue is a full path, or else the last name that YARN gave. PossibleQueues are then those that have it.
+	Queue          string   `json:"queue,omitempty"`
+	PossibleQueues []string `json:"possible_queues,omitempty"`
+	Tags           []string `json:"tags,omitempty"`
 	// Unranked is true if its application could not be read. It may be anything, so it is protected.
 	Unranked bool `json:"unranked,omitempty"`
 	// State is YARN's word for a container that is not running.

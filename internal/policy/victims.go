@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,19 +30,19 @@ func (c Container) rank(p wire.Protection) (rank, string) {
 	case c.Unranked:
 		return unranked, "its application could not be read"
 	}
-	if why := protection(p, c.Priority, c.Queue, c.Tags); why != "" {
+	if why := protection(p, c.Priority, c.Queue, c.PossibleQueues, c.Tags); why != "" {
 		return protected, why
 	}
 	return ordinary, ""
 }
 
 // protection says why an application is protected, or "".
-func protection(p wire.Protection, priority int, queue string, tags []string) string {
-	switch {
-	case p.Priority > 0 && priority >= p.Priority:
+func protection(p wire.Protection, priority int, queue string, possibleQueues, tags []string) string {
+	if p.Priority > 0 && priority >= p.Priority {
 		return fmt.Sprintf("priority %d is protected", priority)
-	case slices.ContainsFunc(p.Queues, func(pattern string) bool { return inQueue(pattern, queue) }):
-		return "queue " + queue + " is protected"
+	}
+	if why := queueProtection(p.Queues, queue, possibleQueues); why != "" {
+		return why
 	}
 	for _, tag := range p.Tags {
 		// YARN lower-cases tags unless it is told not to.
@@ -52,24 +51,6 @@ func protection(p wire.Protection, priority int, queue string, tags []string) st
 		}
 	}
 	return ""
-}
-
-// inQueue lets a pattern cover the queues beneath the one that it names. Some versions of
-// YARN give only a queue's last name, which is then matched with the pattern's last name.
-func inQueue(pattern, queue string) bool {
-	match := func(pattern, name string) bool {
-		matched, err := path.Match(pattern, name)
-		return err == nil && matched
-	}
-	leaf := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
-	switch {
-	case queue == "":
-		return false
-	case !strings.Contains(queue, "."):
-		return match(leaf(pattern), queue)
-	}
-	pattern, queue = strings.TrimPrefix(pattern, "root."), strings.TrimPrefix(queue, "root.")
-	return pattern == "root" || match(pattern, queue) || match(pattern+".*", queue) || match(pattern, leaf(queue))
 }
 
 func (c Container) held() wire.MiB {

@@ -53,6 +53,9 @@ func (c Cgroups) Read(refs []host.ContainerRef) []host.ContainerReading {
 	return readings
 }
 
+// Find finds none beyond those that the NodeManager lists.
+func (Cgroups) Find() ([]host.ContainerRef, error) { return nil, nil }
+
 // Limit reports that YARN has none.
 func (Cgroups) Limit() (wire.MiB, bool) { return 0, false }
 

@@ -37,6 +37,9 @@ func (nm NodeManager) Containers(context.Context) ([]yarn.Container, error) {
 	return listed, nil
 }
 
+// Hidden finds none, since Containers lists them all.
+func (NodeManager) Hidden(context.Context, []string) ([]yarn.Container, error) { return nil, nil }
+
 // Baseline is the size with which it started.
 func (nm NodeManager) Baseline(context.Context) (wire.Size, error) { return nm.baseline, nil }
 
@@ -54,6 +57,11 @@ func (rm ResourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
 // Scheduler has the default calculator.
 func (ResourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
 	return yarn.Scheduler{Minimum: policy.StockMinimum, Maximum: largest}, nil
+}
+
+// Queues has the one that every application is in.
+func (ResourceManager) Queues(context.Context) (yarn.Queues, error) {
+	return yarn.Queues{"root", "root.default"}, nil
 }
 
 // Node describes the node.

@@ -59,6 +59,10 @@ func decodeContainers(body []byte) ([]Container, error) {
 	if err != nil {
 		return nil, err
 	}
+	return unfinished(replies)
+}
+
+func unfinished(replies []containerReply) ([]Container, error) {
 	containers := make([]Container, 0, len(replies))
 	for _, r := range replies {
 		if r.State.finished() {

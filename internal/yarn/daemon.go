@@ -18,6 +18,7 @@ const (
 	maxReply         = 1 << 20
 	maxContainerList = 8 << 20
 	maxQueueList     = 8 << 20
+	maxQueueTree     = 32 << 20
 	maxNodeList      = 64 << 20
 )
 

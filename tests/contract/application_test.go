@@ -45,13 +45,10 @@ func applications(t *testing.T, c *cluster) {
 
 // unmanagedMaster needs no master to run: YARN says what it is from the submission on.
 func unmanagedMaster(t *testing.T, c *cluster) {
-	const id = "application_1_0002"
-	c.post(t, "/apps", `{"application-id":"`+id+`","application-name":"outside","queue":"default","unmanaged-AM":true,
-		"resource":{"memory":128,"vCores":1},"am-container-spec":{"commands":{"command":"true"}}}`)
+	id := c.submitMaster(t, `"queue":"default","unmanaged-AM":true`, "true")
 	app, err := c.admin.Application(t.Context(), id)
 	check(t, err)
 	equal(t, "masters", app.Masters, nil)
-	check(t, c.admin.KillApplication(t.Context(), id, "the test is over"))
 }
 
 func wantError(t *testing.T, what string, err error, text string) {

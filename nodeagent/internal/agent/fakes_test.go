@@ -97,6 +97,8 @@ func (k kernel) Read() (host.Reading, error) {
 
 type containers struct{ *world }
 
+func (containers) Find() ([]host.ContainerRef, error) { return nil, nil }
+
 func (containers) Limit() (wire.MiB, bool) { return 0, false }
 
 func (c containers) Read(refs []host.ContainerRef) (readings []host.ContainerReading) {
@@ -132,6 +134,8 @@ func (n nodeManager) Containers(context.Context) (listed []yarn.Container, _ err
 	return listed, nil
 }
 
+func (nodeManager) Hidden(context.Context, []string) ([]yarn.Container, error) { return nil, nil }
+
 func (n nodeManager) Baseline(context.Context) (wire.Size, error) {
 	return get(n.world, &n.configured), nil
 }
@@ -141,6 +145,8 @@ type resourceManager struct{ *world }
 func (resourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
 	return yarn.ClusterInfo{StartedAt: time.Unix(1, 0), Version: "3.4.3"}, nil
 }
+
+func (resourceManager) Queues(context.Context) (yarn.Queues, error) { return nil, errDown }
 
 func (resourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
 	return yarn.Scheduler{Minimum: wire.Size{Memory: 1000, VCores: 1}, Maximum: wire.Size{Memory: 8000, VCores: 4}}, nil

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -63,6 +64,31 @@ func (a *Agent) learnApplications(ctx context.Context) {
 	defer poke(a.listed.jobs) // an application's name is its job's
 	if err := a.Observer.LearnApplications(ctx, observe.Forever); !errors.Is(err, observe.ErrNotDue) && ctx.Err() == nil {
 		a.troubles.note("read every application, so some count as protected", err)
+	}
+	a.learnQueues(ctx, false)
+}
+
+// learnQueues asks for the scheduler's queues only if the policy protects some.
+func (a *Agent) learnQueues(ctx context.Context, evicting bool) {
+	_, _, rules := a.settings(a.Observer.View())
+	patterns := rules.Eviction.Protect.Queues
+	if len(patterns) == 0 {
+		return
+	}
+	queues, err := a.Observer.LearnQueues(ctx, evicting)
+	if ctx.Err() != nil {
+		return
+	}
+	if a.troubles.note("read the queues, so some applications may count as protected", err); err != nil {
+		return
+	}
+	unmatched := policy.UnmatchedPatterns(patterns, queues)
+	for _, pattern := range patterns {
+		var err error
+		if slices.Contains(unmatched, pattern) {
+			err = errors.New("no queue of the scheduler matches it; correct protect.queues")
+		}
+		a.troubles.note("protect queue "+pattern, err)
 	}
 }
 

@@ -123,6 +123,7 @@ func (a *Agent) consultResourceManager(ctx context.Context, progress wire.Progre
 		return
 	}
 	briefly(func(ctx context.Context) { _ = a.Observer.LearnApplications(ctx, factsMaxAge) }) // the agent's loop logs failures
+	briefly(func(ctx context.Context) { a.learnQueues(ctx, true) })
 	if progress.Shortage == wire.ShortOfMemory && !progress.NoPreemption {
 		briefly(a.Observer.LearnGrants)
 	}

@@ -32,6 +32,9 @@ const (
 type application struct {
 	yarn.Application
 	job string
+	// queue and possibleQueues are Queue, as found in the scheduler's tree.
+	queue          string
+	possibleQueues []string
 	// attempt is the latest whose master is known. A later one has a new master.
 	attempt         int
 	readAt, triedAt time.Time
@@ -52,7 +55,8 @@ func (o *Observer) Describe(c *policy.Container) {
 	app := (*o.apps.Load())[c.App]
 	attempt, _ := yarn.AttemptOf(c.ID)
 	c.Request = c.Request.Or((*o.requests.Load())[c.ID])
-	c.Priority, c.Queue, c.Tags, c.Master = app.Priority, app.Queue, app.Tags, slices.Contains(app.Masters, c.ID)
+	c.Priority, c.Tags, c.Master = app.Priority, app.Tags, slices.Contains(app.Masters, c.ID)
+	c.Queue, c.PossibleQueues = app.queue, app.possibleQueues
 	c.Job, c.Unranked = app.job, app.readAt.IsZero() || attempt > app.attempt
 }
 
@@ -94,11 +98,20 @@ func (o *Observer) LearnApplications(ctx context.Context, maxAge time.Duration) 
 		}
 		next[id] = app
 	}
+	o.publish(next)
+	return cmp.Or(errs...)
+}
+
+// publish finds the applications' queues, and ranks the containers anew. The caller holds o.learning.
+func (o *Observer) publish(next applications) {
+	for id, app := range next {
+		app.queue, app.possibleQueues = o.tree.place(app.Queue)
+		next[id] = app
+	}
 	o.apps.Store(&next)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.local.containers = o.ranked(o.local.containers)
-	return cmp.Or(errs...)
 }
 
 // attempts returns the latest attempt of each application that has containers or files here.

@@ -26,7 +26,7 @@ type nodeManagerSide struct {
 
 	containers []policy.Container // replaced whole, never changed
 	limit      wire.MiB
-	unreadable error // the first container that could not be measured
+	unreadable error // why the list may be short, or the first container that could not be measured
 
 	at  time.Time
 	err error
@@ -47,13 +47,14 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 	o.listing.Lock()
 	defer o.listing.Unlock()
 	side, err := o.identify(ctx)
-	var listed []yarn.Container
+	var listed listing
 	if err == nil {
-		listed, err = o.NodeManager.Containers(ctx)
+		listed, err = o.list(ctx)
 	}
 	if side.err = err; err == nil {
 		side.at = o.Now()
-		side.containers, side.unreadable = o.measure(listed, side.at)
+		side.containers, side.unreadable = o.measure(listed.containers, side.at)
+		side.unreadable = cmp.Or(listed.doubt, side.unreadable)
 		side.limit, _ = o.Containers.Limit()
 	}
 	o.mu.Lock()

@@ -209,7 +209,7 @@ func (o *Observer) describeDisks(v *View) {
 				app = application{} // or one user could have another's job killed
 			}
 			volume.Holders = append(volume.Holders, policy.Holder{
-				App: h.App, Space: spaceOf(h.Amount), Priority: app.Priority, Queue: app.Queue, Tags: app.Tags,
+				App: h.App, Space: spaceOf(h.Amount), Priority: app.Priority, Queue: app.queue, PossibleQueues: app.possibleQueues, Tags: app.Tags,
 				Unranked: app.readAt.IsZero(), Dying: h.Deleting || app.Ended,
 			})
 		}

@@ -33,6 +33,7 @@ type Host interface {
 
 // Containers measures the node's containers.
 type Containers interface {
+	Find() ([]host.ContainerRef, error)
 	Read(refs []host.ContainerRef) []host.ContainerReading
 	Limit() (wire.MiB, bool)
 	Prefer(ref host.ContainerRef, oomScoreAdj int) error
@@ -42,6 +43,7 @@ type Containers interface {
 type NodeManager interface {
 	Info(ctx context.Context) (yarn.NodeInfo, error)
 	Containers(ctx context.Context) ([]yarn.Container, error)
+	Hidden(ctx context.Context, ids []string) ([]yarn.Container, error)
 	Baseline(ctx context.Context) (wire.Size, error)
 }
 
@@ -49,6 +51,7 @@ type NodeManager interface {
 type ResourceManager interface {
 	Info(ctx context.Context) (yarn.ClusterInfo, error)
 	Scheduler(ctx context.Context) (yarn.Scheduler, error)
+	Queues(ctx context.Context) (yarn.Queues, error)
 	Node(ctx context.Context, id string) (yarn.Node, error)
 	Application(ctx context.Context, id string) (yarn.Application, error)
 	GrantedAt(ctx context.Context, container string) (time.Time, error)
@@ -83,11 +86,13 @@ type Sources struct {
 type Observer struct {
 	Sources
 
-	// listing lets one SampleContainers run at a time, and guards tracked.
-	listing sync.Mutex
-	tracked map[string]tracked
-	// sampling lets one SampleNode run at a time, and learning one change to apps.
+	// listing lets one SampleContainers run at a time, and guards tracked and finished.
+	listing  sync.Mutex
+	tracked  map[string]tracked
+	finished map[string]bool // containers that have left files behind
+	// sampling lets one SampleNode run at a time, and learning one change to apps or tree.
 	sampling, learning sync.Mutex
+	tree               queueTree
 	// apps and requests are replaced whole, so that the guard reads them without a lock.
 	apps     atomic.Pointer[applications]
 	requests atomic.Pointer[map[string]wire.Size]

@@ -31,6 +31,7 @@ func (n *node) Read() (host.Reading, error) { return n.whole, nil }
 func (c containers) Read([]host.ContainerRef) []host.ContainerReading {
 	return []host.ContainerReading{c.container}
 }
+func (c containers) Find() ([]host.ContainerRef, error)  { return nil, nil }
 func (c containers) Prefer(host.ContainerRef, int) error { return nil }
 func (c containers) Limit() (wire.MiB, bool)             { return 0, false }
 
@@ -41,6 +42,8 @@ func (n *node) Info(context.Context) (yarn.NodeInfo, error) {
 func (n *node) Containers(context.Context) ([]yarn.Container, error) {
 	return []yarn.Container{{ID: "container_1", State: n.state}}, nil
 }
+
+func (n *node) Hidden(context.Context, []string) ([]yarn.Container, error) { return nil, nil }
 
 func (n *node) Baseline(context.Context) (wire.Size, error) {
 	return wire.Size{Memory: 4000, VCores: 4}, n.baselineErr

@@ -21,7 +21,7 @@ func checkCluster(ctx context.Context, cfg config.Config, r role) (findings []fi
 	if r == node {
 		var f finding
 		id, f = checkNodeManager(ctx, access, cfg.Node.Baseline)
-		findings = append(checkKernel(cfg, access.Site()), f)
+		findings = append(checkKernel(ctx, cfg, access), f)
 	}
 
 	if len(access.ResourceManagerURLs()) == 0 {
@@ -41,6 +41,7 @@ func checkCluster(ctx context.Context, cfg config.Config, r role) (findings []fi
 		}
 		if r != gateway {
 			findings = append(findings, checkCalculator(ctx, rm), checkRights(ctx, rm, r))
+			findings = append(findings, checkQueues(ctx, rm, cfg)...)
 		}
 	}
 	// Also after a failure, since a wrong clock is one cause of a refused login.

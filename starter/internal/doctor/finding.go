@@ -35,6 +35,7 @@ const (
 	resourceManagerCheck check = "resourcemanager"
 	calculatorCheck      check = "calculator"
 	rightsCheck          check = "rights"
+	queuesCheck          check = "queues"
 	clockCheck           check = "clock"
 	temporalCheck        check = "temporal"
 	workersCheck         check = "workers"

@@ -17,7 +17,8 @@ import (
 )
 
 // checkKernel looks at the node as an agent with this process's privileges would.
-func checkKernel(cfg config.Config, site yarn.Site) []finding {
+func checkKernel(ctx context.Context, cfg config.Config, access *yarn.Access) []finding {
+	site := access.Site()
 	options := host.Options{Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile}
 	if cfg.Sidecar.Socket != "" {
 		var err error
@@ -44,7 +45,8 @@ func checkKernel(cfg config.Config, site yarn.Site) []finding {
 	if len(localDirs) == 0 {
 		localDirs = site.LocalDirs()
 	}
-	findings := []finding{cgroups, checkContainers(machine.Containers(localDirs, site.CgroupHierarchy()), localDirs)}
+	containers := machine.Containers(localDirs, site.CgroupHierarchy())
+	findings := append([]finding{cgroups, checkContainers(containers, localDirs)}, checkHidden(ctx, access, containers)...)
 	g, err := guard.New(machine, localDirs, site.CgroupHierarchy(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return append(findings, privilegesCheck.fail(err.Error(), "raise this user's limit on open files"))

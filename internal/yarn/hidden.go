@@ -1,0 +1,43 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+// ErrHidden means that the NodeManager's list leaves out containers that it runs. It does so
+// without a word, to all but a job's viewers and the cluster's admins. A queue's admins are not among those.
+var ErrHidden = errors.New("the NodeManager hides containers from this user, as yarn.webapp.filter-entity-list-by-user has it do; " +
+	"put yarn.user, or the principal's user, in the NodeManager's yarn.admin.acl")
+
+// Hidden takes ids that were seen on the node before Containers was called, and that its list lacked.
+// It returns the containers among them that have not finished. The list has hidden those.
+func (nm *NodeManager) Hidden(ctx context.Context, ids []string) (hidden []Container, _ error) {
+	for _, id := range ids {
+		containers, err := nm.container(ctx, id)
+		if err != nil {
+			return nil, fmt.Errorf("ask the NodeManager about %s, which it does not list: %w", id, err)
+		}
+		hidden = append(hidden, containers...)
+	}
+	return hidden, nil
+}
+
+// container returns the one with an id, or none if it has finished.
+func (nm *NodeManager) container(ctx context.Context, id string) ([]Container, error) {
+	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/containers/" + url.PathEscape(id)})
+	if statusOf(err) == http.StatusNotFound {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	reply, err := decode[containerReply](body, "container")
+	if err != nil {
+		return nil, err
+	}
+	return unfinished([]containerReply{reply})
+}
