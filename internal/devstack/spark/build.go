@@ -27,12 +27,25 @@ func (d *Distribution) buildJobs(ctx context.Context, progress io.Writer) (strin
 	if err != nil {
 		return "", err
 	}
+	return d.build(ctx, "jobs", sources, progress)
+}
+
+// Compile returns a jar, in the user's cache, of the Java and Scala files at the top of sources.
+func (d *Distribution) Compile(ctx context.Context, name string, sources fs.FS) (string, error) {
+	dir, err := d.build(ctx, name, sources, io.Discard)
+	if err != nil {
+		return "", fmt.Errorf("compile %s for Spark %s: %w", name, d.Version, err)
+	}
+	return filepath.Join(dir, jobsJar), nil
+}
+
+func (d *Distribution) build(ctx context.Context, name string, sources fs.FS, progress io.Writer) (string, error) {
 	content, err := zipped(sources)
 	if err != nil {
 		return "", err
 	}
 	digest := sha256.Sum256(content)
-	return cached(ctx, fmt.Sprintf("%s-jobs-%x", d.Version, digest[:4]), func(dir string) error {
+	return cached(ctx, fmt.Sprintf("%s-%s-%x", d.Version, name, digest[:4]), func(dir string) error {
 		_, _ = fmt.Fprintf(progress, "compiling the test jobs for Spark %s\n", d.Version)
 		if err := os.CopyFS(dir, sources); err != nil {
 			return err
@@ -44,8 +57,10 @@ func (d *Distribution) buildJobs(ctx context.Context, progress io.Writer) (strin
 			return err
 		}
 		scalac := append(strings.Fields(quickStart), "-cp", d.jars()+":classes", "scala.tools.nsc.Main", "-usejavacp", "-d", "classes")
-		if _, err := execute(ctx, dir, jdk("java"), append(scalac, scala...)...); err != nil {
-			return err
+		if len(scala) > 0 {
+			if _, err := execute(ctx, dir, jdk("java"), append(scalac, scala...)...); err != nil {
+				return err
+			}
 		}
 		jar, err := zipped(os.DirFS(filepath.Join(dir, "classes")))
 		if err != nil {

@@ -24,7 +24,7 @@ type Cluster interface {
 	configure(c *Command, conf map[string]string) error
 }
 
-// Submission describes a spark-submit. Dir and Workload are required.
+// Submission describes a spark-submit. Dir is required, and Workload or Program.
 //
 // The driver gets a heap of 384 MiB. Dynamic allocation, with shuffle tracking, keeps
 // up to one executor with a heap of 256 MiB, of which a task can hold about 200, and
@@ -34,7 +34,10 @@ type Submission struct {
 	Cluster     Cluster // if nil, the job runs in its driver, as local[2]
 	ClusterMode bool    // spark-submit still waits for the job
 	Workload    Workload
-	Plugin      string // the jar, to run with Headroom's plugin
+	// Program, if set, runs in place of a Workload: spark-submit's last arguments, as in
+	// --class, a name, a jar from [Distribution.Compile], and the application's own.
+	Program []string
+	Plugin  string // the jar, to run with Headroom's plugin
 	// Conf wins over the harness's own settings. An empty value leaves a setting out.
 	Conf map[string]string
 }
@@ -59,8 +62,8 @@ func (d *Distribution) Command(ctx context.Context, s Submission) (*Command, err
 }
 
 func (c *Command) prepare(ctx context.Context, s Submission) (err error) {
-	if s.Dir == "" || s.Workload.Kind == "" {
-		return errors.New("it needs a directory and a kind of workload")
+	if s.Dir == "" || (s.Workload.Kind == "" && s.Program == nil) {
+		return errors.New("it needs a directory, and a kind of workload or a program")
 	}
 	if c.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return err
@@ -98,7 +101,10 @@ func (c *Command) prepare(ctx context.Context, s Submission) (err error) {
 			c.Args = append(c.Args, "--conf", name+"="+conf[name])
 		}
 	}
-	c.Args = append(c.Args, s.Workload.application(c.dist.jobs, c.Dir)...)
+	if s.Program == nil {
+		s.Program = s.Workload.application(c.dist.jobs, c.Dir)
+	}
+	c.Args = append(c.Args, s.Program...)
 	return nil
 }
 
