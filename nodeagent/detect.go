@@ -43,18 +43,21 @@ func detect(cfg config.Config, at placement) (environment, error) {
 	if err != nil {
 		return environment{}, cli.BadInput(err)
 	}
-	machine, err := host.Open(host.Options{Procfs: at.procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile, Neighbour: at.neighbour})
-	if errors.Is(err, host.ErrNoSuchCgroup) || at.procfs != "" && errors.Is(err, os.ErrNotExist) {
-		return environment{}, cli.BadInput(err)
-	} else if err != nil {
-		return environment{}, err
-	}
 	access, err := yarn.Open(cfg.YARN)
 	if err != nil {
 		return environment{}, cli.BadInput(err)
 	}
 
 	site := access.Site()
+	machine, err := host.Open(host.Options{
+		Procfs: at.procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile, Neighbour: at.neighbour, Hierarchy: site.CgroupHierarchy(),
+	})
+	if errors.Is(err, host.ErrNoSuchCgroup) || at.procfs != "" && errors.Is(err, os.ErrNotExist) {
+		return environment{}, cli.BadInput(err)
+	} else if err != nil {
+		return environment{}, err
+	}
+
 	localDirs := or(cfg.YARN.LocalDirs, site.LocalDirs())
 	env := environment{
 		node: wire.Node{Cluster: cfg.Cluster, Host: name}, host: machine.Environment(),

@@ -32,7 +32,7 @@ type ContainerReading struct {
 
 // Containers measures the YARN containers on a node: each by its cgroup if that has
 // the memory controller, and otherwise by the processes under its pid file.
-// Except for Limit, no two of its methods may run at once.
+// No two of its methods may run at once.
 type Containers struct {
 	proc      procDir
 	cgroups   hierarchy // nil if YARN has none
@@ -86,19 +86,6 @@ func (c *Containers) Read(refs []ContainerRef) []ContainerReading {
 	}
 	maps.DeleteFunc(c.known, func(_ ContainerRef, known *container) bool { return known.round != c.round })
 	return readings
-}
-
-// Limit returns the memory limit on YARN's parent cgroup, which elastic memory
-// control sets, or false if none can be read. Any goroutine may call it.
-func (c *Containers) Limit() (wire.MiB, bool) {
-	if c.cgroups == nil {
-		return 0, false
-	}
-	limit, err := c.cgroups.below(c.parent).memoryLimit(new(reader))
-	if err != nil || limit == unlimited {
-		return 0, false
-	}
-	return wire.MiBOf(limit), true
 }
 
 // track returns what is remembered of a container, which lasts until a Read leaves it out.

@@ -208,25 +208,3 @@ func TestReadKeepsOrderAndForgetsTheRest(t *testing.T) {
 		t.Errorf("%d containers are remembered, want 2", len(containers.known))
 	}
 }
-
-func TestLimit(t *testing.T) {
-	tests := []struct {
-		name  string
-		files files
-		want  wire.MiB
-	}{
-		{"v1 has one", hostV1.with(memoryV1("memory/hadoop-yarn", 4<<30)), 4096},
-		{"v2 has one", hostV2.with(groupV2("unified/hadoop-yarn", "4294967296")), 4096},
-		{"v1 has none", hostV1.with(memoryV1("memory/hadoop-yarn", noLimitV1)), 0},
-		{"the node's own is not YARN's", hostV2.with(groupV2("unified", "4294967296"), groupV2("unified/hadoop-yarn", "max")), 0},
-		{"YARN has no cgroup", hostV2, 0},
-		{"none are mounted", machine, 0},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			if got, ok := newFixture(t, tt.files).containers().Limit(); got != tt.want || ok != (tt.want != 0) {
-				t.Errorf("Limit() = %v, %v, want %v", got, ok, tt.want)
-			}
-		})
-	}
-}

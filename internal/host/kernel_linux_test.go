@@ -128,16 +128,14 @@ func TestRealCPUClockIsThatOfTheProcess(t *testing.T) {
 
 func TestRealLimitIsInheritedAndFollowed(t *testing.T) {
 	parent := newRealCgroup(t)
-	node := open(t, Options{Cgroup: parent.below("node").name})
+	inner := parent.below("node")
+	node := open(t, Options{Cgroup: inner.name})
+	machine := open(t, Options{Hierarchy: inner.hierarchy(node)})
 	file := map[int]string{1: "memory.limit_in_bytes", 2: "memory.max"}[node.Environment().CgroupVersion]
-	containers := node.Containers(nil, parent.hierarchy(node))
-	if limit, ok := containers.Limit(); ok {
-		t.Errorf("Limit() = %v before one was set", limit)
-	}
 	for text, want := range map[string]wire.MiB{"128M": 128, "256M": 256} {
 		parent.set(file, text)
-		if limit, _ := containers.Limit(); limit != want || read(t, node).Memory != want {
-			t.Errorf("Limit() = %v and Memory = %v, want %v", limit, read(t, node).Memory, want)
+		if asNode, asYARN := read(t, node).Memory, read(t, machine).YARNMemory; asNode != want || asYARN != want {
+			t.Errorf("Memory = %v and YARNMemory = %v, want %v", asNode, asYARN, want)
 		}
 	}
 }

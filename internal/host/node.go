@@ -33,6 +33,8 @@ type Options struct {
 	PIDFile string
 	// Neighbour makes the node the container that it runs in.
 	Neighbour *Neighbour
+	// Hierarchy is the cgroup beneath which YARN puts containers, such as "/hadoop-yarn". It need not exist.
+	Hierarchy string
 }
 
 // Reading is the state of a node at one moment.
@@ -42,6 +44,10 @@ type Reading struct {
 	Memory wire.MiB
 	// CPUs is the tightest of online CPUs, cpuset and quota.
 	CPUs float64
+	// YARNMemory and YARNCPUs are the limits on all containers together, or 0 unless they are
+	// tighter. YARN sets them for elastic memory control and percentage-physical-cpu-limit.
+	YARNMemory wire.MiB
+	YARNCPUs   float64
 	// Used includes shmem, and excludes page cache and reclaimable slab.
 	Used wire.MiB
 	// Dirty is page cache that is waiting for, or under, writeback. The kernel
@@ -62,6 +68,7 @@ type Node struct {
 	proc      procDir
 	cgroups   hierarchy  // nil if none is mounted
 	group     cgroup     // nil unless the node is one
+	yarn      cgroup     // where YARN's own would be; nil if it can have none
 	neighbour *Neighbour // nil unless the node is its container
 	scope     scope
 	files     reader
@@ -113,6 +120,9 @@ func Open(opts Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.cgroups != nil && opts.Hierarchy != "" {
+		n.yarn = n.cgroups.below(opts.Hierarchy)
+	}
 	return n, nil
 }
 
@@ -125,6 +135,9 @@ func (n *Node) Read() (Reading, error) {
 	reading, err := readMachine(&n.files, n.proc)
 	if err == nil {
 		reading, err = n.scope.narrow(&n.files, reading)
+	}
+	if err == nil {
+		reading, err = n.readYARNLimits(reading)
 	}
 	if err != nil {
 		return Reading{}, fmt.Errorf("measure the node: %w", err)

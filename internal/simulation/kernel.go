@@ -7,7 +7,6 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // Kernel measures a node.
@@ -55,9 +54,6 @@ func (c Cgroups) Read(refs []host.ContainerRef) []host.ContainerReading {
 
 // Find finds none beyond those that the NodeManager lists.
 func (Cgroups) Find() ([]host.ContainerRef, error) { return nil, nil }
-
-// Limit reports that YARN has none.
-func (Cgroups) Limit() (wire.MiB, bool) { return 0, false }
 
 // Prefer changes nothing: this OOM killer goes by size alone.
 func (Cgroups) Prefer(host.ContainerRef, int) error { return nil }

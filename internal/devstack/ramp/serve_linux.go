@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -28,6 +29,7 @@ const mib = 1 << 20
 //	deaf                       ignore SIGTERM
 //	child                      start a child that sleeps
 //	breed                      keep starting children, each in a session of its own
+//	spin                       keep a core busy
 //	ping                       only answer
 func Serve() {
 	for orders := bufio.NewScanner(os.Stdin); orders.Scan(); {
@@ -68,6 +70,12 @@ func obey(verb string, size int, path string, slot int, huge bool) error {
 		return sleeper().Start()
 	case "breed":
 		go breed()
+	case "spin":
+		go func() {
+			for {
+				runtime.Gosched()
+			}
+		}()
 	case "ping":
 	default:
 		return fmt.Errorf("no order %q", verb)

@@ -99,8 +99,6 @@ type containers struct{ *world }
 
 func (containers) Find() ([]host.ContainerRef, error) { return nil, nil }
 
-func (containers) Limit() (wire.MiB, bool) { return 0, false }
-
 func (c containers) Read(refs []host.ContainerRef) (readings []host.ContainerReading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -25,8 +25,7 @@ type nodeManagerSide struct {
 	capacity    wire.Size
 
 	containers []policy.Container // replaced whole, never changed
-	limit      wire.MiB
-	unreadable error // why the list may be short, or the first container that could not be measured
+	unreadable error              // why the list may be short, or the first container that could not be measured
 
 	at  time.Time
 	err error
@@ -55,7 +54,6 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 		side.at = o.Now()
 		side.containers, side.unreadable = o.measure(listed.containers, side.at)
 		side.unreadable = cmp.Or(listed.doubt, side.unreadable)
-		side.limit, _ = o.Containers.Limit()
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -133,7 +131,7 @@ func (o *Observer) describeContainers(v *View) {
 	s.Baseline = o.Baseline.Or(side.baseline)
 	v.BaselineStated = side.provisional || o.Baseline != wire.Size{}
 	s.Capacity = side.capacity
-	s.Containers, s.YARNLimit = side.containers, side.limit
+	s.Containers = side.containers
 	v.NodeManagerErr = staleness(side.err, side.at, v.Time, containerStale)
 	if v.ContainersErr = side.unreadable; v.NodeManagerErr != nil || v.ContainersErr != nil {
 		return

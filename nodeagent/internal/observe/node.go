@@ -53,6 +53,7 @@ func (o *Observer) describeNode(v *View) {
 	first, last, at := samples[0], o.node.last, samples[len(samples)-1].at
 	s := &v.Snapshot
 	s.Physical = o.Physical.Or(wire.Size{Memory: last.Memory, VCores: max(1, int(last.CPUs))})
+	s.YARNLimit = last.YARNMemory
 	if v.HostErr = staleness(o.node.err, at, v.Time, nodeStale); v.HostErr != nil {
 		return
 	}

@@ -35,7 +35,6 @@ type Host interface {
 type Containers interface {
 	Find() ([]host.ContainerRef, error)
 	Read(refs []host.ContainerRef) []host.ContainerReading
-	Limit() (wire.MiB, bool)
 	Prefer(ref host.ContainerRef, oomScoreAdj int) error
 }
 
@@ -164,6 +163,7 @@ func (o *Observer) View() View {
 			s.YARNUsage.VCores = new(min(*s.YARNUsage.VCores, *s.NodeUsage.VCores))
 		}
 	}
+	o.inVCores(s)
 	return v
 }
 

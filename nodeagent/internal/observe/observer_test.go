@@ -33,7 +33,6 @@ func (c containers) Read([]host.ContainerRef) []host.ContainerReading {
 }
 func (c containers) Find() ([]host.ContainerRef, error)  { return nil, nil }
 func (c containers) Prefer(host.ContainerRef, int) error { return nil }
-func (c containers) Limit() (wire.MiB, bool)             { return 0, false }
 
 func (n *node) Info(context.Context) (yarn.NodeInfo, error) {
 	return yarn.NodeInfo{ID: "dn-1:1", Capacity: wire.Size{Memory: 9000, VCores: 9}}, nil
