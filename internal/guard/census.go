@@ -132,7 +132,7 @@ func (w *watch) snapshot(b *Briefing, seen glance, containers []policy.Container
 }
 
 func (w *watch) conditions(b *Briefing, seen glance) wire.Conditions {
-	c := wire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: int(w.scale.cpus)}, Dirty: seen.dirty, Stalls: seen.stalls}
+	c := wire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
 	if seen.used > 0 {
 		c.NodeUsage.Memory = &seen.used
 	}

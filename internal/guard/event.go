@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -23,8 +24,10 @@ type Event struct {
 
 	// KernelKills counts the processes that the kernel killed in the node.
 	KernelKills int
-	// Short is true if the node was short of memory then, and not just a container at its own limit.
+	// Short is true if the node or YARN's own cgroup was short of memory then, and not just a container at its own limit.
 	Short bool
+	// AtOwnLimit names the container, if the kill is known to have been for its own limit.
+	AtOwnLimit host.LimitKill
 }
 
 // An outbox passes events on without ever making the sender wait.

@@ -40,6 +40,7 @@ type Briefing struct {
 // Guard watches one node. Its methods are safe for concurrent use.
 type Guard struct {
 	node *host.Node
+	yarn *host.Node // its own cgroup; nil if it can have none
 	log  *slog.Logger
 
 	briefing atomic.Pointer[Briefing]
@@ -47,33 +48,42 @@ type Guard struct {
 	lookedAt atomic.Pointer[time.Time]
 	alarm    *host.Alarm
 	ooms     *host.OOMCounter
+	yarnOOMs *host.OOMCounter // nil with yarn
+	untied   chan Event       // the kernel's kills for which the node was not short, on their way to followLimits
 	list     list
 	outbox   outbox
 
 	reading    sync.Mutex // held to use containers
 	containers *host.Containers
 	localDirs  []string
+	hierarchy  string
 }
 
 // New prepares a guard, given the NodeManager's local directories and its cgroup hierarchy
 // (or ""). It has readers of its own, so node stays free for other goroutines.
 func New(node *host.Node, localDirs []string, hierarchy string, log *slog.Logger) (*Guard, error) {
-	alarm, err := node.Alarm()
+	alarm, err := host.NewAlarm()
 	if err != nil {
 		return nil, fmt.Errorf("prepare the guard: %w", err)
 	}
-	return &Guard{
-		node: node, log: log, alarm: alarm, ooms: node.OOMCounter(),
+	g := &Guard{
+		node: node, yarn: node.YARN(hierarchy), log: log, alarm: alarm, ooms: node.OOMCounter(),
+		untied:     make(chan Event, 64),
 		list:       list{claims: map[string]*claim{}},
 		outbox:     outbox{events: make(chan Event, 16)},
-		containers: node.Containers(localDirs, hierarchy), localDirs: localDirs,
-	}, nil
+		containers: node.Containers(localDirs, hierarchy), localDirs: localDirs, hierarchy: hierarchy,
+	}
+	if g.yarn != nil {
+		g.yarnOOMs = g.yarn.OOMCounter()
+	}
+	return g, nil
 }
 
 // Run guards the node until ctx ends. Only one call may run at a time.
 func (g *Guard) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, g.alarm.Ring)()
-	<-onHastenedThread(func(error) { newWatch(g).run(ctx) })
+	go g.followLimits(ctx, g.node.LimitKills(g.hierarchy))
+	<-onHastenedThread(func(error) { newWatch(g, g.node).run(ctx) })
 }
 
 // Brief replaces the briefing.

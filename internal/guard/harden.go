@@ -60,9 +60,9 @@ func (g *Guard) Harden() Privileges {
 		}
 		p.ReadPIDFiles = p.ReadPIDFiles && !errors.Is(err, fs.ErrPermission)
 	}
-	if alarm, err := g.node.Alarm(); err == nil {
-		p.KernelEvents = alarm.Set(1)
-		alarm.Unset()
+	if alarm, err := host.NewAlarm(); err == nil {
+		p.KernelEvents = alarm.Set(g.node, 1)
+		alarm.Forget(g.node)
 	}
 	return p
 }

@@ -17,8 +17,8 @@ const (
 // kernel is what a watch knows of the kernel's OOM killer.
 type kernel struct {
 	counted   time.Time
-	critical  time.Time // when the node was last seen at the critical level
-	exhausted time.Time // when the kernel last said that it had run out
+	critical  time.Time // when the node or YARN's own cgroup was last seen at the critical level
+	exhausted time.Time // when the kernel last said that either had run out
 }
 
 // noticeKernel reports the kernel's kills, and whether one is to be expected.
@@ -36,7 +36,7 @@ func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
 	// A guard that was held up must not forget the shortage that it saw last.
 	since := func(at time.Time) bool { return recent(at) || !at.IsZero() && !at.Before(w.counted) }
 	ooms := w.ooms.Count()
-	if ooms.Exhausted {
+	if ooms.Exhausted || ooms.OnMachine > 0 && w.yarn != nil && w.yarnOOMs.Count().Exhausted {
 		w.exhausted = now
 	}
 	kills, short := ooms.InNode, since(w.exhausted) || since(w.critical)
@@ -48,7 +48,12 @@ func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
 	}
 	if w.counted = now; kills > 0 {
 		reading := wire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
-		w.outbox.post(Event{Time: now, Reading: reading, KernelKills: kills, Short: short})
+		e := Event{Time: now, Reading: reading, KernelKills: kills, Short: short}
+		if short || len(w.untied) == cap(w.untied) {
+			w.outbox.post(e)
+		} else {
+			w.untied <- e
+		}
 	}
 	return recent(w.exhausted)
 }

@@ -59,7 +59,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
 	}
 	if e.Plan.Victims = signalled; len(signalled) > 0 {
 		e.Reading = snapshot.Reading(rules)
-		w.outbox.post(e)
+		w.post(e)
 	}
 }
 
@@ -76,6 +76,6 @@ func (w *watch) shadow(plan wire.Plan, snapshot policy.Snapshot, rules wire.Rule
 		w.shadowed[v.Container] = true
 	}
 	if len(plan.Victims) > 0 {
-		w.outbox.post(Event{Time: time.Now(), Plan: plan, Reading: snapshot.Reading(rules), Shadow: true})
+		w.post(Event{Time: time.Now(), Plan: plan, Reading: snapshot.Reading(rules), Shadow: true})
 	}
 }

@@ -41,7 +41,7 @@ func newTimeline(t *testing.T) *timeline {
 		}
 	}
 	g.Brief(b)
-	l.watch = newWatch(g)
+	l.watch = newWatch(g, g.node)
 	return l
 }
 

@@ -2,6 +2,8 @@ package guard
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/host"
@@ -18,10 +20,12 @@ const (
 	lagInterval                           = time.Millisecond
 )
 
-// A watch is the state of one Run. Only the guard's thread uses it.
+// A watch is the state of one Run for one limit: the node's, or that of YARN's own cgroup. Only the guard's thread uses it.
 type watch struct {
 	*Guard
-	gauge *host.Gauge
+	watched *host.Node
+	gauge   *host.Gauge
+	outer   *watch // the node's, if this is YARN's
 
 	detected wire.MiB
 	scale    scale
@@ -34,7 +38,7 @@ type watch struct {
 	complaints      map[string]bool
 
 	crisis
-	kernel
+	*kernel
 }
 
 // A glance is one reading of the node's memory.
@@ -45,16 +49,25 @@ type glance struct {
 
 func (g glance) pressed() wire.MiB { return policy.Pressed(g.used, g.dirty, g.stalls) }
 
-func newWatch(g *Guard) *watch {
-	return &watch{Guard: g, gauge: g.node.Gauge(), complaints: map[string]bool{}, crisis: crisis{shadowed: map[string]bool{}}}
+func newWatch(g *Guard, watched *host.Node) *watch {
+	return &watch{
+		Guard: g, watched: watched, gauge: watched.Gauge(), complaints: map[string]bool{},
+		crisis: crisis{shadowed: map[string]bool{}}, kernel: &kernel{},
+	}
 }
 
 func (w *watch) run(ctx context.Context) {
-	defer w.alarm.Unset()
+	defer w.alarm.Forget(w.node)
+	defer w.alarm.Forget(w.yarn)
+	inner := w.watchYARN()
 	var wake host.Wake
 	for ctx.Err() == nil {
 		w.lookedAt.Store(new(time.Now()))
 		wait := w.look(wake)
+		if began := time.Now(); inner != nil {
+			innerWait := inner.lookIfTighter(wake)
+			wait = min(wait-time.Since(began), innerWait)
+		}
 		if rest := w.budget.rest(host.ThreadTime(), time.Now()); rest > 0 {
 			time.Sleep(rest)
 			wait -= rest
@@ -96,7 +109,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	}
 	w.paced = wait
 
-	if w.noticeKernel(wake, seen) {
+	if w.outer == nil && w.noticeKernel(wake, seen) {
 		wait = min(wait, oomInterval)
 	}
 	for _, c := range claims {
@@ -139,7 +152,7 @@ func (w *watch) keepHouse(seen glance, known bool) {
 	}
 	if w.alarmAt != w.scale.critical {
 		w.alarmAt = w.scale.critical
-		w.alarm.Set(w.alarmAt)
+		w.alarm.Set(w.watched, w.alarmAt)
 	}
 	// The next look is at hand when usage is about to cross the level, and must not be kept waiting.
 	const aWhile = 0.05 // seconds
@@ -156,6 +169,9 @@ func (w *watch) keepHouse(seen glance, known bool) {
 func (w *watch) resize() {
 	w.sized = time.Now()
 	memory, cpus, err := w.gauge.Size()
+	if w.outer != nil && errors.Is(err, fs.ErrNotExist) {
+		memory, err = 0, nil // YARN has no memory cgroup.
+	}
 	if w.complain("the guard cannot read the node's size", err); err != nil {
 		return
 	}

@@ -16,7 +16,6 @@ import (
 // An Alarm lets a thread sleep until the kernel says that a node's memory is tight. What
 // it hears is only ever a hint, and it may hear nothing. Only Ring is for other goroutines.
 type Alarm struct {
-	node    *Node
 	bell    *os.File // closed by the garbage collector, so that Ring is always safe
 	bellFD  int
 	sources []source
@@ -28,6 +27,7 @@ type Alarm struct {
 type source struct {
 	fd   int
 	kind sourceKind
+	node *Node
 }
 
 type sourceKind int
@@ -39,25 +39,26 @@ const (
 	stallTrigger
 )
 
-// Alarm returns an alarm that hears only Ring until it is set.
-func (n *Node) Alarm() (*Alarm, error) {
+// NewAlarm returns an alarm that hears only Ring until it is set.
+func NewAlarm() (*Alarm, error) {
 	fd, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		return nil, fmt.Errorf("make an eventfd: %w", err)
 	}
-	return &Alarm{node: n, bell: os.NewFile(uintptr(fd), "bell"), bellFD: fd}, nil
+	return &Alarm{bell: os.NewFile(uintptr(fd), "bell"), bellFD: fd}, nil
 }
 
-// Set asks the kernel for what events it has of the node nearing a level, and reports
-// whether there are any. It can take tens of milliseconds.
-func (a *Alarm) Set(level wire.MiB) bool {
-	a.Unset()
+// Set asks the kernel for what events it has of a node nearing a level, and reports whether
+// there are any. Those of other nodes stay. It can take tens of milliseconds.
+func (a *Alarm) Set(node *Node, level wire.MiB) bool {
+	a.Forget(node)
+	others := len(a.sources)
 	add := func(kind sourceKind, fd int, err error) {
 		if err == nil {
-			a.sources = append(a.sources, source{fd, kind})
+			a.sources = append(a.sources, source{fd, kind, node})
 		}
 	}
-	switch group := a.node.group.(type) {
+	switch group := node.group.(type) {
 	case cgroupV1:
 		fd, err := registerV1(group.dir(), "memory.usage_in_bytes", fmt.Sprint(level.Bytes()))
 		add(thresholdV1, fd, err)
@@ -68,19 +69,21 @@ func (a *Alarm) Set(level wire.MiB) bool {
 		add(eventsV2, fd, err)
 		_, _ = unix.Read(fd, a.buf[:]) // It counts as changed until it has been read.
 	}
-	if path := a.node.pressureFiles().memory; path != "" {
+	if path := node.pressureFiles().memory; path != "" {
 		fd, err := triggerOnStalls(path)
 		add(stallTrigger, fd, err)
 	}
-	return len(a.sources) > 0
+	return len(a.sources) > others
 }
 
-// Unset gives back what Set took.
-func (a *Alarm) Unset() {
-	for _, s := range a.sources {
-		_ = unix.Close(s.fd)
-	}
-	a.sources = nil
+// Forget gives back what Set took for a node.
+func (a *Alarm) Forget(node *Node) {
+	a.sources = slices.DeleteFunc(a.sources, func(s source) bool {
+		if s.node == node {
+			_ = unix.Close(s.fd)
+		}
+		return s.node == node
+	})
 }
 
 // Ring ends the current Wait, or else the next.

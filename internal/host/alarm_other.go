@@ -11,14 +11,14 @@ import (
 // An Alarm hears nothing from this kernel.
 type Alarm struct{ bell chan struct{} }
 
-// Alarm returns an alarm that hears only Ring.
-func (n *Node) Alarm() (*Alarm, error) { return &Alarm{make(chan struct{}, 1)}, nil }
+// NewAlarm returns an alarm that hears only Ring.
+func NewAlarm() (*Alarm, error) { return &Alarm{make(chan struct{}, 1)}, nil }
 
 // Set reports that the kernel has no events.
-func (a *Alarm) Set(wire.MiB) bool { return false }
+func (a *Alarm) Set(*Node, wire.MiB) bool { return false }
 
-// Unset does nothing.
-func (a *Alarm) Unset() {}
+// Forget does nothing.
+func (a *Alarm) Forget(*Node) {}
 
 // Ring ends the current Wait, or else the next.
 func (a *Alarm) Ring() {

@@ -42,6 +42,8 @@ type cgroup interface {
 	memoryLimit(*reader) (int64, error)
 	// memoryCeiling is the tightest limit at or above it.
 	memoryCeiling(*reader) (int64, error)
+	// oomKills counts the processes that the kernel has killed in it, for whatever limit.
+	oomKills(*reader) (int64, error)
 	// cpuCeiling is the tightest quota or cpuset at or above it, or +Inf.
 	cpuCeiling(*reader) (float64, error)
 	// cpuTime may fail with errNoCPUAccounting.

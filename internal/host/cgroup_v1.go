@@ -82,6 +82,12 @@ func (g cgroupV1) memoryCeiling(files *reader) (int64, error) {
 	return limit, stat.err
 }
 
+func (g cgroupV1) oomKills(files *reader) (int64, error) {
+	counts := files.keyed(g.memoryDir + "/memory.oom_control")
+	kills := counts.get("oom_kill")
+	return kills, counts.err
+}
+
 func (g cgroupV1) cpuCeiling(files *reader) (float64, error) {
 	quota, quotaErr := tightestCPUs(files, g.cpu, quotaV1)
 	cpuset, cpusetErr := tightestCPUs(files, g.cpuset, cpusetV1)

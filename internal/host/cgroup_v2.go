@@ -72,6 +72,12 @@ func limitableV2(dir string) bool {
 	return false
 }
 
+func (g cgroupV2) oomKills(files *reader) (int64, error) {
+	counts := files.keyed(g.at.dir + "/memory.events")
+	kills := counts.get("oom_kill")
+	return kills, counts.err
+}
+
 func (g cgroupV2) cpuCeiling(files *reader) (float64, error) {
 	quota, quotaErr := tightestCPUs(files, g.at, quotaV2)
 	cpuset, cpusetErr := tightestCPUs(files, g.at, cpusetV2)

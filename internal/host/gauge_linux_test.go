@@ -94,12 +94,12 @@ func TestAlarmHearsTheKernelAndItsBell(t *testing.T) {
 	group := newRealCgroup(t)
 	node := open(t, Options{Cgroup: group.name})
 	group.set(map[int]string{1: "memory.limit_in_bytes", 2: "memory.high"}[node.Environment().CgroupVersion], "48M")
-	alarm, err := node.Alarm()
+	alarm, err := NewAlarm()
 	check(t, err)
-	if !alarm.Set(32) {
+	if !alarm.Set(node, 32) {
 		t.Fatal("the kernel offers no events")
 	}
-	defer alarm.Unset()
+	defer alarm.Forget(node)
 	alarm.Ring()
 	if wake := alarm.Wait(time.Hour, true); wake.Hinted {
 		t.Errorf("Wait() = %+v in an empty cgroup", wake)

@@ -27,3 +27,21 @@ func (n *Node) readYARNLimits(reading Reading) (Reading, error) {
 	}
 	return reading, nil
 }
+
+// YARN returns the cgroup that holds all containers as a node of its own, or nil if there can be none.
+// While it does not exist, or lacks the memory controller, its readings fail with fs.ErrNotExist.
+func (n *Node) YARN(hierarchy string) *Node {
+	if n.cgroups == nil || hierarchy == "" {
+		return nil
+	}
+	inner := &Node{env: n.env, proc: n.proc, cgroups: n.cgroups}
+	inner.useCgroup(hierarchy, n.cgroups.below(hierarchy))
+	return inner
+}
+
+// A LimitKill is a kill by the kernel in a container that had reached its own memory limit.
+type LimitKill struct {
+	ContainerRef
+	// Limit is 0 if the container had gone before it could be read.
+	Limit wire.MiB
+}

@@ -79,6 +79,12 @@ func (n *Node) child(parent *process.Cgroup, name string, limit wire.MiB) *proce
 	return group
 }
 
+// LimitYARN puts a limit on all containers that have cgroups, as elastic memory control does.
+func (n *Node) LimitYARN(limit wire.MiB) {
+	n.tb.Helper()
+	Check(n.tb, n.yarn.SetLimit(limit))
+}
+
 // Daemon starts a process that is in the node, and no container.
 func (n *Node) Daemon() *Process {
 	n.tb.Helper()

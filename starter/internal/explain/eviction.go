@@ -25,9 +25,7 @@ type eviction struct {
 
 func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
 	e := eviction{Stages: []wire.Plan{}, Spared: []wire.Spared{}, Guard: []string{}}
-	node := s
-	node.YARNLimit = 0 // the guard watches the node alone
-	for _, v := range policy.Guard(node, rules).Victims {
+	for _, v := range policy.Guard(s, rules).Victims {
 		e.Guard = append(e.Guard, v.Container)
 	}
 	memory, disk := policy.Rehearse(s, rules, wire.ShortOfMemory), policy.Rehearse(s, rules, wire.ShortOfDisk)

@@ -1,0 +1,58 @@
+package guard
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/tests/tinynode"
+)
+
+func TestGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
+	t.Parallel()
+	node := tinynode.New(t, 4*nodeSize)
+	g := guarding(t, node)
+	g.Brief(briefing(true))
+	g.waitUntilItListens()
+	node.LimitYARN(nodeSize) // as a NodeManager does that starts after the agent
+
+	node.Daemon().Do("anon 100")
+	cheap, dear := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 60")
+	time.Sleep(sizeIntervalFar + settle)
+	wantAlive(t, cheap, dear)
+
+	dear.Do("anon 60")
+	g.wantVictims(cheap.ID)
+	wantAlive(t, dear)
+	e := g.event(0)
+	if r := e.Reading; !strings.HasPrefix(e.Plan.Reason, "YARN's own cgroup uses") || r.YARNLimit != nodeSize || r.Physical.Memory != 4*nodeSize || *r.NodeUsage.Memory < 220 {
+		t.Errorf("event = %+v", e)
+	}
+}
+
+func TestShortageAtBothLimitsCostsOneVictim(t *testing.T) {
+	t.Parallel()
+	node := tinynode.New(t, nodeSize)
+	node.LimitYARN(nodeSize - 4)
+	g := guarding(t, node)
+	g.Brief(briefing(true))
+	cheap, other, dear := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 30"), node.Limited(0).Do("anon 30")
+	dear.Do("anon 50")
+	g.wantVictims(cheap.ID)
+	wantAlive(t, other, dear)
+}
+
+func TestKillAtYARNsOwnLimitIsAShortage(t *testing.T) {
+	t.Parallel()
+	node := tinynode.New(t, nodeSize)
+	node.LimitYARN(64)
+	g := guarding(t, node)
+	b := briefing(false)
+	b.Rules.Eviction.Critical = 2 // so that only the kernel can say
+	g.Brief(b)
+	g.waitUntilItListens()
+	node.Limited(128).Try("anon 100")
+	if e := g.kernelKill(); !e.Short || e.AtOwnLimit.ID != "" {
+		t.Errorf("event = %+v, want it Short", e)
+	}
+}
