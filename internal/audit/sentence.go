@@ -54,7 +54,9 @@ func Sentence(e wire.Event) string {
 	if e.Taint != "" {
 		words = append(words, string(e.Taint))
 	}
-	if e.Victim.App != "" {
+	if e.AtOwnLimit() {
+		words = append(words, "in", e.Victim.Container)
+	} else if e.Victim.App != "" {
 		words = append(words, victim(e))
 	}
 	switch {

@@ -33,7 +33,7 @@ func Judge(c wire.RerunCase) wire.RerunVerdict {
 		return done("ambiguous", "a process was killed, and nothing shows that it had run out of memory")
 	case !a.Cause.IsMemory():
 		return done("not_memory", "more memory would not mend the failure")
-	case part == "executors" && a.Plugin.LargerExecutors:
+	case part == "executors" && a.Plugin.LargerExecutors && !a.AtOwnLimit:
 		return done("plugin", "the plugin had larger executors to retry its tasks on")
 	case !s.RerunSafe:
 		return done("not_safe", "the job is not marked safe to rerun")

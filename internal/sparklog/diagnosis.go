@@ -30,7 +30,7 @@ const (
 // Evidence is one line of a log. Its text is short and free of control characters.
 type Evidence struct {
 	Source string `json:"source"`
-	// Line counts from 1, after decompression. An exit status has none.
+	// Line counts from 1, after decompression. An exit status and an agent's word have none.
 	Line      int       `json:"line,omitempty"`
 	Signature Signature `json:"signature"`
 	Text      string    `json:"text"`
@@ -66,6 +66,11 @@ type Diagnosis struct {
 	DriverMBSeconds   float64 `json:"driver_mb_seconds,omitempty"`
 	// Notes say what the logs lack, such as the end of a file that was cut short.
 	Notes []string `json:"notes,omitempty"`
+
+	// Unexplained is true if it has a kill that, on YARN, its record may explain. See [Examiner.Consult].
+	Unexplained bool `json:"-"`
+	// Witnessed is true if the cause rests on that record, so that Spark and the plugin saw only a kill.
+	Witnessed bool `json:"-"`
 
 	Account Account `json:"-"`
 }

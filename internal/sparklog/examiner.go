@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // An Examiner gathers the logs of one application. The zero value is ready, and
@@ -13,6 +15,7 @@ type Examiner struct {
 	stories []*story
 	streams []*reader
 	status  *int
+	records map[string]wire.AppState
 }
 
 // ReadPath reads an event log, be it a file or a rolling directory, a driver's or an
@@ -77,11 +80,21 @@ func (e *Examiner) Exited(status int) {
 	e.status = &status
 }
 
+// Consult gives an application's record, which says where the kernel killed for a container's own limit.
+func (e *Examiner) Consult(record wire.AppState) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.records == nil {
+		e.records = map[string]wire.AppState{}
+	}
+	e.records[record.App] = record
+}
+
 // Diagnosis weighs all that has been read so far.
 func (e *Examiner) Diagnosis() Diagnosis {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return diagnose(e.all(), e.status)
+	return diagnose(e.all(), e.status, e.records)
 }
 
 // Diagnoses is for logs that may be of several applications: it has a diagnosis for each,
@@ -98,11 +111,11 @@ func (e *Examiner) Diagnoses() []Diagnosis {
 		byApp[s.app] = append(byApp[s.app], s)
 	}
 	if len(apps) < 2 || len(apps) == 2 && byApp[""] != nil {
-		return []Diagnosis{diagnose(e.all(), e.status)}
+		return []Diagnosis{diagnose(e.all(), e.status, e.records)}
 	}
 	diagnoses := make([]Diagnosis, len(apps))
 	for i, app := range apps {
-		diagnoses[i] = diagnose(byApp[app], nil)
+		diagnoses[i] = diagnose(byApp[app], nil, e.records)
 	}
 	return diagnoses
 }

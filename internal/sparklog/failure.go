@@ -31,6 +31,10 @@ type failure struct {
 	echo bool
 	fate fate
 
+	// killed is what its text says was killed on YARN, and witness an agent's word on why.
+	killed  string
+	witness *Evidence
+
 	origin origin
 	// logged marks a traceback under a line of Python's logging, which scripts often outlive.
 	logged bool

@@ -1,6 +1,7 @@
 package sparklog
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -100,6 +101,7 @@ func (r *reader) extendRecord(line string) {
 	if strings.Contains(line, "Last 4096 bytes of ") {
 		c.quoted = 4096
 	}
+	c.killed = cmp.Or(c.killed, killedIn(line))
 	c.pod.read(trimmed)
 	c.echo = c.echo || c.task == noTask && containsAny(line, echoes...)
 }

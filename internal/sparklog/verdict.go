@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // A trial weighs all that is known of one application.
@@ -12,13 +14,14 @@ type trial struct {
 	status *int // the driver's exit status
 }
 
-func diagnose(stories []*story, status *int) Diagnosis {
+func diagnose(stories []*story, status *int, records map[string]wire.AppState) Diagnosis {
 	t := trial{merge(stories), status}
+	unexplained := t.hear(t.record(records))
 	if t.outlivedItsError() {
 		t.fatal = nil
 	}
 	d := Diagnosis{
-		Cause: None, Signature: NoSignature, Evidence: []Evidence{},
+		Cause: None, Signature: NoSignature, Evidence: []Evidence{}, Unexplained: unexplained,
 		App: t.app, Name: t.name, Outcome: t.outcome(), Plugin: t.plugin, Notes: t.notes, Account: account(stories, t.story),
 	}
 	for _, s := range attempts(stories) {
@@ -32,6 +35,9 @@ func diagnose(stories []*story, status *int) Diagnosis {
 		culprit.inDriver = culprit.inDriver || t.local
 		d.Cause, d.Signature = culprit.cause(), t.cite(culprit).Signature
 		d.Evidence = slices.CompactFunc([]Evidence{t.cite(culprit), t.cite(ending)}, func(a, b Evidence) bool { return a.Text == b.Text })
+		if d.Witnessed = culprit.witness != nil; d.Witnessed {
+			d.Evidence = slices.Insert(d.Evidence, 0, *culprit.witness)
+		}
 	}
 	d.Evidence = t.background(d.Evidence)
 	d.Advice, d.Setting = t.advise(d, culprit)

@@ -85,8 +85,11 @@ type Event struct {
 
 // ConcernsApp reports whether the event belongs in its victim's application's record.
 func (e Event) ConcernsApp() bool {
-	return e.Action == ActionEvict && e.Result != Shadowed && e.Victim.App != ""
+	return e.AtOwnLimit() || e.Action == ActionEvict && e.Result != Shadowed && e.Victim.App != ""
 }
+
+// AtOwnLimit reports whether the kernel killed in a container for that container's own limit. No other of its kills names a victim.
+func (e Event) AtOwnLimit() bool { return e.Action == ActionKernelKill && e.Victim.App != "" }
 
 // Is reports whether two events tell of one action, whatever their results.
 func (e Event) Is(o Event) bool {

@@ -151,7 +151,7 @@ type Conclusion struct {
 	Events []Event `json:"events,omitempty"`
 }
 
-// Casualty is an eviction as its application sees it.
+// Casualty is an eviction, or a kill by the kernel, as its application sees it.
 type Casualty struct {
 	Host string `json:"host"`
 	Event
@@ -183,6 +183,8 @@ type AppState struct {
 	Omitted        int       `json:"omitted,omitempty"`
 	OmittedSignals int       `json:"omitted_signals,omitempty"`
 	UpdatedAt      time.Time `json:"updated_at,omitzero"`
+	// OOMKills are the last containers in which the kernel killed for their own limit. They are not evictions.
+	OOMKills []Casualty `json:"oom_kills,omitempty"`
 	// Spark is there if the application's tasks climbed, or it failed for memory.
 	Spark *JobOutcome `json:"spark,omitempty"`
 }

@@ -95,16 +95,28 @@ func (a *Agent) heed(ctx context.Context, g guard.Event) {
 		}
 	}
 	if g.KernelKills > 0 {
-		reason := fmt.Sprintf("it killed %d processes", g.KernelKills)
-		if !g.Short {
-			reason += ", at a limit of their own: the node had memory to spare"
-		} else {
-			a.book.KernelKilled(a.Now())
-			a.noteOOM("the kernel's OOM killer has acted")
-		}
-		events = append(events, wire.Event{Time: g.Time, Action: wire.ActionKernelKill, Result: wire.Done, Reason: reason})
+		events = append(events, kernelKill(g))
+	}
+	if g.Short {
+		a.book.KernelKilled(a.Now())
+		a.noteOOM("the kernel's OOM killer has acted")
 	}
 	a.journalKills(ctx, events, now.rationale(g.Plan))
+}
+
+// kernelKill names a victim only if the kill was for that container's own limit, since that is evidence against its size.
+func kernelKill(g guard.Event) wire.Event {
+	e := wire.Event{Time: g.Time, Action: wire.ActionKernelKill, Result: wire.Done, Reason: fmt.Sprintf("it killed %d processes", g.KernelKills)}
+	switch own := g.AtOwnLimit; {
+	case own.ID != "":
+		e.Victim = wire.Victim{Container: own.ID, App: own.App, Memory: own.Limit}
+		if e.Reason = "the kernel killed a process because the container had reached its own memory limit"; own.Limit > 0 {
+			e.Reason += " of " + own.Limit.String()
+		}
+	case !g.Short:
+		e.Reason += ", at a limit of their own: the node had memory to spare"
+	}
+	return e
 }
 
 // noteOOM taints the node, and has it closed without waiting for the workflow.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -67,6 +68,18 @@ func TestOnlyAKernelKillForTheNodesShortageTaintsIt(t *testing.T) {
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 2, Short: true}
 		r.after(5*time.Second, floor)
 		if r.expectTaints(1); len(r.recordsOf(wire.ActionKernelKill, wire.Done)) != 2 {
+			t.Errorf("the audit log has %+v", r.records())
+		}
+	})
+}
+
+func TestAKillAtAContainersOwnLimitNamesItAndTaintsNothing(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		own := host.LimitKill{ContainerRef: host.ContainerRef{ID: "container_1_1_01_000002", App: "application_1_1"}, Limit: 512}
+		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, AtOwnLimit: own}
+		r.after(time.Minute, baseline)
+		if got := r.recordsOf(wire.ActionKernelKill, wire.Done); len(got) != 1 || !got[0].AtOwnLimit() || got[0].Victim.Container != own.ID {
 			t.Errorf("the audit log has %+v", r.records())
 		}
 	})

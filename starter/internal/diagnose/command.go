@@ -24,12 +24,15 @@ func Command() *cobra.Command {
 A path is an event log (a file or a rolling directory), a driver's or an executor's
 output, a directory or zip file of those, or - for standard input. Give all that you
 have: an event log alone does not show a driver's own death. The exit status is 0
-whatever the diagnosis, and 2 if a path holds no Spark log.`,
+whatever the diagnosis, and 2 if a path holds no Spark log.
+
+If the logs show a bare kill on YARN, and there is a config or TEMPORAL_ADDRESS, it
+also asks whether the kernel killed for that container's own memory limit.`,
 		Example: `  headroom spark diagnose /var/log/spark/eventlog_v2_app-20250301100000-0007 driver.log
   yarn logs -applicationId application_1700000000000_0007 | headroom spark diagnose -`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	asJSON := cli.JSONFlag(cmd)
+	load, asJSON := cli.ConfigFlag(cmd), cli.JSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		signal.Reset() // there is nothing to clean up, and no context ends a read of the terminal
 		var examiner sparklog.Examiner
@@ -41,7 +44,7 @@ whatever the diagnosis, and 2 if a path holds no Spark log.`,
 				return cli.BadInput(errors.New(cli.Plain(err.Error()))) // it may name a file out of an archive
 			}
 		}
-		r := newReport(examiner.Diagnoses())
+		r := newReport(withRecords(cmd.Context(), &examiner, load))
 		return cli.Report(cmd, *asJSON, r, r.describe)
 	}
 	return cmd
@@ -101,7 +104,10 @@ func describe(w io.Writer, d sparklog.Diagnosis) {
 		fmt.Fprintf(w, "cost\t%.0f MB-seconds in executors, %.0f in the driver\n", d.ExecutorMBSeconds, d.DriverMBSeconds)
 	}
 	for _, e := range d.Evidence {
-		fmt.Fprintf(w, "evidence\t%s:%d\n\t  %s\n", e.Source, e.Line, e.Text)
+		if e.Line > 0 {
+			e.Source += fmt.Sprint(":", e.Line)
+		}
+		fmt.Fprintf(w, "evidence\t%s\n\t  %s\n", e.Source, e.Text)
 	}
 	for _, note := range d.Notes {
 		fmt.Fprintf(w, "note\t%s\n", note)

@@ -23,7 +23,8 @@ func historyCommand(run runner) *cobra.Command {
 		Use:   "history HOST | --app ID [HOST]",
 		Short: "List a node's recent decisions, or an application's evictions, oldest first",
 		Long: `List a node's recent decisions, oldest first. With --app, list what was evicted of an
-application in the last 30 days, on any node, even one that no longer exists.`,
+application in the last 30 days, on any node, even one that no longer exists, and its
+containers in which the kernel killed for their own memory limit.`,
 		Example: "  headroom node history dn-17\n  headroom node history --app application_1700000000000_0042",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeHost(run),
 	}
@@ -66,7 +67,7 @@ func appHistory(ctx context.Context, s *session.Session, id string, hosts []stri
 	if err != nil {
 		return err
 	}
-	casualties := slices.DeleteFunc(append([]wire.Casualty{}, record.Casualties...), func(c wire.Casualty) bool {
+	casualties := slices.DeleteFunc(append([]wire.Casualty{}, slices.Concat(record.Casualties, record.OOMKills)...), func(c wire.Casualty) bool {
 		return len(hosts) > 0 && c.Host != hosts[0]
 	})
 	slices.SortStableFunc(casualties, func(a, b wire.Casualty) int { return a.Time.Compare(b.Time) })

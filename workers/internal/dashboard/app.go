@@ -3,6 +3,7 @@ package dashboard
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -54,11 +55,11 @@ func (d *dashboard) serveApp(w http.ResponseWriter, r *http.Request) {
 func (d *dashboard) readApp(ctx context.Context, id string) (application, error) {
 	state, err := d.workflows.Evictions(ctx, id)
 	a := application{
-		AppState: state, Workflow: wire.AppWorkflowID(d.cluster, id), Events: eventsOf(d.cluster, state.Casualties),
+		AppState: state, Workflow: wire.AppWorkflowID(d.cluster, id), Events: eventsOf(d.cluster, slices.Concat(state.Casualties, state.OOMKills)),
 		Evicted: state.Omitted, Signalled: state.OmittedSignals,
 	}
 	for _, e := range a.Events {
-		if e.Kind != "kill" {
+		if e.Kind != "kill" || e.AtOwnLimit() {
 			continue
 		}
 		if a.Evicted++; e.Method.Signals() {

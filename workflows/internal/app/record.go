@@ -9,8 +9,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// maxCasualties keeps the state well under Temporal's limit on a payload.
-const maxCasualties = 400
+// These keep the state well under Temporal's limit on a payload.
+const (
+	maxCasualties = 400
+	maxOOMKills   = 100
+)
 
 // find returns where a victim is in the record, or -1. A preemption that failed and the
 // signal that followed it are two entries.
@@ -55,6 +58,8 @@ func (a *app) grant(ctx workflow.Context, r wire.Requisition) (granted []string)
 func (a *app) file(ctx workflow.Context, c wire.Casualty) {
 	a.UpdatedAt = workflow.Now(ctx).UTC()
 	switch at := a.find(c); {
+	case c.AtOwnLimit():
+		a.addOOMKill(c)
 	case c.Result == wire.Refused:
 		// Nothing was done under this order, so the budget gets its place back.
 		if at >= 0 && a.Casualties[at].Result == wire.Ordered && a.Casualties[at].Time.Equal(c.Time) {
@@ -79,4 +84,11 @@ func (a *app) add(c wire.Casualty) {
 		a.OmittedSignals++
 	}
 	a.Casualties = a.Casualties[1:]
+}
+
+// addOOMKill keeps the first kill in each container.
+func (a *app) addOOMKill(c wire.Casualty) {
+	if !slices.ContainsFunc(a.OOMKills, func(known wire.Casualty) bool { return known.Victim.Container == c.Victim.Container }) {
+		a.OOMKills = append(a.OOMKills[max(0, len(a.OOMKills)+1-maxOOMKills):], c)
+	}
 }

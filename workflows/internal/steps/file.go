@@ -10,10 +10,14 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// File hands the evictions among some events to their applications' workflows. It
-// returns nil if there are none.
+// File hands the evictions among some events, and the kernel's kills for a container's own limit,
+// to their applications' workflows. It returns nil if there are none.
 func File(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Future {
 	if !slices.ContainsFunc(events, wire.Event.ConcernsApp) {
+		return nil
+	}
+	evicted := slices.ContainsFunc(events, func(e wire.Event) bool { return e.ConcernsApp() && !e.AtOwnLimit() })
+	if !evicted && workflow.GetVersion(ctx, "file kernel kills", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return nil
 	}
 	// Counting attempts, and not time, outlasts any outage of the workers.

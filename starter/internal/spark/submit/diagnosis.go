@@ -21,7 +21,7 @@ func (r *run) diagnose(a *attempt, d sparklog.Diagnosis) {
 	if a.App == "" {
 		a.App = only(appForm, d.App)
 	}
-	a.Cause, a.Signature = wire.Cause(d.Cause), string(d.Signature)
+	a.Cause, a.Signature, a.AtOwnLimit = wire.Cause(d.Cause), string(d.Signature), d.Witnessed
 	a.Cost.Driver, a.Cost.Executors = d.DriverMBSeconds, d.ExecutorMBSeconds
 	a.Retries = d.Account.Retries
 	a.Plugin = wire.PluginReport{

@@ -45,6 +45,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
 		r.readMasterLogs(ctx, a, rm, fate, examiner)
 	}
+	r.askAgents(ctx, a, examiner)
 	ctx, cancel = r.patience(ctx, a.Attempt)
 	defer cancel()
 	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && pause(ctx, yarnPollInterval) {

@@ -1,0 +1,39 @@
+package submit
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// agentsWithin is how long a rerun waits for an agent's word, which takes a report and a filing to arrive.
+const agentsWithin = 10 * time.Second
+
+// askAgents looks in the application's record for the cause of a kill that its logs do not explain.
+func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Examiner) {
+	unexplained := func() bool { return a.Cause == wire.AmbiguousKill && examiner.Diagnosis().Unexplained }
+	if a.App == "" || a.Outcome != wire.AppFailed || !unexplained() {
+		return
+	}
+	atStake, within := r.isRepeatable(a.Attempt), recordWithin
+	if atStake {
+		within = min(agentsWithin, r.cfg.Spark.RerunWait)
+	}
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+	for answered := false; ; answered = true {
+		record, err := r.control.Evictions(ctx, a.App)
+		if err != nil {
+			if !answered && atStake {
+				r.say("cannot see whether the kernel killed for a container's own limit: %v", err)
+			}
+			return
+		}
+		examiner.Consult(record)
+		if r.diagnose(a, examiner.Diagnosis()); !atStake || !unexplained() || !pause(ctx, yarnPollInterval) {
+			return
+		}
+	}
+}
