@@ -31,6 +31,8 @@ func (n *Node) Gauge() *Gauge {
 		g.node.scope = &cgroupScope{group: n.group, proc: n.proc}
 	case *treeScope:
 		g.node.scope = &treeScope{pidFile: scope.pidFile, cgroups: n.cgroups, table: processTable{proc: n.proc}}
+	case *neighbourScope:
+		g.node.scope = newNeighbourScope(scope.neighbour, n.proc)
 	}
 	return g
 }
@@ -49,6 +51,8 @@ func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
 	case *cgroupScope:
 		usedBytes, dirtyBytes, err = g.readCgroup(scope.group)
 	case *treeScope:
+		usedBytes, err = scope.memory(&g.node.files)
+	case *neighbourScope:
 		usedBytes, err = scope.memory(&g.node.files)
 	default:
 		var memory machineMemory

@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"os"
 	"testing"
 )
 
@@ -17,21 +16,17 @@ var inPod = machine.with(
 		"proc/9/cmdline":    "pgrep\x00" + nodeManagerClass + "\x00",
 		"proc/10/cmdline":   nodeManagerLine,
 		"proc/20/cmdline":   nodeManagerLine,
-		"proc/10/mountinfo": "31 25 0:27 /../nm.scope /sys/fs/cgroup ro - cgroup2 cgroup2 rw\n",
+		"proc/10/mountinfo": "41 25 0:27 /../nm.scope /sys/fs/cgroup ro - cgroup2 cgroup2 rw\n",
 	},
 )
 
-func newPod(t *testing.T, secondsMounts string) fixture {
-	f := newFixture(t, inPod)
-	for pid, mounts := range map[string]string{"10": "mnt:[1]", "20": secondsMounts} {
-		check(t, os.MkdirAll(f.path("proc/"+pid+"/ns"), 0o755))
-		check(t, os.Symlink(mounts, f.path("proc/"+pid+"/ns/mnt")))
-	}
-	return f
+// newPod has a second NodeManager, whose first mount has an id.
+func newPod(t *testing.T, secondsMount string) fixture {
+	return newFixture(t, inPod.with(files{"proc/20/mountinfo": secondsMount + " 25 0:27 / / rw - overlay overlay rw\n"}))
 }
 
 func TestASidecarsNodeIsItsNeighboursContainer(t *testing.T) {
-	f := newPod(t, "mnt:[1]")
+	f := newPod(t, "41")
 	neighbour, err := FindNeighbour(f.path("proc"))
 	check(t, err)
 	node := f.open(Options{Neighbour: neighbour})
@@ -51,21 +46,36 @@ func TestASidecarsNodeIsItsNeighboursContainer(t *testing.T) {
 }
 
 func TestASidecarRefusesWhatIsNotOneContainer(t *testing.T) {
-	_, err := FindNeighbour(newPod(t, "mnt:[2]").path("proc"))
+	_, err := FindNeighbour(newPod(t, "51").path("proc"))
 	wantError(t, err, "hostPID")
 
+	f := newPod(t, "41")
+	f.write(files{"proc/self/mountinfo": inPod["proc/10/mountinfo"]})
+	neighbour, err := FindNeighbour(f.path("proc"))
+	check(t, err)
+	_, err = Open(Options{Procfs: f.path("proc"), Neighbour: neighbour})
+	wantError(t, err, "a container of its own")
+}
+
+func TestAPrivilegedNeighbourIsMeasuredByItsProcesses(t *testing.T) {
 	for _, root := range []string{"/", "/../../.."} {
-		f := newPod(t, "mnt:[1]")
-		f.write(files{"proc/10/mountinfo": "31 25 0:27 " + root + " /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"})
+		f, mounts := newPod(t, "41"), "41 25 0:27 "+root+" /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+		f.write(processes(
+			fake{pid: 9, started: 1, anon: 1000}, fake{pid: 10, started: 5, anon: 100},
+			fake{pid: 20, parent: 10, started: 9, anon: 20}, fake{pid: 30, parent: 1, started: 9, anon: 3},
+		).with(files{"proc/10/mountinfo": mounts, "proc/30/mountinfo": mounts, "proc/9/mountinfo": mountV2("/")}))
 		neighbour, err := FindNeighbour(f.path("proc"))
 		check(t, err)
-		_, err = Open(Options{Procfs: f.path("proc"), Neighbour: neighbour})
-		wantError(t, err, "privileged")
+		node := f.open(Options{Neighbour: neighbour})
+		gauged, _, err := node.Gauge().Read()
+		if check(t, err); read(t, node).Used != 123 || gauged != 123 || node.Limited() {
+			t.Errorf("Read() = %+v, and the gauge has %v; want the NodeManager, its child and the orphan", read(t, node), gauged)
+		}
 	}
 }
 
 func TestAKillThatEndsTheWholeContainerIsCountedOnce(t *testing.T) {
-	f := newPod(t, "mnt:[1]")
+	f := newPod(t, "41")
 	f.write(files{"proc/vmstat": "oom_kill 3\n"})
 	neighbour, err := FindNeighbour(f.path("proc"))
 	check(t, err)

@@ -15,7 +15,7 @@ import (
 )
 
 // runtime stands in for a container runtime. Like a restricted pod's container, the command gets the pod's
-// pids, a read-only view of its own cgroup alone, and no capability.
+// pids, a read-only view of its own cgroup alone, and no capability but those in $CAPABILITIES.
 const runtime = `set -e
 mount -t proc proc /proc
 umount --recursive --lazy /sys/fs/cgroup
@@ -29,7 +29,7 @@ if grep -Eq '^[0-9]+:([^:]*,)?memory[,:]' /proc/self/cgroup; then
 else
 	show cgroup2 /sys/fs/cgroup -t cgroup2
 fi
-exec setpriv --bounding-set=-all --inh-caps=-all --no-new-privs "$@"`
+exec setpriv --bounding-set="-all$CAPABILITIES" --inh-caps=-all --no-new-privs "$@"`
 
 // pod is a pid namespace. Everything in it dies with its first process.
 type pod struct {

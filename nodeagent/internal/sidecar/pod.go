@@ -125,7 +125,7 @@ func (n Node) Read() (host.Reading, error) {
 	}
 	stated := n.Pod.Limits()
 	if stated.Memory == 0 && !n.Cgroup.Limited() {
-		return host.Reading{}, errors.New("the NodeManager's container has no memory limit; give it one, or state one with `headroom agent limits`")
+		return host.Reading{}, errors.New("the NodeManager's container has no memory limit that can be seen; give it one, or state one with `headroom agent limits`")
 	}
 	limits := stated.tightest(Limits{reading.Memory, reading.CPUs})
 	reading.Memory, reading.CPUs = wire.MiB(float64(limits.Memory)*(1-n.Pod.Margin)), limits.CPUs
