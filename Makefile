@@ -84,6 +84,7 @@ test-rest: tools plugin $(TOOLS)/bin/nfpm
 
 test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),$(TOOLS)/rpm/.installed)
 	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)
+	$(GO_TEST) -timeout=30m -tags matrix -run TestTheUnits $(VM_TESTS)
 	for version in $(SPARK_MATRIX); do \
 		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
 		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -p 1 -parallel 3 -tags matrix ./tests/submit ./tests/kube || exit; \

@@ -1,5 +1,6 @@
 // Package vm runs the tests of internal/host and internal/guard on cgroup v2, whatever this
 // machine has, by booting Debian's cloud kernel under qemu. It needs neither KVM nor root.
+// With the matrix tag it also runs the units under a real systemd.
 package vm
 
 import (
@@ -27,10 +28,6 @@ func TestOnCgroupV2(t *testing.T) {
 		t.Skip("boots a virtual machine, and -short is set")
 	}
 	prereq.Programs(t, "qemu-system-x86_64", "mke2fs", "go")
-	kernels, _ := filepath.Glob(debian.UnpackDependency(t, "linux-image-cloud-amd64") + "/boot/vmlinuz-*")
-	if len(kernels) != 1 {
-		t.Fatalf("found kernels %v, want one", kernels)
-	}
 
 	dir := t.TempDir()
 	run(t, "go", "build", "-ldflags=-s", "-o", dir+"/init", "./guest")
@@ -39,14 +36,23 @@ func TestOnCgroupV2(t *testing.T) {
 	// The page cache tests need a disk. NVMe and ext4 are the ones that need no module.
 	run(t, "mke2fs", "-q", "-t", "ext4", dir+"/disk", "2G")
 
-	console := run(t, "qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
-		"-accel", "tcg", "-smp", "2", "-m", "2G", "-kernel", kernels[0], "-initrd", dir+"/initramfs",
-		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file="+dir+"/disk", "-device", "nvme,drive=disk,serial=1",
-		"-append", "console=ttyS0 loglevel=1 panic=-1 no_timer_check mitigations=off transparent_hugepage=madvise"+
-			" -- -test.v -test.parallel=3 -test.skip="+skipped+" -test.run="+*only)
+	console := boot(t, dir+"/disk", "-- -test.v -test.parallel=3 -test.skip="+skipped+" -test.run="+*only, "-initrd", dir+"/initramfs")
 	if t.Logf("%s", console); !bytes.Contains(console, []byte("guest: passed")) {
 		t.Fail()
 	}
+}
+
+// boot runs a machine until it turns itself off, and returns what its console showed.
+func boot(t *testing.T, disk, parameters string, options ...string) []byte {
+	t.Helper()
+	kernels, _ := filepath.Glob(debian.UnpackDependency(t, "linux-image-cloud-amd64") + "/boot/vmlinuz-*")
+	if len(kernels) != 1 {
+		t.Fatalf("found kernels %v, want one", kernels)
+	}
+	return run(t, "qemu-system-x86_64", append(options, "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+		"-accel", "tcg", "-smp", "2", "-m", "2G", "-kernel", kernels[0],
+		"-drive", "if=none,id=disk,format=raw,cache=unsafe,file="+disk, "-device", "nvme,drive=disk,serial=1",
+		"-append", "console=ttyS0 loglevel=1 panic=-1 no_timer_check mitigations=off transparent_hugepage=madvise "+parameters)...)
 }
 
 func run(t *testing.T, program string, args ...string) []byte {
