@@ -42,7 +42,7 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 		asked := e.Progress
 		survey, err := e.survey(ctx)
 		if err != nil {
-			return e.conclude(ctx, "the agent did not answer: " + steps.Cause(err))
+			return e.conclude(ctx, "the agent did not answer: "+steps.Cause(err))
 		}
 		switch plan := e.clear(ctx, survey); {
 		case plan.Stage == "":
