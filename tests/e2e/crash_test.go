@@ -94,17 +94,15 @@ func TestCrashesOnTheNode(t *testing.T) {
 	})
 
 	s.Step(t, "kill -9 of the NodeManager", func(t *testing.T) {
-		old := s.YARN.NodeManager.ID()
-		stack.Check(t, job.Kill(t.Context()))
+		id := s.NodeManager.ID()
 		s.YARN.NodeManager.Kill()
-		stack.Check(t, s.YARN.NodeManager.KillOrphans())
 		stack.Check(t, s.YARN.NodeManager.Start(t.Context()))
 		s.Eventually("it is noticed", s.noticed(wire.NodeManagerRestart))
-		if id := s.status().YARN.NodeID; id == old || id != s.YARN.NodeManager.ID() || !s.atBaseline() {
-			t.Errorf("the workflow has the id %s, which was %s; YARN has %+v", id, old, s.InYARN())
+		s.Eventually("the node has grown again", s.atCap)
+		if status := s.status(); status.YARN.NodeID != id || status.Pause != nil || status.Last.Inputs.Baseline != s.baseline {
+			t.Errorf("the node's id was %s, and the workflow has %+v", id, status)
 		}
-		s.Submit(20, request, "-memory", "20")
-		s.Eventually("the new node is overcommitted", s.overcommitted)
+		s.expectNoKills(job)
 	})
 	s.replayAll("node-crashes")
 }

@@ -47,7 +47,9 @@ type scene struct {
 func newScene(t *testing.T, baseline wire.Size, dominant bool, mode wire.Mode) scene {
 	t.Helper()
 	return scene{baseline: baseline, Stack: stack.Start(t, stack.Options{
-		YARN:     hadoop.Options{NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant},
+		YARN: hadoop.Options{
+			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant,
+		},
 		Physical: physical, Agent: "lease: 20s, window: 3s", Config: quick(mode), HistoryLimit: 80,
 	})}
 }

@@ -56,7 +56,7 @@ func pressureScene(t *testing.T, tuned tuning, localDir string) (scene, *collect
 	t.Helper()
 	s := scene{baseline: roomyBaseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
-			NodeSize: roomyBaseline, MaxAllocation: wire.Size{Memory: floor, VCores: 1}, LocalDir: localDir,
+			Profile: hadoop.Production, NodeSize: roomyBaseline, MaxAllocation: wire.Size{Memory: floor, VCores: 1}, LocalDir: localDir,
 			// One container can then press the whole node, which makes the victim certain.
 			Properties: map[string]string{"yarn.nodemanager.pmem-check-enabled": "false"},
 		},
