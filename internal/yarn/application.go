@@ -23,6 +23,8 @@ type Application struct {
 	Masters []string
 	// Ended is true once it has finished, failed or been killed.
 	Ended bool
+	// Preempted counts the containers that YARN has preempted so far.
+	Preempted int
 }
 
 // Application reads an application. It fails where the masters cannot be known,
@@ -41,6 +43,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 		return Application{}, err
 	}
 	reply, err := decode[struct {
+		preemptedReply
 		Priority  number `json:"priority"`
 		Name      string `json:"name"`
 		Queue     string `json:"queue"`
@@ -57,6 +60,7 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 		return Application{}, errors.New("the reply lacks the priority or the queue")
 	}
 	app := Application{Name: reply.Name, User: reply.User, Priority: int(reply.Priority.value), Queue: reply.Queue, Ended: isFinal(reply.State)}
+	app.Preempted = reply.total()
 	if reply.Tags != "" {
 		app.Tags = strings.Split(reply.Tags, ",")
 	}

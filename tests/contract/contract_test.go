@@ -19,6 +19,7 @@ func TestStock(t *testing.T) {
 	c.run(t, "PreemptAndDisarm", preemptAndDisarm)
 	c.run(t, "StickyDeadline", stickyDeadline)
 	c.run(t, "MaximumAllocation", maximumAllocationFollowsTheLargestNode)
+	c.run(t, "PreemptionLeavesTraces", preemptionLeavesTraces)
 	c.run(t, "Signals", signals)
 	c.run(t, "Applications", applications)
 	c.run(t, "UnmanagedMaster", unmanagedMaster)

@@ -55,6 +55,9 @@ func TestFairProduction(t *testing.T) {
 	for typed, want := range map[string]string{"prod.etl": hadoop.ETL, hadoop.ETL: hadoop.ETL, "default": hadoop.Adhoc} {
 		equal(t, "the queue of a job sent to "+typed, tree.Named(c.reportedQueue(t, typed)), []string{want})
 	}
+
+	c.nm = c.NodeManager.Client()
+	c.run(t, "OneNodeKeepsRequestsValid", oneNodeKeepsRequestsValid)
 }
 
 // queues reads the tree as an outsider. FairScheduler may add root.default by itself.

@@ -1,0 +1,37 @@
+package contract
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+)
+
+// oneNodeKeepsRequestsValid has two nodes that are just the size of the maximum allocation, as on EMR.
+func oneNodeKeepsRequestsValid(t *testing.T, c *cluster) {
+	other, err := c.AddNodeManager(t.Context(), hadoop.NodeOptions{Size: maxAllocation})
+	check(t, err)
+	c.resize(t, hadoop.MinAllocation)
+
+	// The master fills a part of the other node, so the request waits. It is not refused.
+	app := c.submit(t, 1, maxAllocation)
+	eventually(t, func() error {
+		pending, err := c.admin.Pending(t.Context())
+		if err == nil && pending.Memory != maxAllocation.Memory {
+			err = fmt.Errorf("%v is pending", pending)
+		}
+		return err
+	})
+	c.resize(t, maxAllocation)
+	c.awaitRunning(t, 1)
+	check(t, app.Kill(t.Context()))
+
+	c.resize(t, hadoop.MinAllocation)
+	_, err = c.rm.Resize(t.Context(), other.ID(), hadoop.MinAllocation)
+	check(t, err)
+	_, err = c.Submit(t.Context(), hadoop.Job{Containers: 1, Command: []string{"true"}})
+	if err == nil || !strings.Contains(err.Error(), "Invalid resource request") {
+		t.Errorf("with both nodes at the minimum, submitting gave %v", err)
+	}
+}
