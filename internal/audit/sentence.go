@@ -15,6 +15,7 @@ var drifts = map[wire.Drift]string{
 
 var methods = map[wire.Method]string{
 	wire.ByPreemption: "by YARN's preemption",
+	wire.ByScheduler:  "by YARN's scheduler, after capacity was lowered",
 	wire.BySignal:     "by a signal",
 	wire.ByDirect:     "by a signal to its processes",
 	wire.ByGuard:      "by the guard",

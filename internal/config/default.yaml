@@ -56,7 +56,7 @@ node:
 
 # This node's own limits. No policy and no order can pass them. They never move the baseline.
 bounds:
-  # floor: {memory: 8GiB, vcores: 4}  # YARN's maximum allocation
+  # floor: {memory: 8GiB, vcores: 4}  # YARN's maximum allocation, or its minimum while other nodes keep the maximum
   # cap: {memory: 384GiB, vcores: 96}
 
 agent:

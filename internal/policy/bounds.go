@@ -46,6 +46,7 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 	limits := Limits(c, rules)
 	from := c.Capacity
 	switch {
+	case underFloor(c) && to == atFloor(c):
 	case c.Paused && to.Exceeds(from):
 		return fmt.Errorf("the node is paused, so it may not grow to %v", to)
 	case len(c.Taints) > 0 && to.Exceeds(from):

@@ -47,7 +47,7 @@ func Rule(c wire.Case) wire.Ruling {
 	}, why.Rules.Taints)
 	why.Inputs.Taints = Keys(state.Taints, ruling.Taints, ruling.Untaint)
 	manual := Manual(state.Taints, ruling.Taints, ruling.Untaint)
-	why.Inputs.Unanswered = c.Unanswered
+	why.Inputs.Unanswered, why.Inputs.Bounds.Floor = c.Unanswered, reportedFloor(c)
 	why.Inputs.Conditions = Restrain(why.Inputs.Conditions, c.Restraint, manual, state.Closed)
 	steered := active && !why.Inputs.Paused && !why.Inputs.Stopped
 	ruling.Closed = steered && !manual && len(why.Inputs.Taints) > 0

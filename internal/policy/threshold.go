@@ -21,6 +21,9 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	}
 
 	d.Reasons = restraints(r.Conditions)
+	if underFloor(r.Conditions) {
+		return d.backToFloor()
+	}
 	memory, cpu := resources(r, rules)
 	if r.Stopped && len(r.Taints) == 0 {
 		return d.stop(!r.Paused && !memory.unknown() && !cpu.unknown() && memory.distance(memory.rules.Dropoff) >= 0)

@@ -21,6 +21,8 @@ type Account struct {
 	Physical     Size   `json:"physical"`
 	CountsVCores bool   `json:"counts_vcores,omitempty"`
 	Containers   int    `json:"containers"`
+	// Floor is the size that it would keep as a holder.
+	Floor MiB `json:"floor_mb,omitempty"`
 	// Each kill counts for one at first, and then fades.
 	RecentEvictions float64 `json:"recent_evictions,omitempty"`
 	RecentOOMs      float64 `json:"recent_kernel_oom_kills,omitempty"`

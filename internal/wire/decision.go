@@ -27,6 +27,8 @@ type Conditions struct {
 	Disks  *Disks   `json:"disks,omitempty"`
 
 	Bounds Bounds `json:"bounds,omitzero"`
+	// Floors say where the floor of Bounds comes from. They are zero in a snapshot.
+	Floors Floors `json:"floors,omitzero"`
 	// State is YARN's word for the node. Empty means running.
 	State string `json:"state,omitempty"`
 	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.

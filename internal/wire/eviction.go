@@ -37,6 +37,8 @@ const (
 	ByDirect     Method = "direct"     // a signal to the processes, without the ResourceManager
 	ByGuard      Method = "guard"      // SIGKILL to the processes, without anyone
 	ByKill       Method = "kill"       // of a whole application
+	// ByScheduler is a preemption that nobody ordered, and that followed a lowering.
+	ByScheduler Method = "scheduler"
 )
 
 // Signals reports whether a job counts the eviction as a failure of its own.
@@ -159,10 +161,11 @@ type Casualty struct {
 
 // Requisition asks for leave to evict: of an application's workflow to signal its
 // containers, or of the fleet's to kill the application. Asking twice costs once.
+// With victims that went ByScheduler, it asks for their places among the application's preemptions.
 type Requisition struct {
 	Cluster string `json:"cluster"`
 	App     string `json:"app"`
-	// Limit is the signal budget, or the kills per hour.
+	// Limit is the signal budget, the kills per hour, or YARN's count of the application's preemptions.
 	Limit      int        `json:"limit"`
 	Casualties []Casualty `json:"casualties"`
 }

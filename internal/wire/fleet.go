@@ -83,6 +83,9 @@ type Swept struct {
 	Reopened []Closure `json:"reopened,omitempty"`
 	Unlisted []Closure `json:"unlisted,omitempty"`
 	PostedAt time.Time `json:"posted_at,omitzero"`
+	// Holders and LoweredAt go into the restraint.
+	Holders   FloorHolders `json:"floor_holders,omitzero"`
+	LoweredAt time.Time    `json:"lowered_at,omitzero"`
 	// Next is the time until the next pass.
 	Next Duration `json:"next"`
 }

@@ -78,6 +78,7 @@ type NodeMemo struct {
 	Canary    bool      `json:"canary,omitempty"`
 	Ephemeral bool      `json:"ephemeral,omitempty"`
 	Account   *Account  `json:"account,omitempty"`
+	LoweredAt time.Time `json:"lowered_at,omitzero"`
 }
 
 // YARN says where a node stands in YARN, and which runs of the daemons were seen.

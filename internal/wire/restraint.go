@@ -12,6 +12,11 @@ type Restraint struct {
 	// Full is true while automatic taints have closed as many nodes as they may.
 	Full bool `json:"full,omitempty"`
 
+	// Holders keep requests valid, so that other nodes may shrink further.
+	Holders FloorHolders `json:"floor_holders,omitzero"`
+	// LoweredAt is the last minute in which Headroom lowered a node.
+	LoweredAt time.Time `json:"lowered_at,omitzero"`
+
 	// ResumedAt is when an operator last lifted the stop, whether or not it had been stored.
 	ResumedAt time.Time `json:"resumed_at,omitzero"`
 

@@ -63,7 +63,7 @@ func (p *Plane) examine(swept *wire.Swept, members []control.Member, fleet wire.
 			closed[m.Host] = true
 		}
 	}
-	swept.Vitals = policy.Examine(memos, limits, now)
+	swept.Vitals, swept.LoweredAt = policy.Examine(memos, limits, now), policy.LastLowered(memos, now)
 	swept.Freeze = policy.Freeze(swept.Vitals, fleet.Restraint.Freeze != nil)
 
 	for _, c := range fleet.Closed {

@@ -52,6 +52,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
 	var errands sync.WaitGroup
 	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet) })
+	errands.Go(func() { swept.Holders = p.chooseHolders(ctx, members, fleet.Restraint.Holders, now) })
 	errands.Go(func() { swept.PostedAt = p.post(ctx, members, fleet.PostedAt, now) })
 	if fleet.Restraint.Stop != nil {
 		p.halt(ctx, &swept, leased, views, fleet)

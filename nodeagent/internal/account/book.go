@@ -60,6 +60,7 @@ func (b *Book) Sample(now time.Time, node wire.Rationale, containers []policy.Co
 	b.advance(now)
 	a, in := &b.account, node.Inputs
 	a.Mode, a.Physical, a.CountsVCores, a.Containers, a.Class = node.Mode, in.Physical, in.CountsVCores, in.Containers, node.Class
+	a.Floor = in.Floors.Full
 
 	elapsed := now.Sub(b.sampledAt).Round(10 * time.Millisecond) // as sums are
 	sums := wire.Sums{Containers: b.follow(now, containers)}
@@ -118,13 +119,22 @@ func (b *Book) Evicted(now time.Time, event wire.Event) {
 		}
 	}
 	if !known {
-		sums.Evictions = 1
+		if sums.Evictions = 1; event.Victim.Container != "" {
+			b.work[event.Victim.Container] = &work{app: event.Victim.App, seen: now, lost: true}
+		}
 	}
 	if b.advance(now); happened {
 		b.account.RecentEvictions += float64(sums.Evictions)
 		b.account.Stint.Evictions += sums.Evictions
 	}
 	b.add(now, sums)
+}
+
+// Lost reports whether a container has lately been counted as evicted.
+func (b *Book) Lost(container string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.work[container] != nil && b.work[container].lost
 }
 
 // KernelKilled counts one time that the kernel killed for the node's shortage.

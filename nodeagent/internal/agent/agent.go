@@ -31,6 +31,7 @@ type ControlPlane interface {
 	Restraint(ctx context.Context) (wire.Restraint, error)
 	Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error)
 	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error)
+	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
 }
 
 // ResourceManager is all that an agent changes in YARN.
@@ -78,7 +79,7 @@ type Agent struct {
 	// urged has the node closed or disarmed now, if it must be.
 	urged chan struct{}
 	// listed tells those who learn about the containers that there may be new ones.
-	listed struct{ applications, jobs chan struct{} }
+	listed struct{ applications, jobs, departures chan struct{} }
 	// sampled takes samples of the containers to the recording.
 	sampled chan observe.View
 	// orders counts those that arrived, each of which gets its audit record.
@@ -125,6 +126,7 @@ func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
 	a.learner, a.sampled = foresight.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
 	a.listed.applications, a.listed.jobs = make(chan struct{}, 1), make(chan struct{}, 1)
+	a.listed.departures = make(chan struct{}, 1)
 	a.config.Store(&cfg)
 	if err := a.recover(ctx); err != nil {
 		return nil, err
@@ -152,6 +154,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
 	samplers.Go(func() { whenever(sampling, a.listed.applications, a.learnApplications) })
 	samplers.Go(func() { whenever(sampling, a.listed.jobs, a.learnJobs) })
+	samplers.Go(func() { a.watchPreemptions(sampling) })
 	samplers.Go(func() { a.record(sampling) })
 	if a.Observer.Disks != nil {
 		samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })

@@ -85,6 +85,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	now.Inputs.Taints = s.Taints
 	for _, c := range []*wire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
 		*c = policy.Restrain(*c, now.heard.Restraint, policy.Manual(standing.Taints, gain, lose), standing.Closed)
+		*c = policy.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.Holders, a.Node.Host)
 	}
 
 	if now.complete() {

@@ -28,6 +28,8 @@ func (a *Agent) due(now assessment) string {
 		return "drain"
 	case now.hold != nil && (last.hold == nil || !last.hold.Since.Equal(now.hold.Since)):
 		return "hold"
+	case a.floorNews(now):
+		return "floor"
 	case now.Inputs.SizeStands() && now.Inputs.Capacity != standing.Intended,
 		now.Inputs.State != last.Inputs.State,
 		!now.YARN.SameNodeManager(last.YARN),

@@ -51,6 +51,7 @@ type world struct {
 	// These run just after YARN has preempted, and just before it signals and the list is claimed.
 	onPreempt, onSignal, onClaim func()
 	crowd
+	endings
 	diagnostics string
 
 	agent             *agent.Agent

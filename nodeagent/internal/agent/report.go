@@ -78,7 +78,7 @@ func (a *Agent) report(ctx context.Context) error {
 		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	// An account is the larger part of a report, and changes the workflow's memo.
-	if len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
+	if a.accountForFloor(now) || len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
 		if report.Account = a.book.Account(); report.Account != nil {
 			report.Account.Resync = wire.Duration(a.config.Load().Agent.Resync)
 		}

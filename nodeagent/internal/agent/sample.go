@@ -43,6 +43,7 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 	}
 	a.rouse()
 	poke(a.listed.applications)
+	poke(a.listed.departures)
 	now := a.assess()
 	a.troubles.note("read the NodeManager", now.NodeManagerErr)
 	a.troubles.note("measure every container", now.ContainersErr)

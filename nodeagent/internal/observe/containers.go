@@ -57,6 +57,7 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.noteDepartures(side)
 	o.local = side
 	o.local.containers = o.ranked(side.containers)
 }

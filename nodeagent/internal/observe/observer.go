@@ -44,6 +44,7 @@ type NodeManager interface {
 	Containers(ctx context.Context) ([]yarn.Container, error)
 	Hidden(ctx context.Context, ids []string) ([]yarn.Container, error)
 	Baseline(ctx context.Context) (wire.Size, error)
+	ExitStatus(ctx context.Context, container string) (int, error)
 }
 
 // ResourceManager is the cluster's.
@@ -54,6 +55,7 @@ type ResourceManager interface {
 	Node(ctx context.Context, id string) (yarn.Node, error)
 	Application(ctx context.Context, id string) (yarn.Application, error)
 	GrantedAt(ctx context.Context, container string) (time.Time, error)
+	Preempted(ctx context.Context, app string) (int, error)
 }
 
 // Sources are what an observer watches, and what it is told.
@@ -102,6 +104,8 @@ type Observer struct {
 	cluster resourceManagerSide
 	disks   diskSide
 	grants  map[string]time.Time
+
+	departures []Departure
 }
 
 // New returns an observer that has seen nothing yet.

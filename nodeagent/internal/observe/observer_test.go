@@ -48,6 +48,8 @@ func (n *node) Baseline(context.Context) (wire.Size, error) {
 	return wire.Size{Memory: 4000, VCores: 4}, n.baselineErr
 }
 
+func (n *node) ExitStatus(context.Context, string) (int, error) { return 0, nil }
+
 func watch(change func(*observe.Sources)) (*node, *observe.Observer) {
 	n := &node{now: time.Unix(1, 0), state: "RUNNING", whole: host.Reading{Memory: 8000, CPUs: 8}}
 	sources := observe.Sources{Host: n, Containers: containers{n}, NodeManager: n, Window: 10 * time.Second, Now: func() time.Time { return n.now }}

@@ -41,6 +41,10 @@ func (m *member) Restraint(ctx context.Context) (wire.Restraint, error) {
 	return m.client.Restraint(ctx)
 }
 
+func (m *member) Requisition(ctx context.Context, r wire.Requisition) ([]string, error) {
+	return m.client.Requisition(ctx, r)
+}
+
 func (m *member) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error) {
 	return m.client.Renew(ctx, node, renewal)
 }

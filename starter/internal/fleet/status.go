@@ -69,6 +69,15 @@ func (st status) describe(w io.Writer) {
 	} else {
 		fmt.Fprintln(w, "freeze\toff")
 	}
+	if len(st.Holders.Nodes) > 0 {
+		var hosts []string
+		for _, holder := range st.Holders.Nodes {
+			if hosts = append(hosts, holder.Host); !holder.Confirmed {
+				hosts[len(hosts)-1] += " (not confirmed)"
+			}
+		}
+		fmt.Fprintf(w, "floor holders\t%s\n", cli.Plain(strings.Join(hosts, ", ")))
+	}
 
 	v := st.Vitals
 	fmt.Fprintf(w, "closed by taints\t%d", len(st.Closed))

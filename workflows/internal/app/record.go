@@ -34,9 +34,24 @@ func (a *app) signalled() int {
 	return count
 }
 
+// spent is how much of a requisition's limit is used up.
+func (a *app) spent(r wire.Requisition) int {
+	if len(r.Casualties) == 0 || r.Casualties[0].Method != wire.ByScheduler {
+		return a.signalled()
+	}
+	// YARN's count includes the preemptions that Headroom ordered.
+	count := a.Omitted - a.OmittedSignals
+	for _, c := range a.Casualties {
+		if c.Result == wire.Done && (c.Method == wire.ByScheduler || c.Method == wire.ByPreemption) {
+			count++
+		}
+	}
+	return count
+}
+
 // checkBudget rejects, without writing history, a requisition of which nothing would be granted.
 func (a *app) checkBudget(r wire.Requisition) error {
-	if a.signalled() >= r.Limit && !slices.ContainsFunc(r.Casualties, func(c wire.Casualty) bool { return a.find(c) >= 0 }) {
+	if a.spent(r) >= r.Limit && !slices.ContainsFunc(r.Casualties, func(c wire.Casualty) bool { return a.find(c) >= 0 }) {
 		return temporal.NewApplicationError("the application's signal budget is used up", wire.ErrOverLimit)
 	}
 	return nil
@@ -45,7 +60,7 @@ func (a *app) checkBudget(r wire.Requisition) error {
 // grant enters as many victims as the budget has room for, before anything is done to them.
 func (a *app) grant(ctx workflow.Context, r wire.Requisition) (granted []string) {
 	for _, c := range r.Casualties {
-		if a.find(c) >= 0 || a.signalled() < r.Limit {
+		if a.find(c) >= 0 || a.spent(r) < r.Limit {
 			a.file(ctx, c)
 			granted = append(granted, c.Victim.ID())
 		}

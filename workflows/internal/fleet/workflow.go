@@ -76,6 +76,7 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 		return 0, err
 	}
 	f.Cursor, f.Vitals, f.PostedAt = swept.Cursor, swept.Vitals, swept.PostedAt
+	f.passOn(ctx, swept)
 	f.recount(ctx, swept)
 	f.freeze(ctx, swept.Freeze)
 	return swept.Next.Std(), nil

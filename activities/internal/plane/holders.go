@@ -1,0 +1,85 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// candidatesPerSweep is how many further nodes a sweep reads while it is short of holders.
+const candidatesPerSweep = 8
+
+// chooseHolders checks the nodes that keep requests valid, and names others where they are needed.
+func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old wire.FloorHolders, now time.Time) wire.FloorHolders {
+	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool {
+		return m.Account == nil || m.Account.Floor == 0 || !policy.Present(m.NodeMemo, now)
+	})
+	search := policy.HolderSearch{Nodes: len(members)}
+	for _, m := range members {
+		search.Largest = max(search.Largest, m.Account.Floor)
+	}
+	named := func(m control.Member) bool { _, ok := old.Find(m.Host); return ok }
+	search.Candidates, search.Unread = p.readCandidates(ctx, nodesWhere(members, named))
+	next, short := policy.ChooseHolders(old, search, now)
+	if !short {
+		return next
+	}
+
+	large := nodesWhere(members, func(m control.Member) bool { return !named(m) && m.Account.Floor == search.Largest })
+	if len(large) > candidatesPerSweep {
+		// Each sweep looks elsewhere, since a whole rack may be drained.
+		from := int(now.UnixMilli() % int64(len(large)))
+		large = slices.Concat(large[from:], large[:from])[:candidatesPerSweep]
+	}
+	further, _ := p.readCandidates(ctx, large)
+	search.Candidates = append(search.Candidates, further...)
+	next, _ = policy.ChooseHolders(old, search, now)
+	return next
+}
+
+// readCandidates returns those of the nodes that could be read, in order, and the hosts of the rest.
+func (p *Plane) readCandidates(ctx context.Context, nodes []wire.Node) (candidates []policy.Candidate, unread []string) {
+	var read sync.Map
+	p.each(ctx, "check the floor of", nodes, func(ctx context.Context, node wire.Node) error {
+		candidate, err := p.readCandidate(ctx, node)
+		if err == nil {
+			read.Store(node, candidate)
+		}
+		return err
+	})
+	for _, node := range nodes {
+		if candidate, ok := read.Load(node); ok {
+			candidates = append(candidates, candidate.(policy.Candidate))
+		} else {
+			unread = append(unread, node.Host)
+		}
+	}
+	return candidates, unread
+}
+
+func (p *Plane) readCandidate(ctx context.Context, node wire.Node) (policy.Candidate, error) {
+	c := policy.Candidate{Host: node.Host}
+	status, err := p.Fleet.Status(ctx, node)
+	if err != nil || status.Last == nil {
+		return c, err
+	}
+	rm, err := p.YARN.ResourceManager(status.YARN.ResourceManagers...)
+	if err != nil {
+		return c, err
+	}
+	inYARN, err := rm.Node(ctx, status.YARN.NodeID)
+	if errors.Is(err, yarn.ErrUnknownNode) {
+		return c, nil
+	}
+	c.Floors = status.Last.Inputs.Floors
+	c.Keeps = inYARN.State == yarn.Running && c.Floors.Full > 0 && inYARN.Capacity.Memory >= c.Floors.Full
+	c.Troubled = len(status.Taints) > 0 || status.Evicting != "" || !status.SilentSince.IsZero()
+	return c, err
+}

@@ -1,0 +1,49 @@
+package agent_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+var heldElsewhere = wire.FloorHolders{Nodes: []wire.FloorHolder{{Host: "dn-2", Confirmed: true}}, Memory: 8000}
+
+// drained starts the agent of an empty node that an operator has closed.
+func (r *rig) drained(holders wire.FloorHolders) {
+	r.tenants, r.restraint.Holders = []*tenant{}, holders
+	r.workflow.Taints = []wire.Taint{{Key: wire.HighDiskTaint, Manual: true}}
+	r.start()
+}
+
+func TestAClosedNodeReturnsToItsFloorWhenTheHoldersAreLost(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.drained(heldElsewhere)
+		r.after(time.Minute, size(1000))
+		r.set(func() { r.restraint.Holders = wire.FloorHolders{} })
+		r.after(time.Minute, size(8000))
+	})
+}
+
+func TestAClosedNodeStaysLowWhileItsAgentHearsNothing(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cacheErr = errDown
+		r.drained(heldElsewhere)
+		r.after(time.Minute, size(1000))
+		writes := len(get(r.world, &r.writes))
+		r.crash()
+		r.start()
+		r.after(30*time.Minute, size(1000))
+		if got := get(r.world, &r.writes); len(got) != writes {
+			t.Errorf("the node was resized again: %v", got)
+		}
+	})
+}
+
+func TestAConfiguredFloorStandsBesideHolders(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.cfg.Bounds.Floor.Memory = 4000
+		r.drained(heldElsewhere)
+		r.after(time.Minute, size(4000))
+	})
+}

@@ -1,0 +1,111 @@
+package agent_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// endings are what YARN and the applications' records know of ended containers.
+type endings struct {
+	// exits lacks those that the NodeManager has forgotten.
+	exits map[string]int
+	// preempted is YARN's count for each application, of which other nodes have entered some.
+	preempted, entered int
+}
+
+func (n nodeManager) ExitStatus(_ context.Context, id string) (int, error) {
+	if status, known := get(n.world, &n.exits)[id]; known {
+		return status, nil
+	}
+	return 0, errDown
+}
+
+func (r resourceManager) Preempted(context.Context, string) (int, error) {
+	return get(r.world, &r.preempted), get(r.world, &r.rmErr)
+}
+
+func (p plane) Requisition(_ context.Context, r wire.Requisition) (granted []string, _ error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range r.Casualties {
+		if p.planeErr == nil && p.entered < r.Limit {
+			granted, p.entered = append(granted, c.Victim.ID()), p.entered+1
+		}
+	}
+	return granted, p.planeErr
+}
+
+func TestPreemptionAfterALowering(t *testing.T) {
+	killed := map[string]int{containerID(2): yarn.KilledByResourceManager}
+	const never = 24 * time.Hour
+	for name, c := range map[string]struct {
+		endings
+		loweredAgo time.Duration
+		// mishap runs as the container ends, and mending three minutes later.
+		mishap, mending func(*rig)
+		want            int
+	}{
+		"is recorded":                        {endings: endings{exits: killed, preempted: 1}, want: 1},
+		"also without its exit status":       {endings: endings{preempted: 1}, want: 1},
+		"not long after the last lowering":   {endings: endings{exits: killed, preempted: 1}, loweredAgo: never},
+		"not if it ended by itself":          {endings: endings{exits: map[string]int{containerID(2): 0}, preempted: 1}},
+		"not if its master handed it back":   {endings: endings{exits: killed}},
+		"not if another node has the victim": {endings: endings{exits: killed, preempted: 1, entered: 1}},
+		"also without Redis": {
+			endings: endings{exits: killed, preempted: 1}, want: 1,
+			mishap: func(r *rig) { r.cacheErr = errDown },
+		},
+		"also through an outage": {
+			endings: endings{exits: killed, preempted: 1}, want: 1,
+			mishap:  func(r *rig) { r.cacheErr, r.planeErr, r.rmErr = errDown, errDown, errDown },
+			mending: func(r *rig) { r.planeErr, r.rmErr = nil, nil },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.tenants = []*tenant{{used: 1000}, {used: 1000}, {used: 1000}}
+				r.start()
+				time.Sleep(time.Minute)
+				r.set(func() {
+					r.endings, r.restraint.LoweredAt, r.tenants[2].endsAt = c.endings, time.Now().Add(-c.loweredAgo), time.Now()
+					if c.mishap != nil {
+						c.mishap(r)
+					}
+				})
+				if time.Sleep(3 * time.Minute); c.mending != nil {
+					r.set(func() { c.mending(r) })
+					time.Sleep(3 * time.Minute)
+				}
+				r.expectEvictions(c.want, wire.ByScheduler)
+			})
+		})
+	}
+}
+
+func (r *rig) expectEvictions(want int, method wire.Method) {
+	r.t.Helper()
+	filed, audited, account := r.filed(), r.recordsOf(wire.ActionEvict, wire.Done), get(r.world, &r.workflow).Account
+	other := slices.ContainsFunc(filed, func(e wire.Event) bool { return e.Method != method })
+	if other || len(filed) != want || len(audited) != want || account.Stint.Evictions != int64(want) || (account.RecentEvictions > 0) != (want > 0) {
+		r.t.Errorf("want %d by %s; filed %+v, audited %d, and the account is %+v", want, method, filed, len(audited), account)
+	}
+}
+
+func TestAnOrderedPreemptionCountsOnce(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.used, r.tenants = 0, []*tenant{{used: 1000}, {used: 20_000}, {used: 20_000}, {used: 20_000}}
+		r.start()
+		time.Sleep(time.Minute)
+		r.set(func() {
+			r.exits, r.preempted = map[string]int{containerID(3): yarn.KilledByResourceManager}, 1
+			r.restraint.LoweredAt, r.tenants[3].used = time.Now(), 50_000
+		})
+		time.Sleep(3 * time.Minute)
+		r.expectEvictions(1, wire.ByPreemption)
+	})
+}

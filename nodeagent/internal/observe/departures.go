@@ -1,0 +1,56 @@
+package observe
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// maxDepartures bounds those that nobody has taken.
+const maxDepartures = 1024
+
+// Departure is a container that has left the NodeManager's list.
+type Departure struct {
+	// Container is as it was last seen, and Time is when it was first missed.
+	policy.Container
+	Time time.Time
+	// PreemptedBefore is how many containers YARN had preempted of its application, when that was last read.
+	PreemptedBefore int
+}
+
+// noteDepartures compares a new list with the last. The caller holds o.mu.
+func (o *Observer) noteDepartures(side nodeManagerSide) {
+	if !side.run.SameNodeManager(o.local.run) {
+		return
+	}
+	apps := *o.apps.Load()
+	for _, c := range o.local.containers {
+		if _, listed := o.tracked[c.ID]; !listed && len(o.departures) < maxDepartures {
+			o.departures = append(o.departures, Departure{c, side.at, apps[c.App].Preempted})
+		}
+	}
+}
+
+// TakeDepartures returns the containers that have left since the last call, without those that are known to have
+// ended in another way than at the ResourceManager's word. Call it after each sample: the NodeManager soon forgets.
+func (o *Observer) TakeDepartures(ctx context.Context) (killed, unknown []Departure) {
+	o.mu.Lock()
+	departures := o.departures
+	o.departures = nil
+	o.mu.Unlock()
+	ids := make([]string, len(departures))
+	for i, d := range departures {
+		ids[i] = d.ID
+	}
+	statuses, errs := inParallel(ids, func(id string) (int, error) { return o.NodeManager.ExitStatus(ctx, id) })
+	for i, d := range departures {
+		if errs[i] != nil {
+			unknown = append(unknown, d)
+		} else if statuses[i] == yarn.KilledByResourceManager {
+			killed = append(killed, d)
+		}
+	}
+	return killed, unknown
+}

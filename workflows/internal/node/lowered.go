@@ -1,0 +1,24 @@
+package node
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// loweredAt is the minute in which Headroom last lowered the node's memory, as far as its history goes back.
+// A finer time would change the memo with each step down.
+func (n *node) loweredAt(ctx workflow.Context) (at time.Time) {
+	for _, e := range n.History {
+		// One that failed may yet have landed.
+		if sent := e.Result == wire.Done || e.Result == wire.Failed; sent && 0 < e.To.Memory && e.To.Memory < e.From.Memory && e.Time.After(at) {
+			at = e.Time
+		}
+	}
+	if at.IsZero() || workflow.GetVersion(ctx, "publish lowering", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return time.Time{}
+	}
+	return at.Truncate(time.Minute)
+}

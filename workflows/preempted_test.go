@@ -1,0 +1,27 @@
+package workflows_test
+
+import (
+	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func TestARecordHasNoMorePreemptionsThanYARNCounted(t *testing.T) {
+	l := newLedger(t)
+	claims := func(count int, ids []string, want ...string) {
+		r := wire.Requisition{App: "a", Limit: count}
+		for _, id := range ids {
+			r.Casualties = append(r.Casualties, casualty(id, wire.ByScheduler, wire.Done, 1))
+		}
+		l.expectGrant(r, want...)
+	}
+	l.files(casualty("ordered", wire.ByPreemption, wire.Done, 0), casualty("signalled", wire.BySignal, wire.Done, 0))
+	claims(1, []string{"1"})
+	claims(3, []string{"1", "2", "3"}, "1", "2")
+	claims(3, []string{"2"}, "2") // again, after a lost answer
+	claims(3, []string{"4"})
+	l.asks(2, []string{"5"}, "5") // The signal budget is untouched.
+	if got := l.end().Casualties; len(got) != 5 {
+		t.Errorf("the record has %+v", got)
+	}
+}
