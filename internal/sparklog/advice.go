@@ -77,7 +77,8 @@ func (t trial) advise(d Diagnosis, culprit failure) (advice, setting string) {
 	if d.Cause == DriverMemory && t.local {
 		advice += " In local mode the tasks run inside the driver, so executor settings do nothing."
 	}
-	if d.Cause == ExecutorMemory {
+	// Of a kill that only an agent can explain, the plugin would say that nothing shows a lack of memory.
+	if d.Cause == ExecutorMemory && culprit.witness == nil {
 		advice += t.plugin.advice()
 	}
 	if d.Outcome == Unknown {
