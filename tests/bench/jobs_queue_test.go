@@ -42,9 +42,9 @@ type jobsPhase struct {
 }
 
 var jobsPhases = []jobsPhase{
-	{name: "slack", scale: 0.05, partKiB: 512, storageKiB: 160, workingSet: 150, etl: 6, adhoc: 4, limit: 12 * time.Minute},
+	{name: "slack", scale: 0.05, partKiB: 512, storageKiB: 160, workingSet: 170, etl: 6, adhoc: 4, limit: 12 * time.Minute},
 	{name: "hungry", scale: 0.05, partKiB: 512, storageKiB: 160, workingSet: 665, etl: 3, adhoc: 2, limit: 7 * time.Minute},
-	{name: "busy", scale: 0.5, partKiB: 8192, workingSet: 150, etl: 6, adhoc: 4, limit: 5 * time.Minute},
+	{name: "busy", scale: 0.5, partKiB: 8192, workingSet: 170, etl: 6, adhoc: 4, limit: 5 * time.Minute},
 }
 
 // queuedJob is an application of a phase, which is the same in every way.
