@@ -34,7 +34,7 @@ func withRecords(ctx context.Context, examiner *sparklog.Examiner, load func() (
 	diagnoses := examiner.Diagnoses()
 	for i, d := range diagnoses {
 		if err := unread[d.App]; err != nil {
-			diagnoses[i].Notes = append(d.Notes, "it is not known whether the kernel killed for a container's own limit: "+cli.Plain(err.Error()))
+			diagnoses[i].Notes = append(diagnoses[i].Notes, "it is not known whether the kernel killed for a container's own limit: "+cli.Plain(err.Error()))
 		}
 	}
 	return diagnoses
