@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/headroom-scheduler/headroom/internal/host"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -24,6 +25,16 @@ func (o *Observer) list(ctx context.Context) (listing, error) {
 		return listing{}, err
 	}
 
+	hidden, doubt := o.hidden(ctx, found, listed)
+	if doubt == nil && len(listed) == 0 {
+		doubt = unsearched
+	}
+	// With the hidden ones the node does not look empty. One that has no files yet is still missing.
+	return listing{append(listed, hidden...), doubt}, nil
+}
+
+// hidden returns the unfinished containers that were found and not listed, with yarn.ErrHidden if there are any.
+func (o *Observer) hidden(ctx context.Context, found []host.ContainerRef, listed []yarn.Container) ([]yarn.Container, error) {
 	var unlisted []string
 	finished := map[string]bool{}
 	for _, ref := range found {
@@ -36,19 +47,14 @@ func (o *Observer) list(ctx context.Context) (listing, error) {
 	}
 	hidden, err := o.NodeManager.Hidden(ctx, unlisted)
 	if err != nil {
-		return listing{listed, err}, nil
+		return nil, err
 	}
 	for _, c := range hidden {
 		delete(finished, c.ID)
 	}
 	o.finished = finished
-
-	switch {
-	case len(hidden) > 0:
-		// With these the node does not look empty. One that has no files yet is still missing.
-		return listing{append(listed, hidden...), yarn.ErrHidden}, nil
-	case len(listed) == 0:
-		return listing{doubt: unsearched}, nil
+	if len(hidden) > 0 {
+		return hidden, yarn.ErrHidden
 	}
-	return listing{containers: listed}, nil
+	return nil, nil
 }
