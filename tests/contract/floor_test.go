@@ -26,6 +26,14 @@ func oneNodeKeepsRequestsValid(t *testing.T, c *cluster) {
 	c.resize(t, maxAllocation)
 	c.awaitRunning(t, 1)
 	check(t, app.Kill(t.Context()))
+	c.awaitRunning(t, 0)
+	eventually(t, func() error {
+		node, err := c.rm.Node(t.Context(), other.ID())
+		if err == nil && node.Containers > 0 {
+			err = fmt.Errorf("the other node still has %d containers", node.Containers)
+		}
+		return err
+	})
 
 	c.resize(t, hadoop.MinAllocation)
 	_, err = c.rm.Resize(t.Context(), other.ID(), hadoop.MinAllocation)
