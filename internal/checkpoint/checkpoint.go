@@ -43,8 +43,8 @@ type State struct {
 	// BaselineStated is true if it came from the config, and so must not outlive that setting.
 	BaselineStated bool `json:"baseline_stated,omitempty"`
 
-	// Leased is set before YARN is asked for more than the baseline, and cleared
-	// once YARN was seen without it.
+	// Leased is set before YARN is asked for another size than the baseline, and cleared
+	// once YARN was seen with the baseline.
 	Leased    bool      `json:"leased"`
 	RenewedAt time.Time `json:"renewed_at,omitzero"`
 	ResizedAt time.Time `json:"resized_at,omitzero"`
@@ -61,7 +61,8 @@ type State struct {
 	InFlight *Write `json:"in_flight,omitempty"`
 
 	// Armed is set before YARN is asked to preempt, and cleared once it is disarmed.
-	Armed *Preemption `json:"armed,omitempty"`
+	Armed    *Preemption `json:"armed,omitempty"`
+	Deadline Deadline    `json:"deadline,omitzero"`
 	// Evicting are the victims of the order in hand, saved before anything is done to them.
 	Evicting []wire.Event `json:"evicting,omitempty"`
 	// Kills are the evictions and the kernel's kills that the workflow has not acknowledged.
@@ -82,6 +83,17 @@ type Preemption struct {
 	NodeID string    `json:"node_id"`
 	Size   wire.Size `json:"size"`
 	Closed wire.Size `json:"closed"` // the size to go back to
+}
+
+// Deadline is what is known of the node's overcommit deadline, which YARN does not show.
+// It lasts as long as the node's id and the run of the ResourceManager.
+type Deadline struct {
+	NodeID                 string    `json:"node_id"`
+	ResourceManagerStarted time.Time `json:"resourcemanager_started,omitzero"`
+	// None is true while nothing suggests that anyone has set one.
+	None bool `json:"none,omitempty"`
+	// MovedAt is when the agent last moved it far off. It is zero if someone may have set another since.
+	MovedAt time.Time `json:"moved_at,omitzero"`
 }
 
 // Write is a resize, and the reason for it.

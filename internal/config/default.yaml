@@ -61,7 +61,7 @@ bounds:
 
 agent:
   listen: 127.0.0.1:9471              # /metrics, /healthz and /readyz; "" for none
-  lease: 3m                           # extra capacity goes back after this long without the control plane
+  lease: 3m                           # the node returns to its baseline after this long without the control plane
   resync: 10m                         # a report at about this pace, even if nothing is due
   window: 30s                         # CPU is averaged, and memory's peak taken, over this long
 
@@ -124,7 +124,7 @@ policy:
     overcommit_threshold: 82.5%
     dropoff_threshold: 90%
     change_ratio: 2.5
-  min_interval: 1m                    # memory pressure does not wait for it
+  min_interval: 15s                   # memory pressure does not wait for it
   fill_threshold: 90%                 # grow past the baseline only once YARN has handed out this much
   warmup: 2m                          # new containers count as growing towards their request for this long
   eviction:

@@ -22,6 +22,7 @@ func Floor(configured, minimum, maximum, baseline wire.Size) wire.Size {
 
 // Limits returns the range within which a node may be sized. A node that is
 // configured above max_ratio keeps its baseline: only pressure goes below that.
+// Both ends give way to the least size at which YARN preempts nothing.
 func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
 	ceiling := wire.Size{
 		Memory: wire.MiB(float64(c.Physical.Memory) * rules.Memory.MaxRatio),
@@ -37,7 +38,7 @@ func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
 	case c.Frozen:
 		ceiling = ceiling.Min(c.Capacity)
 	}
-	return wire.Bounds{Floor: floor, Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline)}
+	return wire.Bounds{Floor: floor.Max(c.Least), Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline).Max(c.Least)}
 }
 
 // Permit says why a node may not go from its capacity to a size, if it may not.
@@ -49,7 +50,7 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 	case underFloor(c) && to == atFloor(c):
 	case c.Paused && to.Exceeds(from):
 		return fmt.Errorf("the node is paused, so it may not grow to %v", to)
-	case len(c.Taints) > 0 && to.Exceeds(from):
+	case len(c.Taints) > 0 && Opens(c, to):
 		return fmt.Errorf("the node has %v, so it may not grow to %v", c.Taints, to)
 	case to.Memory != from.Memory && to.Memory < limits.Floor.Memory,
 		to.VCores != from.VCores && to.VCores < limits.Floor.VCores:
@@ -61,15 +62,5 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 	return nil
 }
 
-// Restore decides the size to which a restore takes a node. Unless an operator asks
-// to reopen it, it only lowers: the node may have been closed for a reason.
-func Restore(capacity, baseline wire.Size, reopen bool, reason string) wire.Decision {
-	d := wire.Decision{Rule: "operator", Capacity: baseline, Safeguards: []wire.Safeguard{}, Reasons: []string{reason}}
-	if !reopen {
-		d.Rule, d.Capacity = "lease", capacity.Min(baseline)
-	}
-	if d.Capacity != baseline {
-		d.Safeguards = append(d.Safeguards, wire.SafeguardOnlyLowers)
-	}
-	return d
-}
+// Opens reports whether a size would let more containers onto a node.
+func Opens(c wire.Conditions, to wire.Size) bool { return to.Exceeds(c.Capacity.Max(c.Least)) }

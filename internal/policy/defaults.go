@@ -22,7 +22,7 @@ func Default() wire.Policy {
 			Forecast:      wire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},
 			Memory:        wire.Thresholds{Overcommit: 0.70, Dropoff: 0.85, ChangeRatio: 1, MaxRatio: 1.5, MinChangeShare: 0.02},
 			CPU:           wire.Thresholds{Overcommit: 0.80, Dropoff: 0.95, ChangeRatio: 1, MaxRatio: 2, MinChangeShare: 0.02},
-			MinInterval:   wire.Duration(time.Minute),
+			MinInterval:   wire.Duration(15 * time.Second),
 			FillThreshold: 0.90,
 			Warmup:        wire.Duration(2 * time.Minute),
 			Eviction: wire.EvictionRules{

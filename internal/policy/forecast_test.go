@@ -185,7 +185,7 @@ func TestAnyForecastKeepsToTheSafeguards(t *testing.T) {
 		}
 		tooSoon := s.SinceResize != nil && s.SinceResize.Std() < time.Duration(w.rules.MinInterval)
 		tooFull := float64(*s.NodeUsage.Memory) > max(0.80, w.rules.Memory.Overcommit)*float64(s.Physical.Memory)
-		if to.Memory > s.Capacity.Memory && (tooSoon || tooFull) {
+		if to.Memory > s.Capacity.Memory && (tooSoon || tooFull && to.Memory > s.Baseline.Memory) {
 			t.Errorf("seed %d: it grows too soon (%t) or too full (%t)", seed, tooSoon, tooFull)
 		}
 		return to != s.Capacity

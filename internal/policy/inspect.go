@@ -64,9 +64,8 @@ func inspectLoad(r wire.Reading, rules wire.Rules, tainted bool) (health, string
 	if r.Load != nil && t.Load > 0 && *r.Load >= eased(t.Load, tainted)*float64(r.Physical.VCores) {
 		return sick, fmt.Sprintf("the load average is %.1f on %d cores, and load_threshold is %.4g for each", *r.Load, r.Physical.VCores, t.Load)
 	}
-	if s := r.Stalls; s != nil && t.Stall > 0 && max(s.CPU, s.Memory, s.IO) >= eased(t.Stall, tainted) {
-		return sick, fmt.Sprintf("all work stalls on CPU %s of the time, on memory %s and on I/O %s, and stall_threshold is %s",
-			percent(s.CPU), percent(s.Memory), percent(s.IO), percent(t.Stall))
+	if s := r.Stalls; s != nil && t.Stall > 0 && max(s.CPU, s.IO) >= eased(t.Stall, tainted) {
+		return sick, fmt.Sprintf("all work stalls on CPU %s of the time and on I/O %s, and stall_threshold is %s", percent(s.CPU), percent(s.IO), percent(t.Stall))
 	}
 	if r.NodeUsage.Memory == nil {
 		return unknown, "the node cannot be read"
@@ -97,7 +96,9 @@ func inspectDisks(r wire.Reading, rules wire.Rules, tainted bool) (health, strin
 func inspectLeft(r wire.Reading, rules wire.Rules, tainted bool) (health, string) {
 	memory, _ := resources(r, rules)
 	left := memory.leftForYARN() / max(1, min(memory.baseline, memory.physical))
-	switch {
+	switch stall := rules.Taints.Stall; {
+	case r.Stalls != nil && stall > 0 && r.Stalls.Memory >= eased(stall, tainted):
+		return sick, fmt.Sprintf("all work stalls on memory %s of the time, and stall_threshold is %s", percent(r.Stalls.Memory), percent(stall))
 	case rules.Taints.Left == 0:
 		return well, ""
 	case memory.unknown():

@@ -19,7 +19,7 @@ const (
 // victims are about as good as those that a signal would take.
 func preemption(s Snapshot, rules wire.Rules, needed wire.MiB, signalled []Container) ([]Container, wire.Size) {
 	order, known := preemptionOrder(s)
-	if !known || needed <= 0 || !s.InService() || s.Capacity != Closed(s.Conditions, rules) {
+	if !known || needed <= 0 || !s.InService() || s.Capacity != s.closed(rules) {
 		return nil, wire.Size{}
 	}
 	// YARN breaks ties as it likes, so containers that are level go together.

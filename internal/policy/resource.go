@@ -15,6 +15,8 @@ type resource struct {
 
 	physical, baseline, capacity, floor, ceiling float64
 	allocated, largestRequest                    float64
+	// least is the size under which YARN would preempt, and waiting what the next container is likely to ask for, or 0.
+	least, waiting float64
 
 	// node and yarn are NaN if unknown, which fails every comparison.
 	node, yarn float64
@@ -35,6 +37,7 @@ func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
 			physical: of(r.Physical), baseline: of(r.Baseline), capacity: of(r.Capacity),
 			floor: of(limits.Floor), ceiling: of(limits.Cap),
 			allocated: of(r.Allocated), largestRequest: max(of(r.Largest), of(r.Allocated)/float64(max(1, r.Containers))),
+			least: of(r.Least), waiting: of(r.Waiting),
 			yarnLimit: of(r.Physical),
 		}
 	}
@@ -53,6 +56,8 @@ func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
 	if r.CountsVCores {
 		// Elsewhere a request's vcores bind nobody, and say little about its use.
 		cpu.latent = r.ExpectedVCores
+	} else {
+		cpu.waiting = 0
 	}
 	return memory, cpu
 }
@@ -93,9 +98,15 @@ func (r resource) distance(threshold float64) float64 {
 	return whole
 }
 
-// room is how much could be added without reaching the overcommit threshold.
+// within is how much could be added, and all used, without passing a threshold once new containers have warmed up.
+func (r resource) within(threshold float64) float64 {
+	return min(r.distance(threshold)-r.latent, threshold*r.physical-r.peak)
+}
+
+// room is how much could be added without what is used reaching the overcommit threshold,
+// or what may yet be used reaching the dropoff threshold.
 func (r resource) room() float64 {
-	return min(r.distance(r.rules.Overcommit)-r.latent, r.rules.Overcommit*r.physical-r.peak)
+	return min(r.distance(r.rules.Overcommit), r.rules.Overcommit*r.physical-r.peak, r.within(r.rules.Dropoff))
 }
 
 // excess is the distance beyond the dropoff threshold, times the change ratio.

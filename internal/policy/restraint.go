@@ -12,12 +12,20 @@ import (
 
 // Restrain puts a node under its fleet's restraint. Automatic taints close it only if it is
 // closed already, or the fleet has room for one more. An operator's always do.
+// A busy CPU never closes a node by itself: it may cost only what Headroom added.
 func Restrain(c wire.Conditions, r wire.Restraint, manual, closed bool) wire.Conditions {
 	c.Stopped, c.Frozen, c.Waived = r.Stop != nil, r.Freeze != nil || c.Unanswered.Restraint, nil
 	if !manual && (c.Stopped || (r.Full || c.Unanswered.Closure) && !closed && !c.Paused) {
 		c.Taints, c.Waived = nil, c.Taints
 	}
+	if !manual && onlyBusy(c.Taints) {
+		c.Taints, c.Waived = nil, c.Taints
+	}
 	return c
+}
+
+func onlyBusy(taints []wire.TaintKey) bool {
+	return slices.Equal(taints, []wire.TaintKey{wire.HighLoadTaint})
 }
 
 // Manual reports whether an operator's taint is among those that a node has after gains and losses.
@@ -33,6 +41,8 @@ func restraints(c wire.Conditions) (reasons []string) {
 	switch {
 	case c.Stopped:
 		reasons = append(reasons, "the emergency stop holds the node at its baseline")
+	case onlyBusy(c.Waived):
+		reasons = append(reasons, fmt.Sprintf("%v holds the node to its baseline", c.Waived))
 	case len(c.Waived) > 0 && c.Unanswered.Closure:
 		reasons = append(reasons, fmt.Sprintf("the fleet did not say whether one more node may be closed, so %v only holds this one to its baseline", c.Waived))
 	case len(c.Waived) > 0:

@@ -23,11 +23,11 @@ func Rule(c wire.Case) wire.Ruling {
 	var drift wire.Drift
 	if ruling.Adopt {
 		drift = driftOf(state, report)
-		ruling.Leased = report.Leased || (active || state.Leased) && capacity.Exceeds(report.Reading.Baseline)
+		ruling.Leased = report.Leased || (active || state.Leased) && Leases(report.Reading.Conditions, capacity)
 	}
 
 	// An emergency stop that finds no worker writes to YARN itself.
-	lowered, stop := capacity == state.Intended.Min(report.Reading.Baseline), c.Restraint
+	lowered, stop := restoredFrom(state.Intended, report.Reading), c.Restraint
 	switch {
 	case state.Pause != nil:
 		ruling.Resume = state.Pause.Lowered && stop.ResumedAt.After(state.Pause.Since)
@@ -72,6 +72,7 @@ func Rule(c wire.Case) wire.Ruling {
 	case why.Decision.Capacity != capacity:
 		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
 		ruling.Event.Result, ruling.Order = wire.Shadowed, active
+		ruling.Shrinks = !ruling.Event.To.Exceeds(why.Inputs.Baseline) && Leases(why.Inputs.Conditions, ruling.Event.To)
 	}
 	if ruling.Resume && ruling.Event.Action == wire.ActionKeep {
 		ruling.Event.Action, ruling.Event.Reason = wire.ActionResume, "the emergency stop has been lifted"
@@ -83,6 +84,12 @@ func Rule(c wire.Case) wire.Ruling {
 		}
 	}
 	return ruling
+}
+
+// restoredFrom reports whether a restore can have taken a node from an earlier size to its present one.
+func restoredFrom(earlier wire.Size, r wire.Reading) bool {
+	following := r.Least != wire.Size{} && !r.Baseline.Exceeds(r.Capacity) && !r.Capacity.Exceeds(earlier.Max(r.Baseline))
+	return r.Capacity == r.Baseline || r.Capacity == earlier.Min(r.Baseline) || following
 }
 
 // Summary is a decision's reasons on one line.

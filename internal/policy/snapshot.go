@@ -22,6 +22,8 @@ type Snapshot struct {
 	Granted    wire.Size   `json:"granted,omitzero"`
 	Containers []Container `json:"containers"`
 	Volumes    []Volume    `json:"volumes,omitempty"`
+	// Preemption is nil where YARN does not preempt.
+	Preemption *Preemption `json:"preemption,omitempty"`
 	// SinceKill is nil if nobody has been evicted.
 	SinceKill *wire.Duration `json:"since_kill,omitempty"`
 }
@@ -68,6 +70,7 @@ func (s Snapshot) Machine() Machine {
 // Reading reduces a snapshot to its totals.
 func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
+	r.Least = s.least()
 	if rules.Sizing == wire.ByForecast {
 		r.Outlook = outlook(s.Containers, rules.Warmup.Std())
 	}

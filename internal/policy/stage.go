@@ -22,7 +22,7 @@ func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 	p, known := pressureOf(s)
 	rules = trustIn(s.Reading(rules), rules).embolden(rules)
 	l := levelsOf(rules)
-	switch closed := Closed(s.Conditions, rules); {
+	switch closed := s.closed(rules); {
 	case !known:
 		return wire.Plan{Reason: "memory usage is unknown, which evicts nobody"}
 	case !p.reaches(l.evict):
@@ -61,6 +61,10 @@ func Guard(s Snapshot, rules wire.Rules) wire.Plan {
 // Closed is the size at which YARN places nothing more on a node, unless it runs less than that.
 func Closed(c wire.Conditions, rules wire.Rules) wire.Size {
 	return wire.Size{Memory: min(c.Capacity.Memory, Limits(c, rules).Floor.Memory), VCores: c.Capacity.VCores}
+}
+
+func (s Snapshot) closed(rules wire.Rules) wire.Size {
+	return Closed(s.Reading(rules).Conditions, rules)
 }
 
 func over(p pressure, name string, level float64) string {

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -24,46 +23,71 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 	if underFloor(r.Conditions) {
 		return d.backToFloor()
 	}
-	memory, cpu := resources(r, rules)
 	if r.Stopped && len(r.Taints) == 0 {
-		return d.stop(!r.Paused && !memory.unknown() && !cpu.unknown() && memory.distance(memory.rules.Dropoff) >= 0)
+		d.stop()
+	} else {
+		d.size()
 	}
-	if rules.Sizing == wire.ByForecast {
+	// A NodeManager that recovers its containers comes back at its baseline, under what it runs.
+	if !r.Paused && r.Least.Exceeds(d.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Max(r.Least), append(d.Safeguards, wire.SafeguardAllocation)
+		d.Reasons = append(d.Reasons, fmt.Sprintf("YARN would preempt under %v, at which the node takes no new container", d.Capacity))
+	}
+	return d.Decision
+}
+
+// size is the decision from the node's usage and taints.
+func (d *deliberation) size() {
+	memory, cpu := resources(d.reading, d.rules)
+	if d.rules.Sizing == wire.ByForecast {
 		memory = d.foresee(memory)
 	}
 	d.Memory, d.CPU = d.judge(memory), d.judge(cpu)
 	memorySize, cpuSize := d.capped(memory), d.capped(cpu)
-	if len(r.Taints) > 0 {
-		return d.close(memory, cpuSize)
+	if len(d.reading.Taints) > 0 {
+		d.close(memory, cpuSize)
+		return
 	}
-	cpuHasRoom := d.CPU == wire.Overcommit
+	cpuVerdict, known := d.CPU, !memory.unknown() && !cpu.unknown()
+	cpuHasRoom := cpuVerdict == wire.Overcommit || d.reading.CountsVCores && cpuVerdict == wire.Keep && known
+	memorySize = d.sizeMemory(memory, memorySize, known, cpuHasRoom)
+	cpuSize = d.sizeCPU(cpu, cpuSize, known)
+	if cpuVerdict == wire.Dropoff && !d.reading.CountsVCores && memory.capacity > memory.baseline {
+		d.explain(memory, "YARN ignores vcores here, so CPU pressure acts through memory")
+		memorySize = min(memorySize, d.drop(memory, memory.allocated*cpu.excess()/cpu.physical, max(memory.floor, memory.baseline), false))
+	}
+	d.Capacity = wire.Size{Memory: wire.MiB(memorySize), VCores: int(cpuSize)}
+}
 
+func (d *deliberation) sizeMemory(memory resource, size float64, known, cpuHasRoom bool) float64 {
 	switch {
 	case d.Memory == wire.Dropoff && memory.notYet && memory.capacity < memory.allocated:
 		d.explain(memory, "not dropped further, since it takes no new container as it is")
+		return size
 	case d.Memory == wire.Dropoff:
-		memorySize = min(memorySize, d.drop(memory, memory.excess(), true))
-	case d.Memory == wire.Overcommit && !cpuHasRoom && (!r.CountsVCores || cpu.unknown() || d.CPU == wire.Dropoff):
+		return min(size, d.drop(memory, memory.excess(), memory.floor, true))
+	case size < memory.baseline && known:
+		return d.reopen(memory, d.Memory, size)
+	case d.Memory == wire.Overcommit && !cpuHasRoom:
 		d.Memory = d.keep(memory, "not grown, since more containers would need CPU too")
 	case d.Memory == wire.Overcommit:
-		d.Memory, memorySize = d.grow(memory, memorySize)
+		d.Memory, size = d.grow(memory, size)
 	}
+	return d.trim(memory, size)
+}
 
+func (d *deliberation) sizeCPU(cpu resource, size float64, known bool) float64 {
 	switch {
+	case size < cpu.baseline && known:
+		return d.reopen(cpu, d.CPU, size)
 	case d.CPU == wire.Dropoff:
-		cpuSize = min(cpuSize, d.drop(cpu, cpu.excess(), false))
-		if !r.CountsVCores {
-			d.explain(memory, "YARN ignores vcores here, so CPU pressure acts through memory")
-			memorySize = min(memorySize, d.drop(memory, memory.allocated*cpu.excess()/cpu.physical, false))
-		}
-	case cpuHasRoom && (d.Memory == wire.Dropoff || memory.unknown()):
+		return min(size, d.drop(cpu, cpu.excess(), max(cpu.floor, cpu.baseline), false))
+	case d.CPU == wire.Overcommit && (d.Memory == wire.Dropoff || !known):
 		d.CPU = d.keep(cpu, "not grown, since more containers would need memory too")
-	case cpuHasRoom:
-		d.CPU, cpuSize = d.grow(cpu, cpuSize)
+	case d.CPU == wire.Overcommit:
+		d.CPU, size = d.grow(cpu, size)
 	}
-
-	d.Capacity = wire.Size{Memory: wire.MiB(memorySize), VCores: int(cpuSize)}
-	return d.Decision
+	return size
 }
 
 // deliberation is a decision in the making.
@@ -74,24 +98,25 @@ type deliberation struct {
 }
 
 // stop is the decision under the emergency stop, which leaves the node as stock YARN would have it.
-func (d *deliberation) stop(reopen bool) wire.Decision {
-	d.Rule, d.Capacity = "stop", d.reading.Baseline
-	if !reopen && d.Capacity.Exceeds(d.reading.Capacity) {
-		d.Capacity, d.Safeguards = d.Capacity.Min(d.reading.Capacity), append(d.Safeguards, wire.SafeguardOnlyLowers)
-	}
-	return d.Decision
+func (d *deliberation) stop() {
+	restored := Restore(d.reading.Conditions, !d.reading.Paused, "")
+	d.Rule, d.Capacity, d.Safeguards = "stop", restored.Capacity, restored.Safeguards
+	d.Reasons = append(d.Reasons, restored.Reasons[1:]...)
 }
 
 // close is the decision for a tainted node, whatever its usage.
-func (d *deliberation) close(memory resource, vcores float64) wire.Decision {
+func (d *deliberation) close(memory resource, vcores float64) {
 	for _, verdict := range []*wire.Verdict{&d.Memory, &d.CPU} {
 		if *verdict == wire.Overcommit {
 			*verdict = wire.Keep
 		}
 	}
 	d.Rule, d.Capacity = "taint", wire.Size{Memory: Closed(d.reading.Conditions, d.rules).Memory, VCores: int(vcores)}
-	d.safeguard(wire.SafeguardFloor, memory, "closed at its floor, for %v", d.reading.Taints)
-	return d.Decision
+	if memory.least == memory.floor {
+		d.safeguard(wire.SafeguardAllocation, memory, "closed at what it runs, for %v", d.reading.Taints)
+	} else {
+		d.safeguard(wire.SafeguardFloor, memory, "closed at its floor, for %v", d.reading.Taints)
+	}
 }
 
 // judge places a resource's usage between its thresholds.
@@ -116,63 +141,6 @@ func (d *deliberation) capped(r resource) float64 {
 	}
 	d.safeguard(wire.SafeguardCap, r, "%s is over the cap of %s", r.amount(r.capacity), r.amount(r.ceiling))
 	return r.ceiling
-}
-
-// grow returns the size of a resource that is under its overcommit threshold.
-func (d *deliberation) grow(r resource, size float64) (wire.Verdict, float64) {
-	room := r.room()
-	filled := r.filled(d.rules.FillThreshold)
-	switch {
-	case d.reading.Paused:
-		return d.keep(r, "not grown, since the node is paused"), size
-	case !filled && size >= r.baseline:
-		return d.keep(r, "not grown, since YARN has handed out only %s of it", percent(r.allocated/r.capacity)), size
-	case room <= 0:
-		return d.keep(r, "not grown, since new containers, dirty pages or a recent peak may take the rest"), size
-	}
-
-	from := size
-	if r.name == "memory" {
-		from = max(size, r.allocated) // a closed node is far smaller than what it runs
-	}
-	target := max(r.floor, math.Floor(from+(room+r.furtherUp)*r.rules.ChangeRatio))
-	if !filled {
-		target = min(target, r.baseline)
-	}
-	if target > r.ceiling {
-		target = r.ceiling
-		d.safeguard(wire.SafeguardCap, r, "held to the cap of %s", r.amount(r.ceiling))
-	}
-	// The last step back to the baseline is taken however small it is.
-	reopens := size < r.baseline && target >= r.baseline
-	if target == size || !reopens && d.tooSmall(r, target-size) || d.tooSoon(r) {
-		return wire.Overcommit, size
-	}
-	d.explain(r, "grows by %s", r.amount(target-size))
-	return wire.Overcommit, target
-}
-
-// drop returns the size of a resource that must shed an amount. It starts from
-// what is allocated, since taking away unused capacity relieves nothing.
-func (d *deliberation) drop(r resource, excess float64, urgent bool) float64 {
-	if !urgent && d.tooSoon(r) {
-		return r.capacity
-	}
-	from := min(r.capacity, r.allocated)
-	if d.wait() > 0 {
-		// The last drop has had no time to work. Do not add this one on top of it.
-		from = r.allocated
-	}
-	target := min(r.ceiling, math.Floor(from-max(excess, r.minChange())))
-	if target <= r.floor {
-		target = r.floor
-		d.safeguard(wire.SafeguardFloor, r, "held to the floor of %s", r.amount(r.floor))
-	}
-	if target >= r.capacity || target > r.floor && d.tooSmall(r, r.capacity-target) {
-		return r.capacity
-	}
-	d.explain(r, "drops by %s", r.amount(r.capacity-target))
-	return target
 }
 
 func (d *deliberation) tooSmall(r resource, change float64) bool {

@@ -61,8 +61,39 @@ func TestDecide(t *testing.T) {
 			func(r *wire.Reading, _ *wire.Rules) { r.Largest.Memory, r.Allocated.Memory = 10_001, 70_000 }, grow, keep, size(110_000, 100), "", ""},
 		{"an idle node under its baseline returns to it, and no further",
 			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory, r.Allocated.Memory = 79_000, 0 }, grow, keep, size(80_000, 100), "", ""},
-		{"a closed node reopens from what it runs",
-			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory = 8000 }, grow, keep, size(110_000, 100), "", ""},
+		{"a closed node reopens to its baseline at once",
+			func(r *wire.Reading, _ *wire.Rules) { r.Capacity.Memory = 8000 }, grow, keep, size(80_000, 100), "", "reopens"},
+		{"however busy its CPU is",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100); r.Capacity = size(8000, 10) }, grow, drop, size(80_000, 100), "", ""},
+		{"but only by what fits beside its usage",
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 65_000, 30)
+				r.Capacity.Memory, r.Allocated.Memory = 8000, 10_000
+			}, grow, keep, size(45_000, 100), "", ""},
+		{"half way between the thresholds it reopens as far as evicts nobody",
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 75_000, 30)
+				r.Capacity.Memory, r.Allocated.Memory = 8000, 60_000
+			}, keep, keep, size(70_000, 100), "", ""},
+		{"and not before",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 80_000, 30); r.Capacity.Memory = 8000 }, keep, keep, size(8000, 100), "", "half way"},
+		{"a step is large enough for the container that waits",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 69_000, 30); r.Waiting = size(8000, 1) }, grow, keep, size(88_000, 100), "", ""},
+		{"and is not taken if that could pass the dropoff threshold",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 60_000, 30); r.Waiting = size(30_000, 1) }, grow, keep, size(80_000, 100), "", "would not admit"},
+		{"a node that empties gives back what it gained",
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 6000, 3)
+				r.Capacity.Memory, r.Allocated, r.Containers = 150_000, wire.Size{}, 0
+			}, keep, keep, size(80_000, 100), "", "unused"},
+		{"where YARN preempts, a drop stops just under what the node runs",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 95_000, 30); r.Least.Memory = 79_999 }, drop, keep, size(79_999, 100), wire.SafeguardAllocation, ""},
+		{"and so does a close",
+			func(r *wire.Reading, _ *wire.Rules) {
+				r.Taints, r.Least.Memory = []wire.TaintKey{wire.OOMTaint}, 59_999
+			}, keep, keep, size(59_999, 100), wire.SafeguardAllocation, ""},
+		{"a node that a restart left far under what it runs is raised to that",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 80_000, 30); r.Least.Memory = 119_999 }, keep, keep, size(119_999, 100), wire.SafeguardAllocation, ""},
 		{"a tainted node closes, however idle it is",
 			func(r *wire.Reading, _ *wire.Rules) { r.Taints = []wire.TaintKey{wire.HighDiskTaint} }, keep, keep, size(8000, 100), wire.SafeguardFloor, "HighDiskTaint"},
 		{"a pause wins over a taint",
@@ -83,8 +114,8 @@ func TestDecide(t *testing.T) {
 			func(r *wire.Reading, _ *wire.Rules) { use(r, 68_500, 30) }, grow, keep, size(80_000, 100), wire.SafeguardMinChange, ""},
 		{"growth waits out the interval",
 			func(r *wire.Reading, _ *wire.Rules) { r.SinceResize = ago(20 * time.Second) }, grow, keep, size(80_000, 100), wire.SafeguardMinInterval, "40s more"},
-		{"what new containers will use counts as used",
-			func(r *wire.Reading, _ *wire.Rules) { r.ExpectedMemory = 20_000 }, grow, keep, size(90_000, 100), "", ""},
+		{"what new containers may use must fit under the dropoff threshold",
+			func(r *wire.Reading, _ *wire.Rules) { r.ExpectedMemory = 35_000 }, grow, keep, size(90_000, 100), "", ""},
 		{"a recent peak counts as used",
 			func(r *wire.Reading, _ *wire.Rules) { r.Peak = 72_000 }, keep, keep, size(80_000, 100), "", "recent peak"},
 		{"dirty pages stop growth, and are no pressure",
@@ -110,14 +141,27 @@ func TestDecide(t *testing.T) {
 			func(r *wire.Reading, _ *wire.Rules) { r.YARNLimit = 36_000 }, drop, keep, size(75_600, 100), "", "97.2% of what is left"},
 		{"vcores grow when they are the ones that are full",
 			func(r *wire.Reading, _ *wire.Rules) { r.CountsVCores, r.Allocated = true, size(40_000, 100) }, keep, grow, size(80_000, 150), "", ""},
-		{"under the dominant calculator, CPU pressure takes vcores",
-			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100); r.CountsVCores = true }, keep, drop, size(80_000, 35), "", ""},
-		{"under the default calculator, CPU pressure takes memory too",
-			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100) }, keep, drop, size(76_000, 35), "", "acts through memory"},
+		{"under the dominant calculator, CPU pressure takes extra vcores",
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 40_000, 100)
+				r.CountsVCores, r.Capacity.VCores, r.Allocated.VCores = true, 150, 150
+			}, keep, drop, size(80_000, 145), "", ""},
+		{"under the default calculator, CPU pressure takes extra memory",
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 40_000, 100)
+				r.Capacity.Memory, r.Allocated.Memory = 100_000, 100_000
+			}, keep, drop, size(95_000, 100), "", "acts through memory"},
+		{"it takes only what was added",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100); r.Capacity = size(90_000, 120) }, keep, drop, size(80_000, 100), "", "only what Headroom added"},
+		{"and nothing from a node at its baseline",
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100); r.CountsVCores = true }, keep, drop, size(80_000, 100), "", ""},
 		{"under the default calculator, a busy CPU stops memory from growing",
 			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 90) }, keep, keep, size(80_000, 100), "", "need CPU too"},
 		{"CPU pressure waits out the interval",
-			func(r *wire.Reading, _ *wire.Rules) { use(r, 40_000, 100); r.SinceResize = ago(time.Second) }, keep, drop, size(80_000, 100), wire.SafeguardMinInterval, ""},
+			func(r *wire.Reading, _ *wire.Rules) {
+				use(r, 40_000, 100)
+				r.Capacity.Memory, r.SinceResize = 90_000, ago(time.Second)
+			}, keep, drop, size(90_000, 100), wire.SafeguardMinInterval, ""},
 		{"unknown node usage is not idle",
 			func(r *wire.Reading, _ *wire.Rules) { r.NodeUsage.Memory = nil }, keep, keep, size(80_000, 100), "", "unknown"},
 		{"unknown YARN usage is not idle",

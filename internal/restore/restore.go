@@ -61,27 +61,64 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 		return Refused(r, now, err), nil
 	}
 
-	why := &wire.Rationale{
-		Inputs: wire.Reading{
-			Conditions: wire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
-			Containers: node.Containers, Allocated: node.Allocated,
-		},
-		Decision: policy.Restore(node.Capacity, r.Baseline, r.Reopen, r.Reason),
+	why := &wire.Rationale{Inputs: wire.Reading{
+		Conditions: wire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
+		Containers: node.Containers, Allocated: node.Allocated,
+	}}
+	resize := c.Resize
+	switch {
+	case r.Only != wire.Size{}:
+		// Only another size disarms, and it must not make room in the victims' places.
+		why.Inputs.Baseline, resize = r.Baseline.Min(r.Only.Minus(wire.Size{Memory: 1})), c.Disarm
+	case node.Allocated.Exceeds(r.Baseline.Min(node.Capacity)):
+		if c.allowForAllocation(ctx, node, r.YARN, &why.Inputs.Conditions) {
+			resize = c.Disarm
+		}
+	}
+	why.Decision = policy.Restore(why.Inputs.Conditions, r.Only == wire.Size{} && (r.Reopen || !r.KeptSmall), r.Reason)
+	if r.Reopen {
+		why.Decision.Rule = "operator"
 	}
 	event := wire.Event{
-		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity, Reason: r.Reason, By: r.By,
+		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity,
+		Allocated: node.Allocated.Memory, Reason: policy.Summary(why.Decision), By: r.By,
+	}
+	following := event.To.Exceeds(r.Baseline)
+	if following && event.To == event.From {
+		event.Action = wire.ActionKeep
+		return wire.Restored{Event: event, Following: true}, why
 	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
-	if _, err = c.Resize(ctx, node.ID, event.To); err == nil && !r.YARN.NodeManagerStarted.IsZero() {
-		err = c.awaitHeartbeat(ctx, node, r.Baseline)
+	if _, err = resize(ctx, node.ID, event.To); err == nil && !r.YARN.NodeManagerStarted.IsZero() && !following {
+		err = c.awaitHeartbeat(ctx, node, event.To)
 	}
 	if err != nil {
 		event.Result, event.Error = wire.Failed, err.Error()
 	}
-	return wire.Restored{Event: event}, why
+	return wire.Restored{Event: event, Following: following && err == nil, Shrunk: r.Baseline.Exceeds(event.To)}, why
 }
 
-// awaitHeartbeat fails if the NodeManager says that it still has the extra capacity. A failover would
+// allowForAllocation fills in the least size of a node that may run more than it is about to have.
+// It reports whether the node may have a deadline, which would then kill.
+func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known wire.YARN, in *wire.Conditions) (deadline bool) {
+	scheduler, unknown := c.RecentScheduler(ctx)
+	if in.CountsVCores = scheduler.CountsVCores; unknown == nil && !in.CountsVCores && node.Allocated.Memory <= min(in.Baseline.Memory, in.Capacity.Memory) {
+		return false
+	}
+	// Without an agent's word the deadline is in doubt, which is not enough under FairScheduler.
+	deadline = !known.NoDeadline && (!scheduler.Fair || !known.NodeManagerStarted.IsZero())
+	if scheduler.Preempts || unknown != nil {
+		load, _ := c.Load(ctx) // what is not known is not spare
+		preemption := policy.Preemption{Minimum: scheduler.Minimum}
+		if !scheduler.Fair || !deadline { // under its allocation, a node with a deadline has containers marked
+			preemption.Spare = scheduler.Spare(load, node)
+		}
+		in.Least = preemption.Least(*in, node.Allocated)
+	}
+	return deadline
+}
+
+// awaitHeartbeat fails if the NodeManager says that it still has the earlier size. A failover would
 // bring that back, with no lease left on it. One that does not answer has probably died with its agent.
 func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.Size) error {
 	start := time.Now()
@@ -93,7 +130,7 @@ func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.S
 	}
 	behind := func() bool {
 		info, err := nm.Info(ctx)
-		return err == nil && info.ID == node.ID && info.Capacity.Exceeds(size)
+		return err == nil && info.ID == node.ID && info.Capacity != size
 	}
 	for behind() {
 		if time.Sleep(heartbeatPoll); time.Since(start) > heartbeatTimeout {
@@ -103,18 +140,17 @@ func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.S
 	return nil
 }
 
-// Lower restores a node only if it has more than its NodeManager was started with, and otherwise keeps it.
-func (c Cluster) Lower(ctx context.Context, node yarn.Node, request wire.Request, now time.Time) (wire.Event, *wire.Rationale) {
+// IfResized restores a node only if it has another size than its NodeManager was started with, and otherwise keeps it.
+func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Request, now time.Time) (wire.Restored, *wire.Rationale) {
 	r := wire.Restoration{Request: request, YARN: wire.YARN{NodeID: node.ID}}
 	var err error
 	if r.Baseline, err = c.baseline(ctx, node, r); err != nil {
-		return Refused(r, now, err).Event, nil
+		return Refused(r, now, err), nil
 	}
-	if !node.Capacity.Exceeds(r.Baseline) {
-		return wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}, nil
+	if node.Capacity == r.Baseline {
+		return wire.Restored{Event: wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}}, nil
 	}
-	restored, why := c.Restore(ctx, r, now)
-	return restored.Event, why
+	return c.Restore(ctx, r, now)
 }
 
 // baseline returns the restoration's own, unless it has none, or the NodeManager has

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/guard"
 	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // Kernel measures a node.
@@ -22,7 +23,9 @@ func (k Kernel) Read() (host.Reading, error) {
 	}
 	k.advance(now)
 	k.killForMemory()
-	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime, Load: new(k.load)}, nil
+	// The fuller a node is, the more of its time goes to reclaiming the page cache.
+	stalls := wire.Stalls{Memory: 0.01 * float64(k.used) / float64(k.physical.Memory)}
+	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime, Load: new(k.load), Stalls: &stalls}, nil
 }
 
 // killForMemory is the OOM killer, which takes the largest first. The caller holds n.mu.

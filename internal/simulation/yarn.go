@@ -102,6 +102,18 @@ func (rm ResourceManager) Resize(_ context.Context, _ string, size wire.Size) (y
 	return rm.node.describe(), nil
 }
 
+// Disarm is Resize, since a simulated node keeps no deadline.
+func (rm ResourceManager) Disarm(ctx context.Context, id string, size wire.Size) (yarn.Node, error) {
+	return rm.Resize(ctx, id, size)
+}
+
+// Load has the node's own queue as all that waits.
+func (rm ResourceManager) Load(context.Context) (yarn.Load, error) {
+	rm.node.mu.Lock()
+	defer rm.node.mu.Unlock()
+	return yarn.Load{Pending: rm.node.next.Request, Waiting: rm.node.next.Request}, nil
+}
+
 func (n *Node) resize(size wire.Size) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -1,5 +1,7 @@
 package wire
 
+import "slices"
+
 // States of a node in YARN.
 const (
 	YARNRunning   = "RUNNING"
@@ -29,6 +31,10 @@ type Conditions struct {
 	Bounds Bounds `json:"bounds,omitzero"`
 	// Floors say where the floor of Bounds comes from. They are zero in a snapshot.
 	Floors Floors `json:"floors,omitzero"`
+	// Least is the size under which YARN's own preemption would end containers. It is zero where YARN does not preempt.
+	Least Size `json:"least,omitzero"`
+	// Waiting is the size of a typical container that the cluster has no room for. It is zero if none is known.
+	Waiting Size `json:"waiting,omitzero"`
 	// State is YARN's word for the node. Empty means running.
 	State string `json:"state,omitempty"`
 	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.
@@ -52,6 +58,9 @@ func (c Conditions) InService() bool { return c.State == "" || c.State == YARNRu
 // SizeStands reports whether the capacity is one that the node will keep. While it
 // decommissions, YARN forces sizes of its own, and brings the old one back with the node.
 func (c Conditions) SizeStands() bool { return c.InService() || c.State == YARNUnhealthy }
+
+// Drained reports whether an operator, or the end of its pod, has closed the node for good.
+func (c Conditions) Drained() bool { return slices.Contains(c.Taints, NeedToStopTaint) }
 
 // Reading is all that a decision rests on. It has totals and no container list,
 // so that its size does not grow with the node's.
@@ -98,6 +107,7 @@ type Safeguard string
 
 // The safeguards.
 const (
+	SafeguardAllocation  Safeguard = "allocation"
 	SafeguardCap         Safeguard = "cap"
 	SafeguardFloor       Safeguard = "floor"
 	SafeguardMinChange   Safeguard = "min_change"

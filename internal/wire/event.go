@@ -72,6 +72,9 @@ type Event struct {
 	Error   string    `json:"error,omitempty"`
 	TraceID string    `json:"trace_id,omitempty"`
 
+	// Allocated is the memory of the containers that the node ran when it was resized.
+	Allocated MiB `json:"allocated_mb,omitempty"`
+
 	Victim Victim   `json:"victim,omitzero"`
 	Stage  Stage    `json:"stage,omitempty"`
 	Method Method   `json:"method,omitempty"`
@@ -118,4 +121,6 @@ type Pause struct {
 	// Lowered is true if someone took the node to its baseline behind Headroom's back. That is
 	// what an emergency stop does without Temporal, so lifting the stop lifts this pause too.
 	Lowered bool `json:"lowered,omitempty"`
+	// Restored is true of the pause that a restore leaves. It also ends the node's lease.
+	Restored bool `json:"restored,omitempty"`
 }

@@ -37,10 +37,12 @@ type NodeStatus struct {
 	Ephemeral bool `json:"ephemeral,omitempty"`
 
 	Intended Size `json:"intended,omitzero"`
-	// Leased is true while YARN may have more than the baseline on Headroom's account.
-	Leased bool    `json:"leased"`
-	Pause  *Pause  `json:"pause,omitempty"`
-	Taints []Taint `json:"taints,omitempty"`
+	// Leased is true while YARN may have another size than the baseline on Headroom's account.
+	Leased bool `json:"leased"`
+	// Following is true while workers lower the node towards its baseline as its containers end.
+	Following bool    `json:"following,omitempty"`
+	Pause     *Pause  `json:"pause,omitempty"`
+	Taints    []Taint `json:"taints,omitempty"`
 	// Closed is true while the fleet lets automatic taints close the node.
 	Closed bool `json:"closed,omitempty"`
 	// Evicting is the shortage that a running eviction is for.
@@ -73,6 +75,7 @@ type Totals struct {
 // NodeMemo is what the sweep reads of each node, from visibility, without waking its workflow.
 type NodeMemo struct {
 	Leased    bool      `json:"leased"`
+	Following bool      `json:"following,omitempty"`
 	PolicyAt  time.Time `json:"policy_at,omitzero"`
 	Closed    bool      `json:"closed,omitempty"`
 	Canary    bool      `json:"canary,omitempty"`
@@ -87,6 +90,8 @@ type YARN struct {
 	NodeManagerStarted     time.Time `json:"nodemanager_started"`
 	ResourceManagerStarted time.Time `json:"resourcemanager_started,omitzero"`
 	ResourceManagers       []string  `json:"resourcemanagers,omitempty"`
+	// NoDeadline is true if the agent takes it that nobody has given the node an overcommit deadline.
+	NoDeadline bool `json:"no_deadline,omitempty"`
 }
 
 // SameNodeManager reports whether both describe one run of the NodeManager. With
@@ -111,9 +116,11 @@ type Restoration struct {
 	Node     Node `json:"node"`
 	YARN     YARN `json:"yarn"`
 	Baseline Size `json:"baseline"`
-	// Reopen lets an operator's restore raise a node. An automatic one only lowers.
+	// Reopen marks an operator's restore of one node, which raises it whatever keeps it small.
 	Reopen bool `json:"reopen,omitempty"`
-	// Only, if set, leaves a node of any other size as it is.
+	// KeptSmall is true of a node that is drained or paused. Without Reopen it is only lowered.
+	KeptSmall bool `json:"kept_small,omitempty"`
+	// Only, if set, is the size of a preemption to disarm. A node of any other size is left as it is.
 	Only Size `json:"only,omitzero"`
 }
 
@@ -122,4 +129,8 @@ type Restored struct {
 	Event Event `json:"event"`
 	// Absent is true if the ResourceManager has no such live node.
 	Absent bool `json:"absent,omitempty"`
+	// Following is true if the node still runs more than its baseline, and must be lowered again as containers end.
+	Following bool `json:"following,omitempty"`
+	// Shrunk is true if the node was left under its baseline.
+	Shrunk bool `json:"shrunk,omitempty"`
 }

@@ -53,7 +53,7 @@ type Report struct {
 	Rules    Rules     `json:"rules"`
 	PolicyAt time.Time `json:"policy_at,omitzero"`
 
-	// Leased is true while the agent holds itself liable for extra capacity.
+	// Leased is true while the agent holds itself liable for a size other than the baseline.
 	Leased bool `json:"leased,omitempty"`
 	// Unconfirmed are the sizes that the agent has written since YARN last confirmed one. Any may yet land.
 	Unconfirmed []Size `json:"unconfirmed,omitempty"`
@@ -134,6 +134,8 @@ type Ruling struct {
 	Leased bool   `json:"leased,omitempty"`
 	Pause  *Pause `json:"pause,omitempty"` // a new pause
 	Order  bool   `json:"order,omitempty"` // carry out the decision
+	// Shrinks is true if the order leaves the node under its baseline, on a lease.
+	Shrinks bool `json:"shrinks,omitempty"`
 	// Resume lifts the pause that the ruling was made under.
 	Resume bool `json:"resume,omitempty"`
 	// Evict starts an eviction for a shortage.

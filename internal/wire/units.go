@@ -65,6 +65,9 @@ func (s Size) Or(o Size) Size { return Size{cmp.Or(s.Memory, o.Memory), cmp.Or(s
 // Plus adds each resource.
 func (s Size) Plus(o Size) Size { return Size{s.Memory + o.Memory, s.VCores + o.VCores} }
 
+// Minus subtracts each resource.
+func (s Size) Minus(o Size) Size { return Size{s.Memory - o.Memory, s.VCores - o.VCores} }
+
 // Exceeds reports whether s has more than o of either resource.
 func (s Size) Exceeds(o Size) bool { return s.Memory > o.Memory || s.VCores > o.VCores }
 

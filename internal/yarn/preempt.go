@@ -16,8 +16,7 @@ import (
 // are chosen by the time it returns, but stay allocated until their node reports them gone.
 //
 // It is not safe to repeat, and posts at most once. It leaves the node armed, so that
-// any excess is killed at each heartbeat. Whatever it returns, disarm the node with a
-// Resize to another size.
+// any excess is killed at each heartbeat. Whatever it returns, call Disarm next.
 func (rm *ResourceManager) Preempt(ctx context.Context, id string, size wire.Size) (Node, error) {
 	node, err := rm.preempt(ctx, id, size)
 	if err != nil {

@@ -11,10 +11,13 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// neverKill is the overCommitTimeout of every Resize: 24.8 days, in milliseconds.
-// YARN reads a missing timeout as 0, which kills at once, and -1 leaves in force
-// a deadline that anyone else has set.
-const neverKill = math.MaxInt32
+// The overCommitTimeout of a resize, in milliseconds. YARN reads a missing one as 0, which kills at once.
+const (
+	// noDeadline leaves the node's deadline as it is: none, unless someone has set one.
+	noDeadline = -1
+	// farDeadline is 24.8 days. YARN can move a deadline, but never clear it.
+	farDeadline = math.MaxInt32
+)
 
 // A resize usually lands within milliseconds, but waits its turn on a busy scheduler.
 const (
@@ -25,25 +28,32 @@ const (
 // ErrNotLanded means that YARN accepted a resize but does not show it. It may yet.
 var ErrNotLanded = errors.New("YARN accepted the size but has not applied it")
 
-// Resize sets a node's capacity without killing anything, waits until the
-// scheduler has it, and returns the node as it then is. It is safe to repeat.
+// Resize sets a node's capacity, waits until the scheduler has it, and returns the node as it
+// then is. It is safe to repeat. It kills nothing, unless the node has a deadline that has passed.
 //
 // It changes nothing on a node that is not Resizable. The caller keeps size at or
 // above Scheduler.Minimum: a smaller node exits when the ResourceManager next restarts.
 func (rm *ResourceManager) Resize(ctx context.Context, id string, size wire.Size) (Node, error) {
-	node, err := rm.resize(ctx, id, size)
-	if err != nil {
-		return Node{}, fmt.Errorf("resize %s to %v: %w", id, size, err)
-	}
-	return node, nil
+	return rm.resize(ctx, id, size, noDeadline)
 }
 
-func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size) (Node, error) {
+// Disarm is Resize for a node that may have a deadline, which it moves as far off as it can.
+// The size must be another than the node has. On a node without a deadline it sets one.
+func (rm *ResourceManager) Disarm(ctx context.Context, id string, size wire.Size) (Node, error) {
+	return rm.resize(ctx, id, size, farDeadline)
+}
+
+func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size, timeout int) (_ Node, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("resize %s to %v: %w", id, size, err)
+		}
+	}()
 	if _, err := checkResize(ctx, rm.do, id, size); err != nil {
 		return Node{}, err
 	}
 	// Post even the size that the node has: an earlier resize may still be queued.
-	if _, err := rm.do(ctx, resizeRequest(id, size, neverKill)); err != nil {
+	if _, err := rm.do(ctx, resizeRequest(id, size, timeout)); err != nil {
 		return Node{}, err
 	}
 	return rm.awaitLanding(ctx, id, size)

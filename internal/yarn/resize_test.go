@@ -15,7 +15,7 @@ func TestResize(t *testing.T) {
 		node, err := resourceManager(t, server).Resize(t.Context(), server.nodeID, size(6144, 12))
 		check(t, err)
 		equal(t, "capacity", node.Capacity, size(6144, 12))
-		equal(t, "posts", server.posted(), []string{`{"resource":{"memory":6144,"vCores":12},"overCommitTimeout":2147483647}`})
+		equal(t, "posts", server.posted(), []string{`{"resource":{"memory":6144,"vCores":12},"overCommitTimeout":-1}`})
 	})
 }
 

@@ -15,6 +15,7 @@ type ResourceManager struct {
 	daemons        []daemon
 	first          atomic.Int64 // index of the daemon to try first
 	landingTimeout time.Duration
+	scheduler      recentScheduler
 }
 
 func (a *Access) resourceManager(urls []string, withheld string) (*ResourceManager, error) {

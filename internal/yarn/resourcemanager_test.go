@@ -46,7 +46,7 @@ func TestScheduler(t *testing.T) {
 		for scene, countsVCores := range map[string]bool{"default": false, "dominant": true, "fair": true} {
 			got, err := resourceManager(t, load(t, version, "scheduler-"+scene, "rm")).Scheduler(t.Context())
 			check(t, err)
-			equal(t, scene, got, Scheduler{size(128, 1), size(1024, 2), countsVCores})
+			equal(t, scene, got, Scheduler{Minimum: size(128, 1), Maximum: size(1024, 2), CountsVCores: countsVCores, Fair: scene == "fair", Preempts: scene == "fair"})
 		}
 	})
 

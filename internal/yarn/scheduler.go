@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"sync"
+	"time"
 )
 
 // ErrSchedulerStarting means that the ResourceManager has not yet published what
@@ -33,6 +35,28 @@ func (rm *ResourceManager) Scheduler(ctx context.Context) (Scheduler, error) {
 		return Scheduler{}, fmt.Errorf("read the scheduler's settings: %w", err)
 	}
 	return scheduler, nil
+}
+
+// schedulerLife is how long RecentScheduler keeps an answer.
+const schedulerLife = time.Minute
+
+type recentScheduler struct {
+	sync.Mutex
+	value Scheduler
+	at    time.Time
+}
+
+// RecentScheduler is Scheduler for a caller who asks for many nodes in turn.
+func (rm *ResourceManager) RecentScheduler(ctx context.Context) (_ Scheduler, err error) {
+	recent := &rm.scheduler
+	recent.Lock()
+	defer recent.Unlock()
+	if time.Since(recent.at) > schedulerLife {
+		if recent.value, err = rm.Scheduler(ctx); err == nil {
+			recent.at = time.Now()
+		}
+	}
+	return recent.value, err
 }
 
 // usesDominantCalculator tells CapacityScheduler's calculator by its arithmetic,

@@ -1,8 +1,10 @@
 package yarn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -22,6 +24,13 @@ type Scheduler struct {
 	// That holds under CapacityScheduler with the dominant calculator, and under
 	// FairScheduler with any policy.
 	CountsVCores bool
+	// Fair is true of FairScheduler.
+	Fair bool
+	// Preempts says that a node which is lowered under its allocation can cost containers their lives.
+	// That holds under CapacityScheduler with its monitor on, and is assumed under FairScheduler.
+	Preempts bool
+	// Overlooks is how far the cluster's total can be under its allocation without the monitor acting.
+	Overlooks wire.MiB
 }
 
 // settings looks up a property, in files or in a running daemon, so that both are
@@ -87,13 +96,28 @@ func (s settings) scheduler(dominant func() (bool, error)) (Scheduler, error) {
 	switch {
 	case strings.HasSuffix(class, ".FairScheduler"):
 		// Its policy orders the queues. Placement checks every resource regardless.
-		scheduler.CountsVCores = true
+		scheduler.CountsVCores, scheduler.Fair, scheduler.Preempts = true, true, true
 	case class == "" || strings.HasSuffix(class, ".CapacityScheduler"):
 		if scheduler.CountsVCores, err = dominant(); err != nil {
 			return Scheduler{}, err
 		}
+		return s.withMonitor(scheduler)
 	}
 	return scheduler, nil
+}
+
+// withMonitor adds what CapacityScheduler's preemption monitor does.
+func (s settings) withMonitor(scheduler Scheduler) (Scheduler, error) {
+	enabled, err := s("yarn.resourcemanager.scheduler.monitor.enable")
+	if scheduler.Preempts = strings.EqualFold(enabled, "true"); err != nil || !scheduler.Preempts || scheduler.CountsVCores {
+		return scheduler, err
+	}
+	// Each round it takes this share of the excess, which the default calculator rounds to the nearest MiB.
+	text, err := s("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor")
+	if share, flaw := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); flaw == nil && share > 0 {
+		scheduler.Overlooks = wire.MiB(math.Ceil(0.5/share)) - 1
+	}
+	return scheduler, err
 }
 
 // allocation reads the "minimum" or "maximum" allocation.

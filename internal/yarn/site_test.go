@@ -54,7 +54,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, "baseline", baseline, size(8192, 8))
 	scheduler, err := site.Scheduler()
 	check(t, err)
-	equal(t, "scheduler", scheduler, Scheduler{size(1024, 1), size(8192, 4), false})
+	equal(t, "scheduler", scheduler, Scheduler{Minimum: size(1024, 1), Maximum: size(8192, 4)})
 	equal(t, "local dirs", siteOf(t, "hadoop.tmp.dir=/scratch").LocalDirs(), []string{"/scratch/nm-local-dir"})
 }
 

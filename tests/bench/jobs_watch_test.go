@@ -90,10 +90,10 @@ func (w *nodeWatch) until(over <-chan struct{}) {
 			w.capacities = append(w.capacities, node.Capacity.Memory)
 		}
 		if err == nil && now.at.Sub(printed.at) > printInterval-watchInterval/2 {
-			if pending, err := rm.Pending(ctx); err == nil {
+			if load, err := rm.Load(ctx); err == nil {
 				cpu, machineCPU := now.cpuSince(printed)
 				fmt.Printf("%-8s %-6s %3.0fs  capacity %5d  allocated %5d  pending %5d  executors %2d at %2.0f%%  memory %2.0f%%  cpu %3.0f%%  machine %3.0f%%\n",
-					w.way.name, w.phase, now.at.Sub(w.began).Seconds(), int64(node.Capacity.Memory), int64(node.Allocated.Memory), int64(pending.Memory),
+					w.way.name, w.phase, now.at.Sub(w.began).Seconds(), int64(node.Capacity.Memory), int64(node.Allocated.Memory), int64(load.Pending.Memory),
 					len(now.executors), 100*meanOf(now.executors), 100*now.memory, 100*cpu, 100*machineCPU)
 				printed = now
 			}

@@ -36,6 +36,8 @@ type cluster struct {
 	nm  *yarn.NodeManager
 	// admin may view and kill every application.
 	admin *yarn.ResourceManager
+	// armed is true if a subtest may have left the node a deadline that has passed.
+	armed bool
 }
 
 func start(t *testing.T, options hadoop.Options) *cluster {
@@ -69,6 +71,10 @@ func clients(t *testing.T, rmURL, nmURL string) (*yarn.ResourceManager, *yarn.No
 func (c *cluster) run(t *testing.T, name string, test func(*testing.T, *cluster)) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
+		if c.armed {
+			c.disarm(t, baseline.Plus(size(1, 0)))
+		}
+		c.armed = false
 		c.resize(t, baseline)
 		c.awaitRunning(t, 0)
 		test(t, c)
@@ -78,6 +84,13 @@ func (c *cluster) run(t *testing.T, name string, test func(*testing.T, *cluster)
 func (c *cluster) resize(t *testing.T, to wire.Size) yarn.Node {
 	t.Helper()
 	node, err := c.rm.Resize(t.Context(), c.NodeManager.ID(), to)
+	check(t, err)
+	return node
+}
+
+func (c *cluster) disarm(t *testing.T, to wire.Size) yarn.Node {
+	t.Helper()
+	node, err := c.rm.Disarm(t.Context(), c.NodeManager.ID(), to)
 	check(t, err)
 	return node
 }

@@ -48,6 +48,6 @@ func TestFairScheduler(t *testing.T) {
 	}})
 
 	c.run(t, "VCoresCounted", func(t *testing.T, c *cluster) { vcoresAreCounted(t, c, "fair") })
-	c.run(t, "PreemptAndDisarm", preemptAndDisarm)
+	c.run(t, "OnlyADeadlineMarks", onlyADeadlineMarks)
 	c.run(t, "LocalDisk", localDisk)
 }

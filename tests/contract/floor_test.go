@@ -17,9 +17,9 @@ func oneNodeKeepsRequestsValid(t *testing.T, c *cluster) {
 	// The master fills a part of the other node, so the request waits. It is not refused.
 	app := c.submit(t, 1, maxAllocation)
 	eventually(t, func() error {
-		pending, err := c.admin.Pending(t.Context())
-		if err == nil && pending.Memory != maxAllocation.Memory {
-			err = fmt.Errorf("%v is pending", pending)
+		load, err := c.admin.Load(t.Context())
+		if err == nil && load.Pending.Memory != maxAllocation.Memory {
+			err = fmt.Errorf("%v is pending", load.Pending)
 		}
 		return err
 	})

@@ -65,8 +65,8 @@ func stickyDeadline(t *testing.T, c *cluster) {
 	awaitExits(t, app, map[string]int{all[3].ID: hadoop.ExitPreempted})
 	c.awaitRunning(t, 3) // A victim stays allocated until its node reports it gone.
 
-	// The deadline is still in force, and the product's resize moves it out of reach.
-	node := c.resize(t, slots(1))
+	// The deadline is still in force, and to disarm the node moves it out of reach.
+	node := c.disarm(t, slots(1))
 	equal(t, "allocation", node.Allocated.Memory, slots(3).Memory)
 	time.Sleep(quiet)
 	equal(t, "containers after the product's shrink", c.awaitRunning(t, 3), all[:3])

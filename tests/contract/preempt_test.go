@@ -10,6 +10,7 @@ import (
 
 func (c *cluster) preempt(t *testing.T, to wire.Size) {
 	t.Helper()
+	c.armed = true
 	_, err := c.rm.Preempt(t.Context(), c.NodeManager.ID(), to)
 	check(t, err)
 }
@@ -33,7 +34,7 @@ func preemptAndDisarm(t *testing.T, c *cluster) {
 	floor := size(slot.Memory, 2)
 	allocated := c.resize(t, floor).Allocated
 	c.preempt(t, size(allocated.Memory-2*slot.Memory+1, allocated.VCores))
-	c.resize(t, floor)
+	c.disarm(t, floor)
 	victims := map[string]int{all[3].ID: hadoop.ExitPreempted, all[4].ID: hadoop.ExitPreempted}
 	awaitExits(t, app, victims)
 	equal(t, "survivors", c.awaitRunning(t, 3), all[:3])

@@ -13,7 +13,7 @@ import (
 // checkScheduler compares what the live ResourceManager and the files say with the truth.
 func checkScheduler(t *testing.T, c *cluster, scene string, countsVCores bool) {
 	t.Helper()
-	want := yarn.Scheduler{Minimum: hadoop.MinAllocation, Maximum: maxAllocation, CountsVCores: countsVCores}
+	want := yarn.Scheduler{Minimum: hadoop.MinAllocation, Maximum: maxAllocation, CountsVCores: countsVCores, Fair: scene == "fair", Preempts: scene == "fair"}
 	eventually(t, func() error {
 		_, err := c.rm.Scheduler(t.Context())
 		if !errors.Is(err, yarn.ErrSchedulerStarting) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -59,8 +60,8 @@ func TestCrashesOnTheNode(t *testing.T) {
 	s.Step(t, "kill -9 of the agent", func(t *testing.T) {
 		s.Agent.Kill()
 		// Patience is the two minutes that the defaults promise.
-		t.Logf("back at the baseline after %v", s.Eventually("the control plane has restored the node", s.atBaseline))
-		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.baseline || r.Inputs.Baseline != s.baseline || r.Decision.Rule != "lease" {
+		t.Logf("given back after %v", s.Eventually("the control plane has restored the node", s.givenBack))
+		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.InYARN().Capacity || r.Inputs.Baseline != s.baseline || r.Decision.Rule != "lease" {
 			t.Errorf("the worker recorded %+v", r)
 		}
 		s.Eventually("the node is listed as silent", func() bool { return strings.Contains(s.Headroom("node", "list"), "silent") })
@@ -85,7 +86,7 @@ func TestCrashesOnTheNode(t *testing.T) {
 		s.Eventually("the node is back at its size", s.atCap)
 		s.Eventually("it is noticed", s.noticed(wire.ResourceManagerRestart))
 		s.Headroom("node", "restore", host)
-		if !s.atBaseline() {
+		if !s.givenBack() {
 			t.Errorf("the new ResourceManager has %+v", s.InYARN())
 		}
 		s.Headroom("node", "resume", host)
@@ -119,7 +120,7 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		s.Step(t, "kill -9 of "+c.name, func(t *testing.T) {
 			before := s.status()
 			c.daemon.Kill()
-			s.Eventually("the agent has given back", s.atBaseline)
+			s.Eventually("the agent has given back", s.givenBack)
 			if r := s.lastRestore(audit.Agent); !strings.Contains(r.Reason, "lease") || s.Agent.Ready() || !s.Agent.Healthy() {
 				t.Errorf("the agent recorded %+v; ready %v, healthy %v", r.Event, s.Agent.Ready(), s.Agent.Healthy())
 			}
@@ -154,7 +155,7 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		}
 
 		s.Agent.Kill()
-		t.Logf("without Redis, back at the baseline after %v", s.Eventually("the control plane has restored the node", s.atBaseline))
+		t.Logf("without Redis, given back after %v", s.Eventually("the control plane has restored the node", s.givenBack))
 		s.StartRedis()
 		s.Agent.Start()
 		s.Eventually("the node has grown again", s.atCap)
@@ -165,33 +166,48 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		s.Agent.Kill()
 		s.Worker.Kill()
 		s.Temporal.Kill()
+		// No container ends, so the command cannot follow the node to its baseline.
+		restore := stack.Run(t, s.Env(), "", stack.Binary(t, "headroom"), "node", "restore", host, "--json", "--timeout", "5s", "--wait", "1s", "--reason", "paged")
 		result := stack.Decode[struct {
-			Via    string
-			HeldBy []string `json:"held_by"`
-		}](t, s.Headroom("node", "restore", host, "--json", "--timeout", "5s", "--reason", "paged"))
-		if !s.atBaseline() || result.Via != "direct" || !slices.Equal(result.HeldBy, []string{"node"}) || s.lastRestore(audit.Operator).Reason != "paged" {
+			Via      string
+			Draining bool
+			HeldBy   []string `json:"held_by"`
+		}](t, restore.Stdout)
+		if !s.givenBack() || restore.Status != 1 || !result.Draining || result.Via != "direct" || !slices.Equal(result.HeldBy, []string{"node"}) || !strings.HasPrefix(s.lastRestore(audit.Operator).Reason, "paged") {
 			t.Fatalf("got %+v; YARN has %+v", result, s.InYARN())
 		}
 		s.Temporal.Start()
 		s.Worker.Start()
 		s.Agent.Start()
 		s.Eventually("the hold has reached the workflow", func() bool { p := s.status().Pause; return p != nil && p.Reason == "paged" })
-		s.Throughout(5*time.Second, "the node is at its baseline", s.atBaseline)
+		s.Throughout(5*time.Second, "the node is given back", s.givenBack)
 		s.Headroom("node", "resume", host)
 		s.Eventually("the node has grown again", s.atCap)
 	})
 
-	s.Step(t, "so does a restore from another machine", func(t *testing.T) {
+	s.Step(t, "so does a restore from another machine, which follows the node down", func(t *testing.T) {
 		s.Agent.Kill()
 		s.Worker.Kill()
 		elsewhere := filepath.Join(t.TempDir(), "gateway.yaml")
 		stack.Check(t, os.WriteFile(elsewhere, fmt.Appendf(nil, "state_dir: %q\ntemporal: {address: %q}\n", t.TempDir(), s.TemporalAddress()), 0o644))
+		var draining sync.WaitGroup
+		defer draining.Wait()
+		draining.Go(func() {
+			for !s.givenBack() && t.Context().Err() == nil && !t.Failed() {
+				time.Sleep(time.Second)
+			}
+			if exits, err := job.Exits(); err != nil || slices.ContainsFunc(exits, func(e hadoop.Exit) bool { return e.Status != hadoop.ExitAborted }) {
+				t.Errorf("containers have ended: %v (%v)", exits, err)
+			}
+			if err := job.Kill(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
 		s.Headroom("node", "restore", host, "--config", elsewhere, "--yarn-id", s.YARN.NodeManager.ID(), "--reason", "from afar")
 		s.Worker.Start()
 		s.Agent.Start()
 		s.Eventually("the signal has reached the workflow", func() bool { p := s.status().Pause; return p != nil && p.Reason == "from afar" })
 		s.Throughout(5*time.Second, "the node is at its baseline", s.atBaseline)
-		s.expectNoKills(job)
 	})
 	s.replayAll("control-crashes")
 }

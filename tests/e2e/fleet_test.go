@@ -106,8 +106,13 @@ func TestGoverningAFleet(t *testing.T) {
 		f.Eventually("the fleet has grown again", f.grown)
 	})
 
+	f.Step(t, "a high load takes back only what was added", func(*testing.T) {
+		f.apply("taints: {load_threshold: 0.001, sustain: 1s, hold: 1s}")
+		f.Eventually("all are held to their baseline", func() bool { return f.states()["waived"] == fleetSize && f.atBaseline() })
+	})
+
 	f.Step(t, "taints close only their share of the fleet", func(*testing.T) {
-		f.apply("taints: {load_threshold: 0.001, sustain: 1s, hold: 1s}, fleet: {max_closed: 15%}")
+		f.apply("taints: {stall_threshold: 0.001%, sustain: 1s, hold: 1s}, fleet: {max_closed: 15%}")
 		f.Eventually("all are tainted", func() bool {
 			s := f.states()
 			return s["tainted"] == 3 && s["waived"] == fleetSize-3 && f.now().Over <= 3 // closing leaves the vcores

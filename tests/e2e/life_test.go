@@ -135,7 +135,7 @@ func TestLifeOfANode(t *testing.T) {
 			t.Errorf("YARN has %+v", s.InYARN())
 		}
 		s.Eventually("the agent has heard", func() bool { return s.status().Last.Inputs.Stopped })
-		if pending := stack.Must(s.YARN.ResourceManager.Client().Pending(t.Context()))(t); pending.Memory < 10*request.Memory || pending.VCores < 10 {
+		if pending := stack.Must(s.YARN.ResourceManager.Client().Load(t.Context()))(t).Pending; pending.Memory < 10*request.Memory || pending.VCores < 10 {
 			t.Errorf("%v are pending", pending)
 		}
 		s.Headroom("node", "resume", "--all")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	historypb "go.temporal.io/api/history/v1"
@@ -46,15 +47,23 @@ type scene struct {
 
 func newScene(t *testing.T, baseline wire.Size, dominant bool, mode wire.Mode) scene {
 	t.Helper()
+	// A lone, full node has nothing to spare under the dominant calculator, so it could not shrink with the monitor on.
+	monitor := map[string]string{"yarn.resourcemanager.scheduler.monitor.enable": strconv.FormatBool(!dominant)}
 	return scene{baseline: baseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
-			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant,
+			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant, Properties: monitor,
 		},
 		Physical: physical, Agent: "lease: 20s, window: 3s", Config: quick(mode), HistoryLimit: 80,
 	})}
 }
 
 func (s scene) atBaseline() bool { return s.InYARN().Capacity == s.baseline }
+
+// givenBack reports whether the node is as near its baseline as it can be without YARN preempting.
+func (s scene) givenBack() bool {
+	node := s.InYARN()
+	return node.Capacity == s.baseline.Max(wire.Size{Memory: node.Allocated.Memory - 1})
+}
 
 // overcommitted reports whether YARN both offers and has handed out more memory than is configured.
 func (s scene) overcommitted() bool {

@@ -33,7 +33,7 @@ const (
 )
 
 // fixedSize keeps the node from growing past its baseline, so that it has room for ten containers.
-const fixedSize = "overcommit_threshold: 40%, dropoff_threshold: 50%, max_ratio: 0.5"
+const fixedSize = "overcommit_threshold: 30%, dropoff_threshold: 50%, max_ratio: 0.5"
 
 // tuning replaces sections of the policy under which evictions are tested.
 type tuning struct{ memory, cpu, limits, disk, taints string }
@@ -76,8 +76,12 @@ func (s scene) retune(tuned tuning) {
 	stack.Check(s.TB, s.Agent.Signal(syscall.SIGHUP))
 }
 
-func (s scene) closed() bool { return s.InYARN().Capacity.Memory == floor }
-func (s scene) open() bool   { return s.InYARN().Capacity.Memory >= s.baseline.Memory }
+func (s scene) closed() bool {
+	node := s.InYARN()
+	return node.Capacity.Memory == max(floor, node.Allocated.Memory-1)
+}
+
+func (s scene) open() bool { return s.InYARN().Capacity.Memory >= s.baseline.Memory }
 
 func (s scene) tainted(key wire.TaintKey) bool {
 	s.TB.Helper()

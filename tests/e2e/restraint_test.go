@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -30,17 +29,18 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 		s.expectKernelKills(0)
 	}
 
-	s.Step(t, "a CPU spike shrinks the node", func(t *testing.T) {
-		// A busy machine may have little more than this to give.
-		s.retune(tuning{cpu: "overcommit_threshold: 2%, dropoff_threshold: 4%"})
+	s.Step(t, "a CPU spike costs nothing of the baseline", func(t *testing.T) {
 		stack.Check(t, os.WriteFile(spin, nil, 0o644))
-		s.Eventually("the node is smaller than what it runs", func() bool { n := s.InYARN(); return n.Capacity.Memory < n.Allocated.Memory })
-		expectNoVictims()
-		if !slices.ContainsFunc(s.audited(audit.Agent, wire.ActionResize, wire.Done), func(r audit.Record) bool {
-			return r.Decision.CPU == wire.Dropoff && r.Decision.Memory != wire.Dropoff && r.To.Memory < r.From.Memory
-		}) {
-			t.Error("no audit record has the dropoff")
+		// A busy machine may have little more than this to give. The agent reports each change of its settings.
+		for try := 0; s.status().Last == nil || s.status().Last.Decision.CPU != wire.Dropoff; try++ {
+			if try == 20 {
+				t.Fatalf("the CPU is not over its threshold: %+v", s.status().Last)
+			}
+			s.retune(tuning{cpu: fmt.Sprintf("overcommit_threshold: 2%%, dropoff_threshold: 4.%02d%%", try)})
+			time.Sleep(3 * time.Second)
 		}
+		s.Throughout(aWhile, "the node is at its baseline", s.atBaseline)
+		expectNoVictims()
 		stack.Check(t, os.Remove(spin))
 		s.retune(usual)
 		s.Eventually("the node is open", s.open)

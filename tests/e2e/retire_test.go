@@ -39,7 +39,7 @@ func TestTakingHeadroomOffANode(t *testing.T) {
 	s.Step(t, "the agent stays while more than the baseline runs", func(t *testing.T) {
 		expectFailure(t, "its agent is running", "node", "retire", host)
 		expectFailure(t, "still needed", "agent", "retire", "--timeout", "5s")
-		s.Eventually("the node is at its baseline", s.atBaseline)
+		s.Eventually("the node is given back", s.givenBack)
 		if s.expectNoKills(job); !s.Agent.Healthy() {
 			t.Error("the agent has gone")
 		}

@@ -23,7 +23,7 @@ func Mutants() []Mutant {
 		Breaks: check.OrphanedOvercommit,
 	}, {
 		Name:   "resize-has-no-timeout",
-		Edit:   variant.Edit{File: "internal/yarn/resize.go", Old: "const neverKill = math.MaxInt32", New: "const neverKill = 0"},
+		Edit:   variant.Edit{File: "internal/yarn/resize.go", Old: "noDeadline = -1", New: "noDeadline = 0"},
 		Rounds: []plan.Round{{Faults: []plan.Fault{{Kind: plan.Kind{Action: plan.Restart, Target: plan.Agent}}}}},
 		Breaks: check.KillByResize,
 	}, {

@@ -105,6 +105,9 @@ func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored,
 	} else {
 		restored, why = restore.Cluster{ResourceManager: rm}.Restore(ctx, r, time.Now())
 	}
+	if restored.Following && restored.Event.Action == wire.ActionKeep {
+		return restored, nil // no container has ended since the last step
+	}
 	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, why)
 	return restored, nil
 }

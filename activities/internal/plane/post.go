@@ -53,15 +53,15 @@ func (p *Plane) demand(ctx context.Context, members []control.Member, now time.T
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	rm, err := p.resourceManager(ctx, members)
-	var pending wire.Size
+	var load yarn.Load
 	if err == nil {
-		pending, err = rm.Pending(ctx)
+		load, err = rm.Load(ctx)
 	}
 	if err != nil {
 		p.Log.Warn("no sample of the pending demand", "error", err)
 		return wire.Demand{}
 	}
-	return wire.Demand{Time: now, Samples: 1, Sum: pending, Peak: pending}
+	return wire.Demand{Time: now, Samples: 1, Sum: load.Pending, Peak: load.Pending}
 }
 
 // resourceManager is the config's, or else that of the node which has sent its account last.

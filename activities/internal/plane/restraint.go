@@ -77,14 +77,15 @@ func (p *Plane) examine(swept *wire.Swept, members []control.Member, fleet wire.
 	}
 }
 
-// halt takes back the extra capacity that agents do not give back for a stop: at once
+// halt restores the nodes that their agents do not restore for a stop: at once
 // where they show no sign of life, and elsewhere once they have had their time.
 func (p *Plane) halt(ctx context.Context, swept *wire.Swept, leased []wire.Node, views map[wire.Node]cache.View, fleet wire.FleetState) {
 	r := fleet.Restraint
 	left := time.Until(r.Stop.Since.Add(stopGrace + policy.StopSpread(r)))
 	late := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
 		view, alive := views[node]
-		return alive && (left > 0 || view.Reading.Stopped && !view.Reading.Capacity.Exceeds(view.Reading.Baseline))
+		c := view.Reading.Conditions
+		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || policy.Draining(c)))
 	})
 	request := wire.Request{Reason: "the emergency stop is on", By: r.Stop.By}
 	_, swept.Halted, swept.Cursor = p.eachInTurn(ctx, "halt", late, fleet.Cursor, len(late), func(ctx context.Context, node wire.Node) error {

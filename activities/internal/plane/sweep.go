@@ -3,6 +3,7 @@ package plane
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ const (
 	sweepsPerRound = 5
 )
 
-// Sweep takes the fleet's vitals, has the agents probed that hold extra capacity or are in pods and show no
+// Sweep takes the fleet's vitals, has the agents probed that hold a lease or are in pods and show no
 // sign of life, sees a stop through, hands the policy to the nodes that lack it, and posts the totals.
 func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
@@ -39,6 +40,7 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	now := time.Now().UTC()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
 	watched := nodesWhere(members, func(m control.Member) bool { return m.Leased || m.Ephemeral })
+	following := nodesWhere(members, func(m control.Member) bool { return m.Following })
 	views := p.signsOfLife(ctx, watched)
 	silent := func(nodes []wire.Node) []wire.Node {
 		return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
@@ -57,11 +59,22 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 	if fleet.Restraint.Stop != nil {
 		p.halt(ctx, &swept, leased, views, fleet)
 	} else {
-		swept.Probed, swept.Cursor = p.probeInTurn(ctx, silent(watched), fleet.Cursor)
+		errands.Go(func() { p.follow(ctx, silent(following)) })
+		suspects := slices.DeleteFunc(silent(watched), func(node wire.Node) bool { return slices.Contains(following, node) })
+		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, fleet.Cursor)
 	}
 	errands.Wait()
 	p.Swept(swept)
 	return swept, nil
+}
+
+// follow takes the next step for nodes that follow their allocation down without an agent.
+func (p *Plane) follow(ctx context.Context, nodes []wire.Node) {
+	// If the sweep's time runs out, it must not be for the same nodes each time.
+	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	p.each(ctx, "follow", nodes, func(ctx context.Context, node wire.Node) error {
+		return p.Fleet.Halt(ctx, node, wire.Request{Reason: "the node's lease has ended, and its agent is silent"})
+	})
 }
 
 // probeInTurn has some of the suspects probed, and returns how many, with the host of the last.

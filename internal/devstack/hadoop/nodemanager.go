@@ -144,6 +144,18 @@ func (nm *NodeManager) Decommission(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("decommission %s: %w", nm.spec.Name, err)
 	}
+	return c.refreshNodes(ctx)
+}
+
+// Recommission ends every graceful decommission.
+func (c *Cluster) Recommission(ctx context.Context) error {
+	if err := writeFile(c.workspace.path("excluded-hosts"), ""); err != nil {
+		return err
+	}
+	return c.refreshNodes(ctx)
+}
+
+func (c *Cluster) refreshNodes(ctx context.Context) error {
 	argv := append(c.java(64, c.ResourceManager.confDir, serverJars, "org.apache.hadoop.yarn.client.cli.RMAdminCLI"),
 		"-refreshNodes", "-g", "3600", "-server")
 	return run(ctx, process.Spec{

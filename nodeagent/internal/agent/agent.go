@@ -1,6 +1,6 @@
 // Package agent is the loop that runs beside a NodeManager. It samples, asks the
 // node's workflow for a decision when one is due, checks and carries out orders, keeps
-// the guard informed, and gives extra capacity back when its lease ends.
+// the guard informed, and returns the node to its baseline when its lease ends.
 //
 // An Agent is a value: its host, YARN, control plane and clock are handed in.
 package agent
@@ -37,6 +37,7 @@ type ControlPlane interface {
 // ResourceManager is all that an agent changes in YARN.
 type ResourceManager interface {
 	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
+	Disarm(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
 	Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
 	Signal(ctx context.Context, container string, signal yarn.Signal) error
 	KillApplication(ctx context.Context, id, diagnostics string) error
@@ -140,7 +141,7 @@ func (a *Agent) Configure(cfg config.Config) {
 	a.rouse()
 }
 
-// Run runs the agent until the context ends, and then gives back any extra capacity.
+// Run runs the agent until the context ends, and then returns the node to its baseline.
 // It ends early once it has retired, and, with observe.ErrUnsupported, on a node that it must not manage.
 func (a *Agent) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -175,7 +176,6 @@ func (a *Agent) Run(ctx context.Context) error {
 				return err
 			case errors.Is(err, errRetired):
 				cancel()
-				a.troubles.note("reopen the node", a.reopen(sampling))
 				a.Log.Info("the node no longer needs its agent")
 				return a.stop(sampling)
 			}

@@ -51,6 +51,9 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	if resized := now.state.ResizedAt; !resized.IsZero() {
 		s.SinceResize = new(wire.Duration(now.Time.Sub(resized).Round(time.Millisecond)))
 	}
+	if s.Preemption != nil && now.Scheduler.Fair && !now.state.Deadline.None {
+		s.Preemption.Spare = wire.Size{} // under its allocation, a node with a deadline has containers marked
+	}
 	if now.Rules.Sizing == wire.ByForecast {
 		s.Containers = a.learner.Foresee(s.Containers)
 	}
@@ -60,6 +63,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	}
 	if len(dying.Held)+len(dying.Stuck) > 0 {
 		s.Containers = dying.Mark(s.Containers)
+		now.Inputs.Least = s.Reading(now.Rules).Least
 	}
 
 	a.mu.Lock()
@@ -88,6 +92,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 		*c = policy.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.Holders, a.Node.Host)
 	}
 
+	now.YARN.NoDeadline = now.deadline().None
 	if now.complete() {
 		now.Decision = policy.Decide(now.Inputs, now.Rules)
 	}

@@ -40,7 +40,7 @@ func failure(event wire.Event) error {
 	return errors.New(event.Error)
 }
 
-// close shrinks the node to its floor, which kills nothing.
+// close shrinks the node as far as kills nothing.
 func (a *Agent) close(ctx context.Context, reason string) wire.Event {
 	event := wire.Event{Time: a.Now(), Action: wire.ActionClose, Result: wire.Done, Stage: wire.StageClose, Reason: reason}
 	err := a.exclusively(ctx, func(node yarn.Node) error {
@@ -57,8 +57,8 @@ func (a *Agent) close(ctx context.Context, reason string) wire.Event {
 	return event
 }
 
-// tend makes the writes that must not wait for the control plane, as the reconcile loop may be doing: it disarms
-// a preemption, closes a node that has run out of memory or whose pod is ending, and follows a lowered limit.
+// tend makes the writes that must not wait for the control plane, as the reconcile loop may be doing: it disarms a preemption,
+// closes a node that has run out of memory or whose pod is ending, follows a lowered limit, and moves a deadline.
 func (a *Agent) tend(ctx context.Context) {
 	var retry backoff
 	for tick := time.Tick(time.Second); ; {
@@ -71,7 +71,7 @@ func (a *Agent) tend(ctx context.Context) {
 		if retry.over(a.Now()) {
 			err := a.disarm(ctx)
 			a.troubles.note("disarm the preemption", err)
-			retry.after(a.Now(), errors.Join(err, a.closeAfterOOM(ctx), a.closeToDrain(ctx), a.refit(ctx)), maxUrgentBackoff)
+			retry.after(a.Now(), errors.Join(err, a.closeAfterOOM(ctx), a.closeToDrain(ctx), a.refit(ctx), a.moveDeadline(ctx)), maxUrgentBackoff)
 		}
 	}
 }

@@ -80,6 +80,6 @@ func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
 		r.after(0, floor)
 		r.set(func() { r.volume.Used.Bytes = 50 << 30 })
 		r.after(4*time.Minute, floor)
-		r.after(80*time.Second, size(85_000))
+		r.after(80*time.Second, baseline)
 	})
 }

@@ -104,11 +104,11 @@ func TestARetiringAgentLeavesANodeThatYARNHasLost(t *testing.T) {
 	})
 }
 
-func TestARetiringAgentReopensOnlyWhatItHadClosed(t *testing.T) {
-	for manual, want := range map[bool]wire.Size{false: baseline, true: size(8000)} {
+func TestARetiringAgentReopensAllButADrainedNode(t *testing.T) {
+	for key, want := range map[wire.TaintKey]wire.Size{wire.OOMTaint: baseline, wire.NeedToStopTaint: size(8000)} {
 		t.Run(want.String(), func(t *testing.T) {
 			timeline(t, func(r *rig) {
-				r.workflow.Taints = []wire.Taint{{Key: wire.OOMTaint, Manual: manual, Since: time.Now()}}
+				r.workflow.Taints = []wire.Taint{{Key: key, Manual: true, Since: time.Now()}}
 				r.start()
 				r.after(time.Minute, size(8000))
 				r.must(r.dir.SetRetiring(true))

@@ -101,6 +101,10 @@ func (a *Agent) carryOut(ctx context.Context, order wire.StageOrder, now reading
 	if now.plan.Method == wire.ByPreemption {
 		return a.preempt(ctx, now, events), nil
 	}
+	if now.Snapshot.Preemption != nil {
+		// The node is only just under what it runs, so YARN would refill the victims' places.
+		a.troubles.note("close the node", a.closeUnasked(ctx, a.assess(), now.plan.Reason))
+	}
 	return a.signal(ctx, now, events), nil
 }
 

@@ -74,7 +74,7 @@ func TestAnEvictionClosesPreemptsAndDisarms(t *testing.T) {
 			t.Errorf("the eviction's sizes were taken for someone else's: %+v", pause)
 		}
 		r.swell(50_000)
-		r.after(time.Minute, size(100_000))
+		r.after(time.Minute, baseline)
 	})
 }
 

@@ -42,6 +42,12 @@ type world struct {
 	gpus         []string
 	writes       []wire.Size
 	rmReads      int
+	rmStarted    time.Time
+	// monitor is true if YARN preempts, and freeElsewhere is the room on the cluster's other nodes.
+	monitor       bool
+	freeElsewhere wire.MiB
+	// deadlineMoved is when the node was last given a deadline that is far off.
+	deadlineMoved time.Time
 	// Each read of the ResourceManager takes rmLag, which adds up in lag.
 	rmLag, lag time.Duration
 
@@ -141,14 +147,20 @@ func (n nodeManager) Baseline(context.Context) (wire.Size, error) {
 
 type resourceManager struct{ *world }
 
-func (resourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
-	return yarn.ClusterInfo{StartedAt: time.Unix(1, 0), Version: "3.4.3"}, nil
+func (r resourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
+	return yarn.ClusterInfo{StartedAt: get(r.world, &r.rmStarted), Version: "3.4.3"}, nil
 }
 
 func (resourceManager) Queues(context.Context) (yarn.Queues, error) { return nil, errDown }
 
-func (resourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
-	return yarn.Scheduler{Minimum: wire.Size{Memory: 1000, VCores: 1}, Maximum: wire.Size{Memory: 8000, VCores: 4}}, nil
+func (r resourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
+	return yarn.Scheduler{Minimum: wire.Size{Memory: 1000, VCores: 1}, Maximum: wire.Size{Memory: 8000, VCores: 4}, Preempts: get(r.world, &r.monitor)}, nil
+}
+
+func (r resourceManager) Load(context.Context) (yarn.Load, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return yarn.Load{Free: new(r.capacity.Minus(r.allocated()).Plus(wire.Size{Memory: r.freeElsewhere}))}, r.rmErr
 }
 
 func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
@@ -159,6 +171,14 @@ func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
 }
 
 func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (yarn.Node, error) {
+	return r.resize(ctx, id, to, false)
+}
+
+func (r resourceManager) Disarm(ctx context.Context, id string, to wire.Size) (yarn.Node, error) {
+	return r.resize(ctx, id, to, true)
+}
+
+func (r resourceManager) resize(ctx context.Context, id string, to wire.Size, disarm bool) (yarn.Node, error) {
 	if during := get(r.world, &r.onResize); during != nil {
 		during()
 	}
@@ -166,7 +186,9 @@ func (r resourceManager) Resize(ctx context.Context, id string, to wire.Size) (y
 	r.set(func() {
 		r.writes = append(r.writes, to)
 		if err = errors.Join(r.rmErr, r.resizeErr); err == nil {
-			r.deadline = r.deadline && to == r.capacity // YARN ignores a write of the size that it has
+			if disarm && to != r.capacity { // YARN ignores a write of the size that it has
+				r.deadline, r.deadlineMoved = false, time.Now()
+			}
 			r.capacity = to
 		}
 	})

@@ -34,7 +34,7 @@ func TestAGuardKillClosesTheNodeAndIsReportedWhenItCanBe(t *testing.T) {
 		r.start()
 		r.after(3*time.Minute, floor) // though it is only 65% used
 		r.expectTaints(1)
-		r.after(70*time.Second, size(85_000))
+		r.after(70*time.Second, baseline)
 		r.expectTaints(0)
 	})
 }

@@ -41,14 +41,14 @@ func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
 	})
 }
 
-func TestALeaseThatLapsesDuringAPreemptionLeavesTheNodeClosed(t *testing.T) {
+func TestALeaseThatLapsesDuringAPreemptionDisarmsTheNode(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
 		r.crashedAt(r.stageOrder(), func(snap func()) { r.onPreempt = snap })
 		r.planeErr = errDown
 		time.Sleep(2 * r.cfg.Agent.Lease)
 		r.start()
-		if r.after(30*time.Second, floor); get(r.world, &r.deadline) {
+		if r.after(30*time.Second, baseline); get(r.world, &r.deadline) {
 			t.Error("the deadline stands")
 		}
 	})

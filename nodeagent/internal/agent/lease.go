@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -68,73 +67,19 @@ func (a *Agent) Ping(context.Context) error {
 	return a.unfit()
 }
 
-// onLease reports whether the agent must answer for extra capacity, by a fresh reading of YARN.
+// onLease reports whether the agent must answer for the node's size, by a fresh reading of YARN.
 func (now assessment) onLease() bool {
-	extra := func(size wire.Size) bool { return size.Exceeds(now.Inputs.Baseline) }
+	leases := func(size wire.Size) bool { return policy.Leases(now.Inputs.Conditions, size) }
 	if !now.Inputs.SizeStands() {
 		return now.state.Leased
 	}
-	// An active agent answers for any, even if it has lost the record of adding it.
+	// An active agent answers for any size, even if it has lost the record of writing it.
 	ours := now.state.Leased || now.state.Standing.Leased || now.Mode == wire.Active
-	return ours && extra(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, extra)
+	return ours && leases(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, leases)
 }
 
-// leaseEnded says why the extra capacity must go back now, if there is any and it must.
-func (a *Agent) leaseEnded(now assessment) error {
-	switch {
-	case !now.state.Leased:
-		return nil
-	case now.Mode != wire.Active:
-		return errors.New("the node is in shadow mode")
-	case now.retiring:
-		return errors.New("the agent is retiring")
-	case now.Inputs.Stopped && !now.Time.Before(now.heard.giveBackAt):
-		return errors.New("the emergency stop is on")
-	}
-	if err := a.lapsed(); err != nil {
-		return err
-	}
-	return a.unfit()
-}
-
-// giveBack lowers the node to its baseline, and voids every order that is on its way.
-// It needs only the ResourceManager.
-func (a *Agent) giveBack(ctx context.Context, reason string) (err error) {
-	a.mu.Lock()
-	a.term = newTerm()
-	a.mu.Unlock()
-	a.writing.Lock()
-	defer a.writing.Unlock()
-	if !a.checkpointed().Leased {
-		return nil
-	}
-	defer func() { a.troubles.note("give back the extra capacity", err) }()
-
-	node, err := a.Observer.AskResourceManager(ctx)
-	if err == nil {
-		err = node.Resizable()
-	}
-	if err != nil {
-		return err
-	}
-	now := a.assess()
-	size := node.Capacity
-	if armed := now.state.Armed; armed != nil && armed.Size == size {
-		size = armed.Closed // it is a closed node, and only larger for a preemption
-	}
-	decision := policy.Restore(size, now.Inputs.Baseline, false, reason)
-	to := decision.Capacity
-	if to == node.Capacity && len(now.state.Unconfirmed) == 0 {
-		a.remember(func(s *checkpoint.State) { s.Leased = false })
-		return nil
-	}
-
-	ctx, span := a.Tracer.Start(ctx, "restore")
-	defer span.End()
-	now.Decision = decision
-	event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: to, Reason: reason}
-	if event = a.write(ctx, node.ID, event, &now.Rationale, 0); event.Result != wire.Done {
-		return errors.New(event.Error)
-	}
-	return nil
+// hasExtra reports whether YARN may have more than the baseline on the agent's account.
+func (now assessment) hasExtra() bool {
+	extra := func(size wire.Size) bool { return size.Exceeds(now.Inputs.Baseline) }
+	return now.state.Leased && (!now.Settled || extra(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, extra))
 }

@@ -45,7 +45,7 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 		return err
 	}
 	now := a.assess()
-	grows := order.To.Exceeds(order.From)
+	grows := policy.Opens(now.Inputs.Conditions, order.To)
 	switch {
 	case now.Mode != wire.Active:
 		return errors.New("the node is in shadow mode")
@@ -61,7 +61,7 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 		return errors.New("usage is unknown, so the node may not grow")
 	case grows && a.Guard.Check() != nil:
 		return errors.New("the guard is not watching, so the node may not grow")
-	case order.To.Memory > order.From.Memory && now.Decision.Memory == wire.Dropoff:
+	case order.To.Memory > max(order.From.Memory, now.Inputs.Least.Memory) && now.Decision.Memory == wire.Dropoff:
 		return errors.New("memory has become short since the reading")
 	}
 	if err := policy.Permit(now.Inputs.Conditions, now.Rules, order.To); err != nil {

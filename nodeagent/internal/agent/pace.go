@@ -15,6 +15,10 @@ const (
 	// The NodeManager is told of every resize, so it is watched instead.
 	resourceManagerInterval = time.Minute
 
+	// followingInterval is the pace for a node that is under its allocation where YARN preempts. Whether
+	// the cluster can spare that must be known sooner than YARN's 15 s between choosing a victim and killing it.
+	followingInterval = 8 * time.Second
+
 	// Thousands of agents share whatever is failing, so only what keeps a node safe is retried briskly.
 	minBackoff       = 2 * time.Second
 	maxUrgentBackoff = 20 * time.Second
@@ -26,7 +30,7 @@ var reliefBackoff = map[wire.Shortage]time.Duration{wire.ShortOfMemory: maxUrgen
 
 // pace is when the reconcile loop next does each thing.
 type pace struct {
-	renew, resync, account, ask time.Time
+	renew, resync, account, ask, follow time.Time
 
 	asking, renewing, reporting, pressing, givingBack, relieving, retiring backoff
 	// shortage is the one that relieving is for.
@@ -39,11 +43,15 @@ type pace struct {
 
 func (p *pace) shouldAsk(v observe.View) bool {
 	doubt := !v.Settled || v.Disputed || v.ResourceManagerErr != nil
-	return v.YARN.NodeID != "" && (!v.Time.Before(p.ask) || doubt && p.asking.over(v.Time))
+	following := v.Snapshot.Following() && !v.Time.Before(p.follow)
+	return v.YARN.NodeID != "" && (!v.Time.Before(p.ask) || following || doubt && p.asking.over(v.Time))
 }
 
 func (p *pace) asked(now time.Time, err error) {
-	p.ask = now.Add(jittered(resourceManagerInterval))
+	p.ask, p.follow = now.Add(jittered(resourceManagerInterval)), now.Add(jittered(followingInterval))
+	if err != nil {
+		p.follow = p.ask
+	}
 	p.asking.after(now, err, resourceManagerInterval)
 }
 

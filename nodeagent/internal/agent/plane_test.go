@@ -56,7 +56,7 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r wire.Report) (wire.Rec
 	}
 	p.reports++
 	ruling := policy.Rule(wire.Case{Report: r, State: *s, Restraint: p.restraint})
-	s.Closed, s.Account = ruling.Closed, cmp.Or(ruling.Account, s.Account)
+	s.Leased, s.Closed, s.Account = ruling.Leased, ruling.Closed, cmp.Or(ruling.Account, s.Account)
 	ruling.Event.TraceID = "from the workflow"
 	s.Seq, s.YARN, s.History = s.Seq+1, r.YARN, append(s.History, r.Journal...)
 	if ruling.Adopt {

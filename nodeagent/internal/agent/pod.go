@@ -53,7 +53,7 @@ func (a *Agent) refit(ctx context.Context) error {
 	if is < was && now.Mode == wire.Active && now.Inputs.Capacity.Exceeds(now.Inputs.Baseline) {
 		// The baseline may have fallen too, which makes some of the old one extra.
 		a.remember(func(s *checkpoint.State) { s.Leased = true })
-		if err := a.giveBack(ctx, fmt.Sprintf("the pod's usable memory has fallen from %v to %v", was, is)); err != nil {
+		if err := a.giveBack(ctx, leaseEnd{reason: fmt.Sprintf("the pod's usable memory has fallen from %v to %v", was, is)}); err != nil {
 			return err
 		}
 	}

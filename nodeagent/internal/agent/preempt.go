@@ -23,7 +23,7 @@ func (a *Agent) preempt(ctx context.Context, now reading, events []wire.Event) [
 		event := wire.Event{Action: wire.ActionPreempt, From: node.Capacity, To: plan.Size, Stage: plan.Stage, Reason: plan.Reason}
 		event = a.write(ctx, node.ID, event, why, 0)
 		if sent = event.Result != wire.Refused; sent {
-			a.write(ctx, node.ID, disarming(plan.Size, node.Capacity), why, 0) // if it fails, tend tries again
+			a.write(ctx, node.ID, disarming(plan.Size, a.checkpointed().Armed.Closed), why, 0) // if it fails, tend tries again
 		}
 		return failure(event)
 	})

@@ -42,9 +42,9 @@ func (a *Agent) reconcile(ctx context.Context) error {
 	if shortage != p.shortage {
 		p.shortage, p.relieving = shortage, backoff{}
 	}
-	switch ended := a.leaseEnded(now); {
-	case ended != nil && p.givingBack.over(now.Time):
-		p.givingBack.after(now.Time, a.giveBack(ctx, ended.Error()), maxUrgentBackoff)
+	switch end := a.leaseEnded(now); {
+	case end.due(now) && p.givingBack.over(now.Time):
+		p.givingBack.after(now.Time, a.giveBack(ctx, end), maxUrgentBackoff)
 	case shortage != "" && now.state.Standing.Epoch != "" && p.relieving.over(now.Time):
 		// While the shortage lasts, each report after the first waits longer, whatever came of it.
 		_ = a.consult(ctx) // it has logged its failure
@@ -86,11 +86,11 @@ func (a *Agent) ask(ctx context.Context) error {
 	}
 	a.troubles.note("keep to bounds.cap", ignored)
 
-	leased := now.onLease()
-	if restarted || leased != old.Leased || in.Baseline != old.Baseline || now.BaselineStated != old.BaselineStated {
+	leased, deadline := now.onLease(), now.deadline()
+	if restarted || leased != old.Leased || deadline != old.Deadline || in.Baseline != old.Baseline || now.BaselineStated != old.BaselineStated {
 		a.remember(func(s *checkpoint.State) {
 			s.YARN, s.Baseline, s.BaselineStated = now.YARN, in.Baseline, now.BaselineStated
-			s.Leased, s.Unconfirmed = leased, now.state.Unconfirmed
+			s.Leased, s.Unconfirmed, s.Deadline = leased, now.state.Unconfirmed, deadline
 		})
 	}
 	return nil

@@ -36,8 +36,8 @@ func (a *Agent) consult(ctx context.Context) error {
 		return err
 	}
 	a.troubles.note("have the node's size decided", err)
-	if now := a.assess(); err != nil && now.urgent() && now.state.Leased {
-		return errors.Join(err, a.giveBack(ctx, "memory is short, and the control plane did not shrink the node"))
+	if now := a.assess(); err != nil && now.urgent() && now.hasExtra() {
+		return errors.Join(err, a.giveBack(ctx, leaseEnd{reason: "memory is short, and the control plane did not shrink the node"}))
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"syscall"
 
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
@@ -24,7 +23,7 @@ func (a *Agent) needed(ctx context.Context, now assessment) error {
 	case errors.Is(now.NodeManagerErr, syscall.ECONNREFUSED) && (gone || now.state.YARN.NodeID == ""):
 		a.remember(func(s *checkpoint.State) { s.Leased = false })
 		return nil
-	case now.state.Leased:
+	case now.hasExtra():
 		return errors.New("the extra capacity is not back yet")
 	case now.Mode != wire.Active:
 		return nil // it guards nothing
@@ -44,7 +43,7 @@ func (a *Agent) needed(ctx context.Context, now assessment) error {
 	if err := a.ask(ctx); err != nil {
 		return err
 	}
-	if now = a.assess(); now.state.Leased {
+	if now = a.assess(); now.hasExtra() {
 		return errors.New("the extra capacity is not back yet")
 	}
 	return fits(now.Inputs.Allocated)
@@ -61,22 +60,4 @@ func (a *Agent) retire(ctx context.Context, now assessment) error {
 		return errRetired
 	}
 	return nil
-}
-
-// reopen raises a node that Headroom had shrunk, since nobody will after it. An operator's pause or taint stands.
-func (a *Agent) reopen(ctx context.Context) error {
-	now := a.assess()
-	if running := now.NodeManagerErr == nil; !running || now.Mode != wire.Active || now.Inputs.Paused || policy.Manual(now.state.Standing.Taints, nil, nil) {
-		return nil
-	}
-	return a.exclusively(ctx, func(node yarn.Node) error {
-		now.Decision = policy.Restore(node.Capacity, now.Inputs.Baseline, true, "the agent is retiring")
-		if now.Decision.Capacity == node.Capacity {
-			return nil
-		}
-		ctx, span := a.Tracer.Start(ctx, "restore")
-		defer span.End()
-		event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: now.Decision.Capacity, Reason: policy.Summary(now.Decision)}
-		return failure(a.write(ctx, node.ID, event, &now.Rationale, 0))
-	})
 }

@@ -42,7 +42,7 @@ func timeline(t *testing.T, test func(*rig)) {
 	t.Helper()
 	t.Parallel()
 	r := &rig{cfg: config.Default(), dir: checkpoint.Dir(t.TempDir()), auditDir: t.TempDir(), stop: func() error { return nil }}
-	r.cfg.Policy.Mode = wire.Active
+	r.cfg.Policy.Mode, r.cfg.Policy.Rules.MinInterval = wire.Active, wire.Duration(time.Minute)
 	r.world = &world{used: 30_000, capacity: baseline, configured: baseline, state: yarn.Running}
 	r.workflow.Epoch = "first"
 	// The log's rotator never ends, so it has to start outside the fake clock.
@@ -52,7 +52,7 @@ func timeline(t *testing.T, test func(*rig)) {
 	}
 	defer r.audit.Close()
 	synctest.Test(t, func(t *testing.T) {
-		r.t = t
+		r.t, r.rmStarted = t, time.Now().UTC()
 		r.events, r.volume = make(chan guard.Event, 16), disk.Volume{Dirs: []string{"/data"}, Total: disk.Amount{Bytes: 100 << 30}}
 		defer r.evictions.Wait()
 		defer func() { _ = r.stop() }()
@@ -108,7 +108,7 @@ func (r *rig) crash() {
 	r.t.Helper()
 	state, err := r.dir.Load()
 	r.must(err)
-	r.set(func() { r.rmErr, r.planeErr = errDown, errDown })
+	r.set(func() { r.rmErr, r.planeErr = yarn.ErrNodeGone, errDown }) // so that it gives up at once
 	_ = r.stop()
 	r.set(func() { r.rmErr, r.planeErr = nil, nil })
 	r.must(r.dir.Save(state))

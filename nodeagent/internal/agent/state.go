@@ -98,6 +98,7 @@ func (a *Agent) recover(ctx context.Context) error {
 			*t = now.Add(-now.Sub(*t))
 		}
 	}
+	recallDeadline(&state, now)
 	if state.OOM.Seen.After(now) {
 		state.OOM.Since, state.OOM.Seen = now, now
 	}

@@ -16,8 +16,8 @@ const (
 	farewellTimeout = 5 * time.Second
 )
 
-// stop gives back the extra capacity. It is no drain: containers run on, and a node
-// that is under its baseline stays there.
+// stop returns the node to its baseline. It is no drain: containers run on. Where the node
+// can only follow them down, the agent takes the first step, and workers take the rest.
 func (a *Agent) stop(ctx context.Context) error {
 	a.mu.Lock()
 	a.stopping = true
@@ -34,7 +34,7 @@ func (a *Agent) stop(ctx context.Context) error {
 		_ = a.report(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("give back the extra capacity: %w; a worker will try, or run `headroom node restore %s`", err, a.Node.Host)
+		return fmt.Errorf("return the node to its baseline: %w; a worker will try, or run `headroom node restore %s`", err, a.Node.Host)
 	}
 	return nil
 }
@@ -44,7 +44,7 @@ func (a *Agent) giveBackPatiently(ctx context.Context) error {
 	defer cancel()
 	var last error
 	for leased := a.checkpointed().Leased; ctx.Err() == nil; {
-		err := a.giveBack(ctx, "the agent is stopping")
+		err := a.giveBack(ctx, leaseEnd{"the agent is stopping", true})
 		if err == nil && leased {
 			err = a.keepLeaseUntilHeard(ctx)
 		}
@@ -62,12 +62,12 @@ func (a *Agent) giveBackPatiently(ctx context.Context) error {
 	return last
 }
 
-// keepLeaseUntilHeard fails while the NodeManager has the extra capacity. Until its next
+// keepLeaseUntilHeard fails while the NodeManager has the earlier size. Until its next
 // heartbeat, a failover would bring that back, with no agent left to notice.
 func (a *Agent) keepLeaseUntilHeard(ctx context.Context) error {
 	asking, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	if info, err := a.Observer.NodeManager.Info(asking); err == nil && info.Capacity.Exceeds(a.Observer.View().Snapshot.Baseline) {
+	if info, err := a.Observer.NodeManager.Info(asking); err == nil && info.Capacity != a.Observer.View().Snapshot.Capacity {
 		a.remember(func(s *checkpoint.State) { s.Leased = true })
 		return fmt.Errorf("the NodeManager still has %v", info.Capacity)
 	}

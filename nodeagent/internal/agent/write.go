@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -22,8 +23,12 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	// A write that has begun is seen through, even if the agent is told to stop.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	now, before := a.Now(), a.checkpointed()
-	extra := event.To.Exceeds(a.Observer.View().Snapshot.Baseline)
+	seen := a.assess()
+	now, before, deadline := a.Now(), seen.state, seen.deadline()
+	leased := policy.Leases(seen.Inputs.Conditions, event.To)
+	if event.Action == wire.ActionPreempt {
+		deadline.None = false
+	}
 	journal := func(s *checkpoint.State) {
 		others := slices.DeleteFunc(slices.Clone(s.Journal), event.Is)
 		s.Journal = appendRecent(others, event)
@@ -33,18 +38,18 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	}
 
 	// What is saved first is what a crash leaves behind.
-	event.Time, event.TraceID = now.UTC(), audit.TraceID(ctx)
+	event.Time, event.TraceID, event.Allocated = now.UTC(), audit.TraceID(ctx), seen.Inputs.Allocated.Memory
 	event.Result, event.Error = wire.Failed, "the agent died before YARN answered"
 	err := a.update(func(s *checkpoint.State) {
-		s.Leased, s.Unconfirmed = s.Leased || extra, appendRecent(s.Unconfirmed, event.To)
+		s.Leased, s.Unconfirmed, s.Deadline = s.Leased || leased, appendRecent(s.Unconfirmed, event.To), deadline
 		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
 		if event.Action == wire.ActionPreempt {
-			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: event.From}
+			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: policy.Closed(seen.Inputs.Conditions, seen.Rules)}
 		}
 		journal(s)
 	})
-	// A full disk may stop the node from growing, or from preempting, but never from shrinking.
-	grows := event.To.Exceeds(event.From)
+	// A full disk may stop the node from growing, or from preempting, but never from shrinking or from its baseline.
+	grows := event.To.Exceeds(event.From) && (leased || event.Action != wire.ActionRestore) || event.Action == wire.ActionPreempt
 	if err != nil && !grows {
 		// A crash would now leave no trace. A record that the disk refuses goes to the process's log.
 		intent := event
@@ -53,7 +58,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	}
 	if err != nil && grows {
 		event.Result, event.Error = wire.Refused, "cannot journal it: "+err.Error()
-	} else if err := a.resize(ctx, nodeID, event); err != nil {
+	} else if err := a.resize(ctx, nodeID, event, deadline); err != nil {
 		event.Error = err.Error()
 	} else {
 		event.Result, event.Error = wire.Done, ""
@@ -63,7 +68,10 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 	a.remember(func(s *checkpoint.State) {
 		switch event.Result {
 		case wire.Done:
-			s.Leased, s.Unconfirmed, s.ResizedAt = extra, nil, now
+			s.Leased, s.Unconfirmed, s.ResizedAt = leased, nil, now
+			if !deadline.None && event.Action != wire.ActionPreempt && event.To != event.From {
+				s.Deadline.MovedAt = now
+			}
 			if event.Action == wire.ActionDisarm {
 				s.Armed = nil
 			}
@@ -83,13 +91,16 @@ func appendRecent[T any](items []T, item T) []T {
 	return slices.Concat(items[max(0, len(items)+1-wire.MaxJournal):], []T{item})
 }
 
-func (a *Agent) resize(ctx context.Context, nodeID string, event wire.Event) error {
+func (a *Agent) resize(ctx context.Context, nodeID string, event wire.Event, deadline checkpoint.Deadline) error {
 	ctx, span := a.Tracer.Start(ctx, "yarn resize", trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(attribute.String("yarn.node_id", nodeID)))
 	defer span.End()
 	resize := a.YARN.Resize
-	if event.Action == wire.ActionPreempt {
+	switch {
+	case event.Action == wire.ActionPreempt:
 		resize = a.YARN.Preempt
+	case event.Action == wire.ActionDisarm || !deadline.None:
+		resize = a.YARN.Disarm
 	}
 	node, err := resize(ctx, nodeID, event.To)
 	if err != nil {

@@ -147,7 +147,13 @@ func (o *Observer) Killed(id string) {
 func (o *Observer) LearnGrants(ctx context.Context) {
 	grants := map[string]time.Time{}
 	var due []string
-	for _, c := range o.View().Snapshot.Containers {
+	view := o.View()
+	// A preemption leaves the node a deadline for good. FairScheduler would then mark containers at
+	// each later shrink, which hides them from its own preemption and can crash the ResourceManager.
+	if view.Scheduler.Fair {
+		return
+	}
+	for _, c := range view.Snapshot.Containers {
 		if grants[c.ID] = c.GrantedAt; c.GrantedAt.IsZero() {
 			due = append(due, c.ID)
 		}

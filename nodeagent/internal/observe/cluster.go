@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -31,6 +32,9 @@ type resourceManagerSide struct {
 	// askAgain is when to ask for the scheduler again, or zero if the ResourceManager gave it.
 	askAgain time.Time
 	retry    time.Duration
+	// spare and waiting are from the cluster's load. Both are zero if that could not be read.
+	spare, waiting wire.Size
+	loweredByOther bool
 
 	at  time.Time
 	err error
@@ -79,6 +83,10 @@ func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, local nod
 	if !info.StartedAt.Equal(side.started) || !side.askAgain.IsZero() && !now.Before(side.askAgain) {
 		o.learnScheduler(ctx, side, now)
 	}
+	lowered := side.run.SameNodeManager(run) && side.node.Capacity.Exceeds(node.Capacity) && node.Allocated.Memory > local.baseline.Memory
+	side.loweredByOther = info.StartedAt.Equal(side.started) && side.node.ID == node.ID && (side.loweredByOther || lowered)
+	load, _ := o.ResourceManager.Load(ctx)
+	side.spare, side.waiting = side.scheduler.Spare(load, node), load.Waiting
 	side.node, side.run, side.started, side.at = node, run, info.StartedAt.UTC(), now
 	return nil
 }
@@ -96,9 +104,13 @@ func (o *Observer) learnScheduler(ctx context.Context, side *resourceManagerSide
 		side.retry = min(max(2*side.retry, minSchedulerRetry), maxSchedulerRetry)
 		side.askAgain = now.Add(side.retry)
 	}
-	if site, err := o.Site(); err == nil && side.scheduler == (yarn.Scheduler{}) {
+	if side.scheduler != (yarn.Scheduler{}) {
+		return
+	}
+	if site, err := o.Site(); err == nil {
 		side.scheduler, _ = site.Scheduler() // zero stands for YARN's defaults
 	}
+	side.scheduler.Preempts = true // a node's files need not have the ResourceManager's settings
 }
 
 // Resized tells the observer what the ResourceManager answered to a write.
@@ -116,7 +128,11 @@ func (o *Observer) describeCluster(v *View) {
 	if v.Settled = !side.at.IsZero() && side.run.SameNodeManager(o.local.run); !v.Settled {
 		return
 	}
+	v.LoweredByOther = side.loweredByOther
 	s.Capacity, s.State = side.node.Capacity, string(side.node.State)
+	if s.Waiting = side.waiting; side.scheduler.Preempts {
+		s.Preemption = &policy.Preemption{Spare: side.spare, Minimum: side.scheduler.Minimum}
+	}
 	// The NodeManager hears of a resize a heartbeat later, so only a later sample of it counts.
 	v.Disputed = v.NodeManagerErr == nil && o.local.at.After(side.at) && o.local.capacity != s.Capacity
 	if v.Time.Sub(side.at) < grantedStale {

@@ -53,6 +53,7 @@ type ResourceManager interface {
 	Scheduler(ctx context.Context) (yarn.Scheduler, error)
 	Queues(ctx context.Context) (yarn.Queues, error)
 	Node(ctx context.Context, id string) (yarn.Node, error)
+	Load(ctx context.Context) (yarn.Load, error)
 	Application(ctx context.Context, id string) (yarn.Application, error)
 	GrantedAt(ctx context.Context, container string) (time.Time, error)
 	Preempted(ctx context.Context, app string) (int, error)
@@ -133,6 +134,9 @@ type View struct {
 	Settled bool
 	// Disputed is true if the NodeManager has another size than the ResourceManager had.
 	Disputed bool
+	// LoweredByOther is true if someone else has lowered the node while it ran more than its
+	// baseline, in this run of the ResourceManager.
+	LoweredByOther bool
 
 	// Why each source is not known, or nil.
 	HostErr, NodeManagerErr, ContainersErr, ResourceManagerErr, DisksErr error

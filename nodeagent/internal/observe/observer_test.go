@@ -187,3 +187,5 @@ func TestASlowAnswerAboutTheSchedulerIsSoonAskedForAgain(t *testing.T) {
 		t.Error("the files still stand in for the ResourceManager")
 	}
 }
+
+func (*slowOnce) Load(context.Context) (yarn.Load, error) { return yarn.Load{}, nil }

@@ -58,7 +58,7 @@ func showStatus(ctx context.Context, s *session.Session, _ []string) error {
 
 func (st status) describe(w io.Writer) {
 	since := func(p *wire.Pause) string { return p.Since.Format(time.RFC3339) }
-	fmt.Fprintf(w, "cluster\t%s: %d nodes, %d with a lease on extra capacity\n", st.Cluster, st.Nodes, st.Leased)
+	fmt.Fprintf(w, "cluster\t%s: %d nodes, %d with a lease\n", st.Cluster, st.Nodes, st.Leased)
 	if stop := st.Stop; stop != nil {
 		fmt.Fprintf(w, "emergency stop\ton since %s, by %s: %s\n", since(stop), cli.Plain(cmp.Or(stop.By, "(unnamed)")), cli.Plain(cmp.Or(stop.Reason, "no reason given")))
 	} else {

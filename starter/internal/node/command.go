@@ -45,20 +45,22 @@ func Command() *cobra.Command {
 	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
 of its lease can still take it down to its baseline. Only the guard evicts there.`
 	resume := add("resume", "Lift a pause or a restore", steer(wire.UpdateResume, &reason))
+	var wait time.Duration
 	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
 		func(ctx context.Context, s *session.Session, node wire.Node) error {
-			return restoreNode(ctx, s, node, reason, direct)
+			return restoreNode(ctx, s, node, reason, wait, direct)
 		})
-	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed.
+	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed:
+where YARN preempts, a node that runs more than its baseline shrinks as its containers end.
 
 It needs neither the node's agent nor the control plane: if the node's workflow does
 not answer, it writes to the ResourceManager itself.
 
 With --all it is the emergency stop: no node grows, and only the guard evicts.`
 	direct.add(restore)
-	wait := restore.Flags().Duration("wait", 5*time.Minute, "with --all: how long to follow the nodes; the stop holds either way")
+	restore.Flags().DurationVar(&wait, "wait", 5*time.Minute, "with --all, or without the control plane: how long to follow the nodes")
 	orAll(restore, "the emergency stop: every node, until resume --all", run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return stopFleet(ctx, s, reason, *wait, direct.direct)
+		return stopFleet(ctx, s, reason, wait, direct.direct)
 	}))
 	restore.MarkFlagsMutuallyExclusive("all", "yarn-id")
 	restore.MarkFlagsMutuallyExclusive("all", "memory")

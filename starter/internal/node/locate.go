@@ -69,6 +69,7 @@ func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkp
 	}
 	if found.ID == local.YARN.NodeID {
 		r.YARN, r.Baseline = local.YARN, local.Baseline
+		r.YARN.NoDeadline = local.Deadline.None
 	}
 	return cluster, r, nil
 }

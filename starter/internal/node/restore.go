@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -26,13 +27,15 @@ const signalTimeout = 3 * time.Second
 type restored struct {
 	wire.Node
 	Capacity wire.Size `json:"capacity"`
+	// Draining is true if the node runs more than its baseline, and follows its containers down to it.
+	Draining bool `json:"draining,omitempty"`
 	// Via is "workflow" or "direct".
 	Via string `json:"via"`
 	// HeldBy lists where the hold is stored: "workflow", "node", or both.
 	HeldBy []string `json:"held_by"`
 }
 
-func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason string, flags directFlags) error {
+func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason string, wait time.Duration, flags directFlags) error {
 	request, err := session.Request(cmp.Or(reason, "restored by an operator"))
 	if err != nil {
 		return err
@@ -46,7 +49,7 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 	if !flags.given() {
 		status, err := s.Control.Steer(ctx, node, wire.UpdateRestore, request)
 		if err == nil {
-			return report(s, restored{Node: node, Capacity: status.Intended, Via: "workflow", HeldBy: []string{"workflow"}})
+			return report(s, restored{Node: node, Capacity: status.Intended, Draining: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
 		}
 		if s.Command.Context().Err() != nil {
 			return err
@@ -54,23 +57,21 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 		s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
 	}
 	// The workflow may have used up the time.
-	ctx, cancel := context.WithTimeout(trace.ContextWithSpan(s.Command.Context(), span), s.Timeout+signalTimeout)
-	defer cancel()
-	return restoreDirectly(ctx, s, node, request, flags)
+	return restoreDirectly(trace.ContextWithSpan(s.Command.Context(), span), s, node, request, wait, flags)
 }
 
 // restoreDirectly sets the hold first, so that nothing grows the node again behind the restore.
-func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Request, flags directFlags) error {
+func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Request, wait time.Duration, flags directFlags) error {
 	result := restored{Node: node, Via: "direct", HeldBy: []string{}}
 	dir := checkpoint.Dir(s.Config.StateDir)
 	local, here := localState(s, dir, node)
 	if here {
-		if err := dir.SetHold(wire.Pause{Request: request, Since: time.Now().UTC()}); err != nil {
+		if err := dir.SetHold(wire.Pause{Request: request, Since: time.Now().UTC(), Restored: true}); err != nil {
 			s.Command.PrintErrf("warning: %v\n", err)
 		} else {
 			result.HeldBy = append(result.HeldBy, "node")
 		}
-		defer awaitAgent(ctx, s, dir)()
+		awaitAgent(ctx, s, dir)
 	}
 	signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
@@ -78,23 +79,50 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 		result.HeldBy = append(result.HeldBy, "workflow")
 	}
 
-	cluster, restoration, err := locate(ctx, s.Config, node, local, flags)
+	locating, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	cluster, restoration, err := locate(locating, s.Config, node, local, flags)
 	if err != nil {
 		return err
 	}
 	restoration.Request, restoration.Reopen = request, true
-	outcome, why := cluster.Restore(ctx, restoration, time.Now())
-	event := outcome.Event
-	audited(ctx, s, func(log *audit.Log) { log.Record(ctx, node, event, why) })
-	if event.Result != wire.Done {
-		return errors.New(event.Error)
+	outcome, err := followDown(ctx, s, cluster, restoration, time.Now().Add(wait))
+	if err != nil {
+		return err
 	}
-	result.Capacity = event.To
-	if err := report(s, result); err != nil || len(result.HeldBy) > 0 {
+	result.Capacity, result.Draining = outcome.Event.To, outcome.Following
+	switch err := report(s, result); {
+	case err == nil && result.Draining:
+		return errors.New("the node is not at its baseline yet, and nobody may be there to lower it further; run this again, or with a longer --wait")
+	case err != nil || len(result.HeldBy) > 0:
 		return err
 	}
 	return fmt.Errorf("the hold is stored nowhere, and an agent will infer it only if it sees the size change; "+
 		"run this on %s itself, or run `headroom node pause %[1]s` once Temporal is back", node.Host)
+}
+
+// followDown restores a node in as many steps as it takes, since nobody else may be there to take them.
+func followDown(ctx context.Context, s *session.Session, cluster restore.Cluster, r wire.Restoration, deadline time.Time) (wire.Restored, error) {
+	for first := true; ; first = false {
+		step, cancel := context.WithTimeout(ctx, s.Timeout)
+		outcome, why := cluster.Restore(step, r, time.Now())
+		cancel()
+		event := outcome.Event
+		if event.Action == wire.ActionRestore {
+			audited(ctx, s, func(log *audit.Log) { log.Record(ctx, r.Node, event, why) })
+		}
+		switch {
+		case event.Result != wire.Done:
+			return outcome, errors.New(event.Error)
+		case !outcome.Following:
+			return outcome, nil
+		case first:
+			s.Command.PrintErrf("%s runs more than its baseline; following it down as its containers end\n", r.Node.Host)
+		}
+		if !pauseToFollow(ctx, deadline) {
+			return outcome, nil
+		}
+	}
 }
 
 // localState returns the node's checkpoint, and whether the directory is that of the node's agent.
@@ -108,15 +136,15 @@ func localState(s *session.Session, dir checkpoint.Dir, node wire.Node) (_ check
 }
 
 // awaitAgent waits for a resize that the agent has begun, but not for an agent that hangs.
-func awaitAgent(ctx context.Context, s *session.Session, dir checkpoint.Dir) (unlock func()) {
+func awaitAgent(ctx context.Context, s *session.Session, dir checkpoint.Dir) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout/3)
 	defer cancel()
 	unlock, err := dir.LockResizes(ctx)
 	if err != nil {
 		s.Command.PrintErrf("warning: %v\n", err)
-		return func() {}
+		return
 	}
-	return unlock
+	unlock()
 }
 
 // audited has restores recorded. An operator without a state directory can still restore.
@@ -134,7 +162,11 @@ func audited(ctx context.Context, s *session.Session, record func(*audit.Log)) {
 
 func report(s *session.Session, r restored) error {
 	return cli.Report(s.Command, s.JSON, r, func(w io.Writer) {
-		fmt.Fprintf(w, "%s is at its baseline of %v\n", r.Host, r.Capacity)
+		if r.Draining {
+			fmt.Fprintf(w, "%s is down to %v, and shrinks to its baseline as its containers end: YARN would preempt if it did at once\n", r.Host, r.Capacity)
+		} else {
+			fmt.Fprintf(w, "%s is at its baseline of %v\n", r.Host, r.Capacity)
+		}
 		if len(r.HeldBy) > 0 {
 			fmt.Fprintf(w, "it stays there until `headroom node resume %s`\n", r.Host)
 		}

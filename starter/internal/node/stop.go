@@ -24,8 +24,10 @@ type stopped struct {
 	// Held is false if the stop is stored nowhere.
 	Held  bool `json:"held"`
 	Nodes int  `json:"nodes"`
-	// Remaining are the hosts that are not known to be at or under their baseline.
+	// Remaining are the hosts that are not known to be restored.
 	Remaining []string `json:"remaining"`
+	// Draining are those that run more than their baseline, and follow their containers down to it.
+	Draining []string `json:"draining,omitempty"`
 	// Leaving are those that cannot be resized, and on which YARN schedules nothing.
 	Leaving []string `json:"leaving,omitempty"`
 	Seconds float64  `json:"seconds"`
@@ -57,7 +59,7 @@ func stopFleet(ctx context.Context, s *session.Session, reason string, wait time
 		signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 		defer cancel()
 		result.Via, result.Held = "direct", s.Control.LeaveStop(signalling, request) == nil
-		err = result.lowerAll(ctx, s, request)
+		err = result.restoreAll(ctx, s, request, wait)
 	}
 	if err == nil {
 		result.Seconds = time.Since(began).Round(100 * time.Millisecond).Seconds()
@@ -69,7 +71,7 @@ func stopFleet(ctx context.Context, s *session.Session, reason string, wait time
 // failure adds to an error what is left to do.
 func (r stopped) failure(err error) error {
 	if n := len(r.Remaining); err == nil && n > 0 {
-		err = fmt.Errorf("%d of %d nodes may still be over their baseline, such as %s", n, r.Nodes, cli.Plain(strings.Join(r.Remaining[:min(n, 5)], ", ")))
+		err = fmt.Errorf("%d of %d nodes may not be at their baseline yet, such as %s", n, r.Nodes, cli.Plain(strings.Join(r.Remaining[:min(n, 5)], ", ")))
 	}
 	switch {
 	case !r.Held:
@@ -81,7 +83,10 @@ func (r stopped) failure(err error) error {
 }
 
 func (r stopped) describe(w io.Writer) {
-	fmt.Fprintf(w, "%d of %d nodes are at or under their baseline, after %.1f s\n", r.Nodes-len(r.Remaining)-len(r.Leaving), r.Nodes, r.Seconds)
+	fmt.Fprintf(w, "%d of %d nodes are restored, after %.1f s\n", r.Nodes-len(r.Remaining)-len(r.Leaving)-len(r.Draining), r.Nodes, r.Seconds)
+	if n := len(r.Draining); n > 0 {
+		fmt.Fprintf(w, "%d still run more than their baseline, and shrink to it as their containers end: YARN would preempt if they did at once\n", n)
+	}
 	if n := len(r.Leaving); n > 0 {
 		fmt.Fprintf(w, "%d have left YARN or are decommissioning, and take no containers\n", n)
 	}

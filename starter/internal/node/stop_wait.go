@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -19,7 +20,7 @@ const (
 	stopProgress = 10 * time.Second
 )
 
-// await follows the nodes until none has extra capacity, or the time is up.
+// await follows the nodes until each is restored or draining, or the time is up.
 func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
 	redis, err := cache.Open(s.Config.Redis)
 	if err != nil {
@@ -55,10 +56,12 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 		return err
 	}
 	views, _ := redis.Views(ctx, roster.Nodes(members)) // without them, the workflows' word counts
-	r.Nodes, r.Remaining, r.Leaving = len(members), r.Remaining[:0], nil
+	r.Nodes, r.Remaining, r.Leaving, r.Draining = len(members), r.Remaining[:0], nil, nil
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
-		case alive && !hasExtra(m, view), !alive && !m.Leased:
+		case alive && !resized(m, view), !alive && !m.Leased:
+		case alive && view.Reading.Stopped && policy.Draining(view.Reading.Conditions), !alive && m.Following:
+			r.Draining = append(r.Draining, m.Host)
 		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
 			r.Leaving = append(r.Leaving, m.Host)
 		default:
@@ -73,8 +76,10 @@ func leaving(ctx context.Context, s *session.Session, node wire.Node) bool {
 	return err == nil && (!status.AbsentSince.IsZero() || status.Last != nil && status.Last.Inputs.State == string(yarn.Decommissioning))
 }
 
-// hasExtra takes an agent's word over its workflow's only once it has heard of the stop.
-func hasExtra(m control.Member, view cache.View) bool {
-	over := view.Reading.Capacity.Exceeds(view.Reading.Baseline)
-	return over && (m.Leased || view.Mode == wire.Active) || m.Leased && !view.Reading.Stopped
+// resized takes an agent's word over its workflow's only once it has heard of the stop.
+func resized(m control.Member, view cache.View) bool {
+	c := view.Reading.Conditions
+	// Under the stop only an operator's taints are left, and they keep a node closed.
+	due := c.Capacity.Exceeds(c.Baseline) || c.Capacity != c.Baseline && !c.Paused && len(c.Taints) == 0 && c.InService()
+	return due && (m.Leased || view.Mode == wire.Active) || m.Leased && !c.Stopped
 }

@@ -35,7 +35,7 @@ func (v *verdict) bounds() {
 // deadlines: only a preemption is written with one, and it is taken back.
 func (v *verdict) deadlines() {
 	for i, s := range v.Sizes {
-		if s.Registered || s.Timeout == never {
+		if s.Registered || s.Timeout == never || s.Timeout < 0 {
 			continue
 		}
 		if !slices.ContainsFunc(v.Records, func(r audit.Record) bool { return r.Action == wire.ActionPreempt && explains(r, s) }) {

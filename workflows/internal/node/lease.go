@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -36,7 +37,7 @@ func (n *node) checkSuspicion(ctx workflow.Context, s wire.Suspicion) error {
 	return nil
 }
 
-// suspect probes the agent, and takes back the extra capacity if it is dead. A pod that stays
+// suspect probes the agent, and restores the node if it is dead. A pod that stays
 // dead is retired. A missing liveness key alone proves nothing: it may be Redis that died.
 func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 	n.probing, n.ProbedAt = true, workflow.Now(ctx).UTC()
@@ -57,11 +58,12 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 	if n.SilentSince.IsZero() {
 		n.SilentSince = n.ProbedAt
 	}
+	// An agent that answers that it is unfit is still there, and would only shrink the node again.
+	dead := temporal.IsTimeoutError(silence)
 	if n.Leased && n.Last != nil {
-		n.restore(ctx, wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, false)
+		n.restore(ctx, wire.Restoration{Request: wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, KeptSmall: !dead})
 	}
-	// An agent that answers that it is unfit is still there.
-	if temporal.IsTimeoutError(silence) && n.abandoned(s.RetireAfter.Std()) {
+	if dead && n.abandoned(s.RetireAfter.Std()) {
 		n.end(ctx, wire.Retirement{Request: wire.Request{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
 	}
 	return nil
@@ -74,7 +76,7 @@ func (n *node) checkHalt(ctx workflow.Context, request wire.Request) error {
 	return steps.CheckRequest(request)
 }
 
-// halt takes back the extra capacity without asking the agent. The fleet's stop keeps the node from growing again.
+// halt restores the node without asking the agent: for the fleet's stop, or for one more step of a node that follows its allocation down.
 func (n *node) halt(ctx workflow.Context, request wire.Request) error {
 	n.haltedAt = workflow.Now(ctx)
 	if err := n.turn.Lock(ctx); err != nil {
@@ -84,39 +86,56 @@ func (n *node) halt(ctx workflow.Context, request wire.Request) error {
 	if !n.Leased {
 		return nil
 	}
+	if n.closedByOperator(ctx) {
+		n.Leased = false // until the agent's next report; it holds the lease itself
+		n.publish(ctx)
+		return nil
+	}
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, request, false).Event; event.Result != wire.Done {
+	if event := n.restore(ctx, wire.Restoration{Request: request}).Event; event.Result != wire.Done {
 		return temporal.NewApplicationError(event.Error, "")
 	}
 	return nil
 }
 
-// restore has a worker write the baseline. If that fails the lease stands, and the sweep comes again.
-func (n *node) restore(ctx workflow.Context, request wire.Request, reopen bool) wire.Restored {
+// closedByOperator reports whether an operator's taint keeps the node small, with a living agent that would only close it again.
+func (n *node) closedByOperator(ctx workflow.Context) bool {
+	tainted := slices.ContainsFunc(n.Taints, func(t wire.Taint) bool { return t.Manual })
+	return tainted && !n.Intended.Max(n.Unconfirmed).Exceeds(n.Last.Inputs.Baseline) &&
+		workflow.GetVersion(ctx, "ask before reopening", workflow.DefaultVersion, 1) == 1 && n.ping(ctx, nudgeTimeout).Get(ctx, nil) == nil
+}
+
+// restore has a worker write the baseline. If that fails, or is only a step on the way, the lease stands, and the sweep comes again.
+func (n *node) restore(ctx workflow.Context, r wire.Restoration) wire.Restored {
 	n.Seq++
 	baseline := n.Last.Inputs.Baseline
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: restoreTimeout, ScheduleToCloseTimeout: 2 * restoreTimeout,
 	})
-	restoration := wire.Restoration{Request: request, Node: n.Node, YARN: n.YARN, Baseline: baseline, Reopen: reopen}
+	held := n.Pause != nil || slices.ContainsFunc(n.Taints, func(t wire.Taint) bool { return t.Key == wire.NeedToStopTaint })
+	r.Node, r.YARN, r.Baseline, r.KeptSmall = n.Node, n.YARN, baseline, r.KeptSmall || held
 	var restored wire.Restored
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, restoration).Get(ctx, &restored); err != nil {
+	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, r).Get(ctx, &restored); err != nil {
+		to := baseline
+		if r.KeptSmall && !r.Reopen {
+			to = n.Intended.Min(baseline)
+		}
 		restored.Event = steps.Record(ctx, n.Node, wire.Event{
 			Time: workflow.Now(ctx).UTC(), Action: wire.ActionRestore, Result: wire.Failed,
-			To: n.Intended.Min(baseline), Reason: request.Reason, By: request.By, Error: steps.Cause(err),
+			To: to, Reason: r.Reason, By: r.By, Error: steps.Cause(err),
 		})
 	}
 
 	switch now := workflow.Now(ctx).UTC(); {
 	case restored.Event.Result == wire.Done:
 		n.wrote(restored.Event.To)
-		n.Leased = false
+		n.Leased, n.Following = restored.Following || restored.Shrunk && !held, restored.Following
 	case restored.Event.Result == wire.Failed:
 		n.Unconfirmed = restored.Event.To
 	case restored.Absent && n.AbsentSince.IsZero():
 		n.AbsentSince = now
 	case restored.Absent && now.Sub(n.AbsentSince) >= absentLimit:
-		n.Leased = false
+		n.Leased, n.Following = false, false
 	}
 	n.Seq++ // a reading from the middle of the restore is outdated too
 	n.remember(restored.Event)

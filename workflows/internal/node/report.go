@@ -67,7 +67,7 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 		n.Intended, n.Unconfirmed = wire.Size{}, wire.Size{}
 	}
 	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &ruling.Rationale
-	n.SilentSince, n.AbsentSince = time.Time{}, time.Time{}
+	n.SilentSince, n.AbsentSince, n.Following = time.Time{}, time.Time{}, false
 	n.Leased, n.Closed, n.Ephemeral = ruling.Leased, ruling.Closed, report.Ephemeral
 	for _, event := range report.Journal {
 		if n.remember(event); event.Result == wire.Done {
@@ -93,8 +93,8 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 		Reason: ruling.Event.Reason, Drift: ruling.Event.Drift, Rationale: ruling.Rationale,
 	}
 	// The sweep must know of the lease before YARN can have the size.
-	leased, unconfirmed, extra := n.Leased, n.Unconfirmed, order.To.Exceeds(report.Reading.Baseline)
-	n.Leased, n.Unconfirmed = leased || extra, order.To
+	leased, unconfirmed, leases := n.Leased, n.Unconfirmed, order.To.Exceeds(report.Reading.Baseline) || ruling.Shrinks
+	n.Leased, n.Unconfirmed = leased || leases, order.To
 	n.publish(ctx)
 
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
@@ -113,7 +113,7 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	switch event.Result {
 	case wire.Done:
 		n.wrote(order.To)
-		n.Leased = extra
+		n.Leased = leases
 	case wire.Refused:
 		n.Leased, n.Unconfirmed = leased, unconfirmed
 	}

@@ -33,8 +33,8 @@ func (n *node) retire(ctx workflow.Context, r wire.Retirement) (wire.NodeStatus,
 
 	r.Reason = cmp.Or(r.Reason, "retired by an operator")
 	if !r.Farewell && n.Leased && n.Last != nil {
-		if restored := n.restore(ctx, r.Request, false); n.Leased && (!restored.Absent || !r.Gone) {
-			return wire.NodeStatus{}, temporal.NewApplicationError("it may still have extra capacity: "+restored.Event.Error, "")
+		if restored := n.restore(ctx, wire.Restoration{Request: r.Request}); n.Leased && (!restored.Absent || !r.Gone) {
+			return wire.NodeStatus{}, temporal.NewApplicationError("it may still have extra capacity: "+cmp.Or(restored.Event.Error, restored.Event.Reason), "")
 		}
 	}
 	n.end(ctx, r)
@@ -53,7 +53,7 @@ func (n *node) end(ctx workflow.Context, r wire.Retirement) {
 		n.Account = account
 	}
 	n.Seq++
-	n.Leased, n.Closed, n.retired = false, false, true
+	n.Leased, n.Following, n.Closed, n.retired = false, false, false, true
 	n.remember(steps.Note(ctx, n.Node, wire.ActionRetire, r.Request))
 	n.publish(ctx)
 }

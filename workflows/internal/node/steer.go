@@ -66,8 +66,9 @@ func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but its agent has never reported a baseline", "")
 	}
 	n.hold(ctx, request)
+	n.Pause.Restored = true
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, request, true).Event; event.Result != wire.Done {
+	if event := n.restore(ctx, wire.Restoration{Request: request, Reopen: true}).Event; event.Result != wire.Done {
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but not restored: "+event.Error, "")
 	}
 	return n.NodeStatus, nil

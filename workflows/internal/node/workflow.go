@@ -132,10 +132,10 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 func (n *node) publish(ctx workflow.Context) {
 	memo := wire.NodeMemo{
 		Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Canary: n.Policy != nil && n.Policy.Canary, Ephemeral: n.Ephemeral, Account: n.Account,
-		LoweredAt: n.loweredAt(ctx),
+		Following: n.Following, LoweredAt: n.loweredAt(ctx),
 	}
 	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed &&
-		old.Ephemeral == memo.Ephemeral && old.Account == memo.Account && !memo.LoweredAt.After(old.LoweredAt) {
+		old.Following == memo.Following && old.Ephemeral == memo.Ephemeral && old.Account == memo.Account && !memo.LoweredAt.After(old.LoweredAt) {
 		return
 	}
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: memo}); err != nil {

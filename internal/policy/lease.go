@@ -1,0 +1,33 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// KeptSmall reports whether a node under its baseline is there by an operator's wish, or because its pod is ending.
+func KeptSmall(c wire.Conditions) bool { return c.Paused || c.Drained() }
+
+// Leases reports whether a size is one that must be undone when Headroom goes.
+func Leases(c wire.Conditions, size wire.Size) bool {
+	return size.Exceeds(c.Baseline) || size != c.Baseline && !KeptSmall(c)
+}
+
+// Draining reports whether a node that runs more than its baseline is as near to it as it can be.
+func Draining(c wire.Conditions) bool {
+	return c.Least.Exceeds(c.Baseline) && !c.Capacity.Exceeds(c.Least.Max(c.Baseline))
+}
+
+// Restore decides the next step of a node towards its baseline. Without raise it only lowers.
+func Restore(c wire.Conditions, raise bool, reason string) wire.Decision {
+	d := wire.Decision{Rule: "lease", Capacity: c.Baseline, Safeguards: []wire.Safeguard{}, Reasons: []string{reason}}
+	if !raise && d.Capacity.Exceeds(c.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Min(c.Capacity), append(d.Safeguards, wire.SafeguardOnlyLowers)
+	}
+	if c.Least.Exceeds(d.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Max(c.Least), append(d.Safeguards, wire.SafeguardAllocation)
+		d.Reasons = append(d.Reasons, fmt.Sprintf("YARN would preempt under %v, so the node follows its containers down as they end", d.Capacity))
+	}
+	return d
+}
