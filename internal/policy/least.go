@@ -49,7 +49,7 @@ func (s Snapshot) Following() bool {
 
 // staying is the allocation without the victims that are on their way out.
 func (s Snapshot) staying() wire.Size {
-	var listed, leaving wire.Size
+	var listed, leaving, alive wire.Size
 	for _, c := range s.Containers {
 		// YARN's total leaves out opportunistic containers.
 		if c.Opportunistic {
@@ -57,11 +57,15 @@ func (s Snapshot) staying() wire.Size {
 		}
 		if listed = listed.Plus(c.Request); c.Dying {
 			leaving = leaving.Plus(c.Request)
+		} else if c.State == "" && (c.Usage.Memory == nil || c.held() > 0) {
+			alive = alive.Plus(c.Request)
 		}
 	}
 	// The ResourceManager knows of a container before the node lists it, and forgets a victim first.
 	granted := s.Granted.Or(listed)
-	return granted.Min(granted.Max(listed).Minus(leaving))
+	staying := granted.Min(granted.Max(listed).Minus(leaving))
+	// It also counts a victim for a heartbeat after its exit. That is no reason to raise the node again.
+	return staying.Min(alive.Max(s.Capacity.Plus(wire.Size{Memory: 1, VCores: 1})))
 }
 
 // least returns the smallest size at which YARN preempts nothing of what is to stay on the node.

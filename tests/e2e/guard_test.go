@@ -67,6 +67,7 @@ func TestTheLastLines(t *testing.T) {
 			t.Errorf("the node's history is:\n%s", s.Headroom("node", "history", host))
 		}
 		s.expectVictims(slow.id, alone.id)
+		s.Eventually("the node is closed", s.closed)
 		forgive()
 	})
 
@@ -93,7 +94,8 @@ func TestTheLastLines(t *testing.T) {
 		s.Eventually("the workflow has counted it", func() bool { return s.status().Totals.KernelKills > 0 })
 		s.expectKernelKills(1)
 		s.expectVictims(slow.id, alone.id)
-		if noticed := s.audited(audit.Agent, wire.ActionKernelKill, wire.Done); len(noticed) == 0 || !s.running(vip.id) || !s.closed() {
+		s.Eventually("the node is closed", s.closed)
+		if noticed := s.audited(audit.Agent, wire.ActionKernelKill, wire.Done); len(noticed) == 0 || !s.running(vip.id) {
 			t.Errorf("the agent noticed %+v; YARN has %+v", noticed, s.InYARN())
 		}
 	})
