@@ -30,6 +30,9 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 
 		"yarn.resourcemanager.nodes.exclude-path": w.path("excluded-hosts"),
 
+		// By default every cluster of one user shares this directory, and two that start together collide there.
+		"yarn.node-attribute.fs-store.root-dir": "file://" + w.path("resourcemanager", "attributes"),
+
 		"yarn.scheduler.minimum-allocation-mb":     fmt.Sprint(int64(MinAllocation.Memory)),
 		"yarn.scheduler.minimum-allocation-vcores": fmt.Sprint(MinAllocation.VCores),
 		"yarn.scheduler.maximum-allocation-mb":     fmt.Sprint(int64(o.MaxAllocation.Memory)),

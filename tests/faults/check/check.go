@@ -102,7 +102,7 @@ func (e Evidence) Tally() Tally {
 		}
 		if t.Resizes++; s.To.Memory < s.From.Memory {
 			t.Shrinks++
-		} else if s.Timeout == never && s.To.Memory > e.Baseline.Memory {
+		} else if s.Timeout != 0 && s.To.Memory > e.Baseline.Memory {
 			t.Growths++
 		}
 	}
