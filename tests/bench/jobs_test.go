@@ -27,7 +27,7 @@ const (
 )
 
 const (
-	allJobsWays   = stockWay + "," + fixedWay + "," + headroomWay
+	allJobsWays   = headroomWay + "," + stockWay + "," + fixedWay
 	allJobsPhases = "slack,hungry,busy"
 	jobsSeed      = 1
 	fixedRatio    = 1.5

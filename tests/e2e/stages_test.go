@@ -32,7 +32,7 @@ func TestStagesOfEviction(t *testing.T) {
 		preemption = s.awaitEviction(young.each[0].id, wire.StageContainers, wire.ByPreemption)
 		s.awaitExit(young, young.each[0], hadoop.ExitPreempted)
 		s.expectVictims(young.each[0].id)
-		if writes := s.audited(audit.Agent, wire.ActionPreempt, wire.Done); len(writes) != 1 || writes[0].From.Memory != writes[0].Allocated-1 || !s.closed() {
+		if writes := s.audited(audit.Agent, wire.ActionPreempt, wire.Done); len(writes) != 1 || writes[0].From.Memory != writes[0].Allocated-1 || s.open() {
 			t.Errorf("the agent preempted with %+v; YARN has %+v", writes, s.InYARN())
 		}
 		if status := stack.Must(waiting.Status(t.Context()))(t); status.State != "RUNNING" || status.Running != 1 {
