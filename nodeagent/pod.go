@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )

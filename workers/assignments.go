@@ -7,7 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 )
 
 // backlog is the cluster's one queue. It holds the trace in one shuffled pass after another, for ever.

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

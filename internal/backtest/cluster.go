@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

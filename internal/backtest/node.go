@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

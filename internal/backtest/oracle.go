@@ -4,8 +4,8 @@ import (
 	"iter"
 	"sort"
 
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 )
 
 // oracleLimit is the share of a node's memory that the oracle never passes.

@@ -3,8 +3,8 @@ package backtest
 import (
 	"slices"
 
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 )
 
 // profiles stands in for Redis: the latest lives of each job, newest first. It starts empty.

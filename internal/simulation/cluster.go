@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

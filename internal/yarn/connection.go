@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/kerberos"
+	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
 )
 
 // newHTTPClient returns a client that uses no proxy, as Hadoop's own clients use none,

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/kerberos"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
 )
 
 const (

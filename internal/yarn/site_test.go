@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/kerberos"
+	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
-	"github.com/headroom-scheduler/headroom/internal/guard"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/guard"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/tests/stack/tmpfs"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 	"github.com/headroom-scheduler/headroom/tests/stack"

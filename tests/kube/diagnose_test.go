@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/tests/prereq"

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/jobname"
+	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )

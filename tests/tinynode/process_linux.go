@@ -13,7 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/process"
 	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -1,4 +1,4 @@
-// Package vm runs the tests of internal/host and internal/guard on cgroup v2, whatever this
+// Package vm runs the tests of internal/node/host and internal/node/guard on cgroup v2, whatever this
 // machine has, by booting Debian's cloud kernel under qemu. It needs neither KVM nor root.
 // With the matrix tag it also runs the units under a real systemd.
 package vm
@@ -31,7 +31,7 @@ func TestOnCgroupV2(t *testing.T) {
 
 	dir := t.TempDir()
 	run(t, "go", "build", "-ldflags=-s", "-o", dir+"/init", "./guest")
-	run(t, "go", "test", "-c", "-vet=off", "-tags=guest", "-ldflags=-s", "-o", dir+"/tests/", "../../internal/host", "../../internal/guard")
+	run(t, "go", "test", "-c", "-vet=off", "-tags=guest", "-ldflags=-s", "-o", dir+"/tests/", "../../internal/node/host", "../../internal/node/guard")
 	pack(t, dir+"/initramfs", dir, "init", "tests", "tests/host.test", "tests/guard.test")
 	// The page cache tests need a disk. NVMe and ext4 are the ones that need no module.
 	run(t, "mke2fs", "-q", "-t", "ext4", dir+"/disk", "2G")

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/kerberos"
+	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
 )
 
 // newRESTClient returns one that uses no proxy, whatever the environment says.

@@ -10,7 +10,7 @@ import (
 )
 
 // Events is what tests ask of an event log, each in the log's order. It is read apart
-// from internal/sparklog, so that it can be a witness against it.
+// from internal/spark/sparklog, so that it can be a witness against it.
 type Events struct {
 	Statuses                 []PluginStatus
 	Escalations, Standstills []Escalation

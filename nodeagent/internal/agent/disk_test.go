@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )

@@ -8,8 +8,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -15,10 +15,10 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/disk"
-	"github.com/headroom-scheduler/headroom/internal/guard"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/disk"
+	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"

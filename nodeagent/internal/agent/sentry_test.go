@@ -6,12 +6,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/guard"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/guard"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// sentry keeps the guard's list, and kills only on a test's cue. internal/guard tests the real one.
+// sentry keeps the guard's list, and kills only on a test's cue. internal/node/guard tests the real one.
 type sentry struct{ *world }
 
 func (sentry) Run(ctx context.Context)      { <-ctx.Done() }

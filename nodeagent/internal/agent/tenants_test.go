@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/disk"
-	"github.com/headroom-scheduler/headroom/internal/guard"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/disk"
+	"github.com/headroom-scheduler/headroom/internal/node/guard"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"

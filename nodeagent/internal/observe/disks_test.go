@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/disk"
+	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )

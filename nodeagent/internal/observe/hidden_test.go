@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 )
 
 // Command returns `headroom backtest`.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest"
+	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 )
 
 // Command returns `headroom spark diagnose`.

@@ -10,10 +10,10 @@ import (
 	"unicode"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 )
 
-const runs = "../../../internal/sparklog/testdata/"
+const runs = "../../../internal/spark/sparklog/testdata/"
 
 func run(stdin string, args ...string) (status int, printed string) {
 	var out bytes.Buffer

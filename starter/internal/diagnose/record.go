@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 

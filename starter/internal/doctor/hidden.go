@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/headroom-scheduler/headroom/internal/host"
+	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/jobname"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/roster"
+	"github.com/headroom-scheduler/headroom/internal/node/roster"
 )
 
 const (

@@ -1,7 +1,7 @@
 package dashboard
 
 import (
-	"github.com/headroom-scheduler/headroom/internal/roster"
+	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 

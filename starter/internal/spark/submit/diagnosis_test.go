@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/sparklog"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 )
 
 func TestNoTextOfALogEntersTheRecord(t *testing.T) {

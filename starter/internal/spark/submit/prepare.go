@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/jobname"
-	"github.com/headroom-scheduler/headroom/internal/sparkargs"
+	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
+	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )

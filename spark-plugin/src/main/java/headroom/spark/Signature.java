@@ -3,7 +3,7 @@ package headroom.spark;
 import java.util.Locale;
 
 /**
- * What a failure's text says about memory. The classifier in internal/sparklog is its twin, and
+ * What a failure's text says about memory. The classifier in internal/spark/sparklog is its twin, and
  * signatures.json holds both to the same answers.
  */
 enum Signature {

@@ -1,0 +1,81 @@
+package guard
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// hasten kills the victims that were only asked to end, and reports whether there were any.
+func (w *watch) hasten(b *Briefing, seen glance, claims []claim) bool {
+	plan := wire.Plan{Stage: wire.StageExtremeKill, Method: wire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
+	for _, c := range claims {
+		if c.killed.IsZero() && !c.unreachable {
+			c.victim.Memory = c.held()
+			plan.Victims = append(plan.Victims, c.victim)
+		}
+	}
+	if len(plan.Victims) == 0 {
+		return false
+	}
+	w.kill(Event{Plan: plan, Hastened: true}, policy.Snapshot{Conditions: w.conditions(b, seen)}, b.Rules)
+	return true
+}
+
+// kill carries out a plan whose victims are on the list, and only then tells anyone.
+func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
+	w.kills.Add(1)
+	var signalled []wire.Victim
+	for _, victim := range e.Plan.Victims {
+		sent, err := w.signal(victim, syscall.SIGKILL)
+		switch {
+		case errors.Is(err, ErrUnarmed):
+			if !e.Hastened {
+				w.list.release([]wire.Victim{victim})
+			}
+			continue
+		case errors.Is(err, host.ErrNoProcess):
+			continue // It has ended by itself, and was not evicted.
+		case err != nil:
+			if e.Errors == nil {
+				e.Errors = map[string]error{}
+			}
+			e.Errors[victim.Container] = err
+		}
+		if signalled = append(signalled, victim); e.Time.IsZero() {
+			e.Time = sent
+		}
+	}
+	w.last = verdict{}
+	if len(e.Errors) < len(signalled) {
+		after, _ := w.glance()
+		w.killed, w.killedAt = time.Now(), max(after.used, w.scale.critical)
+	}
+	if e.Plan.Victims = signalled; len(signalled) > 0 {
+		e.Reading = snapshot.Reading(rules)
+		w.post(e)
+	}
+}
+
+// shadow reports the victims of an unarmed guard, each only once.
+func (w *watch) shadow(plan wire.Plan, snapshot policy.Snapshot, rules wire.Rules) {
+	if len(plan.Victims) == 0 {
+		return
+	}
+	maps.DeleteFunc(w.shadowed, func(id string, _ bool) bool {
+		return !slices.ContainsFunc(snapshot.Containers, func(c policy.Container) bool { return c.ID == id })
+	})
+	plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool { return w.shadowed[v.Container] })
+	for _, v := range plan.Victims {
+		w.shadowed[v.Container] = true
+	}
+	if len(plan.Victims) > 0 {
+		w.post(Event{Time: time.Now(), Plan: plan, Reading: snapshot.Reading(rules), Shadow: true})
+	}
+}

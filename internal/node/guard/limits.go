@@ -1,0 +1,29 @@
+package guard
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/host"
+)
+
+// followLimits reports each container in which the kernel kills for that container's own limit. The
+// watch counts those kills too, without knowing whose they were, and its word is passed on only if
+// no container's explains it.
+func (g *Guard) followLimits(ctx context.Context, limits *host.LimitKills) {
+	defer limits.Close()
+	var explained time.Time
+	for ctx.Err() == nil {
+		limits.Wait(longestPoll)
+		counted := len(g.untied)
+		for _, kill := range limits.Look() {
+			explained = time.Now()
+			g.outbox.post(Event{Time: explained, KernelKills: 1, AtOwnLimit: kill})
+		}
+		for range counted {
+			if e := <-g.untied; e.Time.Sub(explained) >= hindsight {
+				g.outbox.post(e)
+			}
+		}
+	}
+}

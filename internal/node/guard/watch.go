@@ -1,0 +1,192 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+const (
+	// Limits seldom change, so the size is read less often than the usage.
+	sizeIntervalFar, sizeIntervalNear = 3 * time.Second, time.Second
+	// A survey learns the containers before there is any hurry, and keeps their files in the kernel's caches.
+	surveyIntervalFar, surveyIntervalNear = time.Minute, 5 * time.Second
+	followInterval                        = 50 * time.Millisecond
+	lagInterval                           = time.Millisecond
+)
+
+// A watch is the state of one Run for one limit: the node's, or that of YARN's own cgroup. Only the guard's thread uses it.
+type watch struct {
+	*Guard
+	watched *host.Node
+	gauge   *host.Gauge
+	outer   *watch // the node's, if this is YARN's
+
+	detected wire.MiB
+	scale    scale
+	alarmAt  wire.MiB // the level that the alarm is set to
+	pace     pace
+	paced    time.Duration // the last wait that the usage called for
+	budget   budget
+
+	sized, surveyed time.Time
+	complaints      map[string]bool
+
+	crisis
+	*kernel
+}
+
+// A glance is one reading of the node's memory.
+type glance struct {
+	used, dirty wire.MiB
+	stalls      *wire.Stalls // nil also if they could not matter
+}
+
+func (g glance) pressed() wire.MiB { return policy.Pressed(g.used, g.dirty, g.stalls) }
+
+func newWatch(g *Guard, watched *host.Node) *watch {
+	return &watch{
+		Guard: g, watched: watched, gauge: watched.Gauge(), complaints: map[string]bool{},
+		crisis: crisis{shadowed: map[string]bool{}}, kernel: &kernel{},
+	}
+}
+
+func (w *watch) run(ctx context.Context) {
+	defer w.alarm.Forget(w.node)
+	defer w.alarm.Forget(w.yarn)
+	inner := w.watchYARN()
+	var wake host.Wake
+	for ctx.Err() == nil {
+		w.lookedAt.Store(new(time.Now()))
+		wait := w.look(wake)
+		if began := time.Now(); inner != nil {
+			innerWait := inner.lookIfTighter(wake)
+			wait = min(wait-time.Since(began), innerWait)
+		}
+		if rest := w.budget.rest(host.ThreadTime(), time.Now()); rest > 0 {
+			time.Sleep(rest)
+			wait -= rest
+		}
+		// After a hint the poll takes over for one turn, so hints at most double the cost.
+		wake = w.alarm.Wait(wait, !wake.Hinted)
+	}
+}
+
+// look does all that is due, the most urgent first, and returns how long to wait.
+func (w *watch) look(wake host.Wake) time.Duration {
+	if wake.Exhausted {
+		w.exhausted = time.Now()
+	}
+	if w.detected == 0 {
+		w.resize()
+	}
+	b := w.briefing.Load()
+	if b != nil {
+		if w.scale.physical = w.detected; b.Physical > 0 {
+			w.scale.physical = min(b.Physical, w.detected)
+		}
+		w.scale.critical = policy.Critical(b.Rules, w.scale.physical)
+	}
+
+	// Victims are read before the node, so that what they free in between is not taken for the others'.
+	generation, claims := w.follow()
+	seen, known := w.glance()
+	// A read may fail just once, close to the level, so the pace slackens only step by step.
+	wait := min(2*max(w.paced, shortestPoll), longestPoll)
+	if known && w.scale.critical > 0 {
+		wait = w.pace.next(w.scale, seen.pressed(), time.Now())
+		if w.gauge.Lagging() {
+			wait = min(wait, lagInterval)
+		}
+		if w.judge(b, seen, generation, claims) {
+			return shortestPoll
+		}
+	}
+	w.paced = wait
+
+	if w.outer == nil && w.noticeKernel(wake, seen) {
+		wait = min(wait, oomInterval)
+	}
+	for _, c := range claims {
+		if c.freeing() {
+			wait = min(wait, followInterval)
+		}
+	}
+	began := time.Now()
+	w.keepHouse(seen, known)
+	return wait - time.Since(began)
+}
+
+// glance reports false if the usage is unknown, which kills nobody.
+func (w *watch) glance() (seen glance, known bool) {
+	var err error
+	seen.used, seen.dirty, err = w.gauge.Read()
+	if w.complain("the guard cannot read the node, and kills nothing until it can", err); err != nil {
+		return glance{}, false
+	}
+	if seen.used+seen.dirty >= w.scale.critical {
+		seen.stalls = w.gauge.Stalls()
+	}
+	return seen, true
+}
+
+func (w *watch) keepHouse(seen glance, known bool) {
+	sizeInterval, surveyInterval := sizeIntervalFar, surveyIntervalFar
+	if seen.used >= w.scale.critical-3*w.scale.margin() {
+		sizeInterval, surveyInterval = sizeIntervalNear, surveyIntervalNear
+	}
+	if time.Since(w.sized) >= sizeInterval {
+		w.resize()
+	}
+	if !known {
+		w.alarmAt = 0 // If the cgroup is made anew, so must its events be.
+		return
+	}
+	if w.scale.critical == 0 {
+		return
+	}
+	if w.alarmAt != w.scale.critical {
+		w.alarmAt = w.scale.critical
+		w.alarm.Set(w.watched, w.alarmAt)
+	}
+	// The next look is at hand when usage is about to cross the level, and must not be kept waiting.
+	const aWhile = 0.05 // seconds
+	headroom := float64(w.scale.critical - seen.used)
+	if imminent := headroom > 0 && headroom < w.pace.rate*aWhile; !imminent && time.Since(w.surveyed) >= surveyInterval {
+		_, claims := w.follow()
+		if seen, known = w.glance(); known {
+			w.census(seen, claims)
+		}
+	}
+}
+
+// resize keeps the last size if there is no new one.
+func (w *watch) resize() {
+	w.sized = time.Now()
+	memory, cpus, err := w.gauge.Size()
+	if w.outer != nil && errors.Is(err, fs.ErrNotExist) {
+		memory, err = 0, nil // YARN has no memory cgroup.
+	}
+	if w.complain("the guard cannot read the node's size", err); err != nil {
+		return
+	}
+	if memory != w.detected {
+		w.alarm.Ring()
+	}
+	w.detected, w.scale.cpus = memory, cpus
+}
+
+// complain logs an error when it first appears, from another goroutine, since a log can block.
+func (w *watch) complain(what string, err error) {
+	if err == nil {
+		delete(w.complaints, what)
+	} else if !w.complaints[what] {
+		w.complaints[what] = true
+		go w.log.Warn(what, "error", err)
+	}
+}

@@ -1,0 +1,93 @@
+package sparkargs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Inquiry is a job that is about to be submitted without Headroom, in its scheduler's words.
+type Inquiry struct {
+	// Job is its identity outright, and Name its application's name, from which one is made.
+	Job, Name         string
+	Tier, Queue, User string
+	// Plugins and Jars are the job's own, which the answer's would otherwise hide.
+	Plugins, Jars string
+	// PluginJar is left empty where every driver has the plugin on its class path.
+	PluginJar string
+}
+
+// Applicant returns the job as a rollout sees it.
+func (q Inquiry) Applicant() (a wire.Applicant, err error) {
+	a = wire.Applicant{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
+	if q.Job != "" {
+		a.Job = jobname.Literal(q.Job)
+	}
+	if a.Queue == "" {
+		a.Queue = wire.DefaultQueue
+	}
+	switch {
+	case q.Job+q.Name == "":
+		err = errors.New("give the job or its name")
+	case strings.ContainsFunc(q.Plugins+q.Jars+q.PluginJar, unicode.IsControl):
+		err = errors.New("the plugins or jars have a line break or another control character")
+	case q.Tier != "":
+		a.Tier, err = wire.ParseTier(q.Tier)
+	}
+	return a, err
+}
+
+// Settings are Spark's.
+type Settings map[string]string
+
+// Lines returns each as KEY=VALUE, in order.
+func (s Settings) Lines() string {
+	var lines strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		fmt.Fprintf(&lines, "%s=%s\n", key, s[key])
+	}
+	return lines.String()
+}
+
+// Answer is a job's assignment, with the settings that bring it about.
+type Answer struct {
+	Job string `json:"job,omitempty"`
+	wire.Assignment
+	Settings Settings `json:"settings"`
+}
+
+// Unanswered leaves a job as it is.
+func Unanswered(why error) Answer {
+	return Answer{Assignment: wire.Assignment{Reason: "the job is left as it is: " + why.Error()}, Settings: Settings{}}
+}
+
+// Answer turns an assignment into settings.
+func (q Inquiry) Answer(job string, a wire.Assignment) Answer {
+	s := Stamps(job, a)
+	with := func(own, ours string) string {
+		return strings.Join(append(slices.DeleteFunc(list(own), func(item string) bool { return item == ours }), ours), ",")
+	}
+	if a.Arm.HasPlugin() {
+		s["spark.plugins"] = with(q.Plugins, PluginClass)
+	}
+	if a.Arm.HasPlugin() && q.PluginJar != "" {
+		s["spark.jars"] = with(q.Jars, q.PluginJar)
+	}
+	return Answer{job, a, s}
+}
+
+// Stamps are the settings that record an assignment, and that switch off a plugin which the job has from elsewhere.
+func Stamps(job string, a wire.Assignment) Settings {
+	s := Settings{wire.KeyJob: job, wire.KeyTier: string(a.Tier), wire.KeyArm: string(a.Arm)}
+	if a.Arm != "" && !a.Arm.HasPlugin() {
+		s[wire.KeyEnabled] = "false"
+	}
+	maps.DeleteFunc(s, func(_, value string) bool { return value == "" })
+	return s
+}

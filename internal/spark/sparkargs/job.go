@@ -1,0 +1,174 @@
+package sparkargs
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// Job is a command line with all that Spark reads besides. Its methods never change it.
+type Job struct {
+	Line
+	Env Environment
+	// filed are the properties from files.
+	filed map[string]string
+}
+
+// Load reads the properties files of a command line.
+func Load(line Line, env Environment) (Job, error) {
+	filed, err := readProperties(line.files(env))
+	if err != nil {
+		return Job{}, fmt.Errorf("read Spark's properties: %w", err)
+	}
+	job := Job{line, env, filed}
+	if job.setting("", "spark.remote", "SPARK_REMOTE") != "" {
+		return Job{}, fmt.Errorf("%w: it is a client of Spark Connect", ErrNoJob)
+	}
+	return job, nil
+}
+
+// setting follows SparkSubmitArguments: the option, or else --conf, or else the files, or else the variable.
+func (j Job) setting(option, property, variable string) string {
+	value, ok := j.last(option)
+	if !ok {
+		value, ok = j.last(property)
+	}
+	if !ok {
+		value, ok = j.filed[property]
+	}
+	if !ok {
+		value = j.Env[variable]
+	}
+	return strings.TrimSpace(value)
+}
+
+// Property returns a Spark property, or "".
+func (j Job) Property(name string) string { return j.setting("", name, "") }
+
+// Is returns a boolean property.
+func (j Job) Is(name string, fallback bool) bool {
+	return strings.EqualFold(cmp.Or(j.Property(name), strconv.FormatBool(fallback)), "true")
+}
+
+// Duration returns a property that is a time, in seconds unless it has a unit.
+func (j Job) Duration(name string, fallback time.Duration) time.Duration {
+	text := strings.Replace(strings.ToLower(j.Property(name)), "min", "m", 1)
+	for _, unit := range []string{"", "s"} {
+		if d, err := time.ParseDuration(text + unit); err == nil && d > 0 {
+			return d
+		}
+	}
+	return fallback
+}
+
+// With returns the job with a property set.
+func (j Job) With(property, value string) Job {
+	j.Line = j.with(property, value)
+	return j
+}
+
+func (j Job) master() string {
+	return cmp.Or(j.setting("--master", "spark.master", "MASTER"), "local[*]")
+}
+
+// Scheduler says where the job's executors come from.
+func (j Job) Scheduler() wire.Scheduler {
+	switch master := j.master(); {
+	case master == "yarn":
+		return wire.OnYARN
+	case strings.HasPrefix(master, "spark://"), strings.HasPrefix(master, "local-cluster"):
+		return wire.OnStandalone
+	case strings.HasPrefix(master, "k8s"):
+		return wire.OnKubernetes
+	case strings.HasPrefix(master, "local"):
+		return wire.OnLocal
+	}
+	return wire.OnOther
+}
+
+// ClusterMode reports whether the driver runs elsewhere, and spark-submit only launches it.
+func (j Job) ClusterMode() bool {
+	return j.setting("--deploy-mode", "spark.submit.deployMode", "DEPLOY_MODE") == "cluster"
+}
+
+// Detached reports whether spark-submit returns while the application runs on.
+func (j Job) Detached() bool {
+	switch scheduler := j.Scheduler(); {
+	case !j.ClusterMode():
+		return false
+	case scheduler == wire.OnYARN:
+		return !j.Is("spark.yarn.submit.waitAppCompletion", true)
+	case scheduler == wire.OnKubernetes:
+		return !j.Is("spark.kubernetes.submission.waitAppCompletion", true)
+	case scheduler == wire.OnStandalone:
+		return !j.Is("spark.standalone.submit.waitAppCompletion", false)
+	}
+	return true
+}
+
+// Queue returns the job's YARN queue, as it names it.
+func (j Job) Queue() string {
+	return cmp.Or(j.setting("--queue", wire.KeyQueue, ""), wire.DefaultQueue)
+}
+
+// User returns whom the job runs as.
+func (j Job) User() string {
+	name, _ := j.last("--proxy-user")
+	name = cmp.Or(name, os.Getenv("SPARK_USER"), os.Getenv("HADOOP_USER_NAME"))
+	if current, err := user.Current(); name == "" && err == nil {
+		return current.Username
+	}
+	return name
+}
+
+// Names returns what the job is called, best first: its name, its class, and its file.
+func (j Job) Names() []string {
+	name := j.setting("--name", "spark.app.name", "")
+	if j.Scheduler() == wire.OnYARN {
+		name = cmp.Or(name, j.Env["SPARK_YARN_APP_NAME"])
+	}
+	class, _ := j.last("--class")
+	file, _, _ := strings.Cut(j.application[0], "?") // a signed URL's query is a secret
+	return []string{name, class, jobname.File(file)}
+}
+
+// EventLogDir returns where the job writes its event log, if it does so on a local file system.
+func (j Job) EventLogDir() (string, bool) {
+	dir := cmp.Or(j.Property("spark.eventLog.dir"), "/tmp/spark-events")
+	if u, err := url.Parse(dir); err == nil && u.Scheme == "file" {
+		dir = u.Path
+	} else if strings.Contains(dir, ":/") {
+		return "", false
+	}
+	return dir, j.Is("spark.eventLog.enabled", false)
+}
+
+// maxTags is YARN's default limit, over which it refuses an application.
+const maxTags = 10
+
+// Tagged returns the job with one more YARN tag, if there is room for it.
+func (j Job) Tagged(tag string) Job {
+	tags := list(j.Property("spark.yarn.tags"))
+	if j.Scheduler() != wire.OnYARN || len(tags) >= maxTags {
+		return j
+	}
+	return j.With("spark.yarn.tags", strings.Join(append(tags, tag), ","))
+}
+
+// list splits a value as Spark does.
+func list(value string) []string {
+	items := strings.Split(value, ",")
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
