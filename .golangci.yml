@@ -41,7 +41,7 @@ linters:
           list-mode: strict
           allow: [$gostd]
         server:
-          files: [$all, "!${base-path}/internal/devstack/**"]
+          files: [$all, "!${base-path}/temporal-dev/**"]
           deny:
             - pkg: go.temporal.io/server
             - pkg: github.com/temporalio/ui-server

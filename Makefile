@@ -15,7 +15,7 @@ HADOOP_MATRIX := 3.3.6 3.5.0
 SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 
 # These start real clusters, or a virtual machine, so few packages run at a time.
-CLUSTER_TESTS := ./internal/devstack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
+CLUSTER_TESTS := ./temporal-dev/stack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
 SPARK_TESTS := ./tests/spark ./tests/submit
 VM_TESTS := ./tests/vm
 PRODUCTION_TESTS := ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults

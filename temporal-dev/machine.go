@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // choosePorts checks the ports that were asked for, and picks the others: the usual one if it is free.

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
-	"github.com/headroom-scheduler/headroom/internal/devstack/temporalserver"
 	"github.com/headroom-scheduler/headroom/temporal-dev/internal/demo"
 	"github.com/headroom-scheduler/headroom/temporal-dev/internal/hosted"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/temporalserver"
 	"github.com/headroom-scheduler/headroom/workers"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/rig/ramp"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/debian"
+	"github.com/headroom-scheduler/headroom/tests/rig/ramp"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
@@ -23,7 +23,7 @@ func BenchmarkGuard(b *testing.B) {
 	began := time.Now()
 	earlyoom := debian.Unpack(b, "earlyoom") + "/usr/bin/earlyoom"
 	allocator := b.TempDir() + "/allocator"
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", allocator, "../../internal/devstack/ramp/allocator").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", allocator, "../../tests/rig/ramp/allocator").CombinedOutput(); err != nil {
 		b.Fatalf("build the allocator: %v\n%s", err, out)
 	}
 	a, roomy := newArena(b, allocator, arenaSize), newArena(b, allocator, roomySize)

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
-	"github.com/headroom-scheduler/headroom/internal/devstack/tpch"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/tpch"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

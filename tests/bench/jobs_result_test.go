@@ -8,8 +8,8 @@ import (
 	"testing"
 	"text/tabwriter"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // jobsHarm is what went wrong in a phase, or in all of a way's phases.

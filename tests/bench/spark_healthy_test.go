@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 const (

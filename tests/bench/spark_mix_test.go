@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // moment is when in its job a stage runs out of memory.

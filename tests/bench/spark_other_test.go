@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // otherJob fails, or loses executors, for a reason that is not memory.

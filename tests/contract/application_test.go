@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 func applications(t *testing.T, c *cluster) {

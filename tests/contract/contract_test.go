@@ -3,7 +3,7 @@ package contract
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // TestStock runs on the default scheduler and calculator. ACLs are on, so each

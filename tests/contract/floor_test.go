@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // oneNodeKeepsRequestsValid has two nodes that are just the size of the maximum allocation, as on EMR.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // TestLowering has a preemption monitor that acts within two seconds.

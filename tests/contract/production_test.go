@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // queueAdmin administers every queue, and is not in yarn.admin.acl.

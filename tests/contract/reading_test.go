@@ -9,8 +9,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 func (c *cluster) site(t *testing.T) yarn.Site {

@@ -15,8 +15,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 var record = flag.Bool("record", false, "rewrite the replies that the tests of internal/yarn replay")

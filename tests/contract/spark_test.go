@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // sparkSurvivesPreemption runs a job that one executor failure would end.

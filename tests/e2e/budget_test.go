@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // TestSignalBudgetSpansNodes uses up a job's budget on one node, and then presses another.

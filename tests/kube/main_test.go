@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/kube"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/rig/kube"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

@@ -3,7 +3,7 @@ package kube
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // overflow is a task that passes a pod's 512 MiB outside the heap, and fits in twice that.

@@ -5,7 +5,7 @@ package kube
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
 // In cluster mode Kubernetes gives a Python job an overhead of 40%, and its workers' memory on top.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/kube"
-	"github.com/headroom-scheduler/headroom/internal/devstack/spark"
+	"github.com/headroom-scheduler/headroom/tests/rig/kube"
+	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

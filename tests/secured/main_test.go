@@ -15,9 +15,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/devstack/pki"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/temporalserver"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/pki"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/temporalserver"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/devstack/temporalserver"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/temporalserver"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/devstack/kube"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/rig/kube"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

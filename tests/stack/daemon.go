@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // Daemon is a program of the stack. It can be started again after it has ended.

@@ -3,8 +3,8 @@ package stack
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 

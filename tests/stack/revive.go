@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
-	"github.com/headroom-scheduler/headroom/internal/devstack/redisserver"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
 )
 
 // Use has the daemon's later starts run another build of its program.

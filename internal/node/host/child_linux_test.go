@@ -19,8 +19,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/ramp"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/rig/ramp"
 )
 
 const (

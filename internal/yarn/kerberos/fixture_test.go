@@ -16,8 +16,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/spnego"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/devstack/kdc"
 	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/kdc"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 

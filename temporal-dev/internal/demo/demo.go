@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/devstack/hadoop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent"
 	"github.com/headroom-scheduler/headroom/temporal-dev/internal/hosted"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
 // At the default cap of 1.5 times its memory, the node runs eight containers and their

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/devstack/process"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // node is the demo's part of this machine: a cgroup where one can be made, and else

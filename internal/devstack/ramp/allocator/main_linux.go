@@ -1,6 +1,0 @@
-// Command allocator is package ramp's program, on its own and so with next to no memory of its own.
-package main
-
-import "github.com/headroom-scheduler/headroom/internal/devstack/ramp"
-
-func main() { ramp.Serve() }
