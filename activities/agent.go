@@ -15,13 +15,13 @@ import (
 type Agent interface {
 	// Resize checks an order and carries it out. A refusal or a failure is a result
 	// and not an error, since only a new reading can say whether to try again.
-	Resize(ctx context.Context, order wire.Order) (wire.Event, error)
+	Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error)
 	// Ping fails unless the agent is fit to give back extra capacity.
 	Ping(ctx context.Context) error
 	// Survey takes a fresh reading, and returns the next stage of an eviction. It changes nothing.
-	Survey(ctx context.Context, progress wire.Progress) (wire.Survey, error)
+	Survey(ctx context.Context, progress wire.Progress) (wire.SurveyResult, error)
 	// Evict checks a stage and carries it out. A second delivery of the order is refused.
-	Evict(ctx context.Context, order wire.StageOrder) ([]wire.Event, error)
+	Evict(ctx context.Context, order wire.EvictInput) ([]wire.Event, error)
 }
 
 // RegisterAgent registers the activities of a node's queue.

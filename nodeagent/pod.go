@@ -103,7 +103,7 @@ func (p *process) watchOver(ctx context.Context, env environment, nodeManager *h
 
 func (p *process) bidFarewell(ctx context.Context, dir checkpoint.Dir) {
 	state, _ := dir.Load() // without one, there is no account to hand over
-	if err := endWorkflow(ctx, p.Control, p.node, wire.Retirement{Request: wire.Request{Reason: "the pod has ended"}, Farewell: true, Account: state.Account}); err != nil {
+	if err := endWorkflow(ctx, p.Control, p.node, wire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Account}); err != nil {
 		p.Log.Warn("cannot end the node's workflow; a worker will, after worker.retire_after", "error", err)
 	}
 }

@@ -85,8 +85,8 @@ func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
 	client, err := control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer(""))
 	if err == nil {
 		defer client.Close()
-		err = endWorkflow(cmd.Context(), client, state.Node, wire.Retirement{
-			Request: wire.Request{Reason: "its agent has retired"}, Farewell: !state.Leased, Account: state.Account,
+		err = endWorkflow(cmd.Context(), client, state.Node, wire.RetireRequest{
+			Note: wire.Note{Reason: "its agent has retired"}, AgentEnded: !state.Leased, Totals: state.Account,
 		})
 	}
 	switch {
@@ -119,7 +119,7 @@ func checkStock(cmd *cobra.Command, cfg config.Config, state checkpoint.State) e
 	return nil
 }
 
-func askYARN(ctx context.Context, cfg config.Config, at wire.YARN) (yarn.Node, error) {
+func askYARN(ctx context.Context, cfg config.Config, at wire.YARNNode) (yarn.Node, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	access, err := yarn.Open(cfg.YARN)
@@ -134,10 +134,10 @@ func askYARN(ctx context.Context, cfg config.Config, at wire.YARN) (yarn.Node, e
 }
 
 // endWorkflow ends a node's workflow. That there is none proves nothing about a lease, so only a farewell accepts it.
-func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement wire.Retirement) error {
+func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement wire.RetireRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if _, err := client.Retire(ctx, node, retirement); !retirement.Farewell || !errors.Is(err, control.ErrNotRunning) {
+	if _, err := client.Retire(ctx, node, retirement); !retirement.AgentEnded || !errors.Is(err, control.ErrNotRunning) {
 		return err
 	}
 	return nil

@@ -20,7 +20,7 @@ type atAdHoc struct {
 }
 
 func (a atAdHoc) Rollout(context.Context, wire.Subject) (wire.Rollout, error) {
-	return wire.Rollout{Status: wire.Rolling, Gates: make([]wire.Gate, 1), Plan: wire.RolloutPlan{
+	return wire.Rollout{Status: wire.Running, Gates: make([]wire.Gate, 1), Plan: wire.RolloutPlan{
 		Steps: []wire.Step{{Tier: wire.AdHoc, Percent: 100}}, Rules: []wire.TierRule{{Tier: wire.AdHoc, Users: []string{"analyst"}}},
 	}}, a.err
 }

@@ -55,7 +55,7 @@ func (k *fleetKeeper) check() error {
 }
 
 // sweepMetrics returns the function that publishes a sweep's result.
-func sweepMetrics(registry prometheus.Registerer) func(wire.Swept) {
+func sweepMetrics(registry prometheus.Registerer) func(wire.SweepResult) {
 	nodes := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headroom_fleet_nodes", Help: "Nodes at this worker's last sweep: all, those with extra capacity, those of them without a liveness key, and those that automatic taints have closed.",
 	}, []string{"state"})
@@ -65,13 +65,13 @@ func sweepMetrics(registry prometheus.Registerer) func(wire.Swept) {
 	kills := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headroom_fleet_kill_ratio", Help: "Recent kills as a share of the running containers, at this worker's last sweep.",
 	}, []string{"kind"})
-	return func(s wire.Swept) {
-		kills.WithLabelValues("eviction").Set(s.Vitals.Evictions.Rate)
-		kills.WithLabelValues("kernel_oom").Set(s.Vitals.OOMs.Rate)
-		nodes.WithLabelValues("closed").Set(float64(s.Vitals.Closed))
+	return func(s wire.SweepResult) {
+		kills.WithLabelValues("eviction").Set(s.Health.Evictions.Rate)
+		kills.WithLabelValues("kernel_oom").Set(s.Health.OOMs.Rate)
+		nodes.WithLabelValues("closed").Set(float64(s.Health.ClosedNodes))
 		nodes.WithLabelValues("all").Set(float64(s.Nodes))
 		nodes.WithLabelValues("leased").Set(float64(s.Leased))
-		nodes.WithLabelValues("suspect").Set(float64(s.Suspects))
+		nodes.WithLabelValues("suspect").Set(float64(s.Silent))
 		last.SetToCurrentTime()
 	}
 }

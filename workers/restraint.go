@@ -46,7 +46,7 @@ func relayRestraint(ctx context.Context, d *daemon.Daemon, plane *activities.Con
 			_ = d.Cache.Announce(ctx, cluster, r)
 			announce("stop", r.Stop != nil, "the emergency stop is on", r.Stop)
 			announce("freeze", r.Freeze != nil, "growth is frozen across the fleet", r.Freeze)
-			announce("max_closed", r.Full, "automatic taints have closed as many nodes as they may", nil)
+			announce("max_closed", r.MaxClosedReached, "automatic taints have closed as many nodes as they may", nil)
 		} else if !failing && ctx.Err() == nil {
 			d.Log.Warn("cannot read the fleet's restraint, without which no node grows; will keep trying", "error", err)
 		}

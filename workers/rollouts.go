@@ -30,11 +30,11 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 			if err != nil {
 				continue // the fleet's keeper logs that Temporal is down
 			}
-			for _, s := range wire.Progressions() {
+			for _, s := range wire.Statuses() {
 				status.WithLabelValues(string(subject), string(s)).Set(map[bool]float64{true: 1}[s == r.Status])
 			}
 			var late time.Duration
-			if n := len(r.Gates); n > 0 && r.Status == wire.Rolling {
+			if n := len(r.Gates); n > 0 && r.Status == wire.Running {
 				late = max(0, time.Since(r.Gates[n-1].Since)-r.Plan.Steps[n-1].Bake.Std())
 			}
 			overdue.WithLabelValues(string(subject)).Set(late.Seconds())

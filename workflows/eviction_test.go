@@ -43,22 +43,22 @@ func planFor(stage wire.Stage, method wire.Method, ids ...string) wire.Plan {
 
 func (d *drill) note(format string, args ...any) { d.log = append(d.log, fmt.Sprintf(format, args...)) }
 
-func (d *drill) survey(_ context.Context, progress wire.Progress) (survey wire.Survey, _ error) {
-	d.progress, survey = progress, wire.Survey{Closed: closed, SignalBudget: 2, KillsPerHour: 10, TakenAt: d.env.Now()}
+func (d *drill) survey(_ context.Context, progress wire.Progress) (survey wire.SurveyResult, _ error) {
+	d.progress, survey = progress, wire.SurveyResult{ClosedSize: closed, SignalBudget: 2, KillsPerHour: 10, TakenAt: d.env.Now()}
 	if len(d.plans) > 0 {
 		survey.Plan, d.plans = d.plans[0], d.plans[1:]
 	}
 	return survey, nil
 }
 
-func (d *drill) evict(_ context.Context, o wire.StageOrder) (events []wire.Event, _ error) {
+func (d *drill) evict(_ context.Context, o wire.EvictInput) (events []wire.Event, _ error) {
 	result := wire.Done
 	if len(d.results) > 0 {
 		result, d.results = d.results[0], d.results[1:]
 	}
 	words := []string{string(o.Plan.Stage)}
 	for _, v := range o.Plan.Victims {
-		if slices.Contains(o.Progress.Spent, v.App) {
+		if slices.Contains(o.Progress.BudgetUsedUp, v.App) {
 			continue // as a real agent's fresh reading would spare it
 		}
 		words, events = append(words, v.ID()), append(events, wire.Event{Action: wire.ActionEvict, Result: result, Victim: v})
@@ -72,11 +72,11 @@ func (d *drill) evict(_ context.Context, o wire.StageOrder) (events []wire.Event
 	return events, nil
 }
 
-func (d *drill) requisition(_ context.Context, r wire.Requisition) (granted []string, _ error) {
+func (d *drill) requisition(_ context.Context, r wire.EvictionRequest) (granted []string, _ error) {
 	if r.App == d.unanswered {
 		return nil, errors.New("no answer")
 	}
-	for _, c := range r.Casualties {
+	for _, c := range r.Victims {
 		if !slices.Contains(d.denied, c.Victim.ID()) {
 			granted = append(granted, c.Victim.ID())
 		}
@@ -88,7 +88,7 @@ func (d *drill) requisition(_ context.Context, r wire.Requisition) (granted []st
 	return nil, nil
 }
 
-func (d *drill) file(_ context.Context, f wire.Filing) error {
+func (d *drill) file(_ context.Context, f wire.RecordVictimsInput) error {
 	for _, e := range f.Events {
 		if e.ConcernsApp() {
 			d.note("file %s %s", e.Victim.ID(), e.Result)
@@ -117,19 +117,19 @@ func TestEviction(t *testing.T) {
 		progress wire.Progress
 		restores int
 	}{
-		{name: "ends as soon as the pressure does", drill: drill{plans: []wire.Plan{closing}}, want: []string{"close"}, progress: wire.Progress{Closed: true}},
+		{name: "ends as soon as the pressure does", drill: drill{plans: []wire.Plan{closing}}, want: []string{"close"}, progress: wire.Progress{CloseTried: true}},
 		{name: "goes through the stages, and asks no budget for preemption or ExtremeKill",
 			drill: drill{plans: []wire.Plan{closing, preempt, {Stage: wire.StageWait}, planFor(wire.StageExtremeKill, wire.BySignal, "a-2")}, denied: []string{"a-1", "a-2"}},
-			want:  []string{"close", "containers a-1", "file a-1 done", "extreme_kill a-2", "file a-2 done"}, progress: wire.Progress{Closed: true}},
+			want:  []string{"close", "containers a-1", "file a-1 done", "extreme_kill a-2", "file a-2 done"}, progress: wire.Progress{CloseTried: true}},
 		{name: "signals only what the budgets grant",
 			drill: drill{plans: []wire.Plan{signal("a-1", "a-2", "b-1")}, denied: []string{"a-2", "b-1"}},
-			want:  []string{"containers a-1", "file a-1 done"}, progress: wire.Progress{Spent: []string{"a", "b"}}},
+			want:  []string{"containers a-1", "file a-1 done"}, progress: wire.Progress{BudgetUsedUp: []string{"a", "b"}}},
 		{name: "looks for other victims when none is granted",
 			drill: drill{plans: []wire.Plan{signal("a-1"), signal("b-1")}, denied: []string{"a-1"}},
-			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: wire.Progress{Spent: []string{"a"}}},
+			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: wire.Progress{BudgetUsedUp: []string{"a"}}},
 		{name: "does not take a budget that it cannot check for spent, and gives back what may have been granted",
 			drill: drill{plans: []wire.Plan{signal("a-1")}, unanswered: "a"},
-			want:  []string{"file a-1 refused"}, progress: wire.Progress{Unchecked: []string{"a"}}},
+			want:  []string{"file a-1 refused"}, progress: wire.Progress{BudgetUnknown: []string{"a"}}},
 		{name: "gives the budget back for a refused order",
 			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{wire.Refused}}, want: []string{"containers a-1", "file a-1 refused"}},
 		{name: "but not for an unanswered one, which it does not send again",
@@ -164,7 +164,7 @@ func TestEviction(t *testing.T) {
 func TestALimitThatCannotBeCheckedIsNotCalledReached(t *testing.T) {
 	d := (&drill{plans: []wire.Plan{planFor(wire.StageApplication, wire.ByKill, "a")}, unanswered: "a"}).on(newScriptOf(t, self.EvictionID()))
 	d.env.ExecuteWorkflow(wire.EvictionWorkflow, wire.EvictionState{Node: self})
-	var conclusion wire.Conclusion
+	var conclusion wire.EvictionResult
 	if err := d.env.GetWorkflowResult(&conclusion); err != nil || len(d.log) > 0 || !strings.Contains(conclusion.Reason, "could not be checked") {
 		t.Errorf("got %+v and %v after %v", conclusion, err, d.log)
 	}
@@ -188,7 +188,7 @@ func TestANodeRunsOneEvictionAtATimeAndOutlastsIt(t *testing.T) {
 	}, 55*time.Second)
 	state := s.run(wire.NodeState{}) // which asks for a new run at 60 s
 
-	if diff := cmp.Diff([]string{"file a-1 done", "file a-1 done", "close"}, d.log); diff != "" || state.Evicting != "" || state.Totals.Evictions != 1 || len(s.orders) > 0 {
+	if diff := cmp.Diff([]string{"file a-1 done", "file a-1 done", "close"}, d.log); diff != "" || state.Evicting != "" || state.Counters.Evictions != 1 || len(s.orders) > 0 {
 		t.Errorf("%s%+v, with the orders %v", diff, state.NodeStatus, s.orders)
 	}
 }
@@ -207,9 +207,9 @@ func TestTaintsAreKeptByTheNode(t *testing.T) {
 		found()
 	})
 	s.then(func() {
-		unknown = s.update(wire.UpdateTaint, wire.Tainting{Key: "Sick"})
-		s.update(wire.UpdateTaint, wire.Tainting{Key: wire.HighDiskTaint, For: wire.Duration(time.Hour)})
-		s.update(wire.UpdateUntaint, wire.Tainting{Key: wire.OOMTaint})
+		unknown = s.update(wire.UpdateTaint, wire.TaintRequest{Key: "Sick"})
+		s.update(wire.UpdateTaint, wire.TaintRequest{Key: wire.HighDiskTaint, For: wire.Duration(time.Hour)})
+		s.update(wire.UpdateUntaint, wire.TaintRequest{Key: wire.OOMTaint})
 	})
 	s.then(found)
 	state := s.run(wire.NodeState{})

@@ -11,15 +11,15 @@ import (
 
 func TestTheFleetsRestraint(t *testing.T) {
 	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
-	swept := wire.Swept{Next: wire.Duration(7 * time.Second), Vitals: wire.Vitals{Present: 20, MaxClosed: 2}}
+	swept := wire.SweepResult{Next: wire.Duration(7 * time.Second), Health: wire.Health{Present: 20, MaxClosed: 2}}
 	var seen wire.FleetState
-	s.register(map[string]any{wire.ActivitySweep: func(_ context.Context, state wire.FleetState) (wire.Swept, error) {
+	s.register(map[string]any{wire.ActivitySweep: func(_ context.Context, state wire.FleetState) (wire.SweepResult, error) {
 		seen = state
 		return swept, nil
 	}})
-	expect := func(what string, holds func(wire.Restraint) bool) {
+	expect := func(what string, holds func(wire.Limits) bool) {
 		s.then(func() {
-			if !holds(seen.Restraint) {
+			if !holds(seen.Limits) {
 				t.Errorf("not true that %s: %+v", what, seen)
 			}
 		})
@@ -28,30 +28,30 @@ func TestTheFleetsRestraint(t *testing.T) {
 	var answers []*error
 	s.then(func() {
 		for _, host := range []string{"a", "b", "c", "a"} {
-			answers = append(answers, s.update(wire.UpdateClose, wire.Closure{Host: host}))
+			answers = append(answers, s.update(wire.UpdateClosePermit, wire.ClosePermit{Host: host}))
 		}
 	})
-	expect("two may close at once, and one of them again", func(r wire.Restraint) bool {
+	expect("two may close at once, and one of them again", func(r wire.Limits) bool {
 		s.expectError(answers[2], "enough nodes are closed")
-		return r.Full && len(seen.Closed) == 2 && *answers[0] == nil && *answers[1] == nil && *answers[3] == nil
+		return r.MaxClosedReached && len(seen.ClosePermits) == 2 && *answers[0] == nil && *answers[1] == nil && *answers[3] == nil
 	})
-	s.then(func() { swept.Reopened = []wire.Closure{seen.Closed[0], {Host: "b"}} })
-	expect("a place is freed, but not one that was renewed since", func(r wire.Restraint) bool { return !r.Full && len(seen.Closed) == 1 })
-	s.then(func() { swept.Unlisted, swept.Freeze = []wire.Closure{{Host: "z"}}, "too many" })
-	expect("a sweep takes a place, and freezes", func(r wire.Restraint) bool { return r.Full && r.Freeze != nil && r.Nodes == 20 })
+	s.then(func() { swept.UnusedPermits = []wire.ClosePermit{seen.ClosePermits[0], {Host: "b"}} })
+	expect("a place is freed, but not one that was renewed since", func(r wire.Limits) bool { return !r.MaxClosedReached && len(seen.ClosePermits) == 1 })
+	s.then(func() { swept.MissingPermits, swept.Freeze = []wire.ClosePermit{{Host: "z"}}, "too many" })
+	expect("a sweep takes a place, and freezes", func(r wire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
 
 	s.then(func() { s.env.SignalWorkflow(wire.SignalStop, "any text") })
-	s.then(func() { s.update(wire.UpdateStop, wire.Request{Reason: "again"}) })
-	expect("the first stop stands", func(r wire.Restraint) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
-	s.then(func() { s.update(wire.UpdateResume, wire.Request{}) })
-	expect("to lift it thaws nothing", func(r wire.Restraint) bool { return r.Stop == nil && r.Freeze != nil })
+	s.then(func() { s.update(wire.UpdateStop, wire.Note{Reason: "again"}) })
+	expect("the first stop stands", func(r wire.Limits) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
+	s.then(func() { s.update(wire.UpdateResume, wire.Note{}) })
+	expect("to lift it thaws nothing", func(r wire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
 	s.then(func() {
 		swept.Freeze = ""
-		s.env.SignalWorkflow(wire.SignalStop, wire.Request{By: "ops"})
+		s.env.SignalWorkflow(wire.SignalStop, wire.Note{By: "ops"})
 		s.env.SetContinueAsNewSuggested(true)
 	})
 	s.env.ExecuteWorkflow(wire.FleetWorkflow, wire.FleetState{Cluster: self.Cluster})
-	if next := carriedOver[wire.FleetState](s); next.Restraint.Stop == nil || len(next.Closed) != 2 {
+	if next := carriedOver[wire.FleetState](s); next.Limits.Stop == nil || len(next.ClosePermits) != 2 {
 		t.Errorf("the next run starts with %+v", next)
 	}
 }
@@ -59,10 +59,10 @@ func TestTheFleetsRestraint(t *testing.T) {
 func TestAHaltLowersOnlyALeasedNodeAndPausesNone(t *testing.T) {
 	s := newScript(t)
 	var early, late *error
-	s.then(func() { early = s.update(wire.UpdateHalt, wire.Request{}) })
+	s.then(func() { early = s.update(wire.UpdateRestoreLease, wire.Note{}) })
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	s.then(func() { s.update(wire.UpdateHalt, wire.Request{}) })
-	s.then(func() { late = s.update(wire.UpdateHalt, wire.Request{}) })
+	s.then(func() { s.update(wire.UpdateRestoreLease, wire.Note{}) })
+	s.then(func() { late = s.update(wire.UpdateRestoreLease, wire.Note{}) })
 	state := s.run(wire.NodeState{})
 	s.expectError(early, "nothing to take back")
 	s.expectError(late, "nothing to take back")
@@ -77,7 +77,7 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 	post := func(at time.Time, seconds float64, pending wire.MiB) {
 		size := wire.Size{Memory: pending}
 		s.then(func() {
-			s.env.SignalWorkflow(wire.SignalPost, wire.Posting{
+			s.env.SignalWorkflow(wire.SignalUpdateLedger, wire.LedgerUpdate{
 				Rows: wire.Rows{{Since: at, Sums: wire.Sums{Seconds: seconds}}}, Demand: wire.Demand{Time: at, Samples: 1, Sum: size, Peak: size},
 			})
 		})

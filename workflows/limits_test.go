@@ -14,12 +14,12 @@ import (
 
 const day = 24 * time.Hour
 
-func casualty(id string, method wire.Method, result wire.Result, second int64) wire.Casualty {
-	return wire.Casualty{Host: "dn-1", Event: wire.Event{Time: time.Unix(second, 0), Result: result, Method: method, Victim: wire.Victim{App: "a", Container: id}}}
+func casualty(id string, method wire.Method, result wire.Result, second int64) wire.VictimEvent {
+	return wire.VictimEvent{Host: "dn-1", Event: wire.Event{Time: time.Unix(second, 0), Result: result, Method: method, Victim: wire.Victim{App: "a", Container: id}}}
 }
 
 // expectGrant sends a requisition in a step of its own.
-func (s *script) expectGrant(r wire.Requisition, want ...string) {
+func (s *script) expectGrant(r wire.EvictionRequest, want ...string) {
 	step := s.steps
 	s.then(func() {
 		check := func(result any, _ error) {
@@ -27,7 +27,7 @@ func (s *script) expectGrant(r wire.Requisition, want ...string) {
 				s.Errorf("step %d: granted %v, want %v", step, got, want)
 			}
 		}
-		s.env.UpdateWorkflow(wire.UpdateRequisition, fmt.Sprint(step), &testsuite.TestUpdateCallback{
+		s.env.UpdateWorkflow(wire.UpdateEvictionRequest, fmt.Sprint(step), &testsuite.TestUpdateCallback{
 			OnAccept: func() {}, OnReject: func(err error) { check(nil, err) }, OnComplete: check,
 		}, r)
 	})
@@ -41,15 +41,15 @@ func newLedger(t *testing.T) ledger {
 }
 
 func (l ledger) asks(second int64, ids []string, want ...string) {
-	r := wire.Requisition{App: "a", Limit: 2}
+	r := wire.EvictionRequest{App: "a", Limit: 2}
 	for _, id := range ids {
-		r.Casualties = append(r.Casualties, casualty(id, wire.BySignal, wire.Ordered, second))
+		r.Victims = append(r.Victims, casualty(id, wire.BySignal, wire.Ordered, second))
 	}
 	l.expectGrant(r, want...)
 }
 
-func (l ledger) files(casualties ...wire.Casualty) {
-	l.then(func() { l.env.SignalWorkflow(wire.SignalFile, casualties) })
+func (l ledger) files(casualties ...wire.VictimEvent) {
+	l.then(func() { l.env.SignalWorkflow(wire.SignalRecordVictims, casualties) })
 }
 
 // end runs the workflow until it ends by itself, and returns what it then has.
@@ -79,7 +79,7 @@ func TestASignalBudget(t *testing.T) {
 	l.asks(9, []string{"4"})
 
 	var got []string
-	for _, c := range l.end().Casualties {
+	for _, c := range l.end().Evictions {
 		got = append(got, c.Victim.ID()+" "+string(c.Result))
 	}
 	if want := []string{"p done", "1 done", "g done"}; !slices.Equal(got, want) {
@@ -89,26 +89,26 @@ func TestASignalBudget(t *testing.T) {
 
 func TestARecordIsBoundedAndLastsThirtyDaysFromItsLastEntry(t *testing.T) {
 	l := newLedger(t)
-	many := []wire.Casualty{casualty("1", wire.BySignal, wire.Done, 0), casualty("2", wire.ByGuard, wire.Done, 0)}
+	many := []wire.VictimEvent{casualty("1", wire.BySignal, wire.Done, 0), casualty("2", wire.ByGuard, wire.Done, 0)}
 	for i := range 1000 {
 		many = append(many, casualty(fmt.Sprint("p", i), wire.ByPreemption, wire.Done, 0))
 	}
 	l.files(many...)
 	l.asks(1, []string{"3"}) // what is left out still counts
-	l.env.RegisterDelayedCallback(func() { l.env.SignalWorkflow(wire.SignalFile, many[1000:]) }, 29*day)
+	l.env.RegisterDelayedCallback(func() { l.env.SignalWorkflow(wire.SignalRecordVictims, many[1000:]) }, 29*day)
 
 	began, state := l.env.Now(), l.end()
-	if lasted := l.env.Now().Sub(began).Round(time.Hour); lasted != 59*day || len(state.Casualties) != 400 || state.Omitted != 602 {
-		t.Errorf("it lasted %v, with %d entries and %d left out", lasted, len(state.Casualties), state.Omitted)
+	if lasted := l.env.Now().Sub(began).Round(time.Hour); lasted != 59*day || len(state.Evictions) != 400 || state.Omitted != 602 {
+		t.Errorf("it lasted %v, with %d entries and %d left out", lasted, len(state.Evictions), state.Omitted)
 	}
 }
 
 func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
 	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
-	s.register(map[string]any{wire.ActivitySweep: func(context.Context, wire.FleetState) (wire.Swept, error) {
-		return wire.Swept{Next: wire.Duration(time.Hour)}, nil
+	s.register(map[string]any{wire.ActivitySweep: func(context.Context, wire.FleetState) (wire.SweepResult, error) {
+		return wire.SweepResult{Next: wire.Duration(time.Hour)}, nil
 	}})
-	kill := func(app string) wire.Requisition { return wire.Requisition{App: app, Limit: 2} }
+	kill := func(app string) wire.EvictionRequest { return wire.EvictionRequest{App: app, Limit: 2} }
 	s.expectGrant(kill("a"), "a")
 	s.expectGrant(kill("a"), "a") // from another node
 	s.expectGrant(kill("b"), "b")
@@ -119,7 +119,7 @@ func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
 	s.expectGrant(kill("d"))
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(wire.FleetWorkflow, wire.FleetState{Cluster: self.Cluster})
-	if kills := carriedOver[wire.FleetState](s).Kills; len(kills) != 2 || kills[1].App != "c" {
+	if kills := carriedOver[wire.FleetState](s).KillPermits; len(kills) != 2 || kills[1].App != "c" {
 		t.Errorf("the next run starts with %+v", kills)
 	}
 }

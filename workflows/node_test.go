@@ -27,7 +27,7 @@ func TestAReportIsTakenOnce(t *testing.T) {
 
 	s.expectError(queued, wire.ErrOutdated)
 	s.expectError(late, wire.ErrOutdated)
-	if len(s.orders) != 1 || state.Intended != grown || !state.Leased || state.Totals != (wire.Totals{Reports: 1, Resizes: 1}) {
+	if len(s.orders) != 1 || state.Intended != grown || !state.Leased || state.Counters != (wire.Counters{Reports: 1, Resizes: 1}) {
 		t.Fatalf("%d orders, and the state %+v", len(s.orders), state.NodeStatus)
 	}
 	if o := s.orders[0]; o.Node != self || o.Epoch != state.Epoch || o.Seq != 1 || o.Term != "term" || o.From != baseline || o.Expires.Sub(report.TakenAt) > time.Minute {
@@ -62,7 +62,7 @@ func TestAPolicyThatCouldNeverBeUsedOrReplacedIsRejected(t *testing.T) {
 func TestTheHistoryIsBounded(t *testing.T) {
 	s := newScript(t)
 	for i := range 60 {
-		s.then(func() { s.update(wire.UpdatePause, wire.Request{Reason: strconv.Itoa(i)}) })
+		s.then(func() { s.update(wire.UpdatePause, wire.Note{Reason: strconv.Itoa(i)}) })
 	}
 	if history := s.run(wire.NodeState{}).History; len(history) != 50 || history[0].Reason != "10" {
 		t.Errorf("%d events, from %+v", len(history), history[0])
@@ -71,9 +71,9 @@ func TestTheHistoryIsBounded(t *testing.T) {
 
 func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 	s := newScript(t)
-	s.during[wire.ActivityDecide] = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Request{Reason: strings.Repeat("é", 5000)}) }
+	s.during[wire.ActivityDecide] = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Note{Reason: strings.Repeat("é", 5000)}) }
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	if state := s.run(wire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxRequestBytes {
+	if state := s.run(wire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxNoteBytes {
 		t.Errorf("%d orders, and the pause %.80v", len(s.orders), state.Pause)
 	}
 }
@@ -82,8 +82,8 @@ func TestAResumeDoesNotLiftALaterPause(t *testing.T) {
 	s := newScript(t)
 	var resumed *error
 	s.during[wire.ActivityResize] = func() {
-		resumed = s.update(wire.UpdateResume, wire.Request{})
-		s.env.SignalWorkflow(wire.SignalPause, wire.Request{})
+		resumed = s.update(wire.UpdateResume, wire.Note{})
+		s.env.SignalWorkflow(wire.SignalPause, wire.Note{})
 	}
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	if s.run(wire.NodeState{}).Pause == nil {
@@ -101,10 +101,10 @@ func TestAReportDuringAProbeIsASignOfLife(t *testing.T) {
 	s.then(func() {
 		report = s.report()
 		report.Reading.Capacity = grown
-		s.update(wire.UpdateSuspect, probe)
+		s.update(wire.UpdateProbe, probe)
 	})
-	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || state.Totals.Reports != 2 {
-		t.Errorf("restored with %+v, after %d reports", s.restorations, state.Totals.Reports)
+	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || state.Counters.Reports != 2 {
+		t.Errorf("restored with %+v, after %d reports", s.restorations, state.Counters.Reports)
 	}
 }
 
@@ -112,7 +112,7 @@ func TestAnUnansweredOrderIsStillALease(t *testing.T) {
 	s := newScript(t)
 	s.resizeErr, s.pingErr = errors.New("died"), errors.New("died")
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	s.then(func() { s.update(wire.UpdateSuspect, probe) })
+	s.then(func() { s.update(wire.UpdateProbe, probe) })
 	state := s.run(wire.NodeState{})
 	if len(s.restorations) != 1 || s.restorations[0].Baseline != baseline || s.restorations[0].Reopen || state.Leased || state.SilentSince.IsZero() {
 		t.Errorf("restored with %+v, to the state %+v", s.restorations, state.NodeStatus)
@@ -122,11 +122,11 @@ func TestAnUnansweredOrderIsStillALease(t *testing.T) {
 func TestASuspicionIsOnlyASuspicion(t *testing.T) {
 	s := newScript(t)
 	var unleased, tooSoon *error
-	s.then(func() { unleased = s.update(wire.UpdateSuspect, probe) })
+	s.then(func() { unleased = s.update(wire.UpdateProbe, probe) })
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	s.then(func() { s.update(wire.UpdateSuspect, probe) })
+	s.then(func() { s.update(wire.UpdateProbe, probe) })
 	s.then(func() {
-		tooSoon = s.update(wire.UpdateSuspect, wire.Suspicion{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
+		tooSoon = s.update(wire.UpdateProbe, wire.ProbeRequest{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
 	})
 	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || !state.Leased || state.ProbedAt.IsZero() {
 		t.Errorf("restored with %+v, to the state %+v", s.restorations, state)
@@ -140,9 +140,9 @@ func TestANodeThatYARNDoesNotListKeepsItsLeaseForAnHour(t *testing.T) {
 	s.pingErr, s.absent = errors.New("died"), true
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	for range 70 {
-		s.then(func() { s.update(wire.UpdateSuspect, probe) })
+		s.then(func() { s.update(wire.UpdateProbe, probe) })
 	}
-	if state := s.run(wire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Totals.Failures != 61 {
+	if state := s.run(wire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Counters.Failures != 61 {
 		t.Errorf("%d restores, %d events; leased %v", len(s.restorations), len(state.History), state.Leased)
 	}
 }
@@ -152,7 +152,7 @@ func TestContinuingAsNewCarriesEverything(t *testing.T) {
 	fleet := wire.FleetPolicy{Revision: 4, AppliedAt: time.Unix(4, 0).UTC(), Policy: policy.Default()}
 	var before wire.NodeStatus
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	s.then(func() { s.update(wire.UpdateRestore, wire.Request{By: "ops"}) })
+	s.then(func() { s.update(wire.UpdateRestore, wire.Note{By: "ops"}) })
 	s.then(func() { s.update(wire.UpdatePolicy, fleet) })
 	s.then(func() {
 		s.update(wire.UpdatePolicy, wire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})

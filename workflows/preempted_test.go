@@ -9,9 +9,9 @@ import (
 func TestARecordHasNoMorePreemptionsThanYARNCounted(t *testing.T) {
 	l := newLedger(t)
 	claims := func(count int, ids []string, want ...string) {
-		r := wire.Requisition{App: "a", Limit: count}
+		r := wire.EvictionRequest{App: "a", Limit: count}
 		for _, id := range ids {
-			r.Casualties = append(r.Casualties, casualty(id, wire.ByScheduler, wire.Done, 1))
+			r.Victims = append(r.Victims, casualty(id, wire.ByScheduler, wire.Done, 1))
 		}
 		l.expectGrant(r, want...)
 	}
@@ -21,7 +21,7 @@ func TestARecordHasNoMorePreemptionsThanYARNCounted(t *testing.T) {
 	claims(3, []string{"2"}, "2") // again, after a lost answer
 	claims(3, []string{"4"})
 	l.asks(2, []string{"5"}, "5") // The signal budget is untouched.
-	if got := l.end().Casualties; len(got) != 5 {
+	if got := l.end().Evictions; len(got) != 5 {
 		t.Errorf("the record has %+v", got)
 	}
 }

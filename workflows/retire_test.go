@@ -17,7 +17,7 @@ var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START
 // retires plays the steps, and reports whether the workflow has ended for good.
 func (s *script) retires(start wire.NodeStatus) bool {
 	start.Node = self
-	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e wire.Estate) (*wire.Account, error) { return e.Sent, nil }})
+	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e wire.HandOverTotalsInput) (*wire.NodeTotals, error) { return e.FromAgent, nil }})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: start})
 	return s.env.GetWorkflowError() == nil
@@ -41,7 +41,7 @@ func TestRetirement(t *testing.T) {
 			s := newScript(t)
 			s.pingErr, s.absent = c.ping, c.absent
 			s.then(func() { s.update(wire.UpdateReport, s.report()) })
-			s.then(func() { s.update(wire.UpdateRetire, wire.Retirement{Farewell: c.farewell, Gone: c.gone}) })
+			s.then(func() { s.update(wire.UpdateRetire, wire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone}) })
 			if ended := s.retires(wire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
 				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
 			}
@@ -73,7 +73,7 @@ func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
 			suspicion := probe
 			suspicion.RetireAfter = wire.Duration(10 * time.Minute)
 			for range c.minutes {
-				s.then(func() { s.update(wire.UpdateSuspect, suspicion) })
+				s.then(func() { s.update(wire.UpdateProbe, suspicion) })
 			}
 			if ended := s.retires(wire.NodeStatus{}); ended != c.ends {
 				t.Errorf("ended: %v", ended)
@@ -87,7 +87,7 @@ func TestAPodThatNeverReportedIsRetiredToo(t *testing.T) {
 	s.pingErr = unanswered
 	for range 3 {
 		s.then(func() {
-			s.update(wire.UpdateSuspect, wire.Suspicion{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
+			s.update(wire.UpdateProbe, wire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
 		})
 	}
 	if !s.retires(wire.NodeStatus{Ephemeral: true}) {

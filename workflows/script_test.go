@@ -28,7 +28,7 @@ var (
 	self     = wire.Node{Cluster: "test", Host: "dn-1"}
 	baseline = wire.Size{Memory: 80_000, VCores: 10}
 	grown    = wire.Size{Memory: 120_000, VCores: 10}
-	probe    = wire.Suspicion{Timeout: wire.Duration(15 * time.Second), Spacing: wire.Duration(45 * time.Second)}
+	probe    = wire.ProbeRequest{Timeout: wire.Duration(15 * time.Second), Spacing: wire.Duration(45 * time.Second)}
 )
 
 // script is a workflow with scripted activities. Its steps run a minute apart.
@@ -37,8 +37,8 @@ type script struct {
 	env   *testsuite.TestWorkflowEnvironment
 	steps int
 
-	orders       []wire.Order
-	restorations []wire.Restoration
+	orders       []wire.ResizeInput
+	restorations []wire.RestoreInput
 	// What the agent and YARN do.
 	resizeErr, pingErr error
 	absent             bool
@@ -58,23 +58,23 @@ func newScriptOf(t *testing.T, workflowID string) *script {
 	s.register(map[string]any{
 		wire.ActivityFleetPolicy: func(context.Context) (*wire.FleetPolicy, error) { return nil, nil },
 		wire.ActivityPing:        func(context.Context) error { s.inside(wire.ActivityPing); return s.pingErr },
-		wire.ActivityRecord:      func(_ context.Context, n wire.Note) (wire.Event, error) { return n.Event, nil },
-		wire.ActivityDecide: func(_ context.Context, c wire.Case) (wire.Ruling, error) {
+		wire.ActivityRecord:      func(_ context.Context, n wire.RecordInput) (wire.Event, error) { return n.Event, nil },
+		wire.ActivityDecide: func(_ context.Context, c wire.DecideInput) (wire.DecideResult, error) {
 			s.inside(wire.ActivityDecide)
-			return policy.Rule(c), nil
+			return policy.Decide3(c), nil
 		},
-		wire.ActivityResize: func(_ context.Context, o wire.Order) (wire.Event, error) {
+		wire.ActivityResize: func(_ context.Context, o wire.ResizeInput) (wire.Event, error) {
 			s.orders = append(s.orders, o)
 			s.inside(wire.ActivityResize)
 			return wire.Event{Time: o.Expires, Action: wire.ActionResize, Result: wire.Done, To: o.To}, s.resizeErr
 		},
-		wire.ActivityRestore: func(ctx context.Context, r wire.Restoration) (wire.Restored, error) {
+		wire.ActivityRestore: func(ctx context.Context, r wire.RestoreInput) (wire.RestoreResult, error) {
 			s.restorations = append(s.restorations, r)
 			event := wire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: wire.ActionRestore, Result: wire.Done, To: r.Baseline}
 			if s.absent {
 				event.Result, event.Error = wire.Refused, "unknown node"
 			}
-			return wire.Restored{Event: event, Absent: s.absent}, nil
+			return wire.RestoreResult{Event: event, Absent: s.absent}, nil
 		},
 	})
 	return s
@@ -140,7 +140,7 @@ func (s *script) status() (status wire.NodeStatus) {
 func (s *script) report() wire.Report {
 	status := s.status()
 	return wire.Report{
-		Epoch: status.Epoch, Seq: status.Seq, Term: "term", TakenAt: s.env.Now(), YARN: wire.YARN{NodeID: "dn-1:1"},
+		Epoch: status.Epoch, Seq: status.Seq, Term: "term", TakenAt: s.env.Now(), YARN: wire.YARNNode{NodeID: "dn-1:1"},
 		Mode: wire.Active, Rules: policy.Default().Rules,
 		Reading: wire.Reading{Containers: 10, Allocated: wire.Size{Memory: baseline.Memory}, Conditions: wire.Conditions{
 			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: baseline, Capacity: baseline,

@@ -25,10 +25,10 @@ type runScript struct {
 
 func newRunScript(t *testing.T) *runScript {
 	s := &runScript{script: newScriptOf(t, submission.WorkflowID())}
-	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c wire.RerunCase) (wire.RerunVerdict, error) {
+	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c wire.DecideRerunInput) (wire.RerunDecision, error) {
 		s.judged++
 		c.Evictions = new(0)
-		return policy.Judge(c), s.judgeErr
+		return policy.Decide2(c), s.judgeErr
 	}, wire.ActivitySettle: func(_ context.Context, run wire.SparkRun) error {
 		s.settled = append(s.settled, run)
 		return nil
@@ -58,7 +58,7 @@ func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 		s.then(func() { s.update(wire.UpdateAttempt, driverOOM(number)) })
 	}
 	run := s.result()
-	if run.Ending != wire.Concluded || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Verdict.Rule != "max_scale" || len(s.settled) != 1 {
+	if run.Ending != wire.EndedNormally || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.settled) != 1 {
 		t.Errorf("%+v", run)
 	}
 }
@@ -69,7 +69,7 @@ func TestAnAttemptThatIsReportedAgainIsJudgedOnce(t *testing.T) {
 	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)); s.update(wire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { again = s.update(wire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
-	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != wire.Left {
+	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != wire.SubmitterLeft {
 		t.Errorf("judged %d times, %v: %+v", s.judged, *again, run)
 	}
 }
@@ -93,7 +93,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
 	s := newRunScript(t)
 	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
-	if run := s.result(); run.Ending != wire.Left || run.Outcome != wire.AppFailed || run.Attempts[0].Verdict.Rule != "unattended" {
+	if run := s.result(); run.Ending != wire.SubmitterLeft || run.Outcome != wire.AppFailed || run.Attempts[0].Decision.Rule != "unattended" {
 		t.Errorf("%+v", run)
 	}
 }
@@ -102,7 +102,7 @@ func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
 	s := newRunScript(t)
 	s.judgeErr = errors.New("broken")
 	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
-	if run := s.result(); run.Ending != wire.Concluded || !run.Attempts[0].Verdict.Done() {
+	if run := s.result(); run.Ending != wire.EndedNormally || !run.Attempts[0].Decision.Done() {
 		t.Errorf("%+v", run)
 	}
 }
@@ -116,7 +116,7 @@ func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 	}
 	run := s.result()
 	// The rerun that it ordered may have succeeded.
-	if lasted := s.env.Now().Sub(began); run.Ending != wire.Vanished || run.Outcome != wire.AppUnknown || lasted != 10*time.Minute+submission.Lease.Std() {
+	if lasted := s.env.Now().Sub(began); run.Ending != wire.SubmitterLost || run.Outcome != wire.AppUnknown || lasted != 10*time.Minute+submission.Lease.Std() {
 		t.Errorf("after %v: %+v", lasted, run)
 	}
 }
@@ -128,7 +128,7 @@ func TestALongRunCarriesItsAttemptsAndItsLeaseOver(t *testing.T) {
 	s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, wire.SparkRun{Submission: submission})
-	if run := carriedOver[wire.SparkRun](s.script); len(run.Attempts) != 1 || run.HeardAt.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
+	if run := carriedOver[wire.SparkRun](s.script); len(run.Attempts) != 1 || run.LastSeen.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
 		t.Errorf("%+v", run)
 	}
 }

@@ -48,7 +48,7 @@ type Record struct {
 	wire.Node
 	wire.Event
 	// Rationale is there for every decision about a size.
-	*wire.Rationale
+	*wire.Explanation
 }
 
 // Log is one actor's audit log. It is safe for concurrent use, and is a Prometheus collector.
@@ -140,7 +140,7 @@ func (l *Log) write(record []byte) error {
 // Record writes a decision to the file, the diagnostic log and the context's span,
 // and returns the event with its trace id. A record that the file does not take
 // goes whole into the diagnostic log, since the action has happened either way.
-func (l *Log) Record(ctx context.Context, node wire.Node, event wire.Event, why *wire.Rationale) wire.Event {
+func (l *Log) Record(ctx context.Context, node wire.Node, event wire.Event, why *wire.Explanation) wire.Event {
 	span := trace.SpanFromContext(ctx)
 	if event.TraceID == "" {
 		event.TraceID = TraceID(ctx)
@@ -155,7 +155,7 @@ func (l *Log) Record(ctx context.Context, node wire.Node, event wire.Event, why 
 	}
 	l.log.Log(ctx, level, Sentence(event), "host", node.Host, "reason", event.Reason, "trace_id", event.TraceID)
 
-	line, err := json.Marshal(Record{Version: Version, Actor: l.actor, Node: node, Event: event, Rationale: why})
+	line, err := json.Marshal(Record{Version: Version, Actor: l.actor, Node: node, Event: event, Explanation: why})
 	if err == nil {
 		err = l.write(line)
 	}

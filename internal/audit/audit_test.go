@@ -100,7 +100,7 @@ func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
 func TestARecordThatTheFileRefusesGoesToTheLog(t *testing.T) {
 	diagnostics := new(bytes.Buffer)
 	largerThanAFile := wire.Decision{Rule: "threshold", Reasons: []string{strings.Repeat("x", 1<<20)}}
-	open(t, t.TempDir(), diagnostics).Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Rationale{Decision: largerThanAFile})
+	open(t, t.TempDir(), diagnostics).Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Explanation{Decision: largerThanAFile})
 	if text := diagnostics.String(); !strings.Contains(text, "cannot write the audit log") || !strings.Contains(text, `\"rule\":\"threshold\"`) {
 		t.Errorf("got %.500s", text)
 	}

@@ -50,7 +50,7 @@ func Sentence(e wire.Event) string {
 		words = []string{string(e.Rollout), "rollout:", string(e.Action)}
 	}
 	if e.Gate != nil {
-		words = append(words, "says", string(e.Gate.Passage))
+		words = append(words, "says", string(e.Gate.Result))
 	}
 	if e.Taint != "" {
 		words = append(words, string(e.Taint))

@@ -46,7 +46,7 @@ func (a *agent) tick() {
 	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], sighting{a.used, a.vcoresUsed()})
 	a.guard()
 	if a.ordered != (wire.Size{}) && a.now >= a.orderedFor {
-		if policy.Permit(a.conditions, a.Rules, a.ordered) == nil {
+		if policy.CheckResize(a.conditions, a.Rules, a.ordered) == nil {
 			a.resize(a.ordered)
 		}
 		a.ordered = wire.Size{}
@@ -69,7 +69,7 @@ func (a *agent) decide() {
 	reading := a.snapshot().Reading(a.Rules)
 	size := a.sizer(reading, a.Rules)
 	if len(a.taints) > 0 {
-		size = policy.Closed(a.conditions, a.Rules)
+		size = policy.ClosedSize(a.conditions, a.Rules)
 	}
 	if size != a.conditions.Capacity && a.eviction == nil {
 		a.ordered, a.orderedFor = size, a.now+orderDelay
@@ -106,14 +106,14 @@ func (a *agent) snapshot() policy.Snapshot {
 func (a *agent) noteOOM() {
 	a.oom = wire.Finding{Key: wire.OOMTaint, Since: a.now.time(), Seen: a.now.time()}
 	a.retaint()
-	a.ordered, a.orderedFor = policy.Closed(a.conditions, a.Rules), a.now+1
+	a.ordered, a.orderedFor = policy.ClosedSize(a.conditions, a.Rules), a.now+1
 }
 
 func (a *agent) retaint() {
 	if a.oom.Key == "" {
 		return
 	}
-	gain, lose := policy.Retaint(policy.Symptoms{Taints: a.taints, Findings: []wire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
+	gain, lose := policy.Changes(policy.Input{Taints: a.taints, Findings: []wire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
 	a.conditions.Taints = policy.Keys(a.taints, gain, lose)
 	a.taints = slices.Concat(a.taints[len(lose):], gain) // there is only the one
 }

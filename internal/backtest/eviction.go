@@ -26,14 +26,14 @@ type eviction struct {
 }
 
 func (a *agent) guard() {
-	if a.used >= policy.Critical(a.Rules, a.Physical.Memory) {
+	if a.used >= policy.CriticalLevel(a.Rules, a.Physical.Memory) {
 		a.kill(policy.Guard(a.snapshot(), a.Rules), killDelay, &a.tally.evictions.Guard)
 	}
 }
 
 func (a *agent) evict() {
 	switch e := a.eviction; {
-	case e == nil && a.used >= policy.Short(a.Rules, a.Physical.Memory):
+	case e == nil && a.used >= policy.EvictionLevel(a.Rules, a.Physical.Memory):
 		if plan := a.next(false); plan.Stage == wire.StageClose || len(plan.Victims) > 0 {
 			a.eviction = &eviction{due: a.now + reportDelay}
 		}
@@ -49,13 +49,13 @@ func (a *agent) evict() {
 }
 
 func (a *agent) next(closed bool) wire.Plan {
-	progress := wire.Progress{Shortage: wire.ShortOfMemory, Closed: closed}
+	progress := wire.Progress{Shortage: wire.ShortOfMemory, CloseTried: closed}
 	for _, c := range a.running {
 		if a.spent(c.known.App) {
-			progress.Spent = append(progress.Spent, c.known.App)
+			progress.BudgetUsedUp = append(progress.BudgetUsedUp, c.known.App)
 		}
 	}
-	return policy.Next(a.snapshot(), a.Rules, progress)
+	return policy.NextStage(a.snapshot(), a.Rules, progress)
 }
 
 func (a *agent) spent(app string) bool { return a.signalled[app] >= a.Rules.Eviction.SignalBudget }

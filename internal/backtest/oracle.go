@@ -59,7 +59,7 @@ func (n *node) oracleAdmits(t task) bool {
 	if len(n.running) == 0 {
 		return true
 	}
-	if n.allocated.Plus(t.Request).Exceeds(policy.Limits(n.conditions, n.Rules).Cap) {
+	if n.allocated.Plus(t.Request).Exceeds(policy.Bounds(n.conditions, n.Rules).Cap) {
 		return false
 	}
 	f := &n.future

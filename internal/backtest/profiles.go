@@ -12,13 +12,13 @@ type profiles map[string][]lesson
 
 // lesson is a life, and the container of the trace that lived it.
 type lesson struct {
-	policy.Life
+	policy.UsageHistory
 	of *tracefile.Container
 }
 
 // pupil is what an agent keeps of a running container, for the forecast.
 type pupil struct {
-	life    policy.Life
+	life    policy.UsageHistory
 	profile string
 }
 
@@ -31,10 +31,10 @@ func (p profiles) follow(c *container) {
 		return
 	}
 	c.profile = c.known.Profile()
-	lives := make([]policy.Life, 0, policy.MaxLives)
+	lives := make([]policy.UsageHistory, 0, policy.MaxHistories)
 	for _, l := range p[c.profile] {
 		if l.of != c.Container && (c.App == "" || l.of.App != c.App) {
-			lives = append(lives, l.Life)
+			lives = append(lives, l.UsageHistory)
 		}
 	}
 	c.known.Trend = policy.Fit(lives, policy.Step(c.age))
@@ -46,5 +46,5 @@ func (p profiles) learn(c *container) {
 		return
 	}
 	others := slices.DeleteFunc(p[c.profile], func(l lesson) bool { return l.of == c.Container })
-	p[c.profile] = slices.Insert(others[:min(len(others), policy.MaxLives-1)], 0, lesson{c.life, c.Container})
+	p[c.profile] = slices.Insert(others[:min(len(others), policy.MaxHistories-1)], 0, lesson{c.life, c.Container})
 }

@@ -73,14 +73,14 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 
 // Publish appends a node's samples and, if there is a view, renews its liveness key.
 // It returns the fleet's restraint, if a worker has announced it lately.
-func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*wire.Restraint, error) {
+func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*wire.Limits, error) {
 	encoded, err := json.Marshal(view)
 	if err != nil {
 		return nil, fmt.Errorf("encode the view of %v: %w", node, err)
 	}
-	var restraint *redis.SliceCmd
+	var fleetLimits *redis.SliceCmd
 	err = c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
-		restraint = pipe.MGet(ctx, restraintKey(node.Cluster))
+		fleetLimits = pipe.MGet(ctx, restraintKey(node.Cluster))
 		stream := key("samples", node)
 		for _, s := range samples {
 			pipe.XAdd(ctx, &redis.XAddArgs{Stream: stream, MaxLen: MaxSamples, Approx: true, Values: s.fields()})
@@ -93,7 +93,7 @@ func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, v
 	if err != nil {
 		return nil, err
 	}
-	return announced(restraint), nil
+	return announced(fleetLimits), nil
 }
 
 // Withdraw removes a node's liveness key.

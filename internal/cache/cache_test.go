@@ -60,14 +60,14 @@ func exercise(t *testing.T) {
 		samples[i] = cache.Sample{Time: time.Unix(int64(i), 0).UTC(), Used: wire.MiB(i), VCores: 1.25, Allocated: 3, Capacity: 4}
 	}
 	view := cache.View{Mode: wire.Active, Reading: wire.Reading{Containers: 5}}
-	publish := func(node wire.Node, samples []cache.Sample, view *cache.View) *wire.Restraint {
-		restraint, err := c.Publish(ctx, node, samples, view)
+	publish := func(node wire.Node, samples []cache.Sample, view *cache.View) *wire.Limits {
+		fleetLimits, err := c.Publish(ctx, node, samples, view)
 		must(t, err)
-		return restraint
+		return fleetLimits
 	}
 	before := publish(live, samples, &view)
-	must(t, c.Announce(ctx, "prod", wire.Restraint{Full: true}))
-	if after := publish(stopped, nil, &view); before != nil || after == nil || !after.Full {
+	must(t, c.Announce(ctx, "prod", wire.Limits{MaxClosedReached: true}))
+	if after := publish(stopped, nil, &view); before != nil || after == nil || !after.MaxClosedReached {
 		t.Errorf("the restraint went from %+v to %+v", before, after)
 	}
 	must(t, c.Withdraw(ctx, stopped))

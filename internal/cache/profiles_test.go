@@ -20,19 +20,19 @@ func TestProfilesAreBounded(t *testing.T) {
 	must(t, err)
 	raw := redis.NewClient(options)
 	defer raw.Close()
-	life := func(seconds int) policy.Life {
-		return policy.Life{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
+	life := func(seconds int) policy.UsageHistory {
+		return policy.UsageHistory{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
 	}
-	lives := func(cluster string) []policy.Life {
+	lives := func(cluster string) []policy.UsageHistory {
 		got, err := c.Lives(t.Context(), cluster, []string{"etl", "absent"})
 		must(t, err)
 		return got["etl"]
 	}
 
 	for i := range 100 {
-		must(t, c.AddLives(t.Context(), "prod", map[string][]policy.Life{"etl": {life(i)}}))
+		must(t, c.AddLives(t.Context(), "prod", map[string][]policy.UsageHistory{"etl": {life(i)}}))
 	}
-	if got := lives("prod"); len(got) != policy.MaxLives || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
+	if got := lives("prod"); len(got) != policy.MaxHistories || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
 		t.Errorf("it has %v", got)
 	}
 	const key = "headroom:v1:prod:profile:etl"
@@ -42,9 +42,9 @@ func TestProfilesAreBounded(t *testing.T) {
 	}
 
 	for batch := range 101 {
-		added := map[string][]policy.Life{}
+		added := map[string][]policy.UsageHistory{}
 		for i := range cache.MaxProfiles / 100 {
-			added[fmt.Sprint("job-", batch, "-", i)] = []policy.Life{life(1)}
+			added[fmt.Sprint("job-", batch, "-", i)] = []policy.UsageHistory{life(1)}
 		}
 		must(t, c.AddLives(t.Context(), "prod", added))
 	}

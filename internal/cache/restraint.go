@@ -14,8 +14,8 @@ func restraintKey(cluster string) string { return key("restraint", wire.Node{Clu
 
 // Announce leaves the fleet's restraint where each agent's Publish finds it. Asking Temporal
 // that often would cost it more than all else that agents do.
-func (c *Cache) Announce(ctx context.Context, cluster string, restraint wire.Restraint) error {
-	encoded, err := json.Marshal(restraint)
+func (c *Cache) Announce(ctx context.Context, cluster string, fleetLimits wire.Limits) error {
+	encoded, err := json.Marshal(fleetLimits)
 	if err != nil {
 		return fmt.Errorf("encode the restraint of %s: %w", cluster, err)
 	}
@@ -25,9 +25,9 @@ func (c *Cache) Announce(ctx context.Context, cluster string, restraint wire.Res
 }
 
 // announced is the restraint that an MGET found, or nil.
-func announced(reply *redis.SliceCmd) (restraint *wire.Restraint) {
-	if text, ok := reply.Val()[0].(string); !ok || json.Unmarshal([]byte(text), &restraint) != nil {
+func announced(reply *redis.SliceCmd) (fleetLimits *wire.Limits) {
+	if text, ok := reply.Val()[0].(string); !ok || json.Unmarshal([]byte(text), &fleetLimits) != nil {
 		return nil
 	}
-	return restraint
+	return fleetLimits
 }

@@ -18,7 +18,7 @@ func DescribeRules(w io.Writer, p wire.Policy) {
 		row("memory", class.Rules.Memory)
 		row("cpu", class.Rules.CPU)
 	}
-	if l := p.Fleet; l != (wire.FleetLimits{}) {
+	if l := p.Fleet; l != (wire.FleetRules{}) {
 		fmt.Fprintf(w, "fleet: max_closed %s, max_eviction_rate %s, max_oom_rate %s\n", Limit(l.MaxClosed), Limit(l.MaxEvictionRate), Limit(l.MaxOOMRate))
 	}
 }

@@ -125,7 +125,7 @@ func (p *planFile) add(step wire.Step, place string, evidence int) {
 
 // check blames a step's flaw on the line that it came from.
 func (p *planFile) check(root value) *Error {
-	flaw := p.Flaw()
+	flaw := p.Validate()
 	if flaw == nil {
 		return nil
 	}

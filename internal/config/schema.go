@@ -78,7 +78,7 @@ func size(s *wire.Size) decoder {
 
 // check refuses settings that contradict each other.
 func (c *Config) check(root value) *Error {
-	if flaw := c.Policy.Flaw(); flaw != nil {
+	if flaw := c.Policy.Validate(); flaw != nil {
 		return root.blame(flaw.Remedy, "policy."+flaw.Key, "policy."+flaw.Against)
 	}
 	if err := checkConnections(root); err != nil {

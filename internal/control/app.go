@@ -9,10 +9,10 @@ import (
 
 // Requisition asks for leave to evict, and returns the ids of the victims that are granted.
 // Containers are for their application's workflow to grant, and an application for the fleet's.
-func (c *Client) Requisition(ctx context.Context, r wire.Requisition) ([]string, error) {
+func (c *Client) Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error) {
 	id := wire.AppWorkflowID(c.cluster, r.App)
 	var err error
-	if len(r.Casualties) == 1 && r.Casualties[0].Victim.Container == "" {
+	if len(r.Victims) == 1 && r.Victims[0].Victim.Container == "" {
 		id, err = wire.FleetWorkflowID(c.cluster), c.StartFleet(ctx)
 	} else {
 		err = start(ctx, c, id, wire.AppWorkflow, wire.AppState{Cluster: c.cluster, App: r.App})
@@ -20,7 +20,7 @@ func (c *Client) Requisition(ctx context.Context, r wire.Requisition) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	granted, err := update[[]string](ctx, c, id, wire.UpdateRequisition, r)
+	granted, err := update[[]string](ctx, c, id, wire.UpdateEvictionRequest, r)
 	if errors.Is(err, ErrOverLimit) {
 		return nil, nil
 	}
@@ -28,9 +28,9 @@ func (c *Client) Requisition(ctx context.Context, r wire.Requisition) ([]string,
 }
 
 // File adds evictions to an application's record. It needs no worker.
-func (c *Client) File(ctx context.Context, app string, casualties []wire.Casualty) error {
+func (c *Client) File(ctx context.Context, app string, casualties []wire.VictimEvent) error {
 	id := wire.AppWorkflowID(c.cluster, app)
-	_, err := c.temporal.SignalWithStartWorkflow(ctx, id, wire.SignalFile, casualties,
+	_, err := c.temporal.SignalWithStartWorkflow(ctx, id, wire.SignalRecordVictims, casualties,
 		c.startOptions(id), wire.AppWorkflow, wire.AppState{Cluster: c.cluster, App: app})
 	return c.explain("file evictions with", id, err)
 }

@@ -10,11 +10,11 @@ import (
 
 // StartFleet starts the fleet workflow unless it is running, with what the last one had.
 func (c *Client) StartFleet(ctx context.Context) error {
-	restraint, running, err := c.lastFleet(ctx)
+	fleetLimits, running, err := c.lastFleet(ctx)
 	if running || err != nil {
 		return err
 	}
-	options, state := c.successor(restraint)
+	options, state := c.successor(fleetLimits)
 	asking, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if state.Policy, err = c.Policy(asking); state.Policy != nil {
@@ -35,7 +35,7 @@ func (c *Client) Policy(ctx context.Context) (*wire.FleetPolicy, error) {
 }
 
 // Apply makes a policy the fleet's.
-func (c *Client) Apply(ctx context.Context, application wire.Application) (wire.FleetPolicy, error) {
+func (c *Client) Apply(ctx context.Context, application wire.ApplyRequest) (wire.FleetPolicy, error) {
 	if err := c.StartFleet(ctx); err != nil {
 		return wire.FleetPolicy{}, err
 	}
@@ -43,6 +43,6 @@ func (c *Client) Apply(ctx context.Context, application wire.Application) (wire.
 }
 
 // Vitals returns those of the last sweep.
-func (c *Client) Vitals(ctx context.Context) (wire.Vitals, error) {
-	return query[wire.Vitals](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryVitals)
+func (c *Client) Vitals(ctx context.Context) (wire.Health, error) {
+	return query[wire.Health](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryHealth)
 }

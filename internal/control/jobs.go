@@ -30,12 +30,12 @@ func Enterable(o wire.JobOutcome, now time.Time) error {
 
 // Enter counts jobs in their ledgers, and returns how many had not been counted before.
 func (c *Client) Enter(ctx context.Context, rollout wire.Rollout, outcomes []wire.JobOutcome) (entered int, _ error) {
-	shards := map[wire.Shard][]wire.Entry{}
+	shards := map[wire.Shard][]wire.JobEntry{}
 	for _, o := range outcomes {
 		if err := Enterable(o, time.Now()); err != nil {
 			return 0, fmt.Errorf("count %s: %w", o.Key, err)
 		}
-		shard, entry := policy.Enter(rollout, o)
+		shard, entry := policy.EntryOf(rollout, o)
 		shards[shard] = append(shards[shard], entry)
 		if o.Tier = entry.Tier; policy.Noteworthy(o) {
 			if err := c.fileOutcome(ctx, o); err != nil {
@@ -54,16 +54,16 @@ func (c *Client) Enter(ctx context.Context, rollout wire.Rollout, outcomes []wir
 	return entered, nil
 }
 
-func (c *Client) enter(ctx context.Context, ledger wire.JobLedger, entries []wire.Entry) (int, error) {
+func (c *Client) enter(ctx context.Context, ledger wire.JobLedger, entries []wire.JobEntry) (int, error) {
 	id := ledger.WorkflowID()
-	entered, err := update[int](ctx, c, id, wire.UpdateEnter, entries)
+	entered, err := update[int](ctx, c, id, wire.UpdateCountJobs, entries)
 	if !errors.Is(err, ErrNotRunning) {
 		return entered, err
 	}
 	if err := start(ctx, c, id, wire.JobsWorkflow, ledger); err != nil {
 		return 0, err
 	}
-	return update[int](ctx, c, id, wire.UpdateEnter, entries)
+	return update[int](ctx, c, id, wire.UpdateCountJobs, entries)
 }
 
 func (c *Client) fileOutcome(ctx context.Context, o wire.JobOutcome) error {

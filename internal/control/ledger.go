@@ -8,13 +8,13 @@ import (
 )
 
 // Post brings a month's ledger up to date. One that was terminated carries on where it ended.
-func (c *Client) Post(ctx context.Context, month string, posting wire.Posting) error {
+func (c *Client) Post(ctx context.Context, month string, posting wire.LedgerUpdate) error {
 	ledger, err := c.Ledger(ctx, month)
 	if err != nil {
 		return err
 	}
 	id := wire.LedgerID(c.cluster, month)
-	_, err = c.temporal.SignalWithStartWorkflow(ctx, id, wire.SignalPost, posting, c.startOptions(id), wire.LedgerWorkflow, ledger)
+	_, err = c.temporal.SignalWithStartWorkflow(ctx, id, wire.SignalUpdateLedger, posting, c.startOptions(id), wire.LedgerWorkflow, ledger)
 	return c.explain("post totals to", id, err)
 }
 

@@ -31,13 +31,13 @@ func (c *Client) Members(ctx context.Context) ([]Member, error) {
 
 // Totals sums the recent tallies of the members, and of the nodes whose workflows have lately been ended.
 func (c *Client) Totals(ctx context.Context, members []Member, now time.Time) (wire.Rows, error) {
-	ended, err := c.listNodes(ctx, fmt.Sprintf("ExecutionStatus != 'ContinuedAsNew' AND CloseTime > '%s'", now.Add(-policy.TallyLife).UTC().Format(time.RFC3339)))
+	ended, err := c.listNodes(ctx, fmt.Sprintf("ExecutionStatus != 'ContinuedAsNew' AND CloseTime > '%s'", now.Add(-policy.DayTotalsLife).UTC().Format(time.RFC3339)))
 	if err != nil {
 		return nil, err
 	}
-	books := policy.Books{}
+	books := policy.TotalsByHost{}
 	for _, m := range slices.Concat(ended, members) {
-		books.Add(m.Host, m.Account)
+		books.Add(m.Host, m.Totals)
 	}
 	return books.Rows(now), nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // MinRetention is the least in whole days that outlasts the tallies of a node whose workflow has ended.
-const MinRetention = (policy.TallyLife/day + 1) * day
+const MinRetention = (policy.DayTotalsLife/day + 1) * day
 
 const day = 24 * time.Hour
 

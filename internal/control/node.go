@@ -13,23 +13,23 @@ import (
 const acceptTimeout = 10 * time.Second
 
 // Renew asks a node's workflow for its standing, and starts it if it is not running.
-func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error) {
+func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, acceptTimeout)
 	defer cancel()
-	standing, err := query[wire.Standing](ctx, c, node.WorkflowID(), wire.QueryStanding, renewal)
+	standing, err := query[wire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
 	if !errors.Is(err, ErrNotRunning) {
 		return standing, err
 	}
 	state := wire.NodeState{NodeStatus: wire.NodeStatus{Node: node, Ephemeral: renewal.Ephemeral}}
 	if err := start(ctx, c, node.WorkflowID(), wire.NodeWorkflow, state); err != nil {
-		return wire.Standing{}, err
+		return wire.WorkflowStatus{}, err
 	}
-	return query[wire.Standing](ctx, c, node.WorkflowID(), wire.QueryStanding, renewal)
+	return query[wire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
 }
 
 // Report has a node's workflow decide on a reading, and waits for the result.
-func (c *Client) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error) {
-	return promptly[wire.Receipt](ctx, c, node.WorkflowID(), wire.UpdateReport, report)
+func (c *Client) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error) {
+	return promptly[wire.ReportResult](ctx, c, node.WorkflowID(), wire.UpdateReport, report)
 }
 
 // promptly sends an update that must be accepted soon, and may then take its time.
@@ -54,30 +54,30 @@ func (c *Client) History(ctx context.Context, node wire.Node) ([]wire.Event, err
 }
 
 // Steer sends wire.UpdatePause, wire.UpdateResume or wire.UpdateRestore.
-func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Request) (wire.NodeStatus, error) {
+func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Note) (wire.NodeStatus, error) {
 	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, request)
 }
 
 // Taint sends wire.UpdateTaint or wire.UpdateUntaint.
-func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting wire.Tainting) (wire.NodeStatus, error) {
+func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting wire.TaintRequest) (wire.NodeStatus, error) {
 	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, tainting)
 }
 
 // Retire ends a node's workflow.
-func (c *Client) Retire(ctx context.Context, node wire.Node, retirement wire.Retirement) (wire.NodeStatus, error) {
+func (c *Client) Retire(ctx context.Context, node wire.Node, retirement wire.RetireRequest) (wire.NodeStatus, error) {
 	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), wire.UpdateRetire, retirement)
 }
 
 // LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.
-func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.Request) error {
+func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.Note) error {
 	err := c.temporal.SignalWorkflow(ctx, node.WorkflowID(), "", wire.SignalPause, request)
 	return c.explain("signal pause to", node.WorkflowID(), err)
 }
 
 // Suspect has a node's workflow probe its agent. It does not wait for the probe, and
 // it is no error if the workflow declines because one ran lately.
-func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error {
-	_, err := propose(ctx, c, node.WorkflowID(), wire.UpdateSuspect, suspicion)
+func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion wire.ProbeRequest) error {
+	_, err := propose(ctx, c, node.WorkflowID(), wire.UpdateProbe, suspicion)
 	return err
 }
 

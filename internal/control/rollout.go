@@ -23,7 +23,7 @@ func (c *Client) KeepRollout(ctx context.Context, subject wire.Subject) (wire.Ro
 
 // Steering is what a rollout's updates take.
 type Steering interface {
-	wire.Launch | wire.Request | wire.Approval | wire.Forcing
+	wire.StartRequest | wire.Note | wire.ApproveRequest | wire.ForceRequest
 }
 
 // SteerRollout sends an update to a subject's rollout workflow.
@@ -41,7 +41,7 @@ func SteerRollout[Payload Steering](ctx context.Context, c *Client, subject wire
 }
 
 // LeaveRollback stores a rollback with Temporal, for the workflow to find once a worker runs.
-func (c *Client) LeaveRollback(ctx context.Context, subject wire.Subject, request wire.Request) error {
+func (c *Client) LeaveRollback(ctx context.Context, subject wire.Subject, request wire.Note) error {
 	id := wire.Rollout{Cluster: c.cluster, Subject: subject}.WorkflowID()
 	return c.explain("signal rollback to", id, c.temporal.SignalWorkflow(ctx, id, "", wire.SignalRollback, request))
 }
@@ -51,7 +51,7 @@ func (c *Client) Try(ctx context.Context, trial wire.Trial) error {
 	if err := c.StartFleet(ctx); err != nil {
 		return err
 	}
-	_, err := update[struct{}](ctx, c, wire.FleetWorkflowID(c.cluster), wire.UpdateTry, trial)
+	_, err := update[struct{}](ctx, c, wire.FleetWorkflowID(c.cluster), wire.UpdateTrial, trial)
 	return err
 }
 

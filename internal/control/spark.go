@@ -33,8 +33,8 @@ func (c *Client) Alive(ctx context.Context, s wire.Submission) error {
 }
 
 // Attempt reports an attempt, and returns its verdict. Reporting it again gives the same one.
-func (c *Client) Attempt(ctx context.Context, s wire.Submission, a wire.Attempt) (wire.RerunVerdict, error) {
-	return update[wire.RerunVerdict](ctx, c, s.WorkflowID(), wire.UpdateAttempt, a)
+func (c *Client) Attempt(ctx context.Context, s wire.Submission, a wire.Attempt) (wire.RerunDecision, error) {
+	return update[wire.RerunDecision](ctx, c, s.WorkflowID(), wire.UpdateAttempt, a)
 }
 
 // Leave closes a run with its last attempt, which is zero if none was watched. It needs no worker.

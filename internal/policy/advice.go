@@ -9,14 +9,14 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Binding is what keeps nodes from doing more work.
-type Binding string
+// Bottleneck is what keeps nodes from doing more work.
+type Bottleneck string
 
 // What can bind.
 const (
-	MemoryBinds Binding = "memory"
-	CPUBinds    Binding = "cpu"
-	DemandBinds Binding = "demand"
+	MemoryBinds Bottleneck = "memory"
+	CPUBinds    Bottleneck = "cpu"
+	DemandBinds Bottleneck = "demand"
 )
 
 // Advice is for the machines of one class and size.
@@ -29,8 +29,8 @@ type Advice struct {
 	MemoryUtilization float64 `json:"memory_utilization"`
 	CPUUtilization    float64 `json:"cpu_utilization"`
 	// Filled is the share of the advertised memory that YARN handed out.
-	Filled float64 `json:"filled"`
-	Binds  Binding `json:"binds"`
+	Filled float64    `json:"filled"`
+	Binds  Bottleneck `json:"binds"`
 
 	// The ratios are the max_ratio at which the first resource would reach its overcommit threshold.
 	MemoryRatio float64 `json:"memory_max_ratio,omitempty"`
@@ -60,13 +60,13 @@ type machines struct {
 }
 
 // Advise says what binds each kind of machine, and what would balance it.
-func Advise(accounts []wire.Account, p wire.Policy) []Advice {
+func Advise(accounts []wire.NodeTotals, p wire.Policy) []Advice {
 	var kinds []*machines
 	for _, a := range accounts {
-		if len(a.Tallies) == 0 {
+		if len(a.Days) == 0 {
 			continue
 		}
-		class := slices.MaxFunc(a.Tallies, func(a, b wire.Tally) int { return a.Until.Compare(b.Until) }).Class
+		class := slices.MaxFunc(a.Days, func(a, b wire.DayTotals) int { return a.Until.Compare(b.Until) }).Class
 		size := wire.Size{Memory: (a.Physical.Memory + sizeGrain - 1) / sizeGrain, VCores: a.Physical.VCores}
 		i := slices.IndexFunc(kinds, func(m *machines) bool { return m.class == class && m.size == size })
 		if i < 0 {
@@ -87,9 +87,9 @@ func Advise(accounts []wire.Account, p wire.Policy) []Advice {
 	return advice
 }
 
-func (m *machines) add(a wire.Account) {
+func (m *machines) add(a wire.NodeTotals) {
 	m.nodes, m.countsVCores = m.nodes+1, m.countsVCores || a.CountsVCores
-	for _, t := range a.Tallies {
+	for _, t := range a.Days {
 		if t.Mode != wire.Active {
 			t.Added = wire.Gain{} // it did not happen
 		}

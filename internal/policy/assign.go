@@ -19,7 +19,7 @@ func Bucket(name string) int {
 	return int(binary.BigEndian.Uint64(digest[:]) % wire.Buckets)
 }
 
-func fits(patterns []string, name string) bool {
+func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, err := path.Match(pattern, name)
 		return err == nil && matched
@@ -28,11 +28,11 @@ func fits(patterns []string, name string) bool {
 
 // TierOf returns a job's own tier, or else that of the first rule that it fits. A job that nothing
 // speaks for is taken to matter most. Before the first rollout there are no rules, and it has none.
-func TierOf(r wire.Rollout, job wire.Applicant) wire.Tier {
+func TierOf(r wire.Rollout, job wire.JobInfo) wire.Tier {
 	if job.Tier != "" || r.Status == "" {
 		return job.Tier
 	}
-	holds := func(patterns []string, name string) bool { return len(patterns) == 0 || fits(patterns, name) }
+	holds := func(patterns []string, name string) bool { return len(patterns) == 0 || MatchesAny(patterns, name) }
 	for _, rule := range r.Plan.Rules {
 		if holds(rule.Queues, job.Queue) && holds(rule.Users, job.User) && holds(rule.Jobs, job.Job) {
 			return rule.Tier
@@ -52,7 +52,7 @@ func Share(r wire.Rollout, tier wire.Tier) (percent int) {
 }
 
 // Assign gives a job its place in a rollout.
-func Assign(r wire.Rollout, job wire.Applicant) wire.Assignment {
+func Assign(r wire.Rollout, job wire.JobInfo) wire.Assignment {
 	tier, bucket := TierOf(r, job), Bucket(job.Job)
 	in := func(arm wire.Arm, format string, args ...any) wire.Assignment {
 		return wire.Assignment{Tier: tier, Arm: arm, Reason: fmt.Sprintf(format, args...)}
@@ -62,9 +62,9 @@ func Assign(r wire.Rollout, job wire.Applicant) wire.Assignment {
 		return in("", "no rollout has been started")
 	case r.Status == wire.RolledBack:
 		return in(wire.Untreated, "the rollout was rolled back")
-	case fits(r.Plan.ForceOut, job.Job):
+	case MatchesAny(r.Plan.ForceOut, job.Job):
 		return in(wire.ForcedOut, "the job is forced out")
-	case fits(r.Plan.ForceIn, job.Job):
+	case MatchesAny(r.Plan.ForceIn, job.Job):
 		return in(wire.ForcedIn, "the job is forced in")
 	case bucket < share:
 		return in(wire.Treated, "%s is at %d%%, and the job has been in since %d%%", tier, share, bucket+1)
@@ -75,7 +75,7 @@ func Assign(r wire.Rollout, job wire.Applicant) wire.Assignment {
 
 // Treat says what a run of `spark submit` is given. To call that is to ask for the plugin, until there is a rollout.
 func Treat(r wire.Rollout, s wire.Submission, now time.Time) wire.Treatment {
-	a := Assign(r, s.Applicant())
+	a := Assign(r, s.JobInfo())
 	switch {
 	case s.Obstacle != "":
 		a.Arm, a.Reason = wire.ForcedOut, "the submitter cannot add the plugin: "+string(s.Obstacle)
@@ -104,15 +104,15 @@ func ArmOf(assigned wire.Arm, installed, local bool) wire.Arm {
 // IsCanary reports whether any of some steps takes in a node.
 func IsCanary(steps []wire.Step, host, class string) bool {
 	return slices.ContainsFunc(steps, func(s wire.Step) bool {
-		return fits(s.Hosts, host) || Bucket(host) < s.Percent && (len(s.Classes) == 0 || slices.Contains(s.Classes, class))
+		return MatchesAny(s.Hosts, host) || Bucket(host) < s.Percent && (len(s.Classes) == 0 || slices.Contains(s.Classes, class))
 	})
 }
 
-// Handout returns the policy that a fleet hands to one of its nodes.
-func Handout(fleet wire.FleetState, host string, node wire.NodeMemo) wire.FleetPolicy {
+// PolicyFor returns the policy that a fleet hands to one of its nodes.
+func PolicyFor(fleet wire.FleetState, host string, node wire.NodeMemo) wire.FleetPolicy {
 	p, class := *fleet.Policy, ""
-	if node.Account != nil {
-		class = node.Account.Class
+	if node.Totals != nil {
+		class = node.Totals.Class
 	}
 	// A canary stays one, even if the policy on trial has put it in another class.
 	if t := fleet.Trial; t != nil && t.Status.Underway() && (IsCanary(t.Steps, host, class) || node.Canary && node.PolicyAt.After(t.Rollout)) {

@@ -17,7 +17,7 @@ func TestAJobStaysInAsTheShareGrows(t *testing.T) {
 	for _, percent := range []int{10, 50, 100} {
 		for i := range 2000 {
 			job := fmt.Sprint("job-", i)
-			if policy.Assign(rolloutAt(1, percent), wire.Applicant{Job: job, Tier: wire.AdHoc}).Arm == wire.Treated {
+			if policy.Assign(rolloutAt(1, percent), wire.JobInfo{Job: job, Tier: wire.AdHoc}).Arm == wire.Treated {
 				in[job] = true
 			} else if in[job] {
 				t.Fatalf("%s has dropped out at %d%%", job, percent)
@@ -37,18 +37,18 @@ func TestAssign(t *testing.T) {
 	back.Status = wire.RolledBack
 	for _, c := range []struct {
 		rollout wire.Rollout
-		job     wire.Applicant
+		job     wire.JobInfo
 		tier    wire.Tier
 		arm     wire.Arm
 	}{
-		{r, wire.Applicant{Job: "load-a", Queue: "root.adhoc.x"}, wire.AdHoc, wire.Treated},
-		{r, wire.Applicant{Job: "load-a", Queue: "root.adhoc.x", User: "etl"}, wire.Tier2, wire.Untreated},
-		{r, wire.Applicant{Job: "load-a", User: "etl", Tier: wire.AdHoc}, wire.AdHoc, wire.Treated},
-		{r, wire.Applicant{Job: "unheard-of"}, wire.Tier1, wire.Untreated},
-		{r, wire.Applicant{Job: "keen"}, wire.Tier1, wire.ForcedIn},
-		{r, wire.Applicant{Job: "keen-not", Tier: wire.AdHoc}, wire.AdHoc, wire.ForcedOut},
-		{back, wire.Applicant{Job: "keen", Tier: wire.AdHoc}, wire.AdHoc, wire.Untreated},
-		{wire.Rollout{}, wire.Applicant{Job: "a"}, "", ""},
+		{r, wire.JobInfo{Job: "load-a", Queue: "root.adhoc.x"}, wire.AdHoc, wire.Treated},
+		{r, wire.JobInfo{Job: "load-a", Queue: "root.adhoc.x", User: "etl"}, wire.Tier2, wire.Untreated},
+		{r, wire.JobInfo{Job: "load-a", User: "etl", Tier: wire.AdHoc}, wire.AdHoc, wire.Treated},
+		{r, wire.JobInfo{Job: "unheard-of"}, wire.Tier1, wire.Untreated},
+		{r, wire.JobInfo{Job: "keen"}, wire.Tier1, wire.ForcedIn},
+		{r, wire.JobInfo{Job: "keen-not", Tier: wire.AdHoc}, wire.AdHoc, wire.ForcedOut},
+		{back, wire.JobInfo{Job: "keen", Tier: wire.AdHoc}, wire.AdHoc, wire.Untreated},
+		{wire.Rollout{}, wire.JobInfo{Job: "a"}, "", ""},
 	} {
 		if got := policy.Assign(c.rollout, c.job); got.Tier != c.tier || got.Arm != c.arm {
 			t.Errorf("%+v gets %+v", c.job, got)
@@ -76,10 +76,10 @@ func TestAJobCountsInTheArmAndStepThatItReallyHad(t *testing.T) {
 		{wire.Untreated, "installed", 0, wire.ForcedIn, today.UnixMilli()},
 	} {
 		outcome, known := policy.OutcomeOf(wire.SparkRun{
-			Outcome: wire.AppSucceeded, Attempts: []wire.Judged{{Attempt: wire.Attempt{Plugin: wire.PluginReport{State: c.plugin}}}},
+			Outcome: wire.AppSucceeded, Attempts: []wire.DecidedAttempt{{Attempt: wire.Attempt{Plugin: wire.PluginReport{State: c.plugin}}}},
 			Treatment: wire.Treatment{Plugin: c.assigned.HasPlugin(), Assignment: wire.Assignment{Arm: c.assigned}, Time: today.Add(c.started)},
 		})
-		if _, entry := policy.Enter(r, outcome); !known || entry.Arm != c.arm || entry.Step != c.step {
+		if _, entry := policy.EntryOf(r, outcome); !known || entry.Arm != c.arm || entry.Step != c.step {
 			t.Errorf("%+v is entered as %+v", c, entry)
 		}
 	}

@@ -8,22 +8,22 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// settlement is how long a node's workflow keeps a tally after both its day and its last arrival.
+// keepAfterDay is how long a node's workflow keeps a tally after both its day and its last arrival.
 // In that time every node has reported the day's end, and the sweep has posted their sum.
-const settlement = 6 * time.Hour
+const keepAfterDay = 6 * time.Hour
 
-// TallyLife is how long after its start a tally is still summed, unless it came late.
-const TallyLife = 24*time.Hour + settlement
+// DayTotalsLife is how long after its start a tally is still summed, unless it came late.
+const DayTotalsLife = 24*time.Hour + keepAfterDay
 
-func unsettled(t wire.Tally, now time.Time) bool {
-	return now.Sub(t.Since.Truncate(24*time.Hour)) < TallyLife || now.Sub(t.HeardAt) < settlement
+func stillSummed(t wire.DayTotals, now time.Time) bool {
+	return now.Sub(t.Since.Truncate(24*time.Hour)) < DayTotalsLife || now.Sub(t.ReceivedAt) < keepAfterDay
 }
 
 // merge adds one node's tallies to others of the same node. An agent sends each many times, as it grows.
-func merge(tallies, more []wire.Tally) []wire.Tally {
+func merge(tallies, more []wire.DayTotals) []wire.DayTotals {
 	tallies = slices.Clone(tallies)
 	for _, t := range more {
-		if i := slices.IndexFunc(tallies, func(o wire.Tally) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
+		if i := slices.IndexFunc(tallies, func(o wire.DayTotals) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
 			tallies = append(tallies, t)
 		} else if t.Seconds >= tallies[i].Seconds {
 			tallies[i] = t
@@ -32,43 +32,43 @@ func merge(tallies, more []wire.Tally) []wire.Tally {
 	return tallies
 }
 
-// Account returns what a node's workflow should keep of its own account and the agent's. Either may be nil.
-func Account(kept, agents *wire.Account) *wire.Account {
+// MergeTotals returns what a node's workflow should keep of its own account and the agent's. Either may be nil.
+func MergeTotals(kept, agents *wire.NodeTotals) *wire.NodeTotals {
 	if agents == nil {
 		return kept
 	}
 	sent := *agents
-	sent.Tallies = slices.Clone(sent.Tallies)
-	for i := range sent.Tallies {
-		sent.Tallies[i].HeardAt = sent.Time
+	sent.Days = slices.Clone(sent.Days)
+	for i := range sent.Days {
+		sent.Days[i].ReceivedAt = sent.Time
 	}
 	if kept != nil {
-		sent.Tallies = merge(kept.Tallies, sent.Tallies)
+		sent.Days = merge(kept.Days, sent.Days)
 	}
-	sent.Tallies = slices.DeleteFunc(sent.Tallies, func(t wire.Tally) bool { return !unsettled(t, sent.Time) })
-	sent.Tallies = sent.Tallies[max(0, len(sent.Tallies)-wire.MaxTallies):]
+	sent.Days = slices.DeleteFunc(sent.Days, func(t wire.DayTotals) bool { return !stillSummed(t, sent.Time) })
+	sent.Days = sent.Days[max(0, len(sent.Days)-wire.MaxDayTotals):]
 	return &sent
 }
 
-// Books are nodes' tallies, by host.
-type Books map[string][]wire.Tally
+// TotalsByHost are nodes' tallies, by host.
+type TotalsByHost map[string][]wire.DayTotals
 
 // Add takes in a node's account. A node whose workflow was recreated has two, which overlap.
-func (b Books) Add(host string, a *wire.Account) {
+func (b TotalsByHost) Add(host string, a *wire.NodeTotals) {
 	if a != nil {
-		b[host] = merge(b[host], a.Tallies)
+		b[host] = merge(b[host], a.Days)
 	}
 }
 
 // Rows sums the tallies that are not yet settled, by day, class and mode.
-func (b Books) Rows(now time.Time) (rows wire.Rows) {
+func (b TotalsByHost) Rows(now time.Time) (rows wire.Rows) {
 	for _, tallies := range b {
 		for _, t := range tallies {
-			if !unsettled(t, now) {
+			if !stillSummed(t, now) {
 				continue
 			}
 			if i := slices.IndexFunc(rows, t.SameRow); i < 0 {
-				rows = append(rows, wire.Tally{Since: t.Since, Until: t.Until, Class: t.Class, Mode: t.Mode, Sums: t.Sums})
+				rows = append(rows, wire.DayTotals{Since: t.Since, Until: t.Until, Class: t.Class, Mode: t.Mode, Sums: t.Sums})
 			} else {
 				rows[i] = join(rows[i], t)
 			}
@@ -77,14 +77,14 @@ func (b Books) Rows(now time.Time) (rows wire.Rows) {
 	for i := range rows {
 		rows[i].Sums = rows[i].Times(1) // so that the order of adding leaves no trace
 	}
-	slices.SortFunc(rows, func(a, b wire.Tally) int {
+	slices.SortFunc(rows, func(a, b wire.DayTotals) int {
 		return cmp.Or(cmp.Compare(a.Day(), b.Day()), cmp.Compare(a.Class, b.Class), cmp.Compare(a.Mode, b.Mode))
 	})
 	return rows
 }
 
 // join adds a tally to one of the same day.
-func join(sum, t wire.Tally) wire.Tally {
+func join(sum, t wire.DayTotals) wire.DayTotals {
 	if t.Since.Before(sum.Since) {
 		sum.Since = t.Since
 	}

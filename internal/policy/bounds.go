@@ -20,10 +20,10 @@ func Floor(configured, minimum, maximum, baseline wire.Size) wire.Size {
 	return configured.Or(maximum).Or(StockMaximum).Max(minimum.Or(StockMinimum)).Min(baseline)
 }
 
-// Limits returns the range within which a node may be sized. A node that is
+// Bounds returns the range within which a node may be sized. A node that is
 // configured above max_ratio keeps its baseline: only pressure goes below that.
 // Both ends give way to the least size at which YARN preempts nothing.
-func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
+func Bounds(c wire.Conditions, rules wire.Rules) wire.Bounds {
 	ceiling := wire.Size{
 		Memory: wire.MiB(float64(c.Physical.Memory) * rules.Memory.MaxRatio),
 		VCores: int(float64(c.Physical.VCores) * rules.CPU.MaxRatio),
@@ -33,18 +33,18 @@ func Limits(c wire.Conditions, rules wire.Rules) wire.Bounds {
 		floor = c.Baseline
 	}
 	switch {
-	case c.Stopped || len(c.Waived) > 0:
+	case c.Stopped || len(c.BaselineTaints) > 0:
 		ceiling = c.Baseline
 	case c.Frozen:
 		ceiling = ceiling.Min(c.Capacity)
 	}
-	return wire.Bounds{Floor: floor.Max(c.Least), Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline).Max(c.Least)}
+	return wire.Bounds{Floor: floor.Max(c.PreemptionFloor), Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline).Max(c.PreemptionFloor)}
 }
 
-// Permit says why a node may not go from its capacity to a size, if it may not.
+// CheckResize says why a node may not go from its capacity to a size, if it may not.
 // A resource that stays as it is may be out of bounds: someone else put it there.
-func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
-	limits := Limits(c, rules)
+func CheckResize(c wire.Conditions, rules wire.Rules, to wire.Size) error {
+	limits := Bounds(c, rules)
 	from := c.Capacity
 	switch {
 	case underFloor(c) && to == atFloor(c):
@@ -63,4 +63,6 @@ func Permit(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 }
 
 // Opens reports whether a size would let more containers onto a node.
-func Opens(c wire.Conditions, to wire.Size) bool { return to.Exceeds(c.Capacity.Max(c.Least)) }
+func Opens(c wire.Conditions, to wire.Size) bool {
+	return to.Exceeds(c.Capacity.Max(c.PreemptionFloor))
+}

@@ -16,10 +16,10 @@ type Machine struct {
 func Classify(p wire.Policy, m Machine) (string, wire.Rules) {
 	for _, class := range p.Classes {
 		if m.Class == class.Name || m.Class == "" && matches(class, m) {
-			return class.Name, whole(class.Rules)
+			return class.Name, WithDefaults(class.Rules)
 		}
 	}
-	return m.Class, whole(p.Rules)
+	return m.Class, WithDefaults(p.Rules)
 }
 
 func matches(class wire.Class, m Machine) bool {
@@ -29,5 +29,5 @@ func matches(class wire.Class, m Machine) bool {
 	if len(class.Hosts) == 0 {
 		return class.AtLeast != wire.Size{}
 	}
-	return fits(class.Hosts, m.Host)
+	return MatchesAny(class.Hosts, m.Host)
 }

@@ -93,16 +93,16 @@ func compare(m wire.Measure, treatedUnits, otherUnits []unit, t tolerance, alpha
 	if others.now.N == 0 {
 		harmless = limit
 	}
-	c := wire.Comparison{Measure: m, Treated: unfold(observed), Expected: unfold(expected), Limit: unfold(limit), P: 1, Passage: wire.Pass}
+	c := wire.Comparison{Measure: m, Treated: unfold(observed), Expected: unfold(expected), Limit: unfold(limit), P: 1, Result: wire.Pass}
 	if freedom := treated.units - 1 + max(0, others.units-1); freedom > 0 && variance > 0 {
 		c.P = distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: float64(freedom)}.Survival(observed - harmless)
 	}
 	switch {
 	case observed <= limit:
 	case c.P < alpha && (!m.IsRate() || treated.now.Sum >= minEvents):
-		c.Passage = wire.Harm
+		c.Result = wire.Harm
 	default:
-		c.Passage = wire.Wait
+		c.Result = wire.Wait
 	}
 	return c, true
 }

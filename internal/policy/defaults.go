@@ -16,7 +16,7 @@ import (
 func Default() wire.Policy {
 	return wire.Policy{
 		Mode:  wire.Shadow,
-		Fleet: wire.FleetLimits{MaxClosed: 0.10, MaxEvictionRate: 0.05, MaxOOMRate: 0.01},
+		Fleet: wire.FleetRules{MaxClosed: 0.10, MaxEvictionRate: 0.05, MaxOOMRate: 0.01},
 		Rules: wire.Rules{
 			Sizing:        wire.ByThreshold,
 			Forecast:      wire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},
@@ -35,8 +35,8 @@ func Default() wire.Policy {
 	}
 }
 
-// whole fills in the sections that rules leave out.
-func whole(rules wire.Rules) wire.Rules {
+// WithDefaults fills in the sections that rules leave out.
+func WithDefaults(rules wire.Rules) wire.Rules {
 	defaults := Default().Rules
 	if rules.Eviction.IsZero() {
 		rules.Eviction = defaults.Eviction

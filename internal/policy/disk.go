@@ -14,8 +14,8 @@ type Volume struct {
 	Dirs  []string `json:"dirs"`
 	Used  Space    `json:"used"`
 	Total Space    `json:"total"`
-	// Holders are measured only on a volume that is over the threshold.
-	Holders []Holder `json:"holders,omitempty"`
+	// Users are measured only on a volume that is over the threshold.
+	Users []DiskUser `json:"holders,omitempty"`
 	// Unmeasured is true without a recent walk that could read everything, so Holders may lack some.
 	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Unanswered is true of a disk that hangs. Its amounts are unknown.
@@ -28,8 +28,8 @@ type Space struct {
 	Inodes int64    `json:"inodes"`
 }
 
-// Holder is an application that has files on a volume.
-type Holder struct {
+// DiskUser is an application that has files on a volume.
+type DiskUser struct {
 	App string `json:"app"`
 	Space
 	Priority       int      `json:"priority"`
@@ -68,8 +68,8 @@ func (v Volume) Full() float64 {
 	return full
 }
 
-// SumUp reduces volumes to what a reading says of them. It is nil if none has answered.
-func SumUp(volumes []Volume, cutoff float64) *wire.Disks {
+// SummarizeDisks reduces volumes to what a reading says of them. It is nil if none has answered.
+func SummarizeDisks(volumes []Volume, cutoff float64) *wire.Disks {
 	var known []float64
 	for _, v := range volumes {
 		if !v.Unanswered {
@@ -119,14 +119,14 @@ func freeDisk(s Snapshot, rules wire.Rules) wire.Plan {
 func freeVolume(v Volume, threshold float64, protect wire.Protection) (plan wire.Plan) {
 	full, of := v.fill(v.Used)
 	plan.Reason = fmt.Sprintf("%s has used %s of its %s, at or over the disk threshold of %s", strings.Join(v.Dirs, ", "), percent(full), of, percent(threshold))
-	held := func(h Holder) float64 {
+	held := func(h DiskUser) float64 {
 		fill, _ := v.fill(h.Space)
 		return fill
 	}
 
-	var fair []Holder
+	var fair []DiskUser
 	var evictable float64
-	for _, h := range slices.SortedFunc(slices.Values(v.Holders), func(a, b Holder) int {
+	for _, h := range slices.SortedFunc(slices.Values(v.Users), func(a, b DiskUser) int {
 		return cmp.Or(cmp.Compare(held(b), held(a)), cmp.Compare(b.App, a.App))
 	}) {
 		why := protection(protect, h.Priority, h.Queue, h.PossibleQueues, h.Tags)

@@ -37,7 +37,7 @@ type Utilization struct {
 // Summarize returns the figures of each class, active ones first, and those of all active nodes.
 func Summarize(rows wire.Rows) (classes []Figures, total Figures) {
 	// Means are over the time in which any node was reporting, so that classes add up to the total.
-	days := map[wire.Day]wire.Tally{}
+	days := map[wire.Day]wire.DayTotals{}
 	sums := map[wire.Mode]map[string]wire.Sums{wire.Active: {}, wire.Shadow: {}}
 	for _, row := range rows {
 		if byClass, known := sums[row.Mode]; known {

@@ -46,9 +46,9 @@ func TestMeasure(t *testing.T) {
 }
 
 // tally is some hours of one node of 100,000 MiB, from a moment.
-func tally(since time.Time, hours float64, class string, mode wire.Mode, second wire.Sums) wire.Tally {
+func tally(since time.Time, hours float64, class string, mode wire.Mode, second wire.Sums) wire.DayTotals {
 	second.Seconds, second.Physical, second.Baseline = 1, size(100_000, 100).Amount(), size(80_000, 100).Amount()
-	return wire.Tally{Since: since, Until: since.Add(time.Duration(hours * float64(time.Hour))), Class: class, Mode: mode, Sums: second.Times(3600 * hours)}
+	return wire.DayTotals{Since: since, Until: since.Add(time.Duration(hours * float64(time.Hour))), Class: class, Mode: mode, Sums: second.Times(3600 * hours)}
 }
 
 func TestAReportByHand(t *testing.T) {
@@ -56,8 +56,8 @@ func TestAReportByHand(t *testing.T) {
 		Used: wire.Amount{Memory: 60_000, VCores: 50}, Containers: 500, Evictions: 1,
 		Added: wire.Gain{Advertised: wire.Amount{Memory: 50_000}, Allocated: wire.Amount{Memory: 40_000, VCores: 20}, Used: wire.Amount{Memory: 20_000, VCores: 15}},
 	}
-	books := policy.Books{}
-	add := func(host string, tallies ...wire.Tally) { books.Add(host, &wire.Account{Tallies: tallies}) }
+	books := policy.TotalsByHost{}
+	add := func(host string, tallies ...wire.DayTotals) { books.Add(host, &wire.NodeTotals{Days: tallies}) }
 	add("a", tally(today, 4, "big", wire.Active, gaining))
 	add("a", tally(today, 1, "big", wire.Active, gaining)) // the same tally, as an ended workflow had it
 	add("b", tally(today, 4, "big", wire.Active, gaining))
@@ -81,7 +81,7 @@ func TestAReportByHand(t *testing.T) {
 	// As nodes forget the day, the ledger keeps what it has.
 	ledger := books.Rows(today)
 	delete(books, "b")
-	if _, kept := policy.Summarize(ledger.With(books.Rows(today))); kept != total || len(books.Rows(today.Add(policy.TallyLife))) > 0 {
+	if _, kept := policy.Summarize(ledger.With(books.Rows(today))); kept != total || len(books.Rows(today.Add(policy.DayTotalsLife))) > 0 {
 		t.Errorf("the ledger has %+v", kept)
 	}
 }
@@ -89,15 +89,15 @@ func TestAReportByHand(t *testing.T) {
 // Amiya's authors had 256 GB in every node. Those with 48 cores reached 70% CPU, and those with 96 only
 // 30%, until a memory factor of 1.5 and more RAM brought them to between 3 and 4 GB a vcore.
 func TestAdviceFindsAmiyasImbalance(t *testing.T) {
-	machine := func(cores int, memory, cpu, filled float64) wire.Account {
+	machine := func(cores int, memory, cpu, filled float64) wire.NodeTotals {
 		physical, baseline := size(256*wire.GiB, cores), size(212*wire.GiB, cores)
 		second := wire.Sums{
 			Seconds: 1, Physical: physical.Amount(), Baseline: baseline.Amount(), Allocated: baseline.Amount().Times(filled),
 			Used: wire.Amount{Memory: memory * physical.Amount().Memory, VCores: cpu * float64(cores)},
 		}
-		return wire.Account{Physical: physical, Tallies: []wire.Tally{{Mode: wire.Shadow, Sums: second.Times(86400)}}}
+		return wire.NodeTotals{Physical: physical, Days: []wire.DayTotals{{Mode: wire.Shadow, Sums: second.Times(86400)}}}
 	}
-	advice := policy.Advise([]wire.Account{machine(96, 0.35, 0.30, 1), machine(48, 0.35, 0.70, 1), machine(96, 0.35, 0.30, 1), machine(128, 0.1, 0.1, 0.3)}, policy.Default())
+	advice := policy.Advise([]wire.NodeTotals{machine(96, 0.35, 0.30, 1), machine(48, 0.35, 0.70, 1), machine(96, 0.35, 0.30, 1), machine(128, 0.1, 0.1, 0.3)}, policy.Default())
 	if len(advice) != 3 {
 		t.Fatalf("got %+v", advice)
 	}

@@ -28,9 +28,9 @@ func heldByOthers(floors wire.Floors, holders wire.FloorHolders, host string) bo
 
 // reportedFloor is the floor that a worker goes by. An agent that has just started, or has no Redis, has not heard of
 // the holders. That is no reason to reopen its node, and neither is a fleet that does not answer the worker.
-func reportedFloor(c wire.Case) wire.Size {
+func reportedFloor(c wire.DecideInput) wire.Size {
 	in := c.Report.Reading
-	if underFloor(in.Conditions) && (c.Unanswered.Restraint || heldByOthers(in.Floors, c.Restraint.Holders, c.State.Host)) {
+	if underFloor(in.Conditions) && (c.Unanswered.FleetLimits || heldByOthers(in.Floors, c.FleetLimits.FloorHolders, c.State.Host)) {
 		in.Bounds.Floor.Memory = max(in.Floors.Low, in.Capacity.Memory)
 	}
 	return in.Bounds.Floor
@@ -46,7 +46,7 @@ func atFloor(c wire.Conditions) wire.Size {
 	return wire.Size{Memory: c.Bounds.Floor.Memory, VCores: c.Capacity.VCores}
 }
 
-func (d *deliberation) backToFloor() wire.Decision {
+func (d *decider) backToFloor() wire.Decision {
 	d.Rule, d.Capacity = "floor", atFloor(d.reading.Conditions)
 	d.Safeguards = append(d.Safeguards, wire.SafeguardFloor)
 	d.Reasons = append(d.Reasons, fmt.Sprintf("no other node is known to keep %v, and YARN refuses a request that fits no node", d.Capacity.Memory))

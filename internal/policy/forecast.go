@@ -15,25 +15,25 @@ const (
 	beforeExtreme = 0.005
 )
 
-// trust is how far a node goes from the threshold policy's rules to the forecast's, from 0 to 1.
-type trust float64
+// Confidence is how far a node goes from the threshold policy's rules to the forecast's, from 0 to 1.
+type Confidence float64
 
 // covered is the share of a node's allocated memory that has a forecast.
 func covered(r wire.Reading) float64 {
-	if r.Outlook == nil {
+	if r.Forecast == nil {
 		return 0
 	}
-	return float64(r.Outlook.Requested) / float64(max(1, r.Allocated.Memory, r.Outlook.Requested))
+	return float64(r.Forecast.Requested) / float64(max(1, r.Allocated.Memory, r.Forecast.Requested))
 }
 
-// trustIn is less where one container is much of the node. YARN fills the place of one that ends
+// ConfidenceIn is less where one container is much of the node. YARN fills the place of one that ends
 // before any decision can, and nothing says what the newcomer will use of it.
-func trustIn(r wire.Reading, rules wire.Rules) trust {
+func ConfidenceIn(r wire.Reading, rules wire.Rules) Confidence {
 	if rules.Sizing != wire.ByForecast {
 		return 0
 	}
 	spare, largest := (1-rules.Forecast.Dropoff)*usable(r.Conditions), float64(max(1, r.Largest.Memory))
-	return trust(covered(r) * min(1, max(0, 2*spare/largest-1)))
+	return Confidence(covered(r) * min(1, max(0, 2*spare/largest-1)))
 }
 
 // usable is the memory that containers could fill, in MiB.
@@ -41,26 +41,28 @@ func usable(c wire.Conditions) float64 {
 	return float64(min(c.Physical.Memory, cmp.Or(c.YARNLimit, c.Physical.Memory)))
 }
 
-func (t trust) between(cautious, bold float64) float64 { return cautious + float64(t)*(bold-cautious) }
+func (t Confidence) between(cautious, bold float64) float64 {
+	return cautious + float64(t)*(bold-cautious)
+}
 
-// embolden moves the rules for memory towards the forecast's. A node that is closed ahead
+// Adjust moves the rules for memory towards the forecast's. A node that is closed ahead
 // of its peak mostly rides the peak out, so eviction waits for longer too.
-func (t trust) embolden(rules wire.Rules) wire.Rules {
+func (t Confidence) Adjust(rules wire.Rules) wire.Rules {
 	if t == 0 {
 		return rules
 	}
-	l, bold, m := levelsOf(rules), rules.Forecast, &rules.Memory
+	l, bold, m := LevelsOf(rules), rules.Forecast, &rules.Memory
 	// Its thresholds follow a lowered eviction threshold down.
-	lowered := min(1, l.evict/bold.Dropoff)
+	lowered := min(1, l.Evict/bold.Dropoff)
 	m.Overcommit, m.Dropoff = t.between(m.Overcommit, lowered*bold.Overcommit), t.between(m.Dropoff, lowered*bold.Dropoff)
 	m.ChangeRatio = t.between(m.ChangeRatio, bold.ChangeRatio)
-	rules.Eviction.Threshold = t.between(l.evict, max(l.evict, min(l.evict+evictionDelay, l.extreme-beforeExtreme)))
+	rules.Eviction.Threshold = t.between(l.Evict, max(l.Evict, min(l.Evict+evictionDelay, l.Extreme-beforeExtreme)))
 	return rules
 }
 
-// foresee puts the forecast in the place of a node's memory usage.
-func (d *deliberation) foresee(r resource) resource {
-	o, t := d.reading.Outlook, trustIn(d.reading, d.rules)
+// useForecast puts the forecast in the place of a node's memory usage.
+func (d *decider) useForecast(r resource) resource {
+	o, t := d.reading.Forecast, ConfidenceIn(d.reading, d.rules)
 	if o == nil {
 		d.explain(r, "no running container has a profile, so the thresholds decide")
 		return r
@@ -70,7 +72,7 @@ func (d *deliberation) foresee(r resource) resource {
 
 	// Newcomers may use as much of their requests as those that are here.
 	alike := max(r.rules.ChangeRatio, float64(o.Requested)/float64(max(1, o.Peak, o.Used)))
-	r.rules = t.embolden(d.rules).Memory
+	r.rules = t.Adjust(d.rules).Memory
 	r.rules.ChangeRatio = min(r.rules.ChangeRatio, alike)
 	// Each step aims well into the band between the thresholds, so that the next is not soon due.
 	band := float64(t) * (r.rules.Dropoff - r.rules.Overcommit) * usable(d.reading.Conditions)

@@ -20,7 +20,7 @@ func forecasting(r wire.Rules) wire.Rules {
 }
 
 // lived samples a life every 5 s.
-func lived(seconds float64, share func(age float64) float64) (l policy.Life) {
+func lived(seconds float64, share func(age float64) float64) (l policy.UsageHistory) {
 	for age := 0.0; age <= seconds; age += 5 {
 		l = l.With(age, share(age))
 	}
@@ -28,7 +28,7 @@ func lived(seconds float64, share func(age float64) float64) (l policy.Life) {
 }
 
 // steps is a life that goes from one share to another at the age of 100 s.
-func steps(seconds, before, after float64) policy.Life {
+func steps(seconds, before, after float64) policy.UsageHistory {
 	return lived(seconds, func(age float64) float64 {
 		if age < 100 {
 			return before
@@ -38,48 +38,48 @@ func steps(seconds, before, after float64) policy.Life {
 }
 
 func TestALifeTakesBoundedSpace(t *testing.T) {
-	life := policy.Life{}.With(0, 0.1).With(365*24*3600, 0.2)
+	life := policy.UsageHistory{}.With(0, 0.1).With(365*24*3600, 0.2)
 	if len(life.Shares) != policy.MaxSteps || policy.Step(life.Seconds) != policy.MaxSteps-1 || policy.Step(-60) != 0 {
 		t.Errorf("%+v", life)
 	}
 	for age := 0.0; age < 4000; age++ {
-		if got := len(policy.Life{}.With(age, 0).Shares); got != policy.Step(age)+1 {
+		if got := len(policy.UsageHistory{}.With(age, 0).Shares); got != policy.Step(age)+1 {
 			t.Fatalf("at %v s a life has %d shares, but is at step %d", age, got, policy.Step(age))
 		}
 	}
 }
 
 func TestOutlook(t *testing.T) {
-	alike := func(l policy.Life) []policy.Life { return slices.Repeat([]policy.Life{l}, 20) }
+	alike := func(l policy.UsageHistory) []policy.UsageHistory { return slices.Repeat([]policy.UsageHistory{l}, 20) }
 	mixed := slices.Concat(alike(steps(9000, 0.2, 0.3)), alike(steps(9000, 0.2, 0.7)))
 	for name, c := range map[string]struct {
-		lives  []policy.Life
-		age    float64
-		used   wire.MiB
-		oneApp bool
+		histories []policy.UsageHistory
+		age       float64
+		used      wire.MiB
+		oneApp    bool
 		// peak is that of 16 containers of 1,000 MiB, to within 2%, or zero for no outlook.
 		peak float64
 	}{
-		"growth is seen before it comes":              {lives: alike(steps(9000, 0.2, 0.8)), used: 200, peak: 12_800},
-		"and not again once it has come":              {lives: alike(steps(9000, 0.2, 0.8)), age: 200, used: 800, peak: 12_800},
-		"one that is above its peers stays above":     {lives: alike(steps(9000, 0.2, 0.4)), used: 500, peak: 11_200},
-		"but is not taken past its request":           {lives: alike(steps(9000, 0.2, 0.8)), used: 700, peak: 16_000},
-		"doubt about separate applications evens out": {lives: mixed, used: 200, peak: 8000 + 4*205},
-		"doubt about one does not":                    {lives: mixed, used: 200, oneApp: true, peak: 8000 + 16*205},
-		"four lives are too few":                      {lives: mixed[:4], used: 200},
-		"one that has outlived them all is unknown":   {lives: alike(steps(200, 0.2, 0.8)), age: 400, used: 800},
+		"growth is seen before it comes":              {histories: alike(steps(9000, 0.2, 0.8)), used: 200, peak: 12_800},
+		"and not again once it has come":              {histories: alike(steps(9000, 0.2, 0.8)), age: 200, used: 800, peak: 12_800},
+		"one that is above its peers stays above":     {histories: alike(steps(9000, 0.2, 0.4)), used: 500, peak: 11_200},
+		"but is not taken past its request":           {histories: alike(steps(9000, 0.2, 0.8)), used: 700, peak: 16_000},
+		"doubt about separate applications evens out": {histories: mixed, used: 200, peak: 8000 + 4*205},
+		"doubt about one does not":                    {histories: mixed, used: 200, oneApp: true, peak: 8000 + 16*205},
+		"four lives are too few":                      {histories: mixed[:4], used: 200},
+		"one that has outlived them all is unknown":   {histories: alike(steps(200, 0.2, 0.8)), age: 400, used: 800},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var s policy.Snapshot
 			for i := range 16 {
 				s.Containers = append(s.Containers, policy.Container{
-					Request: size(1000, 1), Usage: wire.Using(c.used, 1), AgeSeconds: &c.age, Trend: policy.Fit(c.lives, policy.Step(c.age)),
+					Request: size(1000, 1), Usage: wire.Using(c.used, 1), AgeSeconds: &c.age, Trend: policy.Fit(c.histories, policy.Step(c.age)),
 				})
 				if !c.oneApp {
 					s.Containers[i].App = fmt.Sprint(i)
 				}
 			}
-			if o := s.Reading(forecasting(rules())).Outlook; (o == nil) != (c.peak == 0) || o != nil && math.Abs(float64(o.Peak)/c.peak-1) > 0.02 {
+			if o := s.Reading(forecasting(rules())).Forecast; (o == nil) != (c.peak == 0) || o != nil && math.Abs(float64(o.Peak)/c.peak-1) > 0.02 {
 				t.Errorf("got %+v, want a peak of %v", o, c.peak)
 			}
 		})
@@ -89,14 +89,14 @@ func TestOutlook(t *testing.T) {
 func TestEndsAreCountedOnOnlyAmongMany(t *testing.T) {
 	var trend policy.Trend
 	for i := range trend {
-		trend[i] = policy.Prospect{Survival: 0.5, Base: 1}
+		trend[i] = policy.Estimate{Survival: 0.5, Base: 1}
 	}
 	for count, want := range map[int]wire.MiB{1: 1000, 4: 4000, 100: 60_000} {
 		var s policy.Snapshot
 		for i := range count {
 			s.Containers = append(s.Containers, policy.Container{App: fmt.Sprint(i), Request: size(1000, 1), Usage: wire.Using(100, 1), Trend: &trend})
 		}
-		if got := s.Reading(forecasting(rules())).Outlook.Peak; got < want-1 || got > want {
+		if got := s.Reading(forecasting(rules())).Forecast.Peak; got < want-1 || got > want {
 			t.Errorf("%d containers peak at %v, want %v", count, got, want)
 		}
 	}
@@ -110,27 +110,27 @@ func TestForecast(t *testing.T) {
 		reason string
 	}{
 		{"a known node grows where thresholds would keep it, to the middle of the band", func(*wire.Reading) {}, 120_000, "forecast to use 75%"},
-		{"and by less where containers use more of their requests", func(r *wire.Reading) { r.Outlook.Requested = 105_000 }, 115_000, ""},
+		{"and by less where containers use more of their requests", func(r *wire.Reading) { r.Forecast.Requested = 105_000 }, 115_000, ""},
 		{"YARN's own limit is the node for all of that", func(r *wire.Reading) {
-			r.YARNLimit, r.Largest.Memory, r.Outlook.Used, r.Outlook.Peak = 25_000, 5000, 15_000, 15_000
+			r.YARNLimit, r.Largest.Memory, r.Forecast.Used, r.Forecast.Peak = 25_000, 5000, 15_000, 15_000
 			use(r, 20_000, 30)
 		}, 102_500, ""},
-		{"growth to come stops that", func(r *wire.Reading) { r.Outlook.Peak += 10_000 }, 100_000, "may grow by 10000 MiB"},
-		{"or shrinks it ahead of time", func(r *wire.Reading) { r.Outlook.Peak += 20_000 }, 70_000, "forecast to use 95%"},
-		{"a fall to come is not counted on", func(r *wire.Reading) { r.Outlook.Peak = 0 }, 120_000, ""},
-		{"it stands in for the warmup", func(r *wire.Reading) { r.ExpectedMemory, r.Outlook.Expected = 30_000, 30_000 }, 120_000, ""},
+		{"growth to come stops that", func(r *wire.Reading) { r.Forecast.Peak += 10_000 }, 100_000, "may grow by 10000 MiB"},
+		{"or shrinks it ahead of time", func(r *wire.Reading) { r.Forecast.Peak += 20_000 }, 70_000, "forecast to use 95%"},
+		{"a fall to come is not counted on", func(r *wire.Reading) { r.Forecast.Peak = 0 }, 120_000, ""},
+		{"it stands in for the warmup", func(r *wire.Reading) { r.ExpectedMemory, r.Forecast.Expected = 30_000, 30_000 }, 120_000, ""},
 		{"but only of those that it knows", func(r *wire.Reading) { r.ExpectedMemory = 30_000 }, 100_000, "may take the rest"},
-		{"a half-known node is half as bold", func(r *wire.Reading) { r.Outlook.Requested = 50_000; use(r, 76_000, 30) }, 100_000, "between the thresholds"},
+		{"a half-known node is half as bold", func(r *wire.Reading) { r.Forecast.Requested = 50_000; use(r, 76_000, 30) }, 100_000, "between the thresholds"},
 		{"nor is one bold whose containers are much of it", func(r *wire.Reading) { r.Largest.Memory = 20_000 }, 100_000, "between the thresholds"},
 		{"one that takes nothing new is not dropped again",
-			func(r *wire.Reading) { r.Outlook.Peak += 20_000; r.Capacity.Memory = 90_000 }, 90_000, "not dropped further"},
+			func(r *wire.Reading) { r.Forecast.Peak += 20_000; r.Capacity.Memory = 90_000 }, 90_000, "not dropped further"},
 		{"unless the pressure has come", func(r *wire.Reading) { use(r, 95_000, 30); r.Capacity.Memory = 90_000 }, 60_000, ""},
 		{"unknown usage is not idle", func(r *wire.Reading) { r.NodeUsage.Memory = nil }, 100_000, "unknown is not idle"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := full()
 			use(&r, 75_000, 30)
-			r.Capacity.Memory, r.Allocated.Memory, r.Outlook = 100_000, 100_000, &wire.Outlook{Requested: 200_000, Used: 70_000, Peak: 70_000}
+			r.Capacity.Memory, r.Allocated.Memory, r.Forecast = 100_000, 100_000, &wire.Forecast{Requested: 200_000, Used: 70_000, Peak: 70_000}
 			c.change(&r)
 			d := policy.Decide(r, forecasting(evictionRules()))
 			if off := d.Capacity.Memory - c.want; off < -1 || off > 1 || d.Rule != "forecast" || !strings.Contains(policy.Summary(d), c.reason) {
@@ -180,7 +180,7 @@ func TestAnyForecastKeepsToTheSafeguards(t *testing.T) {
 		}
 		s.Capacity.Memory = max(1, s.Granted.Memory)
 		to := w.decide().Capacity
-		if err := policy.Permit(s.Conditions, w.rules, to); err != nil {
+		if err := policy.CheckResize(s.Conditions, w.rules, to); err != nil {
 			t.Errorf("seed %d: an agent would refuse it: %v", seed, err)
 		}
 		tooSoon := s.SinceResize != nil && s.SinceResize.Std() < time.Duration(w.rules.MinInterval)

@@ -11,9 +11,9 @@ import (
 
 const (
 	// gateAlpha bounds the chance that a rollout is rolled back for nothing, over all its steps and measures and however often they are judged.
-	gateAlpha  = 0.01
-	firstLook  = 30
-	lookGrowth = 1.5
+	gateAlpha      = 0.01
+	firstHarmTest  = 30
+	harmTestGrowth = 1.5
 
 	judgementsPerBake = 20
 )
@@ -34,13 +34,13 @@ type evidence struct {
 func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 	step, gate := r.Plan.Steps[len(r.Gates)-1], r.Gates[len(r.Gates)-1]
 	v := wire.GateVerdict{
-		Time: now, Treated: e.treated, Others: e.others, Against: e.against, Looks: gate.Verdict.Looks, Looked: gate.Verdict.Looked, Next: pace(step),
+		Time: now, Treated: e.treated, Others: e.others, Against: e.against, HarmTests: gate.Verdict.HarmTests, LastHarmTest: gate.Verdict.LastHarmTest, Next: pace(step),
 	}
 	// Look k spends 1/(k(k+1)) of the chance. Those add up to 1, however the looks depend on each other.
 	var alpha float64
-	if look := (wire.Look{Time: now, Treated: e.treated, Lost: e.lost}); worthALook(look, v.Looked, step) {
-		v.Looks, v.Looked = v.Looks+1, look
-		alpha = gateAlpha / float64(len(r.Plan.Steps)*len(e.measures)*v.Looks*(v.Looks+1))
+	if look := (wire.HarmTest{Time: now, Treated: e.treated, Lost: e.lost}); harmTestDue(look, v.LastHarmTest, step) {
+		v.HarmTests, v.LastHarmTest = v.HarmTests+1, look
+		alpha = gateAlpha / float64(len(r.Plan.Steps)*len(e.measures)*v.HarmTests*(v.HarmTests+1))
 	}
 	for _, m := range e.measures {
 		if t := toleranceOf(m, r.Plan); t.share >= 0 {
@@ -51,19 +51,19 @@ func judge(r wire.Rollout, e evidence, now time.Time) wire.GateVerdict {
 		}
 	}
 
-	if i := slices.IndexFunc(v.Comparisons, func(c wire.Comparison) bool { return c.Passage == wire.Harm }); i >= 0 {
-		v.Passage, v.Reason = wire.Harm, fmt.Sprintf("clear harm at %v: %s", step, Worse(v.Comparisons[i]))
+	if i := slices.IndexFunc(v.Comparisons, func(c wire.Comparison) bool { return c.Result == wire.Harm }); i >= 0 {
+		v.Result, v.Reason = wire.Harm, fmt.Sprintf("clear harm at %v: %s", step, Worse(v.Comparisons[i]))
 		return v
 	}
 	wants := append(baking(step, gate, now), e.wants(step, v.Comparisons)...)
 	return conclude(v, wants, fmt.Sprintf("%d treated %s did no worse than is tolerated", e.treated, e.things))
 }
 
-// worthALook keeps the tests for harm few, since each makes the later ones stricter.
-func worthALook(now, last wire.Look, step wire.Step) bool {
-	grown := func(n, from, least int64) bool { return n >= least && float64(n) >= lookGrowth*float64(from) }
+// harmTestDue keeps the tests for harm few, since each makes the later ones stricter.
+func harmTestDue(now, last wire.HarmTest, step wire.Step) bool {
+	grown := func(n, from, least int64) bool { return n >= least && float64(n) >= harmTestGrowth*float64(from) }
 	overdue := now.Treated > last.Treated && !last.Time.IsZero() && now.Time.Sub(last.Time) >= step.Bake.Std()
-	return grown(now.Treated, last.Treated, firstLook) || grown(now.Lost, last.Lost, minEvents) || overdue
+	return grown(now.Treated, last.Treated, firstHarmTest) || grown(now.Lost, last.Lost, minEvents) || overdue
 }
 
 func pace(step wire.Step) wire.Duration {
@@ -72,8 +72,8 @@ func pace(step wire.Step) wire.Duration {
 
 // conclude passes a step that wants nothing more.
 func conclude(v wire.GateVerdict, wants []string, otherwise string) wire.GateVerdict {
-	if v.Passage, v.Reason = wire.Pass, otherwise; len(wants) > 0 {
-		v.Passage, v.Reason = wire.Wait, "waiting for "+strings.Join(wants, ", and for ")
+	if v.Result, v.Reason = wire.Pass, otherwise; len(wants) > 0 {
+		v.Result, v.Reason = wire.Wait, "waiting for "+strings.Join(wants, ", and for ")
 	}
 	return v
 }
@@ -96,7 +96,7 @@ func (e evidence) wants(step wire.Step, comparisons []wire.Comparison) (wants []
 		wants = append(wants, fmt.Sprintf("%d more %s to compare with (%s)", enough-e.others, e.things, e.against))
 	}
 	for _, c := range comparisons {
-		if c.Passage == wire.Wait && e.treated >= needed {
+		if c.Result == wire.Wait && e.treated >= needed {
 			wants = append(wants, fmt.Sprintf("enough %s to tell harm from chance (%s)", e.things, Worse(c)))
 		}
 	}

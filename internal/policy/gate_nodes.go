@@ -8,29 +8,29 @@ import (
 )
 
 // GateNodes judges the present step of a node policy's rollout, by the nodes' accounts of it.
-func GateNodes(r wire.Rollout, nodes []wire.NodeMemo, restraint wire.Restraint, now time.Time) wire.GateVerdict {
+func GateNodes(r wire.Rollout, nodes []wire.NodeMemo, fleetLimits wire.Limits, now time.Time) wire.GateVerdict {
 	// Each step hands every node a policy, which begins its stint.
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n wire.NodeMemo) bool {
-		return n.Account == nil || !n.Account.Stint.PolicyAt.Equal(n.PolicyAt) || n.PolicyAt.Before(r.Gates[len(r.Gates)-1].Since)
+		return n.Totals == nil || !n.Totals.SincePolicy.PolicyAt.Equal(n.PolicyAt) || n.PolicyAt.Before(r.Gates[len(r.Gates)-1].Since)
 	})
 	canaries, peers := map[string]bool{}, map[string]bool{}
 	for _, n := range nodes {
-		class := n.Account.Class
+		class := n.Totals.Class
 		canaries[class], peers[class] = canaries[class] || n.Canary, peers[class] || !n.Canary
 	}
 	// Canaries without a peer, as in a class that the new policy brings in, are held against the whole fleet.
-	orphans := slices.ContainsFunc(nodes, func(n wire.NodeMemo) bool { return !peers[n.Account.Class] })
-	nodes = slices.DeleteFunc(nodes, func(n wire.NodeMemo) bool { return !orphans && !canaries[n.Account.Class] })
+	orphans := slices.ContainsFunc(nodes, func(n wire.NodeMemo) bool { return !peers[n.Totals.Class] })
+	nodes = slices.DeleteFunc(nodes, func(n wire.NodeMemo) bool { return !orphans && !canaries[n.Totals.Class] })
 
 	e := evidence{things: "containers", against: "the other nodes of the canaries' classes", measures: []wire.Measure{wire.EvictionRate, wire.KernelKills}}
 	for _, n := range nodes {
 		if n.Canary {
-			e.treated, e.lost = e.treated+n.Account.Stint.Containers, e.lost+n.Account.Stint.Evictions+n.Account.Stint.OOMs
+			e.treated, e.lost = e.treated+n.Totals.SincePolicy.Containers, e.lost+n.Totals.SincePolicy.Evictions+n.Totals.SincePolicy.OOMs
 		} else {
-			e.others += n.Account.Stint.Containers
+			e.others += n.Totals.SincePolicy.Containers
 		}
 	}
-	if restraint.Stop != nil || restraint.Freeze != nil {
+	if fleetLimits.Stop != nil || fleetLimits.Freeze != nil {
 		e.hold = "the emergency stop or the freeze to end"
 	}
 	e.units = func(m wire.Measure) (treated, others []unit) { return nodeUnits(nodes, m) }
@@ -42,7 +42,7 @@ func GateNodes(r wire.Rollout, nodes []wire.NodeMemo, restraint wire.Restraint, 
 // nodeUnits takes the classes' own rates out of the counts, so that a canary is held only against its like.
 func nodeUnits(nodes []wire.NodeMemo, m wire.Measure) (treated, others []unit) {
 	sample := func(n wire.NodeMemo) wire.Sample {
-		stint := n.Account.Stint
+		stint := n.Totals.SincePolicy
 		kills := map[wire.Measure]int64{wire.EvictionRate: stint.Evictions, wire.KernelKills: stint.OOMs}[m]
 		return wire.Sample{N: float64(max(stint.Containers, kills)), Sum: float64(kills)}
 	}
@@ -50,11 +50,11 @@ func nodeUnits(nodes []wire.NodeMemo, m wire.Measure) (treated, others []unit) {
 	classes := map[string]wire.Sample{}
 	for _, n := range nodes {
 		if !n.Canary {
-			fleet, classes[n.Account.Class] = fleet.Plus(sample(n)), classes[n.Account.Class].Plus(sample(n))
+			fleet, classes[n.Totals.Class] = fleet.Plus(sample(n)), classes[n.Totals.Class].Plus(sample(n))
 		}
 	}
 	usual := func(n wire.NodeMemo) float64 {
-		if class := classes[n.Account.Class]; class.N > 0 {
+		if class := classes[n.Totals.Class]; class.N > 0 {
 			return mean(class)
 		}
 		return mean(fleet)

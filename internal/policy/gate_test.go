@@ -12,7 +12,7 @@ import (
 
 // rolloutAt has begun one step of ad hoc jobs for each percentage, an hour apart, the last at today.
 func rolloutAt(percents ...int) wire.Rollout {
-	r := wire.Rollout{Status: wire.Rolling}
+	r := wire.Rollout{Status: wire.Running}
 	for i, percent := range percents {
 		r.Plan.Steps = append(r.Plan.Steps, wire.Step{Tier: wire.AdHoc, Percent: percent, Bake: wire.Duration(time.Hour), Evidence: 1000})
 		r.Gates = append(r.Gates, wire.Gate{Since: today.Add(time.Duration(i+1-len(percents)) * time.Hour)})
@@ -43,7 +43,7 @@ func TestTheGateOfJobs(t *testing.T) {
 		percent int
 		rows    []wire.JobRows
 		now     time.Time
-		want    wire.Passage
+		want    wire.GateResult
 		says    string
 	}{
 		{"jobs like the rest pass", 25, []wire.JobRows{treated(5, 100), rest}, baked, wire.Pass, "2500 treated jobs"},
@@ -74,7 +74,7 @@ func TestTheGateOfJobs(t *testing.T) {
 		for _, more := range c.rows {
 			rows = append(rows, more...)
 		}
-		if v := policy.GateJobs(rolloutAt(c.percent), rows, c.now); v.Passage != c.want || !strings.Contains(v.Reason, c.says) {
+		if v := policy.GateJobs(rolloutAt(c.percent), rows, c.now); v.Result != c.want || !strings.Contains(v.Reason, c.says) {
 			t.Errorf("%s: got %+v", c.name, v)
 		}
 	}
@@ -84,17 +84,17 @@ func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
 	r, rows := rolloutAt(25), append(jobs(0, 25, wire.Treated, today, 8, 100), jobs(25, 100, wire.Untreated, today, 5, 100)...)
 	for _, c := range []struct {
 		last  wire.GateVerdict
-		want  wire.Passage
+		want  wire.GateResult
 		looks int
 	}{
 		{wire.GateVerdict{}, wire.Harm, 1},
-		{wire.GateVerdict{Looks: 10_000, Looked: wire.Look{Treated: 1000}}, wire.Wait, 10_001},
-		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today, Treated: 2000, Lost: 150}}, wire.Wait, 1}, // too little is new
-		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today, Treated: 2000, Lost: 100}}, wire.Harm, 2},
-		{wire.GateVerdict{Looks: 1, Looked: wire.Look{Time: today.Add(-time.Hour), Treated: 2000, Lost: 150}}, wire.Harm, 2},
+		{wire.GateVerdict{HarmTests: 10_000, LastHarmTest: wire.HarmTest{Treated: 1000}}, wire.Wait, 10_001},
+		{wire.GateVerdict{HarmTests: 1, LastHarmTest: wire.HarmTest{Time: today, Treated: 2000, Lost: 150}}, wire.Wait, 1}, // too little is new
+		{wire.GateVerdict{HarmTests: 1, LastHarmTest: wire.HarmTest{Time: today, Treated: 2000, Lost: 100}}, wire.Harm, 2},
+		{wire.GateVerdict{HarmTests: 1, LastHarmTest: wire.HarmTest{Time: today.Add(-time.Hour), Treated: 2000, Lost: 150}}, wire.Harm, 2},
 	} {
 		r.Gates[0].Verdict = c.last
-		if v := policy.GateJobs(r, rows, today); v.Passage != c.want || v.Looks != c.looks {
+		if v := policy.GateJobs(r, rows, today); v.Result != c.want || v.HarmTests != c.looks {
 			t.Errorf("after %+v: got %+v", c.last, v)
 		}
 	}
@@ -103,34 +103,34 @@ func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
 func TestTheGateOfNodes(t *testing.T) {
 	nodes := func(n int, class string, canary bool, evictions, ooms int64) (memos []wire.NodeMemo) {
 		for i := range n {
-			stint := wire.Stint{PolicyAt: today, Containers: 500, Evictions: evictions + int64(i%2), OOMs: ooms}
-			memos = append(memos, wire.NodeMemo{PolicyAt: today, Canary: canary, Account: &wire.Account{Class: class, Stint: stint}})
+			stint := wire.CountsSincePolicy{PolicyAt: today, Containers: 500, Evictions: evictions + int64(i%2), OOMs: ooms}
+			memos = append(memos, wire.NodeMemo{PolicyAt: today, Canary: canary, Totals: &wire.NodeTotals{Class: class, SincePolicy: stint}})
 		}
 		return memos
 	}
 	fleet := append(nodes(50, "large", false, 0, 0), nodes(10, "small", false, 50, 0)...)
 	stale := nodes(4, "large", true, 100, 0)
 	for i := range stale {
-		stale[i].Account.Stint.PolicyAt = today.Add(-time.Hour)
+		stale[i].Totals.SincePolicy.PolicyAt = today.Add(-time.Hour)
 	}
 	for _, c := range []struct {
-		name      string
-		canaries  []wire.NodeMemo
-		restraint wire.Restraint
-		want      wire.Passage
-		says      string
+		name        string
+		canaries    []wire.NodeMemo
+		fleetLimits wire.Limits
+		want        wire.GateResult
+		says        string
 	}{
-		{"a few evictions are the price of overcommitting", nodes(4, "large", true, 2, 0), wire.Restraint{}, wire.Pass, ""},
-		{"many are harm", nodes(4, "large", true, 50, 0), wire.Restraint{}, wire.Harm, "evictions"},
-		{"even on one canary", nodes(1, "large", true, 50, 0), wire.Restraint{}, wire.Harm, "evictions"},
-		{"but not in a class that has as many", nodes(4, "small", true, 50, 0), wire.Restraint{}, wire.Pass, ""},
-		{"nor in a mix of both", append(nodes(4, "small", true, 50, 0), nodes(1, "large", true, 0, 0)...), wire.Restraint{}, wire.Pass, ""},
-		{"a new class is held against all", nodes(4, "new", true, 200, 0), wire.Restraint{}, wire.Harm, "evictions"},
-		{"the kernel's kills are harm", nodes(4, "large", true, 0, 4), wire.Restraint{}, wire.Harm, "kernel_oom_kills"},
-		{"an earlier step's counts are no evidence", stale, wire.Restraint{}, wire.Wait, "1000 more treated containers"},
-		{"nothing passes under a stop", nodes(4, "large", true, 0, 0), wire.Restraint{Stop: &wire.Pause{}}, wire.Wait, "emergency stop"},
+		{"a few evictions are the price of overcommitting", nodes(4, "large", true, 2, 0), wire.Limits{}, wire.Pass, ""},
+		{"many are harm", nodes(4, "large", true, 50, 0), wire.Limits{}, wire.Harm, "evictions"},
+		{"even on one canary", nodes(1, "large", true, 50, 0), wire.Limits{}, wire.Harm, "evictions"},
+		{"but not in a class that has as many", nodes(4, "small", true, 50, 0), wire.Limits{}, wire.Pass, ""},
+		{"nor in a mix of both", append(nodes(4, "small", true, 50, 0), nodes(1, "large", true, 0, 0)...), wire.Limits{}, wire.Pass, ""},
+		{"a new class is held against all", nodes(4, "new", true, 200, 0), wire.Limits{}, wire.Harm, "evictions"},
+		{"the kernel's kills are harm", nodes(4, "large", true, 0, 4), wire.Limits{}, wire.Harm, "kernel_oom_kills"},
+		{"an earlier step's counts are no evidence", stale, wire.Limits{}, wire.Wait, "1000 more treated containers"},
+		{"nothing passes under a stop", nodes(4, "large", true, 0, 0), wire.Limits{Stop: &wire.Pause{}}, wire.Wait, "emergency stop"},
 	} {
-		if v := policy.GateNodes(rolloutAt(10), append(c.canaries, fleet...), c.restraint, today.Add(time.Hour)); v.Passage != c.want || !strings.Contains(v.Reason, c.says) {
+		if v := policy.GateNodes(rolloutAt(10), append(c.canaries, fleet...), c.fleetLimits, today.Add(time.Hour)); v.Result != c.want || !strings.Contains(v.Reason, c.says) {
 			t.Errorf("%s: got %+v", c.name, v)
 		}
 	}

@@ -18,8 +18,8 @@ const (
 type health int
 
 const (
-	well health = iota
-	sick
+	healthy health = iota
+	unhealthy
 	unknown
 )
 
@@ -39,7 +39,7 @@ func Inspect(findings []wire.Finding, taints []wire.Taint, r wire.Reading, rules
 			f = findings[at]
 		}
 		tainted := slices.ContainsFunc(taints, func(t wire.Taint) bool { return t.Key == i.key && !t.Manual })
-		if verdict, reason := i.inspect(r, rules, tainted); verdict == sick || verdict == unknown && tainted {
+		if verdict, reason := i.inspect(r, rules, tainted); verdict == unhealthy || verdict == unknown && tainted {
 			if f.Seen.IsZero() || f.Seen.Before(last) {
 				f.Since = now
 			}
@@ -62,15 +62,15 @@ func eased(threshold float64, tainted bool) float64 {
 func inspectLoad(r wire.Reading, rules wire.Rules, tainted bool) (health, string) {
 	t := rules.Taints
 	if r.Load != nil && t.Load > 0 && *r.Load >= eased(t.Load, tainted)*float64(r.Physical.VCores) {
-		return sick, fmt.Sprintf("the load average is %.1f on %d cores, and load_threshold is %.4g for each", *r.Load, r.Physical.VCores, t.Load)
+		return unhealthy, fmt.Sprintf("the load average is %.1f on %d cores, and load_threshold is %.4g for each", *r.Load, r.Physical.VCores, t.Load)
 	}
 	if s := r.Stalls; s != nil && t.Stall > 0 && max(s.CPU, s.IO) >= eased(t.Stall, tainted) {
-		return sick, fmt.Sprintf("all work stalls on CPU %s of the time and on I/O %s, and stall_threshold is %s", percent(s.CPU), percent(s.IO), percent(t.Stall))
+		return unhealthy, fmt.Sprintf("all work stalls on CPU %s of the time and on I/O %s, and stall_threshold is %s", percent(s.CPU), percent(s.IO), percent(t.Stall))
 	}
 	if r.NodeUsage.Memory == nil {
 		return unknown, "the node cannot be read"
 	}
-	return well, ""
+	return healthy, ""
 }
 
 // inspectDisks waits for half of the disks: YARN works round one that is full.
@@ -82,15 +82,15 @@ func inspectDisks(r wire.Reading, rules wire.Rules, tainted bool) (health, strin
 	}
 	switch {
 	case !on:
-		return well, ""
+		return healthy, ""
 	case r.Disks == nil:
 		return unknown, "the local disks cannot be read"
 	case r.Disks.Half >= limit:
-		return sick, fmt.Sprintf("at least half of the local disks are %s full or more, and the disk threshold is %s", percent(r.Disks.Half), percent(threshold))
+		return unhealthy, fmt.Sprintf("at least half of the local disks are %s full or more, and the disk threshold is %s", percent(r.Disks.Half), percent(threshold))
 	case r.Disks.HalfAtMost >= limit:
 		return unknown, "too many of the local disks do not answer"
 	}
-	return well, ""
+	return healthy, ""
 }
 
 func inspectLeft(r wire.Reading, rules wire.Rules, tainted bool) (health, string) {
@@ -98,14 +98,14 @@ func inspectLeft(r wire.Reading, rules wire.Rules, tainted bool) (health, string
 	left := memory.leftForYARN() / max(1, min(memory.baseline, memory.physical))
 	switch stall := rules.Taints.Stall; {
 	case r.Stalls != nil && stall > 0 && r.Stalls.Memory >= eased(stall, tainted):
-		return sick, fmt.Sprintf("all work stalls on memory %s of the time, and stall_threshold is %s", percent(r.Stalls.Memory), percent(stall))
+		return unhealthy, fmt.Sprintf("all work stalls on memory %s of the time, and stall_threshold is %s", percent(r.Stalls.Memory), percent(stall))
 	case rules.Taints.Left == 0:
-		return well, ""
+		return healthy, ""
 	case memory.unknown():
 		return unknown, "memory usage is unknown"
 	case eased(left, tainted) < rules.Taints.Left:
-		return sick, fmt.Sprintf("processes outside YARN leave it %s, which is %s of its baseline, and left_threshold is %s",
+		return unhealthy, fmt.Sprintf("processes outside YARN leave it %s, which is %s of its baseline, and left_threshold is %s",
 			memory.amount(memory.leftForYARN()), percent(left), percent(rules.Taints.Left))
 	}
-	return well, ""
+	return healthy, ""
 }

@@ -16,7 +16,7 @@ func Leases(c wire.Conditions, size wire.Size) bool {
 
 // Draining reports whether a node that runs more than its baseline is as near to it as it can be.
 func Draining(c wire.Conditions) bool {
-	return c.Least.Exceeds(c.Baseline) && !c.Capacity.Exceeds(c.Least.Max(c.Baseline))
+	return c.PreemptionFloor.Exceeds(c.Baseline) && !c.Capacity.Exceeds(c.PreemptionFloor.Max(c.Baseline))
 }
 
 // Restore decides the next step of a node towards its baseline. Without raise it only lowers.
@@ -25,8 +25,8 @@ func Restore(c wire.Conditions, raise bool, reason string) wire.Decision {
 	if !raise && d.Capacity.Exceeds(c.Capacity) {
 		d.Capacity, d.Safeguards = d.Capacity.Min(c.Capacity), append(d.Safeguards, wire.SafeguardOnlyLowers)
 	}
-	if c.Least.Exceeds(d.Capacity) {
-		d.Capacity, d.Safeguards = d.Capacity.Max(c.Least), append(d.Safeguards, wire.SafeguardAllocation)
+	if c.PreemptionFloor.Exceeds(d.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Max(c.PreemptionFloor), append(d.Safeguards, wire.SafeguardAllocation)
 		d.Reasons = append(d.Reasons, fmt.Sprintf("YARN would preempt under %v, so the node follows its containers down as they end", d.Capacity))
 	}
 	return d

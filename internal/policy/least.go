@@ -16,12 +16,12 @@ type Preemption struct {
 	Minimum wire.Size `json:"minimum"`
 }
 
-// Least returns the smallest size at which YARN preempts nothing of an allocation.
+// Floor returns the smallest size at which YARN preempts nothing of an allocation.
 //
 // That is just under the allocation if the cluster can spare it: a container that ends then leaves too
 // little room for one of its size. Otherwise it is just over, where nothing more fits either, but where YARN
 // refills what ends. The room that such a node keeps is what lets others go under.
-func (p Preemption) Least(c wire.Conditions, allocated wire.Size) wire.Size {
+func (p Preemption) Floor(c wire.Conditions, allocated wire.Size) wire.Size {
 	size := wire.Size{Memory: least(c.Baseline.Memory, c.Capacity.Memory, allocated.Memory, p.Spare.Memory, p.Minimum.Memory)}
 	if c.CountsVCores {
 		size.VCores = least(c.Baseline.VCores, c.Capacity.VCores, allocated.VCores, p.Spare.VCores, p.Minimum.VCores)
@@ -57,7 +57,7 @@ func (s Snapshot) staying() wire.Size {
 		}
 		if listed = listed.Plus(c.Request); c.Dying {
 			leaving = leaving.Plus(c.Request)
-		} else if c.State == "" && (c.Usage.Memory == nil || c.held() > 0) {
+		} else if c.State == "" && (c.Usage.Memory == nil || c.UsedMemory() > 0) {
 			alive = alive.Plus(c.Request)
 		}
 	}
@@ -68,10 +68,10 @@ func (s Snapshot) staying() wire.Size {
 	return staying.Min(alive.Max(s.Capacity.Plus(wire.Size{Memory: 1, VCores: 1})))
 }
 
-// least returns the smallest size at which YARN preempts nothing of what is to stay on the node.
-func (s Snapshot) least() wire.Size {
+// preemptionFloor returns the smallest size at which YARN preempts nothing of what is to stay on the node.
+func (s Snapshot) preemptionFloor() wire.Size {
 	if s.Preemption == nil {
 		return wire.Size{}
 	}
-	return s.Preemption.Least(s.Conditions, s.staying())
+	return s.Preemption.Floor(s.Conditions, s.staying())
 }

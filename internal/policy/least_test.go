@@ -27,7 +27,7 @@ func TestTheLeastSizeAtWhichYARNPreemptsNothing(t *testing.T) {
 		s.granted()
 		s.Capacity.Memory, s.Preemption = 120_000, &policy.Preemption{Spare: size(1, 0), Minimum: size(1000, 1)}
 		c.change(s)
-		if got := s.Reading(s.rules).Least.Memory; got != c.want {
+		if got := s.Reading(s.rules).PreemptionFloor.Memory; got != c.want {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 		}
 	}

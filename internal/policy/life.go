@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// MaxLives is how many of a job's latest containers make its profile.
-	MaxLives = 64
+	// MaxHistories is how many of a job's latest containers make its profile.
+	MaxHistories = 64
 	// MaxSteps is how many ages a life has at most, which covers ten days.
 	MaxSteps = 60
 
@@ -17,8 +17,8 @@ const (
 	stepsPerDoubling = 4
 )
 
-// Life is one container's memory usage from its start to its end, in bounded space.
-type Life struct {
+// UsageHistory is one container's memory usage from its start to its end, in bounded space.
+type UsageHistory struct {
 	Seconds float64 `json:"seconds"`
 	// Shares has the share of its request that it used at each step of its age.
 	Shares []float32 `json:"shares"`
@@ -32,7 +32,7 @@ func position(ageSeconds float64) float64 {
 }
 
 // With returns the life with a later sample in it.
-func (l Life) With(ageSeconds, share float64) Life {
+func (l UsageHistory) With(ageSeconds, share float64) UsageHistory {
 	l.Seconds = ageSeconds
 	for len(l.Shares) < MaxSteps && ageSeconds >= stepAges[len(l.Shares)] {
 		l.Shares = append(l.Shares, float32(share))

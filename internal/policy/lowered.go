@@ -24,7 +24,7 @@ func LastLowered(nodes []wire.NodeMemo, now time.Time) (last time.Time) {
 }
 
 // LoweredBefore returns when Headroom lowered capacity, if a preemption at some time counts as its doing.
-func LoweredBefore(r wire.Restraint, preempted time.Time) (lowered time.Time, ours bool) {
+func LoweredBefore(r wire.Limits, preempted time.Time) (lowered time.Time, ours bool) {
 	// An emergency stop can write to YARN past the nodes' workflows.
 	if lowered = r.LoweredAt; r.Stop != nil && r.Stop.Since.After(lowered) {
 		lowered = r.Stop.Since

@@ -21,20 +21,20 @@ func OutcomeOf(run wire.SparkRun) (wire.JobOutcome, bool) {
 	if run.Outcome == wire.AppUnknown && !stopped || unseen {
 		return wire.JobOutcome{}, false
 	}
-	job := run.Applicant()
+	job := run.JobInfo()
 	job.Tier = run.Treatment.Tier
 	// The plugin declines at a level that every site logs, and says that it is installed at one that many do not.
 	installed := last.Plugin.State != "declined" && (run.Treatment.Plugin || last.Plugin.State != "")
 	return wire.JobOutcome{
-		Key: run.Run, App: last.App, Applicant: job, Arm: ArmOf(run.Treatment.Arm, installed, run.Scheduler == wire.OnLocal),
+		Key: run.Run, App: last.App, JobInfo: job, Arm: ArmOf(run.Treatment.Arm, installed, run.Scheduler == wire.OnLocal),
 		StartedAt: cmp.Or(run.Treatment.Time, run.StartedAt), Seconds: last.EndedAt.Sub(first.StartedAt).Seconds(), MBSeconds: run.MBSeconds,
 		Failed: run.Outcome != wire.AppSucceeded, Cause: last.Cause, Reruns: n - 1, Retries: last.Retries,
 	}, true
 }
 
-// Enter returns a job's entry, and the ledger that it belongs in.
-func Enter(r wire.Rollout, o wire.JobOutcome) (wire.Shard, wire.Entry) {
-	group := wire.JobGroup{Tier: TierOf(r, o.Applicant), Arm: o.Arm, Bucket: Bucket(o.Job)}
+// EntryOf returns a job's entry, and the ledger that it belongs in.
+func EntryOf(r wire.Rollout, o wire.JobOutcome) (wire.Shard, wire.JobEntry) {
+	group := wire.JobGroup{Tier: TierOf(r, o.JobInfo), Arm: o.Arm, Bucket: Bucket(o.Job)}
 	for _, gate := range r.Gates {
 		if !o.StartedAt.Before(gate.Since) && (r.Status.Underway() || o.StartedAt.Before(r.EndedAt)) {
 			group.Step = gate.Since.UnixMilli()
@@ -42,7 +42,7 @@ func Enter(r wire.Rollout, o wire.JobOutcome) (wire.Shard, wire.Entry) {
 	}
 	digest := sha256.Sum256([]byte(o.Key))
 	return wire.Shard{Day: wire.DayOf(o.StartedAt), Number: group.Bucket % wire.Shards},
-		wire.Entry{Digest: digest[:wire.DigestSize], JobRow: wire.JobRow{JobGroup: group, JobSums: SumsOf(o)}}
+		wire.JobEntry{Digest: digest[:wire.DigestSize], JobRow: wire.JobRow{JobGroup: group, JobSums: SumsOf(o)}}
 }
 
 // SumsOf returns the sums of one job.
@@ -59,14 +59,14 @@ func SumsOf(o wire.JobOutcome) wire.JobSums {
 		}
 		return wire.Sample{N: 1, Sum: math.Round(1e4*math.Log(value)) / 1e4}
 	}
-	starved, retried := o.Failed && o.Cause.IsMemory(), o.Retries.Starved || o.Reruns > 0
+	starved, retried := o.Failed && o.Cause.IsMemory(), o.Retries.OutOfMemory || o.Reruns > 0
 	sums := wire.JobSums{
 		Jobs: 1, Failed: count(o.Failed), OOMFailed: count(starved), Recovered: count(retried && !o.Failed), Exhausted: count(retried && starved),
 		Cost: logarithm(o.MBSeconds), Duration: logarithm(o.Seconds),
 	}
 	// Larger executors are a cost whatever came of them. A rerun saves nothing: it throws the first run away.
-	if sums.Saved = sums.Saved.Minus(o.Retries.Larger); o.Retries.Starved && !o.Failed {
-		sums.Saved = sums.Saved.Plus(o.Retries.AtStake)
+	if sums.Saved = sums.Saved.Minus(o.Retries.Larger); o.Retries.OutOfMemory && !o.Failed {
+		sums.Saved = sums.Saved.Plus(o.Retries.CostBeforeClimb)
 	}
 	return sums
 }

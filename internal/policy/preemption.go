@@ -25,13 +25,13 @@ func preemption(s Snapshot, rules wire.Rules, needed wire.MiB, signalled []Conta
 	// YARN breaks ties as it likes, so containers that are level go together.
 	count, left := 0, s.Granted.Memory
 	for ; count < len(order) && (needed > 0 || byPreemption(order[count-1], order[count]) == 0); count++ {
-		needed, left = needed-order[count].held(), left-order[count].Request.Memory
+		needed, left = needed-order[count].UsedMemory(), left-order[count].Request.Memory
 	}
 	victims := order[:count]
 
 	// YARN ignores a write of the size that the node has, so the odd MiB keeps this one
 	// apart from the closed size, before and after. Too few vcores would take more victims.
-	limits := Limits(s.Conditions, rules)
+	limits := Bounds(s.Conditions, rules)
 	size := wire.Size{Memory: left + 1, VCores: s.Capacity.VCores}
 	if s.CountsVCores || s.Granted.VCores <= limits.Cap.VCores {
 		size.VCores = max(size.VCores, s.Granted.VCores)

@@ -16,34 +16,34 @@ const dirtyStall = 0.25
 // more of them, and the kernel's average of stalls is slow to show that it has helped.
 const stallMemory = 30 * time.Second
 
-// Pressed is the memory that can justify a kill.
-func Pressed(used, dirty wire.MiB, stalls *wire.Stalls) wire.MiB {
+// KillableUsage is the memory that can justify a kill.
+func KillableUsage(used, dirty wire.MiB, stalls *wire.Stalls) wire.MiB {
 	if stalls != nil && stalls.Memory >= dirtyStall {
 		return used + dirty
 	}
 	return used
 }
 
-// levels are the shares of a node's memory at which each stage begins. None is under the one before.
-type levels struct{ relief, evict, extreme, critical float64 }
+// Levels are the shares of a node's memory at which each stage begins. None is under the one before.
+type Levels struct{ Dropoff, Evict, Extreme, Critical float64 }
 
-func levelsOf(rules wire.Rules) levels {
+func LevelsOf(rules wire.Rules) Levels {
 	e := rules.Eviction
-	l := levels{relief: rules.Memory.Dropoff}
-	l.critical = max(e.Critical, l.relief)
-	l.evict = min(max(e.Threshold, l.relief), l.critical)
-	l.extreme = min(max(e.Extreme, l.evict), l.critical)
+	l := Levels{Dropoff: rules.Memory.Dropoff}
+	l.Critical = max(e.Critical, l.Dropoff)
+	l.Evict = min(max(e.Threshold, l.Dropoff), l.Critical)
+	l.Extreme = min(max(e.Extreme, l.Evict), l.Critical)
 	return l
 }
 
-// Short is the least usage at which an eviction can start.
-func Short(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(levelsOf(rules).evict, physical)
+// EvictionLevel is the least usage at which an eviction can start.
+func EvictionLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
+	return share(LevelsOf(rules).Evict, physical)
 }
 
-// Critical is the usage at which the guard kills.
-func Critical(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(levelsOf(rules).critical, physical)
+// CriticalLevel is the usage at which the guard kills.
+func CriticalLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
+	return share(LevelsOf(rules).Critical, physical)
 }
 
 func share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }
@@ -67,9 +67,9 @@ func pressureOf(s Snapshot) (pressure, bool) {
 	var living wire.MiB
 	for _, c := range s.Containers {
 		if c.Dying {
-			p.dying += c.held()
+			p.dying += c.UsedMemory()
 		} else {
-			living += c.held()
+			living += c.UsedMemory()
 		}
 	}
 	used := *s.NodeUsage.Memory
@@ -78,7 +78,7 @@ func pressureOf(s Snapshot) (pressure, bool) {
 	p.yarn = min(rest, max(living, *s.YARNUsage.Memory-p.dying))
 	p.outside = rest - p.yarn
 	if s.SinceKill == nil || s.SinceKill.Std() >= stallMemory {
-		p.outside += Pressed(used, s.Dirty, s.Stalls) - used // nothing says whose they are
+		p.outside += KillableUsage(used, s.Dirty, s.Stalls) - used // nothing says whose they are
 	}
 	return p, true
 }

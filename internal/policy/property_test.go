@@ -23,7 +23,7 @@ func forWorlds(t *testing.T, property func(t *testing.T, seed uint64, w world) (
 	exercised := 0
 	for seed := uint64(0); seed < worlds && !t.Failed(); seed++ {
 		w := newWorld(seed)
-		if flaw := (wire.Policy{Mode: wire.Active, Rules: w.rules}).Flaw(); flaw != nil {
+		if flaw := (wire.Policy{Mode: wire.Active, Rules: w.rules}).Validate(); flaw != nil {
 			t.Fatalf("seed %d: %v", seed, flaw)
 		}
 		if property(t, seed, w) {
@@ -97,7 +97,7 @@ func TestEveryChangeIsWithinBounds(t *testing.T) {
 		}
 		check("memory", int(s.Capacity.Memory), int(to.Memory), int(s.Bounds.Floor.Memory), int(s.Baseline.Memory), int(s.Bounds.Cap.Memory), w.rules.Memory.MaxRatio, int(s.Physical.Memory))
 		check("vcores", s.Capacity.VCores, to.VCores, s.Bounds.Floor.VCores, s.Baseline.VCores, s.Bounds.Cap.VCores, w.rules.CPU.MaxRatio, s.Physical.VCores)
-		if err := policy.Permit(s.Conditions, w.rules, to); err != nil {
+		if err := policy.CheckResize(s.Conditions, w.rules, to); err != nil {
 			t.Errorf("seed %d: an agent would refuse the policy's own decision: %v", seed, err)
 		}
 		return to != s.Capacity

@@ -6,13 +6,13 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Rehearse returns the stages that an eviction would go through if usage stood still,
+// DryRun returns the stages that an eviction would go through if usage stood still,
 // every victim went at once, and no application had used any of its signal budget.
 // The last plan has no stage, and says why the eviction ends.
-func Rehearse(s Snapshot, rules wire.Rules, shortage wire.Shortage) (plans []wire.Plan) {
+func DryRun(s Snapshot, rules wire.Rules, shortage wire.Shortage) (plans []wire.Plan) {
 	progress := wire.Progress{Shortage: shortage}
 	for {
-		plan := Next(s, rules, progress)
+		plan := NextStage(s, rules, progress)
 		if plans = append(plans, plan); plan.Stage == "" {
 			return plans
 		}
@@ -32,16 +32,16 @@ func (s Snapshot) without(victims []wire.Victim) Snapshot {
 	s.Containers = slices.DeleteFunc(slices.Clone(s.Containers), func(c Container) bool {
 		gone := c.Dying || named(c.ID)
 		if gone && s.NodeUsage.Memory != nil && s.YARNUsage.Memory != nil {
-			s.NodeUsage.Memory, s.YARNUsage.Memory = less(s.NodeUsage.Memory, c.held()), less(s.YARNUsage.Memory, c.held())
+			s.NodeUsage.Memory, s.YARNUsage.Memory = less(s.NodeUsage.Memory, c.UsedMemory()), less(s.YARNUsage.Memory, c.UsedMemory())
 			s.Granted = s.Granted.Plus(wire.Size{Memory: -c.Request.Memory, VCores: -c.Request.VCores})
 		}
 		return gone
 	})
 	s.Volumes = slices.Clone(s.Volumes)
 	for i, v := range s.Volumes {
-		s.Volumes[i].Holders = slices.Clone(v.Holders)
-		for j, h := range v.Holders {
-			s.Volumes[i].Holders[j].Dying = h.Dying || named(h.App)
+		s.Volumes[i].Users = slices.Clone(v.Users)
+		for j, h := range v.Users {
+			s.Volumes[i].Users[j].Dying = h.Dying || named(h.App)
 		}
 	}
 	return s

@@ -33,7 +33,7 @@ func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 		s := w.crowded()
 		used, physical := float64(*s.NodeUsage.Memory), float64(s.Physical.Memory)
 		var taken []string
-		for _, plan := range policy.Rehearse(s.Snapshot, s.rules, wire.ShortOfMemory) {
+		for _, plan := range policy.DryRun(s.Snapshot, s.rules, wire.ShortOfMemory) {
 			level := map[wire.Stage]float64{wire.StageContainers: 0.90, wire.StageExtremeKill: 0.93}[plan.Stage]
 			if used < level*physical-1 {
 				t.Errorf("seed %d: %s at %.3f", seed, plan.Stage, used/physical)
@@ -48,7 +48,7 @@ func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 				}
 				taken, used = append(taken, c.ID), used-float64(v.Memory)
 			}
-			if limits := policy.Limits(s.Conditions, s.rules); plan.Method == wire.ByPreemption && (plan.Size.Memory <= limits.Floor.Memory || plan.Size.Exceeds(limits.Cap)) {
+			if limits := policy.Bounds(s.Conditions, s.rules); plan.Method == wire.ByPreemption && (plan.Size.Memory <= limits.Floor.Memory || plan.Size.Exceeds(limits.Cap)) {
 				t.Errorf("seed %d: preempts by %v, outside %+v", seed, plan.Size, limits)
 			}
 		}
@@ -65,10 +65,10 @@ func TestDisk(t *testing.T) {
 			s.progress.Shortage = wire.ShortOfDisk
 			s.Volumes = []policy.Volume{{Total: policy.Space{Disk: 1000}}, {
 				Dirs: []string{"/data/2"}, Used: policy.Space{Disk: 870, Inodes: 100}, Total: policy.Space{Disk: 1000, Inodes: 1000},
-				Holders: []policy.Holder{{App: "many", Space: policy.Space{Disk: 15, Inodes: 80}}, {App: "large", Space: policy.Space{Disk: 300, Inodes: 10}}},
+				Users: []policy.DiskUser{{App: "many", Space: policy.Space{Disk: 15, Inodes: 80}}, {App: "large", Space: policy.Space{Disk: 300, Inodes: 10}}},
 			}}
 			change(&s.Volumes[1], s)
-			s.Disks = policy.SumUp(s.Volumes, 0.9)
+			s.Disks = policy.SummarizeDisks(s.Volumes, 0.9)
 		}
 	}
 	const large = "application kill large"
@@ -78,12 +78,12 @@ func TestDisk(t *testing.T) {
 		{"not under the threshold", full(func(v *policy.Volume, _ *scene) { v.Used.Disk = 849 }), "", ""},
 		{"which is under the NodeManager's cutoff", full(func(v *policy.Volume, s *scene) { v.Used.Disk, s.rules.Disk.Threshold = 880, 0.99 }), large, "87%"},
 		{"not when it is off", full(func(_ *policy.Volume, s *scene) { s.rules.Disk.Threshold = 0 }), "", ""},
-		{"a protected one stays", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Priority = 860, 9 }), "application kill many", "protected"},
-		{"and one that could not be read", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Unranked = 860, true }), "application kill many", ""},
-		{"nobody goes if the rest are too small to help", full(func(v *policy.Volume, _ *scene) { v.Holders[1].Priority = 9 }), "", "would not get it under"},
+		{"a protected one stays", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Users[1].Priority = 860, 9 }), "application kill many", "protected"},
+		{"and one that could not be read", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Users[1].Unranked = 860, true }), "application kill many", ""},
+		{"nobody goes if the rest are too small to help", full(func(v *policy.Volume, _ *scene) { v.Users[1].Priority = 9 }), "", "would not get it under"},
 		{"nor for next to nothing", full(func(v *policy.Volume, _ *scene) {
-			v.Used.Disk, v.Holders = 851, []policy.Holder{{App: "tiny", Space: policy.Space{Disk: 5}}}
+			v.Used.Disk, v.Users = 851, []policy.DiskUser{{App: "tiny", Space: policy.Space{Disk: 5}}}
 		}), "", ""},
-		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Holders[1].Dying = 860, true }), "", "about to go"},
+		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Users[1].Dying = 860, true }), "", "about to go"},
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Judge says whether a job is to run again, with more of the memory that it ran out of.
+// Decide2 says whether a job is to run again, with more of the memory that it ran out of.
 // The first rule that holds decides.
-func Judge(c wire.RerunCase) wire.RerunVerdict {
+func Decide2(c wire.DecideRerunInput) wire.RerunDecision {
 	s, a := c.Submission, c.Attempt
 	next, part := a.Scale, "driver"
 	if a.Cause == wire.DriverMemory || s.Scheduler == wire.OnLocal {
@@ -16,7 +16,7 @@ func Judge(c wire.RerunCase) wire.RerunVerdict {
 	} else {
 		next.Executor, part = next.Executor+1, "executors"
 	}
-	done := func(rule, reason string) wire.RerunVerdict { return wire.RerunVerdict{Rule: rule, Reason: reason} }
+	done := func(rule, reason string) wire.RerunDecision { return wire.RerunDecision{Rule: rule, Reason: reason} }
 
 	switch {
 	case a.Outcome == wire.AppSucceeded:
@@ -54,5 +54,5 @@ func Judge(c wire.RerunCase) wire.RerunVerdict {
 	case c.Unattended:
 		return done("unattended", "the submitter did not wait for an answer")
 	}
-	return wire.RerunVerdict{Rerun: next, Rule: "out_of_memory", Reason: fmt.Sprintf("the %s ran out of memory", part)}
+	return wire.RerunDecision{Rerun: next, Rule: "out_of_memory", Reason: fmt.Sprintf("the %s ran out of memory", part)}
 }

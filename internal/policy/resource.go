@@ -15,8 +15,8 @@ type resource struct {
 
 	physical, baseline, capacity, floor, ceiling float64
 	allocated, largestRequest                    float64
-	// least is the size under which YARN would preempt, and waiting what the next container is likely to ask for, or 0.
-	least, waiting float64
+	// preemptionFloor is the size under which YARN would preempt, and waiting what the next container is likely to ask for, or 0.
+	preemptionFloor, waiting float64
 
 	// node and yarn are NaN if unknown, which fails every comparison.
 	node, yarn float64
@@ -31,13 +31,13 @@ type resource struct {
 }
 
 func resources(r wire.Reading, rules wire.Rules) (memory, cpu resource) {
-	limits := Limits(r.Conditions, rules)
+	limits := Bounds(r.Conditions, rules)
 	build := func(of func(wire.Size) float64) resource {
 		return resource{
 			physical: of(r.Physical), baseline: of(r.Baseline), capacity: of(r.Capacity),
 			floor: of(limits.Floor), ceiling: of(limits.Cap),
 			allocated: of(r.Allocated), largestRequest: max(of(r.Largest), of(r.Allocated)/float64(max(1, r.Containers))),
-			least: of(r.Least), waiting: of(r.Waiting),
+			preemptionFloor: of(r.PreemptionFloor), waiting: of(r.Waiting),
 			yarnLimit: of(r.Physical),
 		}
 	}

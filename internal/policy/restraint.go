@@ -10,16 +10,16 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Restrain puts a node under its fleet's restraint. Automatic taints close it only if it is
+// ApplyFleetLimits puts a node under its fleet's restraint. Automatic taints close it only if it is
 // closed already, or the fleet has room for one more. An operator's always do.
 // A busy CPU never closes a node by itself: it may cost only what Headroom added.
-func Restrain(c wire.Conditions, r wire.Restraint, manual, closed bool) wire.Conditions {
-	c.Stopped, c.Frozen, c.Waived = r.Stop != nil, r.Freeze != nil || c.Unanswered.Restraint, nil
-	if !manual && (c.Stopped || (r.Full || c.Unanswered.Closure) && !closed && !c.Paused) {
-		c.Taints, c.Waived = nil, c.Taints
+func ApplyFleetLimits(c wire.Conditions, r wire.Limits, manual, closed bool) wire.Conditions {
+	c.Stopped, c.Frozen, c.BaselineTaints = r.Stop != nil, r.Freeze != nil || c.Unanswered.FleetLimits, nil
+	if !manual && (c.Stopped || (r.MaxClosedReached || c.Unanswered.ClosePermit) && !closed && !c.Paused) {
+		c.Taints, c.BaselineTaints = nil, c.Taints
 	}
 	if !manual && onlyBusy(c.Taints) {
-		c.Taints, c.Waived = nil, c.Taints
+		c.Taints, c.BaselineTaints = nil, c.Taints
 	}
 	return c
 }
@@ -28,26 +28,26 @@ func onlyBusy(taints []wire.TaintKey) bool {
 	return slices.Equal(taints, []wire.TaintKey{wire.HighLoadTaint})
 }
 
-// Manual reports whether an operator's taint is among those that a node has after gains and losses.
-func Manual(taints, gain []wire.Taint, lose []wire.Tainting) bool {
+// AnyManual reports whether an operator's taint is among those that a node has after gains and losses.
+func AnyManual(taints, gain []wire.Taint, lose []wire.TaintRequest) bool {
 	manual := func(taints []wire.Taint) []wire.Taint {
 		return slices.DeleteFunc(slices.Clone(taints), func(t wire.Taint) bool { return !t.Manual })
 	}
 	return len(Keys(manual(taints), manual(gain), lose)) > 0
 }
 
-// restraints says what the fleet keeps a node from doing.
-func restraints(c wire.Conditions) (reasons []string) {
+// fleetLimitReasons says what the fleet keeps a node from doing.
+func fleetLimitReasons(c wire.Conditions) (reasons []string) {
 	switch {
 	case c.Stopped:
 		reasons = append(reasons, "the emergency stop holds the node at its baseline")
-	case onlyBusy(c.Waived):
-		reasons = append(reasons, fmt.Sprintf("%v holds the node to its baseline", c.Waived))
-	case len(c.Waived) > 0 && c.Unanswered.Closure:
-		reasons = append(reasons, fmt.Sprintf("the fleet did not say whether one more node may be closed, so %v only holds this one to its baseline", c.Waived))
-	case len(c.Waived) > 0:
-		reasons = append(reasons, fmt.Sprintf("too many nodes are closed, so %v only holds this one to its baseline", c.Waived))
-	case c.Unanswered.Restraint:
+	case onlyBusy(c.BaselineTaints):
+		reasons = append(reasons, fmt.Sprintf("%v holds the node to its baseline", c.BaselineTaints))
+	case len(c.BaselineTaints) > 0 && c.Unanswered.ClosePermit:
+		reasons = append(reasons, fmt.Sprintf("the fleet did not say whether one more node may be closed, so %v only holds this one to its baseline", c.BaselineTaints))
+	case len(c.BaselineTaints) > 0:
+		reasons = append(reasons, fmt.Sprintf("too many nodes are closed, so %v only holds this one to its baseline", c.BaselineTaints))
+	case c.Unanswered.FleetLimits:
 		reasons = append(reasons, "it is not known whether the emergency stop is on, so the node does not grow")
 	case c.Frozen:
 		reasons = append(reasons, "growth is frozen across the fleet")
@@ -72,18 +72,18 @@ func Fade(elapsed time.Duration) float64 {
 
 // Present reports whether a node still counts as part of its fleet.
 func Present(m wire.NodeMemo, now time.Time) bool {
-	if m.Account == nil {
-		return m.Closed || m.Leased // its first account is still to come
+	if m.Totals == nil {
+		return m.ClosedByTaint || m.Leased // its first account is still to come
 	}
-	return now.Sub(m.Account.Time) < missedResyncs*m.Account.Resync.Std()+restartTime
+	return now.Sub(m.Totals.Time) < missedResyncs*m.Totals.Resync.Std()+restartTime
 }
 
-// Examine takes a fleet's vitals.
-func Examine(nodes []wire.NodeMemo, limits wire.FleetLimits, now time.Time) wire.Vitals {
+// Health takes a fleet's vitals.
+func Health(nodes []wire.NodeMemo, limits wire.FleetRules, now time.Time) wire.Health {
 	limits = cmp.Or(limits, Default().Fleet)
-	v := wire.Vitals{Evictions: wire.Toll{Limit: limits.MaxEvictionRate}, OOMs: wire.Toll{Limit: limits.MaxOOMRate}}
+	v := wire.Health{Evictions: wire.KillRate{Limit: limits.MaxEvictionRate}, OOMs: wire.KillRate{Limit: limits.MaxOOMRate}}
 	// A node counts for as long as the rate takes to halve twice.
-	add := func(toll *wire.Toll, kills float64) {
+	add := func(toll *wire.KillRate, kills float64) {
 		if toll.Rate += kills; kills >= 0.25 {
 			toll.Nodes++
 		}
@@ -92,10 +92,10 @@ func Examine(nodes []wire.NodeMemo, limits wire.FleetLimits, now time.Time) wire
 		if !Present(node, now) {
 			continue
 		}
-		if v.Present++; node.Closed {
-			v.Closed++
+		if v.Present++; node.ClosedByTaint {
+			v.ClosedNodes++
 		}
-		if a := node.Account; a != nil && a.Mode == wire.Active {
+		if a := node.Totals; a != nil && a.Mode == wire.Active {
 			v.Containers += a.Containers
 			add(&v.Evictions, a.RecentEvictions*Fade(now.Sub(a.Time)))
 			add(&v.OOMs, a.RecentOOMs*Fade(now.Sub(a.Time)))
@@ -108,9 +108,9 @@ func Examine(nodes []wire.NodeMemo, limits wire.FleetLimits, now time.Time) wire
 	return v
 }
 
-// Freeze says why growth must be frozen, or "". A freeze lasts until the rate is under half its limit.
-func Freeze(v wire.Vitals, frozen bool) string {
-	judge := func(kills, key string, t wire.Toll) string {
+// FreezeReason says why growth must be frozen, or "". A freeze lasts until the rate is under half its limit.
+func FreezeReason(v wire.Health, frozen bool) string {
+	judge := func(kills, key string, t wire.KillRate) string {
 		level := t.Limit
 		if frozen {
 			level /= 2
@@ -123,23 +123,23 @@ func Freeze(v wire.Vitals, frozen bool) string {
 	return cmp.Or(judge("evictions", "max_eviction_rate", v.Evictions), judge("kernel OOM kills", "max_oom_rate", v.OOMs))
 }
 
-// Pressing reports whether a resize must not wait for its turn: it shrinks a node that is short of memory, or tainted.
-func Pressing(why wire.Rationale) bool {
-	return why.Decision.Capacity.Memory < why.Inputs.Capacity.Memory && (why.Decision.Memory == wire.Dropoff || len(why.Inputs.Taints)+len(why.Inputs.Waived) > 0)
+// Urgent reports whether a resize must not wait for its turn: it shrinks a node that is short of memory, or tainted.
+func Urgent(why wire.Explanation) bool {
+	return why.Decision.Capacity.Memory < why.Inputs.Capacity.Memory && (why.Decision.Memory == wire.Dropoff || len(why.Inputs.Taints)+len(why.Inputs.BaselineTaints) > 0)
 }
 
 // Postpone takes the order out of a ruling, for the ResourceManager's sake. The agent will ask again.
-func Postpone(r wire.Ruling) wire.Ruling {
-	d := &r.Rationale.Decision
+func Postpone(r wire.DecideResult) wire.DecideResult {
+	d := &r.Explanation.Decision
 	reason := fmt.Sprintf("the change to %v waits for worker.resizes_per_second", d.Capacity)
 	d.Capacity, d.Safeguards, d.Reasons = r.Event.From, append(d.Safeguards, wire.SafeguardRateLimit), append(d.Reasons, reason)
-	r.Order, r.Event.Action, r.Event.Result, r.Event.To = false, wire.ActionKeep, wire.Done, r.Event.From
+	r.Resize, r.Event.Action, r.Event.Result, r.Event.To = false, wire.ActionKeep, wire.Done, r.Event.From
 	r.Event.Reason += "; " + reason
 	return r
 }
 
 // StopSpread is the time over which a fleet's agents give their extra capacity back for a stop: 250 a second.
-func StopSpread(r wire.Restraint) time.Duration { return time.Duration(r.Nodes) * time.Second / 250 }
+func StopSpread(r wire.Limits) time.Duration { return time.Duration(r.Nodes) * time.Second / 250 }
 
 // ReportSpread is the time over which they report any other change that the restraint brings: 20 a second.
-func ReportSpread(r wire.Restraint) time.Duration { return time.Duration(r.Nodes) * time.Second / 20 }
+func ReportSpread(r wire.Limits) time.Duration { return time.Duration(r.Nodes) * time.Second / 20 }

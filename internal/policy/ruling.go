@@ -8,87 +8,87 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Rule says what a node workflow should make of a report.
-func Rule(c wire.Case) wire.Ruling {
+// Decide3 says what a node workflow should make of a report.
+func Decide3(c wire.DecideInput) wire.DecideResult {
 	report, state := c.Report, c.State
-	why := wire.Rationale{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: whole(report.Rules)}
-	if fleet := state.Policy; fleet.Binds() {
+	why := wire.Explanation{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: WithDefaults(report.Rules)}
+	if fleet := state.Policy; fleet.ReplacesLocal() {
 		why.Mode = fleet.Policy.Mode
 		why.Class, why.Rules = Classify(fleet.Policy, Machine{Host: state.Host, Class: report.Class, Physical: report.Reading.Physical})
 	}
 	active := why.Mode == wire.Active
 	capacity := report.Reading.Capacity
 
-	ruling := wire.Ruling{Adopt: report.Reading.SizeStands() && !report.Unverified, Leased: state.Leased || report.Leased}
+	decided := wire.DecideResult{Adopt: report.Reading.KeepsSize() && !report.Unverified, Leased: state.Leased || report.Leased}
 	var drift wire.Drift
-	if ruling.Adopt {
+	if decided.Adopt {
 		drift = driftOf(state, report)
-		ruling.Leased = report.Leased || (active || state.Leased) && Leases(report.Reading.Conditions, capacity)
+		decided.Leased = report.Leased || (active || state.Leased) && Leases(report.Reading.Conditions, capacity)
 	}
 
 	// An emergency stop that finds no worker writes to YARN itself.
-	lowered, stop := restoredFrom(state.Intended, report.Reading), c.Restraint
+	lowered, stop := restoredFrom(state.Intended, report.Reading), c.FleetLimits
 	switch {
 	case state.Pause != nil:
-		ruling.Resume = state.Pause.Lowered && stop.ResumedAt.After(state.Pause.Since)
-	case report.Hold != nil && report.Hold.Since.After(state.ResumedAt):
-		ruling.Pause = report.Hold
+		decided.Resume = state.Pause.Lowered && stop.ResumedAt.After(state.Pause.Since)
+	case report.LocalPause != nil && report.LocalPause.Since.After(state.ResumedAt):
+		decided.Pause = report.LocalPause
 	case lowered && (stop.Stop != nil || stop.ResumedAt.After(state.ReportedAt)):
 	case drift == wire.ForeignResize && active:
 		// Whoever it was had a reason. Do not fight them.
 		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, capacity)
-		ruling.Pause = &wire.Pause{Since: report.TakenAt, Request: wire.Request{Reason: reason}, Lowered: lowered}
+		decided.Pause = &wire.Pause{Since: report.TakenAt, Note: wire.Note{Reason: reason}, Lowered: lowered}
 	}
 
-	why.Inputs.Paused = state.Pause != nil || ruling.Pause != nil
-	ruling.Taints, ruling.Untaint = Retaint(Symptoms{
+	why.Inputs.Paused = state.Pause != nil || decided.Pause != nil
+	decided.Taints, decided.Untaint = Changes(Input{
 		Taints: state.Taints, Findings: report.Findings, UntaintedAt: state.UntaintedAt,
 		NodeManagerStarted: report.YARN.NodeManagerStarted, Now: report.TakenAt,
 	}, why.Rules.Taints)
-	why.Inputs.Taints = Keys(state.Taints, ruling.Taints, ruling.Untaint)
-	manual := Manual(state.Taints, ruling.Taints, ruling.Untaint)
+	why.Inputs.Taints = Keys(state.Taints, decided.Taints, decided.Untaint)
+	manual := AnyManual(state.Taints, decided.Taints, decided.Untaint)
 	why.Inputs.Unanswered, why.Inputs.Bounds.Floor = c.Unanswered, reportedFloor(c)
-	why.Inputs.Conditions = Restrain(why.Inputs.Conditions, c.Restraint, manual, state.Closed)
+	why.Inputs.Conditions = ApplyFleetLimits(why.Inputs.Conditions, c.FleetLimits, manual, state.ClosedByTaint)
 	steered := active && !why.Inputs.Paused && !why.Inputs.Stopped
-	ruling.Closed = steered && !manual && len(why.Inputs.Taints) > 0
+	decided.ClosedByTaint = steered && !manual && len(why.Inputs.Taints) > 0
 	if steered && !report.Stopping {
-		ruling.Evict = report.Shortage
+		decided.Evict = report.Shortage
 	}
-	if report.Account != nil {
-		ruling.Account = Account(state.Account, report.Account)
+	if report.Totals != nil {
+		decided.Totals = MergeTotals(state.Totals, report.Totals)
 	}
 	why.Decision = Decide(why.Inputs, why.Rules)
-	ruling.Rationale = why
-	ruling.Event = wire.Event{
+	decided.Explanation = why
+	decided.Event = wire.Event{
 		Time: report.TakenAt, Action: wire.ActionKeep, Result: wire.Done,
 		From: capacity, To: capacity, Drift: drift, Reason: Summary(why.Decision),
 	}
 
 	switch {
 	case report.Stopping:
-		ruling.Event.Reason = "the agent is stopping"
+		decided.Event.Reason = "the agent is stopping"
 	case report.Unverified:
-		ruling.Event.Reason = "the ResourceManager does not answer; " + ruling.Event.Reason
+		decided.Event.Reason = "the ResourceManager does not answer; " + decided.Event.Reason
 	case why.Decision.Capacity != capacity:
-		ruling.Event.Action, ruling.Event.To = wire.ActionResize, why.Decision.Capacity
-		ruling.Event.Result, ruling.Order = wire.Shadowed, active
-		ruling.Shrinks = !ruling.Event.To.Exceeds(why.Inputs.Baseline) && Leases(why.Inputs.Conditions, ruling.Event.To)
+		decided.Event.Action, decided.Event.To = wire.ActionResize, why.Decision.Capacity
+		decided.Event.Result, decided.Resize = wire.Shadowed, active
+		decided.Shrinks = !decided.Event.To.Exceeds(why.Inputs.Baseline) && Leases(why.Inputs.Conditions, decided.Event.To)
 	}
-	if ruling.Resume && ruling.Event.Action == wire.ActionKeep {
-		ruling.Event.Action, ruling.Event.Reason = wire.ActionResume, "the emergency stop has been lifted"
+	if decided.Resume && decided.Event.Action == wire.ActionKeep {
+		decided.Event.Action, decided.Event.Reason = wire.ActionResume, "the emergency stop has been lifted"
 	}
-	if pause := ruling.Pause; pause != nil {
-		ruling.Event.Reason, ruling.Event.By = "paused: "+pause.Reason+"; "+ruling.Event.Reason, pause.By
-		if ruling.Event.Action == wire.ActionKeep {
-			ruling.Event.Action, ruling.Event.Reason = wire.ActionPause, pause.Reason
+	if pause := decided.Pause; pause != nil {
+		decided.Event.Reason, decided.Event.By = "paused: "+pause.Reason+"; "+decided.Event.Reason, pause.By
+		if decided.Event.Action == wire.ActionKeep {
+			decided.Event.Action, decided.Event.Reason = wire.ActionPause, pause.Reason
 		}
 	}
-	return ruling
+	return decided
 }
 
 // restoredFrom reports whether a restore can have taken a node from an earlier size to its present one.
 func restoredFrom(earlier wire.Size, r wire.Reading) bool {
-	following := r.Least != wire.Size{} && !r.Baseline.Exceeds(r.Capacity) && !r.Capacity.Exceeds(earlier.Max(r.Baseline))
+	following := r.PreemptionFloor != wire.Size{} && !r.Baseline.Exceeds(r.Capacity) && !r.Capacity.Exceeds(earlier.Max(r.Baseline))
 	return r.Capacity == r.Baseline || r.Capacity == earlier.Min(r.Baseline) || following
 }
 

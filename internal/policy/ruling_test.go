@@ -60,21 +60,21 @@ func TestRule(t *testing.T) {
 			outcome{action: wire.ActionKeep, leased: true}},
 		{"a workflow that was reset blames nobody", func(r *wire.Report, _ *wire.NodeState) { r.Reading.Capacity, r.LastOrder = other, 9 },
 			outcome{action: wire.ActionResize, order: true, leased: true}},
-		{"a hold becomes a pause", func(r *wire.Report, _ *wire.NodeState) { r.Hold = hold },
+		{"a hold becomes a pause", func(r *wire.Report, _ *wire.NodeState) { r.LocalPause = hold },
 			outcome{action: wire.ActionPause, pause: true, leased: true}},
-		{"unless the node was resumed after it", func(r *wire.Report, s *wire.NodeState) { r.Hold, s.ResumedAt = hold, noon.Add(time.Second) },
+		{"unless the node was resumed after it", func(r *wire.Report, s *wire.NodeState) { r.LocalPause, s.ResumedAt = hold, noon.Add(time.Second) },
 			outcome{action: wire.ActionResize, order: true, leased: true}},
 		{"the workflow's pause counts, whatever the agent says", func(_ *wire.Report, s *wire.NodeState) { s.Pause = hold },
 			outcome{action: wire.ActionKeep, leased: true}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			run := wire.YARN{NodeID: "dn-1:45454"}
+			run := wire.YARNNode{NodeID: "dn-1:45454"}
 			report := wire.Report{YARN: run, Reading: full(), Mode: wire.Active, Rules: rules()}
 			report.Reading.Capacity = grown
 			state := wire.NodeState{NodeStatus: wire.NodeStatus{YARN: run, Intended: grown}, Previous: baseline}
 			c.change(&report, &state)
-			r := policy.Rule(wire.Case{Report: report, State: state})
-			if got := (outcome{r.Event.Action, r.Event.Drift, r.Order, r.Pause != nil, r.Leased, !r.Adopt}); got != c.want {
+			r := policy.Decide3(wire.DecideInput{Report: report, State: state})
+			if got := (outcome{r.Event.Action, r.Event.Drift, r.Resize, r.Pause != nil, r.Leased, !r.Adopt}); got != c.want {
 				t.Errorf("got  %+v\nwant %+v", got, c.want)
 			}
 		})

@@ -113,4 +113,4 @@ func runStages(t *testing.T, decide func(*scene) wire.Plan, cases []stageCase) {
 	}
 }
 
-func next(s *scene) wire.Plan { return policy.Next(s.Snapshot, s.rules, s.progress) }
+func next(s *scene) wire.Plan { return policy.NextStage(s.Snapshot, s.rules, s.progress) }

@@ -70,14 +70,14 @@ func (s Snapshot) Machine() Machine {
 // Reading reduces a snapshot to its totals.
 func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
-	r.Least = s.least()
+	r.PreemptionFloor = s.preemptionFloor()
 	if rules.Sizing == wire.ByForecast {
-		r.Outlook = outlook(s.Containers, rules.Warmup.Std())
+		r.Forecast = Memory(s.Containers, rules.Warmup.Std())
 	}
 	var memory, vcores float64
 	for _, c := range s.Containers {
 		r.Allocated, r.Largest = r.Allocated.Plus(c.Request), r.Largest.Max(c.Request)
-		youth := c.youth(rules.Warmup.Std())
+		youth := c.warmupLeft(rules.Warmup.Std())
 		if c.Usage.Memory == nil {
 			r.YARNUsage.Memory = nil
 		} else {
@@ -100,16 +100,16 @@ func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
 // Measured reports whether the container is running, and has a usage that is worth learning from.
 // One whose process has not started yet, or has just ended, reads as using nothing.
 func (c Container) Measured() bool {
-	return c.State == "" && c.held() > 0 && c.AgeSeconds != nil && c.Request.Memory > 0
+	return c.State == "" && c.UsedMemory() > 0 && c.AgeSeconds != nil && c.Request.Memory > 0
 }
 
 // warming is the memory that a new container is expected to take yet, in MiB, by its request alone.
 func (c Container) warming(warmup time.Duration) float64 {
-	return c.youth(warmup) * float64(max(0, c.Request.Memory-c.held()))
+	return c.warmupLeft(warmup) * float64(max(0, c.Request.Memory-c.UsedMemory()))
 }
 
-// youth falls from 1 at a container's start to 0 at the end of its warmup.
-func (c Container) youth(warmup time.Duration) float64 {
+// warmupLeft falls from 1 at a container's start to 0 at the end of its warmup.
+func (c Container) warmupLeft(warmup time.Duration) float64 {
 	if c.AgeSeconds == nil || *c.AgeSeconds >= warmup.Seconds() {
 		return 0
 	}

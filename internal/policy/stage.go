@@ -8,9 +8,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Next returns the next stage of an eviction, from a fresh reading. A plan without a
+// NextStage returns the next stage of an eviction, from a fresh reading. A plan without a
 // stage ends the eviction, and says why.
-func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
+func NextStage(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 	switch {
 	case s.Paused:
 		return wire.Plan{Reason: "the node is paused, so only the guard may evict"}
@@ -20,24 +20,24 @@ func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 		return freeDisk(s, rules)
 	}
 	p, known := pressureOf(s)
-	rules = trustIn(s.Reading(rules), rules).embolden(rules)
-	l := levelsOf(rules)
+	rules = ConfidenceIn(s.Reading(rules), rules).Adjust(rules)
+	l := LevelsOf(rules)
 	switch closed := s.closed(rules); {
 	case !known:
 		return wire.Plan{Reason: "memory usage is unknown, which evicts nobody"}
-	case !p.reaches(l.evict):
-		return wire.Plan{Reason: fmt.Sprintf("%v, under the eviction threshold of %s", p, percent(l.evict))}
-	case !progress.Closed && s.InService() && closed != s.Capacity:
-		return wire.Plan{Stage: wire.StageClose, Size: closed, Reason: over(p, "eviction", l.evict)}
-	case p.allowance(l.evict) == 0:
+	case !p.reaches(l.Evict):
+		return wire.Plan{Reason: fmt.Sprintf("%v, under the eviction threshold of %s", p, percent(l.Evict))}
+	case !progress.CloseTried && s.InService() && closed != s.Capacity:
+		return wire.Plan{Stage: wire.StageClose, Size: closed, Reason: over(p, "eviction", l.Evict)}
+	case p.allowance(l.Evict) == 0:
 		return wire.Plan{Reason: p.fromOutside()}
-	case p.dying > 0 && !p.reaches(l.extreme):
+	case p.dying > 0 && !p.reaches(l.Extreme):
 		return wire.Plan{Stage: wire.StageWait, Reason: p.String()}
 	}
 
 	plan := evictContainers(s, rules, p, progress)
-	if plan.Stage == "" && p.reaches(l.extreme) {
-		return extremeKill(s, rules, p, wire.BySignal, "extreme", l.extreme)
+	if plan.Stage == "" && p.reaches(l.Extreme) {
+		return extremeKill(s, rules, p, wire.BySignal, "extreme", l.Extreme)
 	}
 	return plan
 }
@@ -46,7 +46,7 @@ func Next(s Snapshot, rules wire.Rules, progress wire.Progress) wire.Plan {
 // It is the last line, so neither a pause nor YARN's view of the node holds it back.
 func Guard(s Snapshot, rules wire.Rules) wire.Plan {
 	p, known := pressureOf(s)
-	switch critical := levelsOf(rules).critical; {
+	switch critical := LevelsOf(rules).Critical; {
 	case !known:
 		return wire.Plan{Reason: "memory usage is unknown, which evicts nobody"}
 	case !p.reaches(critical):
@@ -58,13 +58,13 @@ func Guard(s Snapshot, rules wire.Rules) wire.Plan {
 	}
 }
 
-// Closed is the size at which YARN places nothing more on a node, unless it runs less than that.
-func Closed(c wire.Conditions, rules wire.Rules) wire.Size {
-	return wire.Size{Memory: min(c.Capacity.Memory, Limits(c, rules).Floor.Memory), VCores: c.Capacity.VCores}
+// ClosedSize is the size at which YARN places nothing more on a node, unless it runs less than that.
+func ClosedSize(c wire.Conditions, rules wire.Rules) wire.Size {
+	return wire.Size{Memory: min(c.Capacity.Memory, Bounds(c, rules).Floor.Memory), VCores: c.Capacity.VCores}
 }
 
 func (s Snapshot) closed(rules wire.Rules) wire.Size {
-	return Closed(s.Reading(rules).Conditions, rules)
+	return ClosedSize(s.Reading(rules).Conditions, rules)
 }
 
 func over(p pressure, name string, level float64) string {
@@ -74,23 +74,23 @@ func over(p pressure, name string, level float64) string {
 // evictContainers takes ordinary containers until the node is under its dropoff threshold,
 // so that usage which hovers at the eviction threshold evicts once.
 func evictContainers(s Snapshot, rules wire.Rules, p pressure, progress wire.Progress) wire.Plan {
-	l, protect := levelsOf(rules), rules.Eviction.Protect
-	needed, allowance := p.excess(l.relief), p.allowance(l.relief)
+	l, protect := LevelsOf(rules), rules.Eviction.Protect
+	needed, allowance := p.excess(l.Dropoff), p.allowance(l.Dropoff)
 	spare := func(c Container) string {
 		if _, why := c.rank(protect); why != "" {
 			return why
 		}
-		if rules.Eviction.SignalBudget == 0 || slices.Contains(progress.Spent, c.App) {
+		if rules.Eviction.SignalBudget == 0 || slices.Contains(progress.BudgetUsedUp, c.App) {
 			return "its application's signal budget is used up, and YARN would not preempt it"
 		}
-		if slices.Contains(progress.Unchecked, c.App) {
+		if slices.Contains(progress.BudgetUnknown, c.App) {
 			return "its application's signal budget could not be checked, and YARN would not preempt it"
 		}
 		return ""
 	}
-	plan := wire.Plan{Stage: wire.StageContainers, Method: wire.BySignal, Reason: over(p, "eviction", l.evict)}
+	plan := wire.Plan{Stage: wire.StageContainers, Method: wire.BySignal, Reason: over(p, "eviction", l.Evict)}
 	victims := choose(candidates(s, spare), protect, needed, allowance)
-	if !p.reaches(l.extreme) && p.without(heldBy(victims)).reaches(l.evict) && len(victims) > 0 {
+	if !p.reaches(l.Extreme) && p.without(heldBy(victims)).reaches(l.Evict) && len(victims) > 0 {
 		victims, spare = nil, orElse(spare, "all that may be evicted together hold too little to relieve the node")
 	}
 	if !progress.NoPreemption {

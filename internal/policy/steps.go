@@ -7,7 +7,7 @@ import (
 )
 
 // grow returns the size of a resource that is under its overcommit threshold, and at or over its baseline.
-func (d *deliberation) grow(r resource, size float64) (wire.Verdict, float64) {
+func (d *decider) grow(r resource, size float64) (wire.Verdict, float64) {
 	room := r.room()
 	switch {
 	case d.reading.Paused:
@@ -47,10 +47,10 @@ func (d *deliberation) grow(r resource, size float64) (wire.Verdict, float64) {
 
 // reopen returns the size of a resource that is under its baseline, and no longer short. The baseline is
 // what stock YARN would give, so only what could not fit beside the present usage is held back.
-func (d *deliberation) reopen(r resource, verdict wire.Verdict, size float64) float64 {
+func (d *decider) reopen(r resource, verdict wire.Verdict, size float64) float64 {
 	level := 1.0
 	if verdict != wire.Overcommit {
-		level = levelsOf(d.rules).evict
+		level = LevelsOf(d.rules).Evict
 	}
 	target := r.baseline
 	if r.name == "memory" {
@@ -73,7 +73,7 @@ func (d *deliberation) reopen(r resource, verdict wire.Verdict, size float64) fl
 
 // trim takes back extra capacity that stands unused. It was a bet on containers that
 // have since ended, and whoever comes next would fill it all at once.
-func (d *deliberation) trim(r resource, size float64) float64 {
+func (d *decider) trim(r resource, size float64) float64 {
 	// No step of growth goes as far, so the two never take turns.
 	unfilled := max(r.allocated/d.rules.FillThreshold, r.allocated+r.largestRequest, r.allocated+r.waiting)
 	target := max(r.baseline, math.Ceil(unfilled+(max(0, r.within(r.rules.Dropoff))+r.furtherUp)*max(1, r.rules.ChangeRatio)))
@@ -86,12 +86,12 @@ func (d *deliberation) trim(r resource, size float64) float64 {
 
 // drop returns the size of a resource that must shed an amount, but stay at or over a lowest size.
 // It starts from what is allocated, since taking away unused capacity relieves nothing.
-func (d *deliberation) drop(r resource, excess, lowest float64, urgent bool) float64 {
+func (d *decider) drop(r resource, excess, lowest float64, urgent bool) float64 {
 	if r.capacity <= lowest && !urgent {
 		return r.capacity
 	}
 	// A node that follows its allocation down cannot wait: YARN would refill it.
-	following := r.least > 0 && r.allocated < r.capacity
+	following := r.preemptionFloor > 0 && r.allocated < r.capacity
 	if !urgent && !following && d.tooSoon(r) {
 		return r.capacity
 	}
@@ -103,7 +103,7 @@ func (d *deliberation) drop(r resource, excess, lowest float64, urgent bool) flo
 	target := min(r.ceiling, math.Floor(from-max(excess, r.minChange())))
 	switch {
 	case target > lowest:
-	case lowest == r.least:
+	case lowest == r.preemptionFloor:
 		d.safeguard(wire.SafeguardAllocation, r, "held to %s, under which YARN would preempt", r.amount(lowest))
 	case lowest == r.floor:
 		d.safeguard(wire.SafeguardFloor, r, "held to the floor of %s", r.amount(lowest))

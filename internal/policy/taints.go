@@ -8,8 +8,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// Symptoms are what decides a node's taints.
-type Symptoms struct {
+// Input are what decides a node's taints.
+type Input struct {
 	Taints   []wire.Taint
 	Findings []wire.Finding
 	// UntaintedAt is when an operator last removed a taint. What was seen before is forgiven.
@@ -18,16 +18,16 @@ type Symptoms struct {
 	Now                time.Time
 }
 
-// Retaint returns the taints that a node should gain, and those that it should lose.
-func Retaint(s Symptoms, rules wire.TaintRules) (gain []wire.Taint, lose []wire.Tainting) {
+// Changes returns the taints that a node should gain, and those that it should lose.
+func Changes(s Input, rules wire.TaintRules) (gain []wire.Taint, lose []wire.TaintRequest) {
 	for _, t := range s.Taints {
 		if why := s.ended(t, rules); why != "" {
-			lose = append(lose, wire.Tainting{Key: t.Key, Request: wire.Request{Reason: why}})
+			lose = append(lose, wire.TaintRequest{Key: t.Key, Note: wire.Note{Reason: why}})
 		}
 	}
 	for _, f := range s.Findings {
 		sustain := rules.Sustain.Std()
-		taint := wire.Taint{Key: f.Key, Effect: wire.NoSchedule, Since: s.Now, Request: wire.Request{Reason: f.Reason}}
+		taint := wire.Taint{Key: f.Key, Effect: wire.NoSchedule, Since: s.Now, Note: wire.Note{Reason: f.Reason}}
 		switch f.Key {
 		case wire.OOMTaint, wire.HighDiskTaint:
 			sustain = 0 // neither is a spike that passes
@@ -43,7 +43,7 @@ func Retaint(s Symptoms, rules wire.TaintRules) (gain []wire.Taint, lose []wire.
 }
 
 // ended says why a taint no longer stands, or "".
-func (s Symptoms) ended(t wire.Taint, rules wire.TaintRules) string {
+func (s Input) ended(t wire.Taint, rules wire.TaintRules) string {
 	switch {
 	case !t.Until.IsZero() && !s.Now.Before(t.Until):
 		return "its time is up"
@@ -66,10 +66,10 @@ func (s Symptoms) ended(t wire.Taint, rules wire.TaintRules) string {
 }
 
 // Keys returns the keys of the taints that a node has after gains and losses.
-func Keys(taints, gain []wire.Taint, lose []wire.Tainting) (keys []wire.TaintKey) {
+func Keys(taints, gain []wire.Taint, lose []wire.TaintRequest) (keys []wire.TaintKey) {
 	for _, key := range wire.TaintKeys() {
 		has := func(t wire.Taint) bool { return t.Key == key }
-		lost := slices.ContainsFunc(lose, func(t wire.Tainting) bool { return t.Key == key })
+		lost := slices.ContainsFunc(lose, func(t wire.TaintRequest) bool { return t.Key == key })
 		if slices.ContainsFunc(gain, has) || slices.ContainsFunc(taints, has) && !lost {
 			keys = append(keys, key)
 		}

@@ -11,7 +11,7 @@ import (
 
 // watch inspects a node once a second, as an agent does, and keeps the taints that its workflow would.
 type watch struct {
-	policy.Symptoms
+	policy.Input
 	reading wire.Reading
 	changes int
 }
@@ -29,7 +29,7 @@ func (w *watch) pass(t *testing.T, d time.Duration, want ...wire.TaintKey) {
 		w.Now = w.Now.Add(time.Second)
 		oom := slices.DeleteFunc(slices.Clone(w.Findings), func(f wire.Finding) bool { return f.Key != wire.OOMTaint })
 		w.Findings = append(policy.Inspect(w.Findings, w.Taints, w.reading, evictionRules(), last, w.Now), oom...)
-		gain, lose := policy.Retaint(w.Symptoms, evictionRules().Taints)
+		gain, lose := policy.Changes(w.Input, evictionRules().Taints)
 		for _, l := range lose {
 			w.Taints = slices.DeleteFunc(w.Taints, func(t wire.Taint) bool { return t.Key == l.Key })
 		}

@@ -11,7 +11,7 @@ import (
 
 // Decide returns the size that a node should have, and why.
 func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
-	d := &deliberation{reading: r, rules: rules, Decision: wire.Decision{
+	d := &decider{reading: r, rules: rules, Decision: wire.Decision{
 		Rule: string(cmp.Or(rules.Sizing, wire.ByThreshold)), Memory: wire.Keep, CPU: wire.Keep, Capacity: r.Capacity, Safeguards: []wire.Safeguard{},
 	}}
 	if !r.InService() {
@@ -19,7 +19,7 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 		return d.Decision
 	}
 
-	d.Reasons = restraints(r.Conditions)
+	d.Reasons = fleetLimitReasons(r.Conditions)
 	if underFloor(r.Conditions) {
 		return d.backToFloor()
 	}
@@ -29,18 +29,18 @@ func Decide(r wire.Reading, rules wire.Rules) wire.Decision {
 		d.size()
 	}
 	// A NodeManager that recovers its containers comes back at its baseline, under what it runs.
-	if !r.Paused && r.Least.Exceeds(d.Capacity) {
-		d.Capacity, d.Safeguards = d.Capacity.Max(r.Least), append(d.Safeguards, wire.SafeguardAllocation)
+	if !r.Paused && r.PreemptionFloor.Exceeds(d.Capacity) {
+		d.Capacity, d.Safeguards = d.Capacity.Max(r.PreemptionFloor), append(d.Safeguards, wire.SafeguardAllocation)
 		d.Reasons = append(d.Reasons, fmt.Sprintf("YARN would preempt under %v, at which the node takes no new container", d.Capacity))
 	}
 	return d.Decision
 }
 
 // size is the decision from the node's usage and taints.
-func (d *deliberation) size() {
+func (d *decider) size() {
 	memory, cpu := resources(d.reading, d.rules)
 	if d.rules.Sizing == wire.ByForecast {
-		memory = d.foresee(memory)
+		memory = d.useForecast(memory)
 	}
 	d.Memory, d.CPU = d.judge(memory), d.judge(cpu)
 	memorySize, cpuSize := d.capped(memory), d.capped(cpu)
@@ -59,7 +59,7 @@ func (d *deliberation) size() {
 	d.Capacity = wire.Size{Memory: wire.MiB(memorySize), VCores: int(cpuSize)}
 }
 
-func (d *deliberation) sizeMemory(memory resource, size float64, known, cpuHasRoom bool) float64 {
+func (d *decider) sizeMemory(memory resource, size float64, known, cpuHasRoom bool) float64 {
 	switch {
 	case d.Memory == wire.Dropoff && memory.notYet && memory.capacity < memory.allocated:
 		d.explain(memory, "not dropped further, since it takes no new container as it is")
@@ -76,7 +76,7 @@ func (d *deliberation) sizeMemory(memory resource, size float64, known, cpuHasRo
 	return d.trim(memory, size)
 }
 
-func (d *deliberation) sizeCPU(cpu resource, size float64, known bool) float64 {
+func (d *decider) sizeCPU(cpu resource, size float64, known bool) float64 {
 	switch {
 	case size < cpu.baseline && known:
 		return d.reopen(cpu, d.CPU, size)
@@ -90,29 +90,29 @@ func (d *deliberation) sizeCPU(cpu resource, size float64, known bool) float64 {
 	return size
 }
 
-// deliberation is a decision in the making.
-type deliberation struct {
+// decider is a decision in the making.
+type decider struct {
 	wire.Decision
 	reading wire.Reading
 	rules   wire.Rules
 }
 
 // stop is the decision under the emergency stop, which leaves the node as stock YARN would have it.
-func (d *deliberation) stop() {
+func (d *decider) stop() {
 	restored := Restore(d.reading.Conditions, !d.reading.Paused, "")
 	d.Rule, d.Capacity, d.Safeguards = "stop", restored.Capacity, restored.Safeguards
 	d.Reasons = append(d.Reasons, restored.Reasons[1:]...)
 }
 
 // close is the decision for a tainted node, whatever its usage.
-func (d *deliberation) close(memory resource, vcores float64) {
+func (d *decider) close(memory resource, vcores float64) {
 	for _, verdict := range []*wire.Verdict{&d.Memory, &d.CPU} {
 		if *verdict == wire.Overcommit {
 			*verdict = wire.Keep
 		}
 	}
-	d.Rule, d.Capacity = "taint", wire.Size{Memory: Closed(d.reading.Conditions, d.rules).Memory, VCores: int(vcores)}
-	if memory.least == memory.floor {
+	d.Rule, d.Capacity = "taint", wire.Size{Memory: ClosedSize(d.reading.Conditions, d.rules).Memory, VCores: int(vcores)}
+	if memory.preemptionFloor == memory.floor {
 		d.safeguard(wire.SafeguardAllocation, memory, "closed at what it runs, for %v", d.reading.Taints)
 	} else {
 		d.safeguard(wire.SafeguardFloor, memory, "closed at its floor, for %v", d.reading.Taints)
@@ -120,7 +120,7 @@ func (d *deliberation) close(memory resource, vcores float64) {
 }
 
 // judge places a resource's usage between its thresholds.
-func (d *deliberation) judge(r resource) wire.Verdict {
+func (d *decider) judge(r resource) wire.Verdict {
 	switch {
 	case r.distance(r.rules.Dropoff) < 0:
 		d.explain(r, "%s, over dropoff_threshold %s", r.usage(), percent(r.rules.Dropoff))
@@ -135,7 +135,7 @@ func (d *deliberation) judge(r resource) wire.Verdict {
 }
 
 // capped brings a size back under a cap that was lowered. A paused node's size is the operator's.
-func (d *deliberation) capped(r resource) float64 {
+func (d *decider) capped(r resource) float64 {
 	if r.capacity <= r.ceiling || d.reading.Paused {
 		return r.capacity
 	}
@@ -143,7 +143,7 @@ func (d *deliberation) capped(r resource) float64 {
 	return r.ceiling
 }
 
-func (d *deliberation) tooSmall(r resource, change float64) bool {
+func (d *decider) tooSmall(r resource, change float64) bool {
 	if change >= r.minChange() {
 		return false
 	}
@@ -151,7 +151,7 @@ func (d *deliberation) tooSmall(r resource, change float64) bool {
 	return true
 }
 
-func (d *deliberation) tooSoon(r resource) bool {
+func (d *decider) tooSoon(r resource) bool {
 	if d.wait() <= 0 {
 		return false
 	}
@@ -160,25 +160,25 @@ func (d *deliberation) tooSoon(r resource) bool {
 }
 
 // wait is what is left of the minimum interval.
-func (d *deliberation) wait() time.Duration {
+func (d *decider) wait() time.Duration {
 	if d.reading.SinceResize == nil {
 		return 0
 	}
 	return (d.rules.MinInterval - *d.reading.SinceResize).Std()
 }
 
-func (d *deliberation) keep(r resource, format string, args ...any) wire.Verdict {
+func (d *decider) keep(r resource, format string, args ...any) wire.Verdict {
 	d.explain(r, format, args...)
 	return wire.Keep
 }
 
-func (d *deliberation) safeguard(s wire.Safeguard, r resource, format string, args ...any) {
+func (d *decider) safeguard(s wire.Safeguard, r resource, format string, args ...any) {
 	if !slices.Contains(d.Safeguards, s) {
 		d.Safeguards = append(d.Safeguards, s)
 	}
 	d.explain(r, format, args...)
 }
 
-func (d *deliberation) explain(r resource, format string, args ...any) {
+func (d *decider) explain(r resource, format string, args ...any) {
 	d.Reasons = append(d.Reasons, r.name+": "+fmt.Sprintf(format, args...))
 }

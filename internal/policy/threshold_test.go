@@ -87,13 +87,13 @@ func TestDecide(t *testing.T) {
 				r.Capacity.Memory, r.Allocated, r.Containers = 150_000, wire.Size{}, 0
 			}, keep, keep, size(80_000, 100), "", "unused"},
 		{"where YARN preempts, a drop stops just under what the node runs",
-			func(r *wire.Reading, _ *wire.Rules) { use(r, 95_000, 30); r.Least.Memory = 79_999 }, drop, keep, size(79_999, 100), wire.SafeguardAllocation, ""},
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 95_000, 30); r.PreemptionFloor.Memory = 79_999 }, drop, keep, size(79_999, 100), wire.SafeguardAllocation, ""},
 		{"and so does a close",
 			func(r *wire.Reading, _ *wire.Rules) {
-				r.Taints, r.Least.Memory = []wire.TaintKey{wire.OOMTaint}, 59_999
+				r.Taints, r.PreemptionFloor.Memory = []wire.TaintKey{wire.OOMTaint}, 59_999
 			}, keep, keep, size(59_999, 100), wire.SafeguardAllocation, ""},
 		{"a node that a restart left far under what it runs is raised to that",
-			func(r *wire.Reading, _ *wire.Rules) { use(r, 80_000, 30); r.Least.Memory = 119_999 }, keep, keep, size(119_999, 100), wire.SafeguardAllocation, ""},
+			func(r *wire.Reading, _ *wire.Rules) { use(r, 80_000, 30); r.PreemptionFloor.Memory = 119_999 }, keep, keep, size(119_999, 100), wire.SafeguardAllocation, ""},
 		{"a tainted node closes, however idle it is",
 			func(r *wire.Reading, _ *wire.Rules) { r.Taints = []wire.TaintKey{wire.HighDiskTaint} }, keep, keep, size(8000, 100), wire.SafeguardFloor, "HighDiskTaint"},
 		{"a pause wins over a taint",

@@ -6,17 +6,17 @@ import "math"
 var leads = [...]float64{30, 120, 480, 1920}
 
 const (
-	// minLives is how many earlier containers a trend takes.
-	minLives = 5
+	// minHistories is how many earlier containers a trend takes.
+	minHistories = 5
 	// stiffness keeps a slope from being read into shares that hardly differ. It is in squared shares.
 	stiffness = 0.01
 )
 
 // Trend is what became of a job's earlier containers after one age, at each lead.
-type Trend [len(leads)]Prospect
+type Trend [len(leads)]Estimate
 
-// Prospect is a container's usage some time ahead, as a share of its request.
-type Prospect struct {
+// Estimate is a container's usage some time ahead, as a share of its request.
+type Estimate struct {
 	// Survival is the chance that it is still running.
 	Survival float64 `json:"survival"`
 	// If so, it uses Base + Slope × its share now, with the standard deviation Spread.
@@ -26,29 +26,29 @@ type Prospect struct {
 }
 
 // Fit returns the trend at a step of age, or nil if too few lives were that long.
-func Fit(lives []Life, step int) *Trend {
-	reached := make([]Life, 0, MaxLives)
-	for _, l := range lives {
+func Fit(histories []UsageHistory, step int) *Trend {
+	reached := make([]UsageHistory, 0, MaxHistories)
+	for _, l := range histories {
 		if len(l.Shares) > step {
 			reached = append(reached, l)
 		}
 	}
-	if len(reached) < minLives {
+	if len(reached) < minHistories {
 		return nil
 	}
 	var t Trend
 	for i, lead := range leads {
-		t[i] = fitProspect(reached, step, stepAges[step]+lead)
+		t[i] = fitEstimate(reached, step, stepAges[step]+lead)
 	}
 	return &t
 }
 
-// fitProspect regresses growth on the share now. A container that is above its peers may be
+// fitEstimate regresses growth on the share now. A container that is above its peers may be
 // expected to stay so or to fall back among them, but never to run away or to pass them.
-func fitProspect(lives []Life, step int, age float64) Prospect {
+func fitEstimate(histories []UsageHistory, step int, age float64) Estimate {
 	var n, x, y, xx, xy, yy float64 // sums of share and growth
 	later, survivors := max(step+1, int(math.Round(position(age)))), 0
-	for _, l := range lives {
+	for _, l := range histories {
 		if l.Seconds >= age {
 			survivors++
 		}
@@ -59,7 +59,7 @@ func fitProspect(lives []Life, step int, age float64) Prospect {
 		}
 	}
 	// One more survivor than was seen, so that no end is certain.
-	p := Prospect{Survival: float64(survivors+1) / float64(len(lives)+1), Slope: 1}
+	p := Estimate{Survival: float64(survivors+1) / float64(len(histories)+1), Slope: 1}
 	if n == 0 {
 		return p
 	}

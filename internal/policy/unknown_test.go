@@ -24,7 +24,7 @@ func TestADiskThatDoesNotAnswerRaisesNoTaintAndClearsNone(t *testing.T) {
 		"most have room":                             {[]policy.Volume{empty, empty, hung}, false, false},
 	} {
 		found := func(taints ...wire.Taint) bool {
-			reading := wire.Reading{Conditions: wire.Conditions{Disks: policy.SumUp(c.volumes, 0.9)}}
+			reading := wire.Reading{Conditions: wire.Conditions{Disks: policy.SummarizeDisks(c.volumes, 0.9)}}
 			return len(policy.Inspect(nil, taints, reading, policy.Default().Rules, time.Time{}, time.Unix(1, 0))) > 0
 		}
 		if raises, keeps := found(), found(wire.Taint{Key: wire.HighDiskTaint}); raises != c.raises || keeps != c.keeps {
@@ -39,7 +39,7 @@ func TestAPlanSaysWhatIsNotKnownOfTheDisks(t *testing.T) {
 		"/data does not answer":                {{Dirs: []string{"/data"}, Unanswered: true}},
 		"not known what the applications hold": {{Used: policy.Space{Disk: 95}, Total: policy.Space{Disk: 100}, Unmeasured: true}},
 	} {
-		plan := policy.Next(policy.Snapshot{Volumes: volumes}, policy.Default().Rules, wire.Progress{Shortage: wire.ShortOfDisk})
+		plan := policy.NextStage(policy.Snapshot{Volumes: volumes}, policy.Default().Rules, wire.Progress{Shortage: wire.ShortOfDisk})
 		if plan.Stage != "" || !strings.Contains(plan.Reason, want) {
 			t.Errorf("got %+v, want %q", plan, want)
 		}

@@ -53,7 +53,7 @@ func protection(p wire.Protection, priority int, queue string, possibleQueues, t
 	return ""
 }
 
-func (c Container) held() wire.MiB {
+func (c Container) UsedMemory() wire.MiB {
 	if c.Usage.Memory == nil {
 		return 0
 	}
@@ -73,7 +73,7 @@ func (c Container) work() float64 { return (1 + c.age().Seconds()) * float64(max
 
 func (c Container) victim(p wire.Protection) wire.Victim {
 	_, why := c.rank(p)
-	v := wire.Victim{Container: c.ID, App: c.App, Priority: c.Priority, Memory: c.held(), Protected: why}
+	v := wire.Victim{Container: c.ID, App: c.App, Priority: c.Priority, Memory: c.UsedMemory(), Protected: why}
 	if c.AgeSeconds != nil {
 		v.Age = wire.Duration(c.age().Round(time.Second))
 	}
@@ -94,7 +94,7 @@ func (c Container) unfit(physical wire.MiB) string {
 		return "it is not running, but " + c.State
 	case c.Usage.Memory == nil:
 		return "its usage is unknown"
-	case c.held() <= share(negligible, physical):
+	case c.UsedMemory() <= share(negligible, physical):
 		return "it holds next to no memory"
 	}
 	return ""
@@ -111,7 +111,7 @@ func byTier(p wire.Protection) func(a, b Container) int {
 
 // byWorkLost orders containers by the work lost for the memory freed.
 func byWorkLost(a, b Container) int {
-	return cmp.Or(cmp.Compare(a.work()/float64(a.held()), b.work()/float64(b.held())), cmp.Compare(b.ID, a.ID))
+	return cmp.Or(cmp.Compare(a.work()/float64(a.UsedMemory()), b.work()/float64(b.UsedMemory())), cmp.Compare(b.ID, a.ID))
 }
 
 // choose takes the cheapest candidates until they free what is needed. It takes none
@@ -122,12 +122,12 @@ func choose(candidates []Container, p wire.Protection, needed, allowance wire.Mi
 	needed = min(needed, allowance)
 	for _, c := range candidates {
 		if needed > 0 {
-			victims, needed = append(victims, c), needed-c.held()
+			victims, needed = append(victims, c), needed-c.UsedMemory()
 		}
 	}
 	// The last may free so much that others of its tier can live after all.
 	for i := len(victims) - 2; i >= 0 && tier(victims[i], victims[len(victims)-1]) == 0; i-- {
-		if held := victims[i].held(); needed+held <= 0 {
+		if held := victims[i].UsedMemory(); needed+held <= 0 {
 			victims, needed = slices.Delete(victims, i, i+1), needed+held
 		}
 	}
@@ -136,7 +136,7 @@ func choose(candidates []Container, p wire.Protection, needed, allowance wire.Mi
 
 func heldBy(containers []Container) (total wire.MiB) {
 	for _, c := range containers {
-		total += c.held()
+		total += c.UsedMemory()
 	}
 	return total
 }

@@ -36,7 +36,7 @@ func (Guard) Run(ctx context.Context) { <-ctx.Done() }
 func (g Guard) Brief(b guard.Briefing) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !b.Armed || g.used < policy.Critical(b.Rules, g.physical.Memory) {
+	if !b.Armed || g.used < policy.CriticalLevel(b.Rules, g.physical.Memory) {
 		return
 	}
 	s := g.snapshot()

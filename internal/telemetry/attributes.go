@@ -9,7 +9,7 @@ import (
 )
 
 // Describe puts a decision on a span: its result and, if there is a rationale, its inputs and verdict.
-func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Rationale) {
+func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Explanation) {
 	span.SetAttributes(
 		attribute.String("headroom.cluster", node.Cluster),
 		attribute.String("headroom.host", node.Host),
@@ -28,7 +28,7 @@ func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Ratio
 		span.SetAttributes(attribute.String("headroom.rollout", string(event.Rollout)))
 	}
 	if v := event.Gate; v != nil {
-		span.SetAttributes(attribute.String("headroom.gate", string(v.Passage)), attribute.Int64("headroom.treated", v.Treated), attribute.Int64("headroom.others", v.Others))
+		span.SetAttributes(attribute.String("headroom.gate", string(v.Result)), attribute.Int64("headroom.treated", v.Treated), attribute.Int64("headroom.others", v.Others))
 		for _, c := range v.Comparisons {
 			name := "headroom." + string(c.Measure)
 			span.SetAttributes(attribute.Float64(name+".treated", c.Treated), attribute.Float64(name+".limit", c.Limit), attribute.Float64(name+".p", c.P))

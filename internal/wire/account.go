@@ -5,15 +5,15 @@ import (
 	"time"
 )
 
-// Account is a node's running totals. Its agent keeps them, and its workflow's memo has the last that were sent.
-type Account struct {
-	Time    time.Time `json:"time"`
-	Tallies []Tally   `json:"tallies,omitempty"`
+// NodeTotals is a node's running totals. Its agent keeps them, and its workflow's memo has the last that were sent.
+type NodeTotals struct {
+	Time time.Time   `json:"time"`
+	Days []DayTotals `json:"tallies,omitempty"`
 	// Resync is about how often the agent sends it.
 	Resync Duration `json:"resync,omitempty"`
 
-	// Stint is what a rollout's gate goes by.
-	Stint Stint `json:"stint,omitzero"`
+	// SincePolicy is what a rollout's gate goes by.
+	SincePolicy CountsSincePolicy `json:"stint,omitzero"`
 
 	// The node at that time.
 	Class        string `json:"class,omitempty"`
@@ -28,51 +28,33 @@ type Account struct {
 	RecentOOMs      float64 `json:"recent_kernel_oom_kills,omitempty"`
 }
 
-// Stint counts what has really happened on a node since it took the fleet's policy of some time.
-type Stint struct {
+// CountsSincePolicy counts what has really happened on a node since it took the fleet's policy of some time.
+type CountsSincePolicy struct {
 	PolicyAt   time.Time `json:"policy_at,omitzero"`
 	Containers int64     `json:"containers,omitempty"` // that started
 	Evictions  int64     `json:"evictions,omitempty"`
 	OOMs       int64     `json:"kernel_oom_kills,omitempty"`
 }
 
-// MaxTallies is how many an account holds.
-const MaxTallies = 32
+// MaxDayTotals is how many an account holds.
+const MaxDayTotals = 32
 
-// Day is a date in UTC, like 2026-01-31. Days sort as text.
-type Day string
-
-// DayOf returns the day of a moment.
-func DayOf(t time.Time) Day { return Day(t.UTC().Format(time.DateOnly)) }
-
-// Month is like 2026-01.
-func (d Day) Month() string { return string(d[:min(len(d), len("2006-01"))]) }
-
-// Months lists those from one moment to another.
-func Months(from, to time.Time) (months []string) {
-	year, month, _ := from.UTC().Date()
-	for t := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC); !t.After(to); t = t.AddDate(0, 1, 0) {
-		months = append(months, DayOf(t).Month())
-	}
-	return months
-}
-
-// Tally is the sums for one class and mode over part of a day: those of a node, or of all nodes together.
-type Tally struct {
+// DayTotals is the sums for one class and mode over part of a day: those of a node, or of all nodes together.
+type DayTotals struct {
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
 	Class string    `json:"class,omitempty"`
 	Mode  Mode      `json:"mode"`
 	Sums
-	// HeardAt is when the node's workflow last received it.
-	HeardAt time.Time `json:"heard_at,omitzero"`
+	// ReceivedAt is when the node's workflow last received it.
+	ReceivedAt time.Time `json:"heard_at,omitzero"`
 }
 
 // Day is the day that the tally belongs to.
-func (t Tally) Day() Day { return DayOf(t.Since) }
+func (t DayTotals) Day() Day { return DayOf(t.Since) }
 
 // SameRow reports whether both are for one day, class and mode.
-func (t Tally) SameRow(o Tally) bool {
+func (t DayTotals) SameRow(o DayTotals) bool {
 	return t.Class == o.Class && t.Mode == o.Mode && t.Day() == o.Day()
 }
 
@@ -121,32 +103,3 @@ type Gain struct {
 func (g Gain) Plus(o Gain) Gain {
 	return Gain{g.Advertised.Plus(o.Advertised), g.Allocated.Plus(o.Allocated), g.Used.Plus(o.Used)}
 }
-
-// Amount is a size that need be neither whole nor positive.
-type Amount struct {
-	Memory float64 `json:"memory_mb"`
-	VCores float64 `json:"vcores"`
-}
-
-// Amount converts a size.
-func (s Size) Amount() Amount { return Amount{float64(s.Memory), float64(s.VCores)} }
-
-// Amount converts a usage, of which an unknown part counts for nothing.
-func (u Usage) Amount() (a Amount) {
-	if u.Memory != nil {
-		a.Memory = float64(*u.Memory)
-	}
-	if u.VCores != nil {
-		a.VCores = *u.VCores
-	}
-	return a
-}
-
-// Plus adds each resource.
-func (a Amount) Plus(o Amount) Amount { return Amount{a.Memory + o.Memory, a.VCores + o.VCores} }
-
-// Minus subtracts each resource.
-func (a Amount) Minus(o Amount) Amount { return Amount{a.Memory - o.Memory, a.VCores - o.VCores} }
-
-// Times scales each resource.
-func (a Amount) Times(factor float64) Amount { return Amount{a.Memory * factor, a.VCores * factor} }

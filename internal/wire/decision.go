@@ -1,97 +1,5 @@
 package wire
 
-import "slices"
-
-// States of a node in YARN.
-const (
-	YARNRunning   = "RUNNING"
-	YARNUnhealthy = "UNHEALTHY"
-)
-
-// Conditions are the facts about a node as a whole.
-type Conditions struct {
-	Physical Size `json:"physical,omitzero"`
-	Baseline Size `json:"baseline"` // YARN's configured size
-	Capacity Size `json:"capacity"` // its size now
-
-	NodeUsage Usage `json:"node_usage"`
-	YARNUsage Usage `json:"yarn_usage"`
-	// Peak is the most memory that the node used in the recent past.
-	Peak MiB `json:"peak_mb,omitempty"`
-	// Dirty is page cache that cannot be reclaimed until it is written.
-	Dirty MiB `json:"dirty_mb,omitempty"`
-	// YARNLimit is the memory limit on YARN's own cgroup, if it has one.
-	YARNLimit MiB `json:"yarn_limit_mb,omitempty"`
-
-	// Load is the load average, and nil unless the node is a whole host.
-	Load   *float64 `json:"load,omitempty"`
-	Stalls *Stalls  `json:"stalls,omitempty"`
-	Disks  *Disks   `json:"disks,omitempty"`
-
-	Bounds Bounds `json:"bounds,omitzero"`
-	// Floors say where the floor of Bounds comes from. They are zero in a snapshot.
-	Floors Floors `json:"floors,omitzero"`
-	// Least is the size under which YARN's own preemption would end containers. It is zero where YARN does not preempt.
-	Least Size `json:"least,omitzero"`
-	// Waiting is the size of a typical container that the cluster has no room for. It is zero if none is known.
-	Waiting Size `json:"waiting,omitzero"`
-	// State is YARN's word for the node. Empty means running.
-	State string `json:"state,omitempty"`
-	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.
-	CountsVCores bool `json:"counts_vcores,omitempty"`
-	// SinceResize is nil if there was no earlier change.
-	SinceResize *Duration  `json:"since_resize,omitempty"`
-	Paused      bool       `json:"paused,omitempty"`
-	Taints      []TaintKey `json:"taints,omitempty"`
-
-	// The fleet's restraint. Waived are the node's taints while they may not close it.
-	Stopped bool       `json:"stopped,omitempty"`
-	Frozen  bool       `json:"frozen,omitempty"`
-	Waived  []TaintKey `json:"waived,omitempty"`
-	// Unanswered says where Frozen or Waived stands in for an answer.
-	Unanswered Unanswered `json:"unanswered,omitzero"`
-}
-
-// InService reports whether YARN schedules on the node.
-func (c Conditions) InService() bool { return c.State == "" || c.State == YARNRunning }
-
-// SizeStands reports whether the capacity is one that the node will keep. While it
-// decommissions, YARN forces sizes of its own, and brings the old one back with the node.
-func (c Conditions) SizeStands() bool { return c.InService() || c.State == YARNUnhealthy }
-
-// Drained reports whether an operator, or the end of its pod, has closed the node for good.
-func (c Conditions) Drained() bool { return slices.Contains(c.Taints, NeedToStopTaint) }
-
-// Reading is all that a decision rests on. It has totals and no container list,
-// so that its size does not grow with the node's.
-type Reading struct {
-	Conditions
-	Containers int  `json:"containers"`
-	Allocated  Size `json:"allocated"`
-	// Largest is the most of each resource that any one container has asked for.
-	Largest Size `json:"largest_request,omitzero"`
-	// What containers that have just started are still expected to use.
-	ExpectedMemory MiB     `json:"expected_mb,omitempty"`
-	ExpectedVCores float64 `json:"expected_vcores,omitempty"`
-	// Outlook covers the containers whose job has a profile.
-	Outlook *Outlook `json:"outlook,omitempty"`
-}
-
-// Outlook is the forecast for some containers' memory, if no others were started.
-type Outlook struct {
-	Requested MiB `json:"requested_mb"`
-	Used      MiB `json:"used_mb"`
-	// Peak is the most that they are likely to use at once.
-	Peak MiB `json:"peak_mb"`
-	// Expected is their part of the reading's ExpectedMemory, for which the forecast stands in.
-	Expected MiB `json:"expected_mb,omitempty"`
-}
-
-// Empty reports whether the node is known to run nothing.
-func (r Reading) Empty() bool {
-	return r.Containers == 0 && r.Allocated == Size{} && r.YARNUsage.Memory != nil
-}
-
 // Verdict is the policy's view of one resource.
 type Verdict string
 
@@ -136,8 +44,8 @@ const (
 	ForeignResize          Drift = "foreign_resize"
 )
 
-// Rationale explains an action in full.
-type Rationale struct {
+// Explanation explains an action in full.
+type Explanation struct {
 	Inputs   Reading  `json:"inputs"`
 	Class    string   `json:"class,omitempty"`
 	Mode     Mode     `json:"mode,omitempty"`

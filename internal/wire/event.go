@@ -80,7 +80,7 @@ type Event struct {
 	Method Method   `json:"method,omitempty"`
 	Taint  TaintKey `json:"taint,omitempty"`
 
-	Spark *SparkGrounds `json:"spark,omitempty"`
+	Spark *RunExplanation `json:"spark,omitempty"`
 
 	Rollout Subject      `json:"rollout,omitempty"`
 	Gate    *GateVerdict `json:"gate,omitempty"`
@@ -99,28 +99,8 @@ func (e Event) Is(o Event) bool {
 	return e.Time.Equal(o.Time) && e.Action == o.Action && e.Victim.ID() == o.Victim.ID() && e.Taint == o.Taint
 }
 
-// Note asks for an audit record of something that a workflow did to its own state.
-type Note struct {
+// RecordInput asks for an audit record of something that a workflow did to its own state.
+type RecordInput struct {
 	Node  Node  `json:"node"` // without a host for the fleet
 	Event Event `json:"event"`
-}
-
-// Request is an operator's reason for steering. All of it is optional.
-type Request struct {
-	Reason string `json:"reason,omitempty"`
-	By     string `json:"by,omitempty"`
-}
-
-// MaxRequestBytes bounds a request's text, which is kept in the workflow's state.
-const MaxRequestBytes = 1024
-
-// Pause stops a node from growing until an operator resumes it.
-type Pause struct {
-	Request
-	Since time.Time `json:"since"`
-	// Lowered is true if someone took the node to its baseline behind Headroom's back. That is
-	// what an emergency stop does without Temporal, so lifting the stop lifts this pause too.
-	Lowered bool `json:"lowered,omitempty"`
-	// Restored is true of the pause that a restore leaves. It also ends the node's lease.
-	Restored bool `json:"restored,omitempty"`
 }

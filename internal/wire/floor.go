@@ -44,3 +44,9 @@ type Floors struct {
 	// HolderSince is the Since of the node's entry among the holders, as its agent has heard of it.
 	HolderSince time.Time `json:"holder_since,omitzero"`
 }
+
+// Bounds are a node's own limits, which clamp any policy. A zero in Cap is no limit.
+type Bounds struct {
+	Floor Size `json:"floor,omitzero"`
+	Cap   Size `json:"cap,omitzero"`
+}

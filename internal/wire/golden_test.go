@@ -23,8 +23,8 @@ func fill(v reflect.Value) {
 		v.Set(reflect.ValueOf(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)))
 	case v.Type() == reflect.TypeFor[wire.Duration]():
 		v.SetInt(int64(90 * time.Second))
-	case v.Type() == reflect.TypeFor[*wire.SparkGrounds]():
-		v.Set(reflect.ValueOf(&wire.SparkGrounds{})) // it is pinned whole once, and not in each payload with an event
+	case v.Type() == reflect.TypeFor[*wire.RunExplanation]():
+		v.Set(reflect.ValueOf(&wire.RunExplanation{})) // it is pinned whole once, and not in each payload with an event
 	case v.Type() == reflect.TypeFor[*wire.GateVerdict]():
 		v.Set(reflect.ValueOf(&wire.GateVerdict{})) // likewise
 	case kind == reflect.Map:
@@ -85,37 +85,37 @@ func pin[T any](t *testing.T) {
 func TestPayloadsKeepTheirJSON(t *testing.T) {
 	pin[wire.NodeState](t)
 	pin[wire.NodeMemo](t)
-	pin[wire.Renewal](t)
+	pin[wire.RenewRequest](t)
 	pin[wire.Report](t)
-	pin[wire.Receipt](t)
-	pin[wire.Ruling](t)
-	pin[wire.Order](t)
-	pin[wire.Note](t)
-	pin[wire.Suspicion](t)
-	pin[wire.Restoration](t)
-	pin[wire.Retirement](t)
-	pin[wire.Estate](t)
-	pin[wire.Restored](t)
+	pin[wire.ReportResult](t)
+	pin[wire.DecideResult](t)
+	pin[wire.ResizeInput](t)
+	pin[wire.RecordInput](t)
+	pin[wire.ProbeRequest](t)
+	pin[wire.RestoreInput](t)
+	pin[wire.RetireRequest](t)
+	pin[wire.HandOverTotalsInput](t)
+	pin[wire.RestoreResult](t)
 	pin[wire.FleetState](t)
-	pin[wire.Application](t)
-	pin[wire.Swept](t)
+	pin[wire.ApplyRequest](t)
+	pin[wire.SweepResult](t)
 	pin[wire.Ledger](t)
-	pin[wire.Posting](t)
-	pin[wire.Tainting](t)
+	pin[wire.LedgerUpdate](t)
+	pin[wire.TaintRequest](t)
 	pin[wire.EvictionState](t)
-	pin[wire.Survey](t)
-	pin[wire.StageOrder](t)
-	pin[wire.Conclusion](t)
-	pin[wire.Requisition](t)
-	pin[wire.Filing](t)
+	pin[wire.SurveyResult](t)
+	pin[wire.EvictInput](t)
+	pin[wire.EvictionResult](t)
+	pin[wire.EvictionRequest](t)
+	pin[wire.RecordVictimsInput](t)
 	pin[wire.AppState](t)
 	pin[wire.SparkRun](t)
-	pin[wire.SparkGrounds](t)
+	pin[wire.RunExplanation](t)
 	pin[wire.JobLedger](t)
-	pin[wire.Entry](t)
+	pin[wire.JobEntry](t)
 	pin[wire.Rollout](t)
-	pin[wire.Approval](t)
-	pin[wire.Forcing](t)
+	pin[wire.ApproveRequest](t)
+	pin[wire.ForceRequest](t)
 }
 
 func TestNames(t *testing.T) {

@@ -18,7 +18,7 @@ type Ledger struct {
 }
 
 // Rows are tallies of all nodes together, one for each day, class and mode.
-type Rows []Tally
+type Rows []DayTotals
 
 // With returns the rows with newer sums in place of older ones. A row only ever covers more
 // time, so a sum that covers less is of nodes that have begun to forget the day, and is ignored.
@@ -47,8 +47,8 @@ func (d Demand) Plus(later Demand) Demand {
 	return Demand{later.Time, d.Samples + later.Samples, d.Sum.Plus(later.Sum), d.Peak.Max(later.Peak)}
 }
 
-// Posting brings a ledger up to date. To post it twice changes nothing.
-type Posting struct {
+// LedgerUpdate brings a ledger up to date. To post it twice changes nothing.
+type LedgerUpdate struct {
 	Rows   Rows       `json:"rows,omitempty"`
 	Demand Demand     `json:"demand,omitzero"`
 	Jobs   *JobLedger `json:"jobs,omitempty"`

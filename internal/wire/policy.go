@@ -15,7 +15,7 @@ type Policy struct {
 	Rules   Rules   `json:"rules"` // for nodes of no class
 	Classes []Class `json:"classes,omitempty"`
 	// Fleet stands for its defaults if it is left out.
-	Fleet FleetLimits `json:"fleet,omitzero"`
+	Fleet FleetRules `json:"fleet,omitzero"`
 }
 
 // Class is a kind of machine with rules of its own. A node belongs to the first
@@ -74,10 +74,4 @@ type ForecastRules struct {
 	Overcommit  float64 `json:"overcommit_threshold"`
 	Dropoff     float64 `json:"dropoff_threshold"`
 	ChangeRatio float64 `json:"change_ratio"`
-}
-
-// Bounds are a node's own limits, which clamp any policy. A zero in Cap is no limit.
-type Bounds struct {
-	Floor Size `json:"floor,omitzero"`
-	Cap   Size `json:"cap,omitzero"`
 }

@@ -57,60 +57,60 @@ const (
 	maxLimit     = 1000
 )
 
-func (e EvictionRules) flaw() *Flaw {
+func (e EvictionRules) validate() *FieldError {
 	switch {
 	case e.IsZero():
 		return nil
 	case !isShare(e.Threshold):
-		return flaw("threshold", shareRemedy)
+		return BadField("threshold", shareRemedy)
 	case !isShare(e.Extreme):
-		return flaw("extreme_threshold", shareRemedy)
+		return BadField("extreme_threshold", shareRemedy)
 	case !isShare(e.Critical):
-		return flaw("critical_threshold", shareRemedy)
+		return BadField("critical_threshold", shareRemedy)
 	case e.SignalBudget < 0 || e.SignalBudget > maxLimit:
-		return flaw("signal_budget", "use 0 to %d", maxLimit)
+		return BadField("signal_budget", "use 0 to %d", maxLimit)
 	case e.Grace < 0 || e.Grace.Std() > MaxGrace:
-		return flaw("grace", "%v is out of range; use 0s to %v", e.Grace, MaxGrace)
+		return BadField("grace", "%v is out of range; use 0s to %v", e.Grace, MaxGrace)
 	case e.Protect.Priority < 0:
-		return flaw("protect.priority", "use 1 or more")
+		return BadField("protect.priority", "use 1 or more")
 	case len(e.Protect.Queues)+len(e.Protect.Tags) > maxProtected:
-		return flaw("protect", "keep to %d queues and tags; a queue may be a glob pattern", maxProtected)
+		return BadField("protect", "keep to %d queues and tags; a queue may be a glob pattern", maxProtected)
 	}
 	for _, pattern := range e.Protect.Queues {
 		if !isGlob(pattern) {
-			return flaw("protect.queues", `%q is not a glob pattern; write a list like ["root.prod", "root.etl-*"]`, pattern)
+			return BadField("protect.queues", `%q is not a glob pattern; write a list like ["root.prod", "root.etl-*"]`, pattern)
 		}
 	}
 	for _, tag := range e.Protect.Tags {
 		if !isTag(tag) {
-			return flaw("protect.tags", `%q cannot be one tag; write a list like ["critical", "no-evict"]`, tag)
+			return BadField("protect.tags", `%q cannot be one tag; write a list like ["critical", "no-evict"]`, tag)
 		}
 	}
 	return nil
 }
 
-func (d DiskRules) flaw() *Flaw {
+func (d DiskRules) validate() *FieldError {
 	switch {
 	case !isShareOrOff(d.Threshold):
-		return flaw("threshold", shareRemedy+", or off")
+		return BadField("threshold", shareRemedy+", or off")
 	case d != DiskRules{} && (d.KillsPerHour < 1 || d.KillsPerHour > maxLimit):
-		return flaw("kills_per_hour", "use 1 to %d; to kill none, set threshold: off", maxLimit)
+		return BadField("kills_per_hour", "use 1 to %d; to kill none, set threshold: off", maxLimit)
 	}
 	return nil
 }
 
-func (t TaintRules) flaw() *Flaw {
+func (t TaintRules) validate() *FieldError {
 	switch {
 	case !(t.Load >= 0):
-		return flaw("load_threshold", "use a load for each core, such as 4, or off")
+		return BadField("load_threshold", "use a load for each core, such as 4, or off")
 	case !isShareOrOff(t.Stall):
-		return flaw("stall_threshold", shareRemedy+", or off")
+		return BadField("stall_threshold", shareRemedy+", or off")
 	case !isShareOrOff(t.Left):
-		return flaw("left_threshold", shareRemedy+", or off")
+		return BadField("left_threshold", shareRemedy+", or off")
 	case t.Sustain < 0:
-		return flaw("sustain", "%v is negative; use 0s or more", t.Sustain)
+		return BadField("sustain", "%v is negative; use 0s or more", t.Sustain)
 	case t != TaintRules{} && t.Hold.Std() < time.Second:
-		return flaw("hold", "%v would let taints flap; use 1s or more", t.Hold)
+		return BadField("hold", "%v would let taints flap; use 1s or more", t.Hold)
 	}
 	return nil
 }

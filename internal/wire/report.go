@@ -6,16 +6,16 @@ import (
 	"time"
 )
 
-// Renewal is the agent's request to extend its lease. It is a query, so it writes no history.
-type Renewal struct {
+// RenewRequest is the agent's request to extend its lease. It is a query, so it writes no history.
+type RenewRequest struct {
 	// PolicyAt names the fleet policy that the agent has, so that it is not sent again.
 	PolicyAt time.Time `json:"policy_at,omitzero"`
 	// Ephemeral is as in a Report, which a pod may not live to send.
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }
 
-// Standing is what the agent needs to know of its workflow.
-type Standing struct {
+// WorkflowStatus is what the agent needs to know of its workflow.
+type WorkflowStatus struct {
 	Epoch    string    `json:"epoch"`
 	Seq      int64     `json:"seq"`
 	Intended Size      `json:"intended,omitzero"`
@@ -26,9 +26,9 @@ type Standing struct {
 	// Policy is left out if the agent has it already.
 	Policy *FleetPolicy `json:"policy,omitempty"`
 
-	Taints      []Taint   `json:"taints,omitempty"`
-	UntaintedAt time.Time `json:"untainted_at,omitzero"`
-	Closed      bool      `json:"closed,omitempty"`
+	Taints        []Taint   `json:"taints,omitempty"`
+	UntaintedAt   time.Time `json:"untainted_at,omitzero"`
+	ClosedByTaint bool      `json:"closed,omitempty"`
 }
 
 // Report asks the node workflow for a decision.
@@ -44,7 +44,7 @@ type Report struct {
 	LastOrder int64 `json:"last_order,omitempty"`
 
 	TakenAt time.Time `json:"taken_at"`
-	YARN    YARN      `json:"yarn"`
+	YARN    YARNNode  `json:"yarn"`
 	Reading Reading   `json:"reading"`
 
 	// What the agent runs on. PolicyAt names the fleet policy that it came from, if any.
@@ -59,8 +59,8 @@ type Report struct {
 	Unconfirmed []Size `json:"unconfirmed,omitempty"`
 	// Journal lists the agent's writes to YARN that no receipt has acknowledged.
 	Journal []Event `json:"journal,omitempty"`
-	// Hold is a pause that was set on the node, without the workflow.
-	Hold *Pause `json:"hold,omitempty"`
+	// LocalPause is a pause that was set on the node, without the workflow.
+	LocalPause *Pause `json:"hold,omitempty"`
 	// Stopping means that the agent takes no more orders.
 	Stopping bool `json:"stopping,omitempty"`
 	// Ephemeral means that the node is a pod, whose name dies with it.
@@ -73,8 +73,8 @@ type Report struct {
 	// Kills lists the evictions and the kernel's kills that no receipt has acknowledged.
 	Kills    []Event   `json:"kills,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
-	// Account comes with kills, and otherwise about once a resync.
-	Account *Account `json:"account,omitempty"`
+	// Totals comes with kills, and otherwise about once a resync.
+	Totals *NodeTotals `json:"account,omitempty"`
 }
 
 // MaxJournal is how many unacknowledged writes an agent keeps.
@@ -85,8 +85,8 @@ const MaxKills = 32
 
 // Check says why no decision can rest on the report, if none can.
 func (r Report) Check() error {
-	if flaw := (Policy{Mode: r.Mode, Rules: r.Rules}).Flaw(); flaw != nil {
-		return flaw
+	if validate := (Policy{Mode: r.Mode, Rules: r.Rules}).Validate(); validate != nil {
+		return validate
 	}
 	least := Size{Memory: 1, VCores: 1}
 	switch {
@@ -98,73 +98,19 @@ func (r Report) Check() error {
 		return fmt.Errorf("the journal has %d entries; the limit is %d", len(r.Journal), MaxJournal)
 	case len(r.Kills) > MaxKills || len(r.Findings) > len(TaintKeys()):
 		return fmt.Errorf("a report takes at most %d kills, and one finding for each taint", MaxKills)
-	case r.Account != nil && len(r.Account.Tallies) > MaxTallies:
-		return fmt.Errorf("an account takes at most %d tallies", MaxTallies)
+	case r.Totals != nil && len(r.Totals.Days) > MaxDayTotals:
+		return fmt.Errorf("an account takes at most %d tallies", MaxDayTotals)
 	}
 	return nil
 }
 
-// Receipt answers a report, and acknowledges its journal and hold.
-type Receipt struct {
-	Standing Standing `json:"standing"`
-	Event    Event    `json:"event"`
+// ReportResult answers a report, and acknowledges its journal and hold.
+type ReportResult struct {
+	Status WorkflowStatus `json:"standing"`
+	Event  Event          `json:"event"`
 	// Unaudited is the rationale of a decision that led to no order, or whose
 	// order went unanswered. The agent records it.
-	Unaudited *Rationale `json:"unaudited,omitempty"`
-	// Restraint is the one under which the decision was made, or nil if the worker did not know it.
-	Restraint *Restraint `json:"restraint,omitempty"`
-}
-
-// Case is a report together with what the workflow knew before it.
-type Case struct {
-	Report Report    `json:"report"`
-	State  NodeState `json:"state"`
-	// Restraint and Unanswered are filled in by the activity.
-	Restraint  Restraint  `json:"restraint,omitzero"`
-	Unanswered Unanswered `json:"unanswered,omitzero"`
-}
-
-// Ruling is the recorded result on which the node workflow branches.
-type Ruling struct {
-	Rationale Rationale `json:"rationale"`
-	// Event is the outcome, unless an order's takes its place.
-	Event Event `json:"event"`
-	// Adopt makes YARN's present size the intended one.
-	Adopt  bool   `json:"adopt,omitempty"`
-	Leased bool   `json:"leased,omitempty"`
-	Pause  *Pause `json:"pause,omitempty"` // a new pause
-	Order  bool   `json:"order,omitempty"` // carry out the decision
-	// Shrinks is true if the order leaves the node under its baseline, on a lease.
-	Shrinks bool `json:"shrinks,omitempty"`
-	// Resume lifts the pause that the ruling was made under.
-	Resume bool `json:"resume,omitempty"`
-	// Evict starts an eviction for a shortage.
-	Evict Shortage `json:"evict,omitempty"`
-	// Taints are added, and Untaint names those to remove.
-	Taints  []Taint    `json:"taints,omitempty"`
-	Untaint []Tainting `json:"untaint,omitempty"`
-	// Closed is true if automatic taints close the node, which takes the fleet's leave.
-	Closed bool `json:"closed,omitempty"`
-
-	Restraint *Restraint `json:"restraint,omitempty"` // for the receipt
-	Account   *Account   `json:"account,omitempty"`   // replaces the workflow's
-}
-
-// Order tells an agent to resize its node. The agent trusts none of it.
-type Order struct {
-	Node  Node   `json:"node"`
-	Epoch string `json:"epoch"`
-	Seq   int64  `json:"seq"`
-	Term  string `json:"term"`
-	// Expires is counted from the reading, on the agent's own clock.
-	Expires time.Time `json:"expires"`
-
-	NodeID string `json:"node_id"`
-	From   Size   `json:"from"` // void if YARN has another size by now
-	To     Size   `json:"to"`
-
-	// For the audit record.
-	Reason    string    `json:"reason"`
-	Drift     Drift     `json:"drift,omitempty"`
-	Rationale Rationale `json:"rationale"`
+	Unaudited *Explanation `json:"unaudited,omitempty"`
+	// FleetLimits is the one under which the decision was made, or nil if the worker did not know it.
+	FleetLimits *Limits `json:"restraint,omitempty"`
 }

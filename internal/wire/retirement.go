@@ -1,20 +1,55 @@
 package wire
 
-// Retirement ends a node's workflow.
-type Retirement struct {
-	Request
-	// Farewell is the node's own word that its agent has ended, and has left no extra capacity.
+// RetireRequest ends a node's workflow.
+type RetireRequest struct {
+	Note
+	// AgentEnded is the node's own word that its agent has ended, and has left no extra capacity.
 	// Without it, the workflow makes sure of both.
-	Farewell bool `json:"farewell,omitempty"`
+	AgentEnded bool `json:"farewell,omitempty"`
 	// Gone is an operator's word that a node which YARN does not list will not return.
 	Gone bool `json:"gone,omitempty"`
-	// Account is the agent's last.
-	Account *Account `json:"account,omitempty"`
+	// Totals is the agent's last.
+	Totals *NodeTotals `json:"account,omitempty"`
 }
 
-// Estate is what a retiring node leaves: its keys in Redis, and its workflow's account and its agent's.
-type Estate struct {
-	Node Node     `json:"node"`
-	Kept *Account `json:"kept,omitempty"`
-	Sent *Account `json:"sent,omitempty"`
+// HandOverTotalsInput is what a retiring node leaves: its keys in Redis, and its workflow's account and its agent's.
+type HandOverTotalsInput struct {
+	Node      Node        `json:"node"`
+	Stored    *NodeTotals `json:"kept,omitempty"`
+	FromAgent *NodeTotals `json:"sent,omitempty"`
+}
+
+// ProbeRequest asks a node workflow to find out whether its agent is alive.
+type ProbeRequest struct {
+	// Timeout is how long the agent has to answer.
+	Timeout Duration `json:"timeout"`
+	// Spacing is the least time since the node's last probe.
+	Spacing Duration `json:"spacing"`
+	// RetireAfter is how long a pod's agent may be silent. Zero is for ever.
+	RetireAfter Duration `json:"retire_after,omitempty"`
+}
+
+// RestoreInput asks for a node's baseline to be written without its agent.
+type RestoreInput struct {
+	Note
+	Node     Node     `json:"node"`
+	YARN     YARNNode `json:"yarn"`
+	Baseline Size     `json:"baseline"`
+	// Reopen marks an operator's restore of one node, which raises it whatever keeps it small.
+	Reopen bool `json:"reopen,omitempty"`
+	// KeptSmall is true of a node that is drained or paused. Without Reopen it is only lowered.
+	KeptSmall bool `json:"kept_small,omitempty"`
+	// Only, if set, is the size of a preemption to disarm. A node of any other size is left as it is.
+	Only Size `json:"only,omitzero"`
+}
+
+// RestoreResult is the result of a restoration.
+type RestoreResult struct {
+	Event Event `json:"event"`
+	// Absent is true if the ResourceManager has no such live node.
+	Absent bool `json:"absent,omitempty"`
+	// Following is true if the node still runs more than its baseline, and must be lowered again as containers end.
+	Following bool `json:"following,omitempty"`
+	// Shrunk is true if the node was left under its baseline.
+	Shrunk bool `json:"shrunk,omitempty"`
 }

@@ -8,31 +8,6 @@ import (
 	"time"
 )
 
-// Tier is how much a job matters.
-type Tier string
-
-// The tiers.
-const (
-	AdHoc Tier = "adhoc"
-	Tier3 Tier = "tier3"
-	Tier2 Tier = "tier2"
-	Tier1 Tier = "tier1"
-)
-
-// Tiers lists them, the least important first.
-func Tiers() []Tier { return []Tier{AdHoc, Tier3, Tier2, Tier1} }
-
-// ParseTier reads a tier as people write it, such as "ad hoc", "Tier 3" or "3".
-func ParseTier(text string) (Tier, error) {
-	word := strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(text))
-	for _, tier := range Tiers() {
-		if word == string(tier) || "tier"+word == string(tier) {
-			return tier, nil
-		}
-	}
-	return "", fmt.Errorf("%.40q is not a tier; use one of %v", text, Tiers())
-}
-
 // RolloutPlan is the steps of a rollout: of a node policy if it has one, and else of Spark's memory retries.
 type RolloutPlan struct {
 	Steps []Step `json:"steps"`
@@ -105,63 +80,63 @@ const (
 	maxBake = 14 * 24 * time.Hour
 )
 
-// Flaw returns the plan's first flaw, or nil.
-func (p RolloutPlan) Flaw() *Flaw {
+// Validate returns the plan's first flaw, or nil.
+func (p RolloutPlan) Validate() *FieldError {
 	if len(p.Steps) == 0 || len(p.Steps) > maxSteps {
-		return flaw("steps", "there are %d; give 1 to %d", len(p.Steps), maxSteps)
+		return BadField("steps", "there are %d; give 1 to %d", len(p.Steps), maxSteps)
 	}
 	patterns := slices.Concat(p.ForceIn, p.ForceOut)
 	for i, step := range p.Steps {
-		if f := p.stepFlaw(step, p.Steps[:i]); f != nil {
-			return f.under(fmt.Sprintf("steps[%d]", i))
+		if f := p.validateStep(step, p.Steps[:i]); f != nil {
+			return f.Under(fmt.Sprintf("steps[%d]", i))
 		}
 		patterns = append(patterns, step.Hosts...)
 	}
 	for i, rule := range p.Rules {
 		conditions := slices.Concat(rule.Queues, rule.Users, rule.Jobs)
 		if patterns = append(patterns, conditions...); !slices.Contains(Tiers(), rule.Tier) || len(conditions) == 0 {
-			return flaw(fmt.Sprintf("rules[%d]", i), "a rule needs a tier, one of %v, and a queue, a user or a job", Tiers())
+			return BadField(fmt.Sprintf("rules[%d]", i), "a rule needs a tier, one of %v, and a queue, a user or a job", Tiers())
 		}
 	}
 	switch {
 	case p.DefaultTier != "" && !slices.Contains(Tiers(), p.DefaultTier):
-		return flaw("default_tier", "%.40q is not a tier; use one of %v", p.DefaultTier, Tiers())
+		return BadField("default_tier", "%.40q is not a tier; use one of %v", p.DefaultTier, Tiers())
 	case len(patterns) > maxPatterns:
-		return flaw("steps", "the plan has %d patterns; keep to %d", len(patterns), maxPatterns)
-	case p.Policy != nil && p.Policy.Flaw() != nil:
-		return p.Policy.Flaw().under("policy")
+		return BadField("steps", "the plan has %d patterns; keep to %d", len(patterns), maxPatterns)
+	case p.Policy != nil && p.Policy.Validate() != nil:
+		return p.Policy.Validate().Under("policy")
 	}
 	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil || len(pattern) > 256 {
-			return flaw("steps", "%.40q is not a pattern; use * and ?, and at most 256 bytes", pattern)
+			return BadField("steps", "%.40q is not a pattern; use * and ?, and at most 256 bytes", pattern)
 		}
 	}
 	return nil
 }
 
-func (p RolloutPlan) stepFlaw(s Step, earlier []Step) *Flaw {
+func (p RolloutPlan) validateStep(s Step, earlier []Step) *FieldError {
 	switch byHost := len(s.Hosts) > 0; {
 	case p.Policy == nil && (!slices.Contains(Tiers(), s.Tier) || byHost || len(s.Classes) > 0):
-		return flaw("tier", "%.40q is not a tier; use one of %v, and no hosts or classes", s.Tier, Tiers())
+		return BadField("tier", "%.40q is not a tier; use one of %v, and no hosts or classes", s.Tier, Tiers())
 	case p.Policy != nil && s.Tier != "":
-		return flaw("tier", "a node policy has no tiers; give hosts, or a percent")
+		return BadField("tier", "a node policy has no tiers; give hosts, or a percent")
 	case byHost && (s.Percent != 0 || len(s.Classes) > 0):
-		return flaw("hosts", "a step has either hosts, or classes and a percent")
+		return BadField("hosts", "a step has either hosts, or classes and a percent")
 	case s.Percent < 0 || s.Percent > 100 || s.Percent == 0 && p.Policy != nil && !byHost:
-		return flaw("percent", "%d%% is out of range; use 1%% to 100%%", s.Percent)
+		return BadField("percent", "%d%% is out of range; use 1%% to 100%%", s.Percent)
 	case p.Policy != nil && s.Percent == 100:
-		return flaw("percent", "100%% leaves no node to compare with; the whole fleet follows the last step by itself")
+		return BadField("percent", "100%% leaves no node to compare with; the whole fleet follows the last step by itself")
 	case s.Bake <= 0 || s.Bake.Std() > maxBake:
-		return flaw("bake", "%v is out of range; use 1s to %v", s.Bake, maxBake)
+		return BadField("bake", "%v is out of range; use 1s to %v", s.Bake, maxBake)
 	case s.Evidence < 1:
-		return flaw("evidence", "a gate needs at least one job or container")
+		return BadField("evidence", "a gate needs at least one job or container")
 	}
 	for i, e := range earlier {
 		switch same := e.Tier == s.Tier && slices.Equal(e.Classes, s.Classes) && len(e.Hosts)+len(s.Hosts) == 0; {
 		case same && e.Percent >= s.Percent:
-			return flaw("percent", "%d%% comes after %d%%; percentages must rise", s.Percent, e.Percent)
+			return BadField("percent", "%d%% comes after %d%%; percentages must rise", s.Percent, e.Percent)
 		case same && s.Tier != "" && earlier[len(earlier)-1].Tier != s.Tier:
-			return flaw("tier", "%s had its turn at step %d; keep a tier's steps together", s.Tier, i+1)
+			return BadField("tier", "%s had its turn at step %d; keep a tier's steps together", s.Tier, i+1)
 		}
 	}
 	return nil

@@ -63,9 +63,9 @@ type Submission struct {
 // WorkflowID is the id of the run's workflow.
 func (s Submission) WorkflowID() string { return SparkRunsPrefix(s.Cluster, s.Job) + s.Run }
 
-// Applicant is the job, as a rollout sees it.
-func (s Submission) Applicant() Applicant {
-	return Applicant{Job: s.Job, Tier: s.Tier, Queue: s.Queue, User: s.User}
+// JobInfo is the job, as a rollout sees it.
+func (s Submission) JobInfo() JobInfo {
+	return JobInfo{Job: s.Job, Tier: s.Tier, Queue: s.Queue, User: s.User}
 }
 
 // Check says what is wrong with the submission, if anything.
@@ -94,8 +94,8 @@ type Treatment struct {
 	Time time.Time `json:"time,omitzero"`
 }
 
-// RerunVerdict answers an attempt: rerun at a scale or, without one, done.
-type RerunVerdict struct {
+// RerunDecision answers an attempt: rerun at a scale or, without one, done.
+type RerunDecision struct {
 	Rerun Scale `json:"rerun,omitzero"`
 	// Rule names the rule or the safeguard that decided.
 	Rule    string `json:"rule"`
@@ -104,10 +104,10 @@ type RerunVerdict struct {
 }
 
 // Done reports whether the run is over.
-func (v RerunVerdict) Done() bool { return v.Rerun == Scale{} }
+func (v RerunDecision) Done() bool { return v.Rerun == Scale{} }
 
-// RerunCase is all that a verdict rests on.
-type RerunCase struct {
+// DecideRerunInput is all that a verdict rests on.
+type DecideRerunInput struct {
 	Submission Submission `json:"submission"`
 	Attempt    Attempt    `json:"attempt,omitzero"`
 	// Unattended means that the submitter has stopped waiting for the verdict.
@@ -116,11 +116,11 @@ type RerunCase struct {
 	Evictions *int `json:"evictions,omitempty"`
 }
 
-// SparkGrounds is the part of an audit record that explains a decision about a Spark run.
-type SparkGrounds struct {
-	RerunCase
-	Treatment Treatment    `json:"treatment,omitzero"`
-	Verdict   RerunVerdict `json:"verdict,omitzero"`
+// RunExplanation is the part of an audit record that explains a decision about a Spark run.
+type RunExplanation struct {
+	DecideRerunInput
+	Treatment Treatment     `json:"treatment,omitzero"`
+	Decision  RerunDecision `json:"verdict,omitzero"`
 }
 
 // Ending is how a run came to be over.
@@ -128,9 +128,9 @@ type Ending string
 
 // The endings.
 const (
-	Concluded Ending = "concluded" // the submitter was told that it is done
-	Left      Ending = "left"      // it went on without an answer, or without its rerun
-	Vanished  Ending = "vanished"  // its lease ran out
+	EndedNormally Ending = "concluded" // the submitter was told that it is done
+	SubmitterLeft Ending = "left"      // it went on without an answer, or without its rerun
+	SubmitterLost Ending = "vanished"  // its lease ran out
 )
 
 // SparkRun is the input of a run's workflow, all that it carries into its next run, and its result.
@@ -138,10 +138,10 @@ type SparkRun struct {
 	Version int `json:"version,omitempty"`
 	Submission
 	StartedAt time.Time `json:"started_at,omitzero"`
-	// HeardAt is the submitter's last sign of life.
-	HeardAt   time.Time `json:"heard_at,omitzero"`
-	Treatment Treatment `json:"treatment,omitzero"`
-	Attempts  []Judged  `json:"attempts,omitempty"`
+	// LastSeen is the submitter's last sign of life.
+	LastSeen  time.Time        `json:"heard_at,omitzero"`
+	Treatment Treatment        `json:"treatment,omitzero"`
+	Attempts  []DecidedAttempt `json:"attempts,omitempty"`
 	// Outcome is the last attempt's, if that is known to have been the last.
 	Outcome Outcome `json:"outcome,omitempty"`
 	// MBSeconds is the cost of the attempts whose cost is known.
@@ -149,8 +149,8 @@ type SparkRun struct {
 	Ending    Ending  `json:"ending,omitempty"`
 }
 
-// Judged is an attempt with its verdict.
-type Judged struct {
+// DecidedAttempt is an attempt with its verdict.
+type DecidedAttempt struct {
 	Attempt
-	Verdict RerunVerdict `json:"verdict"`
+	Decision RerunDecision `json:"verdict"`
 }

@@ -97,8 +97,8 @@ func (l JobLedger) WorkflowID() string {
 // DigestSize is the length of a key's digest.
 const DigestSize = 8
 
-// Entry is one job, as its ledger takes it.
-type Entry struct {
+// JobEntry is one job, as its ledger takes it.
+type JobEntry struct {
 	Digest []byte `json:"digest"`
 	JobRow
 }

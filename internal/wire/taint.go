@@ -38,7 +38,7 @@ const NoSchedule = "NoSchedule"
 type Taint struct {
 	Key    TaintKey `json:"key"`
 	Effect string   `json:"effect"`
-	Request
+	Note
 	Since time.Time `json:"since"`
 	// Manual is true of an operator's taint, which no inspection clears.
 	Manual bool      `json:"manual,omitempty"`
@@ -47,9 +47,9 @@ type Taint struct {
 	NodeManagerStarted time.Time `json:"nodemanager_started,omitzero"`
 }
 
-// Tainting is an operator's request to add or remove a taint.
-type Tainting struct {
-	Request
+// TaintRequest is an operator's request to add or remove a taint.
+type TaintRequest struct {
+	Note
 	// Key may be left out to remove them all.
 	Key TaintKey `json:"key,omitempty"`
 	// For is how long the taint lasts. Zero is no limit.
@@ -63,24 +63,4 @@ type Finding struct {
 	// It held without a break from Since to Seen, on the node's clock.
 	Since time.Time `json:"since"`
 	Seen  time.Time `json:"seen"`
-}
-
-// Stalls are the shares of the last ten seconds in which all of a node's work waited
-// for a resource: the kernel's "full" pressure stalls, as fractions of one.
-type Stalls struct {
-	CPU    float64 `json:"cpu"`
-	Memory float64 `json:"memory"`
-	IO     float64 `json:"io"`
-}
-
-// Disks sums up the filesystems of YARN's local directories. Each is as full as its
-// bytes or its inodes, whichever are fuller.
-type Disks struct {
-	Fullest float64 `json:"fullest"`
-	// Half is the share that at least half of them have reached.
-	Half float64 `json:"half"`
-	// HalfAtMost is what Half would be if the disks that do not answer were full. It is 0 if all answer.
-	HalfAtMost float64 `json:"half_at_most,omitempty"`
-	// Cutoff is the share at which the NodeManager gives a directory up.
-	Cutoff float64 `json:"cutoff,omitempty"`
 }

@@ -99,3 +99,32 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	*d = Duration(parsed)
 	return err
 }
+
+// Amount is a size that need be neither whole nor positive.
+type Amount struct {
+	Memory float64 `json:"memory_mb"`
+	VCores float64 `json:"vcores"`
+}
+
+// Amount converts a size.
+func (s Size) Amount() Amount { return Amount{float64(s.Memory), float64(s.VCores)} }
+
+// Amount converts a usage, of which an unknown part counts for nothing.
+func (u Usage) Amount() (a Amount) {
+	if u.Memory != nil {
+		a.Memory = float64(*u.Memory)
+	}
+	if u.VCores != nil {
+		a.VCores = *u.VCores
+	}
+	return a
+}
+
+// Plus adds each resource.
+func (a Amount) Plus(o Amount) Amount { return Amount{a.Memory + o.Memory, a.VCores + o.VCores} }
+
+// Minus subtracts each resource.
+func (a Amount) Minus(o Amount) Amount { return Amount{a.Memory - o.Memory, a.VCores - o.VCores} }
+
+// Times scales each resource.
+func (a Amount) Times(factor float64) Amount { return Amount{a.Memory * factor, a.VCores * factor} }

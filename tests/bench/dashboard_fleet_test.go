@@ -30,9 +30,9 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		Added: wire.Gain{Advertised: added, Allocated: added, Used: added}, Containers: 200, Evictions: 1,
 	}.Times(3600)
 	now := time.Now()
-	account := &wire.Account{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: wire.Active, Physical: physical, Containers: 40}
+	account := &wire.NodeTotals{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: wire.Active, Physical: physical, Containers: 40}
 	for _, until := range []time.Time{now.AddDate(0, 0, -1), now} {
-		account.Tallies = append(account.Tallies, wire.Tally{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: wire.Active, Sums: sums, HeardAt: until})
+		account.Days = append(account.Days, wire.DayTotals{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: wire.Active, Sums: sums, ReceivedAt: until})
 	}
 
 	nodes := make([]wire.Node, count)
@@ -43,7 +43,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		nodes[i] = node
 		starts.Go(func() error {
 			_, err := s.Control.Temporal().ExecuteWorkflow(b.Context(), client.StartWorkflowOptions{ID: node.WorkflowID(), TaskQueue: wire.ControlQueue(node.Cluster)},
-				wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: node}, Account: account})
+				wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: node}, Totals: account})
 			return err
 		})
 	}
@@ -56,7 +56,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		}
 		ready = 0
 		for _, m := range stack.Must(s.Control.Members(b.Context()))(b) {
-			if m.Account != nil {
+			if m.Totals != nil {
 				ready++
 			}
 		}

@@ -69,7 +69,7 @@ func newArena(b *testing.B, allocator string, size wire.MiB) *arena {
 	a := &arena{Node: tinynode.New(b, size), b: b, rules: policy.Default().Rules, cacheFile: b.TempDir() + "/cache"}
 	a.Program = allocator
 	a.rules.Eviction.Critical, a.rules.Eviction.Protect.Priority = arenaCritical, 5
-	a.critical = policy.Critical(a.rules, arenaSize)
+	a.critical = policy.CriticalLevel(a.rules, arenaSize)
 
 	file := stack.Must(os.CreateTemp("/dev/shm", "headroom-ledger-"))(b)
 	a.ledgerFile, a.ledger = file.Name(), stack.Must(ramp.OpenLedger(file.Name()))(b)

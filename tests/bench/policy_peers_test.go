@@ -47,6 +47,6 @@ func paced(interval time.Duration, ratioFor func(wire.Reading) float64) backtest
 			ratio = min(ratioFor(r), rules.Memory.MaxRatio)
 		}
 		elapsed += backtest.ReadingInterval
-		return wire.Size{Memory: wire.MiB(ratio * float64(r.Physical.Memory)), VCores: r.Capacity.VCores}.Min(policy.Limits(r.Conditions, rules).Cap)
+		return wire.Size{Memory: wire.MiB(ratio * float64(r.Physical.Memory)), VCores: r.Capacity.VCores}.Min(policy.Bounds(r.Conditions, rules).Cap)
 	}
 }

@@ -41,7 +41,7 @@ func (i intake) describe() {
 func measureIntake(b *testing.B) intake {
 	s, n := stack.StartSimulated(b, stack.Simulated{}), *intakeJobs
 	s.Worker.Start()
-	launch := wire.Launch{Plan: stack.Must(config.LoadPlan(""))(b)}
+	launch := wire.StartRequest{Plan: stack.Must(config.LoadPlan(""))(b)}
 	rollout := stack.Must(control.SteerRollout(b.Context(), s.Control, wire.SparkRetries, wire.UpdateStart, launch))(b)
 	began := time.Now()
 	counted := func() int64 {
@@ -95,12 +95,12 @@ func submitJob(ctx context.Context, c *control.Client, i int, outcome *wire.JobO
 		StartedAt: time.Now(), EndedAt: time.Now().Add(time.Minute), Cost: wire.Cost{YARN: 1e6},
 	}
 	if i%20 == 0 {
-		attempt.Retries = wire.Retries{Starved: true, Climbs: []wire.Climb{{Rung: "2x"}}}
+		attempt.Retries = wire.Retries{OutOfMemory: true, Climbs: []wire.Climb{{Rung: "2x"}}}
 	}
 	if run.Treatment, err = c.Treat(ctx, run.Submission); err == nil {
 		_, err = c.Attempt(ctx, run.Submission, attempt)
 	}
-	run.Attempts = []wire.Judged{{Attempt: attempt}}
+	run.Attempts = []wire.DecidedAttempt{{Attempt: attempt}}
 	*outcome, _ = policy.OutcomeOf(run)
 	return err
 }

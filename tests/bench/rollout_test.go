@@ -96,7 +96,7 @@ func naiveGate(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdic
 	if t, u := sides[wire.Treated], sides[wire.Untreated]; t.Jobs > 0 && u.Jobs > 0 {
 		pooled, gap := float64(t.Failed+u.Failed)/float64(t.Jobs+u.Jobs), float64(t.Failed)/float64(t.Jobs)-float64(u.Failed)/float64(u.Jobs)
 		if gap > 0 && gap*gap > 2.326*2.326*pooled*(1-pooled)*(1/float64(t.Jobs)+1/float64(u.Jobs)) {
-			verdict.Passage = wire.Harm
+			verdict.Result = wire.Harm
 		}
 	}
 	return verdict
@@ -150,9 +150,9 @@ func simulateRollout(plan wire.RolloutPlan, seed uint64, harm float64, judge gat
 	env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: state.WorkflowID(), TaskQueue: wire.ControlQueue(state.Cluster)})
 	workflows.Register(env)
 	ignore := &testsuite.TestUpdateCallback{OnAccept: func() {}, OnReject: func(error) {}, OnComplete: func(any, error) {}}
-	env.RegisterActivityWithOptions(func(_ context.Context, n wire.Note) (wire.Event, error) {
+	env.RegisterActivityWithOptions(func(_ context.Context, n wire.RecordInput) (wire.Event, error) {
 		if n.Event.Action == wire.ActionPause {
-			env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateApprove, "approve", ignore, wire.Approval{}) }, approvalTakes)
+			env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateApprove, "approve", ignore, wire.ApproveRequest{}) }, approvalTakes)
 		}
 		return n.Event, nil
 	}, activity.RegisterOptions{Name: wire.ActivityRecord})
@@ -164,7 +164,7 @@ func simulateRollout(plan wire.RolloutPlan, seed uint64, harm float64, judge gat
 		return verdict, nil
 	}, activity.RegisterOptions{Name: wire.ActivityGate})
 
-	env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateStart, "start", ignore, wire.Launch{Plan: plan}) }, 0)
+	env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateStart, "start", ignore, wire.StartRequest{Plan: plan}) }, 0)
 	env.RegisterDelayedCallback(func() { env.SetContinueAsNewSuggested(true) }, horizon)
 	env.ExecuteWorkflow(wire.RolloutWorkflow, state)
 	next, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())

@@ -59,7 +59,7 @@ func TestDashboard(t *testing.T) {
 	})
 
 	s.Step(t, "a taint shows on its node, with a mark that leads to its reason", func(t *testing.T) {
-		tainting := wire.Tainting{Key: wire.HighDiskTaint, Request: wire.Request{By: "ops", Reason: markup}}
+		tainting := wire.TaintRequest{Key: wire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
 		node := wire.Node{Cluster: stack.Node.Cluster, Host: host}
 		b.visit("/nodes/"+host, "Cores in use")
 		stack.Must(s.Control.Taint(t.Context(), node, wire.UpdateTaint, tainting))(t)

@@ -45,7 +45,7 @@ func TestRollingOutANodePolicy(t *testing.T) {
 
 	f.Step(t, "canaries leave shadow mode, and then the fleet", func(t *testing.T) {
 		f.rollOut("policy: {" + pace + "}\nbake: 1s\nmin_containers: 1\ncanaries:\n- hosts: [simulated-0001, simulated-0002]\n- {percent: 25%, approval: true}\n")
-		f.Eventually("the next step waits", func() bool { return f.rollout().Status == wire.Awaiting })
+		f.Eventually("the next step waits", func() bool { return f.rollout().Status == wire.AwaitingApproval })
 		if over, text := f.now().Over, f.Headroom("fleet", "policy"); over < 1 || over > 2 || !strings.Contains(text, "runs on its own") {
 			t.Errorf("%d nodes have grown, and %s", over, text)
 		}

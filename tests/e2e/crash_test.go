@@ -129,7 +129,7 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 			s.Throughout(6*time.Second, "an agent without a lease does not renew its liveness key", func() bool { return !s.livenessRenewed().After(renewed) })
 			c.daemon.Start()
 			s.Eventually("the node has grown again", s.atCap)
-			if after := s.status(); after.Epoch != before.Epoch || after.Totals.Restores <= before.Totals.Restores || after.Pause != nil {
+			if after := s.status(); after.Epoch != before.Epoch || after.Counters.Restores <= before.Counters.Restores || after.Pause != nil {
 				t.Errorf("the workflow had %+v, and has %+v", before, after)
 			}
 		})
@@ -139,18 +139,18 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		probes := func() (n int) {
 			for _, run := range s.Histories(stack.Node.WorkflowID()) {
 				for _, event := range run.Events {
-					if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == wire.UpdateSuspect {
+					if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == wire.UpdateProbe {
 						n++
 					}
 				}
 			}
 			return n
 		}
-		before, restores := probes(), s.status().Totals.Restores
+		before, restores := probes(), s.status().Counters.Restores
 		s.Redis.Kill()
 		s.Eventually("the agent is probed", func() bool { return probes() > before })
 		s.Throughout(18*time.Second, "the live agent's node keeps its size", s.atCap)
-		if s.status().Totals.Restores != restores || !s.Agent.Ready() || !strings.Contains(s.Headroom("node", "list"), "active") {
+		if s.status().Counters.Restores != restores || !s.Agent.Ready() || !strings.Contains(s.Headroom("node", "list"), "active") {
 			t.Errorf("without Redis, the workflow has %+v", s.status())
 		}
 

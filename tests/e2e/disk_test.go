@@ -42,7 +42,7 @@ func TestDisksAndTaints(t *testing.T) {
 		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.HighDiskTaint) })
 		// The node asks again and again, which must not push all else out of its history.
 		const refusals = 3
-		s.Eventually("it has been refused again", func() bool { return s.status().Totals.Failures >= refusals })
+		s.Eventually("it has been refused again", func() bool { return s.status().Counters.Failures >= refusals })
 		history := stack.Decode[[]wire.Event](t, s.Headroom("node", "history", host, "--json"))
 		history = slices.DeleteFunc(history, func(e wire.Event) bool { return e.Victim.App != many.ID })
 		if status := stack.Must(many.Status(t.Context()))(t); status.Ended() || len(history) >= refusals {

@@ -35,7 +35,7 @@ func (f fleet) apply(keys string) {
 }
 
 type fleetStatus struct {
-	wire.Restraint
+	wire.Limits
 	Closed []string
 }
 
@@ -120,7 +120,7 @@ func TestGoverningAFleet(t *testing.T) {
 		f.Eventually("it alerts", func() bool { return f.alerts("max_closed") && len(f.status().Closed) == 3 })
 		f.Throughout(5*time.Second, "no more are closed", func() bool { return f.states()["tainted"] <= 3 })
 		f.apply("taints: {hold: 1s}")
-		f.Eventually("all are open", func() bool { return f.grown() && !f.status().Full && len(f.status().Closed) == 0 })
+		f.Eventually("all are open", func() bool { return f.grown() && !f.status().MaxClosedReached && len(f.status().Closed) == 0 })
 	})
 
 	f.Step(t, "evictions freeze growth", func(t *testing.T) {
@@ -167,7 +167,7 @@ func TestGoverningAFleet(t *testing.T) {
 		}
 		month := wire.DayOf(time.Now()).Month()
 		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.LedgerID(stack.Node.Cluster, month), "", "by mistake"))
-		stack.Check(t, f.Control.Post(t.Context(), month, wire.Posting{}))
+		stack.Check(t, f.Control.Post(t.Context(), month, wire.LedgerUpdate{}))
 		if ledger := stack.Must(f.Control.Ledger(t.Context(), month))(t); len(ledger.Rows) == 0 {
 			t.Errorf("a ledger that was terminated has come back as %+v", ledger)
 		}

@@ -37,7 +37,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 	s.Step(t, "of two tainted nodes, one closes and one keeps requests valid", func(t *testing.T) {
 		var holders wire.FloorHolders
 		s.Eventually("one node holds the floor", func() bool {
-			holders = stack.Decode[wire.Restraint](t, s.Headroom("fleet", "status", "--json")).Holders
+			holders = stack.Decode[wire.Limits](t, s.Headroom("fleet", "status", "--json")).FloorHolders
 			return holders.Memory == size.Memory && len(holders.Nodes) == 1
 		})
 		if holders.Nodes[0].Host != first.Host {
@@ -80,7 +80,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 		})
 		s.Eventually("the nodes' histories and the report have them", func() bool {
 			report := stack.Decode[struct{ Total struct{ Evictions int } }](t, s.Headroom("fleet", "report", "--json"))
-			return int(first.status().Totals.Evictions+second.status().Totals.Evictions) == len(preempted) && report.Total.Evictions == len(preempted)
+			return int(first.status().Counters.Evictions+second.status().Counters.Evictions) == len(preempted) && report.Total.Evictions == len(preempted)
 		})
 		if got := slices.Concat(first.audited(audit.Agent, wire.ActionEvict, wire.Done), second.audited(audit.Agent, wire.ActionEvict, wire.Done)); len(got) != len(preempted) {
 			t.Errorf("YARN preempted %v, and the audit logs have %+v", preempted, got)

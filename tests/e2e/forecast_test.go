@@ -45,7 +45,7 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 			})
 		})
 		s.Eventually("the agent has an outlook", func() bool {
-			return stack.Must(profiles.Views(t.Context(), []wire.Node{stack.Node}))(t)[stack.Node].Reading.Outlook != nil
+			return stack.Must(profiles.Views(t.Context(), []wire.Node{stack.Node}))(t)[stack.Node].Reading.Forecast != nil
 		})
 		s.Headroom("node", "resume", host)
 		s.Eventually("the forecast has grown the node", func() bool {

@@ -91,7 +91,7 @@ func TestTheLastLines(t *testing.T) {
 		s.awaitExit(batch, cheap, exitKilled)
 		s.Eventually("the node is tainted", func() bool { return s.tainted(wire.OOMTaint) })
 		// Not exactly one: while the node is out of memory, a kill anywhere on the machine is put down to it.
-		s.Eventually("the workflow has counted it", func() bool { return s.status().Totals.KernelKills > 0 })
+		s.Eventually("the workflow has counted it", func() bool { return s.status().Counters.KernelKills > 0 })
 		s.expectKernelKills(1)
 		s.expectVictims(slow.id, alone.id)
 		s.Eventually("the node is closed", s.closed)

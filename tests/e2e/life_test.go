@@ -178,7 +178,7 @@ func TestLifeOfANode(t *testing.T) {
 	s.Step(t, "continuing as new has lost nothing", func(t *testing.T) {
 		resizes := slices.DeleteFunc(s.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != wire.ActionResize || r.Result != wire.Done })
 		status := s.status()
-		if runs := s.replayAll("life"); runs < 3 || status.Totals.Resizes != int64(len(resizes)) || status.PolicyRevision != 1 {
+		if runs := s.replayAll("life"); runs < 3 || status.Counters.Resizes != int64(len(resizes)) || status.PolicyRevision != 1 {
 			t.Errorf("after %d runs and %d resizes, the workflow has %+v", runs, len(resizes), status)
 		}
 	})

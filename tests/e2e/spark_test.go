@@ -32,7 +32,7 @@ func TestSparkSurvivesEvictions(t *testing.T) {
 	t.Logf("Spark lost %v", exits)
 	s.Eventually("the application's record agrees with Spark", func() bool {
 		casualties := s.casualties(job.App())
-		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c wire.Casualty) bool {
+		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c wire.VictimEvent) bool {
 			status := exitTerminated
 			if c.Method == wire.ByPreemption {
 				status = hadoop.ExitPreempted

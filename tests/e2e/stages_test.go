@@ -103,9 +103,9 @@ func TestStagesOfEviction(t *testing.T) {
 		s.Agent.Kill()
 		s.Worker.Kill()
 		s.Worker.Start()
-		reports := s.status().Totals.Reports
+		reports := s.status().Counters.Reports
 		s.Agent.Start()
-		s.Eventually("the agent has reported", func() bool { return s.status().Totals.Reports > reports })
+		s.Eventually("the agent has reported", func() bool { return s.status().Counters.Reports > reports })
 		s.Throughout(aWhile, "the idle node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.OOMTaint) })
 		s.retune(tuning{taints: "hold: 3s"})
 		s.Eventually("the node is well and open", func() bool { return s.open() && !s.tainted(wire.OOMTaint) })

@@ -80,7 +80,7 @@ func (s scene) expectVictims(want ...string) {
 	if got := s.evicted(); !slices.Equal(got, want) {
 		s.TB.Fatalf("evicted %v, want %v", got, want)
 	}
-	s.Eventually("the node's workflow has counted each once", func() bool { return s.status().Totals.Evictions == int64(len(want)) })
+	s.Eventually("the node's workflow has counted each once", func() bool { return s.status().Counters.Evictions == int64(len(want)) })
 }
 
 // expectQuiet checks that nobody else is evicted for a while, and that these hogs run on.
@@ -100,16 +100,16 @@ func (s scene) expectKernelKills(want int) {
 }
 
 // casualties returns what `node history --app` says of an application.
-func (s scene) casualties(id string) []wire.Casualty {
+func (s scene) casualties(id string) []wire.VictimEvent {
 	s.TB.Helper()
-	return stack.Decode[[]wire.Casualty](s.TB, s.Headroom("node", "history", "--app", id, "--json"))
+	return stack.Decode[[]wire.VictimEvent](s.TB, s.Headroom("node", "history", "--app", id, "--json"))
 }
 
 // awaitCasualties waits until an application's record has these victims as evicted, and nothing else.
 func (s scene) awaitCasualties(app string, victims ...string) {
 	s.TB.Helper()
 	s.Eventually("the application's record is whole", func() bool {
-		return slices.EqualFunc(s.casualties(app), victims, func(c wire.Casualty, id string) bool {
+		return slices.EqualFunc(s.casualties(app), victims, func(c wire.VictimEvent, id string) bool {
 			return c.Victim.ID() == id && c.Result == wire.Done && c.Host == host
 		})
 	})

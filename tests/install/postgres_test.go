@@ -89,7 +89,7 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 		p.grow()
 		s.Eventually("every node is listed, and a memo has its lease", func() bool {
 			listed := p.members()
-			return len(listed) == nodes && slices.ContainsFunc(listed, func(m control.Member) bool { return m.Leased && m.Account != nil })
+			return len(listed) == nodes && slices.ContainsFunc(listed, func(m control.Member) bool { return m.Leased && m.Totals != nil })
 		})
 		expect(t, headroom(s, "fleet", "report"), 0, "simulated-")
 		expect(t, headroom(s, "spark", "runs"), 0)

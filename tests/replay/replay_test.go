@@ -56,7 +56,7 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 		r.RegisterWorkflowWithOptions(withTimer[wire.JobLedger](today[wire.JobsWorkflow]), workflow.RegisterOptions{Name: wire.JobsWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.Rollout](today[wire.RolloutWorkflow]), workflow.RegisterOptions{Name: wire.RolloutWorkflow})
 		r.RegisterWorkflowWithOptions(withTimer[wire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
-		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.EvictionState, wire.Conclusion](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.EvictionState, wire.EvictionResult](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
 		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.SparkRun, wire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
 	}
 	// A type that is left out would fail for that reason alone.

@@ -98,7 +98,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 
 	eventually(t, func() error { return publish(t, c) })
 	stack.Must(c.Samples(t.Context(), stack.Node))(t)
-	stack.Check(t, c.Announce(t.Context(), "default", wire.Restraint{}))
+	stack.Check(t, c.Announce(t.Context(), "default", wire.Limits{}))
 	stack.Check(t, c.Withdraw(t.Context(), stack.Node))
 	// So many that the next one pushes another out.
 	others := make([]redis.Z, cache.MaxProfiles)
@@ -108,7 +108,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 	fill := server.admin.Conn()
 	stack.Check(t, fill.Select(t.Context(), 1).Err())
 	stack.Check(t, fill.ZAdd(t.Context(), "headroom:v1:default:profiles:", others...).Err())
-	stack.Check(t, c.AddLives(t.Context(), "default", map[string][]policy.Life{"job": {{}}}))
+	stack.Check(t, c.AddLives(t.Context(), "default", map[string][]policy.UsageHistory{"job": {{}}}))
 	stack.Must(c.Lives(t.Context(), "default", []string{"job"}))(t)
 
 	server.expectNothingRefused(t)

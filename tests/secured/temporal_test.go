@@ -22,7 +22,7 @@ func write(t *testing.T, c *control.Client) error {
 		return err
 	}
 	// Once the workflow runs, the call above only reads.
-	if err := c.LeavePause(ctx, stack.Node, wire.Request{}); !errors.Is(err, control.ErrNotRunning) {
+	if err := c.LeavePause(ctx, stack.Node, wire.Note{}); !errors.Is(err, control.ErrNotRunning) {
 		return err
 	}
 	return nil

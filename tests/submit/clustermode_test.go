@@ -80,7 +80,7 @@ func TestClusterModeFindsPySparksCauseInTheMastersLog(t *testing.T) {
 		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: spark.Workload{Kind: spark.Python},
 		Conf: map[string]string{"spark.yarn.maxAppAttempts": "1", "spark.eventLog.enabled": "false", "spark.headroom.maxScale": "1"},
 	})
-	if a := run.Attempts[0]; a.Cause != wire.DriverMemory || a.Verdict.Rule != "max_scale" {
+	if a := run.Attempts[0]; a.Cause != wire.DriverMemory || a.Decision.Rule != "max_scale" {
 		t.Errorf("%+v", run)
 	}
 }

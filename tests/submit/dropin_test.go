@@ -92,7 +92,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 			return err != nil || strings.Contains(string(stat), ") Z ")
 		})
 		run := j.run()
-		if p.keep(t, "vanished", run); run.Ending != wire.Vanished || run.Outcome != wire.AppUnknown {
+		if p.keep(t, "vanished", run); run.Ending != wire.SubmitterLost || run.Outcome != wire.AppUnknown {
 			t.Errorf("%+v", run)
 		}
 	})

@@ -124,7 +124,7 @@ func (j *job) run() wire.SparkRun {
 func (j *job) concludes(outcome wire.Outcome, rule string) wire.SparkRun {
 	j.Helper()
 	run := j.run()
-	if n := len(run.Attempts); n == 0 || run.Outcome != outcome || run.Attempts[n-1].Verdict.Rule != rule {
+	if n := len(run.Attempts); n == 0 || run.Outcome != outcome || run.Attempts[n-1].Decision.Rule != rule {
 		j.Fatalf("want %s by rule %s; the run is %+v", outcome, rule, run)
 	}
 	return run

@@ -28,8 +28,8 @@ func TestABareKillEarnsARerunOnlyOnAnAgentsWord(t *testing.T) {
 		j, victim := killedJob(t, "")
 		stack.Check(t, j.Start())
 		time.Sleep(time.Second)
-		kill := wire.Casualty{Host: "dn-17", Event: wire.Event{Time: time.Now(), Action: wire.ActionKernelKill, Result: wire.Done, Victim: victim}}
-		stack.Check(t, p.control.File(t.Context(), victim.App, []wire.Casualty{kill, kill}))
+		kill := wire.VictimEvent{Host: "dn-17", Event: wire.Event{Time: time.Now(), Action: wire.ActionKernelKill, Result: wire.Done, Victim: victim}}
+		stack.Check(t, p.control.File(t.Context(), victim.App, []wire.VictimEvent{kill, kill}))
 		if run := j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"); run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
 			t.Errorf("%+v", run)
 		}

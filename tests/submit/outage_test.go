@@ -80,10 +80,10 @@ func TestLosingTheWorker(t *testing.T) {
 	p.startWorker()
 
 	p.keep(t, "worker-crash", patient.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"))
-	if run := hasty.run(); run.Outcome != wire.AppFailed || len(run.Attempts) != 1 || run.Ending != wire.Left {
+	if run := hasty.run(); run.Outcome != wire.AppFailed || len(run.Attempts) != 1 || run.Ending != wire.SubmitterLeft {
 		t.Errorf("the run that did not wait is %+v", run)
 	}
-	if run := late.run(); run.Outcome != wire.AppUnknown || run.Ending != wire.Left {
+	if run := late.run(); run.Outcome != wire.AppUnknown || run.Ending != wire.SubmitterLeft {
 		t.Errorf("the run that began without a worker is %+v", run)
 	}
 	p.keep(t, "left", hasty.run())
@@ -115,7 +115,7 @@ func TestALongJobRenewsItsLease(t *testing.T) {
 	j.hold()
 	eventually(t, "the lease is renewed", func(ctx context.Context) bool {
 		runs, _ := p.control.SparkRuns(ctx, j.name, 1) // a failure is tried again
-		return len(runs) == 1 && runs[0].HeardAt.Sub(runs[0].StartedAt) > runs[0].Lease.Std()/4
+		return len(runs) == 1 && runs[0].LastSeen.Sub(runs[0].StartedAt) > runs[0].Lease.Std()/4
 	})
 	j.release()
 	p.keep(t, "renewed", j.ends("exit status 0", 1).concludes(wire.AppSucceeded, "succeeded"))
@@ -131,8 +131,8 @@ func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
 		return policy.Treat(wire.Rollout{}, s, time.Now()), nil
 	},
 		activity.RegisterOptions{Name: wire.ActivityTreat})
-	w.RegisterActivityWithOptions(func(context.Context, wire.RerunCase) (wire.RerunVerdict, error) {
-		return wire.RerunVerdict{Rerun: wire.Scale{Driver: 2, Executor: 1}}, nil
+	w.RegisterActivityWithOptions(func(context.Context, wire.DecideRerunInput) (wire.RerunDecision, error) {
+		return wire.RerunDecision{Rerun: wire.Scale{Driver: 2, Executor: 1}}, nil
 	}, activity.RegisterOptions{Name: wire.ActivityJudge})
 	stack.Check(t, w.Start())
 	defer w.Stop()

@@ -55,7 +55,7 @@ func TestReruns(t *testing.T) {
 		var actions []string
 		records := p.audited(t, run)
 		for _, r := range records {
-			if actions = append(actions, string(r.Action)); r.TraceID == "" || r.TraceID != run.Attempts[0].Verdict.TraceID {
+			if actions = append(actions, string(r.Action)); r.TraceID == "" || r.TraceID != run.Attempts[0].Decision.TraceID {
 				t.Errorf("%+v is not in the run's one trace", r)
 			}
 		}

@@ -46,7 +46,7 @@ func (p *plane) headroom(args ...string) string {
 }
 
 // reaches waits until the rollout has a status at a step.
-func (p *plane) reaches(status wire.Progression, steps int) {
+func (p *plane) reaches(status wire.Status, steps int) {
 	p.t.Helper()
 	eventually(p.t, fmt.Sprint("the rollout is ", status, " at step ", steps), func(ctx context.Context) bool {
 		r, err := p.control.Rollout(ctx, wire.SparkRetries)
@@ -100,7 +100,7 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 		t.Fatalf("the treated job ended with %d:\n%s", r.Status, r.Output)
 	}
 	ingest(logs, 1, 4)
-	p.reaches(wire.Rolling, 2)
+	p.reaches(wire.Running, 2)
 
 	// A run of the wrapper and its event log are one job.
 	command, _, run := p.submit("wrapped", spark.Submission{Cluster: cluster, Workload: healthy, Conf: map[string]string{wire.KeyTier: "3"}})
@@ -110,11 +110,11 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 	}
 	p.startWorker()
 	ingest(filepath.Dir(command.EventLogs()[0]), 0, 1)
-	p.reaches(wire.Rolling, 3)
+	p.reaches(wire.Running, 3)
 
 	p.unwrapped(spark.Submission{Cluster: cluster, Workload: healthy}, logs, "--name", "Orders_daily_2026-03-01")
 	ingest(logs, 1, 5)
-	p.reaches(wire.Awaiting, 3)
+	p.reaches(wire.AwaitingApproval, 3)
 	if got := p.headroom("spark", "conf", "--job", "billing"); !strings.Contains(got, "tier=tier1") || strings.Contains(got, "plugins") {
 		t.Errorf("before its approval, Tier 1 gets:\n%s", got)
 	}
@@ -169,7 +169,7 @@ func TestARollbackReachesTheWrapper(t *testing.T) {
 		})
 		return plugin
 	}
-	launch := wire.Launch{Plan: wire.RolloutPlan{Steps: []wire.Step{{Tier: wire.AdHoc, Percent: 100, Bake: 1e12, Evidence: 1}}}}
+	launch := wire.StartRequest{Plan: wire.RolloutPlan{Steps: []wire.Step{{Tier: wire.AdHoc, Percent: 100, Bake: 1e12, Evidence: 1}}}}
 	r := stack.Must(control.SteerRollout(t.Context(), p.control, wire.SparkRetries, wire.UpdateStart, launch))(t)
 	if o := p.run("rollout", "start"); o.Status != 2 || !strings.Contains(o.Stderr, "is under way") || !gets("running") {
 		t.Errorf("a second start: %+v", o)

@@ -107,7 +107,7 @@ func TestRerunsAskYARN(t *testing.T) {
 	t.Run("and then for the evictions", func(t *testing.T) {
 		j := p.job(t, `executor_oom`, yarnClient)
 		m := j.onYARN(finished, "")
-		stack.Check(t, p.control.File(t.Context(), m.app, []wire.Casualty{{Host: "dn-17", Event: wire.Event{
+		stack.Check(t, p.control.File(t.Context(), m.app, []wire.VictimEvent{{Host: "dn-17", Event: wire.Event{
 			Time: time.Now(), Action: wire.ActionEvict, Result: wire.Done, Method: wire.BySignal, Victim: wire.Victim{App: m.app, Container: "c"},
 		}}}))
 		j.ends("exit status 1", 1).says("evicted").concludes(wire.AppFailed, "evicted")

@@ -10,9 +10,9 @@ import (
 )
 
 // Bequeath removes a retiring node's keys, and returns its final account.
-func (p *Plane) Bequeath(ctx context.Context, estate wire.Estate) (*wire.Account, error) {
+func (p *Plane) Bequeath(ctx context.Context, estate wire.HandOverTotalsInput) (*wire.NodeTotals, error) {
 	if err := p.Cache.Forget(ctx, estate.Node); err != nil && !errors.Is(err, cache.ErrNotConfigured) {
 		p.Log.Warn("cannot remove a retired node's keys; they expire within an hour", "host", estate.Node.Host, "error", err)
 	}
-	return policy.Account(estate.Kept, estate.Sent), nil
+	return policy.MergeTotals(estate.Stored, estate.FromAgent), nil
 }

@@ -19,26 +19,26 @@ const (
 
 // Decide asks the policy, within the fleet's limits. It is an activity so that its
 // answer is recorded, and a later policy never changes what a replay does.
-func (p *Plane) Decide(ctx context.Context, c wire.Case) (wire.Ruling, error) {
+func (p *Plane) Decide(ctx context.Context, c wire.DecideInput) (wire.DecideResult, error) {
 	var known bool
-	c.Restraint, known = p.restraint(ctx)
-	c.Unanswered.Restraint = !known
-	ruling := policy.Rule(c)
-	if ruling.Closed && !c.State.Closed {
+	c.FleetLimits, known = p.fleetLimits(ctx)
+	c.Unanswered.FleetLimits = !known
+	decided := policy.Decide3(c)
+	if decided.ClosedByTaint && !c.State.ClosedByTaint {
 		if err := p.mayClose(ctx, c.State.Node); err != nil {
-			c.Restraint.Full = errors.Is(err, control.ErrOverLimit)
-			c.Unanswered.Closure = !c.Restraint.Full
-			ruling = policy.Rule(c)
+			c.FleetLimits.MaxClosedReached = errors.Is(err, control.ErrOverLimit)
+			c.Unanswered.ClosePermit = !c.FleetLimits.MaxClosedReached
+			decided = policy.Decide3(c)
 		}
 	}
-	if ruling.Order && !policy.Pressing(ruling.Rationale) && !p.awaitTurn() {
-		ruling = policy.Postpone(ruling)
+	if decided.Resize && !policy.Urgent(decided.Explanation) && !p.awaitTurn() {
+		decided = policy.Postpone(decided)
 	}
 	if known {
-		ruling.Restraint = &c.Restraint
+		decided.FleetLimits = &c.FleetLimits
 	}
-	ruling.Event.TraceID = audit.TraceID(ctx)
-	return ruling, nil
+	decided.Event.TraceID = audit.TraceID(ctx)
+	return decided, nil
 }
 
 func (p *Plane) mayClose(ctx context.Context, node wire.Node) error {

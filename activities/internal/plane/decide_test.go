@@ -26,8 +26,8 @@ type governor struct {
 	readErr, closeErr error
 }
 
-func (g *governor) Restraint(context.Context) (wire.Restraint, error) {
-	return wire.Restraint{}, g.readErr
+func (g *governor) Restraint(context.Context) (wire.Limits, error) {
+	return wire.Limits{}, g.readErr
 }
 func (g *governor) MayClose(context.Context, wire.Node) error { return g.closeErr }
 
@@ -40,8 +40,8 @@ func governed(g *governor) *plane.Plane {
 const capacity = 90_000
 
 // using is a full node of 100,000 MiB that is a little over its baseline.
-func using(memory wire.MiB) wire.Case {
-	return wire.Case{Report: wire.Report{TakenAt: time.Now(), Mode: wire.Active, Rules: policy.Default().Rules, Reading: wire.Reading{
+func using(memory wire.MiB) wire.DecideInput {
+	return wire.DecideInput{Report: wire.Report{TakenAt: time.Now(), Mode: wire.Active, Rules: policy.Default().Rules, Reading: wire.Reading{
 		Containers: 10, Allocated: wire.Size{Memory: capacity}, Conditions: wire.Conditions{
 			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: capacity, VCores: 10},
 			NodeUsage: wire.Using(memory, 1), YARNUsage: wire.Using(memory, 1),
@@ -52,14 +52,14 @@ func using(memory wire.MiB) wire.Case {
 func TestResizesAreRateLimitedUnlessMemoryIsShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := governed(&governor{})
-		ordered := func(c wire.Case) int64 {
+		ordered := func(c wire.DecideInput) int64 {
 			var orders atomic.Int64
 			var reports sync.WaitGroup
 			for range 1000 {
 				reports.Go(func() {
-					if r, _ := p.Decide(t.Context(), c); r.Order {
+					if r, _ := p.Decide(t.Context(), c); r.Resize {
 						orders.Add(1)
-					} else if !slices.Contains(r.Rationale.Decision.Safeguards, wire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
+					} else if !slices.Contains(r.Explanation.Decision.Safeguards, wire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
 						t.Errorf("got %+v", r.Event)
 					}
 				})
@@ -78,13 +78,13 @@ func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &governor{}
 		p := governed(g)
-		decide := func(memory wire.MiB) wire.Ruling { return stack.Must(p.Decide(t.Context(), using(memory)))(t) }
+		decide := func(memory wire.MiB) wire.DecideResult { return stack.Must(p.Decide(t.Context(), using(memory)))(t) }
 		decide(30_000)
 		g.readErr = errors.New("no answer")
-		if time.Sleep(20 * time.Second); !decide(30_000).Order {
+		if time.Sleep(20 * time.Second); !decide(30_000).Resize {
 			t.Error("a moment's failure stops growth")
 		}
-		if time.Sleep(20 * time.Second); decide(30_000).Order || decide(30_000).Restraint != nil || !decide(95_000).Order {
+		if time.Sleep(20 * time.Second); decide(30_000).Resize || decide(30_000).FleetLimits != nil || !decide(95_000).Resize {
 			t.Errorf("got %+v and %+v", decide(30_000).Event, decide(95_000).Event)
 		}
 		if reason := decide(30_000).Event.Reason; strings.Contains(reason, "frozen") || !strings.Contains(reason, "not known") {
@@ -99,10 +99,10 @@ func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
 		c.Report.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
 		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
 		full := errors.Is(answer, control.ErrOverLimit)
-		if r.Restraint.Full != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
-			t.Errorf("after %v the agent is told %+v, because %s", answer, r.Restraint, r.Event.Reason)
+		if r.FleetLimits.MaxClosedReached != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
+			t.Errorf("after %v the agent is told %+v, because %s", answer, r.FleetLimits, r.Event.Reason)
 		}
-		if refused := answer != nil; r.Closed == refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
+		if refused := answer != nil; r.ClosedByTaint == refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
 			t.Errorf("after %v: %+v", answer, r.Event)
 		}
 	}

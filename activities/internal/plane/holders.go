@@ -19,11 +19,11 @@ const candidatesPerSweep = 8
 // chooseHolders checks the nodes that keep requests valid, and names others where they are needed.
 func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old wire.FloorHolders, now time.Time) wire.FloorHolders {
 	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool {
-		return m.Account == nil || m.Account.Floor == 0 || !policy.Present(m.NodeMemo, now)
+		return m.Totals == nil || m.Totals.Floor == 0 || !policy.Present(m.NodeMemo, now)
 	})
 	search := policy.HolderSearch{Nodes: len(members)}
 	for _, m := range members {
-		search.Largest = max(search.Largest, m.Account.Floor)
+		search.Largest = max(search.Largest, m.Totals.Floor)
 	}
 	named := func(m control.Member) bool { _, ok := old.Find(m.Host); return ok }
 	search.Candidates, search.Unread = p.readCandidates(ctx, nodesWhere(members, named))
@@ -32,7 +32,7 @@ func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old
 		return next
 	}
 
-	large := nodesWhere(members, func(m control.Member) bool { return !named(m) && m.Account.Floor == search.Largest })
+	large := nodesWhere(members, func(m control.Member) bool { return !named(m) && m.Totals.Floor == search.Largest })
 	if len(large) > candidatesPerSweep {
 		// Each sweep looks elsewhere, since a whole rack may be drained.
 		from := int(now.UnixMilli() % int64(len(large)))

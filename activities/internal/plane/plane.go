@@ -22,19 +22,19 @@ import (
 // Fleet is the cluster's workflows.
 type Fleet interface {
 	Policy(ctx context.Context) (*wire.FleetPolicy, error)
-	Restraint(ctx context.Context) (wire.Restraint, error)
+	Restraint(ctx context.Context) (wire.Limits, error)
 	MayClose(ctx context.Context, node wire.Node) error
 	Totals(ctx context.Context, members []control.Member, now time.Time) (wire.Rows, error)
-	Post(ctx context.Context, month string, posting wire.Posting) error
+	Post(ctx context.Context, month string, posting wire.LedgerUpdate) error
 
 	Members(ctx context.Context) ([]control.Member, error)
 	Status(ctx context.Context, node wire.Node) (wire.NodeStatus, error)
-	Halt(ctx context.Context, node wire.Node, request wire.Request) error
-	Suspect(ctx context.Context, node wire.Node, suspicion wire.Suspicion) error
+	Halt(ctx context.Context, node wire.Node, request wire.Note) error
+	Suspect(ctx context.Context, node wire.Node, suspicion wire.ProbeRequest) error
 	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
 
-	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
-	File(ctx context.Context, app string, casualties []wire.Casualty) error
+	Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error)
+	File(ctx context.Context, app string, casualties []wire.VictimEvent) error
 	Evictions(ctx context.Context, app string) (wire.AppState, error)
 
 	Rollout(ctx context.Context, subject wire.Subject) (wire.Rollout, error)
@@ -55,7 +55,7 @@ type Plane struct {
 	Tracer trace.Tracer
 	Log    *slog.Logger
 	// Swept is told the result of each sweep.
-	Swept func(wire.Swept)
+	Swept func(wire.SweepResult)
 
 	settings   atomic.Pointer[settings]
 	restrained atomic.Pointer[reading]
@@ -66,7 +66,7 @@ type Plane struct {
 type settings struct {
 	config.Worker
 	// limits count until the fleet has a policy.
-	limits  wire.FleetLimits
+	limits  wire.FleetRules
 	resizes *rate.Limiter
 }
 
@@ -77,7 +77,7 @@ func (p *Plane) Configure(cfg config.Config) {
 }
 
 // Record audits what a workflow did to its own state.
-func (p *Plane) Record(ctx context.Context, note wire.Note) (wire.Event, error) {
+func (p *Plane) Record(ctx context.Context, note wire.RecordInput) (wire.Event, error) {
 	ctx, span := p.Tracer.Start(ctx, string(note.Event.Action))
 	defer span.End()
 	return p.Audit.Record(ctx, note.Node, note.Event, nil), nil
@@ -92,14 +92,14 @@ func (p *Plane) FleetPolicy(ctx context.Context) (*wire.FleetPolicy, error) {
 const yarnTimeout = 25 * time.Second
 
 // Restore writes a node's baseline to YARN.
-func (p *Plane) Restore(ctx context.Context, r wire.Restoration) (wire.Restored, error) {
+func (p *Plane) Restore(ctx context.Context, r wire.RestoreInput) (wire.RestoreResult, error) {
 	ctx, span := p.Tracer.Start(ctx, "restore")
 	defer span.End()
 	ctx, cancel := context.WithTimeout(ctx, yarnTimeout)
 	defer cancel()
 
-	var restored wire.Restored
-	var why *wire.Rationale
+	var restored wire.RestoreResult
+	var why *wire.Explanation
 	if rm, err := p.YARN.ResourceManager(r.YARN.ResourceManagers...); err != nil {
 		restored = restore.Refused(r, time.Now(), err)
 	} else {

@@ -33,9 +33,9 @@ func (p *Plane) post(ctx context.Context, members []control.Member, last, now ti
 }
 
 func (p *Plane) postByMonth(ctx context.Context, rows wire.Rows, demand wire.Demand) (failures error) {
-	postings := map[string]wire.Posting{}
+	postings := map[string]wire.LedgerUpdate{}
 	if demand.Samples > 0 {
-		postings[wire.DayOf(demand.Time).Month()] = wire.Posting{Demand: demand}
+		postings[wire.DayOf(demand.Time).Month()] = wire.LedgerUpdate{Demand: demand}
 	}
 	for _, row := range rows {
 		posting := postings[row.Day().Month()]
@@ -67,9 +67,9 @@ func (p *Plane) demand(ctx context.Context, members []control.Member, now time.T
 // resourceManager is the config's, or else that of the node which has sent its account last.
 func (p *Plane) resourceManager(ctx context.Context, members []control.Member) (*yarn.ResourceManager, error) {
 	var reported []string
-	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool { return m.Account == nil })
+	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool { return m.Totals == nil })
 	if len(p.YARN.ResourceManagerURLs()) == 0 && len(members) > 0 {
-		latest := slices.MaxFunc(members, func(a, b control.Member) int { return a.Account.Time.Compare(b.Account.Time) })
+		latest := slices.MaxFunc(members, func(a, b control.Member) int { return a.Totals.Time.Compare(b.Totals.Time) })
 		status, err := p.Fleet.Status(ctx, latest.Node)
 		if err != nil {
 			return nil, err

@@ -25,22 +25,22 @@ const (
 )
 
 type reading struct {
-	wire.Restraint
+	wire.Limits
 	at time.Time
 }
 
 // ReadRestraint reads the fleet's restraint afresh, for the decisions that follow. Call it every few seconds.
-func (p *Plane) ReadRestraint(ctx context.Context) (wire.Restraint, error) {
+func (p *Plane) ReadRestraint(ctx context.Context) (wire.Limits, error) {
 	asked := time.Now()
-	restraint, err := p.Fleet.Restraint(ctx)
+	fleetLimits, err := p.Fleet.Restraint(ctx)
 	if last := p.restrained.Load(); err == nil && (last == nil || last.at.Before(asked)) {
-		p.restrained.CompareAndSwap(last, &reading{restraint, asked})
+		p.restrained.CompareAndSwap(last, &reading{fleetLimits, asked})
 	}
-	return restraint, err
+	return fleetLimits, err
 }
 
-// restraint returns the last reading, and whether it is recent enough to go by.
-func (p *Plane) restraint(ctx context.Context) (_ wire.Restraint, known bool) {
+// fleetLimits returns the last reading, and whether it is recent enough to go by.
+func (p *Plane) fleetLimits(ctx context.Context) (_ wire.Limits, known bool) {
 	if last := p.restrained.Load(); last == nil || time.Since(last.at) > restraintStale {
 		ctx, cancel := context.WithTimeout(ctx, restraintTimeout)
 		defer cancel()
@@ -48,50 +48,50 @@ func (p *Plane) restraint(ctx context.Context) (_ wire.Restraint, known bool) {
 	}
 	last := p.restrained.Load()
 	if last == nil {
-		return wire.Restraint{}, false
+		return wire.Limits{}, false
 	}
-	return last.Restraint, time.Since(last.at) <= restraintTooOld
+	return last.Limits, time.Since(last.at) <= restraintTooOld
 }
 
 // examine fills in the fleet's vitals, and what follows from them.
-func (p *Plane) examine(swept *wire.Swept, members []control.Member, fleet wire.FleetState, now time.Time) {
+func (p *Plane) examine(swept *wire.SweepResult, members []control.Member, fleet wire.FleetState, now time.Time) {
 	settings := p.settings.Load()
 	limits := fleet.Policy.Or(wire.Policy{Fleet: settings.limits}).Fleet
 	memos, closed := make([]wire.NodeMemo, len(members)), map[string]bool{}
 	for i, m := range members {
-		if memos[i] = m.NodeMemo; m.Closed && policy.Present(m.NodeMemo, now) {
+		if memos[i] = m.NodeMemo; m.ClosedByTaint && policy.Present(m.NodeMemo, now) {
 			closed[m.Host] = true
 		}
 	}
-	swept.Vitals, swept.LoweredAt = policy.Examine(memos, limits, now), policy.LastLowered(memos, now)
-	swept.Freeze = policy.Freeze(swept.Vitals, fleet.Restraint.Freeze != nil)
+	swept.Health, swept.LoweredAt = policy.Health(memos, limits, now), policy.LastLowered(memos, now)
+	swept.Freeze = policy.FreezeReason(swept.Health, fleet.Limits.Freeze != nil)
 
-	for _, c := range fleet.Closed {
+	for _, c := range fleet.ClosePermits {
 		if !closed[c.Host] && now.Sub(c.Time) > sweepsToClose*settings.SweepInterval {
-			swept.Reopened = append(swept.Reopened, c)
+			swept.UnusedPermits = append(swept.UnusedPermits, c)
 		}
 		delete(closed, c.Host)
 	}
 	for host := range closed {
-		swept.Unlisted = append(swept.Unlisted, wire.Closure{Host: host, Time: now})
+		swept.MissingPermits = append(swept.MissingPermits, wire.ClosePermit{Host: host, Time: now})
 	}
 }
 
 // halt restores the nodes that their agents do not restore for a stop: at once
 // where they show no sign of life, and elsewhere once they have had their time.
-func (p *Plane) halt(ctx context.Context, swept *wire.Swept, leased []wire.Node, views map[wire.Node]cache.View, fleet wire.FleetState) {
-	r := fleet.Restraint
+func (p *Plane) halt(ctx context.Context, swept *wire.SweepResult, leased []wire.Node, views map[wire.Node]cache.View, fleet wire.FleetState) {
+	r := fleet.Limits
 	left := time.Until(r.Stop.Since.Add(stopGrace + policy.StopSpread(r)))
 	late := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
 		view, alive := views[node]
 		c := view.Reading.Conditions
 		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || policy.Draining(c)))
 	})
-	request := wire.Request{Reason: "the emergency stop is on", By: r.Stop.By}
-	_, swept.Halted, swept.Cursor = p.eachInTurn(ctx, "halt", late, fleet.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
+	request := wire.Note{Reason: "the emergency stop is on", By: r.Stop.By}
+	_, swept.Restored, swept.Cursor = p.eachInTurn(ctx, "halt", late, fleet.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
 		return p.Fleet.Halt(ctx, node, request)
 	})
-	if swept.Halted > 0 {
+	if swept.Restored > 0 {
 		swept.Next = min(swept.Next, wire.Duration(haltInterval))
 	} else if left > 0 {
 		swept.Next = min(swept.Next, wire.Duration(left))

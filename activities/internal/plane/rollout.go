@@ -80,9 +80,9 @@ func (p *Plane) gateNodes(ctx context.Context, r wire.Rollout, now time.Time) (w
 	if err != nil {
 		return wire.GateVerdict{}, err
 	} else if trial == nil || !trial.Rollout.Equal(r.StartedAt) {
-		return wire.GateVerdict{Time: now, Passage: wire.Harm, Reason: dropped}, nil
+		return wire.GateVerdict{Time: now, Result: wire.Harm, Reason: dropped}, nil
 	}
-	restraint, err := p.Fleet.Restraint(ctx)
+	fleetLimits, err := p.Fleet.Restraint(ctx)
 	if err != nil {
 		return wire.GateVerdict{}, err
 	}
@@ -91,14 +91,14 @@ func (p *Plane) gateNodes(ctx context.Context, r wire.Rollout, now time.Time) (w
 	for i, m := range members {
 		nodes[i] = m.NodeMemo
 	}
-	return policy.GateNodes(r, nodes, restraint, now), err
+	return policy.GateNodes(r, nodes, fleetLimits, now), err
 }
 
 // Enact has the fleet follow a node policy's rollout.
 func (p *Plane) Enact(ctx context.Context, r wire.Rollout) error {
 	trial := wire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Since: r.Gates[len(r.Gates)-1].Since, Steps: r.Begun(), Status: r.Status}
 	if r.Status.Underway() {
-		trial.Status = wire.Rolling // a pause changes nothing for the nodes
+		trial.Status = wire.Running // a pause changes nothing for the nodes
 	}
 	err := p.Fleet.Try(ctx, trial)
 	if errors.Is(err, control.ErrOutdated) {
@@ -126,5 +126,5 @@ func (p *Plane) Settle(ctx context.Context, run wire.SparkRun) error {
 
 // Carry adds a closing ledger's sums to its month's.
 func (p *Plane) Carry(ctx context.Context, ledger wire.JobLedger) error {
-	return p.Fleet.Post(ctx, ledger.Day.Month(), wire.Posting{Jobs: &ledger})
+	return p.Fleet.Post(ctx, ledger.Day.Month(), wire.LedgerUpdate{Jobs: &ledger})
 }

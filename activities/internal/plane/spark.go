@@ -26,23 +26,23 @@ func (p *Plane) Treat(ctx context.Context, s wire.Submission) (wire.Treatment, e
 	}
 	p.recordRun(ctx, wire.Event{
 		Action: wire.ActionTreat, Result: wire.Done, Reason: treatment.Reason,
-		Spark: &wire.SparkGrounds{RerunCase: wire.RerunCase{Submission: s}, Treatment: treatment},
+		Spark: &wire.RunExplanation{DecideRerunInput: wire.DecideRerunInput{Submission: s}, Treatment: treatment},
 	})
 	return treatment, nil
 }
 
 // Judge looks up the evictions of an attempt, asks the policy whether to rerun it, and audits the answer.
-func (p *Plane) Judge(ctx context.Context, c wire.RerunCase) (wire.RerunVerdict, error) {
+func (p *Plane) Judge(ctx context.Context, c wire.DecideRerunInput) (wire.RerunDecision, error) {
 	ctx, span := p.Tracer.Start(ctx, "judge")
 	defer span.End()
 	if c.Attempt.Outcome != wire.AppSucceeded {
 		c.Evictions = p.evictions(ctx, c)
 	}
-	verdict := policy.Judge(c)
+	verdict := policy.Decide2(c)
 	verdict.TraceID = audit.TraceID(ctx)
 	span.SetAttributes(attribute.String("headroom.rule", verdict.Rule))
 
-	event := wire.Event{Action: wire.ActionRerun, Result: wire.Ordered, Reason: verdict.Reason, Spark: &wire.SparkGrounds{RerunCase: c, Verdict: verdict}}
+	event := wire.Event{Action: wire.ActionRerun, Result: wire.Ordered, Reason: verdict.Reason, Spark: &wire.RunExplanation{DecideRerunInput: c, Decision: verdict}}
 	if verdict.Done() {
 		event.Action, event.Result = wire.ActionConclude, wire.Done
 	}
@@ -51,7 +51,7 @@ func (p *Plane) Judge(ctx context.Context, c wire.RerunCase) (wire.RerunVerdict,
 }
 
 // evictions returns nil where they cannot be known.
-func (p *Plane) evictions(ctx context.Context, c wire.RerunCase) *int {
+func (p *Plane) evictions(ctx context.Context, c wire.DecideRerunInput) *int {
 	if c.Attempt.App == "" {
 		if c.Submission.Scheduler == wire.OnYARN {
 			return nil
@@ -65,7 +65,7 @@ func (p *Plane) evictions(ctx context.Context, c wire.RerunCase) *int {
 		p.Log.Warn("cannot read an application's evictions, so it is not rerun", "app", c.Attempt.App, "error", err)
 		return nil
 	}
-	return new(record.Omitted + len(record.Casualties))
+	return new(record.Omitted + len(record.Evictions))
 }
 
 func (p *Plane) recordRun(ctx context.Context, event wire.Event) {

@@ -36,12 +36,12 @@ func TestAVerdictRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 		rule   string
 	}{
 		{"application_1_1", record{}, "out_of_memory"},
-		{"application_1_1", record{state: wire.AppState{Casualties: make([]wire.Casualty, 1)}}, "evicted"},
+		{"application_1_1", record{state: wire.AppState{Evictions: make([]wire.VictimEvent, 1)}}, "evicted"},
 		{"application_1_1", record{err: errors.New("timed out")}, "evictions_unknown"},
 		{"", record{}, "evictions_unknown"},
 	} {
 		p := &plane.Plane{Fleet: c.record, Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}
-		verdict, err := p.Judge(t.Context(), wire.RerunCase{
+		verdict, err := p.Judge(t.Context(), wire.DecideRerunInput{
 			Submission: wire.Submission{Scheduler: wire.OnYARN, RerunSafe: true, MaxScale: wire.Scale{Driver: 4, Executor: 4}},
 			Attempt:    wire.Attempt{App: c.app, Scale: wire.Scale{Driver: 1, Executor: 1}, Outcome: wire.AppFailed, Ended: true, Cause: wire.DriverMemory},
 			Evictions:  new(0),

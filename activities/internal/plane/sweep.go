@@ -30,12 +30,12 @@ const (
 
 // Sweep takes the fleet's vitals, has the agents probed that hold a lease or are in pods and show no
 // sign of life, sees a stop through, hands the policy to the nodes that lack it, and posts the totals.
-func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, error) {
+func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.SweepResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 	defer cancel()
 	members, err := p.Fleet.Members(ctx)
 	if err != nil {
-		return wire.Swept{}, err
+		return wire.SweepResult{}, err
 	}
 	now := time.Now().UTC()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
@@ -48,15 +48,15 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.Swept, e
 			return alive
 		})
 	}
-	swept := wire.Swept{Nodes: len(members), Leased: len(leased), Suspects: len(silent(leased)), Next: wire.Duration(p.settings.Load().SweepInterval)}
+	swept := wire.SweepResult{Nodes: len(members), Leased: len(leased), Silent: len(silent(leased)), Next: wire.Duration(p.settings.Load().SweepInterval)}
 	p.examine(&swept, members, fleet, now)
 
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
 	var errands sync.WaitGroup
-	errands.Go(func() { swept.Informed = p.inform(ctx, members, fleet) })
-	errands.Go(func() { swept.Holders = p.chooseHolders(ctx, members, fleet.Restraint.Holders, now) })
-	errands.Go(func() { swept.PostedAt = p.post(ctx, members, fleet.PostedAt, now) })
-	if fleet.Restraint.Stop != nil {
+	errands.Go(func() { swept.PoliciesSent = p.inform(ctx, members, fleet) })
+	errands.Go(func() { swept.Holders = p.chooseHolders(ctx, members, fleet.Limits.FloorHolders, now) })
+	errands.Go(func() { swept.LedgerUpdatedAt = p.post(ctx, members, fleet.LedgerUpdatedAt, now) })
+	if fleet.Limits.Stop != nil {
 		p.halt(ctx, &swept, leased, views, fleet)
 	} else {
 		errands.Go(func() { p.follow(ctx, silent(following)) })
@@ -73,7 +73,7 @@ func (p *Plane) follow(ctx context.Context, nodes []wire.Node) {
 	// If the sweep's time runs out, it must not be for the same nodes each time.
 	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	p.each(ctx, "follow", nodes, func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Halt(ctx, node, wire.Request{Reason: "the node's lease has ended, and its agent is silent"})
+		return p.Fleet.Halt(ctx, node, wire.Note{Reason: "the node's lease has ended, and its agent is silent"})
 	})
 }
 
@@ -97,7 +97,7 @@ func (p *Plane) inform(ctx context.Context, members []control.Member, fleet wire
 	}
 	due := slices.Concat(outdated(true), outdated(false))
 	_, informed := p.each(ctx, "inform", due[:min(len(due), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, policy.Handout(fleet, node.Host, memos[node]))
+		return p.Fleet.Inform(ctx, node, policy.PolicyFor(fleet, node.Host, memos[node]))
 	})
 	return informed
 }
@@ -127,7 +127,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
 	defer span.End()
 	settings := p.settings.Load()
-	return p.Fleet.Suspect(ctx, node, wire.Suspicion{
+	return p.Fleet.Suspect(ctx, node, wire.ProbeRequest{
 		Timeout:     wire.Duration(settings.ProbeTimeout),
 		Spacing:     wire.Duration(sweepsPerProbe * settings.SweepInterval),
 		RetireAfter: wire.Duration(settings.RetireAfter),

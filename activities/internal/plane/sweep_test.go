@@ -50,14 +50,14 @@ func (f *fleet) called(list *[]string, n wire.Node) error {
 	return nil
 }
 
-func (f *fleet) Suspect(_ context.Context, n wire.Node, _ wire.Suspicion) error {
+func (f *fleet) Suspect(_ context.Context, n wire.Node, _ wire.ProbeRequest) error {
 	return f.called(&f.probed, n)
 }
 func (f *fleet) Inform(_ context.Context, n wire.Node, _ wire.FleetPolicy) error {
 	return f.called(&f.informed, n)
 }
 
-func (f *fleet) Halt(_ context.Context, n wire.Node, _ wire.Request) error {
+func (f *fleet) Halt(_ context.Context, n wire.Node, _ wire.Note) error {
 	return f.called(&f.halted, n)
 }
 func (*fleet) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
@@ -69,7 +69,7 @@ func TestSweep(t *testing.T) {
 	defer redis.Kill()
 	c := stack.Must(cache.Open(config.Redis{URL: redis.URL}))(t)
 	defer c.Close()
-	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.Swept) {}}
+	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.SweepResult) {}}
 	p.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
 	state := wire.FleetState{Policy: &wire.FleetPolicy{AppliedAt: applied}}
 	sweep := func(why string, probed ...string) {
@@ -91,7 +91,7 @@ func TestSweep(t *testing.T) {
 		t.Helper()
 		f := &fleet{}
 		p.Fleet = f
-		stack.Must(p.Sweep(t.Context(), wire.FleetState{Restraint: wire.Restraint{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
+		stack.Must(p.Sweep(t.Context(), wire.FleetState{Limits: wire.Limits{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
 		if !slices.Equal(f.halted, halted) || len(f.probed) > 0 {
 			t.Errorf("%s: halted %v, want %v; probed %v", why, f.halted, halted, f.probed)
 		}

@@ -38,8 +38,8 @@ type State struct {
 	Node wire.Node `json:"node"`
 	// Baseline belongs to the run of the NodeManager that YARN names. Once a node is
 	// resized, neither daemon's node info has it any more.
-	YARN     wire.YARN `json:"yarn,omitzero"`
-	Baseline wire.Size `json:"baseline,omitzero"`
+	YARN     wire.YARNNode `json:"yarn,omitzero"`
+	Baseline wire.Size     `json:"baseline,omitzero"`
 	// BaselineStated is true if it came from the config, and so must not outlive that setting.
 	BaselineStated bool `json:"baseline_stated,omitempty"`
 
@@ -49,7 +49,7 @@ type State struct {
 	RenewedAt time.Time `json:"renewed_at,omitzero"`
 	ResizedAt time.Time `json:"resized_at,omitzero"`
 
-	Standing wire.Standing `json:"standing,omitzero"`
+	Standing wire.WorkflowStatus `json:"standing,omitzero"`
 	// LastOrder is the sequence number of the last order that was carried out, in the standing's epoch.
 	LastOrder  int64      `json:"last_order,omitempty"`
 	LastResult wire.Event `json:"last_result,omitzero"`
@@ -74,7 +74,7 @@ type State struct {
 	Physical  wire.MiB  `json:"physical_mb,omitempty"`
 	DrainedAt time.Time `json:"drained_at,omitzero"`
 
-	Account *wire.Account `json:"account,omitempty"`
+	Account *wire.NodeTotals `json:"account,omitempty"`
 }
 
 // Preemption is a size that was sent to YARN with a deadline. Until another size
@@ -98,8 +98,8 @@ type Deadline struct {
 
 // Write is a resize, and the reason for it.
 type Write struct {
-	Event     wire.Event      `json:"event"`
-	Rationale *wire.Rationale `json:"rationale,omitempty"`
+	Event     wire.Event        `json:"event"`
+	Rationale *wire.Explanation `json:"rationale,omitempty"`
 }
 
 // Dir is an agent's state directory.

@@ -22,9 +22,9 @@ func state() checkpoint.State {
 	grown := wire.Size{Memory: 6144, VCores: 8}
 	event := wire.Event{Time: noon, Action: wire.ActionResize, Result: wire.Done, To: grown, Reason: "a <b> & \"c\""}
 	return checkpoint.State{
-		Node: wire.Node{Cluster: "prod", Host: "dn-1"}, YARN: wire.YARN{NodeID: "dn-1:45454", NodeManagerStarted: noon},
+		Node: wire.Node{Cluster: "prod", Host: "dn-1"}, YARN: wire.YARNNode{NodeID: "dn-1:45454", NodeManagerStarted: noon},
 		Baseline: wire.Size{Memory: 4096, VCores: 8}, Leased: true, RenewedAt: noon, ResizedAt: noon,
-		Standing: wire.Standing{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
+		Standing: wire.WorkflowStatus{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
 		Journal: []wire.Event{event}, Unconfirmed: []wire.Size{grown}, BaselineStated: true, InFlight: &checkpoint.Write{Event: event},
 	}
 }
@@ -43,7 +43,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	if diff := cmp.Diff(state(), got); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff(&wire.Pause{Since: noon, Request: wire.Request{Reason: "why", By: "ops"}}, dir.Hold()); diff != "" {
+	if diff := cmp.Diff(&wire.Pause{Since: noon, Note: wire.Note{Reason: "why", By: "ops"}}, dir.Hold()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -27,7 +27,7 @@ func (d Dir) Hold() *wire.Pause {
 	}
 	hold, err := load[wire.Pause](d.path(holdFile))
 	if err != nil {
-		return &wire.Pause{Since: info.ModTime().UTC(), Request: wire.Request{Reason: "held by " + d.path(holdFile)}}
+		return &wire.Pause{Since: info.ModTime().UTC(), Note: wire.Note{Reason: "held by " + d.path(holdFile)}}
 	}
 	return &hold
 }

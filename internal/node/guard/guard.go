@@ -90,7 +90,7 @@ func (g *Guard) Run(ctx context.Context) {
 func (g *Guard) Brief(b Briefing) {
 	const anySize = 1 << 20
 	old := g.briefing.Swap(&b)
-	if old == nil || old.Armed != b.Armed || old.Physical != b.Physical || policy.Critical(old.Rules, anySize) != policy.Critical(b.Rules, anySize) {
+	if old == nil || old.Armed != b.Armed || old.Physical != b.Physical || policy.CriticalLevel(old.Rules, anySize) != policy.CriticalLevel(b.Rules, anySize) {
 		g.alarm.Ring()
 	}
 }

@@ -47,7 +47,7 @@ type glance struct {
 	stalls      *wire.Stalls // nil also if they could not matter
 }
 
-func (g glance) pressed() wire.MiB { return policy.Pressed(g.used, g.dirty, g.stalls) }
+func (g glance) pressed() wire.MiB { return policy.KillableUsage(g.used, g.dirty, g.stalls) }
 
 func newWatch(g *Guard, watched *host.Node) *watch {
 	return &watch{
@@ -90,7 +90,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 		if w.scale.physical = w.detected; b.Physical > 0 {
 			w.scale.physical = min(b.Physical, w.detected)
 		}
-		w.scale.critical = policy.Critical(b.Rules, w.scale.physical)
+		w.scale.critical = policy.CriticalLevel(b.Rules, w.scale.physical)
 	}
 
 	// Victims are read before the node, so that what they free in between is not taken for the others'.

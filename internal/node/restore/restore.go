@@ -37,22 +37,22 @@ func Connect(settings config.YARN, reported ...string) (Cluster, error) {
 }
 
 // Refused is the result of a restore that could not begin.
-func Refused(r wire.Restoration, now time.Time, err error) wire.Restored {
-	return wire.Restored{
+func Refused(r wire.RestoreInput, now time.Time, err error) wire.RestoreResult {
+	return wire.RestoreResult{
 		Event:  wire.Event{Time: now, Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error()},
 		Absent: errors.Is(err, yarn.ErrUnknownNode) || errors.Is(err, yarn.ErrNodeGone),
 	}
 }
 
 // Restore restores a node. It is safe to run twice. Failure is in the result, for the record.
-func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time) (wire.Restored, *wire.Rationale) {
+func (c Cluster) Restore(ctx context.Context, r wire.RestoreInput, now time.Time) (wire.RestoreResult, *wire.Explanation) {
 	node, err := c.Node(ctx, r.YARN.NodeID)
 	if err == nil {
 		err = node.Resizable()
 	}
 	if err == nil && r.Only.Or(node.Capacity) != node.Capacity {
 		event := wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity, Reason: r.Reason + ", and left nothing to undo"}
-		return wire.Restored{Event: event}, nil
+		return wire.RestoreResult{Event: event}, nil
 	}
 	if err == nil {
 		r.Baseline, err = c.baseline(ctx, node, r)
@@ -61,7 +61,7 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 		return Refused(r, now, err), nil
 	}
 
-	why := &wire.Rationale{Inputs: wire.Reading{
+	why := &wire.Explanation{Inputs: wire.Reading{
 		Conditions: wire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
 		Containers: node.Containers, Allocated: node.Allocated,
 	}}
@@ -86,7 +86,7 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 	following := event.To.Exceeds(r.Baseline)
 	if following && event.To == event.From {
 		event.Action = wire.ActionKeep
-		return wire.Restored{Event: event, Following: true}, why
+		return wire.RestoreResult{Event: event, Following: true}, why
 	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
 	if _, err = resize(ctx, node.ID, event.To); err == nil && !r.YARN.NodeManagerStarted.IsZero() && !following {
@@ -95,12 +95,12 @@ func (c Cluster) Restore(ctx context.Context, r wire.Restoration, now time.Time)
 	if err != nil {
 		event.Result, event.Error = wire.Failed, err.Error()
 	}
-	return wire.Restored{Event: event, Following: following && err == nil, Shrunk: r.Baseline.Exceeds(event.To)}, why
+	return wire.RestoreResult{Event: event, Following: following && err == nil, Shrunk: r.Baseline.Exceeds(event.To)}, why
 }
 
 // allowForAllocation fills in the least size of a node that may run more than it is about to have.
 // It reports whether the node may have a deadline, which would then kill.
-func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known wire.YARN, in *wire.Conditions) (deadline bool) {
+func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known wire.YARNNode, in *wire.Conditions) (deadline bool) {
 	scheduler, unknown := c.RecentScheduler(ctx)
 	if in.CountsVCores = scheduler.CountsVCores; unknown == nil && !in.CountsVCores && node.Allocated.Memory <= min(in.Baseline.Memory, in.Capacity.Memory) {
 		return false
@@ -113,7 +113,7 @@ func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known w
 		if !scheduler.Fair || !deadline { // under its allocation, a node with a deadline has containers marked
 			preemption.Spare = scheduler.Spare(load, node)
 		}
-		in.Least = preemption.Least(*in, node.Allocated)
+		in.PreemptionFloor = preemption.Floor(*in, node.Allocated)
 	}
 	return deadline
 }
@@ -141,21 +141,21 @@ func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.S
 }
 
 // IfResized restores a node only if it has another size than its NodeManager was started with, and otherwise keeps it.
-func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Request, now time.Time) (wire.Restored, *wire.Rationale) {
-	r := wire.Restoration{Request: request, YARN: wire.YARN{NodeID: node.ID}}
+func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Note, now time.Time) (wire.RestoreResult, *wire.Explanation) {
+	r := wire.RestoreInput{Note: request, YARN: wire.YARNNode{NodeID: node.ID}}
 	var err error
 	if r.Baseline, err = c.baseline(ctx, node, r); err != nil {
 		return Refused(r, now, err), nil
 	}
 	if node.Capacity == r.Baseline {
-		return wire.Restored{Event: wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}}, nil
+		return wire.RestoreResult{Event: wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}}, nil
 	}
 	return c.Restore(ctx, r, now)
 }
 
 // baseline returns the restoration's own, unless it has none, or the NodeManager has
 // since restarted on the same port, perhaps with another size.
-func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.Restoration) (wire.Size, error) {
+func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.RestoreInput) (wire.Size, error) {
 	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)
 	defer cancel()
 	nm, err := c.NodeManager(node)

@@ -62,8 +62,8 @@ func TestARestoreIsDoneOnlyOnceItWouldOutliveAFailover(t *testing.T) {
 				t.Fatal(err)
 			}
 			for range 2 { // the second finds the ResourceManager at the baseline
-				restored, _ := cluster.Restore(t.Context(), wire.Restoration{
-					YARN: wire.YARN{NodeID: "n:1", NodeManagerStarted: time.UnixMilli(1)}, Baseline: wire.Size{Memory: 1024, VCores: 1},
+				restored, _ := cluster.Restore(t.Context(), wire.RestoreInput{
+					YARN: wire.YARNNode{NodeID: "n:1", NodeManagerStarted: time.UnixMilli(1)}, Baseline: wire.Size{Memory: 1024, VCores: 1},
 				}, time.Now())
 				if restored.Event.Result != c.want || !fake.resized.Load() || c.want == wire.Done && fake.asked.Load() <= c.lag {
 					t.Errorf("got %+v, after asking the NodeManager %d times", restored.Event, fake.asked.Load())

@@ -60,14 +60,14 @@ func OfView(node wire.Node, view cache.View) Row {
 		state = Tainted
 	case r.Stopped:
 		state = Stopped
-	case len(r.Waived) > 0:
+	case len(r.BaselineTaints) > 0:
 		state = Waived
 	case r.Baseline.Exceeds(r.Capacity):
 		state = Shrunk
 	}
 	return Row{
 		Node: node, State: state, Mode: view.Mode, Class: view.Class, Time: view.Time,
-		Physical: r.Physical, Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage, Taints: slices.Concat(r.Taints, r.Waived),
+		Physical: r.Physical, Baseline: r.Baseline, Capacity: r.Capacity, Allocated: r.Allocated, Usage: r.NodeUsage, Taints: slices.Concat(r.Taints, r.BaselineTaints),
 	}
 }
 
@@ -82,10 +82,10 @@ func OfStatus(status wire.NodeStatus) Row {
 	}
 	view := cache.View{Time: status.ReportedAt, Mode: status.Last.Mode, Class: status.Last.Class, Reading: status.Last.Inputs}
 	view.Reading.Capacity, view.Reading.Paused = status.Intended, status.Pause != nil
-	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.Waived) > 0 && !policy.Manual(status.Taints, nil, nil) {
-		view.Reading.Taints, view.Reading.Waived = nil, view.Reading.Taints
+	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.BaselineTaints) > 0 && !policy.AnyManual(status.Taints, nil, nil) {
+		view.Reading.Taints, view.Reading.BaselineTaints = nil, view.Reading.Taints
 	} else {
-		view.Reading.Waived = nil
+		view.Reading.BaselineTaints = nil
 	}
 	r := OfView(status.Node, view)
 	if !status.SilentSince.IsZero() {

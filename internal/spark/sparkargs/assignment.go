@@ -24,8 +24,8 @@ type Inquiry struct {
 }
 
 // Applicant returns the job as a rollout sees it.
-func (q Inquiry) Applicant() (a wire.Applicant, err error) {
-	a = wire.Applicant{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
+func (q Inquiry) Applicant() (a wire.JobInfo, err error) {
+	a = wire.JobInfo{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
 	if q.Job != "" {
 		a.Job = jobname.Literal(q.Job)
 	}

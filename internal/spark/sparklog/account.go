@@ -45,8 +45,8 @@ func (s *story) climb(step step) {
 		}
 		s.retries.Climbs = append(s.retries.Climbs, c)
 	}
-	if step.climbs && signature.IsMemory() && !s.retries.Starved {
-		s.retries.Starved, s.staking = true, true
+	if step.climbs && signature.IsMemory() && !s.retries.OutOfMemory {
+		s.retries.OutOfMemory, s.staking = true, true
 	}
 	if step.climbs && largerRung.MatchString(step.rung) && step.profile > 0 && len(s.larger) < maxTracked {
 		s.larger[step.profile] = true
@@ -56,7 +56,7 @@ func (s *story) climb(step step) {
 // stake prices the work so far, at the end of the task that first climbed. The plugin's event comes before that, and has no time.
 func (s *story) stake() {
 	if s.staking {
-		s.retries.AtStake, s.staking = s.usage.executors(anyProfile).Plus(s.usage.ofDriver()), false
+		s.retries.CostBeforeClimb, s.staking = s.usage.executors(anyProfile).Plus(s.usage.ofDriver()), false
 	}
 }
 

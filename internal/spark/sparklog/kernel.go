@@ -78,8 +78,8 @@ func (t *trial) record(records map[string]wire.AppState) wire.AppState {
 func (t *trial) hear(record wire.AppState) (unexplained bool) {
 	failures := t.all()
 	// An evicted container died of its eviction, whatever befell it before.
-	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k wire.Casualty) bool {
-		return slices.ContainsFunc(record.Casualties, func(c wire.Casualty) bool { return c.Victim.Container == k.Victim.Container })
+	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k wire.VictimEvent) bool {
+		return slices.ContainsFunc(record.Evictions, func(c wire.VictimEvent) bool { return c.Victim.Container == k.Victim.Container })
 	})
 	explains := func(f *failure, container string) bool {
 		if f.killed != aWorker {
@@ -93,7 +93,7 @@ func (t *trial) hear(record wire.AppState) (unexplained bool) {
 		if !f.suspect() {
 			continue
 		}
-		at := slices.IndexFunc(kills, func(k wire.Casualty) bool { return explains(f, k.Victim.Container) })
+		at := slices.IndexFunc(kills, func(k wire.VictimEvent) bool { return explains(f, k.Victim.Container) })
 		if at < 0 {
 			unexplained = true
 			continue

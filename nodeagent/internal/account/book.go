@@ -21,7 +21,7 @@ const (
 type Book struct {
 	mu sync.Mutex
 	// account is as of its Time, which is that of the last sample or kill.
-	account   wire.Account
+	account   wire.NodeTotals
 	sampledAt time.Time
 	work      map[string]*work
 }
@@ -35,11 +35,11 @@ type work struct {
 }
 
 // Open returns a book that carries on from a saved account, if there is one.
-func Open(saved *wire.Account) *Book {
+func Open(saved *wire.NodeTotals) *Book {
 	b := &Book{work: map[string]*work{}}
 	if saved != nil {
 		b.account, b.sampledAt = *saved, saved.Time
-		b.account.Tallies = slices.Clone(saved.Tallies)
+		b.account.Days = slices.Clone(saved.Days)
 	}
 	return b
 }
@@ -48,13 +48,13 @@ func Open(saved *wire.Account) *Book {
 func (b *Book) Begin(policyAt time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.account.Stint.PolicyAt.Equal(policyAt) {
-		b.account.Stint = wire.Stint{PolicyAt: policyAt}
+	if !b.account.SincePolicy.PolicyAt.Equal(policyAt) {
+		b.account.SincePolicy = wire.CountsSincePolicy{PolicyAt: policyAt}
 	}
 }
 
 // Sample adds the time since the last sample, as the node is now.
-func (b *Book) Sample(now time.Time, node wire.Rationale, containers []policy.Container) {
+func (b *Book) Sample(now time.Time, node wire.Explanation, containers []policy.Container) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.advance(now)
@@ -68,7 +68,7 @@ func (b *Book) Sample(now time.Time, node wire.Rationale, containers []policy.Co
 		sums = sums.Plus(second.Times(elapsed.Seconds()))
 	}
 	b.sampledAt = now
-	a.Stint.Containers += sums.Containers
+	a.SincePolicy.Containers += sums.Containers
 	b.add(now, sums)
 }
 
@@ -125,7 +125,7 @@ func (b *Book) Evicted(now time.Time, event wire.Event) {
 	}
 	if b.advance(now); happened {
 		b.account.RecentEvictions += float64(sums.Evictions)
-		b.account.Stint.Evictions += sums.Evictions
+		b.account.SincePolicy.Evictions += sums.Evictions
 	}
 	b.add(now, sums)
 }
@@ -143,7 +143,7 @@ func (b *Book) KernelKilled(now time.Time) {
 	defer b.mu.Unlock()
 	b.advance(now)
 	b.account.RecentOOMs++
-	b.account.Stint.OOMs++
+	b.account.SincePolicy.OOMs++
 	b.add(now, wire.Sums{OOMs: 1})
 }
 
@@ -162,32 +162,32 @@ func (b *Book) add(now time.Time, sums wire.Sums) {
 	}
 	now = now.UTC().Truncate(time.Millisecond)
 	covered := min(time.Duration(sums.Seconds*1000)*time.Millisecond, now.Sub(now.Truncate(24*time.Hour)))
-	tally := wire.Tally{Since: now.Add(-covered), Until: now, Class: a.Class, Mode: a.Mode, Sums: sums}
-	if i := slices.IndexFunc(a.Tallies, tally.SameRow); i >= 0 {
-		a.Tallies[i].Until, a.Tallies[i].Sums = now, a.Tallies[i].Plus(sums)
+	tally := wire.DayTotals{Since: now.Add(-covered), Until: now, Class: a.Class, Mode: a.Mode, Sums: sums}
+	if i := slices.IndexFunc(a.Days, tally.SameRow); i >= 0 {
+		a.Days[i].Until, a.Days[i].Sums = now, a.Days[i].Plus(sums)
 	} else {
-		a.Tallies = append(a.Tallies[max(0, len(a.Tallies)+1-wire.MaxTallies):], tally)
+		a.Days = append(a.Days[max(0, len(a.Days)+1-wire.MaxDayTotals):], tally)
 	}
 }
 
 // Account returns a copy, or nil before the first sample.
-func (b *Book) Account() *wire.Account {
+func (b *Book) Account() *wire.NodeTotals {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.account.Mode == "" {
 		return nil
 	}
 	a := b.account
-	a.Tallies = slices.Clone(a.Tallies)
-	for i := range a.Tallies {
-		a.Tallies[i].Sums = a.Tallies[i].Times(1)
+	a.Days = slices.Clone(a.Days)
+	for i := range a.Days {
+		a.Days[i].Sums = a.Days[i].Times(1)
 	}
 	return &a
 }
 
 // Acknowledged forgets the days that were over when an account was sent.
-func (b *Book) Acknowledged(sent wire.Account) {
+func (b *Book) Acknowledged(sent wire.NodeTotals) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.account.Tallies = slices.DeleteFunc(b.account.Tallies, func(t wire.Tally) bool { return t.Day() < wire.DayOf(sent.Time) })
+	b.account.Days = slices.DeleteFunc(b.account.Days, func(t wire.DayTotals) bool { return t.Day() < wire.DayOf(sent.Time) })
 }

@@ -33,7 +33,7 @@ func (n *node) sample() {
 		Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: 120_000, VCores: 10},
 		NodeUsage: wire.Using(30_000, 3), YARNUsage: wire.Using(30_000, 3),
 	}}
-	n.Sample(n.now, wire.Rationale{Inputs: reading, Mode: n.mode, Rules: policy.Default().Rules}, containers)
+	n.Sample(n.now, wire.Explanation{Inputs: reading, Mode: n.mode, Rules: policy.Default().Rules}, containers)
 }
 
 func (n *node) run(d time.Duration) {
@@ -53,7 +53,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 	n := newNode(noon, wire.Active)
 	expect := func(when string, allocated, used float64, evictions int64) {
 		t.Helper()
-		if got := n.Account().Tallies[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
+		if got := n.Account().Days[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
 			t.Errorf("%s: got %+v", when, got.Sums)
 		}
 	}
@@ -70,7 +70,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 
 	n.KernelKilled(n.now)
 	n.run(10 * time.Minute)
-	if a := n.Account(); math.Abs(a.RecentEvictions-3/math.E) > 0.01 || math.Abs(a.RecentOOMs-1/math.E) > 0.01 || a.Tallies[0].OOMs != 1 {
+	if a := n.Account(); math.Abs(a.RecentEvictions-3/math.E) > 0.01 || math.Abs(a.RecentOOMs-1/math.E) > 0.01 || a.Days[0].OOMs != 1 {
 		t.Errorf("ten minutes later: %+v", a)
 	}
 }
@@ -78,7 +78,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 func TestAWouldBeEvictionFreezesNothing(t *testing.T) {
 	n := newNode(noon, wire.Shadow)
 	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Shadowed)
-	if a := n.Account(); a.Tallies[0].Evictions != 1 || a.RecentEvictions != 0 {
+	if a := n.Account(); a.Days[0].Evictions != 1 || a.RecentEvictions != 0 {
 		t.Errorf("got %+v", a)
 	}
 }
@@ -89,7 +89,7 @@ func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
 	n.Book, n.now = account.Open(n.Account()), n.now.Add(time.Hour)
 	n.sample()
 	n.run(time.Minute)
-	if got := n.Account().Tallies; len(got) != 1 || got[0].Seconds != 120 || got[0].Containers != 3 || !got[0].Since.Equal(noon) {
+	if got := n.Account().Days; len(got) != 1 || got[0].Seconds != 120 || got[0].Containers != 3 || !got[0].Since.Equal(noon) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -101,10 +101,10 @@ func TestADayIsKeptUntilItsEndIsAcknowledged(t *testing.T) {
 	n.run(time.Minute)
 	n.Acknowledged(early)
 	late := *n.Account()
-	if got := late.Tallies; len(got) != 2 || got[0].Day() != "2026-03-10" || got[1].Day() != "2026-03-11" || got[0].Seconds+got[1].Seconds != 90 {
+	if got := late.Days; len(got) != 2 || got[0].Day() != "2026-03-10" || got[1].Day() != "2026-03-11" || got[0].Seconds+got[1].Seconds != 90 {
 		t.Fatalf("got %+v", got)
 	}
-	if n.Acknowledged(late); len(n.Account().Tallies) != 1 {
+	if n.Acknowledged(late); len(n.Account().Days) != 1 {
 		t.Errorf("got %+v", n.Account())
 	}
 }

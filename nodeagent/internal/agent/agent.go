@@ -28,10 +28,10 @@ import (
 
 // ControlPlane is the node's workflow, and its fleet's.
 type ControlPlane interface {
-	Restraint(ctx context.Context) (wire.Restraint, error)
-	Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error)
-	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error)
-	Requisition(ctx context.Context, r wire.Requisition) ([]string, error)
+	Restraint(ctx context.Context) (wire.Limits, error)
+	Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error)
+	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error)
+	Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error)
 }
 
 // ResourceManager is all that an agent changes in YARN.
@@ -45,7 +45,7 @@ type ResourceManager interface {
 
 // Cache is Redis.
 type Cache interface {
-	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*wire.Restraint, error)
+	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*wire.Limits, error)
 	Withdraw(ctx context.Context, node wire.Node) error
 }
 

@@ -24,7 +24,7 @@ func TestEachResizeHasOneAuditRecordThatExplainsIt(t *testing.T) {
 		last := records[1]
 		if *last.Inputs.NodeUsage.Memory != 30_000 || last.Decision.Rule != "threshold" || last.Rules.Memory.MaxRatio != 1.5 ||
 			!slices.Contains(last.Decision.Safeguards, wire.SafeguardCap) || last.To != atCap || len(last.TraceID) != 32 || last.TraceID == records[0].TraceID {
-			t.Errorf("the record does not explain the resize: %+v %+v", last.Event, last.Rationale)
+			t.Errorf("the record does not explain the resize: %+v %+v", last.Event, last.Explanation)
 		}
 		if got, reports := len(r.records()), get(r.world, &r.reports); got != reports {
 			t.Errorf("%d records of %d decisions", got, reports)
@@ -109,7 +109,7 @@ func TestANodeManagerRestartBringsItsOwnBaseline(t *testing.T) {
 		r.grown()
 		r.set(func() { r.run, r.configured, r.capacity = 1, size(60_000), size(60_000) })
 		r.after(4*time.Minute, atCap)
-		if !slices.ContainsFunc(r.records(), func(e audit.Record) bool { return e.Rationale != nil && e.Inputs.Baseline == size(60_000) }) {
+		if !slices.ContainsFunc(r.records(), func(e audit.Record) bool { return e.Explanation != nil && e.Inputs.Baseline == size(60_000) }) {
 			t.Error("no decision rests on the new baseline")
 		}
 		r.must(r.stop())

@@ -15,7 +15,7 @@ import (
 // It says when to ask the workflow and what to refuse, never what to do.
 type assessment struct {
 	observe.View
-	wire.Rationale
+	wire.Explanation
 	state    checkpoint.State
 	hold     *wire.Pause
 	heard    hearsay
@@ -63,7 +63,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	}
 	if len(dying.Held)+len(dying.Stuck) > 0 {
 		s.Containers = dying.Mark(s.Containers)
-		now.Inputs.Least = s.Reading(now.Rules).Least
+		now.Inputs.PreemptionFloor = s.Reading(now.Rules).PreemptionFloor
 	}
 
 	a.mu.Lock()
@@ -80,7 +80,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	if now.draining() {
 		now.findings = append(now.findings, wire.Finding{Key: wire.NeedToStopTaint, Reason: podEnding, Since: now.state.DrainedAt, Seen: now.Time.UTC()})
 	}
-	gain, lose := policy.Retaint(policy.Symptoms{
+	gain, lose := policy.Changes(policy.Input{
 		Taints: standing.Taints, Findings: now.findings, UntaintedAt: standing.UntaintedAt,
 		NodeManagerStarted: now.YARN.NodeManagerStarted, Now: now.Time,
 	}, now.Rules.Taints)
@@ -88,8 +88,8 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	s.Taints = policy.Keys(standing.Taints, gain, lose)
 	now.Inputs.Taints = s.Taints
 	for _, c := range []*wire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
-		*c = policy.Restrain(*c, now.heard.Restraint, policy.Manual(standing.Taints, gain, lose), standing.Closed)
-		*c = policy.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.Holders, a.Node.Host)
+		*c = policy.ApplyFleetLimits(*c, now.heard.Limits, policy.AnyManual(standing.Taints, gain, lose), standing.ClosedByTaint)
+		*c = policy.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.FloorHolders, a.Node.Host)
 	}
 
 	now.YARN.NoDeadline = now.deadline().None

@@ -45,7 +45,7 @@ func (a *Agent) close(ctx context.Context, reason string) wire.Event {
 	event := wire.Event{Time: a.Now(), Action: wire.ActionClose, Result: wire.Done, Stage: wire.StageClose, Reason: reason}
 	err := a.exclusively(ctx, func(node yarn.Node) error {
 		now := a.assess()
-		if event.From, event.To = node.Capacity, policy.Closed(now.Inputs.Conditions, now.Rules); event.To != event.From {
+		if event.From, event.To = node.Capacity, policy.ClosedSize(now.Inputs.Conditions, now.Rules); event.To != event.From {
 			event = a.write(ctx, node.ID, event, now.rationale(wire.Plan{Size: event.To, Reason: reason}), 0)
 		}
 		return nil
@@ -83,7 +83,7 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 		return nil
 	}
 	now := a.assess()
-	if slices.Contains(now.Inputs.Waived, wire.OOMTaint) {
+	if slices.Contains(now.Inputs.BaselineTaints, wire.OOMTaint) {
 		return nil
 	}
 	if !slices.Contains(now.Inputs.Taints, wire.OOMTaint) {
@@ -98,7 +98,7 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 }
 
 func (a *Agent) closeUnasked(ctx context.Context, now assessment, reason string) error {
-	if now.Mode != wire.Active || !now.complete() || !now.Inputs.InService() || policy.Closed(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
+	if now.Mode != wire.Active || !now.complete() || !now.Inputs.InService() || policy.ClosedSize(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
 		return nil
 	}
 	if now.ResourceManagerErr != nil {

@@ -30,7 +30,7 @@ func (a *Agent) due(now assessment) string {
 		return "hold"
 	case a.floorNews(now):
 		return "floor"
-	case now.Inputs.SizeStands() && now.Inputs.Capacity != standing.Intended,
+	case now.Inputs.KeepsSize() && now.Inputs.Capacity != standing.Intended,
 		now.Inputs.State != last.Inputs.State,
 		!now.YARN.SameNodeManager(last.YARN),
 		!now.YARN.ResourceManagerStarted.Equal(last.YARN.ResourceManagerStarted):

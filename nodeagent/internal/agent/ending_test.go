@@ -38,7 +38,7 @@ func TestALoweredLimitNeedsNoControlPlane(t *testing.T) {
 func TestADrainOutlastsTheAgentAndTheFleetsLimitButNotTheNodeManager(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()
-		r.set(func() { r.planeErr, r.restraint.Full = errDown, true })
+		r.set(func() { r.planeErr, r.fleetLimits.MaxClosedReached = errDown, true })
 		ctx, cancel := context.WithTimeout(r.t.Context(), 10*time.Second)
 		defer cancel()
 		if get(r.world, &r.agent).Drain(ctx) {

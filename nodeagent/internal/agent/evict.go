@@ -12,7 +12,7 @@ import (
 
 // Evict checks one stage of an eviction and carries it out. The order only gives leave:
 // a victim is taken if it is named there and the agent's own fresh reading names it too.
-func (a *Agent) Evict(ctx context.Context, order wire.StageOrder) ([]wire.Event, error) {
+func (a *Agent) Evict(ctx context.Context, order wire.EvictInput) ([]wire.Event, error) {
 	a.evicting.Lock()
 	defer a.evicting.Unlock()
 	now, err := a.checkStage(ctx, order)
@@ -32,7 +32,7 @@ func (a *Agent) Evict(ctx context.Context, order wire.StageOrder) ([]wire.Event,
 }
 
 // checkStage returns a fresh reading whose plan is the part of the order that is still needed.
-func (a *Agent) checkStage(ctx context.Context, order wire.StageOrder) (reading, error) {
+func (a *Agent) checkStage(ctx context.Context, order wire.EvictInput) (reading, error) {
 	if err := a.takeOrder(order); err != nil {
 		return reading{}, err
 	}
@@ -59,12 +59,12 @@ func (a *Agent) checkStage(ctx context.Context, order wire.StageOrder) (reading,
 func (a *Agent) justPaused(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	standing, err := a.Control.Renew(ctx, a.Node, wire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt})
 	return err == nil && standing.Pause != nil
 }
 
 // takeOrder uses up the last survey, so that no order is carried out twice.
-func (a *Agent) takeOrder(order wire.StageOrder) error {
+func (a *Agent) takeOrder(order wire.EvictInput) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
@@ -78,7 +78,7 @@ func (a *Agent) takeOrder(order wire.StageOrder) error {
 }
 
 // carryOut fails only if it has done nothing.
-func (a *Agent) carryOut(ctx context.Context, order wire.StageOrder, now reading) ([]wire.Event, error) {
+func (a *Agent) carryOut(ctx context.Context, order wire.EvictInput, now reading) ([]wire.Event, error) {
 	// Reading the node took time.
 	a.mu.Lock()
 	err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires)

@@ -43,7 +43,7 @@ func (r *rig) expectBlows(d time.Duration, want ...string) {
 }
 
 // stageOrder closes the node, and returns a good order for the next stage, which nobody has delivered.
-func (r *rig) stageOrder() wire.StageOrder {
+func (r *rig) stageOrder() wire.EvictInput {
 	r.t.Helper()
 	r.set(func() { r.noEvictions, r.capacity, r.workflow.Intended = true, floor, floor })
 	r.swell(91_000)
@@ -116,34 +116,34 @@ func TestHowVictimsAreEnded(t *testing.T) {
 func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 	for _, c := range []struct {
 		name    string
-		spoil   func(*rig, *wire.StageOrder)
+		spoil   func(*rig, *wire.EvictInput)
 		refusal string
 	}{
-		{"for another node", func(_ *rig, o *wire.StageOrder) { o.Node.Host = "dn-2" }, "for node"},
-		{"from another epoch", func(_ *rig, o *wire.StageOrder) { o.Epoch = "earlier" }, "epoch"},
-		{"for an earlier survey", func(_ *rig, o *wire.StageOrder) { o.Seq-- }, "last reading"},
-		{"expired", func(*rig, *wire.StageOrder) { time.Sleep(31 * time.Second) }, "expired"},
-		{"that expires while YARN is read", func(r *rig, o *wire.StageOrder) {
+		{"for another node", func(_ *rig, o *wire.EvictInput) { o.Node.Host = "dn-2" }, "for node"},
+		{"from another epoch", func(_ *rig, o *wire.EvictInput) { o.Epoch = "earlier" }, "epoch"},
+		{"for an earlier survey", func(_ *rig, o *wire.EvictInput) { o.Seq-- }, "last reading"},
+		{"expired", func(*rig, *wire.EvictInput) { time.Sleep(31 * time.Second) }, "expired"},
+		{"that expires while YARN is read", func(r *rig, o *wire.EvictInput) {
 			o.Expires = time.Now().Add(time.Second)
 			r.set(func() { r.rmLag = 2 * time.Second })
 		}, "expired"},
-		{"that names a master", func(_ *rig, o *wire.StageOrder) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
-		{"for a later stage", func(_ *rig, o *wire.StageOrder) { o.Plan.Stage = wire.StageExtremeKill }, "something else"},
-		{"once the pressure has ended", func(r *rig, _ *wire.StageOrder) { r.swell(89_000) }, "under the eviction threshold"},
-		{"once usage is unknown", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
-		{"whose victim has become protected", func(r *rig, _ *wire.StageOrder) {
+		{"that names a master", func(_ *rig, o *wire.EvictInput) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
+		{"for a later stage", func(_ *rig, o *wire.EvictInput) { o.Plan.Stage = wire.StageExtremeKill }, "something else"},
+		{"once the pressure has ended", func(r *rig, _ *wire.EvictInput) { r.swell(89_000) }, "under the eviction threshold"},
+		{"once usage is unknown", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
+		{"whose victim has become protected", func(r *rig, _ *wire.EvictInput) {
 			r.set(func() { r.tenants[3].priority = 5 })
 			time.Sleep(11 * time.Second)
 		}, "other victims"},
-		{"from before a kill by the guard", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.guardKills++ }) }, "voided"},
-		{"that the guard overtakes at the last moment", func(r *rig, _ *wire.StageOrder) {
+		{"from before a kill by the guard", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.guardKills++ }) }, "voided"},
+		{"that the guard overtakes at the last moment", func(r *rig, _ *wire.EvictInput) {
 			r.set(func() { r.onClaim = func() { r.set(func() { r.generation++ }) } })
 		}, "the guard has taken"},
-		{"for a node on hold", func(r *rig, _ *wire.StageOrder) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
-		{"for a node that the workflow has just paused", func(r *rig, _ *wire.StageOrder) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
-		{"for a fleet that has just been stopped", func(r *rig, _ *wire.StageOrder) { r.restrain(wire.Restraint{Stop: &wire.Pause{}}) }, "emergency stop"},
-		{"in shadow mode", func(r *rig, _ *wire.StageOrder) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
-		{"with kills switched off", func(r *rig, _ *wire.StageOrder) { r.switchOff() }, "switched off"},
+		{"for a node on hold", func(r *rig, _ *wire.EvictInput) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
+		{"for a node that the workflow has just paused", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
+		{"for a fleet that has just been stopped", func(r *rig, _ *wire.EvictInput) { r.restrain(wire.Limits{Stop: &wire.Pause{}}) }, "emergency stop"},
+		{"in shadow mode", func(r *rig, _ *wire.EvictInput) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
+		{"with kills switched off", func(r *rig, _ *wire.EvictInput) { r.switchOff() }, "switched off"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			timeline(t, func(r *rig) {

@@ -62,11 +62,11 @@ type world struct {
 
 	agent             *agent.Agent
 	workflow          wire.NodeState
-	restraint         wire.Restraint
+	fleetLimits       wire.Limits
 	reports, renewals int
 	// withhold keeps orders from the agent. The last one is in order either way.
 	withhold bool
-	order    wire.Order
+	order    wire.ResizeInput
 
 	kills                 []wire.Event
 	evicting, noEvictions bool

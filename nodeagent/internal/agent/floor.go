@@ -15,7 +15,7 @@ func (a *Agent) floorNews(now assessment) bool {
 func (a *Agent) accountForFloor(now assessment) bool {
 	news := a.floorNews(now)
 	if news {
-		a.book.Sample(now.Time, now.Rationale, now.Snapshot.Containers)
+		a.book.Sample(now.Time, now.Explanation, now.Snapshot.Containers)
 	}
 	return news
 }

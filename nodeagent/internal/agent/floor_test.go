@@ -11,7 +11,7 @@ var heldElsewhere = wire.FloorHolders{Nodes: []wire.FloorHolder{{Host: "dn-2", C
 
 // drained starts the agent of an empty node that an operator has closed.
 func (r *rig) drained(holders wire.FloorHolders) {
-	r.tenants, r.restraint.Holders = []*tenant{}, holders
+	r.tenants, r.fleetLimits.FloorHolders = []*tenant{}, holders
 	r.workflow.Taints = []wire.Taint{{Key: wire.HighDiskTaint, Manual: true}}
 	r.start()
 }
@@ -20,7 +20,7 @@ func TestAClosedNodeReturnsToItsFloorWhenTheHoldersAreLost(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.drained(heldElsewhere)
 		r.after(time.Minute, size(1000))
-		r.set(func() { r.restraint.Holders = wire.FloorHolders{} })
+		r.set(func() { r.fleetLimits.FloorHolders = wire.FloorHolders{} })
 		r.after(time.Minute, size(8000))
 	})
 }

@@ -91,5 +91,5 @@ func (a *Agent) giveBack(ctx context.Context, end leaseEnd) (err error) {
 	ctx, span := a.Tracer.Start(ctx, "restore")
 	defer span.End()
 	event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: to, Reason: policy.Summary(now.Decision)}
-	return failure(a.write(ctx, node.ID, event, &now.Rationale, 0))
+	return failure(a.write(ctx, node.ID, event, &now.Explanation, 0))
 }

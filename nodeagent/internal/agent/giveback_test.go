@@ -10,7 +10,7 @@ import (
 
 // leaseEnds are the ways in which a lease ends while its agent runs.
 var leaseEnds = map[string]func(*rig){
-	"the emergency stop": func(r *rig) { r.set(func() { r.restraint.Stop = &wire.Pause{} }) },
+	"the emergency stop": func(r *rig) { r.set(func() { r.fleetLimits.Stop = &wire.Pause{} }) },
 	"a lapse":            func(r *rig) { r.set(func() { r.planeErr = errDown }); time.Sleep(r.cfg.Agent.Lease) },
 	"shadow mode":        func(r *rig) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) },
 }

@@ -134,7 +134,7 @@ func TestAShortageThatOnlySpentBudgetsCouldRelieveRests(t *testing.T) {
 		r.crowded()
 		r.dearest()
 		r.stageOrder()
-		_, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfMemory, Spent: []string{appID(1), appID(2), appID(3), appID(4)}})
+		_, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfMemory, BudgetUsedUp: []string{appID(1), appID(2), appID(3), appID(4)}})
 		r.must(err)
 		r.set(func() { r.reports = 0 })
 		if r.expectBlows(4 * time.Minute); get(r.world, &r.reports) > 1 {

@@ -10,7 +10,7 @@ import (
 )
 
 // crashedAt runs an order, and restarts the agent from the checkpoint that snap saw.
-func (r *rig) crashedAt(order wire.StageOrder, arrange func(snap func())) {
+func (r *rig) crashedAt(order wire.EvictInput, arrange func(snap func())) {
 	r.t.Helper()
 	var saved checkpoint.State
 	var capacity wire.Size

@@ -28,8 +28,8 @@ func (a *Agent) eventsOf(ctx context.Context, plan wire.Plan, at time.Time, resu
 }
 
 // rationale explains a plan for the audit log, with a count of the containers that each reason spared.
-func (now assessment) rationale(plan wire.Plan) *wire.Rationale {
-	why := now.Rationale
+func (now assessment) rationale(plan wire.Plan) *wire.Explanation {
+	why := now.Explanation
 	why.Decision.Rule, why.Decision.Capacity = "eviction", plan.Size.Or(why.Inputs.Capacity)
 	why.Decision.Safeguards, why.Decision.Reasons = []wire.Safeguard{}, []string{plan.Reason}
 	spared := map[string]int{}
@@ -43,7 +43,7 @@ func (now assessment) rationale(plan wire.Plan) *wire.Rationale {
 }
 
 // journalKills audits kills, and keeps them until the workflow has acknowledged them.
-func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire.Rationale) {
+func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire.Explanation) {
 	for i, event := range events {
 		if event.Stage == wire.StageExtremeKill && event.Result == wire.Done {
 			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
@@ -79,7 +79,7 @@ func (a *Agent) rehearse(ctx context.Context, now assessment) {
 		return
 	}
 	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
-		for _, plan := range policy.Rehearse(now.Snapshot, now.Rules, shortage) {
+		for _, plan := range policy.DryRun(now.Snapshot, now.Rules, shortage) {
 			plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool { return a.pace.rehearsed[v.ID()] })
 			if len(plan.Victims) == 0 {
 				continue

@@ -18,7 +18,7 @@ const stuckAfter = 3 * time.Minute
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (a *Agent) renew(ctx context.Context) error {
 	asked := a.Now()
-	standing, err := a.Control.Renew(ctx, a.Node, wire.Renewal{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
+	standing, err := a.Control.Renew(ctx, a.Node, wire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
 	if err == nil {
 		err = a.takeStanding(standing, asked, nil)
 	}
@@ -70,7 +70,7 @@ func (a *Agent) Ping(context.Context) error {
 // onLease reports whether the agent must answer for the node's size, by a fresh reading of YARN.
 func (now assessment) onLease() bool {
 	leases := func(size wire.Size) bool { return policy.Leases(now.Inputs.Conditions, size) }
-	if !now.Inputs.SizeStands() {
+	if !now.Inputs.KeepsSize() {
 		return now.state.Leased
 	}
 	// An active agent answers for any size, even if it has lost the record of writing it.

@@ -126,7 +126,7 @@ func TestAHoldOnTheNodeBecomesAPause(t *testing.T) {
 		r.start()
 		r.after(10*time.Second, size(120_000))
 		r.set(func() { r.planeErr, r.capacity = errDown, baseline })
-		r.must(r.dir.SetHold(wire.Pause{Since: time.Now(), Request: wire.Request{Reason: "by hand"}}))
+		r.must(r.dir.SetHold(wire.Pause{Since: time.Now(), Note: wire.Note{Reason: "by hand"}}))
 		r.after(5*time.Minute, baseline)
 		r.set(func() { r.planeErr = nil })
 		r.after(5*time.Minute, baseline)

@@ -56,12 +56,12 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 	}
 	for state, holds := range map[string]bool{
 		"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill(),
-		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.Waived) > 0,
+		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.BaselineTaints) > 0,
 	} {
 		gauge(stateMetric, oneIf(holds), state)
 	}
 	for _, key := range wire.TaintKeys() {
-		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key) || slices.Contains(r.Waived, key)), string(key))
+		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key) || slices.Contains(r.BaselineTaints, key)), string(key))
 	}
 	if r.Disks != nil {
 		gauge(diskMetric, r.Disks.Fullest)

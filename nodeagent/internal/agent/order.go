@@ -14,7 +14,7 @@ import (
 const maxOrderLife = 2 * time.Minute
 
 // Resize checks an order and carries it out. An order that comes again gets its first answer.
-func (a *Agent) Resize(ctx context.Context, order wire.Order) (wire.Event, error) {
+func (a *Agent) Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error) {
 	a.orders.Add(1)
 	a.writing.Lock()
 	defer a.writing.Unlock()
@@ -30,13 +30,13 @@ func (a *Agent) Resize(ctx context.Context, order wire.Order) (wire.Event, error
 	}
 	if err != nil {
 		event.Time, event.Result, event.Error = a.Now(), wire.Refused, err.Error()
-		return a.Audit.Record(ctx, a.Node, event, &order.Rationale), nil
+		return a.Audit.Record(ctx, a.Node, event, &order.Explanation), nil
 	}
-	return a.write(ctx, order.NodeID, event, &order.Rationale, order.Seq), nil
+	return a.write(ctx, order.NodeID, event, &order.Explanation, order.Seq), nil
 }
 
 // check says why an order must not be carried out, if it must not.
-func (a *Agent) check(ctx context.Context, order wire.Order) error {
+func (a *Agent) check(ctx context.Context, order wire.ResizeInput) error {
 	if err := a.checkCurrent(order); err != nil {
 		return err
 	}
@@ -61,10 +61,10 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 		return errors.New("usage is unknown, so the node may not grow")
 	case grows && a.Guard.Check() != nil:
 		return errors.New("the guard is not watching, so the node may not grow")
-	case order.To.Memory > max(order.From.Memory, now.Inputs.Least.Memory) && now.Decision.Memory == wire.Dropoff:
+	case order.To.Memory > max(order.From.Memory, now.Inputs.PreemptionFloor.Memory) && now.Decision.Memory == wire.Dropoff:
 		return errors.New("memory has become short since the reading")
 	}
-	if err := policy.Permit(now.Inputs.Conditions, now.Rules, order.To); err != nil {
+	if err := policy.CheckResize(now.Inputs.Conditions, now.Rules, order.To); err != nil {
 		return err
 	}
 	// Reading YARN took time.
@@ -72,7 +72,7 @@ func (a *Agent) check(ctx context.Context, order wire.Order) error {
 }
 
 // checkCurrent fails unless the order is this node's, and nothing has overtaken it.
-func (a *Agent) checkCurrent(order wire.Order) error {
+func (a *Agent) checkCurrent(order wire.ResizeInput) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {

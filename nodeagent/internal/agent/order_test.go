@@ -10,7 +10,7 @@ import (
 )
 
 // withheld returns a good order that has not reached the agent, which would take the node from 120,000 MiB to its cap.
-func (r *rig) withheld() wire.Order {
+func (r *rig) withheld() wire.ResizeInput {
 	r.t.Helper()
 	r.start()
 	r.after(10*time.Second, size(120_000))
@@ -41,44 +41,44 @@ func TestAGoodOrderIsCarriedOutOnce(t *testing.T) {
 func TestTheAgentTrustsNoOrder(t *testing.T) {
 	for _, c := range []struct {
 		name    string
-		spoil   func(*rig, *wire.Order)
+		spoil   func(*rig, *wire.ResizeInput)
 		refusal string
 	}{
-		{"for another node", func(_ *rig, o *wire.Order) { o.Node.Host = "dn-2" }, "for node test/dn-2"},
-		{"from another epoch", func(_ *rig, o *wire.Order) { o.Epoch = "earlier" }, "another epoch"},
-		{"out of sequence", func(_ *rig, o *wire.Order) { o.Seq-- }, "is not after"},
-		{"expired", func(*rig, *wire.Order) { time.Sleep(31 * time.Second) }, "expired"},
-		{"that expires while YARN is read", func(r *rig, o *wire.Order) {
+		{"for another node", func(_ *rig, o *wire.ResizeInput) { o.Node.Host = "dn-2" }, "for node test/dn-2"},
+		{"from another epoch", func(_ *rig, o *wire.ResizeInput) { o.Epoch = "earlier" }, "another epoch"},
+		{"out of sequence", func(_ *rig, o *wire.ResizeInput) { o.Seq-- }, "is not after"},
+		{"expired", func(*rig, *wire.ResizeInput) { time.Sleep(31 * time.Second) }, "expired"},
+		{"that expires while YARN is read", func(r *rig, o *wire.ResizeInput) {
 			o.Expires = time.Now().Add(time.Second)
 			r.set(func() { r.rmLag = 2 * time.Second })
 		}, "expired"},
-		{"that would never expire", func(_ *rig, o *wire.Order) { o.Expires = o.Expires.Add(time.Hour) }, "would last"},
-		{"over the cap", func(_ *rig, o *wire.Order) { o.To.Memory++ }, "over the cap"},
-		{"over the cap in vcores", func(_ *rig, o *wire.Order) { o.To.VCores = 201 }, "over the cap"},
-		{"over the cap, with rules of its own", func(_ *rig, o *wire.Order) { o.To.Memory++; o.Rationale.Rules.Memory.MaxRatio = 9 }, "over the cap"},
-		{"under the floor", func(_ *rig, o *wire.Order) { o.To.Memory = 7999 }, "under the floor"},
-		{"of no size", func(_ *rig, o *wire.Order) { o.To = wire.Size{} }, "under the floor"},
-		{"over a cap that was lowered since", func(r *rig, _ *wire.Order) { r.cfg.Bounds.Cap.Memory = 130_000; r.agent.Configure(r.cfg) }, "over the cap"},
-		{"for a size that has changed", func(r *rig, _ *wire.Order) { r.set(func() { r.capacity = baseline }) }, "the node now has"},
-		{"for an earlier NodeManager", func(r *rig, _ *wire.Order) { r.set(func() { r.run++ }) }, "the NodeManager is now"},
-		{"for a decommissioning node", func(r *rig, _ *wire.Order) { r.set(func() { r.state = yarn.Decommissioning }) }, "DECOMMISSIONING"},
-		{"for a node on hold", func(r *rig, _ *wire.Order) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
-		{"to grow, once usage is unknown", func(r *rig, _ *wire.Order) {
+		{"that would never expire", func(_ *rig, o *wire.ResizeInput) { o.Expires = o.Expires.Add(time.Hour) }, "would last"},
+		{"over the cap", func(_ *rig, o *wire.ResizeInput) { o.To.Memory++ }, "over the cap"},
+		{"over the cap in vcores", func(_ *rig, o *wire.ResizeInput) { o.To.VCores = 201 }, "over the cap"},
+		{"over the cap, with rules of its own", func(_ *rig, o *wire.ResizeInput) { o.To.Memory++; o.Explanation.Rules.Memory.MaxRatio = 9 }, "over the cap"},
+		{"under the floor", func(_ *rig, o *wire.ResizeInput) { o.To.Memory = 7999 }, "under the floor"},
+		{"of no size", func(_ *rig, o *wire.ResizeInput) { o.To = wire.Size{} }, "under the floor"},
+		{"over a cap that was lowered since", func(r *rig, _ *wire.ResizeInput) { r.cfg.Bounds.Cap.Memory = 130_000; r.agent.Configure(r.cfg) }, "over the cap"},
+		{"for a size that has changed", func(r *rig, _ *wire.ResizeInput) { r.set(func() { r.capacity = baseline }) }, "the node now has"},
+		{"for an earlier NodeManager", func(r *rig, _ *wire.ResizeInput) { r.set(func() { r.run++ }) }, "the NodeManager is now"},
+		{"for a decommissioning node", func(r *rig, _ *wire.ResizeInput) { r.set(func() { r.state = yarn.Decommissioning }) }, "DECOMMISSIONING"},
+		{"for a node on hold", func(r *rig, _ *wire.ResizeInput) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
+		{"to grow, once usage is unknown", func(r *rig, _ *wire.ResizeInput) {
 			r.set(func() { r.hostErr = errDown })
 			time.Sleep(2 * time.Second)
 		}, "unknown"},
-		{"to grow, once memory is short", func(r *rig, _ *wire.Order) {
+		{"to grow, once memory is short", func(r *rig, _ *wire.ResizeInput) {
 			r.set(func() { r.used = 99_000 })
 			r.agent.Observer.SampleNode()
 		}, "has become short"},
-		{"from before a restore", func(r *rig, o *wire.Order) {
+		{"from before a restore", func(r *rig, o *wire.ResizeInput) {
 			r.set(func() { r.used = 99_000 })
 			r.after(10*time.Second, baseline)
 			r.set(func() { r.used, r.writes = 30_000, nil })
 			time.Sleep(2 * time.Second)
 			o.From, o.Seq = baseline, o.Seq+1
 		}, "voided"},
-		{"from before a restart", func(r *rig, o *wire.Order) {
+		{"from before a restart", func(r *rig, o *wire.ResizeInput) {
 			r.crash()
 			r.planeErr = errDown
 			r.start()

@@ -80,14 +80,14 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 			byApp[s.App] = append(byApp[s.App], s)
 		}
 	}
-	restraint := sync.OnceValues(func() (wire.Restraint, error) {
+	fleetLimits := sync.OnceValues(func() (wire.Limits, error) {
 		ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 		defer cancel()
 		return a.Control.Restraint(ctx)
 	})
 	var failures error
 	for _, group := range byApp {
-		waiting, err := a.settleApp(ctx, group, restraint)
+		waiting, err := a.settleApp(ctx, group, fleetLimits)
 		for i := 0; err != nil && i < len(waiting); i++ {
 			waiting[i].due, waiting[i].newsBy = now.Add(suspectRetry), time.Time{}
 		}
@@ -100,14 +100,14 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 }
 
 // settleApp takes the suspects of one application, and returns those that must wait.
-func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() (wire.Restraint, error)) ([]suspect, error) {
+func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() (wire.Limits, error)) ([]suspect, error) {
 	group, err := a.countPreemptions(ctx, group)
 	if err != nil || len(group) == 0 {
 		return group, err
 	}
 	now := a.Now()
 	a.mu.Lock()
-	restraint := a.heard.Restraint
+	fleetLimits := a.heard.Limits
 	a.mu.Unlock()
 	var ours, waiting []suspect
 	for _, s := range group {
@@ -115,19 +115,19 @@ func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() 
 			s.newsBy = now.Add(newsWait)
 		}
 		overdue := !now.Before(s.newsBy)
-		if _, lowered := policy.LoweredBefore(restraint, s.Time); !lowered && overdue {
+		if _, lowered := policy.LoweredBefore(fleetLimits, s.Time); !lowered && overdue {
 			// Without Redis, an agent hears little.
-			if restraint, err = askFleet(); err != nil {
+			if fleetLimits, err = askFleet(); err != nil {
 				return group, err
 			}
 		}
-		if _, lowered := policy.LoweredBefore(restraint, s.Time); lowered {
+		if _, lowered := policy.LoweredBefore(fleetLimits, s.Time); lowered {
 			ours = append(ours, s)
 		} else if !overdue {
 			waiting = append(waiting, s)
 		}
 	}
-	if err := a.recordPreempted(ctx, ours, restraint); err != nil {
+	if err := a.recordPreempted(ctx, ours, fleetLimits); err != nil {
 		return append(waiting, ours...), err
 	}
 	return waiting, nil
@@ -158,7 +158,7 @@ func (a *Agent) preemptedOf(ctx context.Context, app string) (int, error) {
 }
 
 // recordPreempted journals as many of one application's suspects as its record has room for.
-func (a *Agent) recordPreempted(ctx context.Context, group []suspect, restraint wire.Restraint) error {
+func (a *Agent) recordPreempted(ctx context.Context, group []suspect, fleetLimits wire.Limits) error {
 	if len(group) == 0 {
 		return nil
 	}
@@ -169,19 +169,19 @@ func (a *Agent) recordPreempted(ctx context.Context, group []suspect, restraint 
 	if err != nil {
 		return err
 	}
-	lowered, _ := policy.LoweredBefore(restraint, group[0].Time)
+	lowered, _ := policy.LoweredBefore(fleetLimits, group[0].Time)
 	plan := wire.Plan{Method: wire.ByScheduler, Reason: fmt.Sprintf(
 		"YARN preempted it, and Headroom had lowered this node or another at about %s", lowered.UTC().Format("15:04 MST"))}
-	request := wire.Requisition{Cluster: a.Node.Cluster, App: group[0].App, Limit: count}
+	request := wire.EvictionRequest{Cluster: a.Node.Cluster, App: group[0].App, Limit: count}
 	for _, s := range group {
 		plan.Victims = []wire.Victim{policy.Preempted(s.Container)}
-		request.Casualties = append(request.Casualties, wire.Casualty{Host: a.Node.Host, Event: a.eventsOf(ctx, plan, s.Time, wire.Done)[0]})
+		request.Victims = append(request.Victims, wire.VictimEvent{Host: a.Node.Host, Event: a.eventsOf(ctx, plan, s.Time, wire.Done)[0]})
 	}
 	asking, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	granted, err := a.Control.Requisition(asking, request)
 	var events []wire.Event
-	for _, c := range request.Casualties {
+	for _, c := range request.Victims {
 		if slices.Contains(granted, c.Victim.ID()) {
 			events = append(events, c.Event)
 		}

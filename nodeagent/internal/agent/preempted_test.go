@@ -29,10 +29,10 @@ func (r resourceManager) Preempted(context.Context, string) (int, error) {
 	return get(r.world, &r.preempted), get(r.world, &r.rmErr)
 }
 
-func (p plane) Requisition(_ context.Context, r wire.Requisition) (granted []string, _ error) {
+func (p plane) Requisition(_ context.Context, r wire.EvictionRequest) (granted []string, _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, c := range r.Casualties {
+	for _, c := range r.Victims {
 		if p.planeErr == nil && p.entered < r.Limit {
 			granted, p.entered = append(granted, c.Victim.ID()), p.entered+1
 		}
@@ -72,7 +72,7 @@ func TestPreemptionAfterALowering(t *testing.T) {
 				r.start()
 				time.Sleep(time.Minute)
 				r.set(func() {
-					r.endings, r.restraint.LoweredAt, r.tenants[2].endsAt = c.endings, time.Now().Add(-c.loweredAgo), time.Now()
+					r.endings, r.fleetLimits.LoweredAt, r.tenants[2].endsAt = c.endings, time.Now().Add(-c.loweredAgo), time.Now()
 					if c.mishap != nil {
 						c.mishap(r)
 					}
@@ -89,9 +89,9 @@ func TestPreemptionAfterALowering(t *testing.T) {
 
 func (r *rig) expectEvictions(want int, method wire.Method) {
 	r.t.Helper()
-	filed, audited, account := r.filed(), r.recordsOf(wire.ActionEvict, wire.Done), get(r.world, &r.workflow).Account
+	filed, audited, account := r.filed(), r.recordsOf(wire.ActionEvict, wire.Done), get(r.world, &r.workflow).Totals
 	other := slices.ContainsFunc(filed, func(e wire.Event) bool { return e.Method != method })
-	if other || len(filed) != want || len(audited) != want || account.Stint.Evictions != int64(want) || (account.RecentEvictions > 0) != (want > 0) {
+	if other || len(filed) != want || len(audited) != want || account.SincePolicy.Evictions != int64(want) || (account.RecentEvictions > 0) != (want > 0) {
 		r.t.Errorf("want %d by %s; filed %+v, audited %d, and the account is %+v", want, method, filed, len(audited), account)
 	}
 }
@@ -103,7 +103,7 @@ func TestAnOrderedPreemptionCountsOnce(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.set(func() {
 			r.exits, r.preempted = map[string]int{containerID(3): yarn.KilledByResourceManager}, 1
-			r.restraint.LoweredAt, r.tenants[3].used = time.Now(), 50_000
+			r.fleetLimits.LoweredAt, r.tenants[3].used = time.Now(), 50_000
 		})
 		time.Sleep(3 * time.Minute)
 		r.expectEvictions(1, wire.ByPreemption)

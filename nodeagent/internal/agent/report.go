@@ -74,13 +74,13 @@ func (a *Agent) report(ctx context.Context) error {
 		Epoch: state.Standing.Epoch, Seq: state.Standing.Seq, Term: term, LastOrder: state.LastOrder,
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
 		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
-		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, Hold: now.hold, Stopping: stopping, Ephemeral: a.Observer.Pod,
+		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, LocalPause: now.hold, Stopping: stopping, Ephemeral: a.Observer.Pod,
 		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	// An account is the larger part of a report, and changes the workflow's memo.
 	if a.accountForFloor(now) || len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
-		if report.Account = a.book.Account(); report.Account != nil {
-			report.Account.Resync = wire.Duration(a.config.Load().Agent.Resync)
+		if report.Totals = a.book.Account(); report.Totals != nil {
+			report.Totals.Resync = wire.Duration(a.config.Load().Agent.Resync)
 		}
 	}
 	orders := a.orders.Load()
@@ -92,15 +92,15 @@ func (a *Agent) report(ctx context.Context) error {
 		return err
 	}
 
-	a.hear(receipt.Restraint, now)
-	if sent := report.Account; sent != nil && len(sent.Tallies) > 0 {
+	a.hear(receipt.FleetLimits, now)
+	if sent := report.Totals; sent != nil && len(sent.Days) > 0 {
 		a.book.Acknowledged(*sent)
 		a.pace.account = now.Time.Add(soonest(a.config.Load().Agent.Resync))
 	}
 	if receipt.Unaudited != nil && a.orders.Load() == orders {
 		a.Audit.Record(ctx, a.Node, receipt.Event, receipt.Unaudited)
 	} else {
-		telemetry.Describe(span, a.Node, receipt.Event, &now.Rationale)
+		telemetry.Describe(span, a.Node, receipt.Event, &now.Explanation)
 	}
 	return errors.Join(a.acknowledged(now, receipt), unverified)
 }
@@ -110,7 +110,7 @@ func (now assessment) killsToReport() []wire.Event {
 }
 
 // acknowledged forgets what the workflow now knows.
-func (a *Agent) acknowledged(sent assessment, receipt wire.Receipt) error {
+func (a *Agent) acknowledged(sent assessment, receipt wire.ReportResult) error {
 	known := slices.Concat(sent.state.Journal, sent.killsToReport())
 	if receipt.Unaudited == nil {
 		known = append(known, receipt.Event)
@@ -118,7 +118,7 @@ func (a *Agent) acknowledged(sent assessment, receipt wire.Receipt) error {
 	isKnown := func(e wire.Event) bool {
 		return slices.ContainsFunc(known, func(k wire.Event) bool { return k.Is(e) && k.Result == e.Result })
 	}
-	err := a.takeStanding(receipt.Standing, sent.Time, func(s *checkpoint.State) {
+	err := a.takeStanding(receipt.Status, sent.Time, func(s *checkpoint.State) {
 		s.Journal, s.Kills = slices.DeleteFunc(slices.Clone(s.Journal), isKnown), slices.DeleteFunc(slices.Clone(s.Kills), isKnown)
 	})
 	if err != nil {

@@ -101,7 +101,7 @@ func TestACrashInTheMiddleOfAWriteLeavesALeaseAndARecord(t *testing.T) {
 		r.rmErr = nil
 		r.start()
 		r.after(2*time.Second, baseline)
-		if failed := r.recordsOf(wire.ActionResize, wire.Failed); len(failed) != 1 || !strings.Contains(failed[0].Error, "died") || failed[0].Rationale == nil {
+		if failed := r.recordsOf(wire.ActionResize, wire.Failed); len(failed) != 1 || !strings.Contains(failed[0].Error, "died") || failed[0].Explanation == nil {
 			t.Errorf("got %+v", failed)
 		}
 	})

@@ -15,7 +15,7 @@ const restraintLife = 5 * time.Minute
 // hearsay is the fleet's restraint as the agent last heard it, from Redis or Temporal.
 // It can only hold the node back: each worker decides by its own reading.
 type hearsay struct {
-	wire.Restraint
+	wire.Limits
 	at time.Time
 	// A whole fleet hears of a change at once, so each agent draws a time to give back for a stop, and one to report.
 	giveBackAt, calmUntil time.Time
@@ -29,7 +29,7 @@ func (h hearsay) current(now time.Time) hearsay {
 }
 
 // hear takes in a restraint, unless it is older than the one in hand.
-func (a *Agent) hear(r *wire.Restraint, now assessment) {
+func (a *Agent) hear(r *wire.Limits, now assessment) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	at := a.Now()
@@ -41,7 +41,7 @@ func (a *Agent) hear(r *wire.Restraint, now assessment) {
 	if r.Stop != nil && old.Stop == nil {
 		a.heard.giveBackAt = at.Add(rand.N(policy.StopSpread(*r) + 1))
 	}
-	stirred := (r.Stop == nil) != (old.Stop == nil) || r.Freeze == nil && old.Freeze != nil || !r.Full && old.Full && len(now.Inputs.Waived) > 0
+	stirred := (r.Stop == nil) != (old.Stop == nil) || r.Freeze == nil && old.Freeze != nil || !r.MaxClosedReached && old.MaxClosedReached && len(now.Inputs.BaselineTaints) > 0
 	if stirred && !old.at.IsZero() && !at.Before(old.calmUntil) {
 		a.heard.calmUntil = at.Add(rand.N(policy.ReportSpread(*r) + 1))
 	}
@@ -51,8 +51,8 @@ func (a *Agent) hear(r *wire.Restraint, now assessment) {
 func (a *Agent) askRestraint(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	if restraint, err := a.Control.Restraint(ctx); err == nil {
-		a.hear(&restraint, a.assess())
+	if fleetLimits, err := a.Control.Restraint(ctx); err == nil {
+		a.hear(&fleetLimits, a.assess())
 	}
 }
 

@@ -10,22 +10,22 @@ import (
 )
 
 // restrain changes the restraint of a fleet of 5,000.
-func (r *rig) restrain(restraint wire.Restraint) {
-	restraint.Nodes, restraint.ChangedAt = 5000, time.Now()
-	r.set(func() { r.restraint = restraint })
+func (r *rig) restrain(fleetLimits wire.Limits) {
+	fleetLimits.Nodes, fleetLimits.ChangedAt = 5000, time.Now()
+	r.set(func() { r.fleetLimits = fleetLimits })
 }
 
 func TestAStopNeedsNoDecisionAndHoldsUntilItIsLifted(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()
 		r.set(func() { r.planeErr = errDown })
-		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.restrain(wire.Limits{Stop: &wire.Pause{}})
 		r.after(26*time.Second, baseline)
 		r.set(func() { r.planeErr, r.reports = nil, 0 })
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 || get(r.world, &r.workflow).Pause != nil {
 			t.Errorf("after %d reports the workflow has %+v", r.reports, r.workflow)
 		}
-		r.restrain(wire.Restraint{})
+		r.restrain(wire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -33,12 +33,12 @@ func TestAStopNeedsNoDecisionAndHoldsUntilItIsLifted(t *testing.T) {
 func TestWithoutRedisAStopComesWithAReceipt(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cacheErr = errDown
-		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.restrain(wire.Limits{Stop: &wire.Pause{}})
 		r.start()
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 15 {
 			t.Errorf("%d reports", r.reports)
 		}
-		r.restrain(wire.Restraint{})
+		r.restrain(wire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -47,7 +47,7 @@ func TestAStopVoidsAnOrderToGrow(t *testing.T) {
 	timeline(t, func(r *rig) {
 		order := r.withheld()
 		r.set(func() { r.planeErr = errDown })
-		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.restrain(wire.Limits{Stop: &wire.Pause{}})
 		time.Sleep(6 * time.Second)
 		event, err := r.agent.Resize(t.Context(), order)
 		// Which check it fails depends on whether the agent has begun to give back.
@@ -60,7 +60,7 @@ func TestAStopVoidsAnOrderToGrow(t *testing.T) {
 func TestUnderAStopOnlyTheGuardEvicts(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.restrain(wire.Restraint{Stop: &wire.Pause{}})
+		r.restrain(wire.Limits{Stop: &wire.Pause{}})
 		time.Sleep(6 * time.Second)
 		r.swell(91_000)
 		r.expectBlows(10 * time.Minute)
@@ -73,12 +73,12 @@ func TestUnderAStopOnlyTheGuardEvicts(t *testing.T) {
 
 func TestAFrozenNodeDoesNotAskToGrow(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.restrain(wire.Restraint{Freeze: &wire.Pause{}})
+		r.restrain(wire.Limits{Freeze: &wire.Pause{}})
 		r.start()
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 {
 			t.Errorf("%d reports", r.reports)
 		}
-		r.restrain(wire.Restraint{})
+		r.restrain(wire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -86,15 +86,15 @@ func TestAFrozenNodeDoesNotAskToGrow(t *testing.T) {
 func TestATaintWaitsForRoomToCloseItsNode(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cfg.Policy.Rules.Taints.Hold = wire.Duration(time.Hour)
-		r.restrain(wire.Restraint{Full: true})
+		r.restrain(wire.Limits{MaxClosedReached: true})
 		r.grown()
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, Short: true}
 		r.after(5*time.Second, baseline)
 		r.after(10*time.Minute, baseline)
 		r.expectTaints(1)
-		r.restrain(wire.Restraint{})
+		r.restrain(wire.Limits{})
 		r.after(5*time.Minute, floor)
-		r.restrain(wire.Restraint{Full: true}) // it has taken the last place
+		r.restrain(wire.Limits{MaxClosedReached: true}) // it has taken the last place
 		r.after(10*time.Minute, floor)
 	})
 }
@@ -108,8 +108,8 @@ func TestTheAccountReachesTheWorkflowAndOutlivesACrash(t *testing.T) {
 		time.Sleep(30 * time.Minute)
 		r.guardKill(4) // which is reported at once
 		time.Sleep(5 * time.Second)
-		a := get(r.world, &r.workflow).Account
-		if a == nil || len(a.Tallies) != 1 || a.Tallies[0].Seconds < 3500 || a.Tallies[0].Containers != 5 || a.Tallies[0].Evictions != 1 || a.RecentEvictions < 0.9 {
+		a := get(r.world, &r.workflow).Totals
+		if a == nil || len(a.Days) != 1 || a.Days[0].Seconds < 3500 || a.Days[0].Containers != 5 || a.Days[0].Evictions != 1 || a.RecentEvictions < 0.9 {
 			t.Errorf("the workflow has %+v", a)
 		}
 	})

@@ -52,7 +52,7 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 		a.learner.Follow(now.Snapshot.Containers)
 		a.offer(now.View)
 		if now.complete() {
-			a.book.Sample(now.Time, now.Rationale, now.Snapshot.Containers)
+			a.book.Sample(now.Time, now.Explanation, now.Snapshot.Containers)
 		}
 	} else {
 		a.learner.Lose()
@@ -131,8 +131,8 @@ func (a *Agent) publish(ctx context.Context, now assessment) {
 	if a.unfit() == nil && a.lapsed() == nil {
 		view = &cache.View{Time: now.Time.UTC(), Mode: now.Mode, Class: now.Class, Reading: now.Inputs}
 	}
-	restraint, err := a.Cache.Publish(ctx, a.Node, samples, view)
-	if a.hear(restraint, now); !errors.Is(err, cache.ErrNotConfigured) && ctx.Err() == nil {
+	fleetLimits, err := a.Cache.Publish(ctx, a.Node, samples, view)
+	if a.hear(fleetLimits, now); !errors.Is(err, cache.ErrNotConfigured) && ctx.Err() == nil {
 		a.troubles.note("write to Redis", err)
 	}
 }

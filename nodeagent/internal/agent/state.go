@@ -119,13 +119,13 @@ func (a *Agent) recover(ctx context.Context) error {
 }
 
 // takeStanding takes in the workflow's answer, which renews the lease as of the time of asking.
-func (a *Agent) takeStanding(standing wire.Standing, asked time.Time, also func(*checkpoint.State)) error {
+func (a *Agent) takeStanding(standing wire.WorkflowStatus, asked time.Time, also func(*checkpoint.State)) error {
 	old := a.checkpointed().Standing
 	if standing.Policy == nil && standing.PolicyAt.Equal(old.PolicyAt) {
 		standing.Policy = old.Policy
 	}
 	if standing.Policy != nil {
-		if flaw := standing.Policy.Policy.Flaw(); flaw != nil {
+		if flaw := standing.Policy.Policy.Validate(); flaw != nil {
 			return fmt.Errorf("the fleet's policy is not valid: %w", flaw)
 		}
 	}
@@ -138,9 +138,9 @@ func (a *Agent) takeStanding(standing wire.Standing, asked time.Time, also func(
 	}
 	switch p := standing.Policy; {
 	case standing.PolicyAt.Equal(old.PolicyAt):
-	case p.Binds():
+	case p.ReplacesLocal():
 		a.Log.Info("running on the fleet's policy", "revision", p.Revision, "mode", p.Policy.Mode, "canary", p.Canary)
-	case old.Policy.Binds():
+	case old.Policy.ReplacesLocal():
 		a.Log.Info("running on the node's own policy")
 	}
 	a.book.Begin(standing.PolicyAt)

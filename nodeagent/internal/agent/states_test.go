@@ -20,8 +20,8 @@ var states = map[string]func(*rig){
 
 	"switched to no-kill": (*rig).switchOff,
 
-	"under the emergency stop": func(r *rig) { r.restraint.Stop, r.capacity = &wire.Pause{}, baseline },
-	"under a freeze":           func(r *rig) { r.restraint.Freeze = &wire.Pause{} },
+	"under the emergency stop": func(r *rig) { r.fleetLimits.Stop, r.capacity = &wire.Pause{}, baseline },
+	"under a freeze":           func(r *rig) { r.fleetLimits.Freeze = &wire.Pause{} },
 }
 
 // observe returns a row of the table, from what the agent does.

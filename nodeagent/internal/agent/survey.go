@@ -34,7 +34,7 @@ func (a *Agent) shortage(now assessment) wire.Shortage {
 		if shortage == wire.ShortOfMemory && a.awaitsTrends(now) {
 			continue
 		}
-		plan := policy.Next(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage, Spent: spent})
+		plan := policy.NextStage(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage, BudgetUsedUp: spent})
 		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && a.Dir.MayKill() {
 			return shortage
 		}
@@ -46,30 +46,30 @@ func (a *Agent) shortage(now assessment) wire.Shortage {
 // plain threshold does, and this one has yet to fetch the profiles. The guard does not wait.
 func (a *Agent) awaitsTrends(now assessment) bool {
 	const patience = 30 * time.Second
-	return now.Rules.Sizing == wire.ByForecast && now.Inputs.Outlook == nil && now.Time.Sub(a.startedAt) < patience
+	return now.Rules.Sizing == wire.ByForecast && now.Inputs.Forecast == nil && now.Time.Sub(a.startedAt) < patience
 }
 
 // Survey takes a fresh reading, and returns the next stage of an eviction.
-func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey, error) {
+func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.SurveyResult, error) {
 	a.evicting.Lock()
 	defer a.evicting.Unlock()
 	// Taken before the reading, so that any kill after this point voids the order.
 	a.mu.Lock()
 	a.survey, a.open = a.survey+1, true
-	if len(progress.Spent) > 0 {
-		a.spent, a.spentAt = progress.Spent, a.Now()
+	if len(progress.BudgetUsedUp) > 0 {
+		a.spent, a.spentAt = progress.BudgetUsedUp, a.Now()
 	}
-	survey := wire.Survey{Term: a.currentTerm(), Seq: a.survey}
+	survey := wire.SurveyResult{Term: a.currentTerm(), Seq: a.survey}
 	a.mu.Unlock()
 
 	now := a.read(ctx, progress)
 	if !now.identified() && now.NodeManagerErr != nil || now.HostErr != nil {
 		// A restarted agent needs a moment, and the workflow asks again.
-		return wire.Survey{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
+		return wire.SurveyResult{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
 	}
 	survey.TakenAt, survey.Plan = now.Time.UTC(), now.plan
 	survey.Plan.Spared = nil
-	survey.Closed = policy.Closed(now.Inputs.Conditions, now.Rules)
+	survey.ClosedSize = policy.ClosedSize(now.Inputs.Conditions, now.Rules)
 	survey.SignalBudget, survey.KillsPerHour = now.Rules.Eviction.SignalBudget, now.Rules.Disk.KillsPerHour
 	return survey, nil
 }
@@ -95,7 +95,7 @@ func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
 
 	now := reading{assessment: a.assessWith(dying), generation: dying.Generation}
 	progress.NoPreemption = progress.NoPreemption || now.ResourceManagerErr != nil || now.state.Armed != nil
-	now.plan = policy.Next(now.Snapshot, now.Rules, progress)
+	now.plan = policy.NextStage(now.Snapshot, now.Rules, progress)
 	switch {
 	case now.Mode != wire.Active:
 		now.plan = wire.Plan{Reason: "the node is in shadow mode"}

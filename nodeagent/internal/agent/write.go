@@ -19,7 +19,7 @@ const writeTimeout = 20 * time.Second
 
 // write is the agent's one way to change its size in YARN: journal, resize, audit. The caller
 // holds a.writing. seq is that of the order, or 0 if the agent acts by itself.
-func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why *wire.Rationale, seq int64) wire.Event {
+func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why *wire.Explanation, seq int64) wire.Event {
 	// A write that has begun is seen through, even if the agent is told to stop.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
@@ -44,7 +44,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event wire.Event, why 
 		s.Leased, s.Unconfirmed, s.Deadline = s.Leased || leased, appendRecent(s.Unconfirmed, event.To), deadline
 		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
 		if event.Action == wire.ActionPreempt {
-			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: policy.Closed(seen.Inputs.Conditions, seen.Rules)}
+			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: policy.ClosedSize(seen.Inputs.Conditions, seen.Rules)}
 		}
 		journal(s)
 	})

@@ -29,8 +29,8 @@ var ErrNotDue = errors.New("no profile is due")
 
 // Store keeps the latest lives of each profile, for a whole cluster.
 type Store interface {
-	AddLives(ctx context.Context, cluster string, lives map[string][]policy.Life) error
-	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]policy.Life, error)
+	AddLives(ctx context.Context, cluster string, lives map[string][]policy.UsageHistory) error
+	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]policy.UsageHistory, error)
 }
 
 // Learner is safe for concurrent use, with one Exchange at a time. Only Exchange waits for the store.
@@ -41,27 +41,27 @@ type Learner struct {
 
 	mu       sync.Mutex
 	living   map[string]following
-	finished map[string][]policy.Life
+	finished map[string][]policy.UsageHistory
 	profiles map[string]*profile
 }
 
 // following is a container's life so far.
 type following struct {
-	policy.Life
+	policy.UsageHistory
 	profile string
 	// spoiled is true of a life that was not seen whole, or that an eviction cut short.
 	spoiled bool
 }
 
 type profile struct {
-	lives              []policy.Life
+	lives              []policy.UsageHistory
 	fetchedAt, staleAt time.Time
 	trends             map[int]*policy.Trend // by step, as they are needed
 }
 
 // NewLearner returns a learner that knows no job yet.
 func NewLearner(store Store, cluster string) *Learner {
-	return &Learner{store: store, cluster: cluster, finished: map[string][]policy.Life{}, profiles: map[string]*profile{}}
+	return &Learner{store: store, cluster: cluster, finished: map[string][]policy.UsageHistory{}, profiles: map[string]*profile{}}
 }
 
 // Follow takes a sample of all of the node's containers. One that is no longer among them has ended.
@@ -74,13 +74,13 @@ func (l *Learner) Follow(containers []policy.Container) {
 		f.profile, f.spoiled = c.Profile(), f.spoiled || c.Dying || c.Stuck || c.Usage.Memory == nil
 		if c.Measured() {
 			f.spoiled = f.spoiled || *c.AgeSeconds-f.Seconds > maxGap
-			f.Life = f.With(*c.AgeSeconds, float64(*c.Usage.Memory)/float64(c.Request.Memory))
+			f.UsageHistory = f.With(*c.AgeSeconds, float64(*c.Usage.Memory)/float64(c.Request.Memory))
 		}
 		living[c.ID] = f
 	}
 	for id, f := range l.living {
 		if _, lives := living[id]; !lives && !f.spoiled && f.profile != "" && len(f.Shares) > 0 {
-			l.finished[f.profile] = append(l.finished[f.profile], f.Life)
+			l.finished[f.profile] = append(l.finished[f.profile], f.UsageHistory)
 		}
 	}
 	l.living = living
@@ -142,7 +142,7 @@ func (l *Learner) Exchange(ctx context.Context, containers []policy.Container, n
 }
 
 // due takes the finished lives, and names the profiles to fetch. It forgets those that are no longer of use.
-func (l *Learner) due(containers []policy.Container, now time.Time) (finished map[string][]policy.Life, due []string) {
+func (l *Learner) due(containers []policy.Container, now time.Time) (finished map[string][]policy.UsageHistory, due []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wanted := map[string]bool{}
@@ -158,7 +158,7 @@ func (l *Learner) due(containers []policy.Container, now time.Time) (finished ma
 			due = append(due, name)
 		}
 	}
-	finished, l.finished = l.finished, map[string][]policy.Life{}
+	finished, l.finished = l.finished, map[string][]policy.UsageHistory{}
 	return finished, due
 }
 

@@ -13,19 +13,19 @@ import (
 )
 
 type store struct {
-	lives map[string][]policy.Life
+	lives map[string][]policy.UsageHistory
 	reads int
 	err   error
 }
 
-func (s *store) AddLives(_ context.Context, _ string, lives map[string][]policy.Life) error {
+func (s *store) AddLives(_ context.Context, _ string, lives map[string][]policy.UsageHistory) error {
 	for profile, added := range lives {
 		s.lives[profile] = append(s.lives[profile], added...)
 	}
 	return s.err
 }
 
-func (s *store) Lives(context.Context, string, []string) (map[string][]policy.Life, error) {
+func (s *store) Lives(context.Context, string, []string) (map[string][]policy.UsageHistory, error) {
 	s.reads++
 	return s.lives, s.err
 }
@@ -70,7 +70,7 @@ func TestOnlyWholeLivesAreShared(t *testing.T) {
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := &store{lives: map[string][]policy.Life{}}
+			s := &store{lives: map[string][]policy.UsageHistory{}}
 			l := foresight.NewLearner(s, "test")
 			for age := 0.0; age <= 100; age += 5 {
 				if sample := aged(age); c.meddle(l, &sample[0]) {
@@ -88,8 +88,8 @@ func TestOnlyWholeLivesAreShared(t *testing.T) {
 }
 
 func TestAProfileOutlastsAShortOutageAndNotALongOne(t *testing.T) {
-	life := policy.Life{}.With(0, 0.1).With(100, 0.9)
-	s := &store{lives: map[string][]policy.Life{profile: slices.Repeat([]policy.Life{life}, 5)}}
+	life := policy.UsageHistory{}.With(0, 0.1).With(100, 0.9)
+	s := &store{lives: map[string][]policy.UsageHistory{profile: slices.Repeat([]policy.UsageHistory{life}, 5)}}
 	l := foresight.NewLearner(s, "test")
 	at := func(d time.Duration, reads int, foreseen bool) {
 		t.Helper()

@@ -11,10 +11,10 @@ import (
 
 // Recall gives the observer the baseline that a checkpoint has for a run of the NodeManager.
 // One that came from an earlier config serves only until the NodeManager answers.
-func (o *Observer) Recall(run wire.YARN, baseline wire.Size, stated bool) {
+func (o *Observer) Recall(run wire.YARNNode, baseline wire.Size, stated bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.local.run = wire.YARN{NodeID: run.NodeID, NodeManagerStarted: run.NodeManagerStarted}
+	o.local.run = wire.YARNNode{NodeID: run.NodeID, NodeManagerStarted: run.NodeManagerStarted}
 	o.local.baseline, o.local.provisional = baseline, stated
 	o.cluster.run = o.local.run
 }
@@ -29,7 +29,7 @@ func (o *Observer) identify(ctx context.Context) (nodeManagerSide, error) {
 	if err != nil {
 		return side, err
 	}
-	run := wire.YARN{NodeID: info.ID, NodeManagerStarted: info.StartedAt.UTC()}
+	run := wire.YARNNode{NodeID: info.ID, NodeManagerStarted: info.StartedAt.UTC()}
 	if !run.SameNodeManager(side.run) || side.provisional {
 		baseline, err := o.configuredSize(ctx)
 		if err != nil {

@@ -25,7 +25,7 @@ const (
 
 type resourceManagerSide struct {
 	node    yarn.Node
-	run     wire.YARN // of the NodeManager when the node was read
+	run     wire.YARNNode // of the NodeManager when the node was read
 	started time.Time
 
 	scheduler yarn.Scheduler

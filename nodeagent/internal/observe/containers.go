@@ -19,9 +19,9 @@ import (
 const launchGrace = 15 * time.Second
 
 type nodeManagerSide struct {
-	run         wire.YARN // its node id and start
-	baseline    wire.Size // of that run
-	provisional bool      // the baseline is an earlier config's
+	run         wire.YARNNode // its node id and start
+	baseline    wire.Size     // of that run
+	provisional bool          // the baseline is an earlier config's
 	capacity    wire.Size
 
 	containers []policy.Container // replaced whole, never changed

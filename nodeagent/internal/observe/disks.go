@@ -208,7 +208,7 @@ func (o *Observer) describeDisks(v *View) {
 			if h.User != app.User {
 				app = application{} // or one user could have another's job killed
 			}
-			volume.Holders = append(volume.Holders, policy.Holder{
+			volume.Users = append(volume.Users, policy.DiskUser{
 				App: h.App, Space: spaceOf(h.Amount), Priority: app.Priority, Queue: app.queue, PossibleQueues: app.possibleQueues, Tags: app.Tags,
 				Unranked: app.readAt.IsZero(), Dying: h.Deleting || app.Ended,
 			})
@@ -218,5 +218,5 @@ func (o *Observer) describeDisks(v *View) {
 	for _, raw := range unanswered {
 		s.Volumes = append(s.Volumes, policy.Volume{Dirs: raw.Dirs, Unanswered: true})
 	}
-	s.Disks = policy.SumUp(s.Volumes, o.DiskCutoff)
+	s.Disks = policy.SummarizeDisks(s.Volumes, o.DiskCutoff)
 }

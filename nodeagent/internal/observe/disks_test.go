@@ -60,7 +60,7 @@ func TestAHungDiskBlindsNoOther(t *testing.T) {
 
 			began := time.Now()
 			v, bad, good := inspect()
-			if len(good.Holders) != 1 || good.Unmeasured || v.Snapshot.Disks == nil || bad.Unanswered == inWalk || bad.Unmeasured != inWalk {
+			if len(good.Users) != 1 || good.Unmeasured || v.Snapshot.Disks == nil || bad.Unanswered == inWalk || bad.Unmeasured != inWalk {
 				t.Errorf("hung in the walk: %v; the volumes are %+v", inWalk, v.Snapshot.Volumes)
 			}
 			if v.DisksErr == nil || !strings.Contains(v.DisksErr.Error(), "/bad") || strings.Contains(v.DisksErr.Error(), "/good") {
@@ -72,7 +72,7 @@ func TestAHungDiskBlindsNoOther(t *testing.T) {
 
 			close(disks.release)
 			time.Sleep(4 * time.Minute)
-			if v, bad, _ := inspect(); v.DisksErr != nil || len(bad.Holders) != 1 {
+			if v, bad, _ := inspect(); v.DisksErr != nil || len(bad.Users) != 1 {
 				t.Errorf("once it answers again: %+v, %v", bad, v.DisksErr)
 			}
 		})

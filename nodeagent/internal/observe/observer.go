@@ -124,7 +124,7 @@ func New(s Sources) *Observer {
 type View struct {
 	Time     time.Time
 	Snapshot policy.Snapshot
-	YARN     wire.YARN
+	YARN     wire.YARNNode
 	// BaselineStated is true if the baseline is a config's word or a pod's limit, and not YARN's.
 	BaselineStated bool
 	// Scheduler is zero until it is known.

@@ -37,19 +37,19 @@ type resize struct {
 	took   time.Duration
 }
 
-func (m *member) Restraint(ctx context.Context) (wire.Restraint, error) {
+func (m *member) Restraint(ctx context.Context) (wire.Limits, error) {
 	return m.client.Restraint(ctx)
 }
 
-func (m *member) Requisition(ctx context.Context, r wire.Requisition) ([]string, error) {
+func (m *member) Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error) {
 	return m.client.Requisition(ctx, r)
 }
 
-func (m *member) Renew(ctx context.Context, node wire.Node, renewal wire.Renewal) (wire.Standing, error) {
+func (m *member) Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error) {
 	return m.client.Renew(ctx, node, renewal)
 }
 
-func (m *member) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.Receipt, error) {
+func (m *member) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error) {
 	m.mu.Lock()
 	if m.waitingSince.IsZero() {
 		m.waitingSince = report.TakenAt
@@ -75,7 +75,7 @@ func (m *member) Report(ctx context.Context, node wire.Node, report wire.Report)
 	return receipt, nil
 }
 
-func (m *member) Resize(ctx context.Context, order wire.Order) (wire.Event, error) {
+func (m *member) Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error) {
 	event, err := m.Agent.Resize(ctx, order)
 	m.mu.Lock()
 	defer m.mu.Unlock()

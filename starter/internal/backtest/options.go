@@ -69,7 +69,7 @@ func (o *options) resolve(cfg config.Config) (s backtest.Setup, policies []backt
 		if s.Rules.Memory.MaxRatio, err = config.ParseRatio(o.maxRatio); err != nil {
 			return s, nil, fmt.Errorf("--max-ratio: %w", err)
 		}
-		if flaw := (wire.Policy{Mode: wire.Active, Rules: s.Rules}).Flaw(); flaw != nil {
+		if flaw := (wire.Policy{Mode: wire.Active, Rules: s.Rules}).Validate(); flaw != nil {
 			return s, nil, fmt.Errorf("--max-ratio: %s", flaw.Remedy)
 		}
 	}

@@ -60,7 +60,7 @@ func explain(s policy.Snapshot, cfg config.Config) explanation {
 	reading := s.Reading(rules)
 	e := explanation{
 		Decision: policy.Decide(reading, rules), eviction: rehearse(s, rules),
-		Class: class, Limits: policy.Limits(reading.Conditions, rules), Inputs: reading,
+		Class: class, Limits: policy.Bounds(reading.Conditions, rules), Inputs: reading,
 	}
 	e.Evict = e.containers()
 	return e

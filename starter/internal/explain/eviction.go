@@ -28,7 +28,7 @@ func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
 	for _, v := range policy.Guard(s, rules).Victims {
 		e.Guard = append(e.Guard, v.Container)
 	}
-	memory, disk := policy.Rehearse(s, rules, wire.ShortOfMemory), policy.Rehearse(s, rules, wire.ShortOfDisk)
+	memory, disk := policy.DryRun(s, rules, wire.ShortOfMemory), policy.DryRun(s, rules, wire.ShortOfDisk)
 	e.Ends = memory[len(memory)-1].Reason
 	if threshold, on := policy.DiskThreshold(s.Disks, rules); on && s.Disks != nil && s.Disks.Fullest >= threshold {
 		e.DiskEnds = disk[len(disk)-1].Reason

@@ -78,7 +78,7 @@ func parseSnapshot(r io.Reader) (s policy.Snapshot, err error) {
 		s.Containers[i].ID = cmp.Or(c.ID, fmt.Sprintf("containers[%d]", i))
 	}
 	if s.Disks == nil {
-		s.Disks = policy.SumUp(s.Volumes, 0)
+		s.Disks = policy.SummarizeDisks(s.Volumes, 0)
 	}
 	return s, check(s)
 }
@@ -94,7 +94,7 @@ func check(s policy.Snapshot) error {
 	if min(s.Peak, s.Dirty, s.YARNLimit) < 0 || (wire.Size{}).Exceeds(s.Bounds.Floor.Min(s.Bounds.Cap)) {
 		errs = append(errs, errors.New("peak_mb, dirty_mb, yarn_limit_mb and bounds cannot be negative"))
 	}
-	for _, key := range slices.Concat(s.Taints, s.Waived) {
+	for _, key := range slices.Concat(s.Taints, s.BaselineTaints) {
 		errs = append(errs, key.Check())
 	}
 	seen := map[string]bool{}

@@ -23,10 +23,10 @@ func advise(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	var accounts []wire.Account
+	var accounts []wire.NodeTotals
 	for _, m := range members {
-		if m.Account != nil && policy.Present(m.NodeMemo, time.Now()) {
-			accounts = append(accounts, *m.Account)
+		if m.Totals != nil && policy.Present(m.NodeMemo, time.Now()) {
+			accounts = append(accounts, *m.Totals)
 		}
 	}
 	advice := policy.Advise(accounts, fleet.Or(s.Config.Policy))

@@ -76,7 +76,7 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	}
 	ctx, span := s.Tracer.Start(ctx, "fleet apply")
 	defer span.End()
-	applied, err := s.Control.Apply(ctx, wire.Application{Request: request, Policy: file.Policy})
+	applied, err := s.Control.Apply(ctx, wire.ApplyRequest{Note: request, Policy: file.Policy})
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 
 func reportPolicy(s *session.Session, p *wire.FleetPolicy) error {
 	return cli.Report(s.Command, s.JSON, p, func(w io.Writer) {
-		if !p.Binds() {
+		if !p.ReplacesLocal() {
 			fmt.Fprintf(w, "cluster %s has no fleet policy, so each node runs on its own\n", s.Config.Cluster)
 			return
 		}

@@ -39,7 +39,7 @@ func reportGains(ctx context.Context, s *session.Session, days period.Period) er
 		return err
 	}
 	g := gains{Cluster: s.Config.Cluster, From: wire.DayOf(days.First), To: wire.DayOf(days.Last)}
-	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.Tally) bool { return !days.Has(row.Since) }))
+	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.DayTotals) bool { return !days.Has(row.Since) }))
 	var demand wire.Demand
 	for _, d := range demands {
 		if days.Has(d.Time) {

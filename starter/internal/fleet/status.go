@@ -21,17 +21,17 @@ const vitalsTimeout = 5 * time.Second
 
 type status struct {
 	Cluster string `json:"cluster"`
-	wire.Restraint
+	wire.Limits
 	Nodes  int `json:"nodes"`
 	Leased int `json:"leased"`
 	// Closed are the hosts that automatic taints have closed.
 	Closed []string `json:"closed"`
 	// Vitals are those of the last sweep, and left out if no worker answers.
-	Vitals wire.Vitals `json:"vitals,omitzero"`
+	Vitals wire.Health `json:"vitals,omitzero"`
 }
 
 func showStatus(ctx context.Context, s *session.Session, _ []string) error {
-	restraint, err := s.Control.Restraint(ctx)
+	fleetLimits, err := s.Control.Restraint(ctx)
 	if err != nil {
 		return err
 	}
@@ -39,12 +39,12 @@ func showStatus(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	st := status{Cluster: s.Config.Cluster, Restraint: restraint, Nodes: len(members), Closed: []string{}}
+	st := status{Cluster: s.Config.Cluster, Limits: fleetLimits, Nodes: len(members), Closed: []string{}}
 	for _, m := range members {
 		if m.Leased {
 			st.Leased++
 		}
-		if m.Closed && policy.Present(m.NodeMemo, time.Now()) {
+		if m.ClosedByTaint && policy.Present(m.NodeMemo, time.Now()) {
 			st.Closed = append(st.Closed, m.Host)
 		}
 	}
@@ -69,9 +69,9 @@ func (st status) describe(w io.Writer) {
 	} else {
 		fmt.Fprintln(w, "freeze\toff")
 	}
-	if len(st.Holders.Nodes) > 0 {
+	if len(st.FloorHolders.Nodes) > 0 {
 		var hosts []string
-		for _, holder := range st.Holders.Nodes {
+		for _, holder := range st.FloorHolders.Nodes {
 			if hosts = append(hosts, holder.Host); !holder.Confirmed {
 				hosts[len(hosts)-1] += " (not confirmed)"
 			}
@@ -87,10 +87,10 @@ func (st status) describe(w io.Writer) {
 	if n := len(st.Closed); n > 0 {
 		fmt.Fprintf(w, ", such as %s", cli.Plain(strings.Join(st.Closed[:min(n, 5)], ", ")))
 	}
-	if fmt.Fprintln(w); v == (wire.Vitals{}) {
+	if fmt.Fprintln(w); v == (wire.Health{}) {
 		return
 	}
-	toll := func(name string, t wire.Toll) {
+	toll := func(name string, t wire.KillRate) {
 		fmt.Fprintf(w, "%s\t%.2f%% of %d running containers, on %d nodes; the limit is %s\n", name, 100*t.Rate, v.Containers, t.Nodes, cli.Limit(t.Limit))
 	}
 	toll("recent evictions", v.Evictions)

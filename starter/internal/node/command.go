@@ -143,9 +143,9 @@ func steer(update string, reason *string) action {
 		if err != nil {
 			return err
 		}
-		if restraint, err := s.Control.Restraint(ctx); update == wire.UpdateResume && err != nil {
+		if fleetLimits, err := s.Control.Restraint(ctx); update == wire.UpdateResume && err != nil {
 			s.Command.PrintErrf("warning: it is not known whether the emergency stop still holds it: %v\n", err)
-		} else if update == wire.UpdateResume && restraint.Stop != nil {
+		} else if update == wire.UpdateResume && fleetLimits.Stop != nil {
 			s.Command.PrintErrln("warning: the emergency stop still holds it; `headroom node resume --all` lifts that")
 		}
 		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) {

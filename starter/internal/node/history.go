@@ -67,10 +67,10 @@ func appHistory(ctx context.Context, s *session.Session, id string, hosts []stri
 	if err != nil {
 		return err
 	}
-	casualties := slices.DeleteFunc(append([]wire.Casualty{}, slices.Concat(record.Casualties, record.OOMKills)...), func(c wire.Casualty) bool {
+	casualties := slices.DeleteFunc(append([]wire.VictimEvent{}, slices.Concat(record.Evictions, record.OOMKills)...), func(c wire.VictimEvent) bool {
 		return len(hosts) > 0 && c.Host != hosts[0]
 	})
-	slices.SortStableFunc(casualties, func(a, b wire.Casualty) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(casualties, func(a, b wire.VictimEvent) int { return a.Time.Compare(b.Time) })
 	if record.Omitted > 0 {
 		s.Command.PrintErrf("%d earlier evictions are left out; the nodes' audit logs have them\n", record.Omitted)
 	}

@@ -51,8 +51,8 @@ func (f *directFlags) parse() (err error) {
 func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memory != "" }
 
 // locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
-func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, wire.Restoration, error) {
-	r := wire.Restoration{Node: node}
+func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, wire.RestoreInput, error) {
+	r := wire.RestoreInput{Node: node}
 	cluster, err := restore.Connect(cfg.YARN, local.YARN.ResourceManagers...)
 	if err != nil {
 		return cluster, r, err

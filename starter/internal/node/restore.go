@@ -61,12 +61,12 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 }
 
 // restoreDirectly sets the hold first, so that nothing grows the node again behind the restore.
-func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Request, wait time.Duration, flags directFlags) error {
+func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Note, wait time.Duration, flags directFlags) error {
 	result := restored{Node: node, Via: "direct", HeldBy: []string{}}
 	dir := checkpoint.Dir(s.Config.StateDir)
 	local, here := localState(s, dir, node)
 	if here {
-		if err := dir.SetHold(wire.Pause{Request: request, Since: time.Now().UTC(), Restored: true}); err != nil {
+		if err := dir.SetHold(wire.Pause{Note: request, Since: time.Now().UTC(), Restored: true}); err != nil {
 			s.Command.PrintErrf("warning: %v\n", err)
 		} else {
 			result.HeldBy = append(result.HeldBy, "node")
@@ -85,7 +85,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 	if err != nil {
 		return err
 	}
-	restoration.Request, restoration.Reopen = request, true
+	restoration.Note, restoration.Reopen = request, true
 	outcome, err := followDown(ctx, s, cluster, restoration, time.Now().Add(wait))
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 }
 
 // followDown restores a node in as many steps as it takes, since nobody else may be there to take them.
-func followDown(ctx context.Context, s *session.Session, cluster restore.Cluster, r wire.Restoration, deadline time.Time) (wire.Restored, error) {
+func followDown(ctx context.Context, s *session.Session, cluster restore.Cluster, r wire.RestoreInput, deadline time.Time) (wire.RestoreResult, error) {
 	for first := true; ; first = false {
 		step, cancel := context.WithTimeout(ctx, s.Timeout)
 		outcome, why := cluster.Restore(step, r, time.Now())

@@ -23,7 +23,7 @@ func retire(reason *string) action {
 		}
 		ctx, span := s.Tracer.Start(ctx, "node retire")
 		defer span.End()
-		status, err := s.Control.Retire(ctx, node, wire.Retirement{Request: request, Gone: true})
+		status, err := s.Control.Retire(ctx, node, wire.RetireRequest{Note: request, Gone: true})
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (d details) describe(w io.Writer) {
 	line("baseline", "%v", in.Baseline)
 	line("capacity", "%v", d.Intended)
 	line("totals", "%d reports, %d resizes, %d restores, %d evictions, %d kernel OOM kills, %d failures",
-		d.Totals.Reports, d.Totals.Resizes, d.Totals.Restores, d.Totals.Evictions, d.Totals.KernelKills, d.Totals.Failures)
+		d.Counters.Reports, d.Counters.Resizes, d.Counters.Restores, d.Counters.Evictions, d.Counters.KernelKills, d.Counters.Failures)
 	if n := len(d.Samples); n > 0 {
 		var peak wire.MiB
 		for _, sample := range d.Samples {

@@ -106,13 +106,13 @@ func resumeFleet(ctx context.Context, s *session.Session, reason string) error {
 	}
 	ctx, span := s.Tracer.Start(ctx, "node resume --all")
 	defer span.End()
-	restraint, err := s.Control.SteerFleet(ctx, wire.UpdateResume, request)
+	fleetLimits, err := s.Control.SteerFleet(ctx, wire.UpdateResume, request)
 	if err != nil {
 		return err
 	}
-	return cli.Report(s.Command, s.JSON, restraint, func(w io.Writer) {
+	return cli.Report(s.Command, s.JSON, fleetLimits, func(w io.Writer) {
 		fmt.Fprintf(w, "cluster %s has no emergency stop; a node that was paused or restored by name stays so\n", s.Config.Cluster)
-		if freeze := restraint.Freeze; freeze != nil {
+		if freeze := fleetLimits.Freeze; freeze != nil {
 			fmt.Fprintf(w, "growth is still frozen: %s\n", cli.Plain(freeze.Reason))
 		}
 	})

@@ -22,7 +22,7 @@ const (
 
 // restoreAll takes every node that YARN lists to its NodeManager's configured size, with no control plane.
 // Nobody else may be there to follow the nodes down, so it does that itself until the time is up.
-func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wire.Request, wait time.Duration) error {
+func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wire.Note, wait time.Duration) error {
 	cluster, err := restore.Connect(s.Config.YARN)
 	if err != nil {
 		return err
@@ -51,8 +51,8 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wi
 }
 
 // restoreEach takes one step for each node, and returns those that need another.
-func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, request wire.Request) (following []yarn.Node) {
-	results, whys := make([]wire.Restored, len(nodes)), make([]*wire.Rationale, len(nodes))
+func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, request wire.Note) (following []yarn.Node) {
+	results, whys := make([]wire.RestoreResult, len(nodes)), make([]*wire.Explanation, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(restoreConcurrency)
 	for i, node := range nodes {

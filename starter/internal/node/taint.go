@@ -24,7 +24,7 @@ KEY is one of %v.`, wire.TaintKeys()),
 	}
 	lasts := taint.Flags().Duration("for", time.Hour, "how long the taint lasts; 0 is until untaint")
 	taint.RunE = run(keyed(func(key wire.TaintKey) action {
-		return retaint(wire.UpdateTaint, wire.Tainting{Key: key, For: wire.Duration(*lasts)}, *reason)
+		return retaint(wire.UpdateTaint, wire.TaintRequest{Key: key, For: wire.Duration(*lasts)}, *reason)
 	}))
 
 	untaint := &cobra.Command{
@@ -32,7 +32,9 @@ KEY is one of %v.`, wire.TaintKeys()),
 		Long: `Remove one of a node's taints, or all of them, which also ends a drain.
 An inspection that still finds its cause brings its taint back.`,
 	}
-	untaint.RunE = run(keyed(func(key wire.TaintKey) action { return retaint(wire.UpdateUntaint, wire.Tainting{Key: key}, *reason) }))
+	untaint.RunE = run(keyed(func(key wire.TaintKey) action {
+		return retaint(wire.UpdateUntaint, wire.TaintRequest{Key: key}, *reason)
+	}))
 
 	commands := []*cobra.Command{taint, untaint, drainCommand(run, reason)}
 	for _, cmd := range commands {
@@ -60,7 +62,7 @@ func keyed(do func(wire.TaintKey) action) session.Action {
 	}
 }
 
-func retaint(update string, t wire.Tainting, reason string) action {
+func retaint(update string, t wire.TaintRequest, reason string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
 		status, err := send(ctx, s, node, update, t, reason)
 		if err != nil {
@@ -77,11 +79,11 @@ func retaint(update string, t wire.Tainting, reason string) action {
 	}
 }
 
-func send(ctx context.Context, s *session.Session, node wire.Node, update string, t wire.Tainting, reason string) (status wire.NodeStatus, err error) {
+func send(ctx context.Context, s *session.Session, node wire.Node, update string, t wire.TaintRequest, reason string) (status wire.NodeStatus, err error) {
 	if t.For < 0 {
 		return status, cli.BadInput(fmt.Errorf("--for: %v is negative; give something like 2h, or 0 for no limit", t.For))
 	}
-	if t.Request, err = session.Request(reason); err != nil {
+	if t.Note, err = session.Request(reason); err != nil {
 		return status, err
 	}
 	ctx, span := s.Tracer.Start(ctx, "node "+update)

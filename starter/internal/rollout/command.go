@@ -22,7 +22,7 @@ import (
 const signalTimeout = 5 * time.Second
 
 // steering is what a command does with its operator's request.
-type steering func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error)
+type steering func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error)
 
 // Command returns `headroom rollout`.
 func Command() *cobra.Command {
@@ -62,8 +62,8 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
 	var forced bool
 	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
-		func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
-			return steerNamed(ctx, s, args, wire.UpdateApprove, wire.Approval{Request: request, Force: forced})
+		func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
+			return steerNamed(ctx, s, args, wire.UpdateApprove, wire.ApproveRequest{Note: request, Force: forced})
 		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
 
 	group.AddCommand(
@@ -75,7 +75,7 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	return group
 }
 
-func start(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+func start(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
 	plan, err := config.LoadPlan(append(args, "")[0])
 	if err != nil {
 		return wire.Rollout{}, err
@@ -83,11 +83,11 @@ func start(ctx context.Context, s *session.Session, request wire.Request, args [
 	if plan.Subject() == wire.SparkRetries && len(plan.Rules) == 0 {
 		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
 	}
-	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, wire.Launch{Request: request, Plan: plan})
+	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, wire.StartRequest{Note: request, Plan: plan})
 }
 
 func send(update string) steering {
-	return func(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+	return func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
 		return steerNamed(ctx, s, args, update, request)
 	}
 }
@@ -101,7 +101,7 @@ func steerNamed[Payload control.Steering](ctx context.Context, s *session.Sessio
 }
 
 // rollBack leaves the rollback with Temporal if no worker takes it.
-func rollBack(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+func rollBack(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
 		return wire.Rollout{}, err
@@ -118,7 +118,7 @@ func rollBack(ctx context.Context, s *session.Session, request wire.Request, arg
 	return r, err
 }
 
-func force(ctx context.Context, s *session.Session, request wire.Request, args []string) (wire.Rollout, error) {
+func force(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
 	arm, known := map[string]wire.Arm{"in": wire.ForcedIn, "out": wire.ForcedOut, "auto": ""}[args[1]]
 	if !known {
 		return wire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
@@ -126,7 +126,7 @@ func force(ctx context.Context, s *session.Session, request wire.Request, args [
 	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
 		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
 	}
-	return control.SteerRollout(ctx, s.Control, wire.SparkRetries, wire.UpdateForce, wire.Forcing{Request: request, Job: jobname.Literal(args[0]), Arm: arm})
+	return control.SteerRollout(ctx, s.Control, wire.SparkRetries, wire.UpdateForce, wire.ForceRequest{Note: request, Job: jobname.Literal(args[0]), Arm: arm})
 }
 
 // subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.

@@ -91,11 +91,11 @@ func describe(w io.Writer, r wire.Rollout) {
 
 func gateSays(r wire.Rollout, step int) string {
 	switch v := r.Gates[step].Verdict; {
-	case v.Passage != wire.Pass && (step < len(r.Gates)-1 || r.Status == wire.RolledOut):
+	case v.Result != wire.Pass && (step < len(r.Gates)-1 || r.Status == wire.RolledOut):
 		return "passed by an operator"
-	case v.Passage == "":
+	case v.Result == "":
 		return "not judged yet"
-	case v.Passage == wire.Pass:
+	case v.Result == wire.Pass:
 		return "passed: " + v.Reason
 	default:
 		return v.Reason

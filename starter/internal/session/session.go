@@ -81,13 +81,13 @@ func (s *Session) run(action Action, args []string) error {
 }
 
 // Request returns a reason with the name of whoever gives it.
-func Request(reason string) (wire.Request, error) {
+func Request(reason string) (wire.Note, error) {
 	by := os.Getenv("SUDO_USER")
 	if current, err := user.Current(); by == "" && err == nil {
 		by = current.Username
 	}
-	if limit := wire.MaxRequestBytes - len(by); len(reason) > limit {
-		return wire.Request{}, cli.BadInput(fmt.Errorf("--reason is %d bytes long; keep it to %d", len(reason), limit))
+	if limit := wire.MaxNoteBytes - len(by); len(reason) > limit {
+		return wire.Note{}, cli.BadInput(fmt.Errorf("--reason is %d bytes long; keep it to %d", len(reason), limit))
 	}
-	return wire.Request{Reason: reason, By: by}, nil
+	return wire.Note{Reason: reason, By: by}, nil
 }

@@ -40,14 +40,14 @@ func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) 
 		return wire.JobOutcome{}, fmt.Errorf("%s is not an event log, or lacks the application's start", log.Paths[0])
 	}
 
-	job := wire.Applicant{Job: jobname.Of(d.Name), Queue: cmp.Or(a.Settings[wire.KeyQueue], wire.DefaultQueue), User: a.User}
+	job := wire.JobInfo{Job: jobname.Of(d.Name), Queue: cmp.Or(a.Settings[wire.KeyQueue], wire.DefaultQueue), User: a.User}
 	if stated := a.Settings[wire.KeyJob]; stated != "" {
 		job.Job = jobname.Literal(stated)
 	}
 	job.Tier, _ = wire.ParseTier(a.Settings[wire.KeyTier]) // without one, the rules decide
 	assigned, _ := time.Parse(time.RFC3339Nano, a.Settings[wire.KeyAssignedAt])
 	return wire.JobOutcome{
-		Key: cmp.Or(a.Settings[wire.KeyRun], d.App), App: d.App, Applicant: job,
+		Key: cmp.Or(a.Settings[wire.KeyRun], d.App), App: d.App, JobInfo: job,
 		Arm:       policy.ArmOf(wire.Arm(a.Settings[wire.KeyArm]), d.Plugin.State != "" && d.Plugin.State != "declined", a.Local),
 		StartedAt: cmp.Or(assigned, a.StartedAt), Seconds: a.EndedAt.Sub(a.StartedAt).Seconds(), MBSeconds: d.DriverMBSeconds + d.ExecutorMBSeconds,
 		Failed: failed, Cause: wire.Cause(d.Cause), Retries: a.Retries,

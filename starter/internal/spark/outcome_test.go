@@ -33,14 +33,14 @@ func TestAReportByHandFromARealLog(t *testing.T) {
 	// Beside it, the same job fails after its retries, and two untreated ones run, of which one fails.
 	exhausted := outcome
 	exhausted.Failed, exhausted.Cause = true, wire.ExecutorMemory
-	untreated := wire.JobOutcome{Applicant: outcome.Applicant, Arm: wire.Untreated, StartedAt: outcome.StartedAt}
+	untreated := wire.JobOutcome{JobInfo: outcome.JobInfo, Arm: wire.Untreated, StartedAt: outcome.StartedAt}
 	starved := untreated
 	starved.Failed, starved.Cause = true, wire.ExecutorMemory
 
 	figures := func(outcomes ...wire.JobOutcome) policy.JobFigures {
 		var ledger wire.JobLedger
 		for _, o := range outcomes {
-			shard, entry := policy.Enter(wire.Rollout{}, o)
+			shard, entry := policy.EntryOf(wire.Rollout{}, o)
 			ledger.Shard = shard
 			ledger.Rows.Add(entry.JobRow)
 		}

@@ -50,7 +50,7 @@ func describeRuns(w io.Writer, runs []wire.SparkRun) {
 				cost = fmt.Sprintf("%.0f", total)
 			}
 			fmt.Fprintf(w, row, run.Job, run.Run, fmt.Sprint(a.Scale.Driver, "×"), fmt.Sprint(a.Scale.Executor, "×"),
-				cli.Plain(cmp.Or(a.App, "-")), cli.Plain(string(a.Outcome)), cli.Plain(string(a.Cause)), cost, cli.Plain(verdict(a.Verdict)))
+				cli.Plain(cmp.Or(a.App, "-")), cli.Plain(string(a.Outcome)), cli.Plain(string(a.Cause)), cost, cli.Plain(verdict(a.Decision)))
 		}
 		if note := unreported(run); note != "" {
 			fmt.Fprintf(w, row, run.Job, run.Run, "-", "-", "-", wire.AppUnknown, "-", "-", note)
@@ -58,7 +58,7 @@ func describeRuns(w io.Writer, runs []wire.SparkRun) {
 	}
 }
 
-func verdict(v wire.RerunVerdict) string {
+func verdict(v wire.RerunDecision) string {
 	if v.Done() {
 		return "done: " + v.Reason
 	}
@@ -68,13 +68,13 @@ func verdict(v wire.RerunVerdict) string {
 // unreported describes the attempt that a run has no report of, if there is one.
 func unreported(run wire.SparkRun) string {
 	switch n := len(run.Attempts); {
-	case n > 0 && run.Attempts[n-1].Verdict.Done():
+	case n > 0 && run.Attempts[n-1].Decision.Done():
 		return ""
-	case run.Ending == wire.Vanished:
+	case run.Ending == wire.SubmitterLost:
 		return "the submitter vanished"
-	case run.Ending == wire.Left && n == 0:
+	case run.Ending == wire.SubmitterLeft && n == 0:
 		return "the submitter got no answer in time"
-	case run.Ending == wire.Left:
+	case run.Ending == wire.SubmitterLeft:
 		return "the submitter did not rerun it"
 	}
 	return "running"

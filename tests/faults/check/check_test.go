@@ -86,7 +86,7 @@ func TestSizes(t *testing.T) {
 			s.Sizes = append(s.Sizes, Size{Time: at(100), To: size(1000), Registered: true})
 		}},
 		{"recorded, and never had", BadRecord, func(s *story) { s.record(wire.Event{Time: at(100), Action: wire.ActionRestore, To: size(2048)}) }},
-		{"recorded without a rule", BadRecord, func(s *story) { s.write(100, wire.ActionResize, 1024).Rationale = nil }},
+		{"recorded without a rule", BadRecord, func(s *story) { s.write(100, wire.ActionResize, 1024).Explanation = nil }},
 		{"a line that cannot be read", BadRecord, func(s *story) { s.Damaged = []string{"{"} }},
 	})
 }

@@ -53,7 +53,7 @@ func (v *verdict) evictions() {
 		first[id] = r.Time
 		if !slices.ContainsFunc(v.Pressures, func(p Pressure) bool { return p.Level >= plan.Short && p.widened(0, sampleLife).Has(r.Time) }) {
 			v.find(NeedlessEviction, r.Time, "%s was evicted while the load was light", id)
-		} else if r.Rationale != nil && r.Inputs.NodeUsage.Memory != nil && *r.Inputs.NodeUsage.Memory < v.Short {
+		} else if r.Explanation != nil && r.Inputs.NodeUsage.Memory != nil && *r.Inputs.NodeUsage.Memory < v.Short {
 			v.find(NeedlessEviction, r.Time, "%s was evicted at a usage of %v, under %v", id, *r.Inputs.NodeUsage.Memory, v.Short)
 		}
 	}
@@ -66,7 +66,7 @@ func (v *verdict) unknowns() {
 		if r.Result != wire.Done || !grows && !evicts(r) {
 			continue
 		}
-		if r.Rationale != nil && !known(r.Inputs, grows) {
+		if r.Explanation != nil && !known(r.Inputs, grows) {
 			v.find(ActedOnUnknown, r.Time, "%s rests on a reading whose usage is unknown", r.Action)
 		} else if r.Method != wire.ByGuard && v.blind(r.Time) { // the guard needs only the kernel
 			v.find(ActedOnUnknown, r.Time, "%s came over %v after the last sight of the NodeManager", r.Action, sampleLife)

@@ -89,7 +89,7 @@ func (v *verdict) records() {
 			continue
 		}
 		// To disarm is no decision.
-		if r.Reason == "" || r.TraceID == "" || r.Action != wire.ActionDisarm && (r.Rationale == nil || r.Decision.Rule == "") {
+		if r.Reason == "" || r.TraceID == "" || r.Action != wire.ActionDisarm && (r.Explanation == nil || r.Decision.Rule == "") {
 			v.find(BadRecord, r.Time, "a record of %s lacks its reason, rule or trace", r.Action)
 		}
 		if writes(r) && v.sizeAt(r.Time) != r.To && !slices.ContainsFunc(v.Sizes, func(s Size) bool { return explains(r, s) }) {

@@ -39,9 +39,9 @@ func blameless() *story {
 
 func (s *story) record(event wire.Event) *audit.Record {
 	event.Result, event.Reason, event.TraceID = wire.Done, "a reason", "a trace"
-	why := &wire.Rationale{Decision: wire.Decision{Rule: "a rule"}}
+	why := &wire.Explanation{Decision: wire.Decision{Rule: "a rule"}}
 	why.Inputs.NodeUsage, why.Inputs.YARNUsage = wire.Using(2000, 1), wire.Using(1500, 1)
-	s.Records = append(s.Records, audit.Record{Actor: audit.Agent, Event: event, Rationale: why})
+	s.Records = append(s.Records, audit.Record{Actor: audit.Agent, Event: event, Explanation: why})
 	return &s.Records[len(s.Records)-1]
 }
 

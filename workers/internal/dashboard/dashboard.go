@@ -30,9 +30,9 @@ const (
 // Workflows is what the dashboard asks of Temporal. None of it changes anything.
 type Workflows interface {
 	roster.Workflows
-	Restraint(context.Context) (wire.Restraint, error)
+	Restraint(context.Context) (wire.Limits, error)
 	Members(context.Context) ([]control.Member, error)
-	Vitals(context.Context) (wire.Vitals, error)
+	Vitals(context.Context) (wire.Health, error)
 	Ledger(ctx context.Context, month string) (wire.Ledger, error)
 	Totals(ctx context.Context, members []control.Member, now time.Time) (wire.Rows, error)
 	History(context.Context, wire.Node) ([]wire.Event, error)
@@ -91,8 +91,8 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 
 // restrained is a value, with what held the fleet back when it was read.
 type restrained[Value any] struct {
-	value     Value
-	restraint wire.Restraint
+	value       Value
+	fleetLimits wire.Limits
 	// blank is true if the value says that there is nothing.
 	blank bool
 }
@@ -103,7 +103,7 @@ func store[Key comparable, Value any](ctx context.Context, workflows Workflows, 
 	return snapshot.New(ctx, func(ctx context.Context, key Key) (d restrained[Value], err error) {
 		asking, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		if d.restraint, err = workflows.Restraint(asking); err != nil {
+		if d.fleetLimits, err = workflows.Restraint(asking); err != nil {
 			return d, err
 		}
 		reading, cancel := context.WithTimeout(ctx, readTimeout)

@@ -9,7 +9,7 @@ import (
 
 // event is a line of a node's history, or of an application's.
 type event struct {
-	wire.Casualty
+	wire.VictimEvent
 	// Kind chooses its mark: kill, taint, keep or decision.
 	Kind     string
 	Anchor   string
@@ -17,12 +17,12 @@ type event struct {
 }
 
 // eventsOf puts the newest first. An agent's journal can arrive late.
-func eventsOf(cluster string, happened []wire.Casualty) []event {
+func eventsOf(cluster string, happened []wire.VictimEvent) []event {
 	events := make([]event, len(happened))
 	for i, c := range happened {
 		n := wire.Node{Cluster: cluster, Host: c.Host}
 		// An anchor has to name the same event after a reload, when newer ones have pushed it down.
-		e := event{Casualty: c, Kind: kindOf(c.Event), Anchor: fmt.Sprintf("%s-%d%s", c.Action, c.Time.UnixMilli(), c.Victim.ID()), Workflow: n.WorkflowID()}
+		e := event{VictimEvent: c, Kind: kindOf(c.Event), Anchor: fmt.Sprintf("%s-%d%s", c.Action, c.Time.UnixMilli(), c.Victim.ID()), Workflow: n.WorkflowID()}
 		if c.Stage != "" && c.Method != wire.ByGuard {
 			e.Workflow = n.EvictionID()
 		}

@@ -22,16 +22,16 @@ import (
 
 // fake is Temporal and Redis.
 type fake struct {
-	restraint wire.Restraint
-	members   []control.Member
-	statuses  map[string]wire.NodeStatus
-	history   []wire.Event
-	tallies   wire.Rows
-	app       wire.AppState
-	days      wire.JobDays
-	rollout   wire.Rollout
-	views     map[wire.Node]cache.View
-	samples   []cache.Sample
+	fleetLimits wire.Limits
+	members     []control.Member
+	statuses    map[string]wire.NodeStatus
+	history     []wire.Event
+	tallies     wire.Rows
+	app         wire.AppState
+	days        wire.JobDays
+	rollout     wire.Rollout
+	views       map[wire.Node]cache.View
+	samples     []cache.Sample
 
 	temporalErr, redisErr, totalsErr error
 	answering                        time.Duration
@@ -40,12 +40,12 @@ type fake struct {
 	links                            config.Dashboard
 }
 
-func (f *fake) Restraint(context.Context) (wire.Restraint, error) {
+func (f *fake) Restraint(context.Context) (wire.Limits, error) {
 	time.Sleep(f.answering)
-	return f.restraint, f.temporalErr
+	return f.fleetLimits, f.temporalErr
 }
 
-func (f *fake) Vitals(context.Context) (wire.Vitals, error)              { return wire.Vitals{}, nil }
+func (f *fake) Vitals(context.Context) (wire.Health, error)              { return wire.Health{}, nil }
 func (f *fake) Ledger(context.Context, string) (wire.Ledger, error)      { return wire.Ledger{}, nil }
 func (f *fake) History(context.Context, wire.Node) ([]wire.Event, error) { return f.history, nil }
 func (f *fake) Evictions(context.Context, string) (wire.AppState, error) { return f.app, nil }
@@ -103,10 +103,10 @@ func (f *fake) addNodes(count int) {
 		reading := wire.Reading{Allocated: gib(110), Conditions: wire.Conditions{
 			Physical: gib(120), Baseline: gib(100), Capacity: gib(125), NodeUsage: wire.Using(60*wire.GiB, 2),
 		}}
-		account := &wire.Account{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
-		f.members = append(f.members, control.Member{Node: node, NodeMemo: wire.NodeMemo{Account: account}})
+		account := &wire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
+		f.members = append(f.members, control.Member{Node: node, NodeMemo: wire.NodeMemo{Totals: account}})
 		f.views[node] = cache.View{Time: time.Now(), Mode: wire.Active, Class: "large", Reading: reading}
-		f.statuses[node.Host] = wire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &wire.Rationale{Inputs: reading}}
+		f.statuses[node.Host] = wire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &wire.Explanation{Inputs: reading}}
 	}
 }
 

@@ -34,7 +34,7 @@ type fleet struct {
 	Total   policy.Figures
 	// GainsErr says why there are no figures. The rest of the page does without them.
 	GainsErr error
-	Vitals   wire.Vitals
+	Vitals   wire.Health
 }
 
 func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleet, _ error) {
@@ -68,7 +68,7 @@ func (d *dashboard) describe(ctx context.Context, members []control.Member, view
 	for _, m := range members {
 		if view, ok := views[m.Node]; ok {
 			rows = append(rows, roster.OfView(m.Node, view))
-		} else if m.Closed || overdue(m, now) {
+		} else if m.ClosedByTaint || overdue(m, now) {
 			suspect = append(suspect, m)
 		} else {
 			unseen = append(unseen, m)
@@ -81,10 +81,10 @@ func (d *dashboard) describe(ctx context.Context, members []control.Member, view
 		if i < len(asked) {
 			row = asked[i]
 		}
-		if row.State == roster.Unknown && m.Closed {
+		if row.State == roster.Unknown && m.ClosedByTaint {
 			row.State = roster.Tainted
 		}
-		if a := m.Account; a != nil && row.Time.IsZero() {
+		if a := m.Totals; a != nil && row.Time.IsZero() {
 			row.Class, row.Mode, row.Time = a.Class, a.Mode, a.Time
 		}
 		if redisUp || overdue(m, now) {
@@ -96,7 +96,7 @@ func (d *dashboard) describe(ctx context.Context, members []control.Member, view
 }
 
 func overdue(m control.Member, now time.Time) bool {
-	return m.Account != nil && !policy.Present(m.NodeMemo, now)
+	return m.Totals != nil && !policy.Present(m.NodeMemo, now)
 }
 
 // unheard marks a node whose agent should have been heard from. Its workflow would
@@ -122,7 +122,7 @@ func (d *dashboard) readTallies(ctx context.Context, members []control.Member, n
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(rows.With(recent), func(t wire.Tally) bool { return t.Day() < wire.DayOf(first) }), nil
+	return slices.DeleteFunc(rows.With(recent), func(t wire.DayTotals) bool { return t.Day() < wire.DayOf(first) }), nil
 }
 
 // urgency orders states. YARN's own words, which are not listed, come after the tainted.

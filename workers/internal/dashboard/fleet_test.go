@@ -17,7 +17,7 @@ func TestFleetFigures(t *testing.T) {
 		s.changeView(3, func(v *cache.View) { v.Reading.Taints, v.Reading.Paused = []wire.TaintKey{wire.OOMTaint}, true })
 		s.changeView(4, func(v *cache.View) { v.Reading.NodeUsage = wire.Usage{} })
 		delete(s.views, nodeNumber(5))
-		today := wire.Tally{Since: time.Now().Add(-time.Hour), Until: time.Now(), Mode: wire.Active, Sums: wire.Sums{Seconds: 3600, Containers: 2000, Evictions: 5}}
+		today := wire.DayTotals{Since: time.Now().Add(-time.Hour), Until: time.Now(), Mode: wire.Active, Sums: wire.Sums{Seconds: 3600, Containers: 2000, Evictions: 5}}
 		old := today
 		old.Since = old.Since.AddDate(0, 0, -7)
 		s.tallies = wire.Rows{today, old}
@@ -55,7 +55,7 @@ func TestWithoutRedisOnlySomeWorkflowsAreAsked(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
 		s.addNodes(500)
 		s.redisErr = errors.New("connection refused")
-		s.members[499].Account.Time = time.Now().Add(-time.Hour)
+		s.members[499].Totals.Time = time.Now().Add(-time.Hour)
 		s.get("/", http.StatusOK).says("Redis is down", "connection refused", "300 were not asked", "Silent nodes 1", "dn-500 silent")
 		if asked := s.asked.Load(); asked != 200 {
 			t.Errorf("%d workflows were asked", asked)

@@ -52,9 +52,9 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 	} else if err != nil {
 		return n, err
 	}
-	casualties := make([]wire.Casualty, len(history))
+	casualties := make([]wire.VictimEvent, len(history))
 	for i, e := range history {
-		casualties[i] = wire.Casualty{Host: host, Event: e}
+		casualties[i] = wire.VictimEvent{Host: host, Event: e}
 	}
 	n.Row, n.Events = roster.OfStatus(n.Status), eventsOf(d.cluster, casualties)
 	n.Simulated = simulated(n.Row)

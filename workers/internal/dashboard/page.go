@@ -33,7 +33,7 @@ func parseTemplates(links config.Dashboard) templates {
 type frame struct {
 	Title, Tab, Cluster string
 	snapshot.Status
-	Restraint wire.Restraint
+	Restraint wire.Limits
 	url       *url.URL
 }
 
@@ -81,7 +81,7 @@ func look[Key comparable, Value any](d *dashboard, w http.ResponseWriter, r *htt
 		// That there was nothing earlier does not answer whether there is something now.
 		got, status.Taken = restrained[Value]{}, time.Time{}
 	}
-	f := frame{Title: title, Tab: tab, Cluster: d.cluster, Status: status, Restraint: got.restraint, url: r.URL}
+	f := frame{Title: title, Tab: tab, Cluster: d.cluster, Status: status, Restraint: got.fleetLimits, url: r.URL}
 	switch {
 	case !f.Taken.IsZero():
 		return got.value, f, true

@@ -21,7 +21,7 @@ var paths = []string{"/", "/nodes/dn-001", "/spark", "/apps/" + app, "/rollouts"
 func (s *scene) fill(text string) {
 	s.addNodes(1)
 	s.changeView(1, func(v *cache.View) { v.Class = text })
-	now, request := time.Now(), wire.Request{By: text, Reason: text}
+	now, request := time.Now(), wire.Note{By: text, Reason: text}
 	s.samples = []cache.Sample{{Time: now.Add(-time.Minute), Used: 1024}, {Time: now, Used: 2048}}
 	eviction := wire.Event{
 		Time: now.Add(-time.Second), Action: wire.ActionEvict, Result: wire.Done, Stage: wire.StageContainers, Method: wire.BySignal,
@@ -30,9 +30,9 @@ func (s *scene) fill(text string) {
 	refused := eviction
 	refused.Result, refused.Time = wire.Refused, now.Add(-time.Hour)
 	s.history = []wire.Event{eviction, {Time: now.Add(-9 * time.Second), Action: wire.ActionPause, By: text}, refused}
-	s.app = wire.AppState{Casualties: []wire.Casualty{{Host: "dn-001", Event: eviction}, {Host: text, Event: refused}}, Spark: &wire.JobOutcome{
-		Applicant: wire.Applicant{Job: text, User: text, Queue: text}, Arm: wire.Treated,
-		Retries: wire.Retries{Starved: true, Climbs: []wire.Climb{
+	s.app = wire.AppState{Evictions: []wire.VictimEvent{{Host: "dn-001", Event: eviction}, {Host: text, Event: refused}}, Spark: &wire.JobOutcome{
+		JobInfo: wire.JobInfo{Job: text, User: text, Queue: text}, Arm: wire.Treated,
+		Retries: wire.Retries{OutOfMemory: true, Climbs: []wire.Climb{
 			{Stage: 3, Partition: 7, Rung: "double_cpus", Signature: "ambiguous"}, {Stage: 3, Partition: 8, Rung: "base", Stuck: true},
 			{Stage: 3, Partition: 7, Rung: "2x", Signature: "heap"}, {Rung: text, Signature: text},
 		}},
@@ -43,17 +43,17 @@ func (s *scene) fill(text string) {
 		}},
 		{JobGroup: wire.JobGroup{Tier: wire.Tier3, Arm: wire.Untreated}, JobSums: wire.JobSums{Jobs: 500, OOMFailed: 20}},
 	}}}
-	harm := wire.GateVerdict{Passage: wire.Harm, Reason: text, Against: text, Comparisons: []wire.Comparison{
-		{Measure: wire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Passage: wire.Harm},
+	harm := wire.GateVerdict{Result: wire.Harm, Reason: text, Against: text, Comparisons: []wire.Comparison{
+		{Measure: wire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Result: wire.Harm},
 	}}
 	s.rollout = wire.Rollout{
-		Subject: wire.SparkRetries, Status: wire.RolledBack, Request: request,
+		Subject: wire.SparkRetries, Status: wire.RolledBack, Note: request,
 		Plan: wire.RolloutPlan{ForceOut: []string{text}, Steps: []wire.Step{
 			{Tier: wire.AdHoc, Percent: 10}, {Tier: wire.AdHoc, Percent: 50}, {Tier: wire.AdHoc, Percent: 100}, {Hosts: []string{text}},
 		}},
-		Gates: []wire.Gate{{Verdict: wire.GateVerdict{Passage: wire.Pass}}, {Verdict: wire.GateVerdict{Passage: wire.Wait}}, {Verdict: harm}},
+		Gates: []wire.Gate{{Verdict: wire.GateVerdict{Result: wire.Pass}}, {Verdict: wire.GateVerdict{Result: wire.Wait}}, {Verdict: harm}},
 	}
-	s.restraint = wire.Restraint{Stop: &wire.Pause{Request: request}, Freeze: &wire.Pause{Request: request}}
+	s.fleetLimits = wire.Limits{Stop: &wire.Pause{Note: request}, Freeze: &wire.Pause{Note: request}}
 }
 
 func TestEmptyStates(t *testing.T) {

@@ -71,17 +71,17 @@ func standing(r wire.Rollout, i int) (words, tone string) {
 		switch {
 		case !r.Status.Underway():
 			return "not reached", "none"
-		case i == len(r.Gates) && r.Status == wire.Awaiting:
+		case i == len(r.Gates) && r.Status == wire.AwaitingApproval:
 			return "awaits approval", "warn"
-		case r.Plan.NeedsApproval(i) && (i > len(r.Gates) || !r.Cleared):
+		case r.Plan.NeedsApproval(i) && (i > len(r.Gates) || !r.NextApproved):
 			return "needs approval", "none"
 		}
 		return "to come", "none"
 	}
-	switch passage := r.Gates[i].Verdict.Passage; {
+	switch passage := r.Gates[i].Verdict.Result; {
 	case passage == wire.Pass:
 		return "passed", "good"
-	case i < len(r.Gates)-1 || r.Status == wire.RolledOut || r.Waived && passage != wire.Harm:
+	case i < len(r.Gates)-1 || r.Status == wire.RolledOut || r.GateForced && passage != wire.Harm:
 		return "passed by an operator", "warn"
 	case passage == wire.Harm:
 		return "harm", "bad"

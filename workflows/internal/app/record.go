@@ -17,8 +17,8 @@ const (
 
 // find returns where a victim is in the record, or -1. A preemption that failed and the
 // signal that followed it are two entries.
-func (a *app) find(c wire.Casualty) int {
-	return slices.IndexFunc(a.Casualties, func(known wire.Casualty) bool {
+func (a *app) find(c wire.VictimEvent) int {
+	return slices.IndexFunc(a.Evictions, func(known wire.VictimEvent) bool {
 		return known.Victim.ID() == c.Victim.ID() && known.Method.Signals() == c.Method.Signals()
 	})
 }
@@ -26,7 +26,7 @@ func (a *app) find(c wire.Casualty) int {
 // signalled counts against the budget. What may have happened counts as if it had.
 func (a *app) signalled() int {
 	count := a.OmittedSignals
-	for _, c := range a.Casualties {
+	for _, c := range a.Evictions {
 		if c.Method.Signals() {
 			count++
 		}
@@ -35,13 +35,13 @@ func (a *app) signalled() int {
 }
 
 // spent is how much of a requisition's limit is used up.
-func (a *app) spent(r wire.Requisition) int {
-	if len(r.Casualties) == 0 || r.Casualties[0].Method != wire.ByScheduler {
+func (a *app) spent(r wire.EvictionRequest) int {
+	if len(r.Victims) == 0 || r.Victims[0].Method != wire.ByScheduler {
 		return a.signalled()
 	}
 	// YARN's count includes the preemptions that Headroom ordered.
 	count := a.Omitted - a.OmittedSignals
-	for _, c := range a.Casualties {
+	for _, c := range a.Evictions {
 		if c.Result == wire.Done && (c.Method == wire.ByScheduler || c.Method == wire.ByPreemption) {
 			count++
 		}
@@ -50,16 +50,16 @@ func (a *app) spent(r wire.Requisition) int {
 }
 
 // checkBudget rejects, without writing history, a requisition of which nothing would be granted.
-func (a *app) checkBudget(r wire.Requisition) error {
-	if a.spent(r) >= r.Limit && !slices.ContainsFunc(r.Casualties, func(c wire.Casualty) bool { return a.find(c) >= 0 }) {
+func (a *app) checkBudget(r wire.EvictionRequest) error {
+	if a.spent(r) >= r.Limit && !slices.ContainsFunc(r.Victims, func(c wire.VictimEvent) bool { return a.find(c) >= 0 }) {
 		return temporal.NewApplicationError("the application's signal budget is used up", wire.ErrOverLimit)
 	}
 	return nil
 }
 
 // grant enters as many victims as the budget has room for, before anything is done to them.
-func (a *app) grant(ctx workflow.Context, r wire.Requisition) (granted []string) {
-	for _, c := range r.Casualties {
+func (a *app) grant(ctx workflow.Context, r wire.EvictionRequest) (granted []string) {
+	for _, c := range r.Victims {
 		if a.find(c) >= 0 || a.spent(r) < r.Limit {
 			a.file(ctx, c)
 			granted = append(granted, c.Victim.ID())
@@ -70,20 +70,20 @@ func (a *app) grant(ctx workflow.Context, r wire.Requisition) (granted []string)
 
 // file enters what became of a victim. News comes by two ways, in any order and more
 // than once, so an entry only ever gives way to a surer one.
-func (a *app) file(ctx workflow.Context, c wire.Casualty) {
+func (a *app) file(ctx workflow.Context, c wire.VictimEvent) {
 	a.UpdatedAt = workflow.Now(ctx).UTC()
 	switch at := a.find(c); {
 	case c.AtOwnLimit():
 		a.addOOMKill(c)
 	case c.Result == wire.Refused:
 		// Nothing was done under this order, so the budget gets its place back.
-		if at >= 0 && a.Casualties[at].Result == wire.Ordered && a.Casualties[at].Time.Equal(c.Time) {
-			a.Casualties = slices.Delete(a.Casualties, at, at+1)
+		if at >= 0 && a.Evictions[at].Result == wire.Ordered && a.Evictions[at].Time.Equal(c.Time) {
+			a.Evictions = slices.Delete(a.Evictions, at, at+1)
 		}
 	case at < 0:
 		a.add(c)
-	case certainty(c.Result) > certainty(a.Casualties[at].Result):
-		a.Casualties[at] = c
+	case certainty(c.Result) > certainty(a.Evictions[at].Result):
+		a.Evictions[at] = c
 	}
 }
 
@@ -91,19 +91,19 @@ func certainty(r wire.Result) int {
 	return slices.Index([]wire.Result{wire.Ordered, wire.Failed, wire.Done}, r)
 }
 
-func (a *app) add(c wire.Casualty) {
-	if a.Casualties = append(a.Casualties, c); len(a.Casualties) <= maxCasualties {
+func (a *app) add(c wire.VictimEvent) {
+	if a.Evictions = append(a.Evictions, c); len(a.Evictions) <= maxCasualties {
 		return
 	}
-	if a.Omitted++; a.Casualties[0].Method.Signals() {
+	if a.Omitted++; a.Evictions[0].Method.Signals() {
 		a.OmittedSignals++
 	}
-	a.Casualties = a.Casualties[1:]
+	a.Evictions = a.Evictions[1:]
 }
 
 // addOOMKill keeps the first kill in each container.
-func (a *app) addOOMKill(c wire.Casualty) {
-	if !slices.ContainsFunc(a.OOMKills, func(known wire.Casualty) bool { return known.Victim.Container == c.Victim.Container }) {
+func (a *app) addOOMKill(c wire.VictimEvent) {
+	if !slices.ContainsFunc(a.OOMKills, func(known wire.VictimEvent) bool { return known.Victim.Container == c.Victim.Container }) {
 		a.OOMKills = append(a.OOMKills[max(0, len(a.OOMKills)+1-maxOOMKills):], c)
 	}
 }

@@ -29,7 +29,7 @@ func Workflow(ctx workflow.Context, state wire.AppState) error {
 	if a.Version = wire.StateVersion; a.UpdatedAt.IsZero() {
 		a.UpdatedAt = workflow.Now(ctx).UTC()
 	}
-	filings := workflow.GetSignalChannel(ctx, wire.SignalFile)
+	filings := workflow.GetSignalChannel(ctx, wire.SignalRecordVictims)
 	outcomes := workflow.GetSignalChannel(ctx, wire.SignalOutcome)
 	takeFilings := func() {
 		for outcomes.Len() > 0 {
@@ -40,20 +40,20 @@ func Workflow(ctx workflow.Context, state wire.AppState) error {
 			}
 		}
 		for filings.Len() > 0 {
-			var casualties []wire.Casualty
+			var casualties []wire.VictimEvent
 			filings.ReceiveAsync(&casualties)
 			for _, c := range casualties {
 				a.file(ctx, c)
 			}
 		}
 	}
-	requisition := func(ctx workflow.Context, r wire.Requisition) ([]string, error) {
+	requisition := func(ctx workflow.Context, r wire.EvictionRequest) ([]string, error) {
 		takeFilings() // those of the same task count against the budget too
 		return a.grant(ctx, r), nil
 	}
 	if err := errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryEvictions, func() (wire.AppState, error) { return a.AppState, nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
 	); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ const requisitionTimeout = 15 * time.Second
 
 // clear returns the plan with only those victims that the fleet-wide limits allow.
 // Preemption and ExtremeKill need nobody's leave.
-func (e *eviction) clear(ctx workflow.Context, survey wire.Survey) wire.Plan {
+func (e *eviction) clear(ctx workflow.Context, survey wire.SurveyResult) wire.Plan {
 	plan := survey.Plan
 	var limit int
 	var refusal string
@@ -46,18 +46,18 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.Survey) wire.Plan {
 	var unanswered []wire.Event
 	for i, r := range requisitions {
 		var granted []string
-		why, passedOver := refusal, &e.Spent
+		why, passedOver := refusal, &e.BudgetUsedUp
 		err := answers[i].Get(ctx, &granted)
 		if err != nil {
-			why, passedOver = "the fleet-wide limit could not be checked: "+steps.Cause(err), &e.Unchecked
+			why, passedOver = "the fleet-wide limit could not be checked: "+steps.Cause(err), &e.BudgetUnknown
 		}
-		for _, c := range r.Casualties {
+		for _, c := range r.Victims {
 			if slices.Contains(granted, c.Victim.ID()) {
 				plan.Victims = append(plan.Victims, c.Victim)
 				continue
 			}
 			c.Result, c.Error = wire.Refused, why
-			if !slices.Contains(e.Spent, r.App) && !slices.Contains(e.Unchecked, r.App) {
+			if !slices.Contains(e.BudgetUsedUp, r.App) && !slices.Contains(e.BudgetUnknown, r.App) {
 				e.record(ctx, c.Event)
 			}
 			if !slices.Contains(*passedOver, r.App) {
@@ -78,7 +78,7 @@ func (e *eviction) giveBack(ctx workflow.Context, untouched []wire.Event) {
 	if len(untouched) == 0 || workflow.GetVersion(ctx, "give back unanswered", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return
 	}
-	if filed := steps.File(ctx, e.Node, untouched); filed != nil {
+	if filed := steps.RecordVictims(ctx, e.Node, untouched); filed != nil {
 		e.givingBack = append(e.givingBack, filed)
 	}
 }
@@ -88,19 +88,19 @@ func budgeted(plan wire.Plan) bool {
 }
 
 // byApp makes one requisition for each application that has victims in a survey's plan.
-func byApp(node wire.Node, survey wire.Survey, limit int) (requisitions []wire.Requisition) {
+func byApp(node wire.Node, survey wire.SurveyResult, limit int) (requisitions []wire.EvictionRequest) {
 	for _, v := range survey.Plan.Victims {
-		at := slices.IndexFunc(requisitions, func(r wire.Requisition) bool { return r.App == v.App })
+		at := slices.IndexFunc(requisitions, func(r wire.EvictionRequest) bool { return r.App == v.App })
 		if at < 0 {
-			at, requisitions = len(requisitions), append(requisitions, wire.Requisition{Cluster: node.Cluster, App: v.App, Limit: limit})
+			at, requisitions = len(requisitions), append(requisitions, wire.EvictionRequest{Cluster: node.Cluster, App: v.App, Limit: limit})
 		}
-		requisitions[at].Casualties = append(requisitions[at].Casualties, wire.Casualty{Host: node.Host, Event: casualty(survey, v, wire.Ordered)})
+		requisitions[at].Victims = append(requisitions[at].Victims, wire.VictimEvent{Host: node.Host, Event: casualty(survey, v, wire.Ordered)})
 	}
 	return requisitions
 }
 
 // casualty has the survey's time, which ties a refusal to the order that it undoes.
-func casualty(survey wire.Survey, v wire.Victim, result wire.Result) wire.Event {
+func casualty(survey wire.SurveyResult, v wire.Victim, result wire.Result) wire.Event {
 	plan := survey.Plan
 	return wire.Event{
 		Time: survey.TakenAt, Action: wire.ActionEvict, Result: result, Reason: plan.Reason, Victim: v, Stage: plan.Stage, Method: plan.Method,

@@ -24,17 +24,17 @@ const (
 
 type eviction struct {
 	wire.EvictionState
-	wire.Conclusion
+	wire.EvictionResult
 	givingBack []workflow.Future
 }
 
 // Workflow runs an eviction until the shortage is over, or nothing more can be done about it.
-func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, error) {
+func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.EvictionResult, error) {
 	if err := state.Node.Check(); err != nil {
-		return wire.Conclusion{}, steps.Invalid("%v; only a node's workflow starts an eviction", err)
+		return wire.EvictionResult{}, steps.Invalid("%v; only a node's workflow starts an eviction", err)
 	}
 	if err := steps.CheckStart(ctx, state.Node.EvictionID(), state.Node.Cluster, state.Version); err != nil {
-		return wire.Conclusion{}, err
+		return wire.EvictionResult{}, err
 	}
 	e := &eviction{EvictionState: state}
 	inVain := 0
@@ -48,7 +48,7 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 		case plan.Stage == "":
 			return e.conclude(ctx, plan.Reason)
 		case plan.Stage == wire.StageWait:
-		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0 && len(e.Unchecked) > 0:
+		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0 && len(e.BudgetUnknown) > 0:
 			return e.conclude(ctx, "the fleet's limit on killing applications could not be checked")
 		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0:
 			return e.conclude(ctx, "the fleet's limit on killing applications is reached")
@@ -62,18 +62,18 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.Conclusion, 
 			}
 		}
 		if err := workflow.Sleep(ctx, settle); err != nil {
-			return e.Conclusion, err
+			return e.EvictionResult, err
 		}
 	}
 	return e.conclude(ctx, fmt.Sprintf("the node is still short after %d readings", maxRounds))
 }
 
-func (e *eviction) conclude(ctx workflow.Context, reason string) (wire.Conclusion, error) {
+func (e *eviction) conclude(ctx workflow.Context, reason string) (wire.EvictionResult, error) {
 	for _, filed := range e.givingBack {
 		_ = filed.Get(ctx, nil) // if it fails, the budget errs on the application's side
 	}
 	e.Reason = reason
-	return e.Conclusion, nil
+	return e.EvictionResult, nil
 }
 
 // record audits what no agent knows of.

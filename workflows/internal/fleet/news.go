@@ -7,13 +7,13 @@ import (
 )
 
 // passOn tells the agents what a sweep has found out about each other's nodes.
-func (f *fleet) passOn(ctx workflow.Context, swept wire.Swept) {
-	r := &f.Restraint
-	if r.Holders.Equal(swept.Holders) && !swept.LoweredAt.After(r.LoweredAt) ||
+func (f *fleet) passOn(ctx workflow.Context, swept wire.SweepResult) {
+	r := &f.Limits
+	if r.FloorHolders.Equal(swept.Holders) && !swept.LoweredAt.After(r.LoweredAt) ||
 		workflow.GetVersion(ctx, "holders and lowering", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return
 	}
-	if r.Holders = swept.Holders; swept.LoweredAt.After(r.LoweredAt) {
+	if r.FloorHolders = swept.Holders; swept.LoweredAt.After(r.LoweredAt) {
 		r.LoweredAt = swept.LoweredAt
 	}
 	f.announce(ctx)

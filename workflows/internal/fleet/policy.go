@@ -24,18 +24,18 @@ func (f *fleet) issue(ctx workflow.Context, p wire.Policy, local bool) wire.Flee
 	return policy
 }
 
-func checkApplication(a wire.Application) error {
-	if flaw := a.Policy.Flaw(); flaw != nil {
+func checkApplication(a wire.ApplyRequest) error {
+	if flaw := a.Policy.Validate(); flaw != nil {
 		return steps.Invalid("%v", flaw)
 	}
-	return steps.CheckRequest(a.Request)
+	return steps.CheckNote(a.Note)
 }
 
 // apply gives every node a policy, and so ends any trial.
-func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolicy, error) {
+func (f *fleet) apply(ctx workflow.Context, a wire.ApplyRequest) (wire.FleetPolicy, error) {
 	f.Trial = nil
 	policy := f.issue(ctx, a.Policy, false)
-	note := wire.Request{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
+	note := wire.Note{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
 	if a.Reason != "" {
 		note.Reason += ": " + a.Reason
 	}
@@ -43,7 +43,7 @@ func (f *fleet) apply(ctx workflow.Context, a wire.Application) (wire.FleetPolic
 	return policy, nil
 }
 
-func checkTrial(t wire.Trial) error { return checkApplication(wire.Application{Policy: t.Policy}) }
+func checkTrial(t wire.Trial) error { return checkApplication(wire.ApplyRequest{Policy: t.Policy}) }
 
 // try follows a rollout: it gives its policy to the canaries or to all, or takes it back.
 func (f *fleet) try(ctx workflow.Context, t wire.Trial) error {
@@ -64,7 +64,7 @@ func (f *fleet) try(ctx workflow.Context, t wire.Trial) error {
 	case t.Status == wire.RolledOut:
 		t.Replaced = base
 		f.issue(ctx, t.Policy, false)
-	case base.Binds():
+	case base.ReplacesLocal():
 		f.issue(ctx, base.Policy, false)
 	default:
 		// A node that does not know of Local is then only held in shadow mode.

@@ -13,63 +13,63 @@ import (
 
 // announce puts a changed restraint in the memo, from which the workers take it.
 func (f *fleet) announce(ctx workflow.Context) {
-	r := &f.Restraint
+	r := &f.Limits
 	// Agents order restraints by this, so it must rise even within one task.
 	r.ChangedAt = slices.MaxFunc([]time.Time{workflow.Now(ctx).UTC(), r.ChangedAt.Add(time.Millisecond)}, time.Time.Compare)
-	r.Nodes = f.Vitals.Present
+	r.Nodes = f.Health.Present
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: *r}); err != nil {
 		panic(err) // it fails only the task, and a stop that nobody can see must not seem to hold
 	}
 }
 
-func (f *fleet) note(ctx workflow.Context, action wire.Action, request wire.Request) {
-	steps.Note(ctx, wire.Node{Cluster: f.Cluster}, action, request)
+func (f *fleet) note(ctx workflow.Context, action wire.Action, request wire.Note) {
+	steps.RecordNote(ctx, wire.Node{Cluster: f.Cluster}, action, request)
 }
 
-func (f *fleet) stop(ctx workflow.Context, request wire.Request) (wire.Restraint, error) {
+func (f *fleet) stop(ctx workflow.Context, request wire.Note) (wire.Limits, error) {
 	f.setStop(ctx, request)
-	return f.Restraint, nil
+	return f.Limits, nil
 }
 
 // setStop keeps a stop that is on already, with its time and reason.
-func (f *fleet) setStop(ctx workflow.Context, request wire.Request) {
-	if f.Restraint.Stop == nil {
-		f.Restraint.Stop = &wire.Pause{Request: request, Since: workflow.Now(ctx).UTC()}
+func (f *fleet) setStop(ctx workflow.Context, request wire.Note) {
+	if f.Limits.Stop == nil {
+		f.Limits.Stop = &wire.Pause{Note: request, Since: workflow.Now(ctx).UTC()}
 		f.announce(ctx)
 	}
 	f.note(ctx, wire.ActionStop, request)
 }
 
 // resume lifts the stop, even one that went straight to YARN and was never stored. It lifts no operator's pause.
-func (f *fleet) resume(ctx workflow.Context, request wire.Request) (wire.Restraint, error) {
-	f.Restraint.Stop, f.Restraint.ResumedAt = nil, workflow.Now(ctx).UTC()
+func (f *fleet) resume(ctx workflow.Context, request wire.Note) (wire.Limits, error) {
+	f.Limits.Stop, f.Limits.ResumedAt = nil, workflow.Now(ctx).UTC()
 	f.announce(ctx)
 	f.note(ctx, wire.ActionResume, request)
-	return f.Restraint, nil
+	return f.Limits, nil
 }
 
 // freeze freezes growth while there is a reason, and thaws it once there is none.
 func (f *fleet) freeze(ctx workflow.Context, reason string) {
-	switch frozen := f.Restraint.Freeze != nil; {
+	switch frozen := f.Limits.Freeze != nil; {
 	case reason != "" && !frozen:
-		f.Restraint.Freeze = &wire.Pause{Request: wire.Request{Reason: reason}, Since: workflow.Now(ctx).UTC()}
+		f.Limits.Freeze = &wire.Pause{Note: wire.Note{Reason: reason}, Since: workflow.Now(ctx).UTC()}
 		f.announce(ctx)
-		f.note(ctx, wire.ActionFreeze, f.Restraint.Freeze.Request)
+		f.note(ctx, wire.ActionFreeze, f.Limits.Freeze.Note)
 	case reason == "" && frozen:
-		f.Restraint.Freeze = nil
+		f.Limits.Freeze = nil
 		f.announce(ctx)
-		f.note(ctx, wire.ActionThaw, wire.Request{Reason: "kills have died down"})
+		f.note(ctx, wire.ActionThaw, wire.Note{Reason: "kills have died down"})
 	}
 }
 
-func (f *fleet) full() bool { return len(f.Closed) >= max(1, f.Vitals.MaxClosed) }
+func (f *fleet) full() bool { return len(f.ClosePermits) >= max(1, f.Health.MaxClosed) }
 
 func (f *fleet) closure(host string) int {
-	return slices.IndexFunc(f.Closed, func(c wire.Closure) bool { return c.Host == host })
+	return slices.IndexFunc(f.ClosePermits, func(c wire.ClosePermit) bool { return c.Host == host })
 }
 
 // checkClose turns nodes away without writing history, however many a bad night sends.
-func (f *fleet) checkClose(c wire.Closure) error {
+func (f *fleet) checkClose(c wire.ClosePermit) error {
 	if err := wire.CheckName(c.Host); err != nil {
 		return steps.Invalid("host: %v", err)
 	}
@@ -80,38 +80,38 @@ func (f *fleet) checkClose(c wire.Closure) error {
 }
 
 // close lets automatic taints close a node.
-func (f *fleet) close(ctx workflow.Context, c wire.Closure) error {
+func (f *fleet) close(ctx workflow.Context, c wire.ClosePermit) error {
 	if err := f.checkClose(c); err != nil {
 		return err // another update of the same task took the last place
 	}
 	c.Time = workflow.Now(ctx).UTC()
 	if i := f.closure(c.Host); i >= 0 {
-		f.Closed[i] = c
+		f.ClosePermits[i] = c
 	} else {
-		f.Closed = append(f.Closed, c)
+		f.ClosePermits = append(f.ClosePermits, c)
 	}
 	f.announceFull(ctx)
 	return nil
 }
 
 // recount squares the closures with what the sweep found. One that was renewed meanwhile stays.
-func (f *fleet) recount(ctx workflow.Context, swept wire.Swept) {
-	for _, c := range swept.Reopened {
-		if i := f.closure(c.Host); i >= 0 && f.Closed[i].Time.Equal(c.Time) {
-			f.Closed = slices.Delete(f.Closed, i, i+1)
+func (f *fleet) recount(ctx workflow.Context, swept wire.SweepResult) {
+	for _, c := range swept.UnusedPermits {
+		if i := f.closure(c.Host); i >= 0 && f.ClosePermits[i].Time.Equal(c.Time) {
+			f.ClosePermits = slices.Delete(f.ClosePermits, i, i+1)
 		}
 	}
-	for _, c := range swept.Unlisted {
+	for _, c := range swept.MissingPermits {
 		if f.closure(c.Host) < 0 {
-			f.Closed = append(f.Closed, c)
+			f.ClosePermits = append(f.ClosePermits, c)
 		}
 	}
 	f.announceFull(ctx)
 }
 
 func (f *fleet) announceFull(ctx workflow.Context) {
-	if full := f.full(); full != f.Restraint.Full {
-		f.Restraint.Full = full
+	if full := f.full(); full != f.Limits.MaxClosedReached {
+		f.Limits.MaxClosedReached = full
 		f.announce(ctx)
 	}
 }

@@ -26,15 +26,15 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 	}
 	f := &fleet{state}
 	f.Version = wire.StateVersion
-	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckRequest}
+	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	if err := errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryVitals, func() (wire.Vitals, error) { return f.Vitals, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryHealth, func() (wire.Health, error) { return f.Health, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
 		workflow.SetQueryHandler(ctx, wire.QueryTrial, func() (*wire.Trial, error) { return f.Trial, nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTry, f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRequisition, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClose, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTrial, f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClosePermit, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateStop, f.stop, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, f.resume, steering),
 	); err != nil {
@@ -47,18 +47,18 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 			var signal json.RawMessage
 			stops.Receive(ctx, &signal)
 			stopping = true
-			f.setStop(ctx, steps.RequestOf(signal))
+			f.setStop(ctx, steps.NoteOf(signal))
 			stopping = false
 		}
 	})
 
 	for stopping || stops.Len() > 0 || !steps.ShouldContinue(ctx) {
-		policy, stop := f.Policy, f.Restraint.Stop
+		policy, stop := f.Policy, f.Limits.Stop
 		next, err := f.sweep(ctx)
 		if err != nil {
 			return err
 		}
-		if _, err := workflow.AwaitWithTimeout(ctx, next, func() bool { return f.Policy != policy || f.Restraint.Stop != stop }); err != nil {
+		if _, err := workflow.AwaitWithTimeout(ctx, next, func() bool { return f.Policy != policy || f.Limits.Stop != stop }); err != nil {
 			return err
 		}
 	}
@@ -71,11 +71,11 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 		StartToCloseTimeout: 30 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
 	})
-	var swept wire.Swept
+	var swept wire.SweepResult
 	if err := workflow.ExecuteActivity(ctx, wire.ActivitySweep, f.FleetState).Get(ctx, &swept); err != nil {
 		return 0, err
 	}
-	f.Cursor, f.Vitals, f.PostedAt = swept.Cursor, swept.Vitals, swept.PostedAt
+	f.Cursor, f.Health, f.LedgerUpdatedAt = swept.Cursor, swept.Health, swept.LedgerUpdatedAt
 	f.passOn(ctx, swept)
 	f.recount(ctx, swept)
 	f.freeze(ctx, swept.Freeze)

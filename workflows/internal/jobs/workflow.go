@@ -39,7 +39,7 @@ func Workflow(ctx workflow.Context, state wire.JobLedger) error {
 	}
 	if err := errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (wire.JobLedger, error) { return l.sums(), nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEnter, l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateCountJobs, l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
 	); err != nil {
 		return err
 	}
@@ -63,11 +63,11 @@ func (l *ledger) sums() wire.JobLedger {
 }
 
 // check turns a repeated report away without writing history.
-func (l *ledger) check(entries []wire.Entry) error {
+func (l *ledger) check(entries []wire.JobEntry) error {
 	switch {
-	case slices.ContainsFunc(entries, func(e wire.Entry) bool { return len(e.Digest) != wire.DigestSize }):
+	case slices.ContainsFunc(entries, func(e wire.JobEntry) bool { return len(e.Digest) != wire.DigestSize }):
 		return steps.Invalid("a digest has %d bytes", wire.DigestSize)
-	case !slices.ContainsFunc(entries, func(e wire.Entry) bool { return !l.seen[string(e.Digest)] }):
+	case !slices.ContainsFunc(entries, func(e wire.JobEntry) bool { return !l.seen[string(e.Digest)] }):
 		return temporal.NewApplicationError("they are counted", wire.ErrOutdated)
 	case l.closed || len(l.seen) >= maxJobs:
 		return steps.Invalid("the ledger is closed, or has its %d jobs", maxJobs)
@@ -75,7 +75,7 @@ func (l *ledger) check(entries []wire.Entry) error {
 	return nil
 }
 
-func (l *ledger) enter(_ workflow.Context, entries []wire.Entry) (entered int, _ error) {
+func (l *ledger) enter(_ workflow.Context, entries []wire.JobEntry) (entered int, _ error) {
 	for _, e := range entries {
 		if !l.seen[string(e.Digest)] {
 			l.seen[string(e.Digest)], l.Seen = true, append(l.Seen, e.Digest...)

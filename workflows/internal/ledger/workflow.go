@@ -20,9 +20,9 @@ func Workflow(ctx workflow.Context, ledger wire.Ledger) error {
 	if err := workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (wire.Ledger, error) { return ledger, nil }); err != nil {
 		return err
 	}
-	postings := workflow.GetSignalChannel(ctx, wire.SignalPost)
+	postings := workflow.GetSignalChannel(ctx, wire.SignalUpdateLedger)
 	for postings.Len() > 0 || !steps.ShouldContinue(ctx) {
-		var posting wire.Posting
+		var posting wire.LedgerUpdate
 		postings.Receive(ctx, &posting)
 		ledger.Rows, ledger.Demand = ledger.Rows.With(posting.Rows), withSample(ledger.Demand, posting.Demand)
 		if posting.Jobs != nil {

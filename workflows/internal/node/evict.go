@@ -17,7 +17,7 @@ func (n *node) evict(ctx workflow.Context, shortage wire.Shortage) {
 	child := workflow.ExecuteChildWorkflow(
 		workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: n.EvictionID()}), wire.EvictionWorkflow, state)
 	n.errand(ctx, func(ctx workflow.Context) {
-		var conclusion wire.Conclusion
+		var conclusion wire.EvictionResult
 		if err := child.Get(ctx, &conclusion); err != nil {
 			workflow.GetLogger(ctx).Error("the eviction failed", "error", err)
 		}
@@ -30,7 +30,7 @@ func (n *node) evict(ctx workflow.Context, shortage wire.Shortage) {
 
 // file passes the agent's kills on to their applications.
 func (n *node) file(ctx workflow.Context, kills []wire.Event) {
-	if filed := steps.File(ctx, n.Node, kills); filed != nil {
+	if filed := steps.RecordVictims(ctx, n.Node, kills); filed != nil {
 		n.errand(ctx, func(ctx workflow.Context) {
 			if err := filed.Get(ctx, nil); err != nil {
 				workflow.GetLogger(ctx).Error("cannot file evictions with their applications", "error", err)

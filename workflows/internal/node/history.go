@@ -25,15 +25,15 @@ func (n *node) remember(event wire.Event) {
 
 	switch {
 	case event.Result == wire.Refused || event.Result == wire.Failed:
-		n.Totals.Failures++
+		n.Counters.Failures++
 	case event.Result == wire.Done && event.Action == wire.ActionResize:
-		n.Totals.Resizes++
+		n.Counters.Resizes++
 	case event.Result == wire.Done && event.Action == wire.ActionRestore:
-		n.Totals.Restores++
+		n.Counters.Restores++
 	case event.Result == wire.Done && event.Action == wire.ActionEvict:
-		n.Totals.Evictions++
+		n.Counters.Evictions++
 	case event.Action == wire.ActionKernelKill:
-		n.Totals.KernelKills++
+		n.Counters.KernelKills++
 	}
 }
 

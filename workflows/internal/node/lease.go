@@ -22,7 +22,7 @@ const (
 )
 
 // checkSuspicion limits the rate of probes. A rejection writes no history.
-func (n *node) checkSuspicion(ctx workflow.Context, s wire.Suspicion) error {
+func (n *node) checkSuspicion(ctx workflow.Context, s wire.ProbeRequest) error {
 	if s.Timeout <= 0 {
 		return steps.Invalid(`a probe needs a timeout, such as "15s"`)
 	}
@@ -39,11 +39,11 @@ func (n *node) checkSuspicion(ctx workflow.Context, s wire.Suspicion) error {
 
 // suspect probes the agent, and restores the node if it is dead. A pod that stays
 // dead is retired. A missing liveness key alone proves nothing: it may be Redis that died.
-func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
+func (n *node) suspect(ctx workflow.Context, s wire.ProbeRequest) error {
 	n.probing, n.ProbedAt = true, workflow.Now(ctx).UTC()
 	defer func() { n.probing = false }()
 
-	reports := n.Totals.Reports
+	reports := n.Counters.Reports
 	silence := n.ping(ctx, s.Timeout.Std()).Get(ctx, nil)
 	if silence == nil {
 		return nil
@@ -52,7 +52,7 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 		return err
 	}
 	defer n.turn.Unlock()
-	if n.Totals.Reports != reports || !n.Ephemeral && (!n.Leased || n.Last == nil) {
+	if n.Counters.Reports != reports || !n.Ephemeral && (!n.Leased || n.Last == nil) {
 		return nil
 	}
 	if n.SilentSince.IsZero() {
@@ -61,23 +61,23 @@ func (n *node) suspect(ctx workflow.Context, s wire.Suspicion) error {
 	// An agent that answers that it is unfit is still there, and would only shrink the node again.
 	dead := temporal.IsTimeoutError(silence)
 	if n.Leased && n.Last != nil {
-		n.restore(ctx, wire.Restoration{Request: wire.Request{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, KeptSmall: !dead})
+		n.restore(ctx, wire.RestoreInput{Note: wire.Note{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, KeptSmall: !dead})
 	}
 	if dead && n.abandoned(s.RetireAfter.Std()) {
-		n.end(ctx, wire.Retirement{Request: wire.Request{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
+		n.end(ctx, wire.RetireRequest{Note: wire.Note{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
 	}
 	return nil
 }
 
-func (n *node) checkHalt(ctx workflow.Context, request wire.Request) error {
+func (n *node) checkHalt(ctx workflow.Context, request wire.Note) error {
 	if !n.Leased || n.Last == nil || workflow.Now(ctx).Sub(n.haltedAt) < haltSpacing {
 		return temporal.NewApplicationError("there is nothing to take back now", wire.ErrOutdated)
 	}
-	return steps.CheckRequest(request)
+	return steps.CheckNote(request)
 }
 
 // halt restores the node without asking the agent: for the fleet's stop, or for one more step of a node that follows its allocation down.
-func (n *node) halt(ctx workflow.Context, request wire.Request) error {
+func (n *node) halt(ctx workflow.Context, request wire.Note) error {
 	n.haltedAt = workflow.Now(ctx)
 	if err := n.turn.Lock(ctx); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (n *node) halt(ctx workflow.Context, request wire.Request) error {
 		return nil
 	}
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, wire.Restoration{Request: request}).Event; event.Result != wire.Done {
+	if event := n.restore(ctx, wire.RestoreInput{Note: request}).Event; event.Result != wire.Done {
 		return temporal.NewApplicationError(event.Error, "")
 	}
 	return nil
@@ -106,7 +106,7 @@ func (n *node) closedByOperator(ctx workflow.Context) bool {
 }
 
 // restore has a worker write the baseline. If that fails, or is only a step on the way, the lease stands, and the sweep comes again.
-func (n *node) restore(ctx workflow.Context, r wire.Restoration) wire.Restored {
+func (n *node) restore(ctx workflow.Context, r wire.RestoreInput) wire.RestoreResult {
 	n.Seq++
 	baseline := n.Last.Inputs.Baseline
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
@@ -114,7 +114,7 @@ func (n *node) restore(ctx workflow.Context, r wire.Restoration) wire.Restored {
 	})
 	held := n.Pause != nil || slices.ContainsFunc(n.Taints, func(t wire.Taint) bool { return t.Key == wire.NeedToStopTaint })
 	r.Node, r.YARN, r.Baseline, r.KeptSmall = n.Node, n.YARN, baseline, r.KeptSmall || held
-	var restored wire.Restored
+	var restored wire.RestoreResult
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, r).Get(ctx, &restored); err != nil {
 		to := baseline
 		if r.KeptSmall && !r.Reopen {

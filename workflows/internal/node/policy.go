@@ -13,7 +13,7 @@ import (
 const maxSkew = time.Minute
 
 func checkPolicy(ctx workflow.Context, p wire.FleetPolicy) error {
-	if flaw := p.Policy.Flaw(); flaw != nil {
+	if flaw := p.Policy.Validate(); flaw != nil {
 		return steps.Invalid("%v", flaw)
 	}
 	if p.AppliedAt.After(workflow.Now(ctx).Add(maxSkew)) {

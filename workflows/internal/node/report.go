@@ -26,49 +26,49 @@ func (n *node) checkReport(report wire.Report) error {
 }
 
 // report has a reading decided, and the decision carried out.
-func (n *node) report(ctx workflow.Context, report wire.Report) (wire.Receipt, error) {
+func (n *node) report(ctx workflow.Context, report wire.Report) (wire.ReportResult, error) {
 	if err := n.turn.Lock(ctx); err != nil {
-		return wire.Receipt{}, err
+		return wire.ReportResult{}, err
 	}
 	defer n.turn.Unlock()
 
-	ruling, err := steps.Local[wire.Ruling](ctx, wire.ActivityDecide, wire.Case{Report: report, State: n.NodeState})
+	decided, err := steps.Local[wire.DecideResult](ctx, wire.ActivityDecide, wire.DecideInput{Report: report, State: n.NodeState})
 	if err != nil {
-		return wire.Receipt{}, err
+		return wire.ReportResult{}, err
 	}
 	// Others have had their turn since the validator, and signals do not wait for one.
 	if report.Seq != n.Seq {
-		return wire.Receipt{}, n.checkReport(report)
+		return wire.ReportResult{}, n.checkReport(report)
 	}
-	n.accept(report, ruling)
+	n.accept(report, decided)
 	n.file(ctx, report.Kills)
-	n.retaint(ctx, ruling, report.TakenAt)
+	n.retaint(ctx, decided, report.TakenAt)
 
-	receipt := wire.Receipt{Event: ruling.Event, Unaudited: &ruling.Rationale}
-	if ruling.Order {
-		receipt = n.resize(ctx, report, ruling)
+	receipt := wire.ReportResult{Event: decided.Event, Unaudited: &decided.Explanation}
+	if decided.Resize {
+		receipt = n.resize(ctx, report, decided)
 	}
 	n.remember(receipt.Event)
-	if ruling.Evict != "" {
-		n.evict(ctx, ruling.Evict)
+	if decided.Evict != "" {
+		n.evict(ctx, decided.Evict)
 	}
-	n.Account = cmp.Or(ruling.Account, n.Account)
+	n.Totals = cmp.Or(decided.Totals, n.Totals)
 	n.publish(ctx)
-	receipt.Standing, receipt.Restraint = n.standing(report.PolicyAt), ruling.Restraint
+	receipt.Status, receipt.FleetLimits = n.standing(report.PolicyAt), decided.FleetLimits
 	return receipt, nil
 }
 
 // accept takes a report and its ruling into the state.
-func (n *node) accept(report wire.Report, ruling wire.Ruling) {
+func (n *node) accept(report wire.Report, decided wire.DecideResult) {
 	// After a reset the workflow may be behind the orders that it once gave.
 	n.Seq = max(n.Seq, report.LastOrder) + 1
-	n.Totals.Reports++
+	n.Counters.Reports++
 	if !n.YARN.SameNodeManager(report.YARN) {
 		n.Intended, n.Unconfirmed = wire.Size{}, wire.Size{}
 	}
-	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &ruling.Rationale
+	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &decided.Explanation
 	n.SilentSince, n.AbsentSince, n.Following = time.Time{}, time.Time{}, false
-	n.Leased, n.Closed, n.Ephemeral = ruling.Leased, ruling.Closed, report.Ephemeral
+	n.Leased, n.ClosedByTaint, n.Ephemeral = decided.Leased, decided.ClosedByTaint, report.Ephemeral
 	for _, event := range report.Journal {
 		if n.remember(event); event.Result == wire.Done {
 			n.wrote(event.To)
@@ -77,23 +77,23 @@ func (n *node) accept(report wire.Report, ruling wire.Ruling) {
 	for _, event := range report.Kills {
 		n.remember(event)
 	}
-	if ruling.Adopt {
+	if decided.Adopt {
 		n.intend(report.Reading.Capacity)
 	}
-	if ruling.Pause != nil || ruling.Resume {
-		n.Pause = ruling.Pause
+	if decided.Pause != nil || decided.Resume {
+		n.Pause = decided.Pause
 	}
 }
 
 // resize orders the agent to carry out a ruling.
-func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruling) wire.Receipt {
-	order := wire.Order{
+func (n *node) resize(ctx workflow.Context, report wire.Report, decided wire.DecideResult) wire.ReportResult {
+	order := wire.ResizeInput{
 		Node: n.Node, Epoch: n.Epoch, Seq: n.Seq, Term: report.Term, Expires: report.TakenAt.Add(orderTTL),
-		NodeID: report.YARN.NodeID, From: ruling.Event.From, To: ruling.Event.To,
-		Reason: ruling.Event.Reason, Drift: ruling.Event.Drift, Rationale: ruling.Rationale,
+		NodeID: report.YARN.NodeID, From: decided.Event.From, To: decided.Event.To,
+		Reason: decided.Event.Reason, Drift: decided.Event.Drift, Explanation: decided.Explanation,
 	}
 	// The sweep must know of the lease before YARN can have the size.
-	leased, unconfirmed, leases := n.Leased, n.Unconfirmed, order.To.Exceeds(report.Reading.Baseline) || ruling.Shrinks
+	leased, unconfirmed, leases := n.Leased, n.Unconfirmed, order.To.Exceeds(report.Reading.Baseline) || decided.Shrinks
 	n.Leased, n.Unconfirmed = leased || leases, order.To
 	n.publish(ctx)
 
@@ -106,9 +106,9 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	})
 	var event wire.Event
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityResize, order).Get(ctx, &event); err != nil {
-		event = ruling.Event
+		event = decided.Event
 		event.Result, event.Error = wire.Failed, "the agent did not answer the order: "+steps.Cause(err)
-		return wire.Receipt{Event: event, Unaudited: &ruling.Rationale}
+		return wire.ReportResult{Event: event, Unaudited: &decided.Explanation}
 	}
 	switch event.Result {
 	case wire.Done:
@@ -117,5 +117,5 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, ruling wire.Ruli
 	case wire.Refused:
 		n.Leased, n.Unconfirmed = leased, unconfirmed
 	}
-	return wire.Receipt{Event: event}
+	return wire.ReportResult{Event: event}
 }

@@ -14,16 +14,16 @@ import (
 // lastCallTimeout is how long an agent has to show that its node is not gone.
 const lastCallTimeout = 10 * time.Second
 
-func checkRetirement(r wire.Retirement) error {
-	if r.Account != nil && len(r.Account.Tallies) > wire.MaxTallies {
-		return steps.Invalid("an account takes at most %d tallies", wire.MaxTallies)
+func checkRetirement(r wire.RetireRequest) error {
+	if r.Totals != nil && len(r.Totals.Days) > wire.MaxDayTotals {
+		return steps.Invalid("an account takes at most %d tallies", wire.MaxDayTotals)
 	}
-	return steps.CheckRequest(r.Request)
+	return steps.CheckNote(r.Note)
 }
 
 // retire ends the workflow, but never while its agent runs or YARN has extra capacity.
-func (n *node) retire(ctx workflow.Context, r wire.Retirement) (wire.NodeStatus, error) {
-	if !r.Farewell && !temporal.IsTimeoutError(n.ping(ctx, lastCallTimeout).Get(ctx, nil)) {
+func (n *node) retire(ctx workflow.Context, r wire.RetireRequest) (wire.NodeStatus, error) {
+	if !r.AgentEnded && !temporal.IsTimeoutError(n.ping(ctx, lastCallTimeout).Get(ctx, nil)) {
 		return wire.NodeStatus{}, temporal.NewApplicationError("its agent is running; run `headroom agent retire` on the node", "")
 	}
 	if err := n.turn.Lock(ctx); err != nil {
@@ -32,8 +32,8 @@ func (n *node) retire(ctx workflow.Context, r wire.Retirement) (wire.NodeStatus,
 	defer n.turn.Unlock()
 
 	r.Reason = cmp.Or(r.Reason, "retired by an operator")
-	if !r.Farewell && n.Leased && n.Last != nil {
-		if restored := n.restore(ctx, wire.Restoration{Request: r.Request}); n.Leased && (!restored.Absent || !r.Gone) {
+	if !r.AgentEnded && n.Leased && n.Last != nil {
+		if restored := n.restore(ctx, wire.RestoreInput{Note: r.Note}); n.Leased && (!restored.Absent || !r.Gone) {
 			return wire.NodeStatus{}, temporal.NewApplicationError("it may still have extra capacity: "+cmp.Or(restored.Event.Error, restored.Event.Reason), "")
 		}
 	}
@@ -47,13 +47,13 @@ func (n *node) abandoned(after time.Duration) bool {
 }
 
 // end leaves the last account in the memo, from where the sweep takes it into the fleet's totals.
-func (n *node) end(ctx workflow.Context, r wire.Retirement) {
-	account, err := steps.Local[*wire.Account](ctx, wire.ActivityBequeath, wire.Estate{Node: n.Node, Kept: n.Account, Sent: r.Account})
+func (n *node) end(ctx workflow.Context, r wire.RetireRequest) {
+	account, err := steps.Local[*wire.NodeTotals](ctx, wire.ActivityBequeath, wire.HandOverTotalsInput{Node: n.Node, Stored: n.Totals, FromAgent: r.Totals})
 	if err == nil {
-		n.Account = account
+		n.Totals = account
 	}
 	n.Seq++
-	n.Leased, n.Following, n.Closed, n.retired = false, false, false, true
-	n.remember(steps.Note(ctx, n.Node, wire.ActionRetire, r.Request))
+	n.Leased, n.Following, n.ClosedByTaint, n.retired = false, false, false, true
+	n.remember(steps.RecordNote(ctx, n.Node, wire.ActionRetire, r.Note))
 	n.publish(ctx)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // pause stops the node from growing. It returns once no resize is under way.
-func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+func (n *node) pause(ctx workflow.Context, request wire.Note) (wire.NodeStatus, error) {
 	if err := n.turn.Lock(ctx); err != nil {
 		return wire.NodeStatus{}, err
 	}
@@ -20,19 +20,19 @@ func (n *node) pause(ctx workflow.Context, request wire.Request) (wire.NodeStatu
 	return n.NodeStatus, nil
 }
 
-func (n *node) setPause(ctx workflow.Context, request wire.Request) {
+func (n *node) setPause(ctx workflow.Context, request wire.Note) {
 	n.hold(ctx, request)
-	n.remember(steps.Note(ctx, n.Node, wire.ActionPause, request))
+	n.remember(steps.RecordNote(ctx, n.Node, wire.ActionPause, request))
 	n.nudge(ctx)
 }
 
-func (n *node) hold(ctx workflow.Context, request wire.Request) {
-	n.Pause = &wire.Pause{Request: request, Since: workflow.Now(ctx).UTC()}
+func (n *node) hold(ctx workflow.Context, request wire.Note) {
+	n.Pause = &wire.Pause{Note: request, Since: workflow.Now(ctx).UTC()}
 	n.Seq++
 }
 
 // resume lifts a pause or a restore, and any earlier hold that the agent has yet to report.
-func (n *node) resume(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+func (n *node) resume(ctx workflow.Context, request wire.Note) (wire.NodeStatus, error) {
 	meant := n.Pause
 	if err := n.turn.Lock(ctx); err != nil {
 		return wire.NodeStatus{}, err
@@ -48,13 +48,13 @@ func (n *node) resume(ctx workflow.Context, request wire.Request) (wire.NodeStat
 	}
 	n.Pause = nil
 	n.Seq++
-	n.remember(steps.Note(ctx, n.Node, wire.ActionResume, request))
+	n.remember(steps.RecordNote(ctx, n.Node, wire.ActionResume, request))
 	n.nudge(ctx)
 	return n.NodeStatus, nil
 }
 
 // restoreAndHold puts the node at its baseline and keeps it there until resume.
-func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.NodeStatus, error) {
+func (n *node) restoreAndHold(ctx workflow.Context, request wire.Note) (wire.NodeStatus, error) {
 	if err := n.turn.Lock(ctx); err != nil {
 		return wire.NodeStatus{}, err
 	}
@@ -68,7 +68,7 @@ func (n *node) restoreAndHold(ctx workflow.Context, request wire.Request) (wire.
 	n.hold(ctx, request)
 	n.Pause.Restored = true
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, wire.Restoration{Request: request, Reopen: true}).Event; event.Result != wire.Done {
+	if event := n.restore(ctx, wire.RestoreInput{Note: request, Reopen: true}).Event; event.Result != wire.Done {
 		return wire.NodeStatus{}, temporal.NewApplicationError("the node is paused, but not restored: "+event.Error, "")
 	}
 	return n.NodeStatus, nil

@@ -46,7 +46,7 @@ func Workflow(ctx workflow.Context, state wire.NodeState) error {
 		var signal json.RawMessage
 		switch {
 		case pauses.ReceiveAsync(&signal):
-			n.setPause(ctx, steps.RequestOf(signal))
+			n.setPause(ctx, steps.NoteOf(signal))
 		case n.over(ctx):
 			return nil
 		case n.shouldContinue(ctx):
@@ -98,14 +98,14 @@ func (n *node) begin(ctx workflow.Context) error {
 }
 
 func (n *node) register(ctx workflow.Context) error {
-	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckRequest}
+	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	return errors.Join(
 		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (wire.NodeStatus, error) { return n.NodeStatus, nil }),
 		workflow.SetQueryHandler(ctx, wire.QueryHistory, func() ([]wire.Event, error) { return append([]wire.Event{}, n.History...), nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryStanding, func(r wire.Renewal) (wire.Standing, error) { return n.standing(r.PolicyAt), nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryWorkflowStatus, func(r wire.RenewRequest) (wire.WorkflowStatus, error) { return n.standing(r.PolicyAt), nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateReport, n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateSuspect, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateHalt, n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateProbe, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
+		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestoreLease, n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePolicy, n.setPolicy, workflow.UpdateHandlerOptions{Validator: checkPolicy}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePause, n.pause, steering),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, n.resume, steering),
@@ -116,11 +116,11 @@ func (n *node) register(ctx workflow.Context) error {
 	)
 }
 
-func (n *node) standing(agentPolicy time.Time) wire.Standing {
-	s := wire.Standing{
+func (n *node) standing(agentPolicy time.Time) wire.WorkflowStatus {
+	s := wire.WorkflowStatus{
 		Epoch: n.Epoch, Seq: n.Seq, Intended: n.Intended, Leased: n.Leased,
 		Pause: n.Pause, Silent: !n.SilentSince.IsZero(), PolicyAt: n.Policy.At(),
-		Taints: n.Taints, UntaintedAt: n.UntaintedAt, Closed: n.Closed,
+		Taints: n.Taints, UntaintedAt: n.UntaintedAt, ClosedByTaint: n.ClosedByTaint,
 	}
 	if !s.PolicyAt.Equal(agentPolicy) {
 		s.Policy = n.Policy
@@ -131,11 +131,11 @@ func (n *node) standing(agentPolicy time.Time) wire.Standing {
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
 	memo := wire.NodeMemo{
-		Leased: n.Leased, PolicyAt: n.Policy.At(), Closed: n.Closed, Canary: n.Policy != nil && n.Policy.Canary, Ephemeral: n.Ephemeral, Account: n.Account,
+		Leased: n.Leased, PolicyAt: n.Policy.At(), ClosedByTaint: n.ClosedByTaint, Canary: n.Policy != nil && n.Policy.Canary, Ephemeral: n.Ephemeral, Totals: n.Totals,
 		Following: n.Following, LoweredAt: n.loweredAt(ctx),
 	}
-	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.Closed == memo.Closed &&
-		old.Following == memo.Following && old.Ephemeral == memo.Ephemeral && old.Account == memo.Account && !memo.LoweredAt.After(old.LoweredAt) {
+	if old := n.memo; old != nil && old.Leased == memo.Leased && old.PolicyAt.Equal(memo.PolicyAt) && old.ClosedByTaint == memo.ClosedByTaint &&
+		old.Following == memo.Following && old.Ephemeral == memo.Ephemeral && old.Totals == memo.Totals && !memo.LoweredAt.After(old.LoweredAt) {
 		return
 	}
 	if err := workflow.UpsertMemo(ctx, map[string]any{wire.MemoKey: memo}); err != nil {

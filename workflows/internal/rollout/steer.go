@@ -34,8 +34,8 @@ func handle[Payload any](ctx workflow.Context, r *rollout, name string, check fu
 	}, workflow.UpdateHandlerOptions{Validator: check})
 }
 
-func (r *rollout) checkLaunch(l wire.Launch) error {
-	switch flaw := l.Plan.Flaw(); {
+func (r *rollout) checkLaunch(l wire.StartRequest) error {
+	switch flaw := l.Plan.Validate(); {
 	case flaw != nil:
 		return steps.Invalid("%v", flaw)
 	case l.Plan.Subject() != r.Subject:
@@ -45,10 +45,10 @@ func (r *rollout) checkLaunch(l wire.Launch) error {
 	case r.Status == wire.RolledOut && r.Subject == wire.SparkRetries:
 		return steps.Invalid("memory retries have been rolled out, and a new rollout would take them from every job; roll back first if you mean that")
 	}
-	return steps.CheckRequest(l.Request)
+	return steps.CheckNote(l.Note)
 }
 
-func (r *rollout) start(ctx workflow.Context, l wire.Launch) {
+func (r *rollout) start(ctx workflow.Context, l wire.StartRequest) {
 	// A job that was forced out by name stays out.
 	for _, job := range r.Plan.ForceOut {
 		if wire.CheckName(job) == nil && !slices.Contains(slices.Concat(l.Plan.ForceOut, l.Plan.ForceIn), job) {
@@ -56,59 +56,59 @@ func (r *rollout) start(ctx workflow.Context, l wire.Launch) {
 		}
 	}
 	r.Rollout = wire.Rollout{Version: r.Version, Cluster: r.Cluster, Subject: r.Subject, Plan: l.Plan, StartedAt: workflow.Now(ctx).UTC()}
-	r.become(ctx, wire.Rolling, wire.ActionStart, l.Request)
+	r.become(ctx, wire.Running, wire.ActionStart, l.Note)
 	r.proceed(ctx)
 }
 
-func (r *rollout) checkStarted(request wire.Request) error {
+func (r *rollout) checkStarted(request wire.Note) error {
 	if r.Status == "" {
 		return steps.Invalid("no rollout of %s has been started", r.Subject)
 	}
-	return steps.CheckRequest(request)
+	return steps.CheckNote(request)
 }
 
-func (r *rollout) checkUnderway(request wire.Request) error {
+func (r *rollout) checkUnderway(request wire.Note) error {
 	if !r.Status.Underway() {
 		return steps.Invalid("no rollout of %s is under way", r.Subject)
 	}
-	return steps.CheckRequest(request)
+	return steps.CheckNote(request)
 }
 
 // pause keeps the rollout at its step.
-func (r *rollout) pause(ctx workflow.Context, request wire.Request) {
-	r.become(ctx, wire.Halted, wire.ActionPause, request)
+func (r *rollout) pause(ctx workflow.Context, request wire.Note) {
+	r.become(ctx, wire.Paused, wire.ActionPause, request)
 }
 
 // resume leaves it to the next verdict whether to go on.
-func (r *rollout) resume(ctx workflow.Context, request wire.Request) {
-	if r.Status != wire.Halted {
+func (r *rollout) resume(ctx workflow.Context, request wire.Note) {
+	if r.Status != wire.Paused {
 		return
 	}
-	if r.become(ctx, wire.Rolling, wire.ActionResume, request); len(r.Gates) == 0 {
+	if r.become(ctx, wire.Running, wire.ActionResume, request); len(r.Gates) == 0 {
 		r.proceed(ctx)
 	}
 }
 
-func (r *rollout) checkApproval(a wire.Approval) error {
+func (r *rollout) checkApproval(a wire.ApproveRequest) error {
 	switch {
-	case r.Status == wire.Halted:
+	case r.Status == wire.Paused:
 		return steps.Invalid("the rollout is paused; resume it first")
-	case r.Status == wire.Rolling && !a.Force:
+	case r.Status == wire.Running && !a.Force:
 		return steps.Invalid("nothing waits for approval; to pass the step before its gate does, force it")
-	case r.Status == wire.Awaiting && !r.passed() && !a.Force:
+	case r.Status == wire.AwaitingApproval && !r.passed() && !a.Force:
 		return steps.Invalid("the gate no longer passes: it is %s; to go on even so, force it", r.Gates[len(r.Gates)-1].Verdict.Reason)
 	}
-	return r.checkUnderway(a.Request)
+	return r.checkUnderway(a.Note)
 }
 
 // approve lets the next step begin. To force a gate is not to approve of the step after it.
-func (r *rollout) approve(ctx workflow.Context, a wire.Approval) {
-	r.Waived, r.Cleared = true, r.Status == wire.Awaiting
-	r.become(ctx, wire.Rolling, wire.ActionApprove, a.Request)
+func (r *rollout) approve(ctx workflow.Context, a wire.ApproveRequest) {
+	r.GateForced, r.NextApproved = true, r.Status == wire.AwaitingApproval
+	r.become(ctx, wire.Running, wire.ActionApprove, a.Note)
 	r.proceed(ctx)
 }
 
-func (r *rollout) checkForcing(f wire.Forcing) error {
+func (r *rollout) checkForcing(f wire.ForceRequest) error {
 	switch err := wire.CheckName(f.Job); {
 	case err != nil:
 		return steps.Invalid("job: %v", err)
@@ -116,13 +116,13 @@ func (r *rollout) checkForcing(f wire.Forcing) error {
 		return steps.Invalid("only Spark jobs can be forced")
 	case f.Arm != "" && f.Arm != wire.ForcedIn && f.Arm != wire.ForcedOut:
 		return steps.Invalid("arm: give %s, %s or none", wire.ForcedIn, wire.ForcedOut)
-	case r.Status != "" && r.forced(f).Flaw() != nil:
-		return steps.Invalid("%v", r.forced(f).Flaw())
+	case r.Status != "" && r.forced(f).Validate() != nil:
+		return steps.Invalid("%v", r.forced(f).Validate())
 	}
-	return r.checkStarted(f.Request)
+	return r.checkStarted(f.Note)
 }
 
-func (r *rollout) forced(f wire.Forcing) wire.RolloutPlan {
+func (r *rollout) forced(f wire.ForceRequest) wire.RolloutPlan {
 	list := func(jobs []string, arm wire.Arm) []string {
 		if jobs = slices.DeleteFunc(slices.Clone(jobs), func(job string) bool { return job == f.Job }); f.Arm == arm {
 			jobs = append(jobs, f.Job)
@@ -134,9 +134,9 @@ func (r *rollout) forced(f wire.Forcing) wire.RolloutPlan {
 	return plan
 }
 
-func (r *rollout) force(ctx workflow.Context, f wire.Forcing) {
+func (r *rollout) force(ctx workflow.Context, f wire.ForceRequest) {
 	r.Plan = r.forced(f)
-	request := wire.Request{Reason: f.Job + " is " + cmp.Or(string(f.Arm), "left to the rollout"), By: f.By}
+	request := wire.Note{Reason: f.Job + " is " + cmp.Or(string(f.Arm), "left to the rollout"), By: f.By}
 	if f.Reason != "" {
 		request.Reason += ": " + f.Reason
 	}

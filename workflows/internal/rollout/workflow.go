@@ -43,7 +43,7 @@ func Workflow(ctx workflow.Context, state wire.Rollout) error {
 			var signal json.RawMessage
 			rollbacks.Receive(ctx, &signal)
 			withdrawing = true
-			r.withdraw(ctx, steps.RequestOf(signal))
+			r.withdraw(ctx, steps.NoteOf(signal))
 			withdrawing = false
 		}
 	})
@@ -77,13 +77,13 @@ func (r *rollout) watch(ctx workflow.Context, long func() bool) error {
 	gate := &r.Gates[len(r.Gates)-1]
 	released := gate.Verdict.Held && !verdict.Held
 	switch gate.Verdict = verdict; {
-	case verdict.Passage == wire.Harm:
-		r.withdraw(ctx, wire.Request{Reason: verdict.Reason})
+	case verdict.Result == wire.Harm:
+		r.withdraw(ctx, wire.Note{Reason: verdict.Reason})
 	case released:
 		// What the nodes did while they were held back says nothing of the policy.
 		const again = "the step begins again, since the fleet was held back"
-		*gate = wire.Gate{Since: workflow.Now(ctx).UTC(), Verdict: wire.GateVerdict{Passage: wire.Wait, Reason: again, Looks: verdict.Looks}}
-		r.become(ctx, r.Status, wire.ActionAdvance, wire.Request{Reason: again})
+		*gate = wire.Gate{Since: workflow.Now(ctx).UTC(), Verdict: wire.GateVerdict{Result: wire.Wait, Reason: again, HarmTests: verdict.HarmTests}}
+		r.become(ctx, r.Status, wire.ActionAdvance, wire.Note{Reason: again})
 	default:
 		r.proceed(ctx)
 	}
@@ -100,53 +100,53 @@ func (r *rollout) judge(ctx workflow.Context) (verdict wire.GateVerdict) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: gateTimeout / 2, ScheduleToCloseTimeout: gateTimeout})
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityGate, r.Rollout).Get(ctx, &verdict); err != nil {
 		verdict = last
-		verdict.Passage, verdict.Reason, verdict.Next = wire.Wait, "waiting for the evidence to be readable: "+steps.Cause(err), wire.Duration(time.Second)
+		verdict.Result, verdict.Reason, verdict.Next = wire.Wait, "waiting for the evidence to be readable: "+steps.Cause(err), wire.Duration(time.Second)
 	}
 	return verdict
 }
 
 func (r *rollout) passed() bool {
-	return len(r.Gates) == 0 || r.Waived || r.Gates[len(r.Gates)-1].Verdict.Passage == wire.Pass
+	return len(r.Gates) == 0 || r.GateForced || r.Gates[len(r.Gates)-1].Verdict.Result == wire.Pass
 }
 
 // proceed begins the next step, if the gate and the operators allow it.
 func (r *rollout) proceed(ctx workflow.Context) {
 	switch next := len(r.Gates); {
-	case r.Status != wire.Rolling || !r.passed():
+	case r.Status != wire.Running || !r.passed():
 	case next == len(r.Plan.Steps):
-		r.become(ctx, wire.RolledOut, wire.ActionComplete, wire.Request{Reason: "every step has passed"})
-	case r.Plan.NeedsApproval(next) && !r.Cleared:
-		r.become(ctx, wire.Awaiting, wire.ActionPause, wire.Request{Reason: r.Plan.Steps[next].String() + " waits for approval"})
+		r.become(ctx, wire.RolledOut, wire.ActionComplete, wire.Note{Reason: "every step has passed"})
+	case r.Plan.NeedsApproval(next) && !r.NextApproved:
+		r.become(ctx, wire.AwaitingApproval, wire.ActionPause, wire.Note{Reason: r.Plan.Steps[next].String() + " waits for approval"})
 	default:
 		// Ledgers tell the steps apart by the millisecond.
 		since := workflow.Now(ctx).UTC().Truncate(time.Millisecond)
 		if next > 0 && !since.After(r.Gates[next-1].Since) {
 			since = r.Gates[next-1].Since.Add(time.Millisecond)
 		}
-		r.Gates, r.Cleared, r.Waived = append(r.Gates, wire.Gate{Since: since}), false, false
-		r.become(ctx, wire.Rolling, wire.ActionAdvance, wire.Request{Reason: "now at " + r.Plan.Steps[next].String()})
+		r.Gates, r.NextApproved, r.GateForced = append(r.Gates, wire.Gate{Since: since}), false, false
+		r.become(ctx, wire.Running, wire.ActionAdvance, wire.Note{Reason: "now at " + r.Plan.Steps[next].String()})
 	}
 }
 
-func (r *rollout) withdraw(ctx workflow.Context, request wire.Request) {
+func (r *rollout) withdraw(ctx workflow.Context, request wire.Note) {
 	if r.Status != "" && r.Status != wire.RolledBack {
 		r.become(ctx, wire.RolledBack, wire.ActionRollback, request)
 	}
 }
 
 // become changes the status at once, and then has that audited.
-func (r *rollout) become(ctx workflow.Context, status wire.Progression, action wire.Action, request wire.Request) {
+func (r *rollout) become(ctx workflow.Context, status wire.Status, action wire.Action, request wire.Note) {
 	if r.Status.Underway() && !status.Underway() {
 		r.EndedAt = workflow.Now(ctx).UTC()
 	}
-	r.Status, r.Request = status, request
+	r.Status, r.Note = status, request
 	r.changes++
 	// Jobs ask for themselves. Nodes have to be told.
 	r.Pending = r.Pending || r.Subject == wire.NodePolicy && len(r.Gates) > 0 && (action == wire.ActionAdvance || !status.Underway())
 	r.note(ctx, action, request)
 }
 
-func (r *rollout) note(ctx workflow.Context, action wire.Action, request wire.Request) {
+func (r *rollout) note(ctx workflow.Context, action wire.Action, request wire.Note) {
 	steps.Record(ctx, wire.Node{Cluster: r.Cluster}, wire.Event{
 		Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By, Rollout: r.Subject,
 	})
@@ -165,7 +165,7 @@ func (r *rollout) enact(ctx workflow.Context) error {
 		return err
 	}
 	if r.Pending = r.changes != seen; refused {
-		r.withdraw(ctx, wire.Request{Reason: refusal.Message()})
+		r.withdraw(ctx, wire.Note{Reason: refusal.Message()})
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (r *run) checkAttempt(a wire.Attempt) error {
 	known := len(r.Attempts)
 	due := wire.Scale{Driver: 1, Executor: 1}
 	if known > 0 {
-		due = r.Attempts[known-1].Verdict.Rerun
+		due = r.Attempts[known-1].Decision.Rerun
 	}
 	switch {
 	case 1 <= a.Number && a.Number <= known:
@@ -41,11 +41,11 @@ func (r *run) checkAttempt(a wire.Attempt) error {
 }
 
 // answer gives a waiting submitter its verdict.
-func (r *run) answer(ctx workflow.Context, a wire.Attempt) (wire.RerunVerdict, error) {
+func (r *run) answer(ctx workflow.Context, a wire.Attempt) (wire.RerunDecision, error) {
 	r.heard(ctx)
-	verdict, err := r.record(ctx, wire.RerunCase{Submission: r.Submission, Attempt: a})
+	verdict, err := r.record(ctx, wire.DecideRerunInput{Submission: r.Submission, Attempt: a})
 	if err == nil && verdict.Done() {
-		r.end(wire.Concluded)
+		r.end(wire.EndedNormally)
 	}
 	return verdict, err
 }
@@ -54,32 +54,32 @@ func (r *run) answer(ctx workflow.Context, a wire.Attempt) (wire.RerunVerdict, e
 func (r *run) leave(ctx workflow.Context, last wire.Attempt) {
 	if r.checkAttempt(last) == nil {
 		// It fails only if the workflow is cancelled, and the run ends either way.
-		_, _ = r.record(ctx, wire.RerunCase{Submission: r.Submission, Attempt: last, Unattended: true})
+		_, _ = r.record(ctx, wire.DecideRerunInput{Submission: r.Submission, Attempt: last, Unattended: true})
 	}
-	r.end(wire.Left)
+	r.end(wire.SubmitterLeft)
 }
 
 // record has an attempt judged, once, and enters it.
-func (r *run) record(ctx workflow.Context, c wire.RerunCase) (wire.RerunVerdict, error) {
+func (r *run) record(ctx workflow.Context, c wire.DecideRerunInput) (wire.RerunDecision, error) {
 	if err := r.deciding.Lock(ctx); err != nil {
-		return wire.RerunVerdict{}, err
+		return wire.RerunDecision{}, err
 	}
 	defer r.deciding.Unlock()
 	if c.Attempt.Number > len(r.Attempts) {
-		r.Attempts = append(r.Attempts, wire.Judged{Attempt: c.Attempt, Verdict: judge(ctx, c)})
+		r.Attempts = append(r.Attempts, wire.DecidedAttempt{Attempt: c.Attempt, Decision: judge(ctx, c)})
 		r.MBSeconds += c.Attempt.Cost.Total()
 	}
-	return r.Attempts[c.Attempt.Number-1].Verdict, nil
+	return r.Attempts[c.Attempt.Number-1].Decision, nil
 }
 
 // judge never fails: without a decision, the job is not rerun.
-func judge(ctx workflow.Context, c wire.RerunCase) (verdict wire.RerunVerdict) {
+func judge(ctx workflow.Context, c wire.DecideRerunInput) (verdict wire.RerunDecision) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 5},
 	})
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityJudge, c).Get(ctx, &verdict); err != nil {
-		return wire.RerunVerdict{Rule: "undecided", Reason: "no worker gave a verdict: " + steps.Cause(err)}
+		return wire.RerunDecision{Rule: "undecided", Reason: "no worker gave a verdict: " + steps.Cause(err)}
 	}
 	return verdict
 }

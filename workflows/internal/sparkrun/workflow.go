@@ -45,13 +45,13 @@ func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) 
 	due := func() bool { return r.Ending != "" || alive.Len() > 0 || leave.Len() > 0 || steps.ShouldContinue(ctx) }
 	for r.Ending == "" {
 		var last wire.Attempt
-		switch left := r.HeardAt.Add(r.Lease.Std()).Sub(workflow.Now(ctx)); {
+		switch left := r.LastSeen.Add(r.Lease.Std()).Sub(workflow.Now(ctx)); {
 		case leave.ReceiveAsync(&last):
 			r.leave(ctx, last)
 		case alive.ReceiveAsync(nil):
 			r.heard(ctx)
 		case left <= 0:
-			r.end(wire.Vanished)
+			r.end(wire.SubmitterLost)
 		case steps.ShouldContinue(ctx):
 			return state, workflow.NewContinueAsNewError(ctx, wire.SparkRunWorkflow, r.SparkRun)
 		default:
@@ -79,7 +79,7 @@ func (r *run) settle(ctx workflow.Context) error {
 	return workflow.ExecuteActivity(ctx, wire.ActivitySettle, r.SparkRun).Get(ctx, nil)
 }
 
-func (r *run) heard(ctx workflow.Context) { r.HeardAt = workflow.Now(ctx).UTC() }
+func (r *run) heard(ctx workflow.Context) { r.LastSeen = workflow.Now(ctx).UTC() }
 
 // end closes the run. After a verdict to rerun, another attempt may have run unreported.
 func (r *run) end(how wire.Ending) {
@@ -87,7 +87,7 @@ func (r *run) end(how wire.Ending) {
 		return
 	}
 	r.Ending, r.Outcome = how, wire.AppUnknown
-	if n := len(r.Attempts); n > 0 && how != wire.Vanished {
+	if n := len(r.Attempts); n > 0 && how != wire.SubmitterLost {
 		r.Outcome = r.Attempts[n-1].Outcome
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// File hands the evictions among some events, and the kernel's kills for a container's own limit,
+// RecordVictims hands the evictions among some events, and the kernel's kills for a container's own limit,
 // to their applications' workflows. It returns nil if there are none.
-func File(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Future {
+func RecordVictims(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Future {
 	if !slices.ContainsFunc(events, wire.Event.ConcernsApp) {
 		return nil
 	}
@@ -25,5 +25,5 @@ func File(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Fu
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second, MaximumAttempts: 20},
 	})
-	return workflow.ExecuteActivity(ctx, wire.ActivityFile, wire.Filing{Node: node, Events: events})
+	return workflow.ExecuteActivity(ctx, wire.ActivityFile, wire.RecordVictimsInput{Node: node, Events: events})
 }

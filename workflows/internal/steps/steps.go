@@ -24,14 +24,14 @@ func Local[Result, Input any](ctx workflow.Context, name string, input Input) (r
 	return result, err
 }
 
-// Note has an operator's request audited, and returns it as an event.
-func Note(ctx workflow.Context, node wire.Node, action wire.Action, request wire.Request) wire.Event {
+// RecordNote has an operator's request audited, and returns it as an event.
+func RecordNote(ctx workflow.Context, node wire.Node, action wire.Action, request wire.Note) wire.Event {
 	return Record(ctx, node, wire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By})
 }
 
 // Record has an event audited. What it describes stands even if the record fails.
 func Record(ctx workflow.Context, node wire.Node, event wire.Event) wire.Event {
-	recorded, err := Local[wire.Event](ctx, wire.ActivityRecord, wire.Note{Node: node, Event: event})
+	recorded, err := Local[wire.Event](ctx, wire.ActivityRecord, wire.RecordInput{Node: node, Event: event})
 	if err != nil {
 		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", event.Action, "error", err)
 		return event
@@ -55,26 +55,26 @@ func Invalid(format string, args ...any) error {
 	return temporal.NewNonRetryableApplicationError(fmt.Sprintf(format, args...), wire.ErrInvalid, nil)
 }
 
-// CheckRequest is the validator of an operator's update.
-func CheckRequest(request wire.Request) error {
-	if n := len(request.Reason) + len(request.By); n > wire.MaxRequestBytes {
-		return Invalid("the reason and name take %d bytes; keep them to %d", n, wire.MaxRequestBytes)
+// CheckNote is the validator of an operator's update.
+func CheckNote(request wire.Note) error {
+	if n := len(request.Reason) + len(request.By); n > wire.MaxNoteBytes {
+		return Invalid("the reason and name take %d bytes; keep them to %d", n, wire.MaxNoteBytes)
 	}
 	return nil
 }
 
-// RequestOf makes what it can of a signal, which cannot be refused: whatever it holds,
+// NoteOf makes what it can of a signal, which cannot be refused: whatever it holds,
 // its sender wants things held.
-func RequestOf(signal json.RawMessage) (request wire.Request) {
+func NoteOf(signal json.RawMessage) (request wire.Note) {
 	//workflowcheck:ignore It takes the allocator behind reflection for nondeterminism.
 	if json.Unmarshal(signal, &request) != nil && json.Unmarshal(signal, &request.Reason) != nil {
 		request.Reason = string(signal)
 	}
-	if CheckRequest(request) == nil {
+	if CheckNote(request) == nil {
 		return request
 	}
-	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxRequestBytes/2)], "") }
-	return wire.Request{Reason: clip(request.Reason), By: clip(request.By)}
+	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), wire.MaxNoteBytes/2)], "") }
+	return wire.Note{Reason: clip(request.Reason), By: clip(request.By)}
 }
 
 // CheckStart refuses a workflow that was started where nobody would look for it.

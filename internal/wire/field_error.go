@@ -1,0 +1,29 @@
+package wire
+
+import "fmt"
+
+// FieldError is what is wrong with a policy, and where.
+type FieldError struct {
+	// Key is the dotted path of the setting below a config file's `policy` section.
+	Key string
+	// Against is the key that it contradicts, if any.
+	Against string
+	Remedy  string
+}
+
+func (f *FieldError) Error() string { return f.Key + ": " + f.Remedy }
+
+func BadField(key, format string, args ...any) *FieldError {
+	return &FieldError{Key: key, Remedy: fmt.Sprintf(format, args...)}
+}
+
+// Under moves a flaw into a section. It passes nil through.
+func (f *FieldError) Under(section string) *FieldError {
+	if f != nil {
+		f.Key = section + "." + f.Key
+		if f.Against != "" {
+			f.Against = section + "." + f.Against
+		}
+	}
+	return f
+}
