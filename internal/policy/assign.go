@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -17,13 +16,6 @@ import (
 func Bucket(name string) int {
 	digest := sha256.Sum256([]byte(name))
 	return int(binary.BigEndian.Uint64(digest[:]) % wire.Buckets)
-}
-
-func MatchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, err := path.Match(pattern, name)
-		return err == nil && matched
-	})
 }
 
 // TierOf returns a job's own tier, or else that of the first rule that it fits. A job that nothing

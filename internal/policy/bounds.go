@@ -66,3 +66,8 @@ func CheckResize(c wire.Conditions, rules wire.Rules, to wire.Size) error {
 func Opens(c wire.Conditions, to wire.Size) bool {
 	return to.Exceeds(c.Capacity.Max(c.PreemptionFloor))
 }
+
+// ClosedSize is the size at which YARN places nothing more on a node, unless it runs less than that.
+func ClosedSize(c wire.Conditions, rules wire.Rules) wire.Size {
+	return wire.Size{Memory: min(c.Capacity.Memory, Bounds(c, rules).Floor.Memory), VCores: c.Capacity.VCores}
+}

@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"path"
+	"slices"
+
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -30,4 +33,11 @@ func matches(class wire.Class, m Machine) bool {
 		return class.AtLeast != wire.Size{}
 	}
 	return MatchesAny(class.Hosts, m.Host)
+}
+
+func MatchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, err := path.Match(pattern, name)
+		return err == nil && matched
+	})
 }

@@ -81,11 +81,3 @@ func figures(s wire.Sums, seconds float64) Figures {
 		EvictionRate: quotient(float64(s.Evictions), float64(max(s.Containers, s.Evictions))),
 	}
 }
-
-// quotient is zero where there is nothing to divide by.
-func quotient(a, b float64) float64 {
-	if b <= 0 {
-		return 0
-	}
-	return a / b
-}

@@ -14,11 +14,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-func forecasting(r wire.Rules) wire.Rules {
-	r.Sizing, r.Forecast = wire.ByForecast, wire.ForecastRules{Overcommit: 0.80, Dropoff: 0.90, ChangeRatio: 2}
-	return r
-}
-
 // lived samples a life every 5 s.
 func lived(seconds float64, share func(age float64) float64) (l policy.UsageHistory) {
 	for age := 0.0; age <= seconds; age += 5 {
@@ -138,21 +133,6 @@ func TestForecast(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAForeseenNodeEvictsLater(t *testing.T) {
-	foreseen := func(s *scene) {
-		s.rules = forecasting(s.rules)
-		for i := range s.Containers {
-			s.Containers[i].Trend, s.Containers[i].Request.Memory = &policy.Trend{}, 10_000
-		}
-	}
-	runStages(t, next, []stageCase{
-		{"not at the eviction threshold", foreseen, "", "under the eviction threshold of 92.5%"},
-		{"a lowered one stays low", func(s *scene) { foreseen(s); s.rules.Eviction.Threshold = 0.86 }, "containers signal youngest", "threshold of 88.5%"},
-		{"but before the extreme one", func(s *scene) { foreseen(s); s.outside(6700) }, "containers signal youngest", ""},
-		{"without profiles, as ever", func(s *scene) { s.rules = forecasting(s.rules) }, "containers signal youngest", ""},
-	})
 }
 
 func TestWithoutProfilesTheForecastIsTheThresholdPolicy(t *testing.T) {

@@ -8,14 +8,6 @@ import (
 // under what is allocated puts queues over their shares, and YARN ends their containers. A node
 // there is never lowered at once. It follows its allocation down as containers end.
 
-// Preemption is what a node must know of a scheduler that preempts.
-type Preemption struct {
-	// Spare is how far the other nodes' free room lets this one go under its allocation.
-	Spare wire.Size `json:"spare"`
-	// Minimum is the least that a container can ask for.
-	Minimum wire.Size `json:"minimum"`
-}
-
 // Floor returns the smallest size at which YARN preempts nothing of an allocation.
 //
 // That is just under the allocation if the cluster can spare it: a container that ends then leaves too

@@ -31,10 +31,3 @@ func LoweredBefore(r wire.Limits, preempted time.Time) (lowered time.Time, ours 
 	}
 	return lowered, preempted.Sub(lowered) < loweringEffect+time.Minute // LoweredAt is rounded down
 }
-
-// Preempted describes a container that YARN has chosen, for which Headroom's protections mean nothing.
-func Preempted(c Container) wire.Victim {
-	v := c.victim(wire.Protection{})
-	v.Protected = ""
-	return v
-}

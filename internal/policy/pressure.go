@@ -24,30 +24,6 @@ func KillableUsage(used, dirty wire.MiB, stalls *wire.Stalls) wire.MiB {
 	return used
 }
 
-// Levels are the shares of a node's memory at which each stage begins. None is under the one before.
-type Levels struct{ Dropoff, Evict, Extreme, Critical float64 }
-
-func LevelsOf(rules wire.Rules) Levels {
-	e := rules.Eviction
-	l := Levels{Dropoff: rules.Memory.Dropoff}
-	l.Critical = max(e.Critical, l.Dropoff)
-	l.Evict = min(max(e.Threshold, l.Dropoff), l.Critical)
-	l.Extreme = min(max(e.Extreme, l.Evict), l.Critical)
-	return l
-}
-
-// EvictionLevel is the least usage at which an eviction can start.
-func EvictionLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(LevelsOf(rules).Evict, physical)
-}
-
-// CriticalLevel is the usage at which the guard kills.
-func CriticalLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(LevelsOf(rules).Critical, physical)
-}
-
-func share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }
-
 // pressure is a node's memory as it will be once the dying have gone.
 type pressure struct {
 	physical, yarnLimit wire.MiB

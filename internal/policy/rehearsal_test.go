@@ -1,32 +1,13 @@
 package policy_test
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
-
-// crowded gives a world's node containers of every kind, which use most of it.
-func (w world) crowded() *scene {
-	s := &scene{Snapshot: w.snapshot, rules: evictionRules()}
-	s.Paused, s.YARNLimit, s.Containers = false, 0, nil
-	count, used := 1+w.IntN(20), w.scaled(s.Physical, 0.7, 1).Memory
-	for i := range count {
-		s.Containers = append(s.Containers, policy.Container{
-			ID: fmt.Sprint(i), App: fmt.Sprint(w.IntN(4)), Priority: w.IntN(11), Master: w.sometimes(), Unranked: w.IntN(10) == 0,
-			Request: size(2+s.Physical.Memory/wire.MiB(count), 1), AgeSeconds: new(float64(w.IntN(300))),
-			Usage: wire.Using(wire.MiB(w.between(0.5, 1.5)*float64(used))/wire.MiB(count), 1),
-		})
-	}
-	s.outside(w.scaled(s.Physical, 0, 0.1).Memory)
-	if w.IntN(2) == 0 {
-		s.granted()
-	}
-	return s
-}
 
 func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 	forWorlds(t, func(t *testing.T, seed uint64, w world) bool {
@@ -86,4 +67,17 @@ func TestDisk(t *testing.T) {
 		}), "", ""},
 		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *scene) { v.Used.Disk, v.Users[1].Dying = 860, true }), "", "about to go"},
 	})
+}
+
+func TestAPlanSaysWhatIsNotKnownOfTheDisks(t *testing.T) {
+	for want, volumes := range map[string][]policy.Volume{
+		"cannot be read":                       nil,
+		"/data does not answer":                {{Dirs: []string{"/data"}, Unanswered: true}},
+		"not known what the applications hold": {{Used: policy.Space{Disk: 95}, Total: policy.Space{Disk: 100}, Unmeasured: true}},
+	} {
+		plan := policy.NextStage(policy.Snapshot{Volumes: volumes}, policy.Default().Rules, wire.Progress{Shortage: wire.ShortOfDisk})
+		if plan.Stage != "" || !strings.Contains(plan.Reason, want) {
+			t.Errorf("got %+v, want %q", plan, want)
+		}
+	}
 }

@@ -3,6 +3,8 @@ package policy
 import (
 	"fmt"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -55,4 +57,27 @@ func Decide2(c wire.DecideRerunInput) wire.RerunDecision {
 		return done("unattended", "the submitter did not wait for an answer")
 	}
 	return wire.RerunDecision{Rerun: next, Rule: "out_of_memory", Reason: fmt.Sprintf("the %s ran out of memory", part)}
+}
+
+// OutcomeOf returns how a run of `spark submit` ended, and false if that is left to its event log.
+func OutcomeOf(run wire.SparkRun) (wire.JobOutcome, bool) {
+	n := len(run.Attempts)
+	if n == 0 {
+		return wire.JobOutcome{}, false
+	}
+	first, last := run.Attempts[0], run.Attempts[n-1]
+	// A job that hangs is ended by its scheduler's signal. Of a driver elsewhere, only the event log tells what the plugin did.
+	stopped, unseen := last.Signalled && !run.ClusterMode, run.ClusterMode && last.Cost.Driver == 0 && n == 1
+	if run.Outcome == wire.AppUnknown && !stopped || unseen {
+		return wire.JobOutcome{}, false
+	}
+	job := run.JobInfo()
+	job.Tier = run.Treatment.Tier
+	// The plugin declines at a level that every site logs, and says that it is installed at one that many do not.
+	installed := last.Plugin.State != "declined" && (run.Treatment.Plugin || last.Plugin.State != "")
+	return wire.JobOutcome{
+		Key: run.Run, App: last.App, JobInfo: job, Arm: ArmOf(run.Treatment.Arm, installed, run.Scheduler == wire.OnLocal),
+		StartedAt: cmp.Or(run.Treatment.Time, run.StartedAt), Seconds: last.EndedAt.Sub(first.StartedAt).Seconds(), MBSeconds: run.MBSeconds,
+		Failed: run.Outcome != wire.AppSucceeded, Cause: last.Cause, Reruns: n - 1, Retries: last.Retries,
+	}, true
 }

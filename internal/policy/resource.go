@@ -134,10 +134,3 @@ func (r resource) usage() string {
 	return fmt.Sprintf("%s %s of the node and %s of what is left for YARN",
 		verb, percent(r.node/r.physical), percent(r.yarn/r.leftForYARN()))
 }
-
-func percent(share float64) string {
-	if math.IsNaN(share) {
-		return "an unknown share"
-	}
-	return fmt.Sprintf("%.4g%%", math.Round(1000*share)/10)
-}

@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -91,9 +90,6 @@ func restoredFrom(earlier wire.Size, r wire.Reading) bool {
 	following := r.PreemptionFloor != wire.Size{} && !r.Baseline.Exceeds(r.Capacity) && !r.Capacity.Exceeds(earlier.Max(r.Baseline))
 	return r.Capacity == r.Baseline || r.Capacity == earlier.Min(r.Baseline) || following
 }
-
-// Summary is a decision's reasons on one line.
-func Summary(d wire.Decision) string { return strings.Join(d.Reasons, "; ") }
 
 // driftOf names what happened to a node since its workflow last heard of it.
 func driftOf(state wire.NodeState, report wire.Report) wire.Drift {

@@ -1,9 +1,6 @@
 package policy_test
 
 import (
-	"fmt"
-	"strings"
-	"testing"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -84,33 +81,3 @@ func (s *scene) protectAll() {
 		s.Containers[i].Priority = 9 + i
 	}
 }
-
-func summary(plan wire.Plan) string {
-	words := []string{string(plan.Stage), string(plan.Method)}
-	for _, v := range plan.Victims {
-		words = append(words, v.ID())
-	}
-	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-}
-
-type stageCase struct {
-	name         string
-	change       func(*scene)
-	want, saying string
-}
-
-func runStages(t *testing.T, decide func(*scene) wire.Plan, cases []stageCase) {
-	t.Helper()
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			s := newScene()
-			c.change(s)
-			plan := decide(s)
-			if got := summary(plan); got != c.want || !strings.Contains(fmt.Sprint(plan), c.saying) {
-				t.Errorf("got %q, want %q saying %q: %+v", got, c.want, c.saying, plan)
-			}
-		})
-	}
-}
-
-func next(s *scene) wire.Plan { return policy.NextStage(s.Snapshot, s.rules, s.progress) }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"math"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -67,36 +66,6 @@ func (s Snapshot) Machine() Machine {
 	return Machine{Host: s.Host, Class: s.Class, Physical: s.Physical}
 }
 
-// Reading reduces a snapshot to its totals.
-func (s Snapshot) Reading(rules wire.Rules) wire.Reading {
-	r := wire.Reading{Conditions: s.Conditions, Containers: len(s.Containers)}
-	r.PreemptionFloor = s.preemptionFloor()
-	if rules.Sizing == wire.ByForecast {
-		r.Forecast = Memory(s.Containers, rules.Warmup.Std())
-	}
-	var memory, vcores float64
-	for _, c := range s.Containers {
-		r.Allocated, r.Largest = r.Allocated.Plus(c.Request), r.Largest.Max(c.Request)
-		youth := c.warmupLeft(rules.Warmup.Std())
-		if c.Usage.Memory == nil {
-			r.YARNUsage.Memory = nil
-		} else {
-			memory += c.warming(rules.Warmup.Std())
-		}
-		if c.Usage.VCores == nil {
-			r.YARNUsage.VCores = nil
-		} else {
-			vcores += youth * max(0, float64(c.Request.VCores)-*c.Usage.VCores)
-		}
-	}
-
-	listed := r.Allocated
-	r.Allocated = listed.Max(s.Granted)
-	r.ExpectedMemory = wire.MiB(math.Ceil(memory)) + r.Allocated.Memory - listed.Memory
-	r.ExpectedVCores = vcores + float64(r.Allocated.VCores-listed.VCores)
-	return r
-}
-
 // Measured reports whether the container is running, and has a usage that is worth learning from.
 // One whose process has not started yet, or has just ended, reads as using nothing.
 func (c Container) Measured() bool {
@@ -114,4 +83,19 @@ func (c Container) warmupLeft(warmup time.Duration) float64 {
 		return 0
 	}
 	return 1 - *c.AgeSeconds/warmup.Seconds()
+}
+
+// Preemption is what a node must know of a scheduler that preempts.
+type Preemption struct {
+	// Spare is how far the other nodes' free room lets this one go under its allocation.
+	Spare wire.Size `json:"spare"`
+	// Minimum is the least that a container can ask for.
+	Minimum wire.Size `json:"minimum"`
+}
+
+func (c Container) UsedMemory() wire.MiB {
+	if c.Usage.Memory == nil {
+		return 0
+	}
+	return *c.Usage.Memory
 }

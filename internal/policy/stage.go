@@ -58,11 +58,6 @@ func Guard(s Snapshot, rules wire.Rules) wire.Plan {
 	}
 }
 
-// ClosedSize is the size at which YARN places nothing more on a node, unless it runs less than that.
-func ClosedSize(c wire.Conditions, rules wire.Rules) wire.Size {
-	return wire.Size{Memory: min(c.Capacity.Memory, Bounds(c, rules).Floor.Memory), VCores: c.Capacity.VCores}
-}
-
 func (s Snapshot) closed(rules wire.Rules) wire.Size {
 	return ClosedSize(s.Reading(rules).Conditions, rules)
 }

@@ -157,3 +157,18 @@ func TestOOMScoresFollowTheOrderOfVictims(t *testing.T) {
 		last = score
 	}
 }
+
+func TestAForeseenNodeEvictsLater(t *testing.T) {
+	foreseen := func(s *scene) {
+		s.rules = forecasting(s.rules)
+		for i := range s.Containers {
+			s.Containers[i].Trend, s.Containers[i].Request.Memory = &policy.Trend{}, 10_000
+		}
+	}
+	runStages(t, next, []stageCase{
+		{"not at the eviction threshold", foreseen, "", "under the eviction threshold of 92.5%"},
+		{"a lowered one stays low", func(s *scene) { foreseen(s); s.rules.Eviction.Threshold = 0.86 }, "containers signal youngest", "threshold of 88.5%"},
+		{"but before the extreme one", func(s *scene) { foreseen(s); s.outside(6700) }, "containers signal youngest", ""},
+		{"without profiles, as ever", func(s *scene) { s.rules = forecasting(s.rules) }, "containers signal youngest", ""},
+	})
+}

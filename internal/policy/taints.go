@@ -76,3 +76,11 @@ func Keys(taints, gain []wire.Taint, lose []wire.TaintRequest) (keys []wire.Tain
 	}
 	return keys
 }
+
+// AnyManual reports whether an operator's taint is among those that a node has after gains and losses.
+func AnyManual(taints, gain []wire.Taint, lose []wire.TaintRequest) bool {
+	manual := func(taints []wire.Taint) []wire.Taint {
+		return slices.DeleteFunc(slices.Clone(taints), func(t wire.Taint) bool { return !t.Manual })
+	}
+	return len(Keys(manual(taints), manual(gain), lose)) > 0
+}

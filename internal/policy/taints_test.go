@@ -115,3 +115,27 @@ func TestTaintsThatNoInspectionWatches(t *testing.T) {
 	w.NodeManagerStarted = w.Now
 	w.pass(t, time.Second)
 }
+
+func TestADiskThatDoesNotAnswerRaisesNoTaintAndClearsNone(t *testing.T) {
+	filled := func(used wire.MiB) policy.Volume {
+		return policy.Volume{Used: policy.Space{Disk: used}, Total: policy.Space{Disk: 100}}
+	}
+	full, empty, hung := filled(95), filled(10), policy.Volume{Unanswered: true}
+	for name, c := range map[string]struct {
+		volumes       []policy.Volume
+		raises, keeps bool
+	}{
+		"half are full, whatever the hung one holds": {[]policy.Volume{full, hung}, true, true},
+		"one of three is known to be full":           {[]policy.Volume{full, hung, hung}, false, true},
+		"the hung one may be the full half":          {[]policy.Volume{empty, hung}, false, true},
+		"most have room":                             {[]policy.Volume{empty, empty, hung}, false, false},
+	} {
+		found := func(taints ...wire.Taint) bool {
+			reading := wire.Reading{Conditions: wire.Conditions{Disks: policy.SummarizeDisks(c.volumes, 0.9)}}
+			return len(policy.Inspect(nil, taints, reading, policy.Default().Rules, time.Time{}, time.Unix(1, 0))) > 0
+		}
+		if raises, keeps := found(), found(wire.Taint{Key: wire.HighDiskTaint}); raises != c.raises || keeps != c.keeps {
+			t.Errorf("%s: raises %v, keeps %v", name, raises, keeps)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -182,3 +183,6 @@ func (d *decider) safeguard(s wire.Safeguard, r resource, format string, args ..
 func (d *decider) explain(r resource, format string, args ...any) {
 	d.Reasons = append(d.Reasons, r.name+": "+fmt.Sprintf(format, args...))
 }
+
+// Summary is a decision's reasons on one line.
+func Summary(d wire.Decision) string { return strings.Join(d.Reasons, "; ") }

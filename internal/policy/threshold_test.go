@@ -10,35 +10,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-func size(memory wire.MiB, vcores int) wire.Size { return wire.Size{Memory: memory, VCores: vcores} }
-
-// rules are stated here, so that retuning the defaults changes no expectation.
-func rules() wire.Rules {
-	return wire.Rules{
-		Memory:      wire.Thresholds{Overcommit: 0.70, Dropoff: 0.85, ChangeRatio: 1, MaxRatio: 1.5, MinChange: 2000},
-		CPU:         wire.Thresholds{Overcommit: 0.80, Dropoff: 0.95, ChangeRatio: 1, MaxRatio: 2, MinChange: 2},
-		MinInterval: wire.Duration(time.Minute), FillThreshold: 0.9, Warmup: wire.Duration(100 * time.Second),
-	}
-}
-
-// full is a node of 100,000 MiB and 100 cores whose memory is all allocated and 40% used.
-func full() wire.Reading {
-	return wire.Reading{
-		Conditions: wire.Conditions{
-			Physical: size(100_000, 100), Baseline: size(80_000, 100), Capacity: size(80_000, 100),
-			NodeUsage: wire.Using(40_000, 30), YARNUsage: wire.Using(35_000, 28),
-			Bounds: wire.Bounds{Floor: size(8000, 4)},
-		},
-		Containers: 20, Allocated: size(80_000, 40),
-	}
-}
-
-func use(r *wire.Reading, memory wire.MiB, vcores float64) {
-	r.NodeUsage, r.YARNUsage = wire.Using(memory, vcores), wire.Using(memory-5000, vcores-2)
-}
-
-func ago(d time.Duration) *wire.Duration { return new(wire.Duration(d)) }
-
 func TestDecide(t *testing.T) {
 	const grow, keep, drop = wire.Overcommit, wire.Keep, wire.Dropoff
 	for _, c := range []struct {
@@ -222,28 +193,6 @@ func TestFloor(t *testing.T) {
 	} {
 		if got := policy.Floor(c.configured, minimum, maximum, baseline); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
-		}
-	}
-}
-
-func TestClassify(t *testing.T) {
-	class := func(name string, atLeast wire.Size, hosts ...string) wire.Class {
-		return wire.Class{Name: name, Hosts: hosts, AtLeast: atLeast, Rules: wire.Rules{FillThreshold: float64(len(name))}}
-	}
-	p := wire.Policy{Classes: []wire.Class{class("named", wire.Size{}), class("hot", size(0, 64), "hot-*"), class("big", size(500, 0))}}
-	for _, c := range []struct {
-		machine policy.Machine
-		want    string
-		common  bool
-	}{
-		{policy.Machine{Host: "hot-1", Physical: size(900, 96)}, "hot", false},
-		{policy.Machine{Host: "hot-1", Physical: size(900, 48)}, "big", false},
-		{policy.Machine{Host: "cold-1", Physical: size(100, 96)}, "", true},
-		{policy.Machine{Host: "hot-1", Class: "named", Physical: size(900, 96)}, "named", false},
-		{policy.Machine{Host: "hot-1", Class: "unlisted", Physical: size(900, 96)}, "unlisted", true},
-	} {
-		if name, got := policy.Classify(p, c.machine); name != c.want || (got.FillThreshold == p.Rules.FillThreshold) != c.common {
-			t.Errorf("%+v: got class %q with %+v, want %q", c.machine, name, got, c.want)
 		}
 	}
 }

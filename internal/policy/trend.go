@@ -2,28 +2,12 @@ package policy
 
 import "math"
 
-// leads are the seconds ahead for which usage is forecast.
-var leads = [...]float64{30, 120, 480, 1920}
-
 const (
 	// minHistories is how many earlier containers a trend takes.
 	minHistories = 5
 	// stiffness keeps a slope from being read into shares that hardly differ. It is in squared shares.
 	stiffness = 0.01
 )
-
-// Trend is what became of a job's earlier containers after one age, at each lead.
-type Trend [len(leads)]Estimate
-
-// Estimate is a container's usage some time ahead, as a share of its request.
-type Estimate struct {
-	// Survival is the chance that it is still running.
-	Survival float64 `json:"survival"`
-	// If so, it uses Base + Slope × its share now, with the standard deviation Spread.
-	Base   float64 `json:"base"`
-	Slope  float64 `json:"slope"`
-	Spread float64 `json:"spread"`
-}
 
 // Fit returns the trend at a step of age, or nil if too few lives were that long.
 func Fit(histories []UsageHistory, step int) *Trend {

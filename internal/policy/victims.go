@@ -53,13 +53,6 @@ func protection(p wire.Protection, priority int, queue string, possibleQueues, t
 	return ""
 }
 
-func (c Container) UsedMemory() wire.MiB {
-	if c.Usage.Memory == nil {
-		return 0
-	}
-	return *c.Usage.Memory
-}
-
 // age takes a container that does not give one for an old one.
 func (c Container) age() time.Duration {
 	if c.AgeSeconds == nil {
@@ -154,4 +147,11 @@ func OOMScore(c Container, rules wire.Rules) int {
 		return 400
 	}
 	return 1000 - 50*min(max(c.Priority, 0), 8)
+}
+
+// Preempted describes a container that YARN has chosen, for which Headroom's protections mean nothing.
+func Preempted(c Container) wire.Victim {
+	v := c.victim(wire.Protection{})
+	v.Protected = ""
+	return v
 }

@@ -1,0 +1,25 @@
+package policy
+
+import "github.com/headroom-scheduler/headroom/internal/wire"
+
+// Levels are the shares of a node's memory at which each stage begins. None is under the one before.
+type Levels struct{ Dropoff, Evict, Extreme, Critical float64 }
+
+func LevelsOf(rules wire.Rules) Levels {
+	e := rules.Eviction
+	l := Levels{Dropoff: rules.Memory.Dropoff}
+	l.Critical = max(e.Critical, l.Dropoff)
+	l.Evict = min(max(e.Threshold, l.Dropoff), l.Critical)
+	l.Extreme = min(max(e.Extreme, l.Evict), l.Critical)
+	return l
+}
+
+// EvictionLevel is the least usage at which an eviction can start.
+func EvictionLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
+	return share(LevelsOf(rules).Evict, physical)
+}
+
+// CriticalLevel is the usage at which the guard kills.
+func CriticalLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
+	return share(LevelsOf(rules).Critical, physical)
+}

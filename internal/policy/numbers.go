@@ -1,0 +1,25 @@
+package policy
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+func percent(share float64) string {
+	if math.IsNaN(share) {
+		return "an unknown share"
+	}
+	return fmt.Sprintf("%.4g%%", math.Round(1000*share)/10)
+}
+
+// quotient is zero where there is nothing to divide by.
+func quotient(a, b float64) float64 {
+	if b <= 0 {
+		return 0
+	}
+	return a / b
+}
+
+func share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }
