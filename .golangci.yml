@@ -35,11 +35,11 @@ linters:
         policy:
           files: ["${base-path}/internal/policy/**", "!$test"]
           list-mode: strict
-          allow: [cmp$, crypto/sha256$, encoding/binary$, errors$, fmt$, maps$, math$, math/bits$, path$, slices$, strings$, time$, gonum.org/v1/gonum/stat/distuv$, github.com/headroom-scheduler/headroom/internal/wire]
+          allow: [cmp$, crypto/sha256$, encoding/binary$, errors$, fmt$, maps$, math$, math/bits$, path$, slices$, strings$, time$, gonum.org/v1/gonum/stat/distuv$, github.com/headroom-scheduler/headroom/internal/wire, github.com/headroom-scheduler/headroom/internal/policy]
         wire:
           files: ["${base-path}/internal/wire/**", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/headroom-scheduler/headroom/internal/wire]
         server:
           files: [$all, "!${base-path}/temporal-dev/**"]
           deny:

@@ -9,19 +9,22 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 // Agent is a node's agent, as its task queue sees it.
 type Agent interface {
 	// Resize checks an order and carries it out. A refusal or a failure is a result
 	// and not an error, since only a new reading can say whether to try again.
-	Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error)
+	Resize(ctx context.Context, order nodewire.ResizeInput) (eventwire.Event, error)
 	// Ping fails unless the agent is fit to give back extra capacity.
 	Ping(ctx context.Context) error
 	// Survey takes a fresh reading, and returns the next stage of an eviction. It changes nothing.
-	Survey(ctx context.Context, progress wire.Progress) (wire.SurveyResult, error)
+	Survey(ctx context.Context, progress evictionwire.Progress) (evictionwire.SurveyResult, error)
 	// Evict checks a stage and carries it out. A second delivery of the order is refused.
-	Evict(ctx context.Context, order wire.EvictInput) ([]wire.Event, error)
+	Evict(ctx context.Context, order evictionwire.EvictInput) ([]eventwire.Event, error)
 }
 
 // RegisterAgent registers the activities of a node's queue.

@@ -10,6 +10,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
@@ -103,7 +104,7 @@ func (p *process) watchOver(ctx context.Context, env environment, nodeManager *h
 
 func (p *process) bidFarewell(ctx context.Context, dir checkpoint.Dir) {
 	state, _ := dir.Load() // without one, there is no account to hand over
-	if err := endWorkflow(ctx, p.Control, p.node, wire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Account}); err != nil {
+	if err := endWorkflow(ctx, p.Control, p.node, nodewire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Account}); err != nil {
 		p.Log.Warn("cannot end the node's workflow; a worker will, after worker.retire_after", "error", err)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -85,7 +86,7 @@ func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
 	client, err := control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer(""))
 	if err == nil {
 		defer client.Close()
-		err = endWorkflow(cmd.Context(), client, state.Node, wire.RetireRequest{
+		err = endWorkflow(cmd.Context(), client, state.Node, nodewire.RetireRequest{
 			Note: wire.Note{Reason: "its agent has retired"}, AgentEnded: !state.Leased, Totals: state.Account,
 		})
 	}
@@ -134,7 +135,7 @@ func askYARN(ctx context.Context, cfg config.Config, at wire.YARNNode) (yarn.Nod
 }
 
 // endWorkflow ends a node's workflow. That there is none proves nothing about a lease, so only a farewell accepts it.
-func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement wire.RetireRequest) error {
+func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement nodewire.RetireRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	if _, err := client.Retire(ctx, node, retirement); !retirement.AgentEnded || !errors.Is(err, control.ErrNotRunning) {

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
@@ -121,7 +122,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	s.Snapshot = view.Within(cfg, env.node.Host)
 	s.Version = policy.SnapshotVersion
 	s.Containers = append([]policy.Container{}, s.Containers...)
-	if rules.Sizing == wire.ByForecast {
+	if rules.Sizing == policywire.ByForecast {
 		var err error
 		if s.Containers, err = foresee(ctx, cfg, s.Containers); err != nil {
 			s.Notes = append(s.Notes, "containers have no trends: "+err.Error())

@@ -6,9 +6,9 @@ import (
 	"net/http"
 
 	"github.com/headroom-scheduler/headroom/activities"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
 const assignmentRoute = "GET /v1/spark/conf"
@@ -22,11 +22,11 @@ func assignments(plane *activities.ControlPlane) http.HandlerFunc {
 			Plugins: param("plugins"), Jars: param("jars"), PluginJar: param("plugin_jar"),
 		}
 		job, err := inquiry.Applicant()
-		var rollout wire.Rollout
+		var current rolloutwire.Rollout
 		if err == nil {
-			rollout, err = plane.SparkRollout(r.Context())
+			current, err = plane.SparkRollout(r.Context())
 		}
-		answer := inquiry.Answer(job.Job, policy.Assign(rollout, job))
+		answer := inquiry.Answer(job.Job, rollout.Assign(current, job))
 		if err != nil {
 			answer = sparkargs.Unanswered(err)
 		}

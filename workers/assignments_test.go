@@ -10,7 +10,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // atAdHoc is a cluster whose rollout has all ad hoc jobs.
@@ -19,9 +20,9 @@ type atAdHoc struct {
 	err error
 }
 
-func (a atAdHoc) Rollout(context.Context, wire.Subject) (wire.Rollout, error) {
-	return wire.Rollout{Status: wire.Running, Gates: make([]wire.Gate, 1), Plan: wire.RolloutPlan{
-		Steps: []wire.Step{{Tier: wire.AdHoc, Percent: 100}}, Rules: []wire.TierRule{{Tier: wire.AdHoc, Users: []string{"analyst"}}},
+func (a atAdHoc) Rollout(context.Context, rolloutwire.Subject) (rolloutwire.Rollout, error) {
+	return rolloutwire.Rollout{Status: rolloutwire.Running, Gates: make([]rolloutwire.Gate, 1), Plan: rolloutwire.RolloutPlan{
+		Steps: []rolloutwire.Step{{Tier: sparkwire.AdHoc, Percent: 100}}, Rules: []rolloutwire.TierRule{{Tier: sparkwire.AdHoc, Users: []string{"analyst"}}},
 	}}, a.err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
 const (
@@ -55,7 +55,7 @@ func (k *fleetKeeper) check() error {
 }
 
 // sweepMetrics returns the function that publishes a sweep's result.
-func sweepMetrics(registry prometheus.Registerer) func(wire.SweepResult) {
+func sweepMetrics(registry prometheus.Registerer) func(fleetwire.SweepResult) {
 	nodes := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headroom_fleet_nodes", Help: "Nodes at this worker's last sweep: all, those with extra capacity, those of them without a liveness key, and those that automatic taints have closed.",
 	}, []string{"state"})
@@ -65,7 +65,7 @@ func sweepMetrics(registry prometheus.Registerer) func(wire.SweepResult) {
 	kills := promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headroom_fleet_kill_ratio", Help: "Recent kills as a share of the running containers, at this worker's last sweep.",
 	}, []string{"kind"})
-	return func(s wire.SweepResult) {
+	return func(s fleetwire.SweepResult) {
 		kills.WithLabelValues("eviction").Set(s.Health.Evictions.Rate)
 		kills.WithLabelValues("kernel_oom").Set(s.Health.OOMs.Rate)
 		nodes.WithLabelValues("closed").Set(float64(s.Health.ClosedNodes))

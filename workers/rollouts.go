@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/headroom-scheduler/headroom/internal/daemon"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
 const rolloutInterval = 15 * time.Second
@@ -23,18 +23,18 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 	}, []string{"subject"})
 
 	for tick := time.Tick(rolloutInterval); ; {
-		for _, subject := range wire.Subjects() {
+		for _, subject := range rolloutwire.Subjects() {
 			asking, cancel := context.WithTimeout(ctx, rolloutInterval/2)
 			r, err := d.Control.KeepRollout(asking, subject)
 			cancel()
 			if err != nil {
 				continue // the fleet's keeper logs that Temporal is down
 			}
-			for _, s := range wire.Statuses() {
+			for _, s := range rolloutwire.Statuses() {
 				status.WithLabelValues(string(subject), string(s)).Set(map[bool]float64{true: 1}[s == r.Status])
 			}
 			var late time.Duration
-			if n := len(r.Gates); n > 0 && r.Status == wire.Running {
+			if n := len(r.Gates); n > 0 && r.Status == rolloutwire.Running {
 				late = max(0, time.Since(r.Gates[n-1].Since)-r.Plan.Steps[n-1].Bake.Std())
 			}
 			overdue.WithLabelValues(string(subject)).Set(late.Seconds())

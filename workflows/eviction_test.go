@@ -12,6 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 var closed = wire.Size{Memory: 8000, VCores: 10}
@@ -19,22 +23,22 @@ var closed = wire.Size{Memory: 8000, VCores: 10}
 // drill is an eviction whose agent answers each survey with the next of some plans.
 type drill struct {
 	*script
-	plans []wire.Plan
+	plans []evictionwire.Plan
 	// results are the agent's for its first orders: none for silence. The rest are done.
-	results []wire.Result
+	results []eventwire.Result
 	denied  []string
 	// unanswered is the application whose limit cannot be checked.
 	unanswered string
 
-	progress wire.Progress // of the last survey
+	progress evictionwire.Progress // of the last survey
 	log      []string
 }
 
-func planFor(stage wire.Stage, method wire.Method, ids ...string) wire.Plan {
-	plan := wire.Plan{Stage: stage, Method: method}
+func planFor(stage eventwire.Stage, method eventwire.Method, ids ...string) evictionwire.Plan {
+	plan := evictionwire.Plan{Stage: stage, Method: method}
 	for _, id := range ids {
 		app, _, isContainer := strings.Cut(id, "-")
-		if plan.Victims = append(plan.Victims, wire.Victim{App: app}); isContainer {
+		if plan.Victims = append(plan.Victims, eventwire.Victim{App: app}); isContainer {
 			plan.Victims[len(plan.Victims)-1].Container = id
 		}
 	}
@@ -43,16 +47,16 @@ func planFor(stage wire.Stage, method wire.Method, ids ...string) wire.Plan {
 
 func (d *drill) note(format string, args ...any) { d.log = append(d.log, fmt.Sprintf(format, args...)) }
 
-func (d *drill) survey(_ context.Context, progress wire.Progress) (survey wire.SurveyResult, _ error) {
-	d.progress, survey = progress, wire.SurveyResult{ClosedSize: closed, SignalBudget: 2, KillsPerHour: 10, TakenAt: d.env.Now()}
+func (d *drill) survey(_ context.Context, progress evictionwire.Progress) (survey evictionwire.SurveyResult, _ error) {
+	d.progress, survey = progress, evictionwire.SurveyResult{ClosedSize: closed, SignalBudget: 2, KillsPerHour: 10, TakenAt: d.env.Now()}
 	if len(d.plans) > 0 {
 		survey.Plan, d.plans = d.plans[0], d.plans[1:]
 	}
 	return survey, nil
 }
 
-func (d *drill) evict(_ context.Context, o wire.EvictInput) (events []wire.Event, _ error) {
-	result := wire.Done
+func (d *drill) evict(_ context.Context, o evictionwire.EvictInput) (events []eventwire.Event, _ error) {
+	result := eventwire.Done
 	if len(d.results) > 0 {
 		result, d.results = d.results[0], d.results[1:]
 	}
@@ -61,18 +65,18 @@ func (d *drill) evict(_ context.Context, o wire.EvictInput) (events []wire.Event
 		if slices.Contains(o.Progress.BudgetUsedUp, v.App) {
 			continue // as a real agent's fresh reading would spare it
 		}
-		words, events = append(words, v.ID()), append(events, wire.Event{Action: wire.ActionEvict, Result: result, Victim: v})
+		words, events = append(words, v.ID()), append(events, eventwire.Event{Action: eventwire.ActionEvict, Result: result, Victim: v})
 	}
 	switch d.note("%s", strings.Join(words, " ")); {
 	case result == "":
 		return nil, errors.New("killed")
-	case result == wire.Refused || len(events) == 0:
-		return []wire.Event{{Action: wire.ActionEvict, Result: result}}, nil
+	case result == eventwire.Refused || len(events) == 0:
+		return []eventwire.Event{{Action: eventwire.ActionEvict, Result: result}}, nil
 	}
 	return events, nil
 }
 
-func (d *drill) requisition(_ context.Context, r wire.EvictionRequest) (granted []string, _ error) {
+func (d *drill) requisition(_ context.Context, r evictionwire.EvictionRequest) (granted []string, _ error) {
 	if r.App == d.unanswered {
 		return nil, errors.New("no answer")
 	}
@@ -88,7 +92,7 @@ func (d *drill) requisition(_ context.Context, r wire.EvictionRequest) (granted 
 	return nil, nil
 }
 
-func (d *drill) file(_ context.Context, f wire.RecordVictimsInput) error {
+func (d *drill) file(_ context.Context, f evictionwire.RecordVictimsInput) error {
 	for _, e := range f.Events {
 		if e.ConcernsApp() {
 			d.note("file %s %s", e.Victim.ID(), e.Result)
@@ -106,48 +110,50 @@ func (d *drill) on(s *script) *drill {
 }
 
 func TestEviction(t *testing.T) {
-	closing := planFor(wire.StageClose, "")
-	signal := func(ids ...string) wire.Plan { return planFor(wire.StageContainers, wire.BySignal, ids...) }
-	preempt := planFor(wire.StageContainers, wire.ByPreemption, "a-1")
+	closing := planFor(eventwire.StageClose, "")
+	signal := func(ids ...string) evictionwire.Plan {
+		return planFor(eventwire.StageContainers, eventwire.BySignal, ids...)
+	}
+	preempt := planFor(eventwire.StageContainers, eventwire.ByPreemption, "a-1")
 	preempt.Size = baseline
 	for _, c := range []struct {
 		name     string
 		drill    drill
 		want     []string
-		progress wire.Progress
+		progress evictionwire.Progress
 		restores int
 	}{
-		{name: "ends as soon as the pressure does", drill: drill{plans: []wire.Plan{closing}}, want: []string{"close"}, progress: wire.Progress{CloseTried: true}},
+		{name: "ends as soon as the pressure does", drill: drill{plans: []evictionwire.Plan{closing}}, want: []string{"close"}, progress: evictionwire.Progress{CloseTried: true}},
 		{name: "goes through the stages, and asks no budget for preemption or ExtremeKill",
-			drill: drill{plans: []wire.Plan{closing, preempt, {Stage: wire.StageWait}, planFor(wire.StageExtremeKill, wire.BySignal, "a-2")}, denied: []string{"a-1", "a-2"}},
-			want:  []string{"close", "containers a-1", "file a-1 done", "extreme_kill a-2", "file a-2 done"}, progress: wire.Progress{CloseTried: true}},
+			drill: drill{plans: []evictionwire.Plan{closing, preempt, {Stage: eventwire.StageWait}, planFor(eventwire.StageExtremeKill, eventwire.BySignal, "a-2")}, denied: []string{"a-1", "a-2"}},
+			want:  []string{"close", "containers a-1", "file a-1 done", "extreme_kill a-2", "file a-2 done"}, progress: evictionwire.Progress{CloseTried: true}},
 		{name: "signals only what the budgets grant",
-			drill: drill{plans: []wire.Plan{signal("a-1", "a-2", "b-1")}, denied: []string{"a-2", "b-1"}},
-			want:  []string{"containers a-1", "file a-1 done"}, progress: wire.Progress{BudgetUsedUp: []string{"a", "b"}}},
+			drill: drill{plans: []evictionwire.Plan{signal("a-1", "a-2", "b-1")}, denied: []string{"a-2", "b-1"}},
+			want:  []string{"containers a-1", "file a-1 done"}, progress: evictionwire.Progress{BudgetUsedUp: []string{"a", "b"}}},
 		{name: "looks for other victims when none is granted",
-			drill: drill{plans: []wire.Plan{signal("a-1"), signal("b-1")}, denied: []string{"a-1"}},
-			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: wire.Progress{BudgetUsedUp: []string{"a"}}},
+			drill: drill{plans: []evictionwire.Plan{signal("a-1"), signal("b-1")}, denied: []string{"a-1"}},
+			want:  []string{"a is over 2", "containers b-1", "file b-1 done"}, progress: evictionwire.Progress{BudgetUsedUp: []string{"a"}}},
 		{name: "does not take a budget that it cannot check for spent, and gives back what may have been granted",
-			drill: drill{plans: []wire.Plan{signal("a-1")}, unanswered: "a"},
-			want:  []string{"file a-1 refused"}, progress: wire.Progress{BudgetUnknown: []string{"a"}}},
+			drill: drill{plans: []evictionwire.Plan{signal("a-1")}, unanswered: "a"},
+			want:  []string{"file a-1 refused"}, progress: evictionwire.Progress{BudgetUnknown: []string{"a"}}},
 		{name: "gives the budget back for a refused order",
-			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{wire.Refused}}, want: []string{"containers a-1", "file a-1 refused"}},
+			drill: drill{plans: []evictionwire.Plan{signal("a-1")}, results: []eventwire.Result{eventwire.Refused}}, want: []string{"containers a-1", "file a-1 refused"}},
 		{name: "but not for an unanswered one, which it does not send again",
-			drill: drill{plans: []wire.Plan{signal("a-1")}, results: []wire.Result{""}}, want: []string{"containers a-1"}},
+			drill: drill{plans: []evictionwire.Plan{signal("a-1")}, results: []eventwire.Result{""}}, want: []string{"containers a-1"}},
 		{name: "has a worker disarm an unanswered preemption",
-			drill: drill{plans: []wire.Plan{preempt}, results: []wire.Result{""}}, want: []string{"containers a-1"}, progress: wire.Progress{NoPreemption: true}, restores: 1},
+			drill: drill{plans: []evictionwire.Plan{preempt}, results: []eventwire.Result{""}}, want: []string{"containers a-1"}, progress: evictionwire.Progress{NoPreemption: true}, restores: 1},
 		{name: "preempts no more after a failure",
-			drill: drill{plans: []wire.Plan{preempt}, results: []wire.Result{wire.Failed}}, want: []string{"containers a-1", "file a-1 failed"}, progress: wire.Progress{NoPreemption: true}},
+			drill: drill{plans: []evictionwire.Plan{preempt}, results: []eventwire.Result{eventwire.Failed}}, want: []string{"containers a-1", "file a-1 failed"}, progress: evictionwire.Progress{NoPreemption: true}},
 		{name: "does not take a refused close for a try",
-			drill: drill{plans: []wire.Plan{closing}, results: []wire.Result{wire.Refused}}, want: []string{"close"}},
+			drill: drill{plans: []evictionwire.Plan{closing}, results: []eventwire.Result{eventwire.Refused}}, want: []string{"close"}},
 		{name: "kills no application over the fleet's limit",
-			drill: drill{plans: []wire.Plan{planFor(wire.StageApplication, wire.ByKill, "a"), closing}, denied: []string{"a"}}, want: []string{"a is over 10"}},
+			drill: drill{plans: []evictionwire.Plan{planFor(eventwire.StageApplication, eventwire.ByKill, "a"), closing}, denied: []string{"a"}}, want: []string{"a is over 10"}},
 		{name: "gives up on orders that come to nothing",
-			drill: drill{plans: slices.Repeat([]wire.Plan{closing}, 9), results: slices.Repeat([]wire.Result{wire.Refused}, 9)}, want: slices.Repeat([]string{"close"}, 4)},
+			drill: drill{plans: slices.Repeat([]evictionwire.Plan{closing}, 9), results: slices.Repeat([]eventwire.Result{eventwire.Refused}, 9)}, want: slices.Repeat([]string{"close"}, 4)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d := c.drill.on(newScriptOf(t, self.EvictionID()))
-			d.env.ExecuteWorkflow(wire.EvictionWorkflow, wire.EvictionState{Node: self})
+			d.env.ExecuteWorkflow(wire.EvictionWorkflow, evictionwire.EvictionState{Node: self})
 			if err := d.env.GetWorkflowError(); err != nil {
 				t.Fatal(err)
 			}
@@ -162,9 +168,9 @@ func TestEviction(t *testing.T) {
 }
 
 func TestALimitThatCannotBeCheckedIsNotCalledReached(t *testing.T) {
-	d := (&drill{plans: []wire.Plan{planFor(wire.StageApplication, wire.ByKill, "a")}, unanswered: "a"}).on(newScriptOf(t, self.EvictionID()))
-	d.env.ExecuteWorkflow(wire.EvictionWorkflow, wire.EvictionState{Node: self})
-	var conclusion wire.EvictionResult
+	d := (&drill{plans: []evictionwire.Plan{planFor(eventwire.StageApplication, eventwire.ByKill, "a")}, unanswered: "a"}).on(newScriptOf(t, self.EvictionID()))
+	d.env.ExecuteWorkflow(wire.EvictionWorkflow, evictionwire.EvictionState{Node: self})
+	var conclusion evictionwire.EvictionResult
 	if err := d.env.GetWorkflowResult(&conclusion); err != nil || len(d.log) > 0 || !strings.Contains(conclusion.Reason, "could not be checked") {
 		t.Errorf("got %+v and %v after %v", conclusion, err, d.log)
 	}
@@ -172,21 +178,21 @@ func TestALimitThatCannotBeCheckedIsNotCalledReached(t *testing.T) {
 
 func TestANodeRunsOneEvictionAtATimeAndOutlastsIt(t *testing.T) {
 	s := newScript(t)
-	d := (&drill{plans: append(slices.Repeat([]wire.Plan{{Stage: wire.StageWait}}, 25), planFor(wire.StageClose, ""))}).on(s)
+	d := (&drill{plans: append(slices.Repeat([]evictionwire.Plan{{Stage: eventwire.StageWait}}, 25), planFor(eventwire.StageClose, ""))}).on(s)
 	short := func() {
 		report := s.report()
-		report.Shortage, report.Unverified = wire.ShortOfMemory, true
-		report.Kills = []wire.Event{{Action: wire.ActionEvict, Result: wire.Done, Victim: wire.Victim{App: "a", Container: "a-1"}}}
+		report.Shortage, report.Unverified = evictionwire.ShortOfMemory, true
+		report.Kills = []eventwire.Event{{Action: eventwire.ActionEvict, Result: eventwire.Done, Victim: eventwire.Victim{App: "a", Container: "a-1"}}}
 		s.update(wire.UpdateReport, report)
 	}
 	s.env.RegisterDelayedCallback(short, 40*time.Second)
 	s.env.RegisterDelayedCallback(short, 50*time.Second)
 	s.env.RegisterDelayedCallback(func() {
-		if s.status().Evicting != wire.ShortOfMemory {
+		if s.status().Evicting != evictionwire.ShortOfMemory {
 			t.Error("the node does not show its eviction")
 		}
 	}, 55*time.Second)
-	state := s.run(wire.NodeState{}) // which asks for a new run at 60 s
+	state := s.run(nodewire.NodeState{}) // which asks for a new run at 60 s
 
 	if diff := cmp.Diff([]string{"file a-1 done", "file a-1 done", "close"}, d.log); diff != "" || state.Evicting != "" || state.Counters.Evictions != 1 || len(s.orders) > 0 {
 		t.Errorf("%s%+v, with the orders %v", diff, state.NodeStatus, s.orders)
@@ -196,26 +202,26 @@ func TestANodeRunsOneEvictionAtATimeAndOutlastsIt(t *testing.T) {
 func TestTaintsAreKeptByTheNode(t *testing.T) {
 	s := newScript(t)
 	var unknown *error
-	var oom wire.Finding
+	var oom capacitywire.Finding
 	found := func() {
 		report := s.report()
-		report.Findings, report.Reading.Capacity = []wire.Finding{oom}, s.status().Intended.Or(baseline)
+		report.Findings, report.Reading.Capacity = []capacitywire.Finding{oom}, s.status().Intended.Or(baseline)
 		s.update(wire.UpdateReport, report)
 	}
 	s.then(func() {
-		oom = wire.Finding{Key: wire.OOMTaint, Since: s.env.Now(), Seen: s.env.Now()}
+		oom = capacitywire.Finding{Key: capacitywire.OOMTaint, Since: s.env.Now(), Seen: s.env.Now()}
 		found()
 	})
 	s.then(func() {
-		unknown = s.update(wire.UpdateTaint, wire.TaintRequest{Key: "Sick"})
-		s.update(wire.UpdateTaint, wire.TaintRequest{Key: wire.HighDiskTaint, For: wire.Duration(time.Hour)})
-		s.update(wire.UpdateUntaint, wire.TaintRequest{Key: wire.OOMTaint})
+		unknown = s.update(wire.UpdateTaint, capacitywire.TaintRequest{Key: "Sick"})
+		s.update(wire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, For: wire.Duration(time.Hour)})
+		s.update(wire.UpdateUntaint, capacitywire.TaintRequest{Key: capacitywire.OOMTaint})
 	})
 	s.then(found)
-	state := s.run(wire.NodeState{})
+	state := s.run(nodewire.NodeState{})
 
 	s.expectError(unknown, "not a taint")
-	if len(state.Taints) != 1 || state.Taints[0].Key != wire.HighDiskTaint || state.Taints[0].Until.Sub(state.Taints[0].Since) != time.Hour {
+	if len(state.Taints) != 1 || state.Taints[0].Key != capacitywire.HighDiskTaint || state.Taints[0].Until.Sub(state.Taints[0].Since) != time.Hour {
 		t.Errorf("the taints are %+v", state.Taints)
 	}
 	if len(s.orders) != 1 || s.orders[0].To.Memory != 8192 {

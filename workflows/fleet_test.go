@@ -7,17 +7,20 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 func TestTheFleetsRestraint(t *testing.T) {
 	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
-	swept := wire.SweepResult{Next: wire.Duration(7 * time.Second), Health: wire.Health{Present: 20, MaxClosed: 2}}
-	var seen wire.FleetState
-	s.register(map[string]any{wire.ActivitySweep: func(_ context.Context, state wire.FleetState) (wire.SweepResult, error) {
+	swept := fleetwire.SweepResult{Next: wire.Duration(7 * time.Second), Health: fleetwire.Health{Present: 20, MaxClosed: 2}}
+	var seen fleetwire.FleetState
+	s.register(map[string]any{wire.ActivitySweep: func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 		seen = state
 		return swept, nil
 	}})
-	expect := func(what string, holds func(wire.Limits) bool) {
+	expect := func(what string, holds func(fleetwire.Limits) bool) {
 		s.then(func() {
 			if !holds(seen.Limits) {
 				t.Errorf("not true that %s: %+v", what, seen)
@@ -28,30 +31,30 @@ func TestTheFleetsRestraint(t *testing.T) {
 	var answers []*error
 	s.then(func() {
 		for _, host := range []string{"a", "b", "c", "a"} {
-			answers = append(answers, s.update(wire.UpdateClosePermit, wire.ClosePermit{Host: host}))
+			answers = append(answers, s.update(wire.UpdateClosePermit, fleetwire.ClosePermit{Host: host}))
 		}
 	})
-	expect("two may close at once, and one of them again", func(r wire.Limits) bool {
+	expect("two may close at once, and one of them again", func(r fleetwire.Limits) bool {
 		s.expectError(answers[2], "enough nodes are closed")
 		return r.MaxClosedReached && len(seen.ClosePermits) == 2 && *answers[0] == nil && *answers[1] == nil && *answers[3] == nil
 	})
-	s.then(func() { swept.UnusedPermits = []wire.ClosePermit{seen.ClosePermits[0], {Host: "b"}} })
-	expect("a place is freed, but not one that was renewed since", func(r wire.Limits) bool { return !r.MaxClosedReached && len(seen.ClosePermits) == 1 })
-	s.then(func() { swept.MissingPermits, swept.Freeze = []wire.ClosePermit{{Host: "z"}}, "too many" })
-	expect("a sweep takes a place, and freezes", func(r wire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
+	s.then(func() { swept.UnusedPermits = []fleetwire.ClosePermit{seen.ClosePermits[0], {Host: "b"}} })
+	expect("a place is freed, but not one that was renewed since", func(r fleetwire.Limits) bool { return !r.MaxClosedReached && len(seen.ClosePermits) == 1 })
+	s.then(func() { swept.MissingPermits, swept.Freeze = []fleetwire.ClosePermit{{Host: "z"}}, "too many" })
+	expect("a sweep takes a place, and freezes", func(r fleetwire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
 
 	s.then(func() { s.env.SignalWorkflow(wire.SignalStop, "any text") })
 	s.then(func() { s.update(wire.UpdateStop, wire.Note{Reason: "again"}) })
-	expect("the first stop stands", func(r wire.Limits) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
+	expect("the first stop stands", func(r fleetwire.Limits) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
 	s.then(func() { s.update(wire.UpdateResume, wire.Note{}) })
-	expect("to lift it thaws nothing", func(r wire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
+	expect("to lift it thaws nothing", func(r fleetwire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
 	s.then(func() {
 		swept.Freeze = ""
 		s.env.SignalWorkflow(wire.SignalStop, wire.Note{By: "ops"})
 		s.env.SetContinueAsNewSuggested(true)
 	})
-	s.env.ExecuteWorkflow(wire.FleetWorkflow, wire.FleetState{Cluster: self.Cluster})
-	if next := carriedOver[wire.FleetState](s); next.Limits.Stop == nil || len(next.ClosePermits) != 2 {
+	s.env.ExecuteWorkflow(wire.FleetWorkflow, fleetwire.FleetState{Cluster: self.Cluster})
+	if next := carriedOver[fleetwire.FleetState](s); next.Limits.Stop == nil || len(next.ClosePermits) != 2 {
 		t.Errorf("the next run starts with %+v", next)
 	}
 }
@@ -63,7 +66,7 @@ func TestAHaltLowersOnlyALeasedNodeAndPausesNone(t *testing.T) {
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() { s.update(wire.UpdateRestoreLease, wire.Note{}) })
 	s.then(func() { late = s.update(wire.UpdateRestoreLease, wire.Note{}) })
-	state := s.run(wire.NodeState{})
+	state := s.run(nodewire.NodeState{})
 	s.expectError(early, "nothing to take back")
 	s.expectError(late, "nothing to take back")
 	if len(s.restorations) != 1 || s.restorations[0].Reopen || state.Leased || state.Pause != nil || state.Intended != baseline {
@@ -77,8 +80,8 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 	post := func(at time.Time, seconds float64, pending wire.MiB) {
 		size := wire.Size{Memory: pending}
 		s.then(func() {
-			s.env.SignalWorkflow(wire.SignalUpdateLedger, wire.LedgerUpdate{
-				Rows: wire.Rows{{Since: at, Sums: wire.Sums{Seconds: seconds}}}, Demand: wire.Demand{Time: at, Samples: 1, Sum: size, Peak: size},
+			s.env.SignalWorkflow(wire.SignalUpdateLedger, totalswire.LedgerUpdate{
+				Rows: totalswire.Rows{{Since: at, Sums: totalswire.Sums{Seconds: seconds}}}, Demand: totalswire.Demand{Time: at, Samples: 1, Sum: size, Peak: size},
 			})
 		})
 	}
@@ -88,9 +91,9 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 	post(first, 100, 30)
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	post(first.Add(day), 50, 5)
-	s.env.ExecuteWorkflow(wire.LedgerWorkflow, wire.Ledger{Cluster: self.Cluster, Month: "2026-03"})
+	s.env.ExecuteWorkflow(wire.LedgerWorkflow, totalswire.Ledger{Cluster: self.Cluster, Month: "2026-03"})
 
-	l := carriedOver[wire.Ledger](s)
+	l := carriedOver[totalswire.Ledger](s)
 	if len(l.Rows) != 2 || len(l.Demand) != 2 {
 		t.Fatalf("got %+v", l)
 	}

@@ -10,16 +10,19 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
 const day = 24 * time.Hour
 
-func casualty(id string, method wire.Method, result wire.Result, second int64) wire.VictimEvent {
-	return wire.VictimEvent{Host: "dn-1", Event: wire.Event{Time: time.Unix(second, 0), Result: result, Method: method, Victim: wire.Victim{App: "a", Container: id}}}
+func casualty(id string, method eventwire.Method, result eventwire.Result, second int64) evictionwire.VictimEvent {
+	return evictionwire.VictimEvent{Host: "dn-1", Event: eventwire.Event{Time: time.Unix(second, 0), Result: result, Method: method, Victim: eventwire.Victim{App: "a", Container: id}}}
 }
 
 // expectGrant sends a requisition in a step of its own.
-func (s *script) expectGrant(r wire.EvictionRequest, want ...string) {
+func (s *script) expectGrant(r evictionwire.EvictionRequest, want ...string) {
 	step := s.steps
 	s.then(func() {
 		check := func(result any, _ error) {
@@ -41,21 +44,21 @@ func newLedger(t *testing.T) ledger {
 }
 
 func (l ledger) asks(second int64, ids []string, want ...string) {
-	r := wire.EvictionRequest{App: "a", Limit: 2}
+	r := evictionwire.EvictionRequest{App: "a", Limit: 2}
 	for _, id := range ids {
-		r.Victims = append(r.Victims, casualty(id, wire.BySignal, wire.Ordered, second))
+		r.Victims = append(r.Victims, casualty(id, eventwire.BySignal, eventwire.Ordered, second))
 	}
 	l.expectGrant(r, want...)
 }
 
-func (l ledger) files(casualties ...wire.VictimEvent) {
+func (l ledger) files(casualties ...evictionwire.VictimEvent) {
 	l.then(func() { l.env.SignalWorkflow(wire.SignalRecordVictims, casualties) })
 }
 
 // end runs the workflow until it ends by itself, and returns what it then has.
-func (l ledger) end() (state wire.AppState) {
+func (l ledger) end() (state evictionwire.AppState) {
 	l.Helper()
-	l.env.ExecuteWorkflow(wire.AppWorkflow, wire.AppState{Cluster: self.Cluster, App: "a"})
+	l.env.ExecuteWorkflow(wire.AppWorkflow, evictionwire.AppState{Cluster: self.Cluster, App: "a"})
 	value, err := l.env.QueryWorkflow(wire.QueryEvictions)
 	if err != nil || l.env.GetWorkflowError() != nil || value.Get(&state) != nil {
 		l.Fatal(err, l.env.GetWorkflowError())
@@ -65,17 +68,17 @@ func (l ledger) end() (state wire.AppState) {
 
 func TestASignalBudget(t *testing.T) {
 	l := newLedger(t)
-	l.files(casualty("p", wire.ByPreemption, wire.Done, 0)) // which is free
+	l.files(casualty("p", eventwire.ByPreemption, eventwire.Done, 0)) // which is free
 	l.asks(1, []string{"1", "2", "3"}, "1", "2")
 	l.asks(2, []string{"3"})
 	l.asks(3, []string{"2"}, "2") // again, at no cost
-	l.files(casualty("2", wire.BySignal, wire.Refused, 3))
+	l.files(casualty("2", eventwire.BySignal, eventwire.Refused, 3))
 	l.asks(4, []string{"3"}) // the first order for 2 may have been carried out
-	l.files(casualty("1", wire.ByDirect, wire.Done, 5), casualty("1", wire.BySignal, wire.Failed, 5), casualty("1", wire.BySignal, wire.Refused, 1))
+	l.files(casualty("1", eventwire.ByDirect, eventwire.Done, 5), casualty("1", eventwire.BySignal, eventwire.Failed, 5), casualty("1", eventwire.BySignal, eventwire.Refused, 1))
 	l.asks(6, []string{"3"})
-	l.files(casualty("2", wire.BySignal, wire.Refused, 1))
+	l.files(casualty("2", eventwire.BySignal, eventwire.Refused, 1))
 	l.asks(7, []string{"3"}, "3")
-	l.files(casualty("3", wire.BySignal, wire.Refused, 7), casualty("g", wire.ByGuard, wire.Done, 8))
+	l.files(casualty("3", eventwire.BySignal, eventwire.Refused, 7), casualty("g", eventwire.ByGuard, eventwire.Done, 8))
 	l.asks(9, []string{"4"})
 
 	var got []string
@@ -89,9 +92,9 @@ func TestASignalBudget(t *testing.T) {
 
 func TestARecordIsBoundedAndLastsThirtyDaysFromItsLastEntry(t *testing.T) {
 	l := newLedger(t)
-	many := []wire.VictimEvent{casualty("1", wire.BySignal, wire.Done, 0), casualty("2", wire.ByGuard, wire.Done, 0)}
+	many := []evictionwire.VictimEvent{casualty("1", eventwire.BySignal, eventwire.Done, 0), casualty("2", eventwire.ByGuard, eventwire.Done, 0)}
 	for i := range 1000 {
-		many = append(many, casualty(fmt.Sprint("p", i), wire.ByPreemption, wire.Done, 0))
+		many = append(many, casualty(fmt.Sprint("p", i), eventwire.ByPreemption, eventwire.Done, 0))
 	}
 	l.files(many...)
 	l.asks(1, []string{"3"}) // what is left out still counts
@@ -105,10 +108,10 @@ func TestARecordIsBoundedAndLastsThirtyDaysFromItsLastEntry(t *testing.T) {
 
 func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
 	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
-	s.register(map[string]any{wire.ActivitySweep: func(context.Context, wire.FleetState) (wire.SweepResult, error) {
-		return wire.SweepResult{Next: wire.Duration(time.Hour)}, nil
+	s.register(map[string]any{wire.ActivitySweep: func(context.Context, fleetwire.FleetState) (fleetwire.SweepResult, error) {
+		return fleetwire.SweepResult{Next: wire.Duration(time.Hour)}, nil
 	}})
-	kill := func(app string) wire.EvictionRequest { return wire.EvictionRequest{App: app, Limit: 2} }
+	kill := func(app string) evictionwire.EvictionRequest { return evictionwire.EvictionRequest{App: app, Limit: 2} }
 	s.expectGrant(kill("a"), "a")
 	s.expectGrant(kill("a"), "a") // from another node
 	s.expectGrant(kill("b"), "b")
@@ -118,8 +121,8 @@ func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
 	s.expectGrant(kill("c"), "c")
 	s.expectGrant(kill("d"))
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.FleetWorkflow, wire.FleetState{Cluster: self.Cluster})
-	if kills := carriedOver[wire.FleetState](s).KillPermits; len(kills) != 2 || kills[1].App != "c" {
+	s.env.ExecuteWorkflow(wire.FleetWorkflow, fleetwire.FleetState{Cluster: self.Cluster})
+	if kills := carriedOver[fleetwire.FleetState](s).KillPermits; len(kills) != 2 || kills[1].App != "c" {
 		t.Errorf("the next run starts with %+v", kills)
 	}
 }

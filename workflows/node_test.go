@@ -11,11 +11,13 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func TestAReportIsTakenOnce(t *testing.T) {
 	s := newScript(t)
-	var report wire.Report
+	var report nodewire.Report
 	var queued, late *error
 	s.then(func() {
 		report = s.report()
@@ -23,11 +25,11 @@ func TestAReportIsTakenOnce(t *testing.T) {
 		queued = s.update(wire.UpdateReport, report)
 	})
 	s.then(func() { late = s.update(wire.UpdateReport, report) })
-	state := s.run(wire.NodeState{})
+	state := s.run(nodewire.NodeState{})
 
 	s.expectError(queued, wire.ErrOutdated)
 	s.expectError(late, wire.ErrOutdated)
-	if len(s.orders) != 1 || state.Intended != grown || !state.Leased || state.Counters != (wire.Counters{Reports: 1, Resizes: 1}) {
+	if len(s.orders) != 1 || state.Intended != grown || !state.Leased || state.Counters != (nodewire.Counters{Reports: 1, Resizes: 1}) {
 		t.Fatalf("%d orders, and the state %+v", len(s.orders), state.NodeStatus)
 	}
 	if o := s.orders[0]; o.Node != self || o.Epoch != state.Epoch || o.Seq != 1 || o.Term != "term" || o.From != baseline || o.Expires.Sub(report.TakenAt) > time.Minute {
@@ -43,7 +45,7 @@ func TestAMalformedReportIsRejected(t *testing.T) {
 		report.Reading.Baseline = wire.Size{}
 		err = s.update(wire.UpdateReport, report)
 	})
-	s.run(wire.NodeState{})
+	s.run(nodewire.NodeState{})
 	s.expectError(err, "baseline")
 }
 
@@ -51,10 +53,10 @@ func TestAPolicyThatCouldNeverBeUsedOrReplacedIsRejected(t *testing.T) {
 	s := newScript(t)
 	var flawed, future *error
 	s.then(func() {
-		flawed = s.update(wire.UpdatePolicy, wire.FleetPolicy{AppliedAt: s.env.Now()})
-		future = s.update(wire.UpdatePolicy, wire.FleetPolicy{AppliedAt: s.env.Now().Add(time.Hour), Policy: policy.Default()})
+		flawed = s.update(wire.UpdatePolicy, policywire.FleetPolicy{AppliedAt: s.env.Now()})
+		future = s.update(wire.UpdatePolicy, policywire.FleetPolicy{AppliedAt: s.env.Now().Add(time.Hour), Policy: policy.Default()})
 	})
-	s.run(wire.NodeState{})
+	s.run(nodewire.NodeState{})
 	s.expectError(flawed, "not a mode")
 	s.expectError(future, "in the future")
 }
@@ -64,7 +66,7 @@ func TestTheHistoryIsBounded(t *testing.T) {
 	for i := range 60 {
 		s.then(func() { s.update(wire.UpdatePause, wire.Note{Reason: strconv.Itoa(i)}) })
 	}
-	if history := s.run(wire.NodeState{}).History; len(history) != 50 || history[0].Reason != "10" {
+	if history := s.run(nodewire.NodeState{}).History; len(history) != 50 || history[0].Reason != "10" {
 		t.Errorf("%d events, from %+v", len(history), history[0])
 	}
 }
@@ -73,7 +75,7 @@ func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 	s := newScript(t)
 	s.during[wire.ActivityDecide] = func() { s.env.SignalWorkflow(wire.SignalPause, wire.Note{Reason: strings.Repeat("é", 5000)}) }
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	if state := s.run(wire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxNoteBytes {
+	if state := s.run(nodewire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxNoteBytes {
 		t.Errorf("%d orders, and the pause %.80v", len(s.orders), state.Pause)
 	}
 }
@@ -86,7 +88,7 @@ func TestAResumeDoesNotLiftALaterPause(t *testing.T) {
 		s.env.SignalWorkflow(wire.SignalPause, wire.Note{})
 	}
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	if s.run(wire.NodeState{}).Pause == nil {
+	if s.run(nodewire.NodeState{}).Pause == nil {
 		t.Error("the pause was lost")
 	}
 	s.expectError(resumed, "paused anew")
@@ -95,7 +97,7 @@ func TestAResumeDoesNotLiftALaterPause(t *testing.T) {
 func TestAReportDuringAProbeIsASignOfLife(t *testing.T) {
 	s := newScript(t)
 	s.pingErr = errors.New("lost")
-	var report wire.Report
+	var report nodewire.Report
 	s.during[wire.ActivityPing] = func() { s.update(wire.UpdateReport, report) }
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() {
@@ -103,7 +105,7 @@ func TestAReportDuringAProbeIsASignOfLife(t *testing.T) {
 		report.Reading.Capacity = grown
 		s.update(wire.UpdateProbe, probe)
 	})
-	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || state.Counters.Reports != 2 {
+	if state := s.run(nodewire.NodeState{}); len(s.restorations) > 0 || state.Counters.Reports != 2 {
 		t.Errorf("restored with %+v, after %d reports", s.restorations, state.Counters.Reports)
 	}
 }
@@ -113,7 +115,7 @@ func TestAnUnansweredOrderIsStillALease(t *testing.T) {
 	s.resizeErr, s.pingErr = errors.New("died"), errors.New("died")
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() { s.update(wire.UpdateProbe, probe) })
-	state := s.run(wire.NodeState{})
+	state := s.run(nodewire.NodeState{})
 	if len(s.restorations) != 1 || s.restorations[0].Baseline != baseline || s.restorations[0].Reopen || state.Leased || state.SilentSince.IsZero() {
 		t.Errorf("restored with %+v, to the state %+v", s.restorations, state.NodeStatus)
 	}
@@ -126,9 +128,9 @@ func TestASuspicionIsOnlyASuspicion(t *testing.T) {
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() { s.update(wire.UpdateProbe, probe) })
 	s.then(func() {
-		tooSoon = s.update(wire.UpdateProbe, wire.ProbeRequest{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
+		tooSoon = s.update(wire.UpdateProbe, nodewire.ProbeRequest{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
 	})
-	if state := s.run(wire.NodeState{}); len(s.restorations) > 0 || !state.Leased || state.ProbedAt.IsZero() {
+	if state := s.run(nodewire.NodeState{}); len(s.restorations) > 0 || !state.Leased || state.ProbedAt.IsZero() {
 		t.Errorf("restored with %+v, to the state %+v", s.restorations, state)
 	}
 	s.expectError(unleased, "no probe is due")
@@ -142,20 +144,20 @@ func TestANodeThatYARNDoesNotListKeepsItsLeaseForAnHour(t *testing.T) {
 	for range 70 {
 		s.then(func() { s.update(wire.UpdateProbe, probe) })
 	}
-	if state := s.run(wire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Counters.Failures != 61 {
+	if state := s.run(nodewire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Counters.Failures != 61 {
 		t.Errorf("%d restores, %d events; leased %v", len(s.restorations), len(state.History), state.Leased)
 	}
 }
 
 func TestContinuingAsNewCarriesEverything(t *testing.T) {
 	s := newScript(t)
-	fleet := wire.FleetPolicy{Revision: 4, AppliedAt: time.Unix(4, 0).UTC(), Policy: policy.Default()}
-	var before wire.NodeStatus
+	fleet := policywire.FleetPolicy{Revision: 4, AppliedAt: time.Unix(4, 0).UTC(), Policy: policy.Default()}
+	var before nodewire.NodeStatus
 	s.then(func() { s.update(wire.UpdateReport, s.report()) })
 	s.then(func() { s.update(wire.UpdateRestore, wire.Note{By: "ops"}) })
 	s.then(func() { s.update(wire.UpdatePolicy, fleet) })
 	s.then(func() {
-		s.update(wire.UpdatePolicy, wire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})
+		s.update(wire.UpdatePolicy, policywire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})
 	})
 	s.then(func() {
 		before = s.status()
@@ -163,7 +165,7 @@ func TestContinuingAsNewCarriesEverything(t *testing.T) {
 		s.env.SignalWorkflowSkippingWorkflowTask(wire.SignalPause, "disk swap")
 		s.env.RegisterDelayedCallback(func() { s.env.SetContinueAsNewSuggested(true) }, 0)
 	})
-	state := s.run(wire.NodeState{})
+	state := s.run(nodewire.NodeState{})
 
 	before.Seq, before.Pause = before.Seq+1, state.Pause
 	if diff := cmp.Diff(before, state.NodeStatus) + cmp.Diff(&fleet, state.Policy); diff != "" || len(state.History) != 3 || state.Pause.Reason != "disk swap" {
@@ -173,6 +175,6 @@ func TestContinuingAsNewCarriesEverything(t *testing.T) {
 
 func TestAWorkflowStartedUnderTheWrongNameFails(t *testing.T) {
 	s := newScript(t)
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: wire.Node{Cluster: "test", Host: "dn-2"}}})
+	s.env.ExecuteWorkflow(wire.NodeWorkflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: wire.Node{Cluster: "test", Host: "dn-2"}}})
 	s.expectError(new(s.env.GetWorkflowError()), "the workflow id must be node:test:dn-2")
 }

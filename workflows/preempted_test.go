@@ -3,19 +3,20 @@ package workflows_test
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 func TestARecordHasNoMorePreemptionsThanYARNCounted(t *testing.T) {
 	l := newLedger(t)
 	claims := func(count int, ids []string, want ...string) {
-		r := wire.EvictionRequest{App: "a", Limit: count}
+		r := evictionwire.EvictionRequest{App: "a", Limit: count}
 		for _, id := range ids {
-			r.Victims = append(r.Victims, casualty(id, wire.ByScheduler, wire.Done, 1))
+			r.Victims = append(r.Victims, casualty(id, eventwire.ByScheduler, eventwire.Done, 1))
 		}
 		l.expectGrant(r, want...)
 	}
-	l.files(casualty("ordered", wire.ByPreemption, wire.Done, 0), casualty("signalled", wire.BySignal, wire.Done, 0))
+	l.files(casualty("ordered", eventwire.ByPreemption, eventwire.Done, 0), casualty("signalled", eventwire.BySignal, eventwire.Done, 0))
 	claims(1, []string{"1"})
 	claims(3, []string{"1", "2", "3"}, "1", "2")
 	claims(3, []string{"2"}, "2") // again, after a lost answer

@@ -10,16 +10,20 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START, nil)
 
 // retires plays the steps, and reports whether the workflow has ended for good.
-func (s *script) retires(start wire.NodeStatus) bool {
+func (s *script) retires(start nodewire.NodeStatus) bool {
 	start.Node = self
-	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e wire.HandOverTotalsInput) (*wire.NodeTotals, error) { return e.FromAgent, nil }})
+	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e nodewire.HandOverTotalsInput) (*totalswire.NodeTotals, error) {
+		return e.FromAgent, nil
+	}})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, wire.NodeState{NodeStatus: start})
+	s.env.ExecuteWorkflow(wire.NodeWorkflow, nodewire.NodeState{NodeStatus: start})
 	return s.env.GetWorkflowError() == nil
 }
 
@@ -41,8 +45,8 @@ func TestRetirement(t *testing.T) {
 			s := newScript(t)
 			s.pingErr, s.absent = c.ping, c.absent
 			s.then(func() { s.update(wire.UpdateReport, s.report()) })
-			s.then(func() { s.update(wire.UpdateRetire, wire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone}) })
-			if ended := s.retires(wire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
+			s.then(func() { s.update(wire.UpdateRetire, nodewire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone}) })
+			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
 				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
 			}
 		})
@@ -75,7 +79,7 @@ func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
 			for range c.minutes {
 				s.then(func() { s.update(wire.UpdateProbe, suspicion) })
 			}
-			if ended := s.retires(wire.NodeStatus{}); ended != c.ends {
+			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends {
 				t.Errorf("ended: %v", ended)
 			}
 		})
@@ -87,10 +91,10 @@ func TestAPodThatNeverReportedIsRetiredToo(t *testing.T) {
 	s.pingErr = unanswered
 	for range 3 {
 		s.then(func() {
-			s.update(wire.UpdateProbe, wire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
+			s.update(wire.UpdateProbe, nodewire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
 		})
 	}
-	if !s.retires(wire.NodeStatus{Ephemeral: true}) {
+	if !s.retires(nodewire.NodeStatus{Ephemeral: true}) {
 		t.Error("its workflow runs on")
 	}
 }

@@ -17,7 +17,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
 
@@ -28,7 +33,7 @@ var (
 	self     = wire.Node{Cluster: "test", Host: "dn-1"}
 	baseline = wire.Size{Memory: 80_000, VCores: 10}
 	grown    = wire.Size{Memory: 120_000, VCores: 10}
-	probe    = wire.ProbeRequest{Timeout: wire.Duration(15 * time.Second), Spacing: wire.Duration(45 * time.Second)}
+	probe    = nodewire.ProbeRequest{Timeout: wire.Duration(15 * time.Second), Spacing: wire.Duration(45 * time.Second)}
 )
 
 // script is a workflow with scripted activities. Its steps run a minute apart.
@@ -37,8 +42,8 @@ type script struct {
 	env   *testsuite.TestWorkflowEnvironment
 	steps int
 
-	orders       []wire.ResizeInput
-	restorations []wire.RestoreInput
+	orders       []nodewire.ResizeInput
+	restorations []nodewire.RestoreInput
 	// What the agent and YARN do.
 	resizeErr, pingErr error
 	absent             bool
@@ -56,25 +61,25 @@ func newScriptOf(t *testing.T, workflowID string) *script {
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID, TaskQueue: wire.ControlQueue(self.Cluster)})
 	workflows.Register(s.env)
 	s.register(map[string]any{
-		wire.ActivityFleetPolicy: func(context.Context) (*wire.FleetPolicy, error) { return nil, nil },
+		wire.ActivityFleetPolicy: func(context.Context) (*policywire.FleetPolicy, error) { return nil, nil },
 		wire.ActivityPing:        func(context.Context) error { s.inside(wire.ActivityPing); return s.pingErr },
-		wire.ActivityRecord:      func(_ context.Context, n wire.RecordInput) (wire.Event, error) { return n.Event, nil },
-		wire.ActivityDecide: func(_ context.Context, c wire.DecideInput) (wire.DecideResult, error) {
+		wire.ActivityRecord:      func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) { return n.Event, nil },
+		wire.ActivityDecide: func(_ context.Context, c nodewire.DecideInput) (nodewire.DecideResult, error) {
 			s.inside(wire.ActivityDecide)
-			return policy.Decide3(c), nil
+			return reconcile.Decide(c), nil
 		},
-		wire.ActivityResize: func(_ context.Context, o wire.ResizeInput) (wire.Event, error) {
+		wire.ActivityResize: func(_ context.Context, o nodewire.ResizeInput) (eventwire.Event, error) {
 			s.orders = append(s.orders, o)
 			s.inside(wire.ActivityResize)
-			return wire.Event{Time: o.Expires, Action: wire.ActionResize, Result: wire.Done, To: o.To}, s.resizeErr
+			return eventwire.Event{Time: o.Expires, Action: eventwire.ActionResize, Result: eventwire.Done, To: o.To}, s.resizeErr
 		},
-		wire.ActivityRestore: func(ctx context.Context, r wire.RestoreInput) (wire.RestoreResult, error) {
+		wire.ActivityRestore: func(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
 			s.restorations = append(s.restorations, r)
-			event := wire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: wire.ActionRestore, Result: wire.Done, To: r.Baseline}
+			event := eventwire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: eventwire.ActionRestore, Result: eventwire.Done, To: r.Baseline}
 			if s.absent {
-				event.Result, event.Error = wire.Refused, "unknown node"
+				event.Result, event.Error = eventwire.Refused, "unknown node"
 			}
-			return wire.RestoreResult{Event: event, Absent: s.absent}, nil
+			return nodewire.RestoreResult{Event: event, Absent: s.absent}, nil
 		},
 	})
 	return s
@@ -98,12 +103,12 @@ func (s *script) then(step func()) {
 }
 
 // run plays the steps, has the workflow continue as new, and returns what it carries over.
-func (s *script) run(state wire.NodeState) wire.NodeState {
+func (s *script) run(state nodewire.NodeState) nodewire.NodeState {
 	s.Helper()
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	state.Node = self
 	s.env.ExecuteWorkflow(wire.NodeWorkflow, state)
-	return carriedOver[wire.NodeState](s)
+	return carriedOver[nodewire.NodeState](s)
 }
 
 func carriedOver[State any](s *script) (carried State) {
@@ -127,7 +132,7 @@ func (s *script) update(name string, payload any) *error {
 	return result
 }
 
-func (s *script) status() (status wire.NodeStatus) {
+func (s *script) status() (status nodewire.NodeStatus) {
 	s.Helper()
 	value, err := s.env.QueryWorkflow(wire.QueryStatus)
 	if err := errors.Join(err, value.Get(&status)); err != nil {
@@ -137,12 +142,12 @@ func (s *script) status() (status wire.NodeStatus) {
 }
 
 // report is that of a full node at its baseline, which the policy will grow.
-func (s *script) report() wire.Report {
+func (s *script) report() nodewire.Report {
 	status := s.status()
-	return wire.Report{
+	return nodewire.Report{
 		Epoch: status.Epoch, Seq: status.Seq, Term: "term", TakenAt: s.env.Now(), YARN: wire.YARNNode{NodeID: "dn-1:1"},
-		Mode: wire.Active, Rules: policy.Default().Rules,
-		Reading: wire.Reading{Containers: 10, Allocated: wire.Size{Memory: baseline.Memory}, Conditions: wire.Conditions{
+		Mode: policywire.Active, Rules: policy.Default().Rules,
+		Reading: capacitywire.Reading{Containers: 10, Allocated: wire.Size{Memory: baseline.Memory}, Conditions: capacitywire.Conditions{
 			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: baseline, Capacity: baseline,
 			NodeUsage: wire.Using(30_000, 1), YARNUsage: wire.Using(30_000, 1),
 		}},

@@ -6,49 +6,50 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-var submission = wire.Submission{
-	Cluster: self.Cluster, Job: "daily", Run: "1", Scheduler: wire.OnYARN,
-	RerunSafe: true, MaxScale: wire.Scale{Driver: 4, Executor: 4}, Lease: wire.Duration(150 * time.Second),
+var submission = sparkwire.Submission{
+	Cluster: self.Cluster, Job: "daily", Run: "1", Scheduler: sparkwire.OnYARN,
+	RerunSafe: true, MaxScale: sparkwire.Scale{Driver: 4, Executor: 4}, Lease: wire.Duration(150 * time.Second),
 }
 
 // runScript is a Spark run's workflow, judged by the real policy.
 type runScript struct {
 	*script
 	judged   int
-	settled  []wire.SparkRun
+	settled  []sparkwire.SparkRun
 	judgeErr error
 }
 
 func newRunScript(t *testing.T) *runScript {
 	s := &runScript{script: newScriptOf(t, submission.WorkflowID())}
-	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c wire.DecideRerunInput) (wire.RerunDecision, error) {
+	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
 		s.judged++
 		c.Evictions = new(0)
-		return policy.Decide2(c), s.judgeErr
-	}, wire.ActivitySettle: func(_ context.Context, run wire.SparkRun) error {
+		return rerun.Decide(c), s.judgeErr
+	}, wire.ActivitySettle: func(_ context.Context, run sparkwire.SparkRun) error {
 		s.settled = append(s.settled, run)
 		return nil
 	}})
 	return s
 }
 
-func (s *runScript) result() (run wire.SparkRun) {
+func (s *runScript) result() (run sparkwire.SparkRun) {
 	s.Helper()
-	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, wire.SparkRun{Submission: submission})
+	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, sparkwire.SparkRun{Submission: submission})
 	if err := s.env.GetWorkflowResult(&run); err != nil {
 		s.Fatal(err)
 	}
 	return run
 }
 
-func driverOOM(number int) wire.Attempt {
-	return wire.Attempt{
-		Number: number, Scale: wire.Scale{Driver: number, Executor: 1}, ExitStatus: 1,
-		Outcome: wire.AppFailed, Ended: true, Cause: wire.DriverMemory, Cost: wire.Cost{YARN: 100},
+func driverOOM(number int) sparkwire.Attempt {
+	return sparkwire.Attempt{
+		Number: number, Scale: sparkwire.Scale{Driver: number, Executor: 1}, ExitStatus: 1,
+		Outcome: sparkwire.AppFailed, Ended: true, Cause: sparkwire.DriverMemory, Cost: sparkwire.Cost{YARN: 100},
 	}
 }
 
@@ -58,7 +59,7 @@ func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 		s.then(func() { s.update(wire.UpdateAttempt, driverOOM(number)) })
 	}
 	run := s.result()
-	if run.Ending != wire.EndedNormally || run.Outcome != wire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.settled) != 1 {
+	if run.Ending != sparkwire.EndedNormally || run.Outcome != sparkwire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.settled) != 1 {
 		t.Errorf("%+v", run)
 	}
 }
@@ -69,7 +70,7 @@ func TestAnAttemptThatIsReportedAgainIsJudgedOnce(t *testing.T) {
 	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)); s.update(wire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { again = s.update(wire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
-	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != wire.SubmitterLeft {
+	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != sparkwire.SubmitterLeft {
 		t.Errorf("judged %d times, %v: %+v", s.judged, *again, run)
 	}
 }
@@ -80,7 +81,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 	larger.Scale.Driver, later.Number = 3, 2
 	var results []*error
 	s.then(func() {
-		for _, a := range []wire.Attempt{larger, later, {}} {
+		for _, a := range []sparkwire.Attempt{larger, later, {}} {
 			results = append(results, s.update(wire.UpdateAttempt, a))
 		}
 	})
@@ -93,7 +94,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
 	s := newRunScript(t)
 	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
-	if run := s.result(); run.Ending != wire.SubmitterLeft || run.Outcome != wire.AppFailed || run.Attempts[0].Decision.Rule != "unattended" {
+	if run := s.result(); run.Ending != sparkwire.SubmitterLeft || run.Outcome != sparkwire.AppFailed || run.Attempts[0].Decision.Rule != "unattended" {
 		t.Errorf("%+v", run)
 	}
 }
@@ -102,7 +103,7 @@ func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
 	s := newRunScript(t)
 	s.judgeErr = errors.New("broken")
 	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
-	if run := s.result(); run.Ending != wire.EndedNormally || !run.Attempts[0].Decision.Done() {
+	if run := s.result(); run.Ending != sparkwire.EndedNormally || !run.Attempts[0].Decision.Done() {
 		t.Errorf("%+v", run)
 	}
 }
@@ -116,7 +117,7 @@ func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 	}
 	run := s.result()
 	// The rerun that it ordered may have succeeded.
-	if lasted := s.env.Now().Sub(began); run.Ending != wire.SubmitterLost || run.Outcome != wire.AppUnknown || lasted != 10*time.Minute+submission.Lease.Std() {
+	if lasted := s.env.Now().Sub(began); run.Ending != sparkwire.SubmitterLost || run.Outcome != sparkwire.AppUnknown || lasted != 10*time.Minute+submission.Lease.Std() {
 		t.Errorf("after %v: %+v", lasted, run)
 	}
 }
@@ -127,8 +128,8 @@ func TestALongRunCarriesItsAttemptsAndItsLeaseOver(t *testing.T) {
 	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, wire.SparkRun{Submission: submission})
-	if run := carriedOver[wire.SparkRun](s.script); len(run.Attempts) != 1 || run.LastSeen.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
+	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, sparkwire.SparkRun{Submission: submission})
+	if run := carriedOver[sparkwire.SparkRun](s.script); len(run.Attempts) != 1 || run.LastSeen.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
 		t.Errorf("%+v", run)
 	}
 }

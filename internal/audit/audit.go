@@ -21,6 +21,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // Version is the format of a record.
@@ -46,9 +48,9 @@ type Record struct {
 	Version int   `json:"version"`
 	Actor   Actor `json:"actor"`
 	wire.Node
-	wire.Event
+	eventwire.Event
 	// Rationale is there for every decision about a size.
-	*wire.Explanation
+	*capacitywire.Explanation
 }
 
 // Log is one actor's audit log. It is safe for concurrent use, and is a Prometheus collector.
@@ -140,7 +142,7 @@ func (l *Log) write(record []byte) error {
 // Record writes a decision to the file, the diagnostic log and the context's span,
 // and returns the event with its trace id. A record that the file does not take
 // goes whole into the diagnostic log, since the action has happened either way.
-func (l *Log) Record(ctx context.Context, node wire.Node, event wire.Event, why *wire.Explanation) wire.Event {
+func (l *Log) Record(ctx context.Context, node wire.Node, event eventwire.Event, why *capacitywire.Explanation) eventwire.Event {
 	span := trace.SpanFromContext(ctx)
 	if event.TraceID == "" {
 		event.TraceID = TraceID(ctx)

@@ -14,6 +14,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/stack/tmpfs"
 )
 
@@ -47,7 +49,7 @@ func TestRotationLosesAndSplitsNothing(t *testing.T) {
 	log := open(t, dir, new(bytes.Buffer))
 	reason := "two\nlines " + strings.Repeat("x", 10_000)
 	for range 150 {
-		log.Record(t.Context(), node, wire.Event{Action: wire.ActionPause, Reason: reason}, nil)
+		log.Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionPause, Reason: reason}, nil)
 	}
 	files, all := lines(t, dir)
 	if files != 2 || len(all) != 150 {
@@ -66,7 +68,7 @@ func TestALineCutShortDoesNotSpoilTheNext(t *testing.T) {
 	if err := os.WriteFile(audit.Path(dir, audit.Agent), []byte(`{"version":1,"ac`), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	open(t, dir, new(bytes.Buffer)).Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+	open(t, dir, new(bytes.Buffer)).Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionKeep}, nil)
 	if _, all := lines(t, dir); len(all) != 2 || !json.Valid([]byte(all[1])) {
 		t.Errorf("got %q", all)
 	}
@@ -77,11 +79,11 @@ func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := tmpfs.Mount(t, 1, 0)
 			log, ballast := open(t, dir, new(bytes.Buffer)), filepath.Join(dir, "ballast")
-			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+			log.Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionKeep}, nil)
 			if err := os.WriteFile(ballast, make([]byte, 1<<20), 0o644); !errors.Is(err, syscall.ENOSPC) {
 				t.Fatalf("filling the disk gave %v", err)
 			}
-			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep, Reason: strings.Repeat("x", 100_000)}, nil)
+			log.Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionKeep, Reason: strings.Repeat("x", 100_000)}, nil)
 			if restart {
 				_ = log.Close()
 				log = open(t, dir, new(bytes.Buffer))
@@ -89,7 +91,7 @@ func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
 			if err := os.Remove(ballast); err != nil {
 				t.Fatal(err)
 			}
-			log.Record(t.Context(), node, wire.Event{Action: wire.ActionKeep}, nil)
+			log.Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionKeep}, nil)
 			if _, all := lines(t, dir); len(all) != 3 || !json.Valid([]byte(all[2])) {
 				t.Errorf("got %.200q", all)
 			}
@@ -99,8 +101,8 @@ func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
 
 func TestARecordThatTheFileRefusesGoesToTheLog(t *testing.T) {
 	diagnostics := new(bytes.Buffer)
-	largerThanAFile := wire.Decision{Rule: "threshold", Reasons: []string{strings.Repeat("x", 1<<20)}}
-	open(t, t.TempDir(), diagnostics).Record(t.Context(), node, wire.Event{Action: wire.ActionResize}, &wire.Explanation{Decision: largerThanAFile})
+	largerThanAFile := capacitywire.Decision{Rule: "threshold", Reasons: []string{strings.Repeat("x", 1<<20)}}
+	open(t, t.TempDir(), diagnostics).Record(t.Context(), node, eventwire.Event{Action: eventwire.ActionResize}, &capacitywire.Explanation{Decision: largerThanAFile})
 	if text := diagnostics.String(); !strings.Contains(text, "cannot write the audit log") || !strings.Contains(text, `\"rule\":\"threshold\"`) {
 		t.Errorf("got %.500s", text)
 	}

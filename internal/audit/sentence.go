@@ -5,45 +5,47 @@ import (
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
-var drifts = map[wire.Drift]string{
-	wire.NodeManagerRestart:     "after a NodeManager restart",
-	wire.ResourceManagerRestart: "after a ResourceManager restart",
-	wire.ForeignResize:          "after someone else's resize",
+var drifts = map[capacitywire.Drift]string{
+	capacitywire.NodeManagerRestart:     "after a NodeManager restart",
+	capacitywire.ResourceManagerRestart: "after a ResourceManager restart",
+	capacitywire.ForeignResize:          "after someone else's resize",
 }
 
-var methods = map[wire.Method]string{
-	wire.ByPreemption: "by YARN's preemption",
-	wire.ByScheduler:  "by YARN's scheduler, after capacity was lowered",
-	wire.BySignal:     "by a signal",
-	wire.ByDirect:     "by a signal to its processes",
-	wire.ByGuard:      "by the guard",
-	wire.ByKill:       "by killing it",
+var methods = map[eventwire.Method]string{
+	eventwire.ByPreemption: "by YARN's preemption",
+	eventwire.ByScheduler:  "by YARN's scheduler, after capacity was lowered",
+	eventwire.BySignal:     "by a signal",
+	eventwire.ByDirect:     "by a signal to its processes",
+	eventwire.ByGuard:      "by the guard",
+	eventwire.ByKill:       "by killing it",
 }
 
-func victim(e wire.Event) string {
+func victim(e eventwire.Event) string {
 	v := e.Victim
 	text := v.String() + " " + methods[e.Method]
-	if e.Stage == wire.StageExtremeKill {
+	if e.Stage == eventwire.StageExtremeKill {
 		text += ", in ExtremeKill"
 	}
 	if v.Protected != "" {
 		text += ", though " + v.Protected
 	}
-	if e.Result == wire.Ordered {
+	if e.Result == eventwire.Ordered {
 		text += " (ordered, and not confirmed)"
 	}
 	return text
 }
 
 // Sentence says what happened, without the reason.
-func Sentence(e wire.Event) string {
+func Sentence(e eventwire.Event) string {
 	words := []string{string(e.Action)}
-	if e.Result == wire.Shadowed {
+	if e.Result == eventwire.Shadowed {
 		words = []string{"would", string(e.Action)}
 	}
-	if e.Action == wire.ActionKernelKill {
+	if e.Action == eventwire.ActionKernelKill {
 		words = []string{"the kernel's OOM killer has acted"}
 	}
 	if e.Rollout != "" {

@@ -4,7 +4,11 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/taint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // orderDelay is from a reading to its effect: a report, a decision, an order and YARN's heartbeat.
@@ -22,9 +26,9 @@ type agent struct {
 	ordered    wire.Size
 	orderedFor second
 	resizedAt  *second
-	oom        wire.Finding
-	taints     []wire.Taint
-	eviction   *eviction
+	oom        capacitywire.Finding
+	taints     []capacitywire.Taint
+	eviction   *runningEviction
 	// listed is reused by each snapshot.
 	listed []policy.Container
 }
@@ -35,7 +39,9 @@ type sighting struct {
 }
 
 func newAgent(n *node, phase second) *agent {
-	a := &agent{node: n, phase: phase, sizer: func(r wire.Reading, rules wire.Rules) wire.Size { return policy.Decide(r, rules).Capacity }}
+	a := &agent{node: n, phase: phase, sizer: func(r capacitywire.Reading, rules policywire.Rules) wire.Size {
+		return capacity.Decide(r, rules).Capacity
+	}}
 	if n.policy.newSizer != nil {
 		a.sizer = n.policy.newSizer()
 	}
@@ -46,7 +52,7 @@ func (a *agent) tick() {
 	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], sighting{a.used, a.vcoresUsed()})
 	a.guard()
 	if a.ordered != (wire.Size{}) && a.now >= a.orderedFor {
-		if policy.CheckResize(a.conditions, a.Rules, a.ordered) == nil {
+		if capacity.CheckResize(a.conditions, a.Rules, a.ordered) == nil {
 			a.resize(a.ordered)
 		}
 		a.ordered = wire.Size{}
@@ -61,15 +67,15 @@ func (n *node) vcoresUsed() float64 { return min(n.demand, float64(n.conditions.
 
 func (a *agent) decide() {
 	a.retaint()
-	if a.Rules.Sizing == wire.ByForecast {
+	if a.Rules.Sizing == policywire.ByForecast {
 		for _, c := range a.running {
 			a.profiles.follow(c)
 		}
 	}
-	reading := a.snapshot().Reading(a.Rules)
+	reading := capacity.Read(a.snapshot(), a.Rules)
 	size := a.sizer(reading, a.Rules)
 	if len(a.taints) > 0 {
-		size = policy.ClosedSize(a.conditions, a.Rules)
+		size = capacity.ClosedSize(a.conditions, a.Rules)
 	}
 	if size != a.conditions.Capacity && a.eviction == nil {
 		a.ordered, a.orderedFor = size, a.now+orderDelay
@@ -104,16 +110,16 @@ func (a *agent) snapshot() policy.Snapshot {
 
 // noteOOM taints the node, and closes it without waiting for a decision.
 func (a *agent) noteOOM() {
-	a.oom = wire.Finding{Key: wire.OOMTaint, Since: a.now.time(), Seen: a.now.time()}
+	a.oom = capacitywire.Finding{Key: capacitywire.OOMTaint, Since: a.now.time(), Seen: a.now.time()}
 	a.retaint()
-	a.ordered, a.orderedFor = policy.ClosedSize(a.conditions, a.Rules), a.now+1
+	a.ordered, a.orderedFor = capacity.ClosedSize(a.conditions, a.Rules), a.now+1
 }
 
 func (a *agent) retaint() {
 	if a.oom.Key == "" {
 		return
 	}
-	gain, lose := policy.Changes(policy.Input{Taints: a.taints, Findings: []wire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
-	a.conditions.Taints = policy.Keys(a.taints, gain, lose)
+	gain, lose := taint.Changes(taint.Input{Taints: a.taints, Findings: []capacitywire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
+	a.conditions.Taints = taint.Keys(a.taints, gain, lose)
 	a.taints = slices.Concat(a.taints[len(lose):], gain) // there is only the one
 }

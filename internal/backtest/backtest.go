@@ -12,6 +12,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Setup is the simulated cluster, which is the same for each policy that is compared.
@@ -20,8 +22,8 @@ type Setup struct {
 	Physical wire.Size
 	// Baseline is YARN's configured size, and the physical one where it is zero.
 	Baseline wire.Size
-	Bounds   wire.Bounds
-	Rules    wire.Rules
+	Bounds   capacitywire.Bounds
+	Rules    policywire.Rules
 	// Window is the time over which the agent takes memory's peak.
 	Window   time.Duration
 	Nodes    int
@@ -33,7 +35,7 @@ type Setup struct {
 type Policy struct {
 	Name string
 	// sizing is that of an agent that runs Headroom's own policy, and newSizer makes another.
-	sizing   wire.Sizing
+	sizing   policywire.Sizing
 	newSizer func() Sizer
 	// oracle admits containers by their future, and not by capacity.
 	oracle bool
@@ -43,13 +45,13 @@ type Policy struct {
 const ReadingInterval = 5 * time.Second
 
 // Sizer stands in for one node's sizing policy. It gets each reading.
-type Sizer func(wire.Reading, wire.Rules) wire.Size
+type Sizer func(capacitywire.Reading, policywire.Rules) wire.Size
 
 // The policies of `headroom backtest`. Static and Oracle have no agent.
 var (
 	Static    = Policy{Name: "static"}
-	Threshold = Policy{Name: string(wire.ByThreshold), sizing: wire.ByThreshold}
-	Forecast  = Policy{Name: string(wire.ByForecast), sizing: wire.ByForecast}
+	Threshold = Policy{Name: string(policywire.ByThreshold), sizing: policywire.ByThreshold}
+	Forecast  = Policy{Name: string(policywire.ByForecast), sizing: policywire.ByForecast}
 	Oracle    = Policy{Name: "oracle", oracle: true}
 )
 
@@ -58,7 +60,7 @@ func Policies() []Policy { return []Policy{Static, Threshold, Forecast, Oracle} 
 
 // Custom is a policy that sizes nodes in its own way, and evicts as Headroom does.
 func Custom(name string, newSizer func() Sizer) Policy {
-	return Policy{Name: name, sizing: wire.ByThreshold, newSizer: newSizer}
+	return Policy{Name: name, sizing: policywire.ByThreshold, newSizer: newSizer}
 }
 
 // Replayable returns the containers that lived for a second or more. The others would do no

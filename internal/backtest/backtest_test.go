@@ -16,6 +16,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // setup is one node of 100,000 MiB, with a cap of 3×.
@@ -85,7 +87,7 @@ func TestTheOracleFillsANodeToItsLimitAndNoFurther(t *testing.T) {
 
 func TestADecisionTakesEffectAfterADelay(t *testing.T) {
 	double := backtest.Custom("double", func() backtest.Sizer {
-		return func(r wire.Reading, _ wire.Rules) wire.Size {
+		return func(r capacitywire.Reading, _ policywire.Rules) wire.Size {
 			return wire.Size{Memory: 200_000, VCores: r.Capacity.VCores}
 		}
 	})

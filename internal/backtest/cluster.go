@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // second is the simulation's clock, and its tick.
@@ -55,8 +56,8 @@ func newCluster(trace []tracefile.Container, s Setup, p Policy) *cluster {
 }
 
 // conditions are a node's at the start. YARN's maximum allocation is taken to be the trace's largest request.
-func (s Setup) conditions(trace []tracefile.Container) wire.Conditions {
-	c := wire.Conditions{Physical: s.Physical, Baseline: s.Baseline.Or(s.Physical), CountsVCores: s.Physical.VCores > 0}
+func (s Setup) conditions(trace []tracefile.Container) capacitywire.Conditions {
+	c := capacitywire.Conditions{Physical: s.Physical, Baseline: s.Baseline.Or(s.Physical), CountsVCores: s.Physical.VCores > 0}
 	if !c.CountsVCores {
 		c.Physical.VCores, c.Baseline.VCores, s.Bounds.Cap.VCores = unlimitedVCores, unlimitedVCores, 0
 	}
@@ -65,7 +66,7 @@ func (s Setup) conditions(trace []tracefile.Container) wire.Conditions {
 		largest = largest.Max(t.Request)
 	}
 	c.Capacity = c.Baseline
-	c.Bounds = wire.Bounds{Floor: policy.Floor(s.Bounds.Floor, policy.StockMinimum, largest, c.Baseline), Cap: s.Bounds.Cap}
+	c.Bounds = capacitywire.Bounds{Floor: capacity.Floor(s.Bounds.Floor, capacity.StockMinimum, largest, c.Baseline), Cap: s.Bounds.Cap}
 	return c
 }
 

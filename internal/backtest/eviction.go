@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 const (
@@ -17,30 +20,30 @@ const (
 	killDelay second = 1
 )
 
-// eviction is the workflow of that name: it reads the node, and carries out a stage, in turns.
-type eviction struct {
+// runningEviction is the workflow of that name: it reads the node, and carries out a stage, in turns.
+type runningEviction struct {
 	closed bool
 	// At due it carries out the plan, or else takes a reading.
-	plan *wire.Plan
+	plan *evictionwire.Plan
 	due  second
 }
 
 func (a *agent) guard() {
 	if a.used >= policy.CriticalLevel(a.Rules, a.Physical.Memory) {
-		a.kill(policy.Guard(a.snapshot(), a.Rules), killDelay, &a.tally.evictions.Guard)
+		a.kill(eviction.Guard(a.snapshot(), a.Rules), killDelay, &a.tally.evictions.Guard)
 	}
 }
 
 func (a *agent) evict() {
 	switch e := a.eviction; {
 	case e == nil && a.used >= policy.EvictionLevel(a.Rules, a.Physical.Memory):
-		if plan := a.next(false); plan.Stage == wire.StageClose || len(plan.Victims) > 0 {
-			a.eviction = &eviction{due: a.now + reportDelay}
+		if plan := a.next(false); plan.Stage == eventwire.StageClose || len(plan.Victims) > 0 {
+			a.eviction = &runningEviction{due: a.now + reportDelay}
 		}
 	case e == nil || a.now < e.due:
 	case e.plan != nil:
 		a.carryOut(*e.plan)
-		e.closed, e.plan, e.due = e.closed || e.plan.Stage == wire.StageClose, nil, a.now+settle
+		e.closed, e.plan, e.due = e.closed || e.plan.Stage == eventwire.StageClose, nil, a.now+settle
 	default:
 		if e.plan, e.due = new(a.next(e.closed)), a.now+orderDelay; e.plan.Stage == "" {
 			a.eviction = nil
@@ -48,28 +51,28 @@ func (a *agent) evict() {
 	}
 }
 
-func (a *agent) next(closed bool) wire.Plan {
-	progress := wire.Progress{Shortage: wire.ShortOfMemory, CloseTried: closed}
+func (a *agent) next(closed bool) evictionwire.Plan {
+	progress := evictionwire.Progress{Shortage: evictionwire.ShortOfMemory, CloseTried: closed}
 	for _, c := range a.running {
 		if a.spent(c.known.App) {
 			progress.BudgetUsedUp = append(progress.BudgetUsedUp, c.known.App)
 		}
 	}
-	return policy.NextStage(a.snapshot(), a.Rules, progress)
+	return eviction.NextStage(a.snapshot(), a.Rules, progress)
 }
 
 func (a *agent) spent(app string) bool { return a.signalled[app] >= a.Rules.Eviction.SignalBudget }
 
-func (a *agent) carryOut(plan wire.Plan) {
+func (a *agent) carryOut(plan evictionwire.Plan) {
 	switch {
-	case plan.Stage == wire.StageClose:
+	case plan.Stage == eventwire.StageClose:
 		a.ordered = wire.Size{}
 		a.resize(plan.Size)
-	case plan.Method == wire.ByPreemption:
+	case plan.Method == eventwire.ByPreemption:
 		a.tally.resizes += 2 // one to preempt, and one to disarm
 		a.kill(plan, termDelay, &a.tally.evictions.Preempted)
-	case plan.Stage == wire.StageContainers:
-		plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool {
+	case plan.Stage == eventwire.StageContainers:
+		plan.Victims = slices.DeleteFunc(plan.Victims, func(v eventwire.Victim) bool {
 			spent := a.spent(v.App)
 			a.signalled[v.App]++
 			return spent
@@ -81,11 +84,11 @@ func (a *agent) carryOut(plan wire.Plan) {
 }
 
 // kill marks those of a plan's victims that still live, and counts them.
-func (a *agent) kill(plan wire.Plan, delay second, count *int) {
+func (a *agent) kill(plan evictionwire.Plan, delay second, count *int) {
 	for _, c := range a.running {
-		if !c.known.Dying && slices.ContainsFunc(plan.Victims, func(v wire.Victim) bool { return v.Container == c.known.ID }) {
+		if !c.known.Dying && slices.ContainsFunc(plan.Victims, func(v eventwire.Victim) bool { return v.Container == c.known.ID }) {
 			c.known.Dying, c.diesAt = true, a.now+delay
-			if *count++; plan.Stage == wire.StageExtremeKill {
+			if *count++; plan.Stage == eventwire.StageExtremeKill {
 				a.noteOOM()
 			}
 		}

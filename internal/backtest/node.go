@@ -7,13 +7,15 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // node is a machine with its kernel and its NodeManager. Nothing but containers runs on it.
 type node struct {
 	*cluster
-	conditions wire.Conditions
+	conditions capacitywire.Conditions
 	running    []*container
 	allocated  wire.Size
 	used       wire.MiB
@@ -138,7 +140,7 @@ func (n *node) killLikeTheKernel() {
 		if n.agent == nil {
 			return c.used
 		}
-		return c.used + wire.MiB(policy.OOMScore(c.known, n.Rules))*n.Physical.Memory/1000
+		return c.used + wire.MiB(eviction.OOMScore(c.known, n.Rules))*n.Physical.Memory/1000
 	}
 	for n.used > n.Physical.Memory {
 		victim := slices.MaxFunc(n.running, func(a, b *container) int { return cmp.Compare(badness(a), badness(b)) })

@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 )
 
 // oracleLimit is the share of a node's memory that the oracle never passes.
@@ -59,7 +59,7 @@ func (n *node) oracleAdmits(t task) bool {
 	if len(n.running) == 0 {
 		return true
 	}
-	if n.allocated.Plus(t.Request).Exceeds(policy.Bounds(n.conditions, n.Rules).Cap) {
+	if n.allocated.Plus(t.Request).Exceeds(capacity.Bounds(n.conditions, n.Rules).Cap) {
 		return false
 	}
 	f := &n.future

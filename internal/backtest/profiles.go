@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 )
 
 // profiles stands in for Redis: the latest lives of each job, newest first. It starts empty.
@@ -12,13 +12,13 @@ type profiles map[string][]lesson
 
 // lesson is a life, and the container of the trace that lived it.
 type lesson struct {
-	policy.UsageHistory
+	forecast.UsageHistory
 	of *tracefile.Container
 }
 
 // pupil is what an agent keeps of a running container, for the forecast.
 type pupil struct {
-	life    policy.UsageHistory
+	life    forecast.UsageHistory
 	profile string
 }
 
@@ -30,14 +30,14 @@ func (p profiles) follow(c *container) {
 	if len(c.life.Shares) == steps {
 		return
 	}
-	c.profile = c.known.Profile()
-	lives := make([]policy.UsageHistory, 0, policy.MaxHistories)
+	c.profile = forecast.ProfileOf(c.known)
+	lives := make([]forecast.UsageHistory, 0, forecast.MaxHistories)
 	for _, l := range p[c.profile] {
 		if l.of != c.Container && (c.App == "" || l.of.App != c.App) {
 			lives = append(lives, l.UsageHistory)
 		}
 	}
-	c.known.Trend = policy.Fit(lives, policy.Step(c.age))
+	c.known.Trend = forecast.Fit(lives, forecast.Step(c.age))
 }
 
 // learn keeps a finished life in place of the same container's earlier one, so that repeats add no evidence.
@@ -46,5 +46,5 @@ func (p profiles) learn(c *container) {
 		return
 	}
 	others := slices.DeleteFunc(p[c.profile], func(l lesson) bool { return l.of == c.Container })
-	p[c.profile] = slices.Insert(others[:min(len(others), policy.MaxHistories-1)], 0, lesson{c.life, c.Container})
+	p[c.profile] = slices.Insert(others[:min(len(others), forecast.MaxHistories-1)], 0, lesson{c.life, c.Container})
 }

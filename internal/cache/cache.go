@@ -13,6 +13,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 const (
@@ -31,10 +34,10 @@ var ErrNotConfigured = errors.New("no Redis is configured")
 
 // View is a node as its agent last saw it. Its key is also the node's liveness key.
 type View struct {
-	Time    time.Time    `json:"time"`
-	Mode    wire.Mode    `json:"mode"`
-	Class   string       `json:"class,omitempty"`
-	Reading wire.Reading `json:"reading"`
+	Time    time.Time            `json:"time"`
+	Mode    policywire.Mode      `json:"mode"`
+	Class   string               `json:"class,omitempty"`
+	Reading capacitywire.Reading `json:"reading"`
 }
 
 // Cache is a client of one Redis. It connects when it is first used.
@@ -73,7 +76,7 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 
 // Publish appends a node's samples and, if there is a view, renews its liveness key.
 // It returns the fleet's restraint, if a worker has announced it lately.
-func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*wire.Limits, error) {
+func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*fleetwire.Limits, error) {
 	encoded, err := json.Marshal(view)
 	if err != nil {
 		return nil, fmt.Errorf("encode the view of %v: %w", node, err)

@@ -12,6 +12,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
@@ -59,14 +62,14 @@ func exercise(t *testing.T) {
 	for i := range samples {
 		samples[i] = cache.Sample{Time: time.Unix(int64(i), 0).UTC(), Used: wire.MiB(i), VCores: 1.25, Allocated: 3, Capacity: 4}
 	}
-	view := cache.View{Mode: wire.Active, Reading: wire.Reading{Containers: 5}}
-	publish := func(node wire.Node, samples []cache.Sample, view *cache.View) *wire.Limits {
+	view := cache.View{Mode: policywire.Active, Reading: capacitywire.Reading{Containers: 5}}
+	publish := func(node wire.Node, samples []cache.Sample, view *cache.View) *fleetwire.Limits {
 		fleetLimits, err := c.Publish(ctx, node, samples, view)
 		must(t, err)
 		return fleetLimits
 	}
 	before := publish(live, samples, &view)
-	must(t, c.Announce(ctx, "prod", wire.Limits{MaxClosedReached: true}))
+	must(t, c.Announce(ctx, "prod", fleetwire.Limits{MaxClosedReached: true}))
 	if after := publish(stopped, nil, &view); before != nil || after == nil || !after.MaxClosedReached {
 		t.Errorf("the restraint went from %+v to %+v", before, after)
 	}

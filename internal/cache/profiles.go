@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -24,7 +24,7 @@ func profileKey(cluster, profile string) string {
 }
 
 // AddLives puts lives at the front of their profiles, and drops the oldest.
-func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][]policy.UsageHistory) error {
+func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][]forecast.UsageHistory) error {
 	index := key("profiles", wire.Node{Cluster: cluster})
 	var surplus *redis.StringSliceCmd
 	err := c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
@@ -33,7 +33,7 @@ func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][
 			for _, life := range added {
 				pipe.LPush(ctx, list, encodeLife(life))
 			}
-			pipe.LTrim(ctx, list, 0, policy.MaxHistories-1)
+			pipe.LTrim(ctx, list, 0, forecast.MaxHistories-1)
 			pipe.Expire(ctx, list, profileTTL)
 			pipe.ZAdd(ctx, index, redis.Z{Score: float64(time.Now().UnixMilli()), Member: profile})
 		}
@@ -52,17 +52,17 @@ func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][
 }
 
 // Lives returns the lives of some profiles, newest first, without any that cannot be read.
-func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (map[string][]policy.UsageHistory, error) {
+func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error) {
 	lists := map[string]*redis.StringSliceCmd{}
 	err := c.pipeline(ctx, "read from", func(ctx context.Context, pipe redis.Pipeliner) {
 		for _, profile := range profiles {
-			lists[profile] = pipe.LRange(ctx, profileKey(cluster, profile), 0, policy.MaxHistories-1)
+			lists[profile] = pipe.LRange(ctx, profileKey(cluster, profile), 0, forecast.MaxHistories-1)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	lives := map[string][]policy.UsageHistory{}
+	lives := map[string][]forecast.UsageHistory{}
 	for profile, list := range lists {
 		for _, encoded := range list.Val() {
 			if life, ok := decodeLife([]byte(encoded)); ok {
@@ -76,7 +76,7 @@ func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (m
 // A life is stored as its seconds in four bytes, and then each share in two, as a multiple of shareUnit.
 const shareUnit = 1.0 / 4096
 
-func encodeLife(life policy.UsageHistory) []byte {
+func encodeLife(life forecast.UsageHistory) []byte {
 	data := binary.BigEndian.AppendUint32(nil, uint32(min(life.Seconds, math.MaxUint32)))
 	for _, share := range life.Shares {
 		data = binary.BigEndian.AppendUint16(data, uint16(min(math.Round(float64(share)/shareUnit), math.MaxUint16)))
@@ -84,8 +84,8 @@ func encodeLife(life policy.UsageHistory) []byte {
 	return data
 }
 
-func decodeLife(data []byte) (life policy.UsageHistory, ok bool) {
-	if len(data) <= 4 || len(data)%2 != 0 || len(data) > 4+2*policy.MaxSteps {
+func decodeLife(data []byte) (life forecast.UsageHistory, ok bool) {
+	if len(data) <= 4 || len(data)%2 != 0 || len(data) > 4+2*forecast.MaxSteps {
 		return life, false
 	}
 	life.Seconds = float64(binary.BigEndian.Uint32(data))

@@ -9,7 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
@@ -20,19 +20,19 @@ func TestProfilesAreBounded(t *testing.T) {
 	must(t, err)
 	raw := redis.NewClient(options)
 	defer raw.Close()
-	life := func(seconds int) policy.UsageHistory {
-		return policy.UsageHistory{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
+	life := func(seconds int) forecast.UsageHistory {
+		return forecast.UsageHistory{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
 	}
-	lives := func(cluster string) []policy.UsageHistory {
+	lives := func(cluster string) []forecast.UsageHistory {
 		got, err := c.Lives(t.Context(), cluster, []string{"etl", "absent"})
 		must(t, err)
 		return got["etl"]
 	}
 
 	for i := range 100 {
-		must(t, c.AddLives(t.Context(), "prod", map[string][]policy.UsageHistory{"etl": {life(i)}}))
+		must(t, c.AddLives(t.Context(), "prod", map[string][]forecast.UsageHistory{"etl": {life(i)}}))
 	}
-	if got := lives("prod"); len(got) != policy.MaxHistories || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
+	if got := lives("prod"); len(got) != forecast.MaxHistories || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
 		t.Errorf("it has %v", got)
 	}
 	const key = "headroom:v1:prod:profile:etl"
@@ -42,9 +42,9 @@ func TestProfilesAreBounded(t *testing.T) {
 	}
 
 	for batch := range 101 {
-		added := map[string][]policy.UsageHistory{}
+		added := map[string][]forecast.UsageHistory{}
 		for i := range cache.MaxProfiles / 100 {
-			added[fmt.Sprint("job-", batch, "-", i)] = []policy.UsageHistory{life(1)}
+			added[fmt.Sprint("job-", batch, "-", i)] = []forecast.UsageHistory{life(1)}
 		}
 		must(t, c.AddLives(t.Context(), "prod", added))
 	}

@@ -6,19 +6,20 @@ import (
 	"strconv"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // DescribeRules writes a table of a policy's main rules, class by class.
-func DescribeRules(w io.Writer, p wire.Policy) {
+func DescribeRules(w io.Writer, p policywire.Policy) {
 	fmt.Fprintln(w, "CLASS\tRESOURCE\tGROWS UNDER\tDROPS OVER\tMAX RATIO\tMIN INTERVAL")
-	for _, class := range append([]wire.Class{{Name: "(any)", Rules: p.Rules}}, p.Classes...) {
-		row := func(resource string, t wire.Thresholds) {
+	for _, class := range append([]policywire.Class{{Name: "(any)", Rules: p.Rules}}, p.Classes...) {
+		row := func(resource string, t policywire.Thresholds) {
 			fmt.Fprintf(w, "%s\t%s\t%.4g%%\t%.4g%%\t%g\t%v\n", class.Name, resource, 100*t.Overcommit, 100*t.Dropoff, t.MaxRatio, class.Rules.MinInterval)
 		}
 		row("memory", class.Rules.Memory)
 		row("cpu", class.Rules.CPU)
 	}
-	if l := p.Fleet; l != (wire.FleetRules{}) {
+	if l := p.Fleet; l != (policywire.FleetRules{}) {
 		fmt.Fprintf(w, "fleet: max_closed %s, max_eviction_rate %s, max_oom_rate %s\n", Limit(l.MaxClosed), Limit(l.MaxEvictionRate), Limit(l.MaxOOMRate))
 	}
 }

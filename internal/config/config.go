@@ -15,6 +15,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Version is the format of the config file.
@@ -35,7 +37,7 @@ type Config struct {
 	Cluster   string
 	StateDir  string
 	Node      Node
-	Bounds    wire.Bounds
+	Bounds    capacitywire.Bounds
 	YARN      YARN
 	Temporal  Temporal
 	Redis     Redis
@@ -47,7 +49,7 @@ type Config struct {
 	Spark     Spark
 	Audit     Audit
 	Log       Log
-	Policy    wire.Policy
+	Policy    policywire.Policy
 }
 
 // Node says what the agent's node is, where detection is not enough.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func parse(t *testing.T, text string) config.Config {
@@ -50,7 +51,7 @@ func TestHumanUnitsAndClasses(t *testing.T) {
 	common.MinInterval, common.Memory.Overcommit, common.Memory.Dropoff = wire.Duration(90*time.Second), 0.65, 0.9
 	large := common
 	large.Memory.MaxRatio, large.Memory.MinChange, large.Memory.MinChangeShare = 2, 4096, 0
-	want := wire.Policy{Mode: wire.Active, Rules: common, Fleet: config.Default().Policy.Fleet, Classes: []wire.Class{
+	want := policywire.Policy{Mode: policywire.Active, Rules: common, Fleet: config.Default().Policy.Fleet, Classes: []policywire.Class{
 		{Name: "large", Hosts: []string{"dn-large-*"}, AtLeast: wire.Size{Memory: 512 * wire.GiB}, Rules: large},
 	}}
 	if diff := cmp.Diff(want, c.Policy); diff != "" {
@@ -200,7 +201,7 @@ func TestFind(t *testing.T) {
 
 func TestReloadTakesOnlyWhatCanChange(t *testing.T) {
 	next, deferred := config.Default().Reloaded(parse(t, sample+"agent: {lease: 10s}\ndashboard: {trace_url: 'http://jaeger/{id}'}"))
-	if next.Policy.Mode != wire.Active || next.Bounds.Floor.VCores != 4 || next.Cluster != "default" || next.Agent != config.Default().Agent {
+	if next.Policy.Mode != policywire.Active || next.Bounds.Floor.VCores != 4 || next.Cluster != "default" || next.Agent != config.Default().Agent {
 		t.Errorf("got %+v", next)
 	}
 	if want := []string{"agent", "cluster", "dashboard"}; !slices.Equal(deferred, want) {

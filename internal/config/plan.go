@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
 // PlanTemplate is a commented file that states the default plan.
@@ -22,19 +23,19 @@ const (
 )
 
 // LoadPlan reads a rollout's plan or, without a name, returns the default. Its errors are of type *Error.
-func LoadPlan(name string) (wire.RolloutPlan, error) {
+func LoadPlan(name string) (rolloutwire.RolloutPlan, error) {
 	data := []byte(PlanTemplate)
 	if name != "" {
 		var err error
 		if data, err = read(name); err != nil {
-			return wire.RolloutPlan{}, err
+			return rolloutwire.RolloutPlan{}, err
 		}
 	}
 	return ParsePlan(name, data)
 }
 
 // ParsePlan reads a plan's contents.
-func ParsePlan(name string, data []byte) (wire.RolloutPlan, error) {
+func ParsePlan(name string, data []byte) (rolloutwire.RolloutPlan, error) {
 	var p planFile
 	root, err := document(data)
 	if err == nil {
@@ -42,24 +43,24 @@ func ParsePlan(name string, data []byte) (wire.RolloutPlan, error) {
 	}
 	if err != nil {
 		err.File = name
-		return wire.RolloutPlan{}, err
+		return rolloutwire.RolloutPlan{}, err
 	}
 	return p.RolloutPlan, nil
 }
 
 // planFile is a plan as it is written.
 type planFile struct {
-	wire.RolloutPlan
+	rolloutwire.RolloutPlan
 	// common has the bake time and the evidence of steps that state none.
-	common   wire.Step
+	common   rolloutwire.Step
 	tiers    []tierSteps
-	canaries []wire.Step
+	canaries []rolloutwire.Step
 	// places has the key in the file of each step.
 	places []string
 }
 
 type tierSteps struct {
-	wire.Step
+	rolloutwire.Step
 	percents []int
 }
 
@@ -118,7 +119,7 @@ func (p *planFile) layOutTiers() {
 	}
 }
 
-func (p *planFile) add(step wire.Step, place string, evidence int) {
+func (p *planFile) add(step rolloutwire.Step, place string, evidence int) {
 	step.Bake, step.Evidence = cmp.Or(step.Bake, p.common.Bake, defaultBake), cmp.Or(step.Evidence, p.common.Evidence, evidence)
 	p.Steps, p.places = append(p.Steps, step), append(p.places, place)
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
 func steps(t *testing.T, text string) string {
@@ -35,7 +35,7 @@ func TestPlans(t *testing.T) {
 			t.Errorf("%q gives %s", text, got)
 		}
 	}
-	if plan, err := config.ParsePlan("", []byte("tolerance: {cost: off, failures: 10%}")); err != nil || plan.Tolerance[wire.JobCost] >= 0 || plan.Tolerance[wire.Failures] != 0.1 {
+	if plan, err := config.ParsePlan("", []byte("tolerance: {cost: off, failures: 10%}")); err != nil || plan.Tolerance[rolloutwire.JobCost] >= 0 || plan.Tolerance[rolloutwire.Failures] != 0.1 {
 		t.Errorf("got %+v, %v", plan.Tolerance, err)
 	}
 }

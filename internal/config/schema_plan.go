@@ -5,7 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 func (p *planFile) jobKeys() keys {
@@ -13,19 +14,19 @@ func (p *planFile) jobKeys() keys {
 		"min_jobs": scalar(&p.common.Evidence, parseCount),
 		"tiers": list(&p.tiers, func(t *tierSteps) decoder {
 			known := stepKeys(&t.Step, "min_jobs")
-			known["tier"], known["steps"] = scalar(&t.Tier, wire.ParseTier), scalars(&t.percents, parsePercent)
+			known["tier"], known["steps"] = scalar(&t.Tier, sparkwire.ParseTier), scalars(&t.percents, parsePercent)
 			return section(known)
 		}),
-		"rules": list(&p.Rules, func(r *wire.TierRule) decoder {
+		"rules": list(&p.Rules, func(r *rolloutwire.TierRule) decoder {
 			return section(keys{
-				"tier":  scalar(&r.Tier, wire.ParseTier),
+				"tier":  scalar(&r.Tier, sparkwire.ParseTier),
 				"queue": scalars(&r.Queues, parseText), "user": scalars(&r.Users, parseText), "job": scalars(&r.Jobs, parseText),
 			})
 		}),
-		"default_tier": scalar(&p.DefaultTier, wire.ParseTier),
+		"default_tier": scalar(&p.DefaultTier, sparkwire.ParseTier),
 		"force_in":     scalars(&p.ForceIn, parseText),
 		"force_out":    scalars(&p.ForceOut, parseText),
-		"tolerance":    p.tolerance(wire.Failures, wire.OOMFailures, wire.JobCost, wire.JobDuration),
+		"tolerance":    p.tolerance(rolloutwire.Failures, rolloutwire.OOMFailures, rolloutwire.JobCost, rolloutwire.JobDuration),
 	}
 }
 
@@ -33,30 +34,30 @@ func (p *planFile) nodeKeys(nodes *Config) keys {
 	return keys{
 		"policy":         nodes.decodePolicy,
 		"min_containers": scalar(&p.common.Evidence, parseCount),
-		"canaries": list(&p.canaries, func(s *wire.Step) decoder {
+		"canaries": list(&p.canaries, func(s *rolloutwire.Step) decoder {
 			known := stepKeys(s, "min_containers")
 			known["hosts"], known["classes"], known["percent"] = scalars(&s.Hosts, parseText), scalars(&s.Classes, parseName), scalar(&s.Percent, parsePercent)
 			return section(known)
 		}),
-		"tolerance": p.tolerance(wire.EvictionRate, wire.KernelKills),
+		"tolerance": p.tolerance(rolloutwire.EvictionRate, rolloutwire.KernelKills),
 	}
 }
 
-func stepKeys(s *wire.Step, evidence string) keys {
+func stepKeys(s *rolloutwire.Step, evidence string) keys {
 	return keys{
 		"bake": scalar(&s.Bake, parseDuration), evidence: scalar(&s.Evidence, parseCount),
 		"approval": scalar(&s.Approval, oneOf(map[string]bool{"true": true, "yes": true, "false": false, "no": false})),
 	}
 }
 
-func (p *planFile) tolerance(measures ...wire.Measure) decoder {
+func (p *planFile) tolerance(measures ...rolloutwire.Measure) decoder {
 	known := keys{}
 	for _, m := range measures {
 		known[string(m)] = func(v value) *Error {
 			var share float64
 			err := scalar(&share, parseTolerance)(v)
 			if p.Tolerance == nil {
-				p.Tolerance = map[wire.Measure]float64{}
+				p.Tolerance = map[rolloutwire.Measure]float64{}
 			}
 			p.Tolerance[m] = share
 			return err

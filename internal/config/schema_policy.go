@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func (c *Config) decodePolicy(v value) *Error {
 	// Classes start from the common rules, wherever in the section those are set.
 	var classes *value
 	known := rules(&c.Policy.Rules)
-	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]wire.Mode{"shadow": wire.Shadow, "active": wire.Active}))
+	known["mode"] = scalar(&c.Policy.Mode, oneOf(map[string]policywire.Mode{"shadow": policywire.Shadow, "active": policywire.Active}))
 	known["fleet"] = section(keys{
 		"max_closed":        scalar(&c.Policy.Fleet.MaxClosed, parseClosedShare),
 		"max_eviction_rate": scalar(&c.Policy.Fleet.MaxEvictionRate, orOff(parseShare)),
@@ -22,7 +23,7 @@ func (c *Config) decodePolicy(v value) *Error {
 	if err := section(known)(v); err != nil || classes == nil {
 		return err
 	}
-	return list(&c.Policy.Classes, func(class *wire.Class) decoder {
+	return list(&c.Policy.Classes, func(class *policywire.Class) decoder {
 		class.Rules = c.Policy.Rules
 		known := rules(&class.Rules)
 		known["name"] = scalar(&class.Name, parseName)
@@ -32,9 +33,9 @@ func (c *Config) decodePolicy(v value) *Error {
 	})(*classes)
 }
 
-func rules(r *wire.Rules) keys {
+func rules(r *policywire.Rules) keys {
 	return keys{
-		"sizing":         scalar(&r.Sizing, oneOf(map[string]wire.Sizing{"threshold": wire.ByThreshold, "forecast": wire.ByForecast})),
+		"sizing":         scalar(&r.Sizing, oneOf(map[string]policywire.Sizing{"threshold": policywire.ByThreshold, "forecast": policywire.ByForecast})),
 		"memory":         thresholds(&r.Memory, ParseMemory),
 		"cpu":            thresholds(&r.CPU, parseCount),
 		"min_interval":   scalar(&r.MinInterval, parseDuration),
@@ -62,7 +63,7 @@ func rules(r *wire.Rules) keys {
 
 // eviction lets the default thresholds follow a lowered critical one. One that the file
 // itself sets higher is refused, since the guard would kill before its author meant.
-func eviction(e *wire.EvictionRules) decoder {
+func eviction(e *policywire.EvictionRules) decoder {
 	return func(v value) *Error {
 		if err := section(keys{
 			"threshold":          scalar(&e.Threshold, parseShare),
@@ -90,7 +91,7 @@ func eviction(e *wire.EvictionRules) decoder {
 	}
 }
 
-func thresholds[Unit wire.MiB | int](t *wire.Thresholds, parseAmount func(string) (Unit, error)) decoder {
+func thresholds[Unit wire.MiB | int](t *policywire.Thresholds, parseAmount func(string) (Unit, error)) decoder {
 	return section(keys{
 		"overcommit_threshold": scalar(&t.Overcommit, parseShare),
 		"dropoff_threshold":    scalar(&t.Dropoff, parseShare),

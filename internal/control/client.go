@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"go.opentelemetry.io/otel/trace"
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
@@ -17,14 +18,16 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	sdklog "go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
-
-	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // Why a call was turned down.
@@ -82,7 +85,7 @@ func (c *Client) Temporal() client.Client { return c.temporal }
 func (c *Client) Close() { c.temporal.Close() }
 
 // start starts a workflow unless it is running.
-func start[State wire.NodeState | wire.AppState | wire.JobLedger | wire.Rollout](ctx context.Context, c *Client, id, workflow string, state State) error {
+func start[State nodewire.NodeState | evictionwire.AppState | totalswire.JobLedger | rolloutwire.Rollout](ctx context.Context, c *Client, id, workflow string, state State) error {
 	_, err := c.temporal.ExecuteWorkflow(ctx, c.startOptions(id), workflow, state)
 	return c.explain("start", id, err)
 }

@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // Post brings a month's ledger up to date. One that was terminated carries on where it ended.
-func (c *Client) Post(ctx context.Context, month string, posting wire.LedgerUpdate) error {
+func (c *Client) Post(ctx context.Context, month string, posting totalswire.LedgerUpdate) error {
 	ledger, err := c.Ledger(ctx, month)
 	if err != nil {
 		return err
@@ -19,12 +20,12 @@ func (c *Client) Post(ctx context.Context, month string, posting wire.LedgerUpda
 }
 
 // Ledger returns a month's, even if its workflow has been terminated. It is empty if nothing was posted.
-func (c *Client) Ledger(ctx context.Context, month string) (wire.Ledger, error) {
-	return lastWord(ctx, c, wire.LedgerID(c.cluster, month), wire.QueryLedger, wire.Ledger{Cluster: c.cluster, Month: month})
+func (c *Client) Ledger(ctx context.Context, month string) (totalswire.Ledger, error) {
+	return lastWord(ctx, c, wire.LedgerID(c.cluster, month), wire.QueryLedger, totalswire.Ledger{Cluster: c.cluster, Month: month})
 }
 
 // Gains returns the ledgers of the months from one moment to another, with what the nodes have reported since the last posting.
-func (c *Client) Gains(ctx context.Context, from, to time.Time) (rows wire.Rows, demands []wire.Demand, _ error) {
+func (c *Client) Gains(ctx context.Context, from, to time.Time) (rows totalswire.Rows, demands []totalswire.Demand, _ error) {
 	for _, month := range wire.Months(from, to) {
 		ledger, err := c.Ledger(ctx, month)
 		if err != nil {

@@ -10,14 +10,16 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // Member is a node with a running workflow.
 type Member struct {
 	wire.Node
-	wire.NodeMemo
+	nodewire.NodeMemo
 }
 
 // Members lists the cluster's nodes by host. It reads Temporal's visibility store,
@@ -30,12 +32,12 @@ func (c *Client) Members(ctx context.Context) ([]Member, error) {
 }
 
 // Totals sums the recent tallies of the members, and of the nodes whose workflows have lately been ended.
-func (c *Client) Totals(ctx context.Context, members []Member, now time.Time) (wire.Rows, error) {
-	ended, err := c.listNodes(ctx, fmt.Sprintf("ExecutionStatus != 'ContinuedAsNew' AND CloseTime > '%s'", now.Add(-policy.DayTotalsLife).UTC().Format(time.RFC3339)))
+func (c *Client) Totals(ctx context.Context, members []Member, now time.Time) (totalswire.Rows, error) {
+	ended, err := c.listNodes(ctx, fmt.Sprintf("ExecutionStatus != 'ContinuedAsNew' AND CloseTime > '%s'", now.Add(-totals.DayTotalsLife).UTC().Format(time.RFC3339)))
 	if err != nil {
 		return nil, err
 	}
-	books := policy.TotalsByHost{}
+	books := totals.TotalsByHost{}
 	for _, m := range slices.Concat(ended, members) {
 		books.Add(m.Host, m.Totals)
 	}

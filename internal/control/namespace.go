@@ -15,11 +15,11 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 )
 
 // MinRetention is the least in whole days that outlasts the tallies of a node whose workflow has ended.
-const MinRetention = (policy.DayTotalsLife/day + 1) * day
+const MinRetention = (totals.DayTotalsLife/day + 1) * day
 
 const day = 24 * time.Hour
 

@@ -6,6 +6,10 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // acceptTimeout is how long the control plane may take to show that it is there.
@@ -13,23 +17,23 @@ import (
 const acceptTimeout = 10 * time.Second
 
 // Renew asks a node's workflow for its standing, and starts it if it is not running.
-func (c *Client) Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error) {
+func (c *Client) Renew(ctx context.Context, node wire.Node, renewal nodewire.RenewRequest) (nodewire.WorkflowStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, acceptTimeout)
 	defer cancel()
-	standing, err := query[wire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
+	standing, err := query[nodewire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
 	if !errors.Is(err, ErrNotRunning) {
 		return standing, err
 	}
-	state := wire.NodeState{NodeStatus: wire.NodeStatus{Node: node, Ephemeral: renewal.Ephemeral}}
+	state := nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node, Ephemeral: renewal.Ephemeral}}
 	if err := start(ctx, c, node.WorkflowID(), wire.NodeWorkflow, state); err != nil {
-		return wire.WorkflowStatus{}, err
+		return nodewire.WorkflowStatus{}, err
 	}
-	return query[wire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
+	return query[nodewire.WorkflowStatus](ctx, c, node.WorkflowID(), wire.QueryWorkflowStatus, renewal)
 }
 
 // Report has a node's workflow decide on a reading, and waits for the result.
-func (c *Client) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error) {
-	return promptly[wire.ReportResult](ctx, c, node.WorkflowID(), wire.UpdateReport, report)
+func (c *Client) Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error) {
+	return promptly[nodewire.ReportResult](ctx, c, node.WorkflowID(), wire.UpdateReport, report)
 }
 
 // promptly sends an update that must be accepted soon, and may then take its time.
@@ -44,28 +48,28 @@ func promptly[Result, Payload any](ctx context.Context, c *Client, id, name stri
 }
 
 // Status returns what a node's workflow knows.
-func (c *Client) Status(ctx context.Context, node wire.Node) (wire.NodeStatus, error) {
-	return query[wire.NodeStatus](ctx, c, node.WorkflowID(), wire.QueryStatus)
+func (c *Client) Status(ctx context.Context, node wire.Node) (nodewire.NodeStatus, error) {
+	return query[nodewire.NodeStatus](ctx, c, node.WorkflowID(), wire.QueryStatus)
 }
 
 // History returns a node's recent events, oldest first.
-func (c *Client) History(ctx context.Context, node wire.Node) ([]wire.Event, error) {
-	return query[[]wire.Event](ctx, c, node.WorkflowID(), wire.QueryHistory)
+func (c *Client) History(ctx context.Context, node wire.Node) ([]eventwire.Event, error) {
+	return query[[]eventwire.Event](ctx, c, node.WorkflowID(), wire.QueryHistory)
 }
 
 // Steer sends wire.UpdatePause, wire.UpdateResume or wire.UpdateRestore.
-func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Note) (wire.NodeStatus, error) {
-	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, request)
+func (c *Client) Steer(ctx context.Context, node wire.Node, name string, request wire.Note) (nodewire.NodeStatus, error) {
+	return promptly[nodewire.NodeStatus](ctx, c, node.WorkflowID(), name, request)
 }
 
 // Taint sends wire.UpdateTaint or wire.UpdateUntaint.
-func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting wire.TaintRequest) (wire.NodeStatus, error) {
-	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), name, tainting)
+func (c *Client) Taint(ctx context.Context, node wire.Node, name string, tainting capacitywire.TaintRequest) (nodewire.NodeStatus, error) {
+	return promptly[nodewire.NodeStatus](ctx, c, node.WorkflowID(), name, tainting)
 }
 
 // Retire ends a node's workflow.
-func (c *Client) Retire(ctx context.Context, node wire.Node, retirement wire.RetireRequest) (wire.NodeStatus, error) {
-	return promptly[wire.NodeStatus](ctx, c, node.WorkflowID(), wire.UpdateRetire, retirement)
+func (c *Client) Retire(ctx context.Context, node wire.Node, retirement nodewire.RetireRequest) (nodewire.NodeStatus, error) {
+	return promptly[nodewire.NodeStatus](ctx, c, node.WorkflowID(), wire.UpdateRetire, retirement)
 }
 
 // LeavePause stores a pause with Temporal, for the workflow to find once a worker runs.
@@ -76,13 +80,13 @@ func (c *Client) LeavePause(ctx context.Context, node wire.Node, request wire.No
 
 // Suspect has a node's workflow probe its agent. It does not wait for the probe, and
 // it is no error if the workflow declines because one ran lately.
-func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion wire.ProbeRequest) error {
+func (c *Client) Suspect(ctx context.Context, node wire.Node, suspicion nodewire.ProbeRequest) error {
 	_, err := propose(ctx, c, node.WorkflowID(), wire.UpdateProbe, suspicion)
 	return err
 }
 
 // Inform gives a node's workflow the fleet's policy.
-func (c *Client) Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error {
+func (c *Client) Inform(ctx context.Context, node wire.Node, policy policywire.FleetPolicy) error {
 	_, err := update[struct{}](ctx, c, node.WorkflowID(), wire.UpdatePolicy, policy)
 	return err
 }

@@ -10,16 +10,17 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
 // Restraint returns what holds the fleet back. It needs no worker.
-func (c *Client) Restraint(ctx context.Context) (wire.Limits, error) {
+func (c *Client) Restraint(ctx context.Context) (fleetwire.Limits, error) {
 	fleetLimits, _, err := c.lastFleet(ctx)
 	return fleetLimits, err
 }
 
 // lastFleet reads the memo of the fleet workflow's latest run, which may have been terminated.
-func (c *Client) lastFleet(ctx context.Context) (fleetLimits wire.Limits, running bool, err error) {
+func (c *Client) lastFleet(ctx context.Context) (fleetLimits fleetwire.Limits, running bool, err error) {
 	id := wire.FleetWorkflowID(c.cluster)
 	described, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
 	if is[*serviceerror.NotFound](err) {
@@ -37,20 +38,20 @@ func (c *Client) lastFleet(ctx context.Context) (fleetLimits wire.Limits, runnin
 }
 
 // successor describes a new fleet workflow that keeps the restraint of the last: to terminate one lifts no stop.
-func (c *Client) successor(fleetLimits wire.Limits) (client.StartWorkflowOptions, wire.FleetState) {
+func (c *Client) successor(fleetLimits fleetwire.Limits) (client.StartWorkflowOptions, fleetwire.FleetState) {
 	options := c.startOptions(wire.FleetWorkflowID(c.cluster))
 	options.Memo = map[string]any{wire.MemoKey: fleetLimits}
-	return options, wire.FleetState{Cluster: c.cluster, Limits: fleetLimits}
+	return options, fleetwire.FleetState{Cluster: c.cluster, Limits: fleetLimits}
 }
 
 // SteerFleet sends wire.UpdateStop or wire.UpdateResume.
-func (c *Client) SteerFleet(ctx context.Context, name string, request wire.Note) (wire.Limits, error) {
+func (c *Client) SteerFleet(ctx context.Context, name string, request wire.Note) (fleetwire.Limits, error) {
 	starting, cancel := context.WithTimeout(ctx, acceptTimeout)
 	defer cancel()
 	if err := c.StartFleet(starting); err != nil {
-		return wire.Limits{}, err
+		return fleetwire.Limits{}, err
 	}
-	return promptly[wire.Limits](ctx, c, wire.FleetWorkflowID(c.cluster), name, request)
+	return promptly[fleetwire.Limits](ctx, c, wire.FleetWorkflowID(c.cluster), name, request)
 }
 
 // LeaveStop stores an emergency stop with Temporal, for the workflow to find once a worker runs.
@@ -66,7 +67,7 @@ func (c *Client) LeaveStop(ctx context.Context, request wire.Note) error {
 
 // MayClose asks for leave for automatic taints to close a node. It fails with ErrOverLimit if enough are closed.
 func (c *Client) MayClose(ctx context.Context, node wire.Node) error {
-	_, err := update[struct{}](ctx, c, wire.FleetWorkflowID(c.cluster), wire.UpdateClosePermit, wire.ClosePermit{Host: node.Host})
+	_, err := update[struct{}](ctx, c, wire.FleetWorkflowID(c.cluster), wire.UpdateClosePermit, fleetwire.ClosePermit{Host: node.Host})
 	return err
 }
 

@@ -4,16 +4,17 @@ import (
 	"context"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
 // Rollout returns a subject's last rollout, which has no status if there has never been one.
-func (c *Client) Rollout(ctx context.Context, subject wire.Subject) (wire.Rollout, error) {
-	rollout := wire.Rollout{Cluster: c.cluster, Subject: subject}
+func (c *Client) Rollout(ctx context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
+	rollout := rolloutwire.Rollout{Cluster: c.cluster, Subject: subject}
 	return lastWord(ctx, c, rollout.WorkflowID(), wire.QueryStatus, rollout)
 }
 
 // KeepRollout returns a subject's last rollout, and carries it on if its workflow has been terminated.
-func (c *Client) KeepRollout(ctx context.Context, subject wire.Subject) (wire.Rollout, error) {
+func (c *Client) KeepRollout(ctx context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
 	rollout, err := c.Rollout(ctx, subject)
 	if err == nil && rollout.Status != "" {
 		err = start(ctx, c, rollout.WorkflowID(), wire.RolloutWorkflow, rollout)
@@ -23,11 +24,11 @@ func (c *Client) KeepRollout(ctx context.Context, subject wire.Subject) (wire.Ro
 
 // Steering is what a rollout's updates take.
 type Steering interface {
-	wire.StartRequest | wire.Note | wire.ApproveRequest | wire.ForceRequest
+	rolloutwire.StartRequest | wire.Note | rolloutwire.ApproveRequest | rolloutwire.ForceRequest
 }
 
 // SteerRollout sends an update to a subject's rollout workflow.
-func SteerRollout[Payload Steering](ctx context.Context, c *Client, subject wire.Subject, name string, payload Payload) (wire.Rollout, error) {
+func SteerRollout[Payload Steering](ctx context.Context, c *Client, subject rolloutwire.Subject, name string, payload Payload) (rolloutwire.Rollout, error) {
 	asking, cancel := context.WithTimeout(ctx, acceptTimeout)
 	defer cancel()
 	rollout, err := c.Rollout(asking, subject)
@@ -37,17 +38,17 @@ func SteerRollout[Payload Steering](ctx context.Context, c *Client, subject wire
 	if err != nil {
 		return rollout, err
 	}
-	return promptly[wire.Rollout](ctx, c, rollout.WorkflowID(), name, payload)
+	return promptly[rolloutwire.Rollout](ctx, c, rollout.WorkflowID(), name, payload)
 }
 
 // LeaveRollback stores a rollback with Temporal, for the workflow to find once a worker runs.
-func (c *Client) LeaveRollback(ctx context.Context, subject wire.Subject, request wire.Note) error {
-	id := wire.Rollout{Cluster: c.cluster, Subject: subject}.WorkflowID()
+func (c *Client) LeaveRollback(ctx context.Context, subject rolloutwire.Subject, request wire.Note) error {
+	id := rolloutwire.Rollout{Cluster: c.cluster, Subject: subject}.WorkflowID()
 	return c.explain("signal rollback to", id, c.temporal.SignalWorkflow(ctx, id, "", wire.SignalRollback, request))
 }
 
 // Try has the fleet follow a rollout. It fails with ErrOutdated if the fleet has dropped the trial.
-func (c *Client) Try(ctx context.Context, trial wire.Trial) error {
+func (c *Client) Try(ctx context.Context, trial rolloutwire.Trial) error {
 	if err := c.StartFleet(ctx); err != nil {
 		return err
 	}
@@ -56,6 +57,6 @@ func (c *Client) Try(ctx context.Context, trial wire.Trial) error {
 }
 
 // Trial returns the fleet's, or nil.
-func (c *Client) Trial(ctx context.Context) (*wire.Trial, error) {
-	return query[*wire.Trial](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryTrial)
+func (c *Client) Trial(ctx context.Context) (*rolloutwire.Trial, error) {
+	return query[*rolloutwire.Trial](ctx, c, wire.FleetWorkflowID(c.cluster), wire.QueryTrial)
 }

@@ -14,10 +14,12 @@ import (
 	"go.temporal.io/sdk/converter"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // closedRun is a workflow whose last run has closed with a status. It answers a query with a state, or fails.
-type closedRun[State wire.FleetPolicy | wire.AppState] struct {
+type closedRun[State policywire.FleetPolicy | evictionwire.AppState] struct {
 	client.Client
 	status   enumspb.WorkflowExecutionStatus
 	state    State
@@ -50,7 +52,7 @@ func TestAFleetIsNotStartedWithoutThePolicyOfOneThatIsOnlySlow(t *testing.T) {
 		nil: true, serviceerror.NewQueryFailed("its code panics"): true,
 		context.DeadlineExceeded: false, serviceerror.NewUnavailable("no answer"): false,
 	} {
-		run := &closedRun[wire.FleetPolicy]{status: terminated, queryErr: queryErr}
+		run := &closedRun[policywire.FleetPolicy]{status: terminated, queryErr: queryErr}
 		if err := (&Client{temporal: run}).StartFleet(t.Context()); run.started != starts || (err == nil) != starts {
 			t.Errorf("after %v: started %v, with %v", queryErr, run.started, err)
 		}
@@ -58,18 +60,18 @@ func TestAFleetIsNotStartedWithoutThePolicyOfOneThatIsOnlySlow(t *testing.T) {
 }
 
 func TestATerminatedWorkflowIsNotAnEmptyRecord(t *testing.T) {
-	fleet := &Client{temporal: &closedRun[wire.FleetPolicy]{status: terminated, state: wire.FleetPolicy{Revision: 7}}}
+	fleet := &Client{temporal: &closedRun[policywire.FleetPolicy]{status: terminated, state: policywire.FleetPolicy{Revision: 7}}}
 	if policy, err := fleet.Policy(t.Context()); err != nil || policy == nil || policy.Revision != 7 {
 		t.Errorf("the policy is %+v, with %v", policy, err)
 	}
-	app := &Client{temporal: &closedRun[wire.AppState]{status: terminated, state: wire.AppState{Omitted: 3}}}
+	app := &Client{temporal: &closedRun[evictionwire.AppState]{status: terminated, state: evictionwire.AppState{Omitted: 3}}}
 	if record, err := app.Evictions(t.Context(), "application_1_1"); err != nil || record.Omitted != 3 {
 		t.Errorf("the record is %+v, with %v", record, err)
 	}
 }
 
 func TestAWorkflowThatKeepsContinuingAsNewIsNotTakenForAbsent(t *testing.T) {
-	c := &Client{temporal: &closedRun[wire.AppState]{status: enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW}}
+	c := &Client{temporal: &closedRun[evictionwire.AppState]{status: enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW}}
 	if _, err := c.Status(t.Context(), wire.Node{}); err == nil || errors.Is(err, ErrNotRunning) {
 		t.Errorf("got %v", err)
 	}

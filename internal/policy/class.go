@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Machine is what a class is matched against.
@@ -16,7 +17,7 @@ type Machine struct {
 
 // Classify returns a machine's class and the rules for it. A machine that names a
 // class keeps that name even if the policy has no rules for it.
-func Classify(p wire.Policy, m Machine) (string, wire.Rules) {
+func Classify(p policywire.Policy, m Machine) (string, policywire.Rules) {
 	for _, class := range p.Classes {
 		if m.Class == class.Name || m.Class == "" && matches(class, m) {
 			return class.Name, WithDefaults(class.Rules)
@@ -25,7 +26,7 @@ func Classify(p wire.Policy, m Machine) (string, wire.Rules) {
 	return m.Class, WithDefaults(p.Rules)
 }
 
-func matches(class wire.Class, m Machine) bool {
+func matches(class policywire.Class, m Machine) bool {
 	if class.AtLeast.Exceeds(m.Physical) {
 		return false
 	}

@@ -7,36 +7,37 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Default is the policy of a node that was given none.
 //
 // A change ratio of 1 adds only as much capacity as would bring the node to its
 // threshold if the new containers used all that they ask for.
-func Default() wire.Policy {
-	return wire.Policy{
-		Mode:  wire.Shadow,
-		Fleet: wire.FleetRules{MaxClosed: 0.10, MaxEvictionRate: 0.05, MaxOOMRate: 0.01},
-		Rules: wire.Rules{
-			Sizing:        wire.ByThreshold,
-			Forecast:      wire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},
-			Memory:        wire.Thresholds{Overcommit: 0.70, Dropoff: 0.85, ChangeRatio: 1, MaxRatio: 1.5, MinChangeShare: 0.02},
-			CPU:           wire.Thresholds{Overcommit: 0.80, Dropoff: 0.95, ChangeRatio: 1, MaxRatio: 2, MinChangeShare: 0.02},
+func Default() policywire.Policy {
+	return policywire.Policy{
+		Mode:  policywire.Shadow,
+		Fleet: policywire.FleetRules{MaxClosed: 0.10, MaxEvictionRate: 0.05, MaxOOMRate: 0.01},
+		Rules: policywire.Rules{
+			Sizing:        policywire.ByThreshold,
+			Forecast:      policywire.ForecastRules{Overcommit: 0.825, Dropoff: 0.90, ChangeRatio: 2.5},
+			Memory:        policywire.Thresholds{Overcommit: 0.70, Dropoff: 0.85, ChangeRatio: 1, MaxRatio: 1.5, MinChangeShare: 0.02},
+			CPU:           policywire.Thresholds{Overcommit: 0.80, Dropoff: 0.95, ChangeRatio: 1, MaxRatio: 2, MinChangeShare: 0.02},
 			MinInterval:   wire.Duration(15 * time.Second),
 			FillThreshold: 0.90,
 			Warmup:        wire.Duration(2 * time.Minute),
-			Eviction: wire.EvictionRules{
+			Eviction: policywire.EvictionRules{
 				Threshold: 0.90, Extreme: 0.93, Critical: 0.95, Grace: wire.Duration(10 * time.Second),
 				SignalBudget: 2, // Spark fails an application after as few as 3
 			},
-			Disk:   wire.DiskRules{Threshold: 0.85, KillsPerHour: 10},
-			Taints: wire.TaintRules{Load: 4, Stall: 0.40, Left: 0.20, Sustain: wire.Duration(2 * time.Minute), Hold: wire.Duration(5 * time.Minute)},
+			Disk:   policywire.DiskRules{Threshold: 0.85, KillsPerHour: 10},
+			Taints: policywire.TaintRules{Load: 4, Stall: 0.40, Left: 0.20, Sustain: wire.Duration(2 * time.Minute), Hold: wire.Duration(5 * time.Minute)},
 		},
 	}
 }
 
 // WithDefaults fills in the sections that rules leave out.
-func WithDefaults(rules wire.Rules) wire.Rules {
+func WithDefaults(rules policywire.Rules) policywire.Rules {
 	defaults := Default().Rules
 	if rules.Eviction.IsZero() {
 		rules.Eviction = defaults.Eviction

@@ -1,11 +1,14 @@
 package policy
 
-import "github.com/headroom-scheduler/headroom/internal/wire"
+import (
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+)
 
 // Levels are the shares of a node's memory at which each stage begins. None is under the one before.
 type Levels struct{ Dropoff, Evict, Extreme, Critical float64 }
 
-func LevelsOf(rules wire.Rules) Levels {
+func LevelsOf(rules policywire.Rules) Levels {
 	e := rules.Eviction
 	l := Levels{Dropoff: rules.Memory.Dropoff}
 	l.Critical = max(e.Critical, l.Dropoff)
@@ -15,11 +18,11 @@ func LevelsOf(rules wire.Rules) Levels {
 }
 
 // EvictionLevel is the least usage at which an eviction can start.
-func EvictionLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(LevelsOf(rules).Evict, physical)
+func EvictionLevel(rules policywire.Rules, physical wire.MiB) wire.MiB {
+	return Share(LevelsOf(rules).Evict, physical)
 }
 
 // CriticalLevel is the usage at which the guard kills.
-func CriticalLevel(rules wire.Rules, physical wire.MiB) wire.MiB {
-	return share(LevelsOf(rules).Critical, physical)
+func CriticalLevel(rules policywire.Rules, physical wire.MiB) wire.MiB {
+	return Share(LevelsOf(rules).Critical, physical)
 }

@@ -7,19 +7,19 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-func percent(share float64) string {
+func Percent(share float64) string {
 	if math.IsNaN(share) {
 		return "an unknown share"
 	}
 	return fmt.Sprintf("%.4g%%", math.Round(1000*share)/10)
 }
 
-// quotient is zero where there is nothing to divide by.
-func quotient(a, b float64) float64 {
+// Quotient is zero where there is nothing to divide by.
+func Quotient(a, b float64) float64 {
 	if b <= 0 {
 		return 0
 	}
 	return a / b
 }
 
-func share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }
+func Share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }

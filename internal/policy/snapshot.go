@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // SnapshotVersion is the format of a snapshot.
@@ -15,7 +16,7 @@ type Snapshot struct {
 	Version int    `json:"version,omitempty"`
 	Host    string `json:"host,omitempty"`
 	Class   string `json:"class,omitempty"`
-	wire.Conditions
+	capacitywire.Conditions
 	// Granted is the ResourceManager's total, which includes containers that have
 	// not reached the node yet.
 	Granted    wire.Size   `json:"granted,omitzero"`
@@ -72,13 +73,13 @@ func (c Container) Measured() bool {
 	return c.State == "" && c.UsedMemory() > 0 && c.AgeSeconds != nil && c.Request.Memory > 0
 }
 
-// warming is the memory that a new container is expected to take yet, in MiB, by its request alone.
-func (c Container) warming(warmup time.Duration) float64 {
-	return c.warmupLeft(warmup) * float64(max(0, c.Request.Memory-c.UsedMemory()))
+// ExpectedGrowth is the memory that a new container is expected to take yet, in MiB, by its request alone.
+func (c Container) ExpectedGrowth(warmup time.Duration) float64 {
+	return c.WarmupLeft(warmup) * float64(max(0, c.Request.Memory-c.UsedMemory()))
 }
 
-// warmupLeft falls from 1 at a container's start to 0 at the end of its warmup.
-func (c Container) warmupLeft(warmup time.Duration) float64 {
+// WarmupLeft falls from 1 at a container's start to 0 at the end of its warmup.
+func (c Container) WarmupLeft(warmup time.Duration) float64 {
 	if c.AgeSeconds == nil || *c.AgeSeconds >= warmup.Seconds() {
 		return 0
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Volume is a filesystem that holds some of YARN's local directories.
@@ -38,8 +40,8 @@ type DiskUser struct {
 	Dying bool `json:"dying,omitempty"`
 }
 
-// fill returns an amount's share of the volume, in what the volume has less of.
-func (v Volume) fill(amount Space) (fill float64, of string) {
+// Fill returns an amount's share of the volume, in what the volume has less of.
+func (v Volume) Fill(amount Space) (fill float64, of string) {
 	ratio := func(part, whole int64) float64 {
 		if whole <= 0 {
 			return 0
@@ -54,12 +56,12 @@ func (v Volume) fill(amount Space) (fill float64, of string) {
 
 // Full is the share of the volume's bytes or inodes that is used, whichever is larger.
 func (v Volume) Full() float64 {
-	full, _ := v.fill(v.Used)
+	full, _ := v.Fill(v.Used)
 	return full
 }
 
 // SummarizeDisks reduces volumes to what a reading says of them. It is nil if none has answered.
-func SummarizeDisks(volumes []Volume, cutoff float64) *wire.Disks {
+func SummarizeDisks(volumes []Volume, cutoff float64) *capacitywire.Disks {
 	var known []float64
 	for _, v := range volumes {
 		if !v.Unanswered {
@@ -71,7 +73,7 @@ func SummarizeDisks(volumes []Volume, cutoff float64) *wire.Disks {
 	}
 	slices.Sort(known)
 	unanswered, middle := len(volumes)-len(known), len(volumes)/2
-	disks := &wire.Disks{Fullest: known[len(known)-1], Half: append(make([]float64, unanswered), known...)[middle], Cutoff: cutoff}
+	disks := &capacitywire.Disks{Fullest: known[len(known)-1], Half: append(make([]float64, unanswered), known...)[middle], Cutoff: cutoff}
 	if unanswered > 0 {
 		disks.HalfAtMost = append(known, slices.Repeat([]float64{1}, unanswered)...)[middle]
 	}
@@ -82,7 +84,7 @@ func SummarizeDisks(volumes []Volume, cutoff float64) *wire.Disks {
 const cutoffMargin = 0.03
 
 // DiskThreshold is the share at which a volume is too full. It reports false if none is.
-func DiskThreshold(disks *wire.Disks, rules wire.Rules) (float64, bool) {
+func DiskThreshold(disks *capacitywire.Disks, rules policywire.Rules) (float64, bool) {
 	threshold := rules.Disk.Threshold
 	if disks != nil && disks.Cutoff > cutoffMargin {
 		threshold = min(threshold, disks.Cutoff-cutoffMargin)

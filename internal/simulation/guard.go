@@ -7,7 +7,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 type guardState struct {
@@ -15,7 +18,7 @@ type guardState struct {
 	kills, generation uint64
 }
 
-func (g *guardState) open() { g.events = make(chan guard.Event, wire.MaxKills) }
+func (g *guardState) open() { g.events = make(chan guard.Event, nodewire.MaxKills) }
 
 // post drops the events of a node that has no agent.
 func (g *guardState) post(event guard.Event) {
@@ -43,7 +46,7 @@ func (g Guard) Brief(b guard.Briefing) {
 	for i := range s.Containers {
 		b.Describe(&s.Containers[i])
 	}
-	plan := policy.Guard(s, b.Rules)
+	plan := eviction.Guard(s, b.Rules)
 	if len(plan.Victims) == 0 {
 		return
 	}
@@ -51,7 +54,7 @@ func (g Guard) Brief(b guard.Briefing) {
 		g.evict(victim.Container)
 	}
 	g.guard.kills, g.guard.generation = g.guard.kills+1, g.guard.generation+1
-	g.guard.post(guard.Event{Time: g.at, Plan: plan, Reading: s.Reading(b.Rules)})
+	g.guard.post(guard.Event{Time: g.at, Plan: plan, Reading: capacity.Read(s, b.Rules)})
 }
 
 // Events has the guard's kills, and the kernel's.
@@ -75,7 +78,7 @@ func (g Guard) Dying() guard.Dying {
 }
 
 // Claim refuses if anyone has claimed since that generation.
-func (g Guard) Claim(generation uint64, _ []wire.Victim) bool {
+func (g Guard) Claim(generation uint64, _ []eventwire.Victim) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if generation != g.guard.generation {
@@ -86,10 +89,10 @@ func (g Guard) Claim(generation uint64, _ []wire.Victim) bool {
 }
 
 // Release has nothing to take back.
-func (Guard) Release([]wire.Victim) {}
+func (Guard) Release([]eventwire.Victim) {}
 
 // Signal ends a container, whatever the signal.
-func (g Guard) Signal(victim wire.Victim, _ syscall.Signal) error {
+func (g Guard) Signal(victim eventwire.Victim, _ syscall.Signal) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.evict(victim.Container) {

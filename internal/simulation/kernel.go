@@ -7,7 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // Kernel measures a node.
@@ -24,7 +24,7 @@ func (k Kernel) Read() (host.Reading, error) {
 	k.advance(now)
 	k.killForMemory()
 	// The fuller a node is, the more of its time goes to reclaiming the page cache.
-	stalls := wire.Stalls{Memory: 0.01 * float64(k.used) / float64(k.physical.Memory)}
+	stalls := capacitywire.Stalls{Memory: 0.01 * float64(k.used) / float64(k.physical.Memory)}
 	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime, Load: new(k.load), Stalls: &stalls}, nil
 }
 

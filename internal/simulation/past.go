@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // past is how long a grown node has been overcommitted.
@@ -25,15 +27,15 @@ func (n *Node) begin(now time.Time) {
 		s := n.snapshot()
 		s.NodeUsage.VCores = new(float64(n.cpuTime-cpuTime) / float64(step))
 		s.YARNUsage.VCores = s.NodeUsage.VCores
-		n.capacity = policy.Decide(s.Reading(rules), rules).Capacity
+		n.capacity = capacity.Decide(capacity.Read(s, rules), rules).Capacity
 	}
 	n.outcomes = Outcomes{}
 }
 
 // snapshot describes the node's memory. The caller holds n.mu.
 func (n *Node) snapshot() policy.Snapshot {
-	s := policy.Snapshot{Conditions: wire.Conditions{
-		Physical: n.physical, Baseline: n.baseline, Capacity: n.capacity, Bounds: wire.Bounds{Floor: largest},
+	s := policy.Snapshot{Conditions: capacitywire.Conditions{
+		Physical: n.physical, Baseline: n.baseline, Capacity: n.capacity, Bounds: capacitywire.Bounds{Floor: largest},
 		NodeUsage: wire.Usage{Memory: new(n.used)}, YARNUsage: wire.Usage{Memory: new(wire.MiB)},
 	}}
 	for _, c := range n.running {

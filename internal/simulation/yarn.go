@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -56,7 +56,7 @@ func (rm ResourceManager) Info(context.Context) (yarn.ClusterInfo, error) {
 
 // Scheduler has the default calculator.
 func (ResourceManager) Scheduler(context.Context) (yarn.Scheduler, error) {
-	return yarn.Scheduler{Minimum: policy.StockMinimum, Maximum: largest}, nil
+	return yarn.Scheduler{Minimum: capacity.StockMinimum, Maximum: largest}, nil
 }
 
 // Queues has the one that every application is in.

@@ -6,10 +6,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // Describe puts a decision on a span: its result and, if there is a rationale, its inputs and verdict.
-func Describe(span trace.Span, node wire.Node, event wire.Event, why *wire.Explanation) {
+func Describe(span trace.Span, node wire.Node, event eventwire.Event, why *capacitywire.Explanation) {
 	span.SetAttributes(
 		attribute.String("headroom.cluster", node.Cluster),
 		attribute.String("headroom.host", node.Host),

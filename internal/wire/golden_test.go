@@ -12,6 +12,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files; the diff may only add fields")
@@ -23,10 +31,10 @@ func fill(v reflect.Value) {
 		v.Set(reflect.ValueOf(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)))
 	case v.Type() == reflect.TypeFor[wire.Duration]():
 		v.SetInt(int64(90 * time.Second))
-	case v.Type() == reflect.TypeFor[*wire.RunExplanation]():
-		v.Set(reflect.ValueOf(&wire.RunExplanation{})) // it is pinned whole once, and not in each payload with an event
-	case v.Type() == reflect.TypeFor[*wire.GateVerdict]():
-		v.Set(reflect.ValueOf(&wire.GateVerdict{})) // likewise
+	case v.Type() == reflect.TypeFor[*sparkwire.RunExplanation]():
+		v.Set(reflect.ValueOf(&sparkwire.RunExplanation{})) // it is pinned whole once, and not in each payload with an event
+	case v.Type() == reflect.TypeFor[*rolloutwire.GateVerdict]():
+		v.Set(reflect.ValueOf(&rolloutwire.GateVerdict{})) // likewise
 	case kind == reflect.Map:
 		key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 		fill(key)
@@ -83,39 +91,39 @@ func pin[T any](t *testing.T) {
 }
 
 func TestPayloadsKeepTheirJSON(t *testing.T) {
-	pin[wire.NodeState](t)
-	pin[wire.NodeMemo](t)
-	pin[wire.RenewRequest](t)
-	pin[wire.Report](t)
-	pin[wire.ReportResult](t)
-	pin[wire.DecideResult](t)
-	pin[wire.ResizeInput](t)
-	pin[wire.RecordInput](t)
-	pin[wire.ProbeRequest](t)
-	pin[wire.RestoreInput](t)
-	pin[wire.RetireRequest](t)
-	pin[wire.HandOverTotalsInput](t)
-	pin[wire.RestoreResult](t)
-	pin[wire.FleetState](t)
-	pin[wire.ApplyRequest](t)
-	pin[wire.SweepResult](t)
-	pin[wire.Ledger](t)
-	pin[wire.LedgerUpdate](t)
-	pin[wire.TaintRequest](t)
-	pin[wire.EvictionState](t)
-	pin[wire.SurveyResult](t)
-	pin[wire.EvictInput](t)
-	pin[wire.EvictionResult](t)
-	pin[wire.EvictionRequest](t)
-	pin[wire.RecordVictimsInput](t)
-	pin[wire.AppState](t)
-	pin[wire.SparkRun](t)
-	pin[wire.RunExplanation](t)
-	pin[wire.JobLedger](t)
-	pin[wire.JobEntry](t)
-	pin[wire.Rollout](t)
-	pin[wire.ApproveRequest](t)
-	pin[wire.ForceRequest](t)
+	pin[nodewire.NodeState](t)
+	pin[nodewire.NodeMemo](t)
+	pin[nodewire.RenewRequest](t)
+	pin[nodewire.Report](t)
+	pin[nodewire.ReportResult](t)
+	pin[nodewire.DecideResult](t)
+	pin[nodewire.ResizeInput](t)
+	pin[eventwire.RecordInput](t)
+	pin[nodewire.ProbeRequest](t)
+	pin[nodewire.RestoreInput](t)
+	pin[nodewire.RetireRequest](t)
+	pin[nodewire.HandOverTotalsInput](t)
+	pin[nodewire.RestoreResult](t)
+	pin[fleetwire.FleetState](t)
+	pin[fleetwire.ApplyRequest](t)
+	pin[fleetwire.SweepResult](t)
+	pin[totalswire.Ledger](t)
+	pin[totalswire.LedgerUpdate](t)
+	pin[capacitywire.TaintRequest](t)
+	pin[evictionwire.EvictionState](t)
+	pin[evictionwire.SurveyResult](t)
+	pin[evictionwire.EvictInput](t)
+	pin[evictionwire.EvictionResult](t)
+	pin[evictionwire.EvictionRequest](t)
+	pin[evictionwire.RecordVictimsInput](t)
+	pin[evictionwire.AppState](t)
+	pin[sparkwire.SparkRun](t)
+	pin[sparkwire.RunExplanation](t)
+	pin[totalswire.JobLedger](t)
+	pin[totalswire.JobEntry](t)
+	pin[rolloutwire.Rollout](t)
+	pin[rolloutwire.ApproveRequest](t)
+	pin[rolloutwire.ForceRequest](t)
 }
 
 func TestNames(t *testing.T) {

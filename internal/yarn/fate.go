@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // Fate is what has become of an application so far.
@@ -16,7 +16,7 @@ type Fate struct {
 	ID string
 	// Outcome is unknown until it has ended. It is the master's word, which in
 	// Spark's client mode knows nothing of how the driver fared.
-	Outcome     wire.Outcome
+	Outcome     sparkwire.Outcome
 	Ended       bool
 	MBSeconds   float64
 	Diagnostics string
@@ -36,16 +36,16 @@ func (r fateReply) fate() (Fate, error) {
 	if _, ok := ApplicationOf(r.ID); !ok || r.State == "" {
 		return Fate{}, errors.New("the reply lacks the application's id or state")
 	}
-	fate := Fate{ID: r.ID, Outcome: wire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
+	fate := Fate{ID: r.ID, Outcome: sparkwire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
 	fate.MasterLogs = r.AMContainerLogs
 	switch {
 	case !fate.Ended:
 	case r.State == "KILLED", r.FinalStatus == "KILLED":
-		fate.Outcome = wire.AppKilled
+		fate.Outcome = sparkwire.AppKilled
 	case r.State == "FAILED", r.FinalStatus == "FAILED":
-		fate.Outcome = wire.AppFailed
+		fate.Outcome = sparkwire.AppFailed
 	case r.FinalStatus == "SUCCEEDED":
-		fate.Outcome = wire.AppSucceeded
+		fate.Outcome = sparkwire.AppSucceeded
 	}
 	return fate, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -33,8 +33,8 @@ func TestTaggedApplicationsComeOldestFirstAndWithoutStrangers(t *testing.T) {
 		{"id":"application_1_1","startedTime":10,"applicationTags":"ours","state":"FINISHED","finalStatus":"FAILED","memorySeconds":7,"diagnostics":"why"}]}}`,
 	).Tagged(t.Context(), "ours")
 	want := []yarn.Fate{
-		{ID: "application_1_1", Outcome: wire.AppFailed, Ended: true, MBSeconds: 7, Diagnostics: "why"},
-		{ID: "application_1_3", Outcome: wire.AppUnknown},
+		{ID: "application_1_1", Outcome: sparkwire.AppFailed, Ended: true, MBSeconds: 7, Diagnostics: "why"},
+		{ID: "application_1_3", Outcome: sparkwire.AppUnknown},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)

@@ -13,6 +13,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -20,19 +24,19 @@ import (
 // no agents: each workflow starts with a made-up account, which it puts in its memo.
 func seedFleet(b *testing.B, s *stack.Stack, count int) {
 	physical, baseline := wire.Size{Memory: 256 * wire.GiB, VCores: 48}, wire.Size{Memory: 212 * wire.GiB, VCores: 48}
-	reading := wire.Reading{Containers: 40, Allocated: wire.Size{Memory: 280 * wire.GiB, VCores: 40}, Conditions: wire.Conditions{
+	reading := capacitywire.Reading{Containers: 40, Allocated: wire.Size{Memory: 280 * wire.GiB, VCores: 40}, Conditions: capacitywire.Conditions{
 		Physical: physical, Baseline: baseline, Capacity: wire.Size{Memory: 290 * wire.GiB, VCores: 48},
 		NodeUsage: wire.Using(160*wire.GiB, 25), YARNUsage: wire.Using(150*wire.GiB, 24),
 	}}
 	added := wire.Amount{Memory: 60_000}
-	sums := wire.Sums{
+	sums := totalswire.Sums{
 		Seconds: 1, Physical: physical.Amount(), Baseline: baseline.Amount(), Allocated: reading.Allocated.Amount(), Used: reading.NodeUsage.Amount(),
-		Added: wire.Gain{Advertised: added, Allocated: added, Used: added}, Containers: 200, Evictions: 1,
+		Added: totalswire.Gain{Advertised: added, Allocated: added, Used: added}, Containers: 200, Evictions: 1,
 	}.Times(3600)
 	now := time.Now()
-	account := &wire.NodeTotals{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: wire.Active, Physical: physical, Containers: 40}
+	account := &totalswire.NodeTotals{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: policywire.Active, Physical: physical, Containers: 40}
 	for _, until := range []time.Time{now.AddDate(0, 0, -1), now} {
-		account.Days = append(account.Days, wire.DayTotals{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: wire.Active, Sums: sums, ReceivedAt: until})
+		account.Days = append(account.Days, totalswire.DayTotals{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: policywire.Active, Sums: sums, ReceivedAt: until})
 	}
 
 	nodes := make([]wire.Node, count)
@@ -43,7 +47,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		nodes[i] = node
 		starts.Go(func() error {
 			_, err := s.Control.Temporal().ExecuteWorkflow(b.Context(), client.StartWorkflowOptions{ID: node.WorkflowID(), TaskQueue: wire.ControlQueue(node.Cluster)},
-				wire.NodeWorkflow, wire.NodeState{NodeStatus: wire.NodeStatus{Node: node}, Totals: account})
+				wire.NodeWorkflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node}, Totals: account})
 			return err
 		})
 	}
@@ -63,13 +67,13 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 	}
 }
 
-func keepViews(b *testing.B, s *stack.Stack, nodes []wire.Node, reading wire.Reading) {
+func keepViews(b *testing.B, s *stack.Stack, nodes []wire.Node, reading capacitywire.Reading) {
 	redis := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(b)
 	var keeping sync.WaitGroup
 	b.Cleanup(func() { keeping.Wait(); redis.Close() })
 	publish := func(ctx context.Context) {
 		for _, node := range nodes {
-			view := &cache.View{Time: time.Now(), Mode: wire.Active, Class: "large", Reading: reading}
+			view := &cache.View{Time: time.Now(), Mode: policywire.Active, Class: "large", Reading: reading}
 			if _, err := redis.Publish(ctx, node, nil, view); err != nil && ctx.Err() == nil {
 				b.Error(err)
 				return

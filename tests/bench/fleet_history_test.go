@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -59,7 +59,7 @@ func ticking(ctx workflow.Context) error {
 	}
 }
 
-func readNode(context.Context) (wire.Reading, error) { return wire.Reading{}, nil }
+func readNode(context.Context) (capacitywire.Reading, error) { return capacitywire.Reading{}, nil }
 
 // tick measures a fleet of ticking workflows.
 func tick(s *stack.Stack) history {

@@ -14,7 +14,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -54,7 +56,7 @@ func hasDeadlineThread() bool {
 	})
 }
 
-func strikeOf(at time.Time, plan wire.Plan) strike {
+func strikeOf(at time.Time, plan evictionwire.Plan) strike {
 	s := strike{at: at}
 	for _, v := range plan.Victims {
 		s.victims = append(s.victims, v.Container)
@@ -105,7 +107,7 @@ func (a *arena) poll() strike {
 			*s.YARNUsage.Memory += reading.Used
 		}
 	}
-	plan := policy.Guard(s, a.rules)
+	plan := eviction.Guard(s, a.rules)
 	for _, ref := range refs {
 		for _, v := range plan.Victims {
 			if v.Container == ref.ID {

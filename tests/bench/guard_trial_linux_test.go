@@ -12,7 +12,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/tests/rig/ramp"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
@@ -54,7 +56,7 @@ func (t trial) delay() time.Duration {
 type arena struct {
 	*tinynode.Node
 	b          *testing.B
-	rules      wire.Rules
+	rules      policywire.Rules
 	critical   wire.MiB
 	ledger     *ramp.Ledger
 	ledgerFile string
@@ -106,7 +108,7 @@ func (a *arena) prepare(t trial) (allocators []*tinynode.Process) {
 	for _, ref := range refs {
 		c := policy.Container{ID: ref.ID}
 		a.describe(&c)
-		stack.Check(a.b, containers.Prefer(ref, policy.OOMScore(c, a.rules)))
+		stack.Check(a.b, containers.Prefer(ref, eviction.OOMScore(c, a.rules)))
 	}
 
 	if t.cached {

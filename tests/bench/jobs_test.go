@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
@@ -158,7 +159,7 @@ func (w jobsWay) evictions() int {
 	}
 	victims := map[string]bool{}
 	for _, record := range append(w.Audit(audit.Agent), w.Audit(audit.Worker)...) {
-		if record.Action == wire.ActionEvict && record.Result == wire.Done {
+		if record.Action == eventwire.ActionEvict && record.Result == eventwire.Done {
 			victims[record.Victim.ID()] = true
 		}
 	}

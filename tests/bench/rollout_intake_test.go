@@ -13,8 +13,11 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -41,14 +44,14 @@ func (i intake) describe() {
 func measureIntake(b *testing.B) intake {
 	s, n := stack.StartSimulated(b, stack.Simulated{}), *intakeJobs
 	s.Worker.Start()
-	launch := wire.StartRequest{Plan: stack.Must(config.LoadPlan(""))(b)}
-	rollout := stack.Must(control.SteerRollout(b.Context(), s.Control, wire.SparkRetries, wire.UpdateStart, launch))(b)
+	launch := rolloutwire.StartRequest{Plan: stack.Must(config.LoadPlan(""))(b)}
+	rollout := stack.Must(control.SteerRollout(b.Context(), s.Control, rolloutwire.SparkRetries, wire.UpdateStart, launch))(b)
 	began := time.Now()
 	counted := func() int64 {
-		return policy.ReportJobs(stack.Must(s.Control.JobDays(b.Context(), began, time.Now()))(b)).Total.Jobs
+		return totals.ReportJobs(stack.Must(s.Control.JobDays(b.Context(), began, time.Now()))(b)).Total.Jobs
 	}
 
-	outcomes := make([]wire.JobOutcome, n)
+	outcomes := make([]sparkwire.JobOutcome, n)
 	var group errgroup.Group
 	group.SetLimit(16)
 	for i := range n {
@@ -86,22 +89,22 @@ func measureIntake(b *testing.B) intake {
 }
 
 // submitJob does all that `spark submit` does with Temporal. Every twentieth job has climbed, and so gets a record of its own.
-func submitJob(ctx context.Context, c *control.Client, i int, outcome *wire.JobOutcome) (err error) {
-	run := wire.SparkRun{Outcome: wire.AppSucceeded, Submission: wire.Submission{
-		Cluster: stack.Node.Cluster, Job: fmt.Sprint("job-", i), Run: fmt.Sprint("run-", i), Tier: wire.Tiers()[i%4], Lease: wire.Duration(time.Hour),
+func submitJob(ctx context.Context, c *control.Client, i int, outcome *sparkwire.JobOutcome) (err error) {
+	run := sparkwire.SparkRun{Outcome: sparkwire.AppSucceeded, Submission: sparkwire.Submission{
+		Cluster: stack.Node.Cluster, Job: fmt.Sprint("job-", i), Run: fmt.Sprint("run-", i), Tier: sparkwire.Tiers()[i%4], Lease: wire.Duration(time.Hour),
 	}}
-	attempt := wire.Attempt{
-		Number: 1, Scale: wire.Scale{Driver: 1, Executor: 1}, App: fmt.Sprint("application_1_", i), Outcome: wire.AppSucceeded, Ended: true,
-		StartedAt: time.Now(), EndedAt: time.Now().Add(time.Minute), Cost: wire.Cost{YARN: 1e6},
+	attempt := sparkwire.Attempt{
+		Number: 1, Scale: sparkwire.Scale{Driver: 1, Executor: 1}, App: fmt.Sprint("application_1_", i), Outcome: sparkwire.AppSucceeded, Ended: true,
+		StartedAt: time.Now(), EndedAt: time.Now().Add(time.Minute), Cost: sparkwire.Cost{YARN: 1e6},
 	}
 	if i%20 == 0 {
-		attempt.Retries = wire.Retries{OutOfMemory: true, Climbs: []wire.Climb{{Rung: "2x"}}}
+		attempt.Retries = sparkwire.Retries{OutOfMemory: true, Climbs: []sparkwire.Climb{{Rung: "2x"}}}
 	}
 	if run.Treatment, err = c.Treat(ctx, run.Submission); err == nil {
 		_, err = c.Attempt(ctx, run.Submission, attempt)
 	}
-	run.Attempts = []wire.DecidedAttempt{{Attempt: attempt}}
-	*outcome, _ = policy.OutcomeOf(run)
+	run.Attempts = []sparkwire.DecidedAttempt{{Attempt: attempt}}
+	*outcome, _ = rerun.OutcomeOf(run)
 	return err
 }
 

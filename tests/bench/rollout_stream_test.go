@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 const (
@@ -35,11 +37,11 @@ type stream struct {
 
 	next    time.Time
 	weather float64
-	sums    map[wire.JobGroup]*wire.JobRow
+	sums    map[totalswire.JobGroup]*totalswire.JobRow
 }
 
 func newStream(seed uint64, harm float64, start time.Time) *stream {
-	s := &stream{random: rand.New(rand.NewPCG(seed, 1)), harm: harm, next: start, weather: 1, sums: map[wire.JobGroup]*wire.JobRow{}}
+	s := &stream{random: rand.New(rand.NewPCG(seed, 1)), harm: harm, next: start, weather: 1, sums: map[totalswire.JobGroup]*totalswire.JobRow{}}
 	for i, share := range []float64{0.30, 0.35, 0.25, 0.10} {
 		s.addTier(i, int(share*jobsPerDay), seed)
 	}
@@ -62,7 +64,7 @@ func (s *stream) addTier(tier, runs int, seed uint64) {
 		}
 		daily = min(daily, left)
 		job := &recurring{
-			tier: tier, bucket: policy.Bucket(fmt.Sprint(seed, tier, len(jobs))),
+			tier: tier, bucket: rollout.Bucket(fmt.Sprint(seed, tier, len(jobs))),
 			failure: min(15, s.spread(1.2)), seconds: 600 * s.spread(1), mbSeconds: 1e7 * s.spread(1.5),
 		}
 		jobs, failures, left = append(jobs, job), failures+job.failure*float64(daily), left-daily
@@ -76,7 +78,7 @@ func (s *stream) addTier(tier, runs int, seed uint64) {
 }
 
 // advance runs the jobs of each whole hour up to a time. A rollout changes only on the hour.
-func (s *stream) advance(r wire.Rollout, now time.Time) {
+func (s *stream) advance(r rolloutwire.Rollout, now time.Time) {
 	for ; !s.next.Add(time.Hour).After(now); s.next = s.next.Add(time.Hour) {
 		hour, then := s.next.Hour(), r
 		if hour == 0 {
@@ -93,16 +95,16 @@ func (s *stream) advance(r wire.Rollout, now time.Time) {
 }
 
 // groups returns the row of each tier's each bucket, as a rollout stands.
-func (s *stream) groups(r wire.Rollout) (rows [4][wire.Buckets]*wire.JobRow) {
-	for i, tier := range wire.Tiers() {
-		share := policy.Share(r, tier)
-		for bucket := range wire.Buckets {
-			group := wire.JobGroup{Tier: tier, Arm: wire.Untreated, Bucket: bucket, Step: r.Gates[len(r.Gates)-1].Since.UnixMilli()}
+func (s *stream) groups(r rolloutwire.Rollout) (rows [4][totalswire.Buckets]*totalswire.JobRow) {
+	for i, tier := range sparkwire.Tiers() {
+		share := rollout.Share(r, tier)
+		for bucket := range totalswire.Buckets {
+			group := totalswire.JobGroup{Tier: tier, Arm: sparkwire.Untreated, Bucket: bucket, Step: r.Gates[len(r.Gates)-1].Since.UnixMilli()}
 			if bucket < share {
-				group.Arm = wire.Treated
+				group.Arm = sparkwire.Treated
 			}
 			if s.sums[group] == nil {
-				s.sums[group] = &wire.JobRow{JobGroup: group}
+				s.sums[group] = &totalswire.JobRow{JobGroup: group}
 			}
 			rows[i][bucket] = s.sums[group]
 		}
@@ -110,22 +112,22 @@ func (s *stream) groups(r wire.Rollout) (rows [4][wire.Buckets]*wire.JobRow) {
 	return rows
 }
 
-func (s *stream) run(job *recurring, row *wire.JobRow) {
+func (s *stream) run(job *recurring, row *totalswire.JobRow) {
 	failure := job.failure * s.weather
-	if row.Arm == wire.Treated {
+	if row.Arm == sparkwire.Treated {
 		failure *= s.harm
 	}
 	draw, luck := s.random.Float64(), s.spread(0.4)
-	outcome := wire.JobOutcome{Failed: draw < failure, Seconds: job.seconds * luck, MBSeconds: job.mbSeconds * luck}
+	outcome := sparkwire.JobOutcome{Failed: draw < failure, Seconds: job.seconds * luck, MBSeconds: job.mbSeconds * luck}
 	if draw < failure*oomShare {
-		outcome.Cause = wire.ExecutorMemory
+		outcome.Cause = sparkwire.ExecutorMemory
 	}
-	row.JobSums = row.Plus(policy.SumsOf(outcome))
+	row.JobSums = row.Plus(rollout.SumsOf(outcome))
 }
 
 // rows returns what the ledgers would, of the tier that a rollout is at.
-func (s *stream) rows(r wire.Rollout) (rows wire.JobRows) {
-	since, tier := policy.EvidenceSince(r).UnixMilli(), r.Plan.Steps[len(r.Gates)-1].Tier
+func (s *stream) rows(r rolloutwire.Rollout) (rows totalswire.JobRows) {
+	since, tier := rollout.EvidenceSince(r).UnixMilli(), r.Plan.Steps[len(r.Gates)-1].Tier
 	for group, row := range s.sums {
 		if group.Step >= since && group.Tier == tier {
 			rows = append(rows, *row)

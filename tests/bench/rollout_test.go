@@ -20,8 +20,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
@@ -65,7 +69,7 @@ func BenchmarkRollout(b *testing.B) {
 	}
 	result.Simulated = true
 	b.Run("gates", func(b *testing.B) {
-		result.Harmful, result.Harmless = simulateRollouts(b, *rolloutRuns, 2, policy.GateJobs), simulateRollouts(b, *rolloutRuns, 1, policy.GateJobs)
+		result.Harmful, result.Harmless = simulateRollouts(b, *rolloutRuns, 2, rollout.GateJobs), simulateRollouts(b, *rolloutRuns, 1, rollout.GateJobs)
 		result.NaiveHarmless = simulateRollouts(b, *rolloutRuns/10, 1, naiveGate)
 	})
 	b.Run("intake", func(b *testing.B) { result.intake = measureIntake(b) })
@@ -83,27 +87,27 @@ func BenchmarkRollout(b *testing.B) {
 	save(b, "rollout", result)
 }
 
-type gate func(wire.Rollout, wire.JobRows, time.Time) wire.GateVerdict
+type gate func(rolloutwire.Rollout, totalswire.JobRows, time.Time) rolloutwire.GateVerdict
 
 // naiveGate is the baseline: the same steps, with the usual test of two failure rates, at 1%, each time.
-func naiveGate(r wire.Rollout, rows wire.JobRows, now time.Time) wire.GateVerdict {
-	verdict, sides := policy.GateJobs(r, rows, now), map[wire.Arm]wire.JobSums{}
+func naiveGate(r rolloutwire.Rollout, rows totalswire.JobRows, now time.Time) rolloutwire.GateVerdict {
+	verdict, sides := rollout.GateJobs(r, rows, now), map[sparkwire.Arm]totalswire.JobSums{}
 	for _, row := range rows {
 		if row.Tier == r.Begun()[len(r.Gates)-1].Tier && row.Step == r.Gates[len(r.Gates)-1].Since.UnixMilli() {
 			sides[row.Arm] = sides[row.Arm].Plus(row.JobSums)
 		}
 	}
-	if t, u := sides[wire.Treated], sides[wire.Untreated]; t.Jobs > 0 && u.Jobs > 0 {
+	if t, u := sides[sparkwire.Treated], sides[sparkwire.Untreated]; t.Jobs > 0 && u.Jobs > 0 {
 		pooled, gap := float64(t.Failed+u.Failed)/float64(t.Jobs+u.Jobs), float64(t.Failed)/float64(t.Jobs)-float64(u.Failed)/float64(u.Jobs)
 		if gap > 0 && gap*gap > 2.326*2.326*pooled*(1-pooled)*(1/float64(t.Jobs)+1/float64(u.Jobs)) {
-			verdict.Result = wire.Harm
+			verdict.Result = rolloutwire.Harm
 		}
 	}
 	return verdict
 }
 
 func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
-	plan, ends := stack.Must(config.LoadPlan(""))(b), make([]wire.Rollout, runs)
+	plan, ends := stack.Must(config.LoadPlan(""))(b), make([]rolloutwire.Rollout, runs)
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i := range ends {
@@ -123,10 +127,10 @@ func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
 			days = append(days, r.EndedAt.Sub(r.StartedAt).Hours()/24)
 		}
 		switch r.Status {
-		case wire.RolledOut:
+		case rolloutwire.RolledOut:
 			f.Completed++
-		case wire.RolledBack:
-			if f.RolledBack++; !slices.ContainsFunc(r.Begun(), func(s wire.Step) bool { return s.Tier == wire.Tier2 }) {
+		case rolloutwire.RolledBack:
+			if f.RolledBack++; !slices.ContainsFunc(r.Begun(), func(s rolloutwire.Step) bool { return s.Tier == sparkwire.Tier2 }) {
 				f.Caught++
 			}
 		}
@@ -138,25 +142,25 @@ func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
 }
 
 // simulateRollout runs the workflow on a clock that skips ahead. No job is known from before its start, and gates are judged hourly.
-func simulateRollout(plan wire.RolloutPlan, seed uint64, harm float64, judge gate) (state wire.Rollout, _ error) {
+func simulateRollout(plan rolloutwire.RolloutPlan, seed uint64, harm float64, judge gate) (state rolloutwire.Rollout, _ error) {
 	start := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	jobs := newStream(seed, harm, start)
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment()
-	state = wire.Rollout{Cluster: "default", Subject: wire.SparkRetries}
+	state = rolloutwire.Rollout{Cluster: "default", Subject: rolloutwire.SparkRetries}
 	env.SetStartTime(start)
 	env.SetTestTimeout(time.Minute)
 	env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: state.WorkflowID(), TaskQueue: wire.ControlQueue(state.Cluster)})
 	workflows.Register(env)
 	ignore := &testsuite.TestUpdateCallback{OnAccept: func() {}, OnReject: func(error) {}, OnComplete: func(any, error) {}}
-	env.RegisterActivityWithOptions(func(_ context.Context, n wire.RecordInput) (wire.Event, error) {
-		if n.Event.Action == wire.ActionPause {
-			env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateApprove, "approve", ignore, wire.ApproveRequest{}) }, approvalTakes)
+	env.RegisterActivityWithOptions(func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) {
+		if n.Event.Action == eventwire.ActionPause {
+			env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateApprove, "approve", ignore, rolloutwire.ApproveRequest{}) }, approvalTakes)
 		}
 		return n.Event, nil
 	}, activity.RegisterOptions{Name: wire.ActivityRecord})
-	env.RegisterActivityWithOptions(func(_ context.Context, r wire.Rollout) (wire.GateVerdict, error) {
+	env.RegisterActivityWithOptions(func(_ context.Context, r rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
 		now := env.Now().UTC()
 		jobs.advance(r, now)
 		verdict := judge(r, jobs.rows(r), now)
@@ -164,7 +168,7 @@ func simulateRollout(plan wire.RolloutPlan, seed uint64, harm float64, judge gat
 		return verdict, nil
 	}, activity.RegisterOptions{Name: wire.ActivityGate})
 
-	env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateStart, "start", ignore, wire.StartRequest{Plan: plan}) }, 0)
+	env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateStart, "start", ignore, rolloutwire.StartRequest{Plan: plan}) }, 0)
 	env.RegisterDelayedCallback(func() { env.SetContinueAsNewSuggested(true) }, horizon)
 	env.ExecuteWorkflow(wire.RolloutWorkflow, state)
 	next, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())

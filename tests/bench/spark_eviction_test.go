@@ -10,6 +10,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -73,7 +74,7 @@ func (r *sparkRig) measureEviction(s *stack.Stack) otherRow {
 		hold(evictionLevel - nodeUsage(s))
 		s.Eventually("Headroom has evicted "+held.Container, func() bool {
 			return slices.ContainsFunc(s.Audit(audit.Agent), func(r audit.Record) bool {
-				return r.Action == wire.ActionEvict && r.Result == wire.Done && r.Victim.ID() == held.Container
+				return r.Action == eventwire.ActionEvict && r.Result == eventwire.Done && r.Victim.ID() == held.Container
 			})
 		})
 		hold(1)

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -59,7 +60,7 @@ func TestDashboard(t *testing.T) {
 	})
 
 	s.Step(t, "a taint shows on its node, with a mark that leads to its reason", func(t *testing.T) {
-		tainting := wire.TaintRequest{Key: wire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
+		tainting := capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
 		node := wire.Node{Cluster: stack.Node.Cluster, Host: host}
 		b.visit("/nodes/"+host, "Cores in use")
 		stack.Must(s.Control.Taint(t.Context(), node, wire.UpdateTaint, tainting))(t)

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -86,7 +86,7 @@ func startAgent(t *testing.T, s *stack.Stack) string {
 		"yarn":      object{"resourcemanagers": []string{yarn}, "nodemanager": yarn, "local_dirs": []string{t.TempDir()}, "user": "headroom"},
 		"node":      object{"name": stack.Node.Host, "pid_file": write("node.pid", fmt.Sprint(node.PID())), "baseline": object{"memory": "4GiB", "vcores": 8}},
 		"agent":     object{"listen": listen, "window": "2s"},
-		"policy":    object{"mode": string(wire.Shadow)},
+		"policy":    object{"mode": string(policywire.Shadow)},
 	})
 	log := filepath.Join(dir, "agent.log")
 	run(process.Spec{Name: "agent", Path: stack.Binary(t, "headroom"), Args: []string{"agent", "--config", config}, LogFile: log})
@@ -146,7 +146,7 @@ func withEveryDecision(t *testing.T, series []string) []string {
 	if i < 0 {
 		t.Fatal("no decision was counted")
 	}
-	source, made := read(t, "../../internal/wire/event.go"), series[i]
+	source, made := read(t, "../../internal/wire/eventwire/event.go"), series[i]
 	for _, action := range captures(`\bAction += ("\w+")`, source) {
 		for _, result := range captures(`\bResult += ("\w+")`, source) {
 			series = append(series, relabel(relabel(made, "action", action), "result", result))

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
@@ -20,11 +20,11 @@ func TestSignalBudgetSpansNodes(t *testing.T) {
 	here, there := job.each[0], other.await(job, 1).each[0]
 
 	s.press(here, short)
-	s.awaitEviction(here.id, wire.StageContainers, wire.BySignal)
+	s.awaitEviction(here.id, eventwire.StageContainers, eventwire.BySignal)
 	s.awaitExit(job, here, exitTerminated)
 
 	other.press(there, short)
-	if r := s.awaitRecord(audit.Worker, there.id, wire.Refused); r.Host != other.Host || !strings.Contains(r.Error, "signal_budget") {
+	if r := s.awaitRecord(audit.Worker, there.id, eventwire.Refused); r.Host != other.Host || !strings.Contains(r.Error, "signal_budget") {
 		t.Errorf("got %+v", r)
 	}
 	other.expectQuiet(there)
@@ -32,7 +32,7 @@ func TestSignalBudgetSpansNodes(t *testing.T) {
 
 	// ExtremeKill asks nobody's leave.
 	other.press(there, extreme)
-	other.awaitEviction(there.id, wire.StageExtremeKill, wire.BySignal)
+	other.awaitEviction(there.id, eventwire.StageExtremeKill, eventwire.BySignal)
 	s.awaitExit(job, there, exitKilled)
 	s.Eventually("the job's record has both nodes", func() bool {
 		both := s.casualties(job.ID)

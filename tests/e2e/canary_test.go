@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -17,10 +18,10 @@ func (f fleet) rollOut(plan string) {
 }
 
 // rollout asks again, since a query for a worker that was killed can take as long as its timeout.
-func (f fleet) rollout() (rollout wire.Rollout) {
+func (f fleet) rollout() (rollout rolloutwire.Rollout) {
 	f.Eventually("the rollout answers", func() bool {
 		var err error
-		rollout, err = f.Control.Rollout(f.TB.Context(), wire.NodePolicy)
+		rollout, err = f.Control.Rollout(f.TB.Context(), rolloutwire.NodePolicy)
 		return err == nil
 	})
 	return rollout
@@ -45,20 +46,20 @@ func TestRollingOutANodePolicy(t *testing.T) {
 
 	f.Step(t, "canaries leave shadow mode, and then the fleet", func(t *testing.T) {
 		f.rollOut("policy: {" + pace + "}\nbake: 1s\nmin_containers: 1\ncanaries:\n- hosts: [simulated-0001, simulated-0002]\n- {percent: 25%, approval: true}\n")
-		f.Eventually("the next step waits", func() bool { return f.rollout().Status == wire.AwaitingApproval })
+		f.Eventually("the next step waits", func() bool { return f.rollout().Status == rolloutwire.AwaitingApproval })
 		if over, text := f.now().Over, f.Headroom("fleet", "policy"); over < 1 || over > 2 || !strings.Contains(text, "runs on its own") {
 			t.Errorf("%d nodes have grown, and %s", over, text)
 		}
 		f.Worker.Kill()
 		f.Worker.Start()
 		f.Headroom("rollout", "approve")
-		f.Eventually("the fleet has grown", func() bool { return f.rollout().Status == wire.RolledOut && f.now().Over > fleetSize })
+		f.Eventually("the fleet has grown", func() bool { return f.rollout().Status == rolloutwire.RolledOut && f.now().Over > fleetSize })
 	})
 
 	f.Step(t, "a rollback takes it back to shadow mode", func(t *testing.T) {
 		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.FleetWorkflowID(stack.Node.Cluster), "", "by mistake"))
 		stack.Check(t, f.Control.StartFleet(t.Context()))
-		if trial := stack.Must(f.Control.Trial(t.Context()))(t); trial == nil || trial.Status != wire.RolledOut {
+		if trial := stack.Must(f.Control.Trial(t.Context()))(t); trial == nil || trial.Status != rolloutwire.RolledOut {
 			t.Errorf("a new fleet workflow has the trial %+v", trial)
 		}
 		f.Headroom("rollout", "rollback", "policy")
@@ -68,7 +69,7 @@ func TestRollingOutANodePolicy(t *testing.T) {
 	f.Step(t, "a policy that evicts is rolled back by its gate", func(t *testing.T) {
 		f.rollOut("policy: {" + pace + ", memory: {overcommit_threshold: 10%, dropoff_threshold: 12%}, eviction: {threshold: 15%}, fleet: {max_eviction_rate: off}}\n" +
 			"bake: 20s\ncanaries: [{percent: 50%}]\n")
-		f.Eventually("it is rolled back", func() bool { return f.rollout().Status == wire.RolledBack && f.canaries() == 0 })
+		f.Eventually("it is rolled back", func() bool { return f.rollout().Status == rolloutwire.RolledBack && f.canaries() == 0 })
 		if reason := f.rollout().Reason; !strings.Contains(reason, "clear harm") || !strings.Contains(reason, "evictions") {
 			t.Errorf("because %s", reason)
 		}
@@ -78,7 +79,9 @@ func TestRollingOutANodePolicy(t *testing.T) {
 		f.rollOut("policy: {mode: active}\nbake: 20s\ncanaries: [{percent: 10%}]\n")
 		f.Eventually("the fleet has the trial", func() bool { return !f.rollout().Pending })
 		f.apply("")
-		f.Eventually("it is over, and the applied policy stands", func() bool { return f.rollout().Status == wire.RolledBack && !f.rollout().Pending && f.canaries() == 0 })
+		f.Eventually("it is over, and the applied policy stands", func() bool {
+			return f.rollout().Status == rolloutwire.RolledBack && !f.rollout().Pending && f.canaries() == 0
+		})
 		if text := f.Headroom("fleet", "policy"); !strings.Contains(text, "active mode") {
 			t.Error(text)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -54,20 +55,20 @@ func TestExplain(t *testing.T) {
 	for name, c := range map[string]struct {
 		snapshot string
 		flags    []string
-		verdict  wire.Verdict
+		verdict  capacitywire.Verdict
 		capacity wire.MiB
 	}{
-		"slack":                 {slack, nil, wire.Overcommit, 217088 + 183500 - 110000},
-		"with BOM and CRLF":     {"\uFEFF" + strings.ReplaceAll(slack, "\n", "\r\n"), nil, wire.Overcommit, 290588},
-		"under a class":         {slack, []string{"--config", capped}, wire.Overcommit, 262144},
-		"pressure":              {snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), nil, wire.Dropoff, 217088 - (250000 - 222822)},
-		"no list of containers": {strings.Replace(snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), "containers", "other", 1), nil, wire.Dropoff, 189910},
-		"no usage":              {snapshotUsing(""), nil, wire.Keep, 217088},
-		"half a usage":          {snapshotUsing(`"node_usage": {"vcores": 20},`), nil, wire.Keep, 217088},
+		"slack":                 {slack, nil, capacitywire.Overcommit, 217088 + 183500 - 110000},
+		"with BOM and CRLF":     {"\uFEFF" + strings.ReplaceAll(slack, "\n", "\r\n"), nil, capacitywire.Overcommit, 290588},
+		"under a class":         {slack, []string{"--config", capped}, capacitywire.Overcommit, 262144},
+		"pressure":              {snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), nil, capacitywire.Dropoff, 217088 - (250000 - 222822)},
+		"no list of containers": {strings.Replace(snapshotUsing(`"node_usage": {"memory_mb": 250000, "vcores": 20},`), "containers", "other", 1), nil, capacitywire.Dropoff, 189910},
+		"no usage":              {snapshotUsing(""), nil, capacitywire.Keep, 217088},
+		"half a usage":          {snapshotUsing(`"node_usage": {"vcores": 20},`), nil, capacitywire.Keep, 217088},
 	} {
 		out := o.run(c.snapshot, append([]string{"explain", "-", "--json"}, c.flags...)...)
 		e := stack.Decode[struct {
-			wire.Decision
+			capacitywire.Decision
 			Evict []string
 		}](t, out.Stdout+out.Stderr)
 		if e.Memory != c.verdict || e.Capacity.Memory != c.capacity || e.Evict == nil || len(e.Reasons) == 0 {

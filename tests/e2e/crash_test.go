@@ -14,6 +14,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -21,7 +24,7 @@ import (
 // overcommittedScene is an active node at its cap, with workers on their default settings.
 func overcommittedScene(t *testing.T) (scene, *hadoop.Application) {
 	t.Helper()
-	s := newScene(t, wire.Size{Memory: 1280, VCores: 32}, false, wire.Active)
+	s := newScene(t, wire.Size{Memory: 1280, VCores: 32}, false, policywire.Active)
 	s.Worker.Start()
 	s.Agent.Start()
 	job := s.Submit(20, request, "-memory", "20")
@@ -43,7 +46,7 @@ func (s scene) lastRestore(actor audit.Actor) audit.Record {
 	var last audit.Record
 	s.Eventually("the restore is audited", func() bool {
 		for _, r := range s.Audit(actor) {
-			if r.Action == wire.ActionRestore && r.Result == wire.Done {
+			if r.Action == eventwire.ActionRestore && r.Result == eventwire.Done {
 				last = r
 			}
 		}
@@ -84,7 +87,7 @@ func TestCrashesOnTheNode(t *testing.T) {
 		s.YARN.ResourceManager.Kill()
 		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
 		s.Eventually("the node is back at its size", s.atCap)
-		s.Eventually("it is noticed", s.noticed(wire.ResourceManagerRestart))
+		s.Eventually("it is noticed", s.noticed(capacitywire.ResourceManagerRestart))
 		s.Headroom("node", "restore", host)
 		if !s.givenBack() {
 			t.Errorf("the new ResourceManager has %+v", s.InYARN())
@@ -98,7 +101,7 @@ func TestCrashesOnTheNode(t *testing.T) {
 		id := s.NodeManager.ID()
 		s.YARN.NodeManager.Kill()
 		stack.Check(t, s.YARN.NodeManager.Start(t.Context()))
-		s.Eventually("it is noticed", s.noticed(wire.NodeManagerRestart))
+		s.Eventually("it is noticed", s.noticed(capacitywire.NodeManagerRestart))
 		s.Eventually("the node has grown again", s.atCap)
 		if status := s.status(); status.YARN.NodeID != id || status.Pause != nil || status.Last.Inputs.Baseline != s.baseline {
 			t.Errorf("the node's id was %s, and the workflow has %+v", id, status)

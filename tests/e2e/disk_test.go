@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -29,22 +30,24 @@ func TestDisksAndTaints(t *testing.T) {
 		s.expectKilledFor(large, "space")
 		s.expectVictims(large.ID)
 		s.Eventually("the taint has gone", func() bool {
-			return s.happened(func(e wire.Event) bool { return e.Action == wire.ActionUntaint && e.Taint == wire.HighDiskTaint })
+			return s.happened(func(e eventwire.Event) bool {
+				return e.Action == eventwire.ActionUntaint && e.Taint == capacitywire.HighDiskTaint
+			})
 		})
 		s.Eventually("the node is well", well)
 	})
 
 	s.Step(t, "inodes taint the node, and kill once the fleet's limit allows", func(t *testing.T) {
 		many := s.Submit(1, request, "-files", "3000")
-		if r := s.awaitRecord(audit.Worker, many.ID, wire.Refused); !strings.Contains(r.Error, "kills_per_hour") {
+		if r := s.awaitRecord(audit.Worker, many.ID, eventwire.Refused); !strings.Contains(r.Error, "kills_per_hour") {
 			t.Errorf("got %+v", r.Event)
 		}
-		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.HighDiskTaint) })
+		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.HighDiskTaint) })
 		// The node asks again and again, which must not push all else out of its history.
 		const refusals = 3
 		s.Eventually("it has been refused again", func() bool { return s.status().Counters.Failures >= refusals })
-		history := stack.Decode[[]wire.Event](t, s.Headroom("node", "history", host, "--json"))
-		history = slices.DeleteFunc(history, func(e wire.Event) bool { return e.Victim.App != many.ID })
+		history := stack.Decode[[]eventwire.Event](t, s.Headroom("node", "history", host, "--json"))
+		history = slices.DeleteFunc(history, func(e eventwire.Event) bool { return e.Victim.App != many.ID })
 		if status := stack.Must(many.Status(t.Context()))(t); status.Ended() || len(history) >= refusals {
 			t.Errorf("the application is %+v, and the node's history has %+v", status, history)
 		}
@@ -55,13 +58,13 @@ func TestDisksAndTaints(t *testing.T) {
 	})
 
 	s.Step(t, "an operator's taints close the node, and YARN sees nothing wrong with it", func(t *testing.T) {
-		for _, key := range wire.TaintKeys() {
+		for _, key := range capacitywire.TaintKeys() {
 			s.Headroom("node", "taint", host, string(key), "--reason", "burn-in")
 		}
 		s.Eventually("the node is closed", s.closed)
 		s.Throughout(aWhile, "it is in service at its floor", func() bool { return s.closed() && s.InYARN().State == yarn.Running })
 		s.Headroom("node", "untaint", host, "highdisk")
-		if len(s.status().Taints) != len(wire.TaintKeys())-1 || s.tainted(wire.HighDiskTaint) || !strings.Contains(s.Headroom("node", "show", host), "burn-in") {
+		if len(s.status().Taints) != len(capacitywire.TaintKeys())-1 || s.tainted(capacitywire.HighDiskTaint) || !strings.Contains(s.Headroom("node", "show", host), "burn-in") {
 			t.Errorf("the workflow has %+v", s.status().Taints)
 		}
 		s.Headroom("node", "untaint", host)
@@ -71,7 +74,9 @@ func TestDisksAndTaints(t *testing.T) {
 	s.Step(t, "a taint ends when its time is up", func(*testing.T) {
 		s.Headroom("node", "taint", host, "highload", "--for", "3s")
 		s.Eventually("it has ended", func() bool {
-			return s.happened(func(e wire.Event) bool { return e.Taint == wire.HighLoadTaint && e.Reason == "its time is up" })
+			return s.happened(func(e eventwire.Event) bool {
+				return e.Taint == capacitywire.HighLoadTaint && e.Reason == "its time is up"
+			})
 		})
 		s.Eventually("the node is well", well)
 	})
@@ -109,7 +114,7 @@ func TestDisksAndTaints(t *testing.T) {
 // expectKilledFor waits until an application has been killed for a disk, and checks what its owner is told.
 func (s scene) expectKilledFor(job *hadoop.Application, lack string) {
 	s.TB.Helper()
-	s.awaitEviction(job.ID, wire.StageApplication, wire.ByKill)
+	s.awaitEviction(job.ID, eventwire.StageApplication, eventwire.ByKill)
 	status := stack.Must(job.Wait(s.TB.Context()))(s.TB)
 	for _, want := range []string{"Killed by Headroom", host, "of its " + lack, "disk threshold of 70%", "--app " + job.ID} {
 		if status.State != "KILLED" || !strings.Contains(status.Diagnostics, want) {

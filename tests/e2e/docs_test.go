@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -30,17 +31,17 @@ func runDocumentedCommands(t *testing.T, s scene) {
 			t.Errorf("the commands did not print %s:\n%s", want, printed)
 		}
 	}
-	if !s.happened(func(e wire.Event) bool {
-		return e.Action == wire.ActionPause && e.Reason == "disk swap" && e.By == "ops"
+	if !s.happened(func(e eventwire.Event) bool {
+		return e.Action == eventwire.ActionPause && e.Reason == "disk swap" && e.By == "ops"
 	}) ||
-		!s.happened(func(e wire.Event) bool {
-			return e.Action == wire.ActionRestore && e.By == "" && e.To == s.baseline && e.TraceID != ""
+		!s.happened(func(e eventwire.Event) bool {
+			return e.Action == eventwire.ActionRestore && e.By == "" && e.To == s.baseline && e.TraceID != ""
 		}) ||
 		s.status().Pause != nil {
 		t.Errorf("the node's history is:\n%s", s.Headroom("node", "history", host))
 	}
 	s.Eventually("the new node is paused", func() bool {
-		started := stack.Decode[wire.NodeStatus](t, s.Headroom("node", "show", "dn-18", "--json"))
+		started := stack.Decode[nodewire.NodeStatus](t, s.Headroom("node", "show", "dn-18", "--json"))
 		return started.Pause != nil && started.Pause.Reason == "burn-in" && started.PolicyRevision == 1
 	})
 }

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/simulation"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -35,7 +38,7 @@ func (f fleet) apply(keys string) {
 }
 
 type fleetStatus struct {
-	wire.Limits
+	fleetwire.Limits
 	Closed []string
 }
 
@@ -57,8 +60,8 @@ func (f fleet) alerts(by string) bool {
 }
 
 type fleetReport struct {
-	Classes []policy.Figures
-	Total   policy.Figures
+	Classes []totals.Figures
+	Total   totals.Figures
 	Pending *struct{ Mean wire.Size } `json:"pending_demand"`
 }
 
@@ -133,7 +136,7 @@ func TestGoverningAFleet(t *testing.T) {
 		f.Throughout(6*time.Second, "no node grows", func() bool { return f.now().Extra <= extra })
 		f.apply("fleet: {max_eviction_rate: off}")
 		f.Eventually("the fleet has grown again", func() bool { return f.grown() && f.now().Extra > extra })
-		for _, action := range []wire.Action{wire.ActionStop, wire.ActionResume, wire.ActionFreeze, wire.ActionThaw} {
+		for _, action := range []eventwire.Action{eventwire.ActionStop, eventwire.ActionResume, eventwire.ActionFreeze, eventwire.ActionThaw} {
 			if !slices.ContainsFunc(f.Audit(audit.Worker), func(r audit.Record) bool { return r.Action == action && r.TraceID != "" }) {
 				t.Errorf("no %s is audited", action)
 			}
@@ -150,12 +153,12 @@ func TestGoverningAFleet(t *testing.T) {
 		var evictions int
 		f.Eventually("the ledger has every eviction", func() bool {
 			// The simulator's own count can differ, as when a victim finishes just before its preemption.
-			evictions = len(slices.DeleteFunc(f.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != wire.ActionEvict || r.Result != wire.Done }))
-			var rows wire.Rows
+			evictions = len(slices.DeleteFunc(f.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != eventwire.ActionEvict || r.Result != eventwire.Done }))
+			var rows totalswire.Rows
 			for _, day := range []time.Time{time.Now().Add(-time.Hour), time.Now()} { // a month may just have ended
 				rows = rows.With(stack.Must(f.Control.Ledger(t.Context(), wire.DayOf(day).Month()))(t).Rows)
 			}
-			_, total := policy.Summarize(rows)
+			_, total := totals.Summarize(rows)
 			return evictions > 0 && total.Evictions == int64(evictions)
 		})
 		t.Logf("%d evictions are audited, and the simulator counts %d", evictions, f.now().Evictions)
@@ -167,7 +170,7 @@ func TestGoverningAFleet(t *testing.T) {
 		}
 		month := wire.DayOf(time.Now()).Month()
 		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.LedgerID(stack.Node.Cluster, month), "", "by mistake"))
-		stack.Check(t, f.Control.Post(t.Context(), month, wire.LedgerUpdate{}))
+		stack.Check(t, f.Control.Post(t.Context(), month, totalswire.LedgerUpdate{}))
 		if ledger := stack.Must(f.Control.Ledger(t.Context(), month))(t); len(ledger.Rows) == 0 {
 			t.Errorf("a ledger that was terminated has come back as %+v", ledger)
 		}

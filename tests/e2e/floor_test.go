@@ -8,6 +8,10 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -23,7 +27,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 			monitor + "total_preemption_per_round": "1", monitor + "natural_termination_factor": "1",
 		}},
 		Physical: physical, Agent: "lease: 20s, window: 3s", Worker: "sweep_interval: 1s",
-		Config: quick(wire.Active) + "bounds: {cap: {memory: 1GiB}}\n",
+		Config: quick(policywire.Active) + "bounds: {cap: {memory: 1GiB}}\n",
 	})}
 	first, second := s, scene{Stack: s.AddNode("dn-18"), baseline: size}
 	s.Worker.Start()
@@ -35,16 +39,16 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 	whole := func(n scene) func() bool { return func() bool { return n.InYARN().Capacity.Memory == size.Memory } }
 
 	s.Step(t, "of two tainted nodes, one closes and one keeps requests valid", func(t *testing.T) {
-		var holders wire.FloorHolders
+		var holders capacitywire.FloorHolders
 		s.Eventually("one node holds the floor", func() bool {
-			holders = stack.Decode[wire.Limits](t, s.Headroom("fleet", "status", "--json")).FloorHolders
+			holders = stack.Decode[fleetwire.Limits](t, s.Headroom("fleet", "status", "--json")).FloorHolders
 			return holders.Memory == size.Memory && len(holders.Nodes) == 1
 		})
 		if holders.Nodes[0].Host != first.Host {
 			first, second = second, first
 		}
-		s.Headroom("node", "taint", second.Host, string(wire.HighDiskTaint))
-		s.Headroom("node", "taint", first.Host, string(wire.HighDiskTaint))
+		s.Headroom("node", "taint", second.Host, string(capacitywire.HighDiskTaint))
+		s.Headroom("node", "taint", first.Host, string(capacitywire.HighDiskTaint))
 		s.Eventually("the other node is closed", closed(second))
 		s.Throughout(3*time.Second, "the holder keeps its size", whole(first))
 	})
@@ -82,7 +86,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 			report := stack.Decode[struct{ Total struct{ Evictions int } }](t, s.Headroom("fleet", "report", "--json"))
 			return int(first.status().Counters.Evictions+second.status().Counters.Evictions) == len(preempted) && report.Total.Evictions == len(preempted)
 		})
-		if got := slices.Concat(first.audited(audit.Agent, wire.ActionEvict, wire.Done), second.audited(audit.Agent, wire.ActionEvict, wire.Done)); len(got) != len(preempted) {
+		if got := slices.Concat(first.audited(audit.Agent, eventwire.ActionEvict, eventwire.Done), second.audited(audit.Agent, eventwire.ActionEvict, eventwire.Done)); len(got) != len(preempted) {
 			t.Errorf("YARN preempted %v, and the audit logs have %+v", preempted, got)
 		}
 		if history := s.Headroom("node", "history", second.Host); !strings.Contains(history, "by YARN's scheduler") {

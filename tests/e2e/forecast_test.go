@@ -11,7 +11,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -19,16 +22,16 @@ import (
 // TestANodeLearnsAndRecords runs a job twice, under the names of two days.
 func TestANodeLearnsAndRecords(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 1792, VCores: 4}, false, wire.Active)
+	s := newScene(t, wire.Size{Memory: 1792, VCores: 4}, false, policywire.Active)
 	traces := filepath.Join(s.Dir, "traces")
-	s.Configure(fmt.Sprintf("record: {dir: %q}\n", traces) + strings.Replace(quick(wire.Active), "{", "{sizing: forecast, ", 1))
+	s.Configure(fmt.Sprintf("record: {dir: %q}\n", traces) + strings.Replace(quick(policywire.Active), "{", "{sizing: forecast, ", 1))
 	s.Worker.Start()
 	s.Agent.Start()
 	s.Eventually("the agent is ready", s.Agent.Ready)
 	const job = "batch/orders"
 
 	first := s.SubmitJob(hadoop.Job{Name: "Orders 2026-03-01", Containers: 6, Request: request}, "-memory", "40", "-lifetime", "25s")
-	profiles, profile := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(t), policy.Container{Job: job, Request: request}.Profile()
+	profiles, profile := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(t), forecast.ProfileOf(policy.Container{Job: job, Request: request})
 	defer profiles.Close()
 	s.Eventually("Redis has the first run's lives", func() bool {
 		return len(stack.Must(profiles.Lives(t.Context(), stack.Node.Cluster, []string{profile}))(t)[profile]) == 6
@@ -49,8 +52,8 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 		})
 		s.Headroom("node", "resume", host)
 		s.Eventually("the forecast has grown the node", func() bool {
-			return s.happened(func(e wire.Event) bool {
-				return e.Action == wire.ActionResize && e.Result == wire.Done && e.To.Exceeds(e.From) && strings.Contains(e.Reason, "forecast to")
+			return s.happened(func(e eventwire.Event) bool {
+				return e.Action == eventwire.ActionResize && e.Result == eventwire.Done && e.To.Exceeds(e.From) && strings.Contains(e.Reason, "forecast to")
 			})
 		})
 	})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -40,7 +42,7 @@ func TestGivingBack(t *testing.T) {
 			Properties: map[string]string{monitor + "monitoring_interval": "250", monitor + "max_wait_before_kill": "1000", monitor + "total_preemption_per_round": "1"},
 		},
 		Physical: physical, Agent: "lease: 20s, window: 3s", Worker: "sweep_interval: 2s, probe_timeout: 3s",
-		Config: quick(wire.Active) + "bounds: {cap: {memory: " + strings.ReplaceAll(full.String(), " ", "") + "}}\n",
+		Config: quick(policywire.Active) + "bounds: {cap: {memory: " + strings.ReplaceAll(full.String(), " ", "") + "}}\n",
 	})}
 	nodes := pair{s, {s.AddNode("dn-18"), baseline}}
 	startAgents := func() { nodes.each(func(s scene) { s.Agent.Start() }) }
@@ -70,7 +72,7 @@ func TestGivingBack(t *testing.T) {
 	}
 
 	s.Step(t, "a shrunk node returns when its agent stops or dies", func(t *testing.T) {
-		nodes.each(func(s scene) { s.Headroom("node", "taint", s.Host, string(wire.HighDiskTaint)) })
+		nodes.each(func(s scene) { s.Headroom("node", "taint", s.Host, string(capacitywire.HighDiskTaint)) })
 		nodes.await("is closed", func(n yarn.Node) bool { return n.Capacity.Memory < baseline.Memory })
 		stack.Check(t, nodes[0].Agent.Stop())
 		nodes[1].Agent.Kill()

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -20,7 +21,7 @@ func TestTheLastLines(t *testing.T) {
 	vip := s.runProtected()
 	slow, alone, cheap, spare := batch.each[0], batch.each[1], batch.each[2], batch.each[3]
 	forgive := func() {
-		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.OOMTaint) })
+		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.OOMTaint) })
 		s.Headroom("node", "untaint", host)
 		s.Eventually("the node is open", s.open)
 	}
@@ -30,10 +31,10 @@ func TestTheLastLines(t *testing.T) {
 		allow := s.forbidKills()
 		s.hold(slow, s.press(slow, extreme))
 		allow()
-		s.awaitEviction(slow.id, wire.StageContainers, wire.BySignal)
+		s.awaitEviction(slow.id, eventwire.StageContainers, eventwire.BySignal)
 		s.dial(vip, percent(critical-extreme))
 		s.awaitExit(batch, slow, exitKilled)
-		if hastened := s.audited(audit.Agent, wire.ActionHasten, wire.Done); len(hastened) != 1 || hastened[0].Victim.Container != slow.id {
+		if hastened := s.audited(audit.Agent, eventwire.ActionHasten, eventwire.Done); len(hastened) != 1 || hastened[0].Victim.Container != slow.id {
 			t.Errorf("the guard hastened %+v", hastened)
 		}
 		s.expectQuiet(alone, cheap, spare, vip)
@@ -48,7 +49,7 @@ func TestTheLastLines(t *testing.T) {
 		s.Redis.Kill()
 		s.YARN.ResourceManager.Kill()
 		s.press(vip, critical)
-		s.awaitEviction(alone.id, wire.StageExtremeKill, wire.ByGuard)
+		s.awaitEviction(alone.id, eventwire.StageExtremeKill, eventwire.ByGuard)
 		s.Eventually("the victim has ended", func() bool { return !s.running(alone.id) })
 		s.expectQuiet(cheap, spare, vip)
 		s.expectKernelKills(0)
@@ -63,7 +64,7 @@ func TestTheLastLines(t *testing.T) {
 		s.awaitExit(batch, alone, exitKilled)
 		s.Eventually("the worker is ready", s.Worker.Ready)
 		s.awaitCasualties(batch.ID, slow.id, alone.id)
-		if !s.happened(func(e wire.Event) bool { return e.Victim.Container == alone.id && e.Method == wire.ByGuard }) {
+		if !s.happened(func(e eventwire.Event) bool { return e.Victim.Container == alone.id && e.Method == eventwire.ByGuard }) {
 			t.Errorf("the node's history is:\n%s", s.Headroom("node", "history", host))
 		}
 		s.expectVictims(slow.id, alone.id)
@@ -78,8 +79,8 @@ func TestTheLastLines(t *testing.T) {
 		s.hold(cheap, percent(20))
 		s.hold(vip, s.press(vip, critical))
 		s.Eventually("the guard has named its victim", func() bool {
-			return slices.ContainsFunc(s.audited(audit.Agent, wire.ActionEvict, wire.Shadowed), func(r audit.Record) bool {
-				return r.Method == wire.ByGuard && r.Victim.Container == cheap.id
+			return slices.ContainsFunc(s.audited(audit.Agent, eventwire.ActionEvict, eventwire.Shadowed), func(r audit.Record) bool {
+				return r.Method == eventwire.ByGuard && r.Victim.Container == cheap.id
 			})
 		})
 		s.expectQuiet(cheap, spare, vip)
@@ -89,13 +90,13 @@ func TestTheLastLines(t *testing.T) {
 	s.Step(t, "the kernel takes the cheap container, and that taints the node", func(t *testing.T) {
 		s.press(vip, 107)
 		s.awaitExit(batch, cheap, exitKilled)
-		s.Eventually("the node is tainted", func() bool { return s.tainted(wire.OOMTaint) })
+		s.Eventually("the node is tainted", func() bool { return s.tainted(capacitywire.OOMTaint) })
 		// Not exactly one: while the node is out of memory, a kill anywhere on the machine is put down to it.
 		s.Eventually("the workflow has counted it", func() bool { return s.status().Counters.KernelKills > 0 })
 		s.expectKernelKills(1)
 		s.expectVictims(slow.id, alone.id)
 		s.Eventually("the node is closed", s.closed)
-		if noticed := s.audited(audit.Agent, wire.ActionKernelKill, wire.Done); len(noticed) == 0 || !s.running(vip.id) {
+		if noticed := s.audited(audit.Agent, eventwire.ActionKernelKill, eventwire.Done); len(noticed) == 0 || !s.running(vip.id) {
 			t.Errorf("the agent noticed %+v; YARN has %+v", noticed, s.InYARN())
 		}
 	})

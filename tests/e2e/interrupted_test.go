@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -21,9 +21,9 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 	batch := s.run(hadoop.Job{Containers: 5}, stubborn...)
 	vip, spare := s.runProtected(), batch.each[4]
 	var victims []string
-	evict := func(victim hog, method wire.Method) {
+	evict := func(victim hog, method eventwire.Method) {
 		s.press(victim, short)
-		s.awaitEviction(victim.id, wire.StageContainers, method)
+		s.awaitEviction(victim.id, eventwire.StageContainers, method)
 		victims = append(victims, victim.id)
 	}
 	expectOnce := func(victim hog) {
@@ -36,7 +36,7 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 	}
 
 	s.Step(t, "a victim that frees its memory slowly causes one kill", func(*testing.T) {
-		evict(batch.each[0], wire.BySignal)
+		evict(batch.each[0], eventwire.BySignal)
 		expectOnce(batch.each[0])
 	})
 
@@ -46,7 +46,7 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 	}{{"the agent", s.Agent}, {"the worker", s.Worker}} {
 		s.Step(t, "kill -9 of "+c.name, func(*testing.T) {
 			victim := batch.each[1+i]
-			evict(victim, wire.BySignal)
+			evict(victim, eventwire.BySignal)
 			c.daemon.Kill()
 			c.daemon.Start()
 			expectOnce(victim)
@@ -57,7 +57,7 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 		victim := batch.each[3]
 		s.Eventually("the node is open", s.open)
 		s.YARN.ResourceManager.Kill()
-		evict(victim, wire.ByDirect)
+		evict(victim, eventwire.ByDirect)
 		s.Eventually("the victim has ended", func() bool { return !s.running(victim.id) })
 		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
 		expectOnce(victim)

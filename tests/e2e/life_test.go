@@ -14,6 +14,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -21,7 +24,7 @@ import (
 // TestLifeOfANode follows one node from shadow mode to its decommission, under the dominant calculator.
 func TestLifeOfANode(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 1280, VCores: 4}, true, wire.Shadow)
+	s := newScene(t, wire.Size{Memory: 1280, VCores: 4}, true, policywire.Shadow)
 	traces := newCollector(t)
 	s.Agent.Env, s.Worker.Env = traces.overHTTP(), traces.overGRPC()
 	s.Worker.Start()
@@ -34,14 +37,16 @@ func TestLifeOfANode(t *testing.T) {
 	s.Step(t, "shadow mode decides and changes nothing", func(*testing.T) {
 		s.Eventually("the agent is ready", s.Agent.Ready)
 		s.Eventually("a resize is recorded", func() bool {
-			return s.happened(func(e wire.Event) bool { return e.Action == wire.ActionResize && e.Result == wire.Shadowed })
+			return s.happened(func(e eventwire.Event) bool {
+				return e.Action == eventwire.ActionResize && e.Result == eventwire.Shadowed
+			})
 		})
 		s.Throughout(4*time.Second, "the node is at its baseline", s.atBaseline)
 	})
 
 	s.Step(t, "the fleet's policy grows memory and allocated vcores", func(t *testing.T) {
 		file := filepath.Join(s.Dir, "policy.yaml")
-		stack.Check(t, os.WriteFile(file, []byte(quick(wire.Active)), 0o644))
+		stack.Check(t, os.WriteFile(file, []byte(quick(policywire.Active)), 0o644))
 		s.Headroom("fleet", "apply", file, "--reason", "leave shadow mode")
 		s.Eventually("YARN runs twice the configured vcores", func() bool { return s.InYARN().Allocated.VCores == maxContainers })
 		if !s.overcommitted() {
@@ -73,7 +78,7 @@ func TestLifeOfANode(t *testing.T) {
 		s.Eventually("the node is smaller than what it runs", func() bool { n := s.InYARN(); return n.Capacity.Memory < n.Allocated.Memory })
 		s.Throughout(4*time.Second, "all containers run", func() bool { return s.InYARN().Containers == maxContainers })
 		if !slices.ContainsFunc(s.Audit(audit.Agent), func(r audit.Record) bool {
-			return r.Result == wire.Done && r.To.Memory < r.From.Memory && r.Decision.Memory == wire.Dropoff && *r.Inputs.NodeUsage.Memory > physical.Memory*85/100
+			return r.Result == eventwire.Done && r.To.Memory < r.From.Memory && r.Decision.Memory == capacitywire.Dropoff && *r.Inputs.NodeUsage.Memory > physical.Memory*85/100
 		}) {
 			t.Error("no audit record has the dropoff")
 		}
@@ -148,7 +153,7 @@ func TestLifeOfANode(t *testing.T) {
 		s.Eventually("the node has settled", func() bool { return s.InYARN().Capacity.VCores == maxContainers && s.InYARN().Capacity.Memory > 2300 })
 		theirs := wire.Size{Memory: 1024, VCores: 3}
 		stack.Must(s.YARN.ResourceManager.Client().Resize(t.Context(), s.YARN.NodeManager.ID(), theirs))(t)
-		s.Eventually("it is noticed", s.noticed(wire.ForeignResize))
+		s.Eventually("it is noticed", s.noticed(capacitywire.ForeignResize))
 		s.Throughout(5*time.Second, "their size stands", func() bool { return s.InYARN().Capacity == theirs })
 		s.Headroom("node", "resume", host)
 		s.Eventually("the node has grown again", s.overcommitted)
@@ -176,7 +181,7 @@ func TestLifeOfANode(t *testing.T) {
 	})
 
 	s.Step(t, "continuing as new has lost nothing", func(t *testing.T) {
-		resizes := slices.DeleteFunc(s.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != wire.ActionResize || r.Result != wire.Done })
+		resizes := slices.DeleteFunc(s.Audit(audit.Agent), func(r audit.Record) bool { return r.Action != eventwire.ActionResize || r.Result != eventwire.Done })
 		status := s.status()
 		if runs := s.replayAll("life"); runs < 3 || status.Counters.Resizes != int64(len(resizes)) || status.PolicyRevision != 1 {
 			t.Errorf("after %d runs and %d resizes, the workflow has %+v", runs, len(resizes), status)
@@ -191,7 +196,7 @@ func TestLifeOfANode(t *testing.T) {
 		records := len(s.Audit(audit.Agent))
 		stack.Check(t, s.Agent.Stop())
 		for _, r := range s.Audit(audit.Agent)[records:] {
-			if r.Action != wire.ActionKeep {
+			if r.Action != eventwire.ActionKeep {
 				t.Errorf("the agent did %+v", r.Event)
 			}
 		}

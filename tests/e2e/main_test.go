@@ -13,6 +13,10 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
@@ -34,7 +38,7 @@ var (
 // quick is a policy at a test's pace, with the default thresholds and caps for resizing. Eviction
 // is kept well clear of a dropoff, and the machine's own disk may be as full as it likes.
 // With the default min_change, a step that lands just under the cap would leave the node there.
-func quick(mode wire.Mode) string {
+func quick(mode policywire.Mode) string {
 	return fmt.Sprintf("policy: {mode: %s, memory: {min_change: 1MiB}, min_interval: 2s, warmup: 2s, disk: {threshold: off}, "+
 		"eviction: {threshold: 98%%, extreme_threshold: 98%%, critical_threshold: 98%%}}\n", mode)
 }
@@ -45,7 +49,7 @@ type scene struct {
 	baseline wire.Size
 }
 
-func newScene(t *testing.T, baseline wire.Size, dominant bool, mode wire.Mode) scene {
+func newScene(t *testing.T, baseline wire.Size, dominant bool, mode policywire.Mode) scene {
 	t.Helper()
 	// A lone, full node has nothing to spare under the dominant calculator, so it could not shrink with the monitor on.
 	monitor := map[string]string{"yarn.resourcemanager.scheduler.monitor.enable": strconv.FormatBool(!dominant)}
@@ -71,18 +75,18 @@ func (s scene) overcommitted() bool {
 	return node.Capacity.Memory > s.baseline.Memory && node.Allocated.Memory > s.baseline.Memory
 }
 
-func (s scene) status() wire.NodeStatus {
+func (s scene) status() nodewire.NodeStatus {
 	s.TB.Helper()
-	return stack.Decode[wire.NodeStatus](s.TB, s.Headroom("node", "show", s.Host, "--json"))
+	return stack.Decode[nodewire.NodeStatus](s.TB, s.Headroom("node", "show", s.Host, "--json"))
 }
 
-func (s scene) happened(match func(wire.Event) bool) bool {
+func (s scene) happened(match func(eventwire.Event) bool) bool {
 	s.TB.Helper()
-	return slices.ContainsFunc(stack.Decode[[]wire.Event](s.TB, s.Headroom("node", "history", s.Host, "--json")), match)
+	return slices.ContainsFunc(stack.Decode[[]eventwire.Event](s.TB, s.Headroom("node", "history", s.Host, "--json")), match)
 }
 
-func (s scene) noticed(drift wire.Drift) func() bool {
-	return func() bool { return s.happened(func(e wire.Event) bool { return e.Drift == drift }) }
+func (s scene) noticed(drift capacitywire.Drift) func() bool {
+	return func() bool { return s.happened(func(e eventwire.Event) bool { return e.Drift == drift }) }
 }
 
 // expectNoKills checks that neither YARN nor the kernel has ended a container of a job that runs for an hour.

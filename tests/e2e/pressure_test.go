@@ -11,6 +11,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -83,9 +85,9 @@ func (s scene) closed() bool {
 
 func (s scene) open() bool { return s.InYARN().Capacity.Memory >= s.baseline.Memory }
 
-func (s scene) tainted(key wire.TaintKey) bool {
+func (s scene) tainted(key capacitywire.TaintKey) bool {
 	s.TB.Helper()
-	return slices.ContainsFunc(s.status().Taints, func(t wire.Taint) bool { return t.Key == key })
+	return slices.ContainsFunc(s.status().Taints, func(t capacitywire.Taint) bool { return t.Key == key })
 }
 
 // forbidKills throws the switch, and returns what throws it back.
@@ -97,7 +99,7 @@ func (s scene) forbidKills() (allow func()) {
 }
 
 // audited returns an actor's records of one action with one result.
-func (s scene) audited(actor audit.Actor, action wire.Action, result wire.Result) []audit.Record {
+func (s scene) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
 	s.TB.Helper()
 	return slices.DeleteFunc(s.Audit(actor), func(r audit.Record) bool { return r.Action != action || r.Result != result })
 }

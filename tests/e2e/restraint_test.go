@@ -9,6 +9,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -32,7 +34,7 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 	s.Step(t, "a CPU spike costs nothing of the baseline", func(t *testing.T) {
 		stack.Check(t, os.WriteFile(spin, nil, 0o644))
 		// A busy machine may have little more than this to give. The agent reports each change of its settings.
-		for try := 0; s.status().Last == nil || s.status().Last.Decision.CPU != wire.Dropoff; try++ {
+		for try := 0; s.status().Last == nil || s.status().Last.Decision.CPU != capacitywire.Dropoff; try++ {
 			if try == 20 {
 				t.Fatalf("the CPU is not over its threshold: %+v", s.status().Last)
 			}
@@ -63,7 +65,7 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 		mib := percent(critical) - *s.snapshot().NodeUsage.Memory
 		outsider := s.startOutsideYARN(s.Hog, "-memory", fmt.Sprint(int64(mib)))
 		s.Eventually("the node is over the critical level", func() bool { return *s.snapshot().NodeUsage.Memory > percent(87) })
-		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.LowResourceTaint) })
+		s.Eventually("the node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.LowResourceTaint) })
 		expectNoVictims()
 		outsider.Kill()
 		s.Eventually("the node is well and open", func() bool { return s.open() && len(s.status().Taints) == 0 })
@@ -72,9 +74,9 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 	s.Step(t, "usage that hovers at the dropoff threshold never grows the node", func(t *testing.T) {
 		high := s.press(vip, 50+swing)
 		s.Eventually("the node has shrunk", func() bool { return !s.open() })
-		before := len(s.audited(audit.Agent, wire.ActionResize, wire.Done))
+		before := len(s.audited(audit.Agent, eventwire.ActionResize, eventwire.Done))
 		s.hover(vip, high)
-		for _, r := range s.audited(audit.Agent, wire.ActionResize, wire.Done)[before:] {
+		for _, r := range s.audited(audit.Agent, eventwire.ActionResize, eventwire.Done)[before:] {
 			if r.To.Memory > r.From.Memory {
 				t.Errorf("the node flaps: %+v", r.Event)
 			}
@@ -87,7 +89,7 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 		s.hold(vip, idle)
 		s.hold(victim, percent(18))
 		high := s.press(vip, 60+swing)
-		s.awaitEviction(victim.id, wire.StageContainers, wire.BySignal)
+		s.awaitEviction(victim.id, eventwire.StageContainers, eventwire.BySignal)
 		s.hover(vip, high)
 		s.expectVictims(victim.id)
 	})

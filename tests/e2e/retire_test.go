@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
 func TestTakingHeadroomOffANode(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, wire.Active)
+	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
 	s.Worker.Start()
 	s.Agent.Start()
 	job := s.Submit(3, request, "-memory", "20")

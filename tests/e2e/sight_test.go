@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -15,7 +16,7 @@ import (
 // TestWhatAnAgentSees has YARN hide containers, and name a queue as its user did.
 func TestWhatAnAgentSees(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, wire.Active)
+	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
 	s.Worker.Start()
 	s.SubmitJob(hadoop.Job{Containers: 4, Request: request, Queue: "etl"}, "-memory", "20")
 	s.Eventually("the node is full", func() bool { return len(s.snapshot().Containers) == 3 })
@@ -27,7 +28,7 @@ func TestWhatAnAgentSees(t *testing.T) {
 	}
 
 	s.Step(t, "a node whose containers are hidden is not idle", func(t *testing.T) {
-		s.Configure(quick(wire.Active) + "yarn: {user: stranger}\n")
+		s.Configure(quick(policywire.Active) + "yarn: {user: stranger}\n")
 		s.Agent.Start()
 		s.Eventually("the agent says why it is not ready", func() bool {
 			_, readiness := s.Agent.Get("/readyz")
@@ -43,7 +44,7 @@ func TestWhatAnAgentSees(t *testing.T) {
 	})
 
 	s.Step(t, "an admin sees each container in its queue, and a pattern without a queue is named", func(t *testing.T) {
-		s.Configure(strings.Replace(quick(wire.Active), "eviction: {", "eviction: {protect: {queues: [root.prod, root.etl]}, ", 1))
+		s.Configure(strings.Replace(quick(policywire.Active), "eviction: {", "eviction: {protect: {queues: [root.prod, root.etl]}, ", 1))
 		s.Agent.Start()
 		s.Eventually("the node has grown", s.overcommitted)
 		s.Eventually("the agent has named the pattern", func() bool { return strings.Contains(s.Agent.Log(), "cannot protect queue root.etl") })

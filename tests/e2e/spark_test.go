@@ -5,7 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -32,12 +33,12 @@ func TestSparkSurvivesEvictions(t *testing.T) {
 	t.Logf("Spark lost %v", exits)
 	s.Eventually("the application's record agrees with Spark", func() bool {
 		casualties := s.casualties(job.App())
-		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c wire.VictimEvent) bool {
+		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c evictionwire.VictimEvent) bool {
 			status := exitTerminated
-			if c.Method == wire.ByPreemption {
+			if c.Method == eventwire.ByPreemption {
 				status = hadoop.ExitPreempted
 			}
-			return c.Result != wire.Done || !slices.Contains(exits, hadoop.Exit{Container: c.Victim.Container, Status: status})
+			return c.Result != eventwire.Done || !slices.Contains(exits, hadoop.Exit{Container: c.Victim.Container, Status: status})
 		})
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), stack.Patience)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -29,10 +31,10 @@ func TestStagesOfEviction(t *testing.T) {
 		// This keeps the node closed afterwards, so that no later size disarms it by chance.
 		s.hold(bystander, s.press(bystander, settled))
 		s.press(young.each[0], short)
-		preemption = s.awaitEviction(young.each[0].id, wire.StageContainers, wire.ByPreemption)
+		preemption = s.awaitEviction(young.each[0].id, eventwire.StageContainers, eventwire.ByPreemption)
 		s.awaitExit(young, young.each[0], hadoop.ExitPreempted)
 		s.expectVictims(young.each[0].id)
-		if writes := s.audited(audit.Agent, wire.ActionPreempt, wire.Done); len(writes) != 1 || writes[0].From.Memory != writes[0].Allocated-1 || s.open() {
+		if writes := s.audited(audit.Agent, eventwire.ActionPreempt, eventwire.Done); len(writes) != 1 || writes[0].From.Memory != writes[0].Allocated-1 || s.open() {
 			t.Errorf("the agent preempted with %+v; YARN has %+v", writes, s.InYARN())
 		}
 		if status := stack.Must(waiting.Status(t.Context()))(t); status.State != "RUNNING" || status.Running != 1 {
@@ -45,7 +47,7 @@ func TestStagesOfEviction(t *testing.T) {
 
 	s.Step(t, "the preemption is disarmed", func(*testing.T) {
 		s.shrinkWithoutTimeout(floor - hadoop.MinAllocation.Memory)
-		s.Eventually("it is noticed", s.noticed(wire.ForeignResize))
+		s.Eventually("it is noticed", s.noticed(capacitywire.ForeignResize))
 		s.expectQuiet(batch.each...)
 		s.Headroom("node", "resume", host)
 	})
@@ -70,7 +72,7 @@ func TestStagesOfEviction(t *testing.T) {
 		}
 		allow()
 		for _, victim := range []hog{first, second} {
-			s.awaitEviction(victim.id, wire.StageContainers, wire.BySignal)
+			s.awaitEviction(victim.id, eventwire.StageContainers, eventwire.BySignal)
 			s.awaitExit(batch, victim, exitTerminated)
 		}
 		s.expectVictims(young.each[0].id, named[0], named[1])
@@ -78,7 +80,7 @@ func TestStagesOfEviction(t *testing.T) {
 
 	s.Step(t, "the budget refuses an application's third signal", func(t *testing.T) {
 		s.press(third, short)
-		if r := s.awaitRecord(audit.Worker, third.id, wire.Refused); !strings.Contains(r.Error, "signal_budget") {
+		if r := s.awaitRecord(audit.Worker, third.id, eventwire.Refused); !strings.Contains(r.Error, "signal_budget") {
 			t.Errorf("got %+v", r.Event)
 		}
 		s.expectQuiet(third, bystander, vip.each[0])
@@ -91,12 +93,12 @@ func TestStagesOfEviction(t *testing.T) {
 		s.hold(vip.each[0], s.press(vip.each[0], short))
 		s.expectQuiet(vip.each[0])
 		s.press(vip.each[0], extreme)
-		if r := s.awaitEviction(vip.each[0].id, wire.StageExtremeKill, wire.BySignal); r.Victim.Protected == "" {
+		if r := s.awaitEviction(vip.each[0].id, eventwire.StageExtremeKill, eventwire.BySignal); r.Victim.Protected == "" {
 			t.Errorf("got %+v", r.Event)
 		}
 		s.awaitExit(vip, vip.each[0], exitKilled)
 		s.expectVictims(append(before, vip.each[0].id)...)
-		s.Eventually("the node is tainted", func() bool { return s.tainted(wire.OOMTaint) })
+		s.Eventually("the node is tainted", func() bool { return s.tainted(capacitywire.OOMTaint) })
 	})
 
 	s.Step(t, "the taint outlives agent and worker, and clears by itself", func(*testing.T) {
@@ -106,9 +108,9 @@ func TestStagesOfEviction(t *testing.T) {
 		reports := s.status().Counters.Reports
 		s.Agent.Start()
 		s.Eventually("the agent has reported", func() bool { return s.status().Counters.Reports > reports })
-		s.Throughout(aWhile, "the idle node is tainted and closed", func() bool { return s.closed() && s.tainted(wire.OOMTaint) })
+		s.Throughout(aWhile, "the idle node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.OOMTaint) })
 		s.retune(tuning{taints: "hold: 3s"})
-		s.Eventually("the node is well and open", func() bool { return s.open() && !s.tainted(wire.OOMTaint) })
+		s.Eventually("the node is well and open", func() bool { return s.open() && !s.tainted(capacitywire.OOMTaint) })
 		s.expectKernelKills(0)
 	})
 

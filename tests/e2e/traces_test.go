@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -104,11 +104,11 @@ func (c *collector) expectDecisions(t *testing.T, s scene) {
 			t.Errorf("two records have the trace %q", r.TraceID)
 		}
 		seen[r.TraceID] = true
-		if r.Action == wire.ActionRestore {
+		if r.Action == eventwire.ActionRestore {
 			continue
 		}
 		want := []string{"decision", "read node", "UpdateWorkflow:report", "RunActivity:Decide"}
-		resized := r.Action == wire.ActionResize && r.Result == wire.Done
+		resized := r.Action == eventwire.ActionResize && r.Result == eventwire.Done
 		if resized {
 			want = append(want, "RunActivity:Resize", "yarn resize")
 		}
@@ -134,14 +134,14 @@ func (c *collector) expectDecisions(t *testing.T, s scene) {
 
 // expectPreemption checks that one trace has a preemption, from the decision that began it to its disarming.
 func (c *collector) expectPreemption(t *testing.T, s scene, id string) {
-	var actions []wire.Action
+	var actions []eventwire.Action
 	for _, r := range s.Audit(audit.Agent) {
-		if r.TraceID == id && r.Result == wire.Done {
+		if r.TraceID == id && r.Result == eventwire.Done {
 			actions = append(actions, r.Action)
 		}
 	}
 	// Before these come the decision itself and, unless that took the node to its floor, its closing.
-	if want := []wire.Action{wire.ActionPreempt, wire.ActionDisarm, wire.ActionEvict}; len(actions) <= len(want) || !slices.Equal(actions[len(actions)-len(want):], want) {
+	if want := []eventwire.Action{eventwire.ActionPreempt, eventwire.ActionDisarm, eventwire.ActionEvict}; len(actions) <= len(want) || !slices.Equal(actions[len(actions)-len(want):], want) {
 		t.Errorf("the records of trace %s are %v", id, actions)
 	}
 	for _, name := range []string{"decision", "RunActivity:Survey", "RunActivity:Evict", "yarn resize", "evict", "RunActivity:File"} {

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -23,17 +24,17 @@ const aWhile = 8 * time.Second
 // evicted returns the containers and applications that the agent has evicted, in order.
 func (s scene) evicted() (ids []string) {
 	s.TB.Helper()
-	for _, r := range s.audited(audit.Agent, wire.ActionEvict, wire.Done) {
+	for _, r := range s.audited(audit.Agent, eventwire.ActionEvict, eventwire.Done) {
 		ids = append(ids, r.Victim.ID())
 	}
 	return ids
 }
 
 // awaitRecord waits for an actor to audit an eviction of a victim with a result.
-func (s scene) awaitRecord(actor audit.Actor, victim string, result wire.Result) (found audit.Record) {
+func (s scene) awaitRecord(actor audit.Actor, victim string, result eventwire.Result) (found audit.Record) {
 	s.TB.Helper()
 	s.Eventually("the eviction of "+victim+" is audited as "+string(result), func() bool {
-		for _, found = range s.audited(actor, wire.ActionEvict, result) {
+		for _, found = range s.audited(actor, eventwire.ActionEvict, result) {
 			if found.Victim.ID() == victim {
 				return true
 			}
@@ -44,9 +45,9 @@ func (s scene) awaitRecord(actor audit.Actor, victim string, result wire.Result)
 }
 
 // awaitEviction waits until a victim has been evicted, and checks how.
-func (s scene) awaitEviction(victim string, stage wire.Stage, method wire.Method) audit.Record {
+func (s scene) awaitEviction(victim string, stage eventwire.Stage, method eventwire.Method) audit.Record {
 	s.TB.Helper()
-	r := s.awaitRecord(audit.Agent, victim, wire.Done)
+	r := s.awaitRecord(audit.Agent, victim, eventwire.Done)
 	if r.Stage != stage || r.Method != method || r.TraceID == "" {
 		s.TB.Fatalf("want the stage %s, by %s; got %+v", stage, method, r.Event)
 	}
@@ -100,17 +101,17 @@ func (s scene) expectKernelKills(want int) {
 }
 
 // casualties returns what `node history --app` says of an application.
-func (s scene) casualties(id string) []wire.VictimEvent {
+func (s scene) casualties(id string) []evictionwire.VictimEvent {
 	s.TB.Helper()
-	return stack.Decode[[]wire.VictimEvent](s.TB, s.Headroom("node", "history", "--app", id, "--json"))
+	return stack.Decode[[]evictionwire.VictimEvent](s.TB, s.Headroom("node", "history", "--app", id, "--json"))
 }
 
 // awaitCasualties waits until an application's record has these victims as evicted, and nothing else.
 func (s scene) awaitCasualties(app string, victims ...string) {
 	s.TB.Helper()
 	s.Eventually("the application's record is whole", func() bool {
-		return slices.EqualFunc(s.casualties(app), victims, func(c wire.VictimEvent, id string) bool {
-			return c.Victim.ID() == id && c.Result == wire.Done && c.Host == host
+		return slices.EqualFunc(s.casualties(app), victims, func(c evictionwire.VictimEvent, id string) bool {
+			return c.Victim.ID() == id && c.Result == eventwire.Done && c.Host == host
 		})
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/check"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -109,10 +110,10 @@ func (c *courier) send(ctx context.Context, o order) (check.Replay, error) {
 }
 
 // events reads the answer to an order of either kind.
-func events(answer json.RawMessage) (events []wire.Event) {
-	var one wire.Event
+func events(answer json.RawMessage) (events []eventwire.Event) {
+	var one eventwire.Event
 	if json.Unmarshal(answer, &events) != nil && json.Unmarshal(answer, &one) == nil {
-		return []wire.Event{one}
+		return []eventwire.Event{one}
 	}
 	return events
 }
@@ -138,7 +139,7 @@ func (c *courier) carriedOut(ctx context.Context, workflowType string) (orders [
 			task := given[completed.GetScheduledEventId()]
 			if name := task.GetActivityType().GetName(); name == wire.ActivityResize || name == wire.ActivityEvict {
 				o := order{name, task.GetInput().GetPayloads()[0].GetData(), completed.GetResult().GetPayloads()[0].GetData()}
-				if slices.ContainsFunc(events(o.Answer), func(e wire.Event) bool { return e.Result == wire.Done }) {
+				if slices.ContainsFunc(events(o.Answer), func(e eventwire.Event) bool { return e.Result == eventwire.Done }) {
 					orders = append(orders, o)
 				}
 			}

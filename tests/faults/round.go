@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/tests/faults/check"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -81,7 +82,7 @@ func (r *rig) within(memory wire.MiB) bool {
 func (r *rig) regrow() error {
 	r.load.keepUp()
 	ctx := r.TB.Context()
-	var status wire.NodeStatus
+	var status nodewire.NodeStatus
 	grown := await(ctx, patience, func() bool {
 		node := r.InYARN()
 		if hogs, _ := r.load.hogs(ctx); min(node.Capacity.Memory, node.Allocated.Memory) > terms.Baseline.Memory && len(hogs) >= 6 {

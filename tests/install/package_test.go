@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -48,7 +48,7 @@ func livePackageLife(t *testing.T, m manager) {
 		if calls := r.systemctl(t); calls != "daemon-reload\n"+restart+"\n" {
 			t.Errorf("systemctl was called with:\n%s", calls)
 		}
-		if cfg := stack.Must(config.Load(r.path(configFile)))(t); !cfg.HasMode || cfg.Policy.Mode != wire.Shadow {
+		if cfg := stack.Must(config.Load(r.path(configFile)))(t); !cfg.HasMode || cfg.Policy.Mode != policywire.Shadow {
 			t.Errorf("the mode is %s", cfg.Policy.Mode)
 		}
 		if mode := stack.Must(os.Stat(r.path("etc/headroom/headroom.env")))(t).Mode(); mode != 0o600 {

@@ -14,6 +14,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
@@ -50,14 +56,14 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 	today := registered{}
 	workflows.Register(today)
 	changed := func(r workflows.Registry) {
-		r.RegisterWorkflowWithOptions(withTimer[wire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[wire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[wire.Ledger](today[wire.LedgerWorkflow]), workflow.RegisterOptions{Name: wire.LedgerWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[wire.JobLedger](today[wire.JobsWorkflow]), workflow.RegisterOptions{Name: wire.JobsWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[wire.Rollout](today[wire.RolloutWorkflow]), workflow.RegisterOptions{Name: wire.RolloutWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[wire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
-		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.EvictionState, wire.EvictionResult](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
-		r.RegisterWorkflowWithOptions(withTimerAndResult[wire.SparkRun, wire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[nodewire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[fleetwire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[totalswire.Ledger](today[wire.LedgerWorkflow]), workflow.RegisterOptions{Name: wire.LedgerWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[totalswire.JobLedger](today[wire.JobsWorkflow]), workflow.RegisterOptions{Name: wire.JobsWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[rolloutwire.Rollout](today[wire.RolloutWorkflow]), workflow.RegisterOptions{Name: wire.RolloutWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[evictionwire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[evictionwire.EvictionState, evictionwire.EvictionResult](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[sparkwire.SparkRun, sparkwire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
 	}
 	// A type that is left out would fail for that reason alone.
 	all := registered{}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -127,7 +127,7 @@ func TestFailover(t *testing.T) {
 		s.Headroom("node", "resume", s.Host)
 		s.failedOver(w)
 		s.awaitRestoreBy(audit.Worker)
-		if r := s.audited(audit.Worker, wire.ActionRestore, wire.Done)[0]; r.From.Memory <= baseline.Memory {
+		if r := s.audited(audit.Worker, eventwire.ActionRestore, eventwire.Done)[0]; r.From.Memory <= baseline.Memory {
 			t.Errorf("the growth did not outlive the failover: %+v", r.Event)
 		}
 		s.expectVictims(jobs, victims...)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -81,7 +81,7 @@ func (s scene) expectVictims(jobs []job, want ...string) {
 		return err == nil && len(s.ended(jobs...)) >= len(want) && stack.Must(s.Control.Status(s.TB.Context(), stack.Node))(s.TB).Evicting == ""
 	})
 	var evicted []string
-	for _, r := range s.audited(audit.Agent, wire.ActionEvict, wire.Done) {
+	for _, r := range s.audited(audit.Agent, eventwire.ActionEvict, eventwire.Done) {
 		evicted = append(evicted, r.Victim.ID())
 	}
 	slices.Sort(evicted)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -66,7 +66,7 @@ func TestKerberos(t *testing.T) {
 		before := s.kdc.Granted(principal)
 		s.Worker.Start()
 		s.Eventually("the restore is refused, with its remedy", func() bool {
-			return slices.ContainsFunc(s.audited(audit.Worker, wire.ActionRestore, wire.Refused), func(r audit.Record) bool {
+			return slices.ContainsFunc(s.audited(audit.Worker, eventwire.ActionRestore, eventwire.Refused), func(r audit.Record) bool {
 				return strings.Contains(r.Error, "set HADOOP_CONF_DIR or yarn.resourcemanagers")
 			})
 		})

@@ -15,8 +15,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -98,7 +99,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 
 	eventually(t, func() error { return publish(t, c) })
 	stack.Must(c.Samples(t.Context(), stack.Node))(t)
-	stack.Check(t, c.Announce(t.Context(), "default", wire.Limits{}))
+	stack.Check(t, c.Announce(t.Context(), "default", fleetwire.Limits{}))
 	stack.Check(t, c.Withdraw(t.Context(), stack.Node))
 	// So many that the next one pushes another out.
 	others := make([]redis.Z, cache.MaxProfiles)
@@ -108,7 +109,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 	fill := server.admin.Conn()
 	stack.Check(t, fill.Select(t.Context(), 1).Err())
 	stack.Check(t, fill.ZAdd(t.Context(), "headroom:v1:default:profiles:", others...).Err())
-	stack.Check(t, c.AddLives(t.Context(), "default", map[string][]policy.UsageHistory{"job": {{}}}))
+	stack.Check(t, c.AddLives(t.Context(), "default", map[string][]forecast.UsageHistory{"job": {{}}}))
 	stack.Must(c.Lives(t.Context(), "default", []string{"job"}))(t)
 
 	server.expectNothingRefused(t)

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/kdc"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
@@ -107,7 +108,7 @@ func (s scene) killAgent(t *testing.T) {
 	stack.Check(t, openCache(t, s.replace()).Withdraw(t.Context(), stack.Node))
 }
 
-func (s scene) audited(actor audit.Actor, action wire.Action, result wire.Result) []audit.Record {
+func (s scene) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
 	s.TB.Helper()
 	if _, err := os.Stat(audit.Path(s.StateDir(), actor)); err != nil {
 		return nil
@@ -118,6 +119,6 @@ func (s scene) audited(actor audit.Actor, action wire.Action, result wire.Result
 func (s scene) awaitRestoreBy(actor audit.Actor) {
 	s.TB.Helper()
 	s.Eventually("the "+string(actor)+" has restored the node", func() bool {
-		return len(s.audited(actor, wire.ActionRestore, wire.Done)) > 0 && s.atBaseline()
+		return len(s.audited(actor, eventwire.ActionRestore, eventwire.Done)) > 0 && s.atBaseline()
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
@@ -100,7 +102,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 		s.must("limits", "--memory", fmt.Sprint(int(used), "MiB"))
 		s.Eventually("a container is evicted", func() bool {
 			history := stack.Must(s.Control.History(t.Context(), s.node))(t)
-			return len(ended()) > 0 && slices.ContainsFunc(history, wire.Event.ConcernsApp)
+			return len(ended()) > 0 && slices.ContainsFunc(history, eventwire.Event.ConcernsApp)
 		})
 		if kills := stack.Must(s.Cgroup.OOMKills())(t); kills > 0 || stack.Must(job.Status(t.Context()))(t).Ended() {
 			t.Errorf("the kernel killed %d, or the job has ended", kills)
@@ -115,7 +117,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 			t.Errorf("the node has %v after %+v", s.capacity(), o)
 		}
 		s.Eventually("the workflow knows", func() bool {
-			return slices.ContainsFunc(stack.Must(s.Control.Status(t.Context(), s.node))(t).Taints, func(t wire.Taint) bool { return t.Key == wire.NeedToStopTaint })
+			return slices.ContainsFunc(stack.Must(s.Control.Status(t.Context(), s.node))(t).Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.NeedToStopTaint })
 		})
 		stack.Check(t, s.YARN.ResourceManager.Client().KillApplication(t.Context(), job.ID, "done"))
 		expectEnding(t, s.curl(0, "POST", "/v1/drain?wait=2m", ""), `"containers":0,"draining":true}`+"\n200")

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/rig/kube"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -46,7 +46,7 @@ func TestAnAPIServerAcceptsTheManifestsAsRestricted(t *testing.T) {
 			t.Errorf("the sidecar uses %s, and mounts only %v", dir, mounts)
 		}
 	}
-	if cfg.Policy.Mode != wire.Shadow || !strings.Contains(hook, cfg.Sidecar.Socket) {
+	if cfg.Policy.Mode != policywire.Shadow || !strings.Contains(hook, cfg.Sidecar.Socket) {
 		t.Errorf("the mode is %s, and the hook %s", cfg.Policy.Mode, hook)
 	}
 	stack.Must(config.Load(filepath.Join(stack.Root(t), "deploy", "kubernetes", "worker", "headroom.yaml")))(t)

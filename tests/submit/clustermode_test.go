@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
@@ -43,14 +44,14 @@ func TestClusterModeOnYARN(t *testing.T) {
 	_, result, run = p.submit("skew", spark.Submission{Cluster: spark.YARN(yarn), ClusterMode: true, Workload: skew, Conf: map[string]string{
 		"spark.yarn.maxAppAttempts": "1", "spark.dynamicAllocation.enabled": "false", "spark.executor.instances": "1", "spark.task.maxFailures": "1",
 	}})
-	if result.Answer != skew.Answer() || len(run.Attempts) != 2 || run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
+	if result.Answer != skew.Answer() || len(run.Attempts) != 2 || run.Attempts[1].Scale != (sparkwire.Scale{Driver: 1, Executor: 2}) {
 		t.Errorf("answer %d, %+v", result.Answer, run)
 	}
 
 	_, result, run = p.submit("detached", spark.Submission{
 		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: hungryDriver, Conf: map[string]string{"spark.yarn.submit.waitAppCompletion": "false"},
 	})
-	if result.Status != 0 || run.Outcome != wire.AppUnknown || run.Attempts[0].App == "" {
+	if result.Status != 0 || run.Outcome != sparkwire.AppUnknown || run.Attempts[0].App == "" {
 		t.Errorf("status %d, %+v", result.Status, run)
 	}
 }
@@ -58,7 +59,7 @@ func TestClusterModeOnYARN(t *testing.T) {
 func TestClusterModeOnStandalone(t *testing.T) {
 	p := startOnSpark(t)
 	command, result, run := p.submit("table", spark.Submission{Cluster: p.standalone(), ClusterMode: true, Workload: hungryDriver})
-	if result.Status != 0 || run.Outcome != wire.AppFailed || len(run.Attempts) != 1 {
+	if result.Status != 0 || run.Outcome != sparkwire.AppFailed || len(run.Attempts) != 1 {
 		t.Errorf("status %d, %+v", result.Status, run)
 	}
 	if statuses := stack.Must(command.Events())(t).Statuses; len(statuses) == 0 || statuses[0].State != "installed" {
@@ -80,7 +81,7 @@ func TestClusterModeFindsPySparksCauseInTheMastersLog(t *testing.T) {
 		Cluster: spark.YARN(yarn), ClusterMode: true, Workload: spark.Workload{Kind: spark.Python},
 		Conf: map[string]string{"spark.yarn.maxAppAttempts": "1", "spark.eventLog.enabled": "false", "spark.headroom.maxScale": "1"},
 	})
-	if a := run.Attempts[0]; a.Cause != wire.DriverMemory || a.Decision.Rule != "max_scale" {
+	if a := run.Attempts[0]; a.Cause != sparkwire.DriverMemory || a.Decision.Rule != "max_scale" {
 		t.Errorf("%+v", run)
 	}
 }

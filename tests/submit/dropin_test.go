@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -34,7 +34,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		if got := j.calls()[0]; stamps.ReplaceAllString(got, "") != want {
 			t.Errorf("it called %s", got)
 		}
-		j.concludes(wire.AppFailed, "not_memory")
+		j.concludes(sparkwire.AppFailed, "not_memory")
 	})
 
 	t.Run("two streams into one keep their order", func(t *testing.T) {
@@ -58,7 +58,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 	for _, s := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGKILL} {
 		t.Run("death by "+s.String(), func(t *testing.T) {
 			j := p.job(t, fmt.Sprintf(`(driver_oom); kill -%d $$`, s), "--rerun-safe -- app.jar")
-			j.ends("signal: "+s.String(), 1).concludes(wire.AppUnknown, "signalled")
+			j.ends("signal: "+s.String(), 1).concludes(sparkwire.AppUnknown, "signalled")
 		})
 	}
 
@@ -66,7 +66,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		j := p.job(t, `trap driver_oom TERM; hold`, "--rerun-safe -- app.jar")
 		j.hold()
 		j.signal(syscall.SIGTERM)
-		j.ends("exit status 1", 1).concludes(wire.AppUnknown, "signalled")
+		j.ends("exit status 1", 1).concludes(sparkwire.AppUnknown, "signalled")
 	})
 
 	t.Run("a thread dump stops nothing", func(t *testing.T) {
@@ -79,7 +79,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 	t.Run("nohup holds", func(t *testing.T) {
 		j := p.job(t, `kill -HUP $$ $PPID`, "-- app.jar")
 		j.Path, j.Args = stack.Must(exec.LookPath("nohup"))(t), slices.Insert(j.Args, 0, "nohup")
-		j.ends("exit status 0", 1).concludes(wire.AppSucceeded, "succeeded")
+		j.ends("exit status 0", 1).concludes(sparkwire.AppSucceeded, "succeeded")
 	})
 
 	t.Run("killed outright it takes the launcher along and its run closes", func(t *testing.T) {
@@ -92,7 +92,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 			return err != nil || strings.Contains(string(stat), ") Z ")
 		})
 		run := j.run()
-		if p.keep(t, "vanished", run); run.Ending != wire.SubmitterLost || run.Outcome != wire.AppUnknown {
+		if p.keep(t, "vanished", run); run.Ending != sparkwire.SubmitterLost || run.Outcome != sparkwire.AppUnknown {
 			t.Errorf("%+v", run)
 		}
 	})
@@ -155,7 +155,7 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 	t.Run("bad settings for traces stop no job", func(t *testing.T) {
 		j := p.job(t, ``, "-- app.jar")
 		j.Env = append(j.Env, "OTEL_TRACES_EXPORTER=zipkin")
-		j.ends("exit status 0", 1).says("zipkin").concludes(wire.AppSucceeded, "succeeded")
+		j.ends("exit status 0", 1).says("zipkin").concludes(sparkwire.AppSucceeded, "succeeded")
 	})
 
 	t.Run("without a spark-submit of Spark it says so", func(t *testing.T) {

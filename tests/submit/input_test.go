@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -30,7 +30,7 @@ func (p *plane) testInput(t *testing.T) {
 		stack.Must(writer.WriteString("rows"))(t)
 		stack.Check(t, writer.Close())
 		j.release()
-		j.ends("exit status 1", 1).says("its input is a pipe").concludes(wire.AppFailed, "not_safe")
+		j.ends("exit status 1", 1).says("its input is a pipe").concludes(sparkwire.AppFailed, "not_safe")
 	})
 
 	t.Run("a pipe that was not read stops none, and is left to the caller", func(t *testing.T) {
@@ -59,13 +59,13 @@ func (p *plane) testInput(t *testing.T) {
 		defer ours.Close()
 		stack.Must(ours.WriteString("rows\n"))(t)
 		j.Stdin = theirs
-		j.ends("exit status 1", 2).concludes(wire.AppFailed, "not_safe")
+		j.ends("exit status 1", 2).concludes(sparkwire.AppFailed, "not_safe")
 	})
 
 	t.Run("a FIFO among the arguments stops a rerun", func(t *testing.T) {
 		j := p.job(t, `driver_oom`, standalone+"app.jar --in=rows")
 		stack.Check(t, syscall.Mkfifo(j.path("rows"), 0o600))
-		j.ends("exit status 1", 1).says("its argument rows is a pipe").concludes(wire.AppFailed, "not_safe")
+		j.ends("exit status 1", 1).says("its argument rows is a pipe").concludes(sparkwire.AppFailed, "not_safe")
 	})
 }
 

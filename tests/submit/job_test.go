@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -115,13 +115,13 @@ func (j *job) says(text string) *job {
 	return j
 }
 
-func (j *job) run() wire.SparkRun {
+func (j *job) run() sparkwire.SparkRun {
 	j.Helper()
 	return j.plane.closedRun(j.T, j.name)
 }
 
 // concludes checks the run's outcome, and the rule of its last verdict.
-func (j *job) concludes(outcome wire.Outcome, rule string) wire.SparkRun {
+func (j *job) concludes(outcome sparkwire.Outcome, rule string) sparkwire.SparkRun {
 	j.Helper()
 	run := j.run()
 	if n := len(run.Attempts); n == 0 || run.Outcome != outcome || run.Attempts[n-1].Decision.Rule != rule {

@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -16,10 +18,10 @@ func TestABareKillEarnsARerunOnlyOnAnAgentsWord(t *testing.T) {
 	t.Parallel()
 	p := startPlane(t)
 	// Under dynamic allocation the plugin has larger executors, but gives none for a bare kill.
-	killedJob := func(t *testing.T, settings string) (*job, wire.Victim) {
+	killedJob := func(t *testing.T, settings string) (*job, eventwire.Victim) {
 		j := p.job(t, bareKill, "--rerun-safe -- --master yarn -c spark.dynamicAllocation.enabled=true app.jar")
 		app := j.onYARN(finished, settings).app
-		victim := wire.Victim{App: app, Container: strings.Replace(app, "application", "container", 1) + "_01_000002"}
+		victim := eventwire.Victim{App: app, Container: strings.Replace(app, "application", "container", 1) + "_01_000002"}
 		j.Env = append(j.Env, "VICTIM="+victim.Container)
 		return j, victim
 	}
@@ -28,9 +30,9 @@ func TestABareKillEarnsARerunOnlyOnAnAgentsWord(t *testing.T) {
 		j, victim := killedJob(t, "")
 		stack.Check(t, j.Start())
 		time.Sleep(time.Second)
-		kill := wire.VictimEvent{Host: "dn-17", Event: wire.Event{Time: time.Now(), Action: wire.ActionKernelKill, Result: wire.Done, Victim: victim}}
-		stack.Check(t, p.control.File(t.Context(), victim.App, []wire.VictimEvent{kill, kill}))
-		if run := j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"); run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
+		kill := evictionwire.VictimEvent{Host: "dn-17", Event: eventwire.Event{Time: time.Now(), Action: eventwire.ActionKernelKill, Result: eventwire.Done, Victim: victim}}
+		stack.Check(t, p.control.File(t.Context(), victim.App, []evictionwire.VictimEvent{kill, kill}))
+		if run := j.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded"); run.Attempts[1].Scale != (sparkwire.Scale{Driver: 1, Executor: 2}) {
 			t.Errorf("%+v", run)
 		}
 
@@ -47,7 +49,7 @@ func TestABareKillEarnsARerunOnlyOnAnAgentsWord(t *testing.T) {
 
 	t.Run("and not without it", func(t *testing.T) {
 		j, _ := killedJob(t, "spark: {rerun_wait: 2s}")
-		j.ends("exit status 1", 1).concludes(wire.AppFailed, "ambiguous")
+		j.ends("exit status 1", 1).concludes(sparkwire.AppFailed, "ambiguous")
 
 		p.temporal.Kill()
 		o := stack.Run(t, []string{"HEADROOM_CONFIG=" + p.config()}, j.stderr.String(), stack.Binary(t, "headroom"), "spark", "diagnose", "-")

@@ -17,7 +17,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -91,9 +91,9 @@ func (p *plane) startWorker() {
 }
 
 // closedRun waits until a job's only run is over.
-func (p *plane) closedRun(t *testing.T, job string) wire.SparkRun {
+func (p *plane) closedRun(t *testing.T, job string) sparkwire.SparkRun {
 	t.Helper()
-	var runs []wire.SparkRun
+	var runs []sparkwire.SparkRun
 	eventually(t, "the run of "+job+" is over", func(ctx context.Context) bool {
 		runs, _ = p.control.SparkRuns(ctx, job, 2) // a failure is tried again
 		return len(runs) == 1 && runs[0].Ending != ""
@@ -103,7 +103,7 @@ func (p *plane) closedRun(t *testing.T, job string) wire.SparkRun {
 }
 
 // keep replays a run's history, and saves it under -record.
-func (p *plane) keep(t *testing.T, name string, run wire.SparkRun) *historypb.History {
+func (p *plane) keep(t *testing.T, name string, run sparkwire.SparkRun) *historypb.History {
 	t.Helper()
 	return p.keepAs(t, name+"-sparkrun", run.WorkflowID())
 }

@@ -11,8 +11,10 @@ import (
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
@@ -79,11 +81,11 @@ func TestLosingTheWorker(t *testing.T) {
 	hasty.ends("exit status 1", 1).says("for want of an answer")
 	p.startWorker()
 
-	p.keep(t, "worker-crash", patient.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"))
-	if run := hasty.run(); run.Outcome != wire.AppFailed || len(run.Attempts) != 1 || run.Ending != wire.SubmitterLeft {
+	p.keep(t, "worker-crash", patient.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded"))
+	if run := hasty.run(); run.Outcome != sparkwire.AppFailed || len(run.Attempts) != 1 || run.Ending != sparkwire.SubmitterLeft {
 		t.Errorf("the run that did not wait is %+v", run)
 	}
-	if run := late.run(); run.Outcome != wire.AppUnknown || run.Ending != wire.SubmitterLeft {
+	if run := late.run(); run.Outcome != sparkwire.AppUnknown || run.Ending != sparkwire.SubmitterLeft {
 		t.Errorf("the run that began without a worker is %+v", run)
 	}
 	p.keep(t, "left", hasty.run())
@@ -105,7 +107,7 @@ func TestLosingTemporal(t *testing.T) {
 		t.Errorf("it printed %q", &healthy.stdout)
 	}
 	p.startTemporal()
-	p.keep(t, "temporal-crash", patient.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded"))
+	p.keep(t, "temporal-crash", patient.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded"))
 }
 
 func TestALongJobRenewsItsLease(t *testing.T) {
@@ -118,7 +120,7 @@ func TestALongJobRenewsItsLease(t *testing.T) {
 		return len(runs) == 1 && runs[0].LastSeen.Sub(runs[0].StartedAt) > runs[0].Lease.Std()/4
 	})
 	j.release()
-	p.keep(t, "renewed", j.ends("exit status 0", 1).concludes(wire.AppSucceeded, "succeeded"))
+	p.keep(t, "renewed", j.ends("exit status 0", 1).concludes(sparkwire.AppSucceeded, "succeeded"))
 }
 
 // Any writer in the namespace can serve the queue, and so can a worker with a defect.
@@ -127,12 +129,12 @@ func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
 	p := startPlane(t)
 	w := worker.New(p.control.Temporal(), wire.ControlQueue("faulty"), worker.Options{})
 	workflows.Register(w)
-	w.RegisterActivityWithOptions(func(_ context.Context, s wire.Submission) (wire.Treatment, error) {
-		return policy.Treat(wire.Rollout{}, s, time.Now()), nil
+	w.RegisterActivityWithOptions(func(_ context.Context, s sparkwire.Submission) (sparkwire.Treatment, error) {
+		return rollout.Treat(rolloutwire.Rollout{}, s, time.Now()), nil
 	},
 		activity.RegisterOptions{Name: wire.ActivityTreat})
-	w.RegisterActivityWithOptions(func(context.Context, wire.DecideRerunInput) (wire.RerunDecision, error) {
-		return wire.RerunDecision{Rerun: wire.Scale{Driver: 2, Executor: 1}}, nil
+	w.RegisterActivityWithOptions(func(context.Context, sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
+		return sparkwire.RerunDecision{Rerun: sparkwire.Scale{Driver: 2, Executor: 1}}, nil
 	}, activity.RegisterOptions{Name: wire.ActivityJudge})
 	stack.Check(t, w.Start())
 	defer w.Stop()

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
@@ -65,7 +66,7 @@ func TestAnExecutorThatTheKernelKillsAtItsLimitIsRerunLarger(t *testing.T) {
 		"spark.executorEnv.JAVA_HOME": home, "spark.executor.memory": "512m", "spark.task.maxFailures": "1",
 		"spark.dynamicAllocation.enabled": "false", "spark.executor.instances": "1",
 	}})
-	if result.Answer != work.Answer() || len(run.Attempts) != 2 || !run.Attempts[0].AtOwnLimit || run.Attempts[1].Scale != (wire.Scale{Driver: 1, Executor: 2}) {
+	if result.Answer != work.Answer() || len(run.Attempts) != 2 || !run.Attempts[0].AtOwnLimit || run.Attempts[1].Scale != (sparkwire.Scale{Driver: 1, Executor: 2}) {
 		t.Fatalf("answer %d, %+v", result.Answer, run)
 	}
 	for want, args := range map[string][]string{

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -24,7 +24,7 @@ func joined(megabytes string) string {
 		megabytes + ` MiB RAM, BlockManagerId(2, 10.0.0.7, 4000, None)" >&2; `
 }
 
-func (p *plane) audited(t *testing.T, run wire.SparkRun) (records []audit.Record) {
+func (p *plane) audited(t *testing.T, run sparkwire.SparkRun) (records []audit.Record) {
 	for line := range strings.Lines(string(stack.Must(os.ReadFile(audit.Path(p.dir, audit.Worker)))(t))) {
 		if r := stack.Decode[audit.Record](t, line); r.Spark != nil && r.Spark.Submission.Run == run.Run {
 			records = append(records, r)
@@ -41,7 +41,7 @@ func TestReruns(t *testing.T) {
 		j := p.job(t, `echo "password hunter2" >&2; case $n in 1|3) executor_oom;; 2) driver_oom;; esac`,
 			standalone+"--executor-memory 3g -c spark.secret=hunter2 hunter2.jar hunter2")
 		j.Env = append(j.Env, "TOKEN=hunter2")
-		run := j.ends("exit status 0", 4).concludes(wire.AppSucceeded, "succeeded")
+		run := j.ends("exit status 0", 4).concludes(sparkwire.AppSucceeded, "succeeded")
 		for i, want := range []string{"3g", "6g", "6g", "9g"} {
 			if call := j.calls()[i]; !strings.Contains(call, "--executor-memory "+want) || strings.Contains(call, "--driver-memory 2g") != (i > 1) {
 				t.Errorf("call %d is %s", i+1, call)
@@ -59,7 +59,7 @@ func TestReruns(t *testing.T) {
 				t.Errorf("%+v is not in the run's one trace", r)
 			}
 		}
-		if fmt.Sprint(actions) != "[treat rerun rerun rerun conclude]" || records[2].Spark.Attempt.Cause != wire.DriverMemory || records[2].Spark.Evictions == nil {
+		if fmt.Sprint(actions) != "[treat rerun rerun rerun conclude]" || records[2].Spark.Attempt.Cause != sparkwire.DriverMemory || records[2].Spark.Evictions == nil {
 			t.Errorf("the audit log has %v", actions)
 		}
 
@@ -70,7 +70,7 @@ func TestReruns(t *testing.T) {
 	})
 
 	t.Run("up to four times the size", func(t *testing.T) {
-		p.job(t, `driver_oom`, standalone+"app.jar").ends("exit status 1", 4).concludes(wire.AppFailed, "max_scale")
+		p.job(t, `driver_oom`, standalone+"app.jar").ends("exit status 1", 4).concludes(sparkwire.AppFailed, "max_scale")
 	})
 
 	t.Run("when the plugin has declined", func(t *testing.T) {
@@ -88,29 +88,29 @@ func TestReruns(t *testing.T) {
 		"a driver whose children live on": {`(until [ ! -e calls ]; do sleep 0.1; done) & driver_oom`, standalone, "not_ended"},
 	} {
 		t.Run("not "+name, func(t *testing.T) {
-			p.job(t, c.script, c.args+" app.jar").ends("exit status 1", 1).concludes(wire.AppFailed, c.rule)
+			p.job(t, c.script, c.args+" app.jar").ends("exit status 1", 1).concludes(sparkwire.AppFailed, c.rule)
 		})
 	}
 
 	t.Run("not a JVM that was told to stop", func(t *testing.T) {
-		p.job(t, `(driver_oom); exit 143`, standalone+"app.jar").ends("exit status 143", 1).concludes(wire.AppUnknown, "signalled")
+		p.job(t, `(driver_oom); exit 143`, standalone+"app.jar").ends("exit status 143", 1).concludes(sparkwire.AppUnknown, "signalled")
 	})
 
 	t.Run("a driver that kills itself for lack of memory", func(t *testing.T) {
 		script := `[ $n = 2 ] && exit
 			printf '#\n# java.lang.OutOfMemoryError: Java heap space\n# -XX:OnOutOfMemoryError="kill -9 %%p"\n#   Executing /bin/sh -c "kill -9 %d"...\n' $$
 			kill -9 $$`
-		if run := p.job(t, script, standalone+"app.jar").ends("exit status 0", 2).run(); run.Attempts[0].Cause != wire.DriverMemory {
+		if run := p.job(t, script, standalone+"app.jar").ends("exit status 0", 2).run(); run.Attempts[0].Cause != sparkwire.DriverMemory {
 			t.Errorf("%+v", run)
 		}
 	})
 
 	t.Run("while the executors grow", func(t *testing.T) {
-		p.job(t, joined("$((n * 400))")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 4).concludes(wire.AppFailed, "max_scale")
+		p.job(t, joined("$((n * 400))")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 4).concludes(sparkwire.AppFailed, "max_scale")
 	})
 
 	t.Run("only once if the code sets their size", func(t *testing.T) {
-		p.job(t, joined("400")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 2).concludes(wire.AppFailed, "no_growth")
+		p.job(t, joined("400")+`executor_oom`, standalone+"app.jar").ends("exit status 1", 2).concludes(sparkwire.AppFailed, "no_growth")
 	})
 
 	t.Run("one whose executors never come is given up", func(t *testing.T) {
@@ -120,15 +120,15 @@ func TestReruns(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		script, args string
-		outcome      wire.Outcome
+		outcome      sparkwire.Outcome
 		rule         string
 	}{
-		"a detached standalone launcher": {``, "--master spark://m:7077", wire.AppUnknown, "detached"},
-		"a detached YARN launcher":       {``, "--master yarn -c spark.yarn.submit.waitAppCompletion=false", wire.AppUnknown, "detached"},
-		"a Kubernetes launcher":          {``, "--master k8s://m", wire.AppUnknown, "outcome_unknown"},
+		"a detached standalone launcher": {``, "--master spark://m:7077", sparkwire.AppUnknown, "detached"},
+		"a detached YARN launcher":       {``, "--master yarn -c spark.yarn.submit.waitAppCompletion=false", sparkwire.AppUnknown, "detached"},
+		"a Kubernetes launcher":          {``, "--master k8s://m", sparkwire.AppUnknown, "outcome_unknown"},
 		"a standalone launcher that waits": {
 			`echo 'INFO ClientEndpoint: State of driver driver-20260102030405-0000 is FAILED, exiting spark-submit JVM.' >&2`,
-			"--master spark://m:7077 -c spark.standalone.submit.waitAppCompletion=true", wire.AppFailed, "not_memory",
+			"--master spark://m:7077 -c spark.standalone.submit.waitAppCompletion=true", sparkwire.AppFailed, "not_memory",
 		},
 	} {
 		t.Run("status 0 is no success from "+name, func(t *testing.T) {

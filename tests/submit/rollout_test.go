@@ -12,8 +12,12 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -46,10 +50,10 @@ func (p *plane) headroom(args ...string) string {
 }
 
 // reaches waits until the rollout has a status at a step.
-func (p *plane) reaches(status wire.Status, steps int) {
+func (p *plane) reaches(status rolloutwire.Status, steps int) {
 	p.t.Helper()
 	eventually(p.t, fmt.Sprint("the rollout is ", status, " at step ", steps), func(ctx context.Context) bool {
-		r, err := p.control.Rollout(ctx, wire.SparkRetries)
+		r, err := p.control.Rollout(ctx, rolloutwire.SparkRetries)
 		return err == nil && r.Status == status && len(r.Gates) == steps
 	})
 }
@@ -100,30 +104,30 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 		t.Fatalf("the treated job ended with %d:\n%s", r.Status, r.Output)
 	}
 	ingest(logs, 1, 4)
-	p.reaches(wire.Running, 2)
+	p.reaches(rolloutwire.Running, 2)
 
 	// A run of the wrapper and its event log are one job.
-	command, _, run := p.submit("wrapped", spark.Submission{Cluster: cluster, Workload: healthy, Conf: map[string]string{wire.KeyTier: "3"}})
+	command, _, run := p.submit("wrapped", spark.Submission{Cluster: cluster, Workload: healthy, Conf: map[string]string{sparkwire.KeyTier: "3"}})
 	p.worker.Kill()
 	if o := p.run("spark", "conf", "--job", "any"); o.Status != 0 || o.Stdout != "" || !strings.Contains(o.Stderr, "left as it is") {
 		t.Errorf("without a worker: %+v", o)
 	}
 	p.startWorker()
 	ingest(filepath.Dir(command.EventLogs()[0]), 0, 1)
-	p.reaches(wire.Running, 3)
+	p.reaches(rolloutwire.Running, 3)
 
 	p.unwrapped(spark.Submission{Cluster: cluster, Workload: healthy}, logs, "--name", "Orders_daily_2026-03-01")
 	ingest(logs, 1, 5)
-	p.reaches(wire.AwaitingApproval, 3)
+	p.reaches(rolloutwire.AwaitingApproval, 3)
 	if got := p.headroom("spark", "conf", "--job", "billing"); !strings.Contains(got, "tier=tier1") || strings.Contains(got, "plugins") {
 		t.Errorf("before its approval, Tier 1 gets:\n%s", got)
 	}
 	p.headroom("rollout", "approve")
 	p.unwrapped(spark.Submission{Cluster: cluster, Workload: healthy}, logs, "--job", "billing")
 	ingest(logs, 1, 6)
-	p.reaches(wire.RolledOut, 4)
+	p.reaches(rolloutwire.RolledOut, 4)
 
-	report := stack.Decode[policy.JobReport](t, p.headroom("spark", "report", "--json"))
+	report := stack.Decode[totals.JobReport](t, p.headroom("spark", "report", "--json"))
 	if f := report.Total; f.Jobs != 8 || f.Treated != 4 || f.Recovered != 1 || len(report.Tiers) != 4 || f.OOMFall == nil || *f.OOMFall != 1 {
 		t.Errorf("the report is:\n%s", p.headroom("spark", "report"))
 	}
@@ -132,8 +136,8 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 		t.Errorf("%d passes are audited", n)
 	}
 	p.keep(t, "settled", run)
-	p.keepAs(t, "spark-rollout", wire.Rollout{Cluster: "default", Subject: wire.SparkRetries}.WorkflowID())
-	p.keepAs(t, "spark-jobs", wire.JobLedger{Cluster: "default", Shard: wire.Shard{Day: wire.DayOf(run.Treatment.Time), Number: policy.Bucket("wrapped") % wire.Shards}}.WorkflowID())
+	p.keepAs(t, "spark-rollout", rolloutwire.Rollout{Cluster: "default", Subject: rolloutwire.SparkRetries}.WorkflowID())
+	p.keepAs(t, "spark-jobs", totalswire.JobLedger{Cluster: "default", Shard: totalswire.Shard{Day: wire.DayOf(run.Treatment.Time), Number: rollout.Bucket("wrapped") % totalswire.Shards}}.WorkflowID())
 }
 
 // TestTheTemporalCLISteersARollout runs the shell blocks of docs/rollout.md, as they are written.
@@ -169,8 +173,8 @@ func TestARollbackReachesTheWrapper(t *testing.T) {
 		})
 		return plugin
 	}
-	launch := wire.StartRequest{Plan: wire.RolloutPlan{Steps: []wire.Step{{Tier: wire.AdHoc, Percent: 100, Bake: 1e12, Evidence: 1}}}}
-	r := stack.Must(control.SteerRollout(t.Context(), p.control, wire.SparkRetries, wire.UpdateStart, launch))(t)
+	launch := rolloutwire.StartRequest{Plan: rolloutwire.RolloutPlan{Steps: []rolloutwire.Step{{Tier: sparkwire.AdHoc, Percent: 100, Bake: 1e12, Evidence: 1}}}}
+	r := stack.Must(control.SteerRollout(t.Context(), p.control, rolloutwire.SparkRetries, wire.UpdateStart, launch))(t)
 	if o := p.run("rollout", "start"); o.Status != 2 || !strings.Contains(o.Stderr, "is under way") || !gets("running") {
 		t.Errorf("a second start: %+v", o)
 	}
@@ -182,7 +186,7 @@ func TestARollbackReachesTheWrapper(t *testing.T) {
 		t.Errorf("without a worker: %+v", o)
 	}
 	p.startWorker()
-	if p.reaches(wire.RolledBack, 1); gets("rolled back") {
+	if p.reaches(rolloutwire.RolledBack, 1); gets("rolled back") {
 		t.Error("the job still gets the plugin")
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -38,7 +38,7 @@ func (p onSpark) standalone() *spark.Standalone {
 }
 
 // submit runs a job to its end, with further options for Spark.
-func (p onSpark) submit(job string, s spark.Submission, options ...string) (*spark.Command, spark.Result, wire.SparkRun) {
+func (p onSpark) submit(job string, s spark.Submission, options ...string) (*spark.Command, spark.Result, sparkwire.SparkRun) {
 	t := p.t
 	t.Helper()
 	s.Dir = t.TempDir()
@@ -61,13 +61,13 @@ func (p onSpark) submit(job string, s spark.Submission, options ...string) (*spa
 	return command, result, p.closedRun(t, job)
 }
 
-func expectDriverRerun(t *testing.T, result spark.Result, run wire.SparkRun) {
+func expectDriverRerun(t *testing.T, result spark.Result, run sparkwire.SparkRun) {
 	t.Helper()
-	if result.Status != 0 || result.Answer != hungryDriver.Answer() || run.Outcome != wire.AppSucceeded || len(run.Attempts) != 2 {
+	if result.Status != 0 || result.Answer != hungryDriver.Answer() || run.Outcome != sparkwire.AppSucceeded || len(run.Attempts) != 2 {
 		t.Fatalf("status %d, answer %d, %+v", result.Status, result.Answer, run)
 	}
 	first, second := run.Attempts[0], run.Attempts[1]
-	if first.Outcome != wire.AppFailed || first.Cause != wire.DriverMemory || second.Scale != (wire.Scale{Driver: 2, Executor: 1}) || first.App == second.App {
+	if first.Outcome != sparkwire.AppFailed || first.Cause != sparkwire.DriverMemory || second.Scale != (sparkwire.Scale{Driver: 2, Executor: 1}) || first.App == second.App {
 		t.Errorf("%+v", run)
 	}
 	for _, a := range run.Attempts {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -23,7 +23,7 @@ func (p *plane) testWrappers(t *testing.T) {
 		path := strings.Join([]string{filepath.Dir(link), filepath.Dir(script), j.path("spark/bin"), os.Getenv("PATH")}, ":")
 		j.Path, j.Args, j.Env = link, []string{link, "--name", "Orders 2026-01-02", "app.jar"}, append(j.Env, "SPARK_HOME=", "PATH="+path)
 		j.name = "orders"
-		j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded")
+		j.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded")
 		if rerun := j.calls()[1]; !strings.Contains(rerun, "--driver-memory 10g") || !strings.Contains(rerun, "spark.headroom.job=orders ") {
 			t.Errorf("it called %s", rerun)
 		}
@@ -38,14 +38,14 @@ func (p *plane) testWrappers(t *testing.T) {
 		write(t, j.path("spark/conf/spark-defaults.conf"), "spark.headroom.rerunSafe true\n")
 		j.Env = append(j.Env, "SPARK_HOME=", "SPARK_CONF_DIR="+j.path("spark/conf"),
 			"PATH="+strings.Join([]string{filepath.Dir(wrapper), j.path("spark/bin"), os.Getenv("PATH")}, ":"))
-		j.ends("exit status 1", 4).concludes(wire.AppFailed, "max_scale")
+		j.ends("exit status 1", 4).concludes(sparkwire.AppFailed, "max_scale")
 	})
 
 	t.Run("one that adds jars keeps them", func(t *testing.T) {
 		j := p.job(t, ``, "--spark-submit ./wrapper -- app.jar")
 		write(t, j.path("wrapper"), "#!/bin/sh\nexec spark/bin/spark-submit --jars site.jar \"$@\"\n")
 		j.ends("exit status 0", 1).says("mentions --jars")
-		if run := j.run(); strings.Count(j.calls()[0], "--jars") != 1 || run.Obstacle != wire.WrapperAdds {
+		if run := j.run(); strings.Count(j.calls()[0], "--jars") != 1 || run.Obstacle != sparkwire.WrapperAdds {
 			t.Errorf("it called %s for %+v", j.calls()[0], run)
 		}
 	})

@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -74,8 +76,8 @@ func TestRerunsAskYARN(t *testing.T) {
 			t.Error("it was rerun beside itself")
 		}
 		m.state.Store(finished) // the master of a driver that crashed says so too
-		run := j.ends("exit status 0", 2).concludes(wire.AppSucceeded, "succeeded")
-		if first := run.Attempts[0]; first.Outcome != wire.AppFailed || first.App != m.app || run.MBSeconds != 2*1234 {
+		run := j.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded")
+		if first := run.Attempts[0]; first.Outcome != sparkwire.AppFailed || first.App != m.app || run.MBSeconds != 2*1234 {
 			t.Errorf("%+v", run)
 		}
 	})
@@ -93,13 +95,13 @@ func TestRerunsAskYARN(t *testing.T) {
 		m := j.onYARN(running, "spark: {rerun_wait: 1h}")
 		m.awaitPolling(j)
 		j.signal(syscall.SIGTERM)
-		j.ends("exit status 1", 1).concludes(wire.AppFailed, "not_ended")
+		j.ends("exit status 1", 1).concludes(sparkwire.AppFailed, "not_ended")
 	})
 
 	t.Run("whose diagnostics are evidence", func(t *testing.T) {
 		j := p.job(t, `exit 1`, "--rerun-safe -- --master yarn --deploy-mode cluster -c spark.headroom.maxScale=2 app.jar")
 		j.onYARN(masterKilled, "")
-		if run := j.ends("exit status 1", 2).concludes(wire.AppFailed, "max_scale"); run.Attempts[1].Scale.Driver != 2 {
+		if run := j.ends("exit status 1", 2).concludes(sparkwire.AppFailed, "max_scale"); run.Attempts[1].Scale.Driver != 2 {
 			t.Errorf("%+v", run)
 		}
 	})
@@ -107,22 +109,22 @@ func TestRerunsAskYARN(t *testing.T) {
 	t.Run("and then for the evictions", func(t *testing.T) {
 		j := p.job(t, `executor_oom`, yarnClient)
 		m := j.onYARN(finished, "")
-		stack.Check(t, p.control.File(t.Context(), m.app, []wire.VictimEvent{{Host: "dn-17", Event: wire.Event{
-			Time: time.Now(), Action: wire.ActionEvict, Result: wire.Done, Method: wire.BySignal, Victim: wire.Victim{App: m.app, Container: "c"},
+		stack.Check(t, p.control.File(t.Context(), m.app, []evictionwire.VictimEvent{{Host: "dn-17", Event: eventwire.Event{
+			Time: time.Now(), Action: eventwire.ActionEvict, Result: eventwire.Done, Method: eventwire.BySignal, Victim: eventwire.Victim{App: m.app, Container: "c"},
 		}}}))
-		j.ends("exit status 1", 1).says("evicted").concludes(wire.AppFailed, "evicted")
+		j.ends("exit status 1", 1).says("evicted").concludes(sparkwire.AppFailed, "evicted")
 	})
 
 	for name, c := range map[string]struct {
 		args, state string
-		outcome     wire.Outcome
+		outcome     sparkwire.Outcome
 		rule        string
 	}{
-		"one that never ends":                     {yarnClient, running, wire.AppFailed, "not_ended"},
-		"one that it does not know":               {yarnClient, "", wire.AppFailed, "not_ended"},
-		"one that was killed":                     {yarnClient, killed, wire.AppKilled, "killed"},
-		"one that has outlived its launcher":      {yarnCluster, running, wire.AppUnknown, "outcome_unknown"},
-		"one that succeeded without its launcher": {yarnCluster, finished, wire.AppSucceeded, "succeeded"},
+		"one that never ends":                     {yarnClient, running, sparkwire.AppFailed, "not_ended"},
+		"one that it does not know":               {yarnClient, "", sparkwire.AppFailed, "not_ended"},
+		"one that was killed":                     {yarnClient, killed, sparkwire.AppKilled, "killed"},
+		"one that has outlived its launcher":      {yarnCluster, running, sparkwire.AppUnknown, "outcome_unknown"},
+		"one that succeeded without its launcher": {yarnCluster, finished, sparkwire.AppSucceeded, "succeeded"},
 	} {
 		t.Run("and leave "+name, func(t *testing.T) {
 			j := p.job(t, `driver_oom`, c.args)

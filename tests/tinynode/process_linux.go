@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/rig/ramp"
 )
@@ -65,8 +66,8 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 func (p *Process) Ref() host.ContainerRef { return host.ContainerRef{ID: p.ID, App: App} }
 
 // Victim names the container as one that holds some memory.
-func (p *Process) Victim(memory wire.MiB) wire.Victim {
-	return wire.Victim{Container: p.ID, App: App, Memory: memory}
+func (p *Process) Victim(memory wire.MiB) eventwire.Victim {
+	return eventwire.Victim{Container: p.ID, App: App, Memory: memory}
 }
 
 // Tell gives an order without waiting for it.

@@ -7,8 +7,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 const (
@@ -19,20 +20,20 @@ const (
 
 // Decide asks the policy, within the fleet's limits. It is an activity so that its
 // answer is recorded, and a later policy never changes what a replay does.
-func (p *Plane) Decide(ctx context.Context, c wire.DecideInput) (wire.DecideResult, error) {
+func (p *Plane) Decide(ctx context.Context, c nodewire.DecideInput) (nodewire.DecideResult, error) {
 	var known bool
 	c.FleetLimits, known = p.fleetLimits(ctx)
 	c.Unanswered.FleetLimits = !known
-	decided := policy.Decide3(c)
+	decided := reconcile.Decide(c)
 	if decided.ClosedByTaint && !c.State.ClosedByTaint {
 		if err := p.mayClose(ctx, c.State.Node); err != nil {
 			c.FleetLimits.MaxClosedReached = errors.Is(err, control.ErrOverLimit)
 			c.Unanswered.ClosePermit = !c.FleetLimits.MaxClosedReached
-			decided = policy.Decide3(c)
+			decided = reconcile.Decide(c)
 		}
 	}
-	if decided.Resize && !policy.Urgent(decided.Explanation) && !p.awaitTurn() {
-		decided = policy.Postpone(decided)
+	if decided.Resize && !reconcile.Urgent(decided.Explanation) && !p.awaitTurn() {
+		decided = reconcile.Postpone(decided)
 	}
 	if known {
 		decided.FleetLimits = &c.FleetLimits

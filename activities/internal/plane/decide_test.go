@@ -17,6 +17,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -26,8 +30,8 @@ type governor struct {
 	readErr, closeErr error
 }
 
-func (g *governor) Restraint(context.Context) (wire.Limits, error) {
-	return wire.Limits{}, g.readErr
+func (g *governor) Restraint(context.Context) (fleetwire.Limits, error) {
+	return fleetwire.Limits{}, g.readErr
 }
 func (g *governor) MayClose(context.Context, wire.Node) error { return g.closeErr }
 
@@ -40,9 +44,9 @@ func governed(g *governor) *plane.Plane {
 const capacity = 90_000
 
 // using is a full node of 100,000 MiB that is a little over its baseline.
-func using(memory wire.MiB) wire.DecideInput {
-	return wire.DecideInput{Report: wire.Report{TakenAt: time.Now(), Mode: wire.Active, Rules: policy.Default().Rules, Reading: wire.Reading{
-		Containers: 10, Allocated: wire.Size{Memory: capacity}, Conditions: wire.Conditions{
+func using(memory wire.MiB) nodewire.DecideInput {
+	return nodewire.DecideInput{Report: nodewire.Report{TakenAt: time.Now(), Mode: policywire.Active, Rules: policy.Default().Rules, Reading: capacitywire.Reading{
+		Containers: 10, Allocated: wire.Size{Memory: capacity}, Conditions: capacitywire.Conditions{
 			Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: capacity, VCores: 10},
 			NodeUsage: wire.Using(memory, 1), YARNUsage: wire.Using(memory, 1),
 		},
@@ -52,14 +56,14 @@ func using(memory wire.MiB) wire.DecideInput {
 func TestResizesAreRateLimitedUnlessMemoryIsShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := governed(&governor{})
-		ordered := func(c wire.DecideInput) int64 {
+		ordered := func(c nodewire.DecideInput) int64 {
 			var orders atomic.Int64
 			var reports sync.WaitGroup
 			for range 1000 {
 				reports.Go(func() {
 					if r, _ := p.Decide(t.Context(), c); r.Resize {
 						orders.Add(1)
-					} else if !slices.Contains(r.Explanation.Decision.Safeguards, wire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
+					} else if !slices.Contains(r.Explanation.Decision.Safeguards, capacitywire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
 						t.Errorf("got %+v", r.Event)
 					}
 				})
@@ -78,7 +82,9 @@ func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &governor{}
 		p := governed(g)
-		decide := func(memory wire.MiB) wire.DecideResult { return stack.Must(p.Decide(t.Context(), using(memory)))(t) }
+		decide := func(memory wire.MiB) nodewire.DecideResult {
+			return stack.Must(p.Decide(t.Context(), using(memory)))(t)
+		}
 		decide(30_000)
 		g.readErr = errors.New("no answer")
 		if time.Sleep(20 * time.Second); !decide(30_000).Resize {
@@ -96,7 +102,7 @@ func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
 	for _, answer := range []error{nil, control.ErrOverLimit, errors.New("no answer")} {
 		c := using(30_000)
-		c.Report.Findings = []wire.Finding{{Key: wire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
+		c.Report.Findings = []capacitywire.Finding{{Key: capacitywire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
 		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
 		full := errors.Is(answer, control.ErrOverLimit)
 		if r.FleetLimits.MaxClosedReached != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {

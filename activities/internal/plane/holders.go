@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -17,17 +18,17 @@ import (
 const candidatesPerSweep = 8
 
 // chooseHolders checks the nodes that keep requests valid, and names others where they are needed.
-func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old wire.FloorHolders, now time.Time) wire.FloorHolders {
+func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old capacitywire.FloorHolders, now time.Time) capacitywire.FloorHolders {
 	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool {
-		return m.Totals == nil || m.Totals.Floor == 0 || !policy.Present(m.NodeMemo, now)
+		return m.Totals == nil || m.Totals.Floor == 0 || !fleet.Present(m.NodeMemo, now)
 	})
-	search := policy.HolderSearch{Nodes: len(members)}
+	search := fleet.HolderSearch{Nodes: len(members)}
 	for _, m := range members {
 		search.Largest = max(search.Largest, m.Totals.Floor)
 	}
 	named := func(m control.Member) bool { _, ok := old.Find(m.Host); return ok }
 	search.Candidates, search.Unread = p.readCandidates(ctx, nodesWhere(members, named))
-	next, short := policy.ChooseHolders(old, search, now)
+	next, short := fleet.ChooseHolders(old, search, now)
 	if !short {
 		return next
 	}
@@ -40,12 +41,12 @@ func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old
 	}
 	further, _ := p.readCandidates(ctx, large)
 	search.Candidates = append(search.Candidates, further...)
-	next, _ = policy.ChooseHolders(old, search, now)
+	next, _ = fleet.ChooseHolders(old, search, now)
 	return next
 }
 
 // readCandidates returns those of the nodes that could be read, in order, and the hosts of the rest.
-func (p *Plane) readCandidates(ctx context.Context, nodes []wire.Node) (candidates []policy.Candidate, unread []string) {
+func (p *Plane) readCandidates(ctx context.Context, nodes []wire.Node) (candidates []fleet.Candidate, unread []string) {
 	var read sync.Map
 	p.each(ctx, "check the floor of", nodes, func(ctx context.Context, node wire.Node) error {
 		candidate, err := p.readCandidate(ctx, node)
@@ -56,7 +57,7 @@ func (p *Plane) readCandidates(ctx context.Context, nodes []wire.Node) (candidat
 	})
 	for _, node := range nodes {
 		if candidate, ok := read.Load(node); ok {
-			candidates = append(candidates, candidate.(policy.Candidate))
+			candidates = append(candidates, candidate.(fleet.Candidate))
 		} else {
 			unread = append(unread, node.Host)
 		}
@@ -64,8 +65,8 @@ func (p *Plane) readCandidates(ctx context.Context, nodes []wire.Node) (candidat
 	return candidates, unread
 }
 
-func (p *Plane) readCandidate(ctx context.Context, node wire.Node) (policy.Candidate, error) {
-	c := policy.Candidate{Host: node.Host}
+func (p *Plane) readCandidate(ctx context.Context, node wire.Node) (fleet.Candidate, error) {
+	c := fleet.Candidate{Host: node.Host}
 	status, err := p.Fleet.Status(ctx, node)
 	if err != nil || status.Last == nil {
 		return c, err

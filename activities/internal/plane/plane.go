@@ -16,32 +16,41 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // Fleet is the cluster's workflows.
 type Fleet interface {
-	Policy(ctx context.Context) (*wire.FleetPolicy, error)
-	Restraint(ctx context.Context) (wire.Limits, error)
+	Policy(ctx context.Context) (*policywire.FleetPolicy, error)
+	Restraint(ctx context.Context) (fleetwire.Limits, error)
 	MayClose(ctx context.Context, node wire.Node) error
-	Totals(ctx context.Context, members []control.Member, now time.Time) (wire.Rows, error)
-	Post(ctx context.Context, month string, posting wire.LedgerUpdate) error
+	Totals(ctx context.Context, members []control.Member, now time.Time) (totalswire.Rows, error)
+	Post(ctx context.Context, month string, posting totalswire.LedgerUpdate) error
 
 	Members(ctx context.Context) ([]control.Member, error)
-	Status(ctx context.Context, node wire.Node) (wire.NodeStatus, error)
+	Status(ctx context.Context, node wire.Node) (nodewire.NodeStatus, error)
 	Halt(ctx context.Context, node wire.Node, request wire.Note) error
-	Suspect(ctx context.Context, node wire.Node, suspicion wire.ProbeRequest) error
-	Inform(ctx context.Context, node wire.Node, policy wire.FleetPolicy) error
+	Suspect(ctx context.Context, node wire.Node, suspicion nodewire.ProbeRequest) error
+	Inform(ctx context.Context, node wire.Node, policy policywire.FleetPolicy) error
 
-	Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error)
-	File(ctx context.Context, app string, casualties []wire.VictimEvent) error
-	Evictions(ctx context.Context, app string) (wire.AppState, error)
+	Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
+	File(ctx context.Context, app string, casualties []evictionwire.VictimEvent) error
+	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
 
-	Rollout(ctx context.Context, subject wire.Subject) (wire.Rollout, error)
-	Enter(ctx context.Context, rollout wire.Rollout, outcomes []wire.JobOutcome) (int, error)
-	JobLedgers(ctx context.Context, from, to time.Time) ([]wire.JobLedger, error)
-	Try(ctx context.Context, trial wire.Trial) error
-	Trial(ctx context.Context) (*wire.Trial, error)
+	Rollout(ctx context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error)
+	Enter(ctx context.Context, rollout rolloutwire.Rollout, outcomes []sparkwire.JobOutcome) (int, error)
+	JobLedgers(ctx context.Context, from, to time.Time) ([]totalswire.JobLedger, error)
+	Try(ctx context.Context, trial rolloutwire.Trial) error
+	Trial(ctx context.Context) (*rolloutwire.Trial, error)
 }
 
 // Plane is a worker's surroundings.
@@ -55,7 +64,7 @@ type Plane struct {
 	Tracer trace.Tracer
 	Log    *slog.Logger
 	// Swept is told the result of each sweep.
-	Swept func(wire.SweepResult)
+	Swept func(fleetwire.SweepResult)
 
 	settings   atomic.Pointer[settings]
 	restrained atomic.Pointer[reading]
@@ -66,7 +75,7 @@ type Plane struct {
 type settings struct {
 	config.Worker
 	// limits count until the fleet has a policy.
-	limits  wire.FleetRules
+	limits  policywire.FleetRules
 	resizes *rate.Limiter
 }
 
@@ -77,14 +86,14 @@ func (p *Plane) Configure(cfg config.Config) {
 }
 
 // Record audits what a workflow did to its own state.
-func (p *Plane) Record(ctx context.Context, note wire.RecordInput) (wire.Event, error) {
+func (p *Plane) Record(ctx context.Context, note eventwire.RecordInput) (eventwire.Event, error) {
 	ctx, span := p.Tracer.Start(ctx, string(note.Event.Action))
 	defer span.End()
 	return p.Audit.Record(ctx, note.Node, note.Event, nil), nil
 }
 
 // FleetPolicy returns the fleet's policy, or nil.
-func (p *Plane) FleetPolicy(ctx context.Context) (*wire.FleetPolicy, error) {
+func (p *Plane) FleetPolicy(ctx context.Context) (*policywire.FleetPolicy, error) {
 	return p.Fleet.Policy(ctx)
 }
 
@@ -92,20 +101,20 @@ func (p *Plane) FleetPolicy(ctx context.Context) (*wire.FleetPolicy, error) {
 const yarnTimeout = 25 * time.Second
 
 // Restore writes a node's baseline to YARN.
-func (p *Plane) Restore(ctx context.Context, r wire.RestoreInput) (wire.RestoreResult, error) {
+func (p *Plane) Restore(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
 	ctx, span := p.Tracer.Start(ctx, "restore")
 	defer span.End()
 	ctx, cancel := context.WithTimeout(ctx, yarnTimeout)
 	defer cancel()
 
-	var restored wire.RestoreResult
-	var why *wire.Explanation
+	var restored nodewire.RestoreResult
+	var why *capacitywire.Explanation
 	if rm, err := p.YARN.ResourceManager(r.YARN.ResourceManagers...); err != nil {
 		restored = restore.Refused(r, time.Now(), err)
 	} else {
 		restored, why = restore.Cluster{ResourceManager: rm}.Restore(ctx, r, time.Now())
 	}
-	if restored.Following && restored.Event.Action == wire.ActionKeep {
+	if restored.Following && restored.Event.Action == eventwire.ActionKeep {
 		return restored, nil // no container has ended since the last step
 	}
 	restored.Event = p.Audit.Record(ctx, r.Node, restored.Event, why)

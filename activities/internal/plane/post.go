@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -32,10 +33,10 @@ func (p *Plane) post(ctx context.Context, members []control.Member, last, now ti
 	return now
 }
 
-func (p *Plane) postByMonth(ctx context.Context, rows wire.Rows, demand wire.Demand) (failures error) {
-	postings := map[string]wire.LedgerUpdate{}
+func (p *Plane) postByMonth(ctx context.Context, rows totalswire.Rows, demand totalswire.Demand) (failures error) {
+	postings := map[string]totalswire.LedgerUpdate{}
 	if demand.Samples > 0 {
-		postings[wire.DayOf(demand.Time).Month()] = wire.LedgerUpdate{Demand: demand}
+		postings[wire.DayOf(demand.Time).Month()] = totalswire.LedgerUpdate{Demand: demand}
 	}
 	for _, row := range rows {
 		posting := postings[row.Day().Month()]
@@ -49,7 +50,7 @@ func (p *Plane) postByMonth(ctx context.Context, rows wire.Rows, demand wire.Dem
 }
 
 // demand takes one sample of what applications wait for, or none.
-func (p *Plane) demand(ctx context.Context, members []control.Member, now time.Time) wire.Demand {
+func (p *Plane) demand(ctx context.Context, members []control.Member, now time.Time) totalswire.Demand {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	rm, err := p.resourceManager(ctx, members)
@@ -59,9 +60,9 @@ func (p *Plane) demand(ctx context.Context, members []control.Member, now time.T
 	}
 	if err != nil {
 		p.Log.Warn("no sample of the pending demand", "error", err)
-		return wire.Demand{}
+		return totalswire.Demand{}
 	}
-	return wire.Demand{Time: now, Samples: 1, Sum: load.Pending, Peak: load.Pending}
+	return totalswire.Demand{Time: now, Samples: 1, Sum: load.Pending, Peak: load.Pending}
 }
 
 // resourceManager is the config's, or else that of the node which has sent its account last.

@@ -7,8 +7,12 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 const (
@@ -25,12 +29,12 @@ const (
 )
 
 type reading struct {
-	wire.Limits
+	fleetwire.Limits
 	at time.Time
 }
 
 // ReadRestraint reads the fleet's restraint afresh, for the decisions that follow. Call it every few seconds.
-func (p *Plane) ReadRestraint(ctx context.Context) (wire.Limits, error) {
+func (p *Plane) ReadRestraint(ctx context.Context) (fleetwire.Limits, error) {
 	asked := time.Now()
 	fleetLimits, err := p.Fleet.Restraint(ctx)
 	if last := p.restrained.Load(); err == nil && (last == nil || last.at.Before(asked)) {
@@ -40,7 +44,7 @@ func (p *Plane) ReadRestraint(ctx context.Context) (wire.Limits, error) {
 }
 
 // fleetLimits returns the last reading, and whether it is recent enough to go by.
-func (p *Plane) fleetLimits(ctx context.Context) (_ wire.Limits, known bool) {
+func (p *Plane) fleetLimits(ctx context.Context) (_ fleetwire.Limits, known bool) {
 	if last := p.restrained.Load(); last == nil || time.Since(last.at) > restraintStale {
 		ctx, cancel := context.WithTimeout(ctx, restraintTimeout)
 		defer cancel()
@@ -48,47 +52,47 @@ func (p *Plane) fleetLimits(ctx context.Context) (_ wire.Limits, known bool) {
 	}
 	last := p.restrained.Load()
 	if last == nil {
-		return wire.Limits{}, false
+		return fleetwire.Limits{}, false
 	}
 	return last.Limits, time.Since(last.at) <= restraintTooOld
 }
 
 // examine fills in the fleet's vitals, and what follows from them.
-func (p *Plane) examine(swept *wire.SweepResult, members []control.Member, fleet wire.FleetState, now time.Time) {
+func (p *Plane) examine(swept *fleetwire.SweepResult, members []control.Member, state fleetwire.FleetState, now time.Time) {
 	settings := p.settings.Load()
-	limits := fleet.Policy.Or(wire.Policy{Fleet: settings.limits}).Fleet
-	memos, closed := make([]wire.NodeMemo, len(members)), map[string]bool{}
+	limits := state.Policy.Or(policywire.Policy{Fleet: settings.limits}).Fleet
+	memos, closed := make([]nodewire.NodeMemo, len(members)), map[string]bool{}
 	for i, m := range members {
-		if memos[i] = m.NodeMemo; m.ClosedByTaint && policy.Present(m.NodeMemo, now) {
+		if memos[i] = m.NodeMemo; m.ClosedByTaint && fleet.Present(m.NodeMemo, now) {
 			closed[m.Host] = true
 		}
 	}
-	swept.Health, swept.LoweredAt = policy.Health(memos, limits, now), policy.LastLowered(memos, now)
-	swept.Freeze = policy.FreezeReason(swept.Health, fleet.Limits.Freeze != nil)
+	swept.Health, swept.LoweredAt = fleet.Health(memos, limits, now), fleet.LastLowered(memos, now)
+	swept.Freeze = fleet.FreezeReason(swept.Health, state.Limits.Freeze != nil)
 
-	for _, c := range fleet.ClosePermits {
+	for _, c := range state.ClosePermits {
 		if !closed[c.Host] && now.Sub(c.Time) > sweepsToClose*settings.SweepInterval {
 			swept.UnusedPermits = append(swept.UnusedPermits, c)
 		}
 		delete(closed, c.Host)
 	}
 	for host := range closed {
-		swept.MissingPermits = append(swept.MissingPermits, wire.ClosePermit{Host: host, Time: now})
+		swept.MissingPermits = append(swept.MissingPermits, fleetwire.ClosePermit{Host: host, Time: now})
 	}
 }
 
 // halt restores the nodes that their agents do not restore for a stop: at once
 // where they show no sign of life, and elsewhere once they have had their time.
-func (p *Plane) halt(ctx context.Context, swept *wire.SweepResult, leased []wire.Node, views map[wire.Node]cache.View, fleet wire.FleetState) {
-	r := fleet.Limits
-	left := time.Until(r.Stop.Since.Add(stopGrace + policy.StopSpread(r)))
+func (p *Plane) halt(ctx context.Context, swept *fleetwire.SweepResult, leased []wire.Node, views map[wire.Node]cache.View, state fleetwire.FleetState) {
+	r := state.Limits
+	left := time.Until(r.Stop.Since.Add(stopGrace + fleet.StopSpread(r)))
 	late := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
 		view, alive := views[node]
 		c := view.Reading.Conditions
-		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || policy.Draining(c)))
+		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || capacity.Draining(c)))
 	})
 	request := wire.Note{Reason: "the emergency stop is on", By: r.Stop.By}
-	_, swept.Restored, swept.Cursor = p.eachInTurn(ctx, "halt", late, fleet.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
+	_, swept.Restored, swept.Cursor = p.eachInTurn(ctx, "halt", late, state.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
 		return p.Fleet.Halt(ctx, node, request)
 	})
 	if swept.Restored > 0 {

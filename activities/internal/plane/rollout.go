@@ -11,8 +11,14 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 const (
@@ -26,13 +32,13 @@ const (
 // rolloutReading is the last reading of the rollout of memory retries, or its failure.
 type rolloutReading struct {
 	sync.Mutex
-	rollout wire.Rollout
+	rollout rolloutwire.Rollout
 	err     error
 	at      time.Time
 }
 
 // SparkRollout returns the rollout of memory retries, as it was at most a few seconds ago.
-func (p *Plane) SparkRollout(ctx context.Context) (wire.Rollout, error) {
+func (p *Plane) SparkRollout(ctx context.Context) (rolloutwire.Rollout, error) {
 	last := &p.rollout
 	last.Lock()
 	defer last.Unlock()
@@ -40,18 +46,18 @@ func (p *Plane) SparkRollout(ctx context.Context) (wire.Rollout, error) {
 		// Others wait for this answer too, so one caller's leaving must not spoil it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rolloutTimeout)
 		defer cancel()
-		last.rollout, last.err = p.Fleet.Rollout(ctx, wire.SparkRetries)
+		last.rollout, last.err = p.Fleet.Rollout(ctx, rolloutwire.SparkRetries)
 		last.at = time.Now()
 	}
 	return last.rollout, last.err
 }
 
 // Gate reads the evidence of a rollout's present step, has it judged, and audits the verdict.
-func (p *Plane) Gate(ctx context.Context, r wire.Rollout) (wire.GateVerdict, error) {
+func (p *Plane) Gate(ctx context.Context, r rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
 	ctx, span := p.Tracer.Start(ctx, "gate", trace.WithNewRoot())
 	defer span.End()
 	judge := p.gateJobs
-	if r.Subject == wire.NodePolicy {
+	if r.Subject == rolloutwire.NodePolicy {
 		judge = p.gateNodes
 	}
 	verdict, err := judge(ctx, r, time.Now().UTC())
@@ -60,45 +66,45 @@ func (p *Plane) Gate(ctx context.Context, r wire.Rollout) (wire.GateVerdict, err
 		return verdict, err
 	}
 	verdict.TraceID = audit.TraceID(ctx)
-	p.Audit.Record(ctx, wire.Node{Cluster: r.Cluster}, wire.Event{
-		Time: verdict.Time, Action: wire.ActionGate, Result: wire.Done, Reason: verdict.Reason, Rollout: r.Subject, Gate: &verdict,
+	p.Audit.Record(ctx, wire.Node{Cluster: r.Cluster}, eventwire.Event{
+		Time: verdict.Time, Action: eventwire.ActionGate, Result: eventwire.Done, Reason: verdict.Reason, Rollout: r.Subject, Gate: &verdict,
 	}, nil)
 	return verdict, nil
 }
 
-func (p *Plane) gateJobs(ctx context.Context, r wire.Rollout, now time.Time) (wire.GateVerdict, error) {
-	ledgers, err := p.Fleet.JobLedgers(ctx, policy.EvidenceSince(r), now)
-	var rows wire.JobRows
+func (p *Plane) gateJobs(ctx context.Context, r rolloutwire.Rollout, now time.Time) (rolloutwire.GateVerdict, error) {
+	ledgers, err := p.Fleet.JobLedgers(ctx, rollout.EvidenceSince(r), now)
+	var rows totalswire.JobRows
 	for _, ledger := range ledgers {
 		rows = append(rows, ledger.Rows...)
 	}
-	return policy.GateJobs(r, rows, now), err
+	return rollout.GateJobs(r, rows, now), err
 }
 
-func (p *Plane) gateNodes(ctx context.Context, r wire.Rollout, now time.Time) (wire.GateVerdict, error) {
+func (p *Plane) gateNodes(ctx context.Context, r rolloutwire.Rollout, now time.Time) (rolloutwire.GateVerdict, error) {
 	trial, err := p.Fleet.Trial(ctx)
 	if err != nil {
-		return wire.GateVerdict{}, err
+		return rolloutwire.GateVerdict{}, err
 	} else if trial == nil || !trial.Rollout.Equal(r.StartedAt) {
-		return wire.GateVerdict{Time: now, Result: wire.Harm, Reason: dropped}, nil
+		return rolloutwire.GateVerdict{Time: now, Result: rolloutwire.Harm, Reason: dropped}, nil
 	}
 	fleetLimits, err := p.Fleet.Restraint(ctx)
 	if err != nil {
-		return wire.GateVerdict{}, err
+		return rolloutwire.GateVerdict{}, err
 	}
 	members, err := p.Fleet.Members(ctx)
-	nodes := make([]wire.NodeMemo, len(members))
+	nodes := make([]nodewire.NodeMemo, len(members))
 	for i, m := range members {
 		nodes[i] = m.NodeMemo
 	}
-	return policy.GateNodes(r, nodes, fleetLimits, now), err
+	return rollout.GateNodes(r, nodes, fleetLimits, now), err
 }
 
 // Enact has the fleet follow a node policy's rollout.
-func (p *Plane) Enact(ctx context.Context, r wire.Rollout) error {
-	trial := wire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Since: r.Gates[len(r.Gates)-1].Since, Steps: r.Begun(), Status: r.Status}
+func (p *Plane) Enact(ctx context.Context, r rolloutwire.Rollout) error {
+	trial := rolloutwire.Trial{Rollout: r.StartedAt, Policy: *r.Plan.Policy, Since: r.Gates[len(r.Gates)-1].Since, Steps: r.Begun(), Status: r.Status}
 	if r.Status.Underway() {
-		trial.Status = wire.Running // a pause changes nothing for the nodes
+		trial.Status = rolloutwire.Running // a pause changes nothing for the nodes
 	}
 	err := p.Fleet.Try(ctx, trial)
 	if errors.Is(err, control.ErrOutdated) {
@@ -108,14 +114,14 @@ func (p *Plane) Enact(ctx context.Context, r wire.Rollout) error {
 }
 
 // Settle counts a run that is over, if it is known how it ended.
-func (p *Plane) Settle(ctx context.Context, run wire.SparkRun) error {
-	outcome, known := policy.OutcomeOf(run)
+func (p *Plane) Settle(ctx context.Context, run sparkwire.SparkRun) error {
+	outcome, known := rerun.OutcomeOf(run)
 	if !known {
 		return nil
 	}
 	rollout, err := p.SparkRollout(ctx)
 	if err == nil {
-		_, err = p.Fleet.Enter(ctx, rollout, []wire.JobOutcome{outcome})
+		_, err = p.Fleet.Enter(ctx, rollout, []sparkwire.JobOutcome{outcome})
 	}
 	if errors.Is(err, control.ErrInvalid) {
 		p.Log.Warn("a Spark run is left out of the totals", "job", run.Job, "error", err)
@@ -125,6 +131,6 @@ func (p *Plane) Settle(ctx context.Context, run wire.SparkRun) error {
 }
 
 // Carry adds a closing ledger's sums to its month's.
-func (p *Plane) Carry(ctx context.Context, ledger wire.JobLedger) error {
-	return p.Fleet.Post(ctx, ledger.Day.Month(), wire.LedgerUpdate{Jobs: &ledger})
+func (p *Plane) Carry(ctx context.Context, ledger totalswire.JobLedger) error {
+	return p.Fleet.Post(ctx, ledger.Day.Month(), totalswire.LedgerUpdate{Jobs: &ledger})
 }

@@ -11,17 +11,20 @@ import (
 	"github.com/headroom-scheduler/headroom/activities/internal/plane"
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // record answers every question about evictions in one way.
 type record struct {
 	plane.Fleet
-	state wire.AppState
+	state evictionwire.AppState
 	err   error
 }
 
-func (r record) Evictions(context.Context, string) (wire.AppState, error) { return r.state, r.err }
+func (r record) Evictions(context.Context, string) (evictionwire.AppState, error) {
+	return r.state, r.err
+}
 
 func TestAVerdictRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 	log := slog.New(slog.DiscardHandler)
@@ -36,14 +39,14 @@ func TestAVerdictRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 		rule   string
 	}{
 		{"application_1_1", record{}, "out_of_memory"},
-		{"application_1_1", record{state: wire.AppState{Evictions: make([]wire.VictimEvent, 1)}}, "evicted"},
+		{"application_1_1", record{state: evictionwire.AppState{Evictions: make([]evictionwire.VictimEvent, 1)}}, "evicted"},
 		{"application_1_1", record{err: errors.New("timed out")}, "evictions_unknown"},
 		{"", record{}, "evictions_unknown"},
 	} {
 		p := &plane.Plane{Fleet: c.record, Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}
-		verdict, err := p.Judge(t.Context(), wire.DecideRerunInput{
-			Submission: wire.Submission{Scheduler: wire.OnYARN, RerunSafe: true, MaxScale: wire.Scale{Driver: 4, Executor: 4}},
-			Attempt:    wire.Attempt{App: c.app, Scale: wire.Scale{Driver: 1, Executor: 1}, Outcome: wire.AppFailed, Ended: true, Cause: wire.DriverMemory},
+		verdict, err := p.Judge(t.Context(), sparkwire.DecideRerunInput{
+			Submission: sparkwire.Submission{Scheduler: sparkwire.OnYARN, RerunSafe: true, MaxScale: sparkwire.Scale{Driver: 4, Executor: 4}},
+			Attempt:    sparkwire.Attempt{App: c.app, Scale: sparkwire.Scale{Driver: 1, Executor: 1}, Outcome: sparkwire.AppFailed, Ended: true, Cause: sparkwire.DriverMemory},
 			Evictions:  new(0),
 		})
 		if err != nil || verdict.Rule != c.rule {

@@ -13,8 +13,10 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 const (
@@ -30,12 +32,12 @@ const (
 
 // Sweep takes the fleet's vitals, has the agents probed that hold a lease or are in pods and show no
 // sign of life, sees a stop through, hands the policy to the nodes that lack it, and posts the totals.
-func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.SweepResult, error) {
+func (p *Plane) Sweep(ctx context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 	defer cancel()
 	members, err := p.Fleet.Members(ctx)
 	if err != nil {
-		return wire.SweepResult{}, err
+		return fleetwire.SweepResult{}, err
 	}
 	now := time.Now().UTC()
 	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
@@ -48,20 +50,20 @@ func (p *Plane) Sweep(ctx context.Context, fleet wire.FleetState) (wire.SweepRes
 			return alive
 		})
 	}
-	swept := wire.SweepResult{Nodes: len(members), Leased: len(leased), Silent: len(silent(leased)), Next: wire.Duration(p.settings.Load().SweepInterval)}
-	p.examine(&swept, members, fleet, now)
+	swept := fleetwire.SweepResult{Nodes: len(members), Leased: len(leased), Silent: len(silent(leased)), Next: wire.Duration(p.settings.Load().SweepInterval)}
+	p.examine(&swept, members, state, now)
 
 	// Side by side, so that slow probes cannot hold up a policy, nor the other way round.
 	var errands sync.WaitGroup
-	errands.Go(func() { swept.PoliciesSent = p.inform(ctx, members, fleet) })
-	errands.Go(func() { swept.Holders = p.chooseHolders(ctx, members, fleet.Limits.FloorHolders, now) })
-	errands.Go(func() { swept.LedgerUpdatedAt = p.post(ctx, members, fleet.LedgerUpdatedAt, now) })
-	if fleet.Limits.Stop != nil {
-		p.halt(ctx, &swept, leased, views, fleet)
+	errands.Go(func() { swept.PoliciesSent = p.inform(ctx, members, state) })
+	errands.Go(func() { swept.Holders = p.chooseHolders(ctx, members, state.Limits.FloorHolders, now) })
+	errands.Go(func() { swept.LedgerUpdatedAt = p.post(ctx, members, state.LedgerUpdatedAt, now) })
+	if state.Limits.Stop != nil {
+		p.halt(ctx, &swept, leased, views, state)
 	} else {
 		errands.Go(func() { p.follow(ctx, silent(following)) })
 		suspects := slices.DeleteFunc(silent(watched), func(node wire.Node) bool { return slices.Contains(following, node) })
-		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, fleet.Cursor)
+		swept.Probed, swept.Cursor = p.probeInTurn(ctx, suspects, state.Cursor)
 	}
 	errands.Wait()
 	p.Swept(swept)
@@ -87,17 +89,17 @@ func (p *Plane) probeInTurn(ctx context.Context, suspects []wire.Node, cursor st
 }
 
 // inform hands the policy to some of the nodes that lack it, and returns how many took it. Canaries come first, for a rollback's sake.
-func (p *Plane) inform(ctx context.Context, members []control.Member, fleet wire.FleetState) int {
-	memos := map[wire.Node]wire.NodeMemo{}
+func (p *Plane) inform(ctx context.Context, members []control.Member, state fleetwire.FleetState) int {
+	memos := map[wire.Node]nodewire.NodeMemo{}
 	for _, m := range members {
 		memos[m.Node] = m.NodeMemo
 	}
 	outdated := func(canary bool) []wire.Node {
-		return nodesWhere(members, func(m control.Member) bool { return m.Canary == canary && fleet.Policy.At().After(m.PolicyAt) })
+		return nodesWhere(members, func(m control.Member) bool { return m.Canary == canary && state.Policy.At().After(m.PolicyAt) })
 	}
 	due := slices.Concat(outdated(true), outdated(false))
 	_, informed := p.each(ctx, "inform", due[:min(len(due), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, policy.PolicyFor(fleet, node.Host, memos[node]))
+		return p.Fleet.Inform(ctx, node, rollout.PolicyFor(state, node.Host, memos[node]))
 	})
 	return informed
 }
@@ -127,7 +129,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
 	defer span.End()
 	settings := p.settings.Load()
-	return p.Fleet.Suspect(ctx, node, wire.ProbeRequest{
+	return p.Fleet.Suspect(ctx, node, nodewire.ProbeRequest{
 		Timeout:     wire.Duration(settings.ProbeTimeout),
 		Spacing:     wire.Duration(sweepsPerProbe * settings.SweepInterval),
 		RetireAfter: wire.Duration(settings.RetireAfter),

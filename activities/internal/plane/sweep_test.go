@@ -16,6 +16,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/redisserver"
@@ -35,7 +40,7 @@ type fleet struct {
 
 func (*fleet) Members(context.Context) (members []control.Member, _ error) {
 	for _, host := range []string{"a", "b", "c", "d"} {
-		members = append(members, control.Member{Node: node(host), NodeMemo: wire.NodeMemo{Leased: true, PolicyAt: applied}})
+		members = append(members, control.Member{Node: node(host), NodeMemo: nodewire.NodeMemo{Leased: true, PolicyAt: applied}})
 	}
 	return append(members, control.Member{Node: node("e")}), nil
 }
@@ -50,17 +55,17 @@ func (f *fleet) called(list *[]string, n wire.Node) error {
 	return nil
 }
 
-func (f *fleet) Suspect(_ context.Context, n wire.Node, _ wire.ProbeRequest) error {
+func (f *fleet) Suspect(_ context.Context, n wire.Node, _ nodewire.ProbeRequest) error {
 	return f.called(&f.probed, n)
 }
-func (f *fleet) Inform(_ context.Context, n wire.Node, _ wire.FleetPolicy) error {
+func (f *fleet) Inform(_ context.Context, n wire.Node, _ policywire.FleetPolicy) error {
 	return f.called(&f.informed, n)
 }
 
 func (f *fleet) Halt(_ context.Context, n wire.Node, _ wire.Note) error {
 	return f.called(&f.halted, n)
 }
-func (*fleet) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
+func (*fleet) Totals(context.Context, []control.Member, time.Time) (totalswire.Rows, error) {
 	return nil, nil
 }
 
@@ -69,9 +74,9 @@ func TestSweep(t *testing.T) {
 	defer redis.Kill()
 	c := stack.Must(cache.Open(config.Redis{URL: redis.URL}))(t)
 	defer c.Close()
-	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(wire.SweepResult) {}}
+	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(fleetwire.SweepResult) {}}
 	p.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
-	state := wire.FleetState{Policy: &wire.FleetPolicy{AppliedAt: applied}}
+	state := fleetwire.FleetState{Policy: &policywire.FleetPolicy{AppliedAt: applied}}
 	sweep := func(why string, probed ...string) {
 		t.Helper()
 		f := &fleet{}
@@ -91,12 +96,12 @@ func TestSweep(t *testing.T) {
 		t.Helper()
 		f := &fleet{}
 		p.Fleet = f
-		stack.Must(p.Sweep(t.Context(), wire.FleetState{Limits: wire.Limits{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
+		stack.Must(p.Sweep(t.Context(), fleetwire.FleetState{Limits: fleetwire.Limits{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
 		if !slices.Equal(f.halted, halted) || len(f.probed) > 0 {
 			t.Errorf("%s: halted %v, want %v; probed %v", why, f.halted, halted, f.probed)
 		}
 	}
-	stack.Must(c.Publish(t.Context(), node("d"), nil, &cache.View{Reading: wire.Reading{Conditions: wire.Conditions{Stopped: true}}}))(t)
+	stack.Must(c.Publish(t.Context(), node("d"), nil, &cache.View{Reading: capacitywire.Reading{Conditions: capacitywire.Conditions{Stopped: true}}}))(t)
 	stop("a stop does not wait for a silent agent", 0, "a")
 	stop("nor long for one that has not obeyed", time.Minute, "a", "b", "c")
 

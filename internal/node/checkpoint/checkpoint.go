@@ -17,6 +17,10 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // Version is the format of the checkpoint and of the hold.
@@ -49,12 +53,12 @@ type State struct {
 	RenewedAt time.Time `json:"renewed_at,omitzero"`
 	ResizedAt time.Time `json:"resized_at,omitzero"`
 
-	Standing wire.WorkflowStatus `json:"standing,omitzero"`
+	Standing nodewire.WorkflowStatus `json:"standing,omitzero"`
 	// LastOrder is the sequence number of the last order that was carried out, in the standing's epoch.
-	LastOrder  int64      `json:"last_order,omitempty"`
-	LastResult wire.Event `json:"last_result,omitzero"`
+	LastOrder  int64           `json:"last_order,omitempty"`
+	LastResult eventwire.Event `json:"last_result,omitzero"`
 
-	Journal []wire.Event `json:"journal,omitempty"`
+	Journal []eventwire.Event `json:"journal,omitempty"`
 	// Unconfirmed are the sizes written since YARN last confirmed one.
 	Unconfirmed []wire.Size `json:"unconfirmed,omitempty"`
 	// InFlight is a write to YARN that has no audit record yet.
@@ -64,17 +68,17 @@ type State struct {
 	Armed    *Preemption `json:"armed,omitempty"`
 	Deadline Deadline    `json:"deadline,omitzero"`
 	// Evicting are the victims of the order in hand, saved before anything is done to them.
-	Evicting []wire.Event `json:"evicting,omitempty"`
+	Evicting []eventwire.Event `json:"evicting,omitempty"`
 	// Kills are the evictions and the kernel's kills that the workflow has not acknowledged.
-	Kills []wire.Event `json:"kills,omitempty"`
+	Kills []eventwire.Event `json:"kills,omitempty"`
 	// OOM is the last ExtremeKill, or the last kill by the kernel for the node's shortage.
-	OOM wire.Finding `json:"oom,omitzero"`
+	OOM capacitywire.Finding `json:"oom,omitzero"`
 
 	// Physical is the size of a pod that its capacity was last fitted to, and DrainedAt when it was last told to drain.
 	Physical  wire.MiB  `json:"physical_mb,omitempty"`
 	DrainedAt time.Time `json:"drained_at,omitzero"`
 
-	Account *wire.NodeTotals `json:"account,omitempty"`
+	Account *totalswire.NodeTotals `json:"account,omitempty"`
 }
 
 // Preemption is a size that was sent to YARN with a deadline. Until another size
@@ -98,8 +102,8 @@ type Deadline struct {
 
 // Write is a resize, and the reason for it.
 type Write struct {
-	Event     wire.Event        `json:"event"`
-	Rationale *wire.Explanation `json:"rationale,omitempty"`
+	Event     eventwire.Event           `json:"event"`
+	Rationale *capacitywire.Explanation `json:"rationale,omitempty"`
 }
 
 // Dir is an agent's state directory.

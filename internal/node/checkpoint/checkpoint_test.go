@@ -14,18 +14,20 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func state() checkpoint.State {
 	grown := wire.Size{Memory: 6144, VCores: 8}
-	event := wire.Event{Time: noon, Action: wire.ActionResize, Result: wire.Done, To: grown, Reason: "a <b> & \"c\""}
+	event := eventwire.Event{Time: noon, Action: eventwire.ActionResize, Result: eventwire.Done, To: grown, Reason: "a <b> & \"c\""}
 	return checkpoint.State{
 		Node: wire.Node{Cluster: "prod", Host: "dn-1"}, YARN: wire.YARNNode{NodeID: "dn-1:45454", NodeManagerStarted: noon},
 		Baseline: wire.Size{Memory: 4096, VCores: 8}, Leased: true, RenewedAt: noon, ResizedAt: noon,
-		Standing: wire.WorkflowStatus{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
-		Journal: []wire.Event{event}, Unconfirmed: []wire.Size{grown}, BaselineStated: true, InFlight: &checkpoint.Write{Event: event},
+		Standing: nodewire.WorkflowStatus{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
+		Journal: []eventwire.Event{event}, Unconfirmed: []wire.Size{grown}, BaselineStated: true, InFlight: &checkpoint.Write{Event: event},
 	}
 }
 

@@ -8,7 +8,10 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // chaseInterval is how often a victim that still runs is sent SIGKILL again.
@@ -131,8 +134,8 @@ func (w *watch) snapshot(b *Briefing, seen glance, containers []policy.Container
 	return s
 }
 
-func (w *watch) conditions(b *Briefing, seen glance) wire.Conditions {
-	c := wire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
+func (w *watch) conditions(b *Briefing, seen glance) capacitywire.Conditions {
+	c := capacitywire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
 	if seen.used > 0 {
 		c.NodeUsage.Memory = &seen.used
 	}
@@ -147,6 +150,6 @@ func rehearse() {
 	w := watch{scale: scale{physical: 100}}
 	containers := []policy.Container{{ID: "a", Usage: wire.Using(50, 0)}, {ID: "b", Usage: wire.Using(50, 0)}}
 	s, rules := w.snapshot(&Briefing{}, glance{used: 100}, containers), policy.Default().Rules
-	policy.Guard(s, rules)
-	s.Reading(rules)
+	eviction.Guard(s, rules)
+	capacity.Read(s, rules)
 }

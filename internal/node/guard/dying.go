@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // Dying is the list of victims at one moment.
@@ -62,7 +63,7 @@ func dyingOf(generation uint64, claims []claim) Dying {
 
 // Claim puts victims on the list, before they are signalled or preempted. It refuses if
 // anyone has claimed since that generation, for then they were chosen on an old reading.
-func (g *Guard) Claim(generation uint64, victims []wire.Victim) bool {
+func (g *Guard) Claim(generation uint64, victims []eventwire.Victim) bool {
 	claimed := g.list.claim(generation, victims, true, time.Now())
 	if claimed {
 		g.alarm.Ring()
@@ -71,7 +72,7 @@ func (g *Guard) Claim(generation uint64, victims []wire.Victim) bool {
 }
 
 // Release takes back a claim that was not carried out. Those sent SIGKILL meanwhile stay.
-func (g *Guard) Release(victims []wire.Victim) {
+func (g *Guard) Release(victims []eventwire.Victim) {
 	g.list.release(victims)
 	g.alarm.Ring()
 }

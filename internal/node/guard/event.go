@@ -5,15 +5,16 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // Event is either a kill, with victims in its Plan, or the work of the kernel's OOM killer.
 type Event struct {
 	// Time is when the first victim was signalled.
 	Time    time.Time
-	Plan    wire.Plan
-	Reading wire.Reading
+	Plan    evictionwire.Plan
+	Reading capacitywire.Reading
 	// Shadow is true if the guard was not armed, and signalled nobody.
 	Shadow bool
 	// Hastened is true if the victims had been claimed by someone else, and the guard only

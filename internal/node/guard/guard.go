@@ -18,6 +18,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // ErrUnarmed is the answer to Signal while the guard is not armed.
@@ -25,7 +27,7 @@ var ErrUnarmed = errors.New("the guard is not armed, so it signals nothing")
 
 // Briefing is what the guard cannot learn from the kernel.
 type Briefing struct {
-	Rules wire.Rules
+	Rules policywire.Rules
 	// Armed lets it send signals. Otherwise it only reports whom it would have killed.
 	Armed bool
 	// Physical is the node's stated size, or 0 to detect it. A real limit that is lower wins.
@@ -119,14 +121,14 @@ func (g *Guard) Kills() uint64 { return g.kills.Load() }
 
 // Signal signals a victim's processes, without the ResourceManager. The error is ErrUnarmed
 // while the guard is, and wraps host.ErrNoProcess if the victim has exited.
-func (g *Guard) Signal(victim wire.Victim, sig syscall.Signal) error {
+func (g *Guard) Signal(victim eventwire.Victim, sig syscall.Signal) error {
 	_, err := g.signal(victim, sig)
 	g.alarm.Ring()
 	return err
 }
 
 // signal also returns when the signal was sent, or else when it failed.
-func (g *Guard) signal(victim wire.Victim, sig syscall.Signal) (time.Time, error) {
+func (g *Guard) signal(victim eventwire.Victim, sig syscall.Signal) (time.Time, error) {
 	g.reading.Lock()
 	defer g.reading.Unlock()
 	if !g.armed() {
@@ -142,6 +144,6 @@ func (g *Guard) signal(victim wire.Victim, sig syscall.Signal) (time.Time, error
 	return g.containers.Signalled(), nil
 }
 
-func refOf(victim wire.Victim) host.ContainerRef {
+func refOf(victim eventwire.Victim) host.ContainerRef {
 	return host.ContainerRef{ID: victim.Container, App: victim.App}
 }

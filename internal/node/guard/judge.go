@@ -3,7 +3,7 @@ package guard
 import (
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -64,7 +64,7 @@ func (w *watch) judge(b *Briefing, seen glance, generation uint64, claims []clai
 		}
 	}
 	snapshot := w.snapshot(b, seen, containers)
-	plan := policy.Guard(snapshot, b.Rules)
+	plan := eviction.Guard(snapshot, b.Rules)
 	if len(plan.Victims) > 0 && b.Armed {
 		// If the workflow has claimed victims since, they may be enough.
 		if w.list.claim(generation, plan.Victims, false, time.Now()) {

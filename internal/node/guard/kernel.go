@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 const (
@@ -47,7 +47,7 @@ func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
 		kills = 0 // Nothing says that they were in this node.
 	}
 	if w.counted = now; kills > 0 {
-		reading := wire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
+		reading := capacitywire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
 		e := Event{Time: now, Reading: reading, KernelKills: kills, Short: short}
 		if short || len(w.untied) == cap(w.untied) {
 			w.outbox.post(e)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
@@ -57,7 +57,7 @@ func TestNodeThatRunsOutUnseenIsShort(t *testing.T) {
 // waitUntilItListens relies on a claim being dropped by one look, and on the alarm being set by the look before.
 func (r *rig) waitUntilItListens() {
 	for range 3 {
-		r.Claim(r.Dying().Generation, []wire.Victim{{Container: "container_1_1_1_1", App: "application_1_1"}})
+		r.Claim(r.Dying().Generation, []eventwire.Victim{{Container: "container_1_1_1_1", App: "application_1_1"}})
 		r.waitUntilNobodyIsDying()
 	}
 }

@@ -9,12 +9,15 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // hasten kills the victims that were only asked to end, and reports whether there were any.
 func (w *watch) hasten(b *Briefing, seen glance, claims []claim) bool {
-	plan := wire.Plan{Stage: wire.StageExtremeKill, Method: wire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
+	plan := evictionwire.Plan{Stage: eventwire.StageExtremeKill, Method: eventwire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
 	for _, c := range claims {
 		if c.killed.IsZero() && !c.unreachable {
 			c.victim.Memory = c.held()
@@ -29,15 +32,15 @@ func (w *watch) hasten(b *Briefing, seen glance, claims []claim) bool {
 }
 
 // kill carries out a plan whose victims are on the list, and only then tells anyone.
-func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
+func (w *watch) kill(e Event, snapshot policy.Snapshot, rules policywire.Rules) {
 	w.kills.Add(1)
-	var signalled []wire.Victim
+	var signalled []eventwire.Victim
 	for _, victim := range e.Plan.Victims {
 		sent, err := w.signal(victim, syscall.SIGKILL)
 		switch {
 		case errors.Is(err, ErrUnarmed):
 			if !e.Hastened {
-				w.list.release([]wire.Victim{victim})
+				w.list.release([]eventwire.Victim{victim})
 			}
 			continue
 		case errors.Is(err, host.ErrNoProcess):
@@ -58,24 +61,24 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules wire.Rules) {
 		w.killed, w.killedAt = time.Now(), max(after.used, w.scale.critical)
 	}
 	if e.Plan.Victims = signalled; len(signalled) > 0 {
-		e.Reading = snapshot.Reading(rules)
+		e.Reading = capacity.Read(snapshot, rules)
 		w.post(e)
 	}
 }
 
 // shadow reports the victims of an unarmed guard, each only once.
-func (w *watch) shadow(plan wire.Plan, snapshot policy.Snapshot, rules wire.Rules) {
+func (w *watch) shadow(plan evictionwire.Plan, snapshot policy.Snapshot, rules policywire.Rules) {
 	if len(plan.Victims) == 0 {
 		return
 	}
 	maps.DeleteFunc(w.shadowed, func(id string, _ bool) bool {
 		return !slices.ContainsFunc(snapshot.Containers, func(c policy.Container) bool { return c.ID == id })
 	})
-	plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool { return w.shadowed[v.Container] })
+	plan.Victims = slices.DeleteFunc(plan.Victims, func(v eventwire.Victim) bool { return w.shadowed[v.Container] })
 	for _, v := range plan.Victims {
 		w.shadowed[v.Container] = true
 	}
 	if len(plan.Victims) > 0 {
-		w.post(Event{Time: time.Now(), Plan: plan, Reading: snapshot.Reading(rules), Shadow: true})
+		w.post(Event{Time: time.Now(), Plan: plan, Reading: capacity.Read(snapshot, rules), Shadow: true})
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
@@ -28,7 +28,7 @@ func TestKillsTheCheapestAndNoMore(t *testing.T) {
 		}
 		wantAlive(t, middling, dear)
 		e := g.event(0)
-		if e.Shadow || e.Hastened || len(e.Errors) > 0 || e.Plan.Method != wire.ByGuard || *e.Reading.NodeUsage.Memory < level || e.Reading.Containers != 3 {
+		if e.Shadow || e.Hastened || len(e.Errors) > 0 || e.Plan.Method != eventwire.ByGuard || *e.Reading.NodeUsage.Memory < level || e.Reading.Containers != 3 {
 			t.Errorf("event = %+v", e)
 		}
 		if g.Kills() != 1 {
@@ -104,10 +104,10 @@ func TestClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 		g.Brief(briefing(true))
 		cheap, claimed, grower := node.Container(layout).Do("anon 40"), node.Container(layout).Do("anon 70").Do("deaf"), node.Container(layout)
 		before := g.Dying()
-		if !g.Claim(before.Generation, []wire.Victim{claimed.Victim(70)}) {
+		if !g.Claim(before.Generation, []eventwire.Victim{claimed.Victim(70)}) {
 			t.Fatal("the first claim was refused")
 		}
-		if g.Claim(before.Generation, []wire.Victim{cheap.Victim(40)}) {
+		if g.Claim(before.Generation, []eventwire.Victim{cheap.Victim(40)}) {
 			t.Error("a second claim on the same reading was granted")
 		}
 		check(t, g.Signal(claimed.Victim(70), syscall.SIGTERM))
@@ -127,7 +127,7 @@ func TestClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 		before = g.Dying()
 		grower.Do("anon 55")
 		cheap.Wait()
-		if g.Claim(before.Generation, []wire.Victim{grower.Victim(125)}) {
+		if g.Claim(before.Generation, []eventwire.Victim{grower.Victim(125)}) {
 			t.Error("a claim from before the guard's kill was granted")
 		}
 	})
@@ -138,7 +138,7 @@ func TestVictimThatEndsLeavesTheList(t *testing.T) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
 		c := node.Container(layout).Do("anon 60")
-		g.Claim(g.Dying().Generation, []wire.Victim{c.Victim(5)})
+		g.Claim(g.Dying().Generation, []eventwire.Victim{c.Victim(5)})
 		tinynode.Eventually(t, "its real size", func() bool { return g.Dying().Held[c.ID] >= 55 })
 		check(t, g.Signal(c.Victim(60), syscall.SIGTERM))
 		if signal := c.Wait(); signal != syscall.SIGTERM {

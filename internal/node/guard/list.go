@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // patience is how long a claim may wait for its SIGKILL, and then for the victim's end.
@@ -15,7 +16,7 @@ const patience = 30 * time.Second
 
 // A claim is one victim on the list.
 type claim struct {
-	victim wire.Victim
+	victim eventwire.Victim
 	made   time.Time
 	killed time.Time // of its first SIGKILL; zero without one
 	// ordered is true of the workflow's victims, whom YARN can end even if we cannot.
@@ -56,7 +57,7 @@ func (l *list) copy() (generation uint64, claims []claim) {
 	return l.generation, claims
 }
 
-func (l *list) claim(generation uint64, victims []wire.Victim, ordered bool, now time.Time) bool {
+func (l *list) claim(generation uint64, victims []eventwire.Victim, ordered bool, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if generation != l.generation {
@@ -71,7 +72,7 @@ func (l *list) claim(generation uint64, victims []wire.Victim, ordered bool, now
 	return true
 }
 
-func (l *list) release(victims []wire.Victim) {
+func (l *list) release(victims []eventwire.Victim) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, v := range victims {
@@ -83,7 +84,7 @@ func (l *list) release(victims []wire.Victim) {
 
 // noteKill records a SIGKILL. A victim that it reached is on the list from then on, even if its
 // claim has just been released. One that it did not is not tried again until its claim lapses.
-func (l *list) noteKill(v wire.Victim, reached bool, now time.Time) {
+func (l *list) noteKill(v eventwire.Victim, reached bool, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.claims[v.Container] == nil && reached {

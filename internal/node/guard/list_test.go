@@ -10,10 +10,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 func TestLifeOfAClaim(t *testing.T) {
-	began, victims := time.Unix(1000, 0), []wire.Victim{{Container: "a", Memory: 100}}
+	began, victims := time.Unix(1000, 0), []eventwire.Victim{{Container: "a", Memory: 100}}
 	type step func(*list)
 	at := func(seconds time.Duration, left *host.Remains) step {
 		return func(l *list) { l.update("a", left, began.Add(seconds*time.Second)) }

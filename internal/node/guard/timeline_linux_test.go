@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
@@ -71,7 +72,7 @@ func (l *timeline) container(n, memory int) {
 }
 
 func (l *timeline) killed(n int, memory wire.MiB) {
-	l.list.noteKill(wire.Victim{Container: id(n), App: tinynode.App, Memory: memory}, true, time.Now())
+	l.list.noteKill(eventwire.Victim{Container: id(n), App: tinynode.App, Memory: memory}, true, time.Now())
 }
 
 // takes looks at the node once, and compares whom the guard tried to kill.

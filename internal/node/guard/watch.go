@@ -8,7 +8,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 const (
@@ -44,10 +46,10 @@ type watch struct {
 // A glance is one reading of the node's memory.
 type glance struct {
 	used, dirty wire.MiB
-	stalls      *wire.Stalls // nil also if they could not matter
+	stalls      *capacitywire.Stalls // nil also if they could not matter
 }
 
-func (g glance) pressed() wire.MiB { return policy.KillableUsage(g.used, g.dirty, g.stalls) }
+func (g glance) pressed() wire.MiB { return eviction.KillableUsage(g.used, g.dirty, g.stalls) }
 
 func newWatch(g *Guard, watched *host.Node) *watch {
 	return &watch{

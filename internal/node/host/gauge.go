@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // A Gauge reads a node's memory and nothing else, cheaply enough to do so thousands of
@@ -97,7 +98,7 @@ func (g *Gauge) Unsettled() bool { return g.unsettled }
 func (g *Gauge) Lagging() bool { return g.lagging }
 
 // Stalls is as in a Reading.
-func (g *Gauge) Stalls() *wire.Stalls { return readStalls(&g.node.files, g.pressure) }
+func (g *Gauge) Stalls() *capacitywire.Stalls { return readStalls(&g.node.files, g.pressure) }
 
 // SumsProcesses reports whether the node is a process tree. Then Read stops counting a
 // process as soon as it begins to exit, and OOM kills are the whole machine's.

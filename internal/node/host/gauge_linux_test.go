@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 func pressure(full string) string {
@@ -25,10 +26,10 @@ func TestLoadAndStalls(t *testing.T) {
 		files  files
 		cgroup string
 		load   *float64
-		stalls *wire.Stalls
+		stalls *capacitywire.Stalls
 	}{
-		"a host has both":              {machine.with(ofHost), "", new(3.5), &wire.Stalls{Memory: 0.25, IO: 0.5}},
-		"a v2 cgroup has its own":      {nodeV2.with(ofHost, ofCgroup), "/pod/nm", nil, &wire.Stalls{Memory: 0.125, CPU: 0.75}},
+		"a host has both":              {machine.with(ofHost), "", new(3.5), &capacitywire.Stalls{Memory: 0.25, IO: 0.5}},
+		"a v2 cgroup has its own":      {nodeV2.with(ofHost, ofCgroup), "/pod/nm", nil, &capacitywire.Stalls{Memory: 0.125, CPU: 0.75}},
 		"a v1 cgroup has none":         {nodeV1.with(ofHost), "/pod/nm", nil, nil},
 		"nonsense is unknown, not bad": {machine.with(files{"proc/loadavg": "NaN 1", "proc/pressure/memory": pressure("-1")}), "", nil, nil},
 	} {

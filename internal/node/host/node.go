@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // Procfs is where procfs is mounted.
@@ -59,7 +60,7 @@ type Reading struct {
 	Load *float64
 	// Stalls is nil where the kernel keeps none for the node: for a v1 cgroup, for a
 	// process tree, and when it is built or booted without them.
-	Stalls *wire.Stalls
+	Stalls *capacitywire.Stalls
 }
 
 // Node is the part of a machine that one NodeManager has to itself.

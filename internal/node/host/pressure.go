@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // pressureFiles hold a node's pressure stalls. They are empty if it has none.
@@ -21,7 +21,7 @@ func (n *Node) pressureFiles() pressureFiles {
 	return pressureFiles{}
 }
 
-func readStalls(files *reader, paths pressureFiles) *wire.Stalls {
+func readStalls(files *reader, paths pressureFiles) *capacitywire.Stalls {
 	if paths.memory == "" {
 		return nil
 	}
@@ -32,7 +32,7 @@ func readStalls(files *reader, paths pressureFiles) *wire.Stalls {
 	// Before Linux 5.13 the CPU has no "full" line. For a whole host it is always 0.
 	cpu, _ := readFullStall(files, paths.cpu)
 	io, _ := readFullStall(files, paths.io)
-	return &wire.Stalls{CPU: cpu, Memory: memory, IO: io}
+	return &capacitywire.Stalls{CPU: cpu, Memory: memory, IO: io}
 }
 
 func readFullStall(files *reader, path string) (float64, bool) {

@@ -10,7 +10,11 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -37,22 +41,22 @@ func Connect(settings config.YARN, reported ...string) (Cluster, error) {
 }
 
 // Refused is the result of a restore that could not begin.
-func Refused(r wire.RestoreInput, now time.Time, err error) wire.RestoreResult {
-	return wire.RestoreResult{
-		Event:  wire.Event{Time: now, Action: wire.ActionRestore, Result: wire.Refused, Reason: r.Reason, By: r.By, Error: err.Error()},
+func Refused(r nodewire.RestoreInput, now time.Time, err error) nodewire.RestoreResult {
+	return nodewire.RestoreResult{
+		Event:  eventwire.Event{Time: now, Action: eventwire.ActionRestore, Result: eventwire.Refused, Reason: r.Reason, By: r.By, Error: err.Error()},
 		Absent: errors.Is(err, yarn.ErrUnknownNode) || errors.Is(err, yarn.ErrNodeGone),
 	}
 }
 
 // Restore restores a node. It is safe to run twice. Failure is in the result, for the record.
-func (c Cluster) Restore(ctx context.Context, r wire.RestoreInput, now time.Time) (wire.RestoreResult, *wire.Explanation) {
+func (c Cluster) Restore(ctx context.Context, r nodewire.RestoreInput, now time.Time) (nodewire.RestoreResult, *capacitywire.Explanation) {
 	node, err := c.Node(ctx, r.YARN.NodeID)
 	if err == nil {
 		err = node.Resizable()
 	}
 	if err == nil && r.Only.Or(node.Capacity) != node.Capacity {
-		event := wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity, Reason: r.Reason + ", and left nothing to undo"}
-		return wire.RestoreResult{Event: event}, nil
+		event := eventwire.Event{Time: now, Action: eventwire.ActionKeep, Result: eventwire.Done, From: node.Capacity, To: node.Capacity, Reason: r.Reason + ", and left nothing to undo"}
+		return nodewire.RestoreResult{Event: event}, nil
 	}
 	if err == nil {
 		r.Baseline, err = c.baseline(ctx, node, r)
@@ -61,8 +65,8 @@ func (c Cluster) Restore(ctx context.Context, r wire.RestoreInput, now time.Time
 		return Refused(r, now, err), nil
 	}
 
-	why := &wire.Explanation{Inputs: wire.Reading{
-		Conditions: wire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
+	why := &capacitywire.Explanation{Inputs: capacitywire.Reading{
+		Conditions: capacitywire.Conditions{Baseline: r.Baseline, Capacity: node.Capacity, State: string(node.State)},
 		Containers: node.Containers, Allocated: node.Allocated,
 	}}
 	resize := c.Resize
@@ -75,32 +79,32 @@ func (c Cluster) Restore(ctx context.Context, r wire.RestoreInput, now time.Time
 			resize = c.Disarm
 		}
 	}
-	why.Decision = policy.Restore(why.Inputs.Conditions, r.Only == wire.Size{} && (r.Reopen || !r.KeptSmall), r.Reason)
+	why.Decision = capacity.Restore(why.Inputs.Conditions, r.Only == wire.Size{} && (r.Reopen || !r.KeptSmall), r.Reason)
 	if r.Reopen {
 		why.Decision.Rule = "operator"
 	}
-	event := wire.Event{
-		Time: now, Action: wire.ActionRestore, Result: wire.Done, From: node.Capacity, To: why.Decision.Capacity,
-		Allocated: node.Allocated.Memory, Reason: policy.Summary(why.Decision), By: r.By,
+	event := eventwire.Event{
+		Time: now, Action: eventwire.ActionRestore, Result: eventwire.Done, From: node.Capacity, To: why.Decision.Capacity,
+		Allocated: node.Allocated.Memory, Reason: capacity.Summary(why.Decision), By: r.By,
 	}
 	following := event.To.Exceeds(r.Baseline)
 	if following && event.To == event.From {
-		event.Action = wire.ActionKeep
-		return wire.RestoreResult{Event: event, Following: true}, why
+		event.Action = eventwire.ActionKeep
+		return nodewire.RestoreResult{Event: event, Following: true}, why
 	}
 	// The write is made even if it seems needless, to land after any that is still queued in YARN.
 	if _, err = resize(ctx, node.ID, event.To); err == nil && !r.YARN.NodeManagerStarted.IsZero() && !following {
 		err = c.awaitHeartbeat(ctx, node, event.To)
 	}
 	if err != nil {
-		event.Result, event.Error = wire.Failed, err.Error()
+		event.Result, event.Error = eventwire.Failed, err.Error()
 	}
-	return wire.RestoreResult{Event: event, Following: following && err == nil, Shrunk: r.Baseline.Exceeds(event.To)}, why
+	return nodewire.RestoreResult{Event: event, Following: following && err == nil, Shrunk: r.Baseline.Exceeds(event.To)}, why
 }
 
 // allowForAllocation fills in the least size of a node that may run more than it is about to have.
 // It reports whether the node may have a deadline, which would then kill.
-func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known wire.YARNNode, in *wire.Conditions) (deadline bool) {
+func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known wire.YARNNode, in *capacitywire.Conditions) (deadline bool) {
 	scheduler, unknown := c.RecentScheduler(ctx)
 	if in.CountsVCores = scheduler.CountsVCores; unknown == nil && !in.CountsVCores && node.Allocated.Memory <= min(in.Baseline.Memory, in.Capacity.Memory) {
 		return false
@@ -113,7 +117,7 @@ func (c Cluster) allowForAllocation(ctx context.Context, node yarn.Node, known w
 		if !scheduler.Fair || !deadline { // under its allocation, a node with a deadline has containers marked
 			preemption.Spare = scheduler.Spare(load, node)
 		}
-		in.PreemptionFloor = preemption.Floor(*in, node.Allocated)
+		in.PreemptionFloor = capacity.PreemptionFloor(preemption, *in, node.Allocated)
 	}
 	return deadline
 }
@@ -141,21 +145,21 @@ func (c Cluster) awaitHeartbeat(ctx context.Context, node yarn.Node, size wire.S
 }
 
 // IfResized restores a node only if it has another size than its NodeManager was started with, and otherwise keeps it.
-func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Note, now time.Time) (wire.RestoreResult, *wire.Explanation) {
-	r := wire.RestoreInput{Note: request, YARN: wire.YARNNode{NodeID: node.ID}}
+func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Note, now time.Time) (nodewire.RestoreResult, *capacitywire.Explanation) {
+	r := nodewire.RestoreInput{Note: request, YARN: wire.YARNNode{NodeID: node.ID}}
 	var err error
 	if r.Baseline, err = c.baseline(ctx, node, r); err != nil {
 		return Refused(r, now, err), nil
 	}
 	if node.Capacity == r.Baseline {
-		return wire.RestoreResult{Event: wire.Event{Time: now, Action: wire.ActionKeep, Result: wire.Done, From: node.Capacity, To: node.Capacity}}, nil
+		return nodewire.RestoreResult{Event: eventwire.Event{Time: now, Action: eventwire.ActionKeep, Result: eventwire.Done, From: node.Capacity, To: node.Capacity}}, nil
 	}
 	return c.Restore(ctx, r, now)
 }
 
 // baseline returns the restoration's own, unless it has none, or the NodeManager has
 // since restarted on the same port, perhaps with another size.
-func (c Cluster) baseline(ctx context.Context, node yarn.Node, r wire.RestoreInput) (wire.Size, error) {
+func (c Cluster) baseline(ctx context.Context, node yarn.Node, r nodewire.RestoreInput) (wire.Size, error) {
 	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)
 	defer cancel()
 	nm, err := c.NodeManager(node)

@@ -12,6 +12,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 // fakeYARN is a ResourceManager with one node of twice its baseline, and that node's NodeManager.
@@ -47,11 +49,11 @@ func (f *fakeYARN) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestARestoreIsDoneOnlyOnceItWouldOutliveAFailover(t *testing.T) {
 	for name, c := range map[string]struct {
 		lag  int64
-		want wire.Result
+		want eventwire.Result
 	}{
-		"the NodeManager hears of it": {2, wire.Done},
-		"it never does":               {1000, wire.Failed},
-		"it is down":                  {-1, wire.Done},
+		"the NodeManager hears of it": {2, eventwire.Done},
+		"it never does":               {1000, eventwire.Failed},
+		"it is down":                  {-1, eventwire.Done},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fake := &fakeYARN{lag: c.lag}
@@ -62,10 +64,10 @@ func TestARestoreIsDoneOnlyOnceItWouldOutliveAFailover(t *testing.T) {
 				t.Fatal(err)
 			}
 			for range 2 { // the second finds the ResourceManager at the baseline
-				restored, _ := cluster.Restore(t.Context(), wire.RestoreInput{
+				restored, _ := cluster.Restore(t.Context(), nodewire.RestoreInput{
 					YARN: wire.YARNNode{NodeID: "n:1", NodeManagerStarted: time.UnixMilli(1)}, Baseline: wire.Size{Memory: 1024, VCores: 1},
 				}, time.Now())
-				if restored.Event.Result != c.want || !fake.resized.Load() || c.want == wire.Done && fake.asked.Load() <= c.lag {
+				if restored.Event.Result != c.want || !fake.resized.Load() || c.want == eventwire.Done && fake.asked.Load() <= c.lag {
 					t.Errorf("got %+v, after asking the NodeManager %d times", restored.Event, fake.asked.Load())
 				}
 			}

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/taint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // State is one of these, or YARN's word for a node that is out of service.
@@ -31,15 +34,15 @@ const (
 // Row is a node in brief.
 type Row struct {
 	wire.Node
-	State     State           `json:"state"`
-	Mode      wire.Mode       `json:"mode,omitempty"`
-	Class     string          `json:"class,omitempty"`
-	Baseline  wire.Size       `json:"baseline,omitzero"`
-	Capacity  wire.Size       `json:"capacity,omitzero"`
-	Allocated wire.Size       `json:"allocated,omitzero"`
-	Physical  wire.Size       `json:"physical,omitzero"`
-	Usage     wire.Usage      `json:"node_usage"`
-	Taints    []wire.TaintKey `json:"taints,omitempty"`
+	State     State                   `json:"state"`
+	Mode      policywire.Mode         `json:"mode,omitempty"`
+	Class     string                  `json:"class,omitempty"`
+	Baseline  wire.Size               `json:"baseline,omitzero"`
+	Capacity  wire.Size               `json:"capacity,omitzero"`
+	Allocated wire.Size               `json:"allocated,omitzero"`
+	Physical  wire.Size               `json:"physical,omitzero"`
+	Usage     wire.Usage              `json:"node_usage"`
+	Taints    []capacitywire.TaintKey `json:"taints,omitempty"`
 	// Time is that of the reading: seconds old from Redis, and else that of the last report.
 	Time  time.Time `json:"time,omitzero"`
 	Error string    `json:"error,omitempty"`
@@ -54,7 +57,7 @@ func OfView(node wire.Node, view cache.View) Row {
 		state = State(strings.ToLower(r.State))
 	case r.Paused:
 		state = Paused
-	case slices.Contains(r.Taints, wire.NeedToStopTaint):
+	case slices.Contains(r.Taints, capacitywire.NeedToStopTaint):
 		state = Draining
 	case len(r.Taints) > 0:
 		state = Tainted
@@ -72,7 +75,7 @@ func OfView(node wire.Node, view cache.View) Row {
 }
 
 // OfStatus describes a node by what its workflow knows.
-func OfStatus(status wire.NodeStatus) Row {
+func OfStatus(status nodewire.NodeStatus) Row {
 	if status.Last == nil {
 		r := Row{Node: status.Node, State: New}
 		if status.Pause != nil {
@@ -82,7 +85,7 @@ func OfStatus(status wire.NodeStatus) Row {
 	}
 	view := cache.View{Time: status.ReportedAt, Mode: status.Last.Mode, Class: status.Last.Class, Reading: status.Last.Inputs}
 	view.Reading.Capacity, view.Reading.Paused = status.Intended, status.Pause != nil
-	if view.Reading.Taints = policy.Keys(status.Taints, nil, nil); len(view.Reading.BaselineTaints) > 0 && !policy.AnyManual(status.Taints, nil, nil) {
+	if view.Reading.Taints = taint.Keys(status.Taints, nil, nil); len(view.Reading.BaselineTaints) > 0 && !taint.AnyManual(status.Taints, nil, nil) {
 		view.Reading.Taints, view.Reading.BaselineTaints = nil, view.Reading.Taints
 	} else {
 		view.Reading.BaselineTaints = nil

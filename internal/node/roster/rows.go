@@ -8,6 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 
 // Workflows answers for the nodes that Redis does not have.
 type Workflows interface {
-	Status(context.Context, wire.Node) (wire.NodeStatus, error)
+	Status(context.Context, wire.Node) (nodewire.NodeStatus, error)
 }
 
 // Nodes returns the members' names.

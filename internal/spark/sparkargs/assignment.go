@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // Inquiry is a job that is about to be submitted without Headroom, in its scheduler's words.
@@ -24,13 +24,13 @@ type Inquiry struct {
 }
 
 // Applicant returns the job as a rollout sees it.
-func (q Inquiry) Applicant() (a wire.JobInfo, err error) {
-	a = wire.JobInfo{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
+func (q Inquiry) Applicant() (a sparkwire.JobInfo, err error) {
+	a = sparkwire.JobInfo{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
 	if q.Job != "" {
 		a.Job = jobname.Literal(q.Job)
 	}
 	if a.Queue == "" {
-		a.Queue = wire.DefaultQueue
+		a.Queue = sparkwire.DefaultQueue
 	}
 	switch {
 	case q.Job+q.Name == "":
@@ -38,7 +38,7 @@ func (q Inquiry) Applicant() (a wire.JobInfo, err error) {
 	case strings.ContainsFunc(q.Plugins+q.Jars+q.PluginJar, unicode.IsControl):
 		err = errors.New("the plugins or jars have a line break or another control character")
 	case q.Tier != "":
-		a.Tier, err = wire.ParseTier(q.Tier)
+		a.Tier, err = sparkwire.ParseTier(q.Tier)
 	}
 	return a, err
 }
@@ -58,17 +58,17 @@ func (s Settings) Lines() string {
 // Answer is a job's assignment, with the settings that bring it about.
 type Answer struct {
 	Job string `json:"job,omitempty"`
-	wire.Assignment
+	sparkwire.Assignment
 	Settings Settings `json:"settings"`
 }
 
 // Unanswered leaves a job as it is.
 func Unanswered(why error) Answer {
-	return Answer{Assignment: wire.Assignment{Reason: "the job is left as it is: " + why.Error()}, Settings: Settings{}}
+	return Answer{Assignment: sparkwire.Assignment{Reason: "the job is left as it is: " + why.Error()}, Settings: Settings{}}
 }
 
 // Answer turns an assignment into settings.
-func (q Inquiry) Answer(job string, a wire.Assignment) Answer {
+func (q Inquiry) Answer(job string, a sparkwire.Assignment) Answer {
 	s := Stamps(job, a)
 	with := func(own, ours string) string {
 		return strings.Join(append(slices.DeleteFunc(list(own), func(item string) bool { return item == ours }), ours), ",")
@@ -83,10 +83,10 @@ func (q Inquiry) Answer(job string, a wire.Assignment) Answer {
 }
 
 // Stamps are the settings that record an assignment, and that switch off a plugin which the job has from elsewhere.
-func Stamps(job string, a wire.Assignment) Settings {
-	s := Settings{wire.KeyJob: job, wire.KeyTier: string(a.Tier), wire.KeyArm: string(a.Arm)}
+func Stamps(job string, a sparkwire.Assignment) Settings {
+	s := Settings{sparkwire.KeyJob: job, sparkwire.KeyTier: string(a.Tier), sparkwire.KeyArm: string(a.Arm)}
 	if a.Arm != "" && !a.Arm.HasPlugin() {
-		s[wire.KeyEnabled] = "false"
+		s[sparkwire.KeyEnabled] = "false"
 	}
 	maps.DeleteFunc(s, func(_, value string) bool { return value == "" })
 	return s

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // Job is a command line with all that Spark reads besides. Its methods never change it.
@@ -81,18 +81,18 @@ func (j Job) master() string {
 }
 
 // Scheduler says where the job's executors come from.
-func (j Job) Scheduler() wire.Scheduler {
+func (j Job) Scheduler() sparkwire.Scheduler {
 	switch master := j.master(); {
 	case master == "yarn":
-		return wire.OnYARN
+		return sparkwire.OnYARN
 	case strings.HasPrefix(master, "spark://"), strings.HasPrefix(master, "local-cluster"):
-		return wire.OnStandalone
+		return sparkwire.OnStandalone
 	case strings.HasPrefix(master, "k8s"):
-		return wire.OnKubernetes
+		return sparkwire.OnKubernetes
 	case strings.HasPrefix(master, "local"):
-		return wire.OnLocal
+		return sparkwire.OnLocal
 	}
-	return wire.OnOther
+	return sparkwire.OnOther
 }
 
 // ClusterMode reports whether the driver runs elsewhere, and spark-submit only launches it.
@@ -105,11 +105,11 @@ func (j Job) Detached() bool {
 	switch scheduler := j.Scheduler(); {
 	case !j.ClusterMode():
 		return false
-	case scheduler == wire.OnYARN:
+	case scheduler == sparkwire.OnYARN:
 		return !j.Is("spark.yarn.submit.waitAppCompletion", true)
-	case scheduler == wire.OnKubernetes:
+	case scheduler == sparkwire.OnKubernetes:
 		return !j.Is("spark.kubernetes.submission.waitAppCompletion", true)
-	case scheduler == wire.OnStandalone:
+	case scheduler == sparkwire.OnStandalone:
 		return !j.Is("spark.standalone.submit.waitAppCompletion", false)
 	}
 	return true
@@ -117,7 +117,7 @@ func (j Job) Detached() bool {
 
 // Queue returns the job's YARN queue, as it names it.
 func (j Job) Queue() string {
-	return cmp.Or(j.setting("--queue", wire.KeyQueue, ""), wire.DefaultQueue)
+	return cmp.Or(j.setting("--queue", sparkwire.KeyQueue, ""), sparkwire.DefaultQueue)
 }
 
 // User returns whom the job runs as.
@@ -133,7 +133,7 @@ func (j Job) User() string {
 // Names returns what the job is called, best first: its name, its class, and its file.
 func (j Job) Names() []string {
 	name := j.setting("--name", "spark.app.name", "")
-	if j.Scheduler() == wire.OnYARN {
+	if j.Scheduler() == sparkwire.OnYARN {
 		name = cmp.Or(name, j.Env["SPARK_YARN_APP_NAME"])
 	}
 	class, _ := j.last("--class")
@@ -158,7 +158,7 @@ const maxTags = 10
 // Tagged returns the job with one more YARN tag, if there is room for it.
 func (j Job) Tagged(tag string) Job {
 	tags := list(j.Property("spark.yarn.tags"))
-	if j.Scheduler() != wire.OnYARN || len(tags) >= maxTags {
+	if j.Scheduler() != sparkwire.OnYARN || len(tags) >= maxTags {
 		return j
 	}
 	return j.With("spark.yarn.tags", strings.Join(append(tags, tag), ","))

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // files are written to the working directory, which is also SPARK_CONF_DIR.
@@ -120,21 +120,21 @@ func TestAPropertiesFileThatCannotBeReadIsNamed(t *testing.T) {
 func TestWhereAJobRuns(t *testing.T) {
 	const cluster = " --deploy-mode cluster"
 	type place struct {
-		scheduler             wire.Scheduler
+		scheduler             sparkwire.Scheduler
 		clusterMode, detached bool
 	}
 	for options, want := range map[string]place{
-		"":                                     {wire.OnLocal, false, false},
-		"MASTER=yarn DEPLOY_MODE=cluster":      {wire.OnYARN, true, false},
-		"MASTER=yarn -c spark.master=local[2]": {wire.OnLocal, false, false},
-		"--master spark://m -c spark.master=yarn":                                           {wire.OnStandalone, false, false},
-		"--master yarn -c spark.yarn.submit.waitAppCompletion=false":                        {wire.OnYARN, false, false},
-		"--master yarn -c spark.yarn.submit.waitAppCompletion=FALSE" + cluster:              {wire.OnYARN, true, true},
-		"--master spark://m -c spark.submit.deployMode=cluster":                             {wire.OnStandalone, true, true},
-		"--master spark://m -c spark.standalone.submit.waitAppCompletion=true" + cluster:    {wire.OnStandalone, true, false},
-		"--master k8s://m" + cluster:                                                        {wire.OnKubernetes, true, false},
-		"--master k8s://m -c spark.kubernetes.submission.waitAppCompletion=false" + cluster: {wire.OnKubernetes, true, true},
-		"--master mesos://m" + cluster:                                                      {wire.OnOther, true, true},
+		"":                                     {sparkwire.OnLocal, false, false},
+		"MASTER=yarn DEPLOY_MODE=cluster":      {sparkwire.OnYARN, true, false},
+		"MASTER=yarn -c spark.master=local[2]": {sparkwire.OnLocal, false, false},
+		"--master spark://m -c spark.master=yarn":                                           {sparkwire.OnStandalone, false, false},
+		"--master yarn -c spark.yarn.submit.waitAppCompletion=false":                        {sparkwire.OnYARN, false, false},
+		"--master yarn -c spark.yarn.submit.waitAppCompletion=FALSE" + cluster:              {sparkwire.OnYARN, true, true},
+		"--master spark://m -c spark.submit.deployMode=cluster":                             {sparkwire.OnStandalone, true, true},
+		"--master spark://m -c spark.standalone.submit.waitAppCompletion=true" + cluster:    {sparkwire.OnStandalone, true, false},
+		"--master k8s://m" + cluster:                                                        {sparkwire.OnKubernetes, true, false},
+		"--master k8s://m -c spark.kubernetes.submission.waitAppCompletion=false" + cluster: {sparkwire.OnKubernetes, true, true},
+		"--master mesos://m" + cluster:                                                      {sparkwire.OnOther, true, true},
 	} {
 		job := load(t, options+" app.jar")
 		if got := (place{job.Scheduler(), job.ClusterMode(), job.Detached()}); got != want {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // amount is a size in Spark's notation. What a bare number counts depends on the setting.
@@ -53,7 +54,7 @@ func (j Job) driverShares() []share {
 		// It guards the heap, and would fail the job as before.
 		{"spark.driver.maxResultSize", cmp.Or(j.Property("spark.driver.maxResultSize"), "1g"), "b"},
 	}
-	if j.Scheduler() == wire.OnLocal {
+	if j.Scheduler() == sparkwire.OnLocal {
 		shares = append(shares, j.sharesBesideTheJVM()...)
 	}
 	return shares
@@ -79,11 +80,11 @@ func (j Job) sharesBesideTheJVM() []share {
 func (j Job) overhead(part, heap string) string {
 	stated := cmp.Or(j.Property("spark."+part+".memoryOverhead"), j.Property("spark.yarn."+part+".memoryOverhead"))
 	scheduler := j.Scheduler()
-	if stated != "" || (scheduler != wire.OnYARN && scheduler != wire.OnKubernetes) {
+	if stated != "" || (scheduler != sparkwire.OnYARN && scheduler != sparkwire.OnKubernetes) {
 		return stated
 	}
 	factor := j.Property("spark." + part + ".memoryOverheadFactor")
-	if scheduler == wire.OnKubernetes {
+	if scheduler == sparkwire.OnKubernetes {
 		factor = cmp.Or(factor, j.Property("spark.kubernetes.memoryOverheadFactor"))
 		if file := j.application[0]; j.ClusterMode() && (strings.HasSuffix(file, ".py") || strings.HasSuffix(file, ".R")) {
 			factor = cmp.Or(factor, "0.4")
@@ -100,12 +101,12 @@ func (j Job) overhead(part, heap string) string {
 
 // MaxScale returns how far the job can grow: up to spark.headroom.maxScale and
 // spark.headroom.maxExecutorMemory, and not at all in a part whose size cannot be read.
-func (j Job) MaxScale() wire.Scale {
-	limit := wire.MaxScale
+func (j Job) MaxScale() sparkwire.Scale {
+	limit := sparkwire.MaxScale
 	if own, err := strconv.Atoi(j.Property("spark.headroom.maxScale")); err == nil {
 		limit = max(1, min(own, limit))
 	}
-	scale := wire.Scale{Driver: 1, Executor: 1}
+	scale := sparkwire.Scale{Driver: 1, Executor: 1}
 	if _, ok := total(j.driverShares()); ok {
 		scale.Driver = limit
 	}
@@ -131,7 +132,7 @@ func total(shares []share) (sum wire.MiB, ok bool) {
 
 // Scaled returns the job with the heap, overhead, off-heap and Python memory of each part
 // multiplied. The scale must be within MaxScale.
-func (j Job) Scaled(scale wire.Scale) Job {
+func (j Job) Scaled(scale sparkwire.Scale) Job {
 	j.Line = j.multiplied(j.driverShares(), scale.Driver).multiplied(j.executorShares(), scale.Executor)
 	return j
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // The plugin's names.
@@ -63,9 +63,9 @@ func FindJar(location string) (Jar, error) {
 // file. Kubernetes does so only if it is told where to, and a standalone master never.
 func (j Job) Reaches(jar Jar) bool {
 	switch scheduler := j.Scheduler(); {
-	case !filepath.IsAbs(string(jar)), !j.ClusterMode(), scheduler == wire.OnYARN, j.has(jar):
+	case !filepath.IsAbs(string(jar)), !j.ClusterMode(), scheduler == sparkwire.OnYARN, j.has(jar):
 		return true
-	case scheduler == wire.OnKubernetes:
+	case scheduler == sparkwire.OnKubernetes:
 		return j.Property("spark.kubernetes.file.upload.path") != ""
 	}
 	// Only workers on this machine can join a master on loopback.
@@ -95,7 +95,7 @@ func (j Job) jars() []string { return list(j.setting("--jars", "spark.jars", "")
 // has reports whether the job brings a copy of its own. Spark cannot ship two jars of one name.
 func (j Job) has(jar Jar) bool {
 	jars := j.jars()
-	if j.Scheduler() == wire.OnYARN {
+	if j.Scheduler() == sparkwire.OnYARN {
 		jars = append(jars, list(j.Property("spark.yarn.dist.jars"))...)
 	}
 	return slices.ContainsFunc(jars, func(own string) bool {

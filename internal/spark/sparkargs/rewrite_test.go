@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 const jar = "/opt/headroom-spark.jar"
@@ -79,10 +79,10 @@ func TestOnlyAJarThatSparkCanLoadIsTaken(t *testing.T) {
 
 func TestAPartGrowsAsAWhole(t *testing.T) {
 	const beside = "-c spark.memory.offHeap.enabled=true -c spark.memory.offHeap.size=1048576 -c spark.executor.pyspark.memory=100"
-	driver, executor := wire.Scale{Driver: 3, Executor: 1}, wire.Scale{Driver: 1, Executor: 2}
+	driver, executor := sparkwire.Scale{Driver: 3, Executor: 1}, sparkwire.Scale{Driver: 1, Executor: 2}
 	for _, c := range []struct {
 		options string
-		scale   wire.Scale
+		scale   sparkwire.Scale
 		added   string
 	}{
 		{"--master spark://m", driver, "--driver-memory 3g spark.driver.maxResultSize=3g"},
@@ -106,13 +106,13 @@ func TestAPartGrowsAsAWhole(t *testing.T) {
 
 func TestAtItsOwnScaleAJobIsUntouched(t *testing.T) {
 	const command = "--master yarn --executor-memory 1G app.jar"
-	if got := strings.Join(load(t, command).Scaled(wire.Scale{Driver: 1, Executor: 1}).Args(), " "); got != command {
+	if got := strings.Join(load(t, command).Scaled(sparkwire.Scale{Driver: 1, Executor: 1}).Args(), " "); got != command {
 		t.Error(got)
 	}
 }
 
 func TestHowFarAJobCanGrow(t *testing.T) {
-	for options, want := range map[string]wire.Scale{
+	for options, want := range map[string]sparkwire.Scale{
 		"":                             {Driver: 4, Executor: 4},
 		"-c spark.headroom.maxScale=2": {Driver: 2, Executor: 2},
 		"-c spark.headroom.maxScale=9": {Driver: 4, Executor: 4},

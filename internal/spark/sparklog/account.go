@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // Account is what a rollout needs of an application. Only an event log tells more than the climbs.
@@ -20,11 +20,11 @@ type Account struct {
 	// Attempt is YARN's number for the last one, or 0 if the application can have no other.
 	Attempt int
 	Local   bool
-	Retries wire.Retries
+	Retries sparkwire.Retries
 }
 
 // accounted are the only settings that are kept. Others may be secrets.
-var accounted = []string{wire.KeyQueue, wire.KeyJob, wire.KeyTier, wire.KeyArm, wire.KeyRun, wire.KeyAssignedAt, wire.KeyRerunnable}
+var accounted = []string{sparkwire.KeyQueue, sparkwire.KeyJob, sparkwire.KeyTier, sparkwire.KeyArm, sparkwire.KeyRun, sparkwire.KeyAssignedAt, sparkwire.KeyRerunnable}
 
 func (s *story) keepSettings(properties gjson.Result) {
 	s.settings = map[string]string{}
@@ -38,8 +38,8 @@ var largerRung = regexp.MustCompile(`^\dx$`)
 // climb notes a step of the plugin's.
 func (s *story) climb(step step) {
 	signature := Signature(excerpt(step.signature))
-	if len(s.retries.Climbs) < wire.MaxClimbs && slices.Contains(rungs, step.rung) {
-		c := wire.Climb{Stage: step.task.stage, Partition: step.task.index, Rung: excerpt(step.rung), Stuck: !step.climbs}
+	if len(s.retries.Climbs) < sparkwire.MaxClimbs && slices.Contains(rungs, step.rung) {
+		c := sparkwire.Climb{Stage: step.task.stage, Partition: step.task.index, Rung: excerpt(step.rung), Stuck: !step.climbs}
 		if signature.known() {
 			c.Signature = string(signature)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // An Examiner gathers the logs of one application. The zero value is ready, and
@@ -15,7 +15,7 @@ type Examiner struct {
 	stories []*story
 	streams []*reader
 	status  *int
-	records map[string]wire.AppState
+	records map[string]evictionwire.AppState
 }
 
 // ReadPath reads an event log, be it a file or a rolling directory, a driver's or an
@@ -81,11 +81,11 @@ func (e *Examiner) Exited(status int) {
 }
 
 // Consult gives an application's record, which says where the kernel killed for a container's own limit.
-func (e *Examiner) Consult(record wire.AppState) {
+func (e *Examiner) Consult(record evictionwire.AppState) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.records == nil {
-		e.records = map[string]wire.AppState{}
+		e.records = map[string]evictionwire.AppState{}
 	}
 	e.records[record.App] = record
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // Where YARN leaves a container's limit to the kernel, the logs show only exit status 137, or a crashed
@@ -59,7 +59,7 @@ func (t *trial) all() (all []*failure) {
 }
 
 // record returns the application's. Output at level WARN names no application but by its containers.
-func (t *trial) record(records map[string]wire.AppState) wire.AppState {
+func (t *trial) record(records map[string]evictionwire.AppState) evictionwire.AppState {
 	for _, f := range t.all() {
 		if m := yarnIDs.FindStringSubmatch(f.killed); m != nil && t.app == "" {
 			t.app = excerpt("application_" + m[1])
@@ -75,11 +75,11 @@ func (t *trial) record(records map[string]wire.AppState) wire.AppState {
 
 // hear turns each kill that the record puts down to its container's own limit into evidence of
 // that. It reports whether any such kill is left unexplained.
-func (t *trial) hear(record wire.AppState) (unexplained bool) {
+func (t *trial) hear(record evictionwire.AppState) (unexplained bool) {
 	failures := t.all()
 	// An evicted container died of its eviction, whatever befell it before.
-	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k wire.VictimEvent) bool {
-		return slices.ContainsFunc(record.Evictions, func(c wire.VictimEvent) bool { return c.Victim.Container == k.Victim.Container })
+	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k evictionwire.VictimEvent) bool {
+		return slices.ContainsFunc(record.Evictions, func(c evictionwire.VictimEvent) bool { return c.Victim.Container == k.Victim.Container })
 	})
 	explains := func(f *failure, container string) bool {
 		if f.killed != aWorker {
@@ -93,7 +93,7 @@ func (t *trial) hear(record wire.AppState) (unexplained bool) {
 		if !f.suspect() {
 			continue
 		}
-		at := slices.IndexFunc(kills, func(k wire.VictimEvent) bool { return explains(f, k.Victim.Container) })
+		at := slices.IndexFunc(kills, func(k evictionwire.VictimEvent) bool { return explains(f, k.Victim.Container) })
 		if at < 0 {
 			unexplained = true
 			continue

@@ -3,7 +3,9 @@ package sparklog
 import (
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 func TestABareKillIsMemoryOnlyOnAnAgentsWord(t *testing.T) {
@@ -19,8 +21,8 @@ func TestABareKillIsMemoryOnlyOnAnAgentsWord(t *testing.T) {
 	}
 	masterKilled := entry("INFO Client: Application report for %s (state: FAILED)", app) +
 		entry("INFO Client: \n\t diagnostics: Application failed 2 times due to AM Container for appattempt_1700000000000_0007_000002 exited with  exitCode: 137\n\t final status: FAILED")
-	of := func(container string) []wire.VictimEvent {
-		return []wire.VictimEvent{{Host: "node-7", Event: wire.Event{Victim: wire.Victim{Container: container, App: app}}}}
+	of := func(container string) []evictionwire.VictimEvent {
+		return []evictionwire.VictimEvent{{Host: "node-7", Event: eventwire.Event{Victim: eventwire.Victim{Container: container, App: app}}}}
 	}
 	for _, c := range []struct{ name, log, atLimit, evicted, want string }{
 		{"an executor at its own limit", aborts(0, 7, killed(executor)), executor, "", ofOverhead},
@@ -37,12 +39,12 @@ func TestABareKillIsMemoryOnlyOnAnAgentsWord(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			e := examine(t, c.log+stopped)
 			before := e.Diagnosis()
-			if wire.Cause(before.Cause).IsMemory() || !before.Unexplained {
+			if sparkwire.Cause(before.Cause).IsMemory() || !before.Unexplained {
 				t.Errorf("without the record: %+v", before)
 			}
-			e.Consult(wire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)})
+			e.Consult(evictionwire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)})
 			d := e.Diagnosis()
-			if verdict(d) != c.want || d.Witnessed != wire.Cause(d.Cause).IsMemory() || d.Witnessed != (d.Evidence[0].Source == "the agent on node-7") {
+			if verdict(d) != c.want || d.Witnessed != sparkwire.Cause(d.Cause).IsMemory() || d.Witnessed != (d.Evidence[0].Source == "the agent on node-7") {
 				t.Errorf("got %+v, want %s", d, c.want)
 			}
 		})

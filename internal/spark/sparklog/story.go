@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // A story is what one log tells of an application. Its size is bounded.
@@ -31,7 +31,7 @@ type story struct {
 
 	user     string
 	settings map[string]string
-	retries  wire.Retries
+	retries  sparkwire.Retries
 	staking  bool           // the work at stake is yet to be priced
 	larger   map[int64]bool // the profiles that the plugin added
 

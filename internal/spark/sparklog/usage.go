@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // maxTracked bounds the live executors, and the profiles, that a log can make us hold.
@@ -136,7 +137,7 @@ func (u *usage) removeExecutor(id string, now int64) {
 func anyProfile(int64) bool { return true }
 
 // executors charges those of some profiles, and whichever are still alive up to the log's last time.
-func (u *usage) executors(of func(profile int64) bool) (work wire.Work) {
+func (u *usage) executors(of func(profile int64) bool) (work sparkwire.Work) {
 	all := maps.Clone(u.gone)
 	for _, l := range u.live {
 		all[l.profile] = all[l.profile].plus(l, u.now)
@@ -144,16 +145,16 @@ func (u *usage) executors(of func(profile int64) bool) (work wire.Work) {
 	for profile, l := range all {
 		if of(profile) {
 			charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).charge()
-			work = work.Plus(wire.Work{MBSeconds: max(0, l.millis*charge/1000), VCoreSeconds: l.coreMillis / 1000})
+			work = work.Plus(sparkwire.Work{MBSeconds: max(0, l.millis*charge/1000), VCoreSeconds: l.coreMillis / 1000})
 		}
 	}
 	return work
 }
 
-func (u *usage) ofDriver() wire.Work {
+func (u *usage) ofDriver() sparkwire.Work {
 	if u.start <= 0 {
-		return wire.Work{}
+		return sparkwire.Work{}
 	}
 	millis := float64(u.now - u.start)
-	return wire.Work{MBSeconds: max(0, millis*u.driver.charge()/1000), VCoreSeconds: millis * max(1, u.driverCores) / 1000}
+	return sparkwire.Work{MBSeconds: max(0, millis*u.driver.charge()/1000), VCoreSeconds: millis * max(1, u.driverCores) / 1000}
 }

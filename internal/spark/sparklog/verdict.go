@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // A trial weighs all that is known of one application.
@@ -14,7 +14,7 @@ type trial struct {
 	status *int // the driver's exit status
 }
 
-func diagnose(stories []*story, status *int, records map[string]wire.AppState) Diagnosis {
+func diagnose(stories []*story, status *int, records map[string]evictionwire.AppState) Diagnosis {
 	t := trial{merge(stories), status}
 	unexplained := t.hear(t.record(records))
 	if t.outlivedItsError() {

@@ -7,7 +7,13 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 const (
@@ -21,7 +27,7 @@ const (
 type Book struct {
 	mu sync.Mutex
 	// account is as of its Time, which is that of the last sample or kill.
-	account   wire.NodeTotals
+	account   totalswire.NodeTotals
 	sampledAt time.Time
 	work      map[string]*work
 }
@@ -35,7 +41,7 @@ type work struct {
 }
 
 // Open returns a book that carries on from a saved account, if there is one.
-func Open(saved *wire.NodeTotals) *Book {
+func Open(saved *totalswire.NodeTotals) *Book {
 	b := &Book{work: map[string]*work{}}
 	if saved != nil {
 		b.account, b.sampledAt = *saved, saved.Time
@@ -49,12 +55,12 @@ func (b *Book) Begin(policyAt time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.account.SincePolicy.PolicyAt.Equal(policyAt) {
-		b.account.SincePolicy = wire.CountsSincePolicy{PolicyAt: policyAt}
+		b.account.SincePolicy = totalswire.CountsSincePolicy{PolicyAt: policyAt}
 	}
 }
 
 // Sample adds the time since the last sample, as the node is now.
-func (b *Book) Sample(now time.Time, node wire.Explanation, containers []policy.Container) {
+func (b *Book) Sample(now time.Time, node capacitywire.Explanation, containers []policy.Container) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.advance(now)
@@ -63,8 +69,8 @@ func (b *Book) Sample(now time.Time, node wire.Explanation, containers []policy.
 	a.Floor = in.Floors.Full
 
 	elapsed := now.Sub(b.sampledAt).Round(10 * time.Millisecond) // as sums are
-	sums := wire.Sums{Containers: b.follow(now, containers)}
-	if second, ok := policy.Measure(in, node.Mode, node.Rules); ok && elapsed > 0 && elapsed <= maxGap {
+	sums := totalswire.Sums{Containers: b.follow(now, containers)}
+	if second, ok := capacity.Measure(in, node.Mode, node.Rules); ok && elapsed > 0 && elapsed <= maxGap {
 		sums = sums.Plus(second.Times(elapsed.Seconds()))
 	}
 	b.sampledAt = now
@@ -99,14 +105,14 @@ func (b *Book) follow(now time.Time, containers []policy.Container) (started int
 }
 
 // Evicted takes a victim's work out of the gain. In shadow mode, one that would have been evicted counts.
-func (b *Book) Evicted(now time.Time, event wire.Event) {
+func (b *Book) Evicted(now time.Time, event eventwire.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	happened, wouldHave := event.Result == wire.Done, event.Result == wire.Shadowed && b.account.Mode == wire.Shadow
-	if event.Action != wire.ActionEvict || !happened && !wouldHave {
+	happened, wouldHave := event.Result == eventwire.Done, event.Result == eventwire.Shadowed && b.account.Mode == policywire.Shadow
+	if event.Action != eventwire.ActionEvict || !happened && !wouldHave {
 		return
 	}
-	var sums wire.Sums
+	var sums totalswire.Sums
 	known := false
 	for id, w := range b.work {
 		// An application takes those of its containers with it that were still running.
@@ -115,7 +121,7 @@ func (b *Book) Evicted(now time.Time, event wire.Event) {
 		}
 		if known = true; !w.lost {
 			w.lost = true
-			sums = sums.Plus(wire.Sums{Evictions: 1, Added: wire.Gain{Allocated: w.allocated.Times(-1), Used: w.used.Times(-1)}})
+			sums = sums.Plus(totalswire.Sums{Evictions: 1, Added: totalswire.Gain{Allocated: w.allocated.Times(-1), Used: w.used.Times(-1)}})
 		}
 	}
 	if !known {
@@ -144,34 +150,34 @@ func (b *Book) KernelKilled(now time.Time) {
 	b.advance(now)
 	b.account.RecentOOMs++
 	b.account.SincePolicy.OOMs++
-	b.add(now, wire.Sums{OOMs: 1})
+	b.add(now, totalswire.Sums{OOMs: 1})
 }
 
 // advance lets the recent kills fade.
 func (b *Book) advance(now time.Time) {
 	a := &b.account
-	left := policy.Fade(now.Sub(a.Time))
+	left := fleet.Fade(now.Sub(a.Time))
 	a.Time, a.RecentEvictions, a.RecentOOMs = now.UTC().Truncate(time.Millisecond), left*a.RecentEvictions, left*a.RecentOOMs
 }
 
 // add puts sums that end now in the tally of this day, class and mode.
-func (b *Book) add(now time.Time, sums wire.Sums) {
+func (b *Book) add(now time.Time, sums totalswire.Sums) {
 	a := &b.account
-	if sums == (wire.Sums{}) || a.Mode == "" {
+	if sums == (totalswire.Sums{}) || a.Mode == "" {
 		return
 	}
 	now = now.UTC().Truncate(time.Millisecond)
 	covered := min(time.Duration(sums.Seconds*1000)*time.Millisecond, now.Sub(now.Truncate(24*time.Hour)))
-	tally := wire.DayTotals{Since: now.Add(-covered), Until: now, Class: a.Class, Mode: a.Mode, Sums: sums}
+	tally := totalswire.DayTotals{Since: now.Add(-covered), Until: now, Class: a.Class, Mode: a.Mode, Sums: sums}
 	if i := slices.IndexFunc(a.Days, tally.SameRow); i >= 0 {
 		a.Days[i].Until, a.Days[i].Sums = now, a.Days[i].Plus(sums)
 	} else {
-		a.Days = append(a.Days[max(0, len(a.Days)+1-wire.MaxDayTotals):], tally)
+		a.Days = append(a.Days[max(0, len(a.Days)+1-totalswire.MaxDayTotals):], tally)
 	}
 }
 
 // Account returns a copy, or nil before the first sample.
-func (b *Book) Account() *wire.NodeTotals {
+func (b *Book) Account() *totalswire.NodeTotals {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.account.Mode == "" {
@@ -186,8 +192,8 @@ func (b *Book) Account() *wire.NodeTotals {
 }
 
 // Acknowledged forgets the days that were over when an account was sent.
-func (b *Book) Acknowledged(sent wire.NodeTotals) {
+func (b *Book) Acknowledged(sent totalswire.NodeTotals) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.account.Days = slices.DeleteFunc(b.account.Days, func(t wire.DayTotals) bool { return t.Day() < wire.DayOf(sent.Time) })
+	b.account.Days = slices.DeleteFunc(b.account.Days, func(t totalswire.DayTotals) bool { return t.Day() < wire.DayOf(sent.Time) })
 }

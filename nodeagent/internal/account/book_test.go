@@ -7,6 +7,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
 )
 
@@ -14,10 +17,10 @@ import (
 type node struct {
 	*account.Book
 	now, born time.Time
-	mode      wire.Mode
+	mode      policywire.Mode
 }
 
-func newNode(now time.Time, mode wire.Mode) *node {
+func newNode(now time.Time, mode policywire.Mode) *node {
 	n := &node{account.Open(nil), now, now, mode}
 	n.sample()
 	return n
@@ -29,11 +32,11 @@ func (n *node) sample() {
 	for _, id := range []string{"a1", "a2", "b1"} {
 		containers = append(containers, policy.Container{ID: id, App: id[:1], Request: request, Usage: wire.Using(10_000, 1), AgeSeconds: &age})
 	}
-	reading := wire.Reading{Containers: 3, Allocated: wire.Size{Memory: 120_000, VCores: 3}, Conditions: wire.Conditions{
+	reading := capacitywire.Reading{Containers: 3, Allocated: wire.Size{Memory: 120_000, VCores: 3}, Conditions: capacitywire.Conditions{
 		Physical: wire.Size{Memory: 100_000, VCores: 10}, Baseline: wire.Size{Memory: 80_000, VCores: 10}, Capacity: wire.Size{Memory: 120_000, VCores: 10},
 		NodeUsage: wire.Using(30_000, 3), YARNUsage: wire.Using(30_000, 3),
 	}}
-	n.Sample(n.now, wire.Explanation{Inputs: reading, Mode: n.mode, Rules: policy.Default().Rules}, containers)
+	n.Sample(n.now, capacitywire.Explanation{Inputs: reading, Mode: n.mode, Rules: policy.Default().Rules}, containers)
 }
 
 func (n *node) run(d time.Duration) {
@@ -43,14 +46,14 @@ func (n *node) run(d time.Duration) {
 	}
 }
 
-func (n *node) evict(victim wire.Victim, result wire.Result) {
-	n.Evicted(n.now, wire.Event{Action: wire.ActionEvict, Result: result, Victim: victim})
+func (n *node) evict(victim eventwire.Victim, result eventwire.Result) {
+	n.Evicted(n.now, eventwire.Event{Action: eventwire.ActionEvict, Result: result, Victim: victim})
 }
 
 var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 
 func TestGainsAreNetOfEvictedWork(t *testing.T) {
-	n := newNode(noon, wire.Active)
+	n := newNode(noon, policywire.Active)
 	expect := func(when string, allocated, used float64, evictions int64) {
 		t.Helper()
 		if got := n.Account().Days[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
@@ -59,13 +62,13 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 	}
 	n.run(100 * time.Second)
 	expect("one container's worth is added", 4e6, 1e6, 0)
-	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Refused)
-	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Shadowed)
+	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Refused)
+	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Shadowed)
 	expect("a victim that was spared costs nothing", 4e6, 1e6, 0)
-	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Done)
-	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Done)
+	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Done)
+	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Done)
 	expect("one that was not costs its whole life, once", 0, 0, 1)
-	n.evict(wire.Victim{App: "a"}, wire.Done)
+	n.evict(eventwire.Victim{App: "a"}, eventwire.Done)
 	expect("an application costs all its containers", -8e6, -2e6, 3)
 
 	n.KernelKilled(n.now)
@@ -76,15 +79,15 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 }
 
 func TestAWouldBeEvictionFreezesNothing(t *testing.T) {
-	n := newNode(noon, wire.Shadow)
-	n.evict(wire.Victim{Container: "b1", App: "b"}, wire.Shadowed)
+	n := newNode(noon, policywire.Shadow)
+	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Shadowed)
 	if a := n.Account(); a.Days[0].Evictions != 1 || a.RecentEvictions != 0 {
 		t.Errorf("got %+v", a)
 	}
 }
 
 func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
-	n := newNode(noon, wire.Active)
+	n := newNode(noon, policywire.Active)
 	n.run(time.Minute)
 	n.Book, n.now = account.Open(n.Account()), n.now.Add(time.Hour)
 	n.sample()
@@ -95,7 +98,7 @@ func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
 }
 
 func TestADayIsKeptUntilItsEndIsAcknowledged(t *testing.T) {
-	n := newNode(noon.Add(12*time.Hour-time.Minute), wire.Active)
+	n := newNode(noon.Add(12*time.Hour-time.Minute), policywire.Active)
 	n.run(30 * time.Second)
 	early := *n.Account()
 	n.run(time.Minute)

@@ -20,6 +20,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
@@ -28,10 +33,10 @@ import (
 
 // ControlPlane is the node's workflow, and its fleet's.
 type ControlPlane interface {
-	Restraint(ctx context.Context) (wire.Limits, error)
-	Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error)
-	Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error)
-	Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error)
+	Restraint(ctx context.Context) (fleetwire.Limits, error)
+	Renew(ctx context.Context, node wire.Node, renewal nodewire.RenewRequest) (nodewire.WorkflowStatus, error)
+	Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error)
+	Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
 }
 
 // ResourceManager is all that an agent changes in YARN.
@@ -45,7 +50,7 @@ type ResourceManager interface {
 
 // Cache is Redis.
 type Cache interface {
-	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*wire.Limits, error)
+	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*fleetwire.Limits, error)
 	Withdraw(ctx context.Context, node wire.Node) error
 }
 
@@ -103,7 +108,7 @@ type Agent struct {
 	unpublished       []cache.Sample
 	heard             hearsay
 	// findings are those of the last inspection.
-	findings    []wire.Finding
+	findings    []capacitywire.Finding
 	inspectedAt time.Time
 	// survey is the number of the last survey, and open is true until its order comes.
 	survey int64
@@ -115,7 +120,7 @@ type Agent struct {
 
 	startedAt time.Time
 	// reprieved are the victims whose SIGKILL died with the last agent. It is set once, at the start.
-	reprieved []wire.Event
+	reprieved []eventwire.Event
 	// pace belongs to the reconcile loop.
 	pace pace
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -17,13 +20,13 @@ import (
 func TestEachResizeHasOneAuditRecordThatExplainsIt(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()
-		records := r.recordsOf(wire.ActionResize, wire.Done)
+		records := r.recordsOf(eventwire.ActionResize, eventwire.Done)
 		if writes := get(r.world, &r.writes); len(records) != 2 || !slices.Equal(writes, []wire.Size{size(120_000), atCap}) {
 			t.Fatalf("%d records of the writes %v", len(records), writes)
 		}
 		last := records[1]
 		if *last.Inputs.NodeUsage.Memory != 30_000 || last.Decision.Rule != "threshold" || last.Rules.Memory.MaxRatio != 1.5 ||
-			!slices.Contains(last.Decision.Safeguards, wire.SafeguardCap) || last.To != atCap || len(last.TraceID) != 32 || last.TraceID == records[0].TraceID {
+			!slices.Contains(last.Decision.Safeguards, capacitywire.SafeguardCap) || last.To != atCap || len(last.TraceID) != 32 || last.TraceID == records[0].TraceID {
 			t.Errorf("the record does not explain the resize: %+v %+v", last.Event, last.Explanation)
 		}
 		if got, reports := len(r.records()), get(r.world, &r.reports); got != reports {
@@ -59,7 +62,7 @@ func TestPressureShrinksTheNodeAtOnce(t *testing.T) {
 
 func TestShadowModeRecordsAndChangesNothing(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.cfg.Policy.Mode = wire.Shadow
+		r.cfg.Policy.Mode = policywire.Shadow
 		r.capacity = size(90_000) // an administrator's own overcommit
 		r.start()
 		r.after(5*time.Minute, size(90_000))
@@ -67,11 +70,11 @@ func TestShadowModeRecordsAndChangesNothing(t *testing.T) {
 		r.after(2*time.Second, size(90_000))
 		r.must(r.stop())
 
-		var verdicts []wire.Verdict
-		for _, record := range r.recordsOf(wire.ActionResize, wire.Shadowed) {
+		var verdicts []capacitywire.Verdict
+		for _, record := range r.recordsOf(eventwire.ActionResize, eventwire.Shadowed) {
 			verdicts = append(verdicts, record.Decision.Memory)
 		}
-		if len(r.writes) > 0 || !slices.Equal(verdicts, []wire.Verdict{wire.Overcommit, wire.Dropoff}) {
+		if len(r.writes) > 0 || !slices.Equal(verdicts, []capacitywire.Verdict{capacitywire.Overcommit, capacitywire.Dropoff}) {
 			t.Errorf("wrote %v, and recorded %v", r.writes, verdicts)
 		}
 	})
@@ -122,7 +125,7 @@ func TestSomeoneElsesSizeIsNoticedAndLeftAlone(t *testing.T) {
 		r.grown()
 		r.set(func() { r.capacity = size(20_000) })
 		r.after(11*time.Second, size(20_000))
-		if pauses := r.recordsOf(wire.ActionPause, wire.Done); len(pauses) != 1 || pauses[0].Drift != wire.ForeignResize {
+		if pauses := r.recordsOf(eventwire.ActionPause, eventwire.Done); len(pauses) != 1 || pauses[0].Drift != capacitywire.ForeignResize {
 			t.Errorf("got %+v", pauses)
 		}
 		r.after(time.Hour, size(20_000))
@@ -155,10 +158,10 @@ func TestANodeWithCustomResourcesIsRefused(t *testing.T) {
 func TestTheFleetsPolicyReplacesTheLocalOneWithinLocalBounds(t *testing.T) {
 	timeline(t, func(r *rig) {
 		fleet := r.cfg.Policy
-		r.cfg.Policy.Mode, r.cfg.Bounds.Cap.Memory = wire.Shadow, 100_000
+		r.cfg.Policy.Mode, r.cfg.Bounds.Cap.Memory = policywire.Shadow, 100_000
 		r.start()
 		r.after(10*time.Second, baseline)
-		r.set(func() { r.workflow.Policy = &wire.FleetPolicy{Revision: 1, AppliedAt: time.Now(), Policy: fleet} })
+		r.set(func() { r.workflow.Policy = &policywire.FleetPolicy{Revision: 1, AppliedAt: time.Now(), Policy: fleet} })
 		r.must(r.agent.Ping(t.Context()))
 		r.after(time.Second, size(100_000))
 		r.after(10*time.Minute, size(100_000))

@@ -7,7 +7,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/taint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -15,19 +19,19 @@ import (
 // It says when to ask the workflow and what to refuse, never what to do.
 type assessment struct {
 	observe.View
-	wire.Explanation
+	capacitywire.Explanation
 	state    checkpoint.State
 	hold     *wire.Pause
 	heard    hearsay
 	retiring bool
 
-	findings []wire.Finding
+	findings []capacitywire.Finding
 	// retainted is true if the findings call for other taints than the workflow has.
 	retainted bool
 }
 
 // settings returns the policy in force: the fleet's if there is one, and else the node's own.
-func (a *Agent) settings(view observe.View) (mode wire.Mode, class string, rules wire.Rules) {
+func (a *Agent) settings(view observe.View) (mode policywire.Mode, class string, rules policywire.Rules) {
 	cfg := a.config.Load()
 	inForce := a.checkpointed().Standing.Policy.Or(cfg.Policy)
 	class, rules = policy.Classify(inForce, view.Within(*cfg, a.Node.Host).Machine())
@@ -54,16 +58,16 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	if s.Preemption != nil && now.Scheduler.Fair && !now.state.Deadline.None {
 		s.Preemption.Spare = wire.Size{} // under its allocation, a node with a deadline has containers marked
 	}
-	if now.Rules.Sizing == wire.ByForecast {
+	if now.Rules.Sizing == policywire.ByForecast {
 		s.Containers = a.learner.Foresee(s.Containers)
 	}
-	now.Inputs = s.Reading(now.Rules)
+	now.Inputs = capacity.Read(*s, now.Rules)
 	if s.YARNUsage.Memory == nil && now.NodeManagerErr == nil {
 		s.YARNUsage.Memory = measurable(s.Containers)
 	}
 	if len(dying.Held)+len(dying.Stuck) > 0 {
 		s.Containers = dying.Mark(s.Containers)
-		now.Inputs.PreemptionFloor = s.Reading(now.Rules).PreemptionFloor
+		now.Inputs.PreemptionFloor = capacity.Read(*s, now.Rules).PreemptionFloor
 	}
 
 	a.mu.Lock()
@@ -73,28 +77,28 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 		s.SinceKill = new(wire.Duration(now.Time.Sub(a.killedAt)))
 	}
 	a.mu.Unlock()
-	now.findings = policy.Inspect(findings, standing.Taints, now.Inputs, now.Rules, last, now.Time.UTC())
+	now.findings = taint.Inspect(findings, standing.Taints, now.Inputs, now.Rules, last, now.Time.UTC())
 	if oom := now.state.OOM; oom.Key != "" {
 		now.findings = append(now.findings, oom)
 	}
 	if now.draining() {
-		now.findings = append(now.findings, wire.Finding{Key: wire.NeedToStopTaint, Reason: podEnding, Since: now.state.DrainedAt, Seen: now.Time.UTC()})
+		now.findings = append(now.findings, capacitywire.Finding{Key: capacitywire.NeedToStopTaint, Reason: podEnding, Since: now.state.DrainedAt, Seen: now.Time.UTC()})
 	}
-	gain, lose := policy.Changes(policy.Input{
+	gain, lose := taint.Changes(taint.Input{
 		Taints: standing.Taints, Findings: now.findings, UntaintedAt: standing.UntaintedAt,
 		NodeManagerStarted: now.YARN.NodeManagerStarted, Now: now.Time,
 	}, now.Rules.Taints)
 	now.retainted = len(gain)+len(lose) > 0
-	s.Taints = policy.Keys(standing.Taints, gain, lose)
+	s.Taints = taint.Keys(standing.Taints, gain, lose)
 	now.Inputs.Taints = s.Taints
-	for _, c := range []*wire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
-		*c = policy.ApplyFleetLimits(*c, now.heard.Limits, policy.AnyManual(standing.Taints, gain, lose), standing.ClosedByTaint)
-		*c = policy.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.FloorHolders, a.Node.Host)
+	for _, c := range []*capacitywire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
+		*c = capacity.ApplyFleetLimits(*c, now.heard.Limits, taint.AnyManual(standing.Taints, gain, lose), standing.ClosedByTaint)
+		*c = capacity.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.FloorHolders, a.Node.Host)
 	}
 
 	now.YARN.NoDeadline = now.deadline().None
 	if now.complete() {
-		now.Decision = policy.Decide(now.Inputs, now.Rules)
+		now.Decision = capacity.Decide(now.Inputs, now.Rules)
 	}
 	return now
 }
@@ -109,7 +113,7 @@ func (now assessment) wantsChange() bool {
 
 // urgent reports whether memory pressure needs the node to shrink.
 func (now assessment) urgent() bool {
-	return now.Decision.Memory == wire.Dropoff && now.Decision.Capacity.Memory < now.Inputs.Capacity.Memory
+	return now.Decision.Memory == capacitywire.Dropoff && now.Decision.Capacity.Memory < now.Inputs.Capacity.Memory
 }
 
 // identified reports whether enough is known to evict and to report kills, which can do

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -33,20 +36,20 @@ func (a *Agent) exclusively(ctx context.Context, write func(yarn.Node) error) er
 	return write(node)
 }
 
-func failure(event wire.Event) error {
-	if event.Result == wire.Done {
+func failure(event eventwire.Event) error {
+	if event.Result == eventwire.Done {
 		return nil
 	}
 	return errors.New(event.Error)
 }
 
 // close shrinks the node as far as kills nothing.
-func (a *Agent) close(ctx context.Context, reason string) wire.Event {
-	event := wire.Event{Time: a.Now(), Action: wire.ActionClose, Result: wire.Done, Stage: wire.StageClose, Reason: reason}
+func (a *Agent) close(ctx context.Context, reason string) eventwire.Event {
+	event := eventwire.Event{Time: a.Now(), Action: eventwire.ActionClose, Result: eventwire.Done, Stage: eventwire.StageClose, Reason: reason}
 	err := a.exclusively(ctx, func(node yarn.Node) error {
 		now := a.assess()
-		if event.From, event.To = node.Capacity, policy.ClosedSize(now.Inputs.Conditions, now.Rules); event.To != event.From {
-			event = a.write(ctx, node.ID, event, now.rationale(wire.Plan{Size: event.To, Reason: reason}), 0)
+		if event.From, event.To = node.Capacity, capacity.ClosedSize(now.Inputs.Conditions, now.Rules); event.To != event.From {
+			event = a.write(ctx, node.ID, event, now.rationale(evictionwire.Plan{Size: event.To, Reason: reason}), 0)
 		}
 		return nil
 	})
@@ -79,17 +82,17 @@ func (a *Agent) tend(ctx context.Context) {
 // closeAfterOOM closes the node, until the workflow has the taint and keeps it closed.
 func (a *Agent) closeAfterOOM(ctx context.Context) error {
 	state := a.checkpointed()
-	if state.OOM.Key == "" || slices.ContainsFunc(state.Standing.Taints, func(t wire.Taint) bool { return t.Key == wire.OOMTaint }) {
+	if state.OOM.Key == "" || slices.ContainsFunc(state.Standing.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.OOMTaint }) {
 		return nil
 	}
 	now := a.assess()
-	if slices.Contains(now.Inputs.BaselineTaints, wire.OOMTaint) {
+	if slices.Contains(now.Inputs.BaselineTaints, capacitywire.OOMTaint) {
 		return nil
 	}
-	if !slices.Contains(now.Inputs.Taints, wire.OOMTaint) {
+	if !slices.Contains(now.Inputs.Taints, capacitywire.OOMTaint) {
 		a.remember(func(s *checkpoint.State) {
 			if s.OOM == state.OOM {
-				s.OOM = wire.Finding{} // it is over
+				s.OOM = capacitywire.Finding{} // it is over
 			}
 		})
 		return nil
@@ -98,7 +101,7 @@ func (a *Agent) closeAfterOOM(ctx context.Context) error {
 }
 
 func (a *Agent) closeUnasked(ctx context.Context, now assessment, reason string) error {
-	if now.Mode != wire.Active || !now.complete() || !now.Inputs.InService() || policy.ClosedSize(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
+	if now.Mode != policywire.Active || !now.complete() || !now.Inputs.InService() || capacity.ClosedSize(now.Inputs.Conditions, now.Rules) == now.Inputs.Capacity {
 		return nil
 	}
 	if now.ResourceManagerErr != nil {

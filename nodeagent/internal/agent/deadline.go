@@ -6,6 +6,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -38,7 +40,7 @@ func (now assessment) deadline() checkpoint.Deadline {
 	// A restore without the control plane sets one too, except under FairScheduler.
 	pause, fair := now.state.Standing.Pause, now.Scheduler.Fair
 	foreign := pause != nil && pause.By == "" && !pause.Restored && (!pause.Lowered || !fair) ||
-		now.Mode != wire.Active && !now.state.Leased && in.Capacity != in.Baseline && !in.Drained()
+		now.Mode != policywire.Active && !now.state.Leased && in.Capacity != in.Baseline && !in.Drained()
 	if foreign || in.State == string(yarn.Decommissioning) || d.None && now.LoweredByOther && !fair {
 		d.None, d.MovedAt = false, time.Time{}
 	}
@@ -63,7 +65,7 @@ func (now assessment) deadlineIsNear() bool {
 		return false // each write would mark containers, and the policy is about to raise the node
 	}
 	return !d.None && exposed && now.Time.Sub(d.MovedAt) > deadlineRenewal &&
-		now.Mode == wire.Active && now.complete() && in.InService() && !in.Paused && now.ResourceManagerErr == nil
+		now.Mode == policywire.Active && now.complete() && in.InService() && !in.Paused && now.ResourceManagerErr == nil
 }
 
 // moveDeadline moves a deadline that is near. YARN ignores a write of the size that a node has, so it takes two.
@@ -78,7 +80,7 @@ func (a *Agent) moveDeadline(ctx context.Context) error {
 		if node.Capacity.Memory > max(node.Allocated.Memory, a.assess().Inputs.Baseline.Memory) {
 			other.Memory -= 2 // it may be at its cap
 		}
-		event := wire.Event{Action: wire.ActionDisarm, From: node.Capacity, To: other, Reason: "the node may have an overcommit deadline that is near, or past"}
+		event := eventwire.Event{Action: eventwire.ActionDisarm, From: node.Capacity, To: other, Reason: "the node may have an overcommit deadline that is near, or past"}
 		if err := failure(a.write(ctx, node.ID, event, nil, 0)); err != nil {
 			return err
 		}

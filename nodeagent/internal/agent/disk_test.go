@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/disk"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 func TestAFullDiskDoesNotDelayTheAnswerToMemory(t *testing.T) {
@@ -50,7 +51,7 @@ func TestDisksThatDoNotAnswerAreUnknown(t *testing.T) {
 		defer close(hung)
 		r.set(func() { r.hung = hung })
 		time.Sleep(time.Minute)
-		survey, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfDisk})
+		survey, err := r.agent.Survey(t.Context(), evictionwire.Progress{Shortage: evictionwire.ShortOfDisk})
 		if r.must(err); survey.Plan.Stage != "" || r.agent.Observer.View().Snapshot.Disks != nil {
 			t.Errorf("got %+v", survey)
 		}
@@ -74,7 +75,7 @@ func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
 		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {
 			t.Errorf("the diagnostics are %q", text)
 		}
-		if records := r.recordsOf(wire.ActionEvict, wire.Done); len(records) != 1 {
+		if records := r.recordsOf(eventwire.ActionEvict, eventwire.Done); len(records) != 1 {
 			t.Errorf("it was killed %d times", len(records))
 		}
 		r.after(0, floor)

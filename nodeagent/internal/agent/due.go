@@ -4,7 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // due says why the workflow should be sent a report, or "" if it need not be.
@@ -16,7 +17,7 @@ func (a *Agent) due(now assessment) string {
 		return "journal"
 	case !now.complete() || standing.Epoch == "":
 		return ""
-	case now.Mode == wire.Active && now.wantsChange():
+	case now.Mode == policywire.Active && now.wantsChange():
 		return "policy"
 	case last == nil || last.state.Standing.Epoch != standing.Epoch || standing.Silent:
 		return "start"
@@ -24,7 +25,7 @@ func (a *Agent) due(now assessment) string {
 		return "journal"
 	case now.retainted || !slices.Equal(now.Inputs.Taints, last.Inputs.Taints):
 		return "taint"
-	case slices.Contains(now.Inputs.Taints, wire.NeedToStopTaint) && now.Inputs.Empty() != last.Inputs.Empty():
+	case slices.Contains(now.Inputs.Taints, capacitywire.NeedToStopTaint) && now.Inputs.Empty() != last.Inputs.Empty():
 		return "drain"
 	case now.hold != nil && (last.hold == nil || !last.hold.Since.Equal(now.hold.Since)):
 		return "hold"
@@ -37,7 +38,7 @@ func (a *Agent) due(now assessment) string {
 		return "drift"
 	case now.Mode != last.Mode || now.Inputs.Baseline != last.Inputs.Baseline || !reflect.DeepEqual(now.Rules, last.Rules):
 		return "settings"
-	case now.Mode == wire.Shadow && now.changedItsMind(*last):
+	case now.Mode == policywire.Shadow && now.changedItsMind(*last):
 		return "policy"
 	case !now.Time.Before(a.pace.resync):
 		return "resync"

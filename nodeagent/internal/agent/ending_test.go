@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -48,7 +51,7 @@ func TestADrainOutlastsTheAgentAndTheFleetsLimitButNotTheNodeManager(t *testing.
 		r.crash()
 		r.start()
 		r.after(20*time.Minute, size(8000))
-		if taints := get(r.world, &r.workflow).Taints; len(taints) != 1 || taints[0].Key != wire.NeedToStopTaint {
+		if taints := get(r.world, &r.workflow).Taints; len(taints) != 1 || taints[0].Key != capacitywire.NeedToStopTaint {
 			t.Errorf("the taints are %v", taints)
 		}
 		r.set(func() { r.run, r.capacity = int(time.Now().Unix()), baseline })
@@ -105,10 +108,10 @@ func TestARetiringAgentLeavesANodeThatYARNHasLost(t *testing.T) {
 }
 
 func TestARetiringAgentReopensAllButADrainedNode(t *testing.T) {
-	for key, want := range map[wire.TaintKey]wire.Size{wire.OOMTaint: baseline, wire.NeedToStopTaint: size(8000)} {
+	for key, want := range map[capacitywire.TaintKey]wire.Size{capacitywire.OOMTaint: baseline, capacitywire.NeedToStopTaint: size(8000)} {
 		t.Run(want.String(), func(t *testing.T) {
 			timeline(t, func(r *rig) {
-				r.workflow.Taints = []wire.Taint{{Key: key, Manual: true, Since: time.Now()}}
+				r.workflow.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
 				r.start()
 				r.after(time.Minute, size(8000))
 				r.must(r.dir.SetRetiring(true))
@@ -123,7 +126,7 @@ func TestARetiringAgentReopensAllButADrainedNode(t *testing.T) {
 
 func TestADrainDoesNotWaitInVain(t *testing.T) {
 	for name, spoil := range map[string]func(*rig){
-		"in shadow mode":         func(r *rig) { r.cfg.Policy.Mode = wire.Shadow },
+		"in shadow mode":         func(r *rig) { r.cfg.Policy.Mode = policywire.Shadow },
 		"for a hung NodeManager": func(r *rig) { time.AfterFunc(time.Minute, func() { r.set(func() { r.nmErr = errDown }) }) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -153,7 +156,7 @@ func TestAStoppingAgentOutlastsAFailoverThatUndoesItsRestore(t *testing.T) {
 
 func TestARestartedAgentWaitsAWhileForItsForecastBeforeItEvicts(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.cfg.Policy.Rules.Sizing = wire.ByForecast
+		r.cfg.Policy.Rules.Sizing = policywire.ByForecast
 		r.crowded()
 		r.must(r.stop())
 		r.swell(91_000)
@@ -170,7 +173,7 @@ func TestAShrinkThatCannotBeJournalledIsRecordedBeforeItIsSent(t *testing.T) {
 		r.grown()
 		r.breakDisk()
 		var before int
-		r.set(func() { r.onResize = func() { before = len(r.recordsOf(wire.ActionRestore, wire.Failed)) } })
+		r.set(func() { r.onResize = func() { before = len(r.recordsOf(eventwire.ActionRestore, eventwire.Failed)) } })
 		r.must(r.stop())
 		if r.after(0, baseline); before != 1 {
 			t.Errorf("a crash during the write would have left %d records", before)

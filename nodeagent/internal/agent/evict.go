@@ -7,32 +7,34 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 // Evict checks one stage of an eviction and carries it out. The order only gives leave:
 // a victim is taken if it is named there and the agent's own fresh reading names it too.
-func (a *Agent) Evict(ctx context.Context, order wire.EvictInput) ([]wire.Event, error) {
+func (a *Agent) Evict(ctx context.Context, order evictionwire.EvictInput) ([]eventwire.Event, error) {
 	a.evicting.Lock()
 	defer a.evicting.Unlock()
 	now, err := a.checkStage(ctx, order)
-	var events []wire.Event
+	var events []eventwire.Event
 	if err == nil {
 		// A stage that has begun is seen through, even if Temporal goes.
 		events, err = a.carryOut(context.WithoutCancel(ctx), order, now)
 	}
 	if err != nil {
-		refusal := wire.Event{
-			Time: a.Now(), Action: wire.ActionEvict, Result: wire.Refused, Error: err.Error(),
+		refusal := eventwire.Event{
+			Time: a.Now(), Action: eventwire.ActionEvict, Result: eventwire.Refused, Error: err.Error(),
 			Stage: order.Plan.Stage, Method: order.Plan.Method, Reason: order.Plan.Reason,
 		}
-		return []wire.Event{a.Audit.Record(ctx, a.Node, refusal, nil)}, nil
+		return []eventwire.Event{a.Audit.Record(ctx, a.Node, refusal, nil)}, nil
 	}
 	return events, nil
 }
 
 // checkStage returns a fresh reading whose plan is the part of the order that is still needed.
-func (a *Agent) checkStage(ctx context.Context, order wire.EvictInput) (reading, error) {
+func (a *Agent) checkStage(ctx context.Context, order evictionwire.EvictInput) (reading, error) {
 	if err := a.takeOrder(order); err != nil {
 		return reading{}, err
 	}
@@ -45,11 +47,11 @@ func (a *Agent) checkStage(ctx context.Context, order wire.EvictInput) (reading,
 		return reading{}, fmt.Errorf("a fresh reading calls for something else: %s", now.plan.Reason)
 	}
 	needed := len(now.plan.Victims)
-	now.plan.Victims = slices.DeleteFunc(now.plan.Victims, func(v wire.Victim) bool {
-		return !slices.ContainsFunc(order.Plan.Victims, func(named wire.Victim) bool { return named.ID() == v.ID() })
+	now.plan.Victims = slices.DeleteFunc(now.plan.Victims, func(v eventwire.Victim) bool {
+		return !slices.ContainsFunc(order.Plan.Victims, func(named eventwire.Victim) bool { return named.ID() == v.ID() })
 	})
 	// YARN preempts all or none.
-	if left := len(now.plan.Victims); left < needed && (left == 0 || now.plan.Method == wire.ByPreemption) {
+	if left := len(now.plan.Victims); left < needed && (left == 0 || now.plan.Method == eventwire.ByPreemption) {
 		return reading{}, errors.New("a fresh reading names other victims")
 	}
 	return now, nil
@@ -59,12 +61,12 @@ func (a *Agent) checkStage(ctx context.Context, order wire.EvictInput) (reading,
 func (a *Agent) justPaused(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	standing, err := a.Control.Renew(ctx, a.Node, wire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt})
 	return err == nil && standing.Pause != nil
 }
 
 // takeOrder uses up the last survey, so that no order is carried out twice.
-func (a *Agent) takeOrder(order wire.EvictInput) error {
+func (a *Agent) takeOrder(order evictionwire.EvictInput) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
@@ -78,7 +80,7 @@ func (a *Agent) takeOrder(order wire.EvictInput) error {
 }
 
 // carryOut fails only if it has done nothing.
-func (a *Agent) carryOut(ctx context.Context, order wire.EvictInput, now reading) ([]wire.Event, error) {
+func (a *Agent) carryOut(ctx context.Context, order evictionwire.EvictInput, now reading) ([]eventwire.Event, error) {
 	// Reading the node took time.
 	a.mu.Lock()
 	err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires)
@@ -87,9 +89,9 @@ func (a *Agent) carryOut(ctx context.Context, order wire.EvictInput, now reading
 		return nil, err
 	}
 	switch now.plan.Stage {
-	case wire.StageClose:
-		return []wire.Event{a.close(ctx, now.plan.Reason)}, nil
-	case wire.StageApplication:
+	case eventwire.StageClose:
+		return []eventwire.Event{a.close(ctx, now.plan.Reason)}, nil
+	case eventwire.StageApplication:
 		return a.killApplication(ctx, now), nil
 	}
 
@@ -98,7 +100,7 @@ func (a *Agent) carryOut(ctx context.Context, order wire.EvictInput, now reading
 	}
 	events := a.begin(ctx, now.plan)
 	defer a.end()
-	if now.plan.Method == wire.ByPreemption {
+	if now.plan.Method == eventwire.ByPreemption {
 		return a.preempt(ctx, now, events), nil
 	}
 	if now.Snapshot.Preemption != nil {
@@ -110,8 +112,8 @@ func (a *Agent) carryOut(ctx context.Context, order wire.EvictInput, now reading
 
 // begin saves the victims before anything is done to them: that is what a crash leaves
 // behind. A full disk does not stop an eviction, which may be what empties it.
-func (a *Agent) begin(ctx context.Context, plan wire.Plan) []wire.Event {
-	events := a.eventsOf(ctx, plan, a.Now(), wire.Failed)
+func (a *Agent) begin(ctx context.Context, plan evictionwire.Plan) []eventwire.Event {
+	events := a.eventsOf(ctx, plan, a.Now(), eventwire.Failed)
 	for i := range events {
 		events[i].Error = interrupted
 	}
@@ -122,14 +124,14 @@ func (a *Agent) begin(ctx context.Context, plan wire.Plan) []wire.Event {
 func (a *Agent) end() { a.remember(func(s *checkpoint.State) { s.Evicting = nil }) }
 
 // outcome sets an event's result.
-func outcome(event *wire.Event, err error) {
-	if event.Result, event.Error = wire.Done, ""; err != nil {
-		event.Result, event.Error = wire.Failed, err.Error()
+func outcome(event *eventwire.Event, err error) {
+	if event.Result, event.Error = eventwire.Done, ""; err != nil {
+		event.Result, event.Error = eventwire.Failed, err.Error()
 	}
 }
 
 // killApplication ends an application on every node, and tells its owner why.
-func (a *Agent) killApplication(ctx context.Context, now reading) []wire.Event {
+func (a *Agent) killApplication(ctx context.Context, now reading) []eventwire.Event {
 	events := a.begin(ctx, now.plan)
 	defer a.end()
 	app := events[0].Victim.App

@@ -9,6 +9,10 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -43,12 +47,12 @@ func (r *rig) expectBlows(d time.Duration, want ...string) {
 }
 
 // stageOrder closes the node, and returns a good order for the next stage, which nobody has delivered.
-func (r *rig) stageOrder() wire.EvictInput {
+func (r *rig) stageOrder() evictionwire.EvictInput {
 	r.t.Helper()
 	r.set(func() { r.noEvictions, r.capacity, r.workflow.Intended = true, floor, floor })
 	r.swell(91_000)
 	time.Sleep(time.Minute)
-	progress := wire.Progress{Shortage: wire.ShortOfMemory}
+	progress := evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}
 	survey, err := r.agent.Survey(r.t.Context(), progress)
 	r.must(err)
 	return r.orderFor(survey, progress)
@@ -65,8 +69,8 @@ func TestAnEvictionClosesPreemptsAndDisarms(t *testing.T) {
 		r.swell(91_000)
 		r.expectBlows(time.Minute, "preempt 4")
 		r.after(10*time.Minute, floor)
-		records := r.recordsOf(wire.ActionEvict, wire.Done)
-		if get(r.world, &r.deadline) || len(records) != 1 || records[0].Method != wire.ByPreemption || *records[0].Inputs.NodeUsage.Memory != 91_000 ||
+		records := r.recordsOf(eventwire.ActionEvict, eventwire.Done)
+		if get(r.world, &r.deadline) || len(records) != 1 || records[0].Method != eventwire.ByPreemption || *records[0].Inputs.NodeUsage.Memory != 91_000 ||
 			!slices.Contains(records[0].Decision.Reasons, "spared 1: it is an application master") || len(r.filed()) != 1 {
 			t.Errorf("deadline %v, records %+v, filed %v", r.deadline, records, r.filed())
 		}
@@ -116,34 +120,37 @@ func TestHowVictimsAreEnded(t *testing.T) {
 func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 	for _, c := range []struct {
 		name    string
-		spoil   func(*rig, *wire.EvictInput)
+		spoil   func(*rig, *evictionwire.EvictInput)
 		refusal string
 	}{
-		{"for another node", func(_ *rig, o *wire.EvictInput) { o.Node.Host = "dn-2" }, "for node"},
-		{"from another epoch", func(_ *rig, o *wire.EvictInput) { o.Epoch = "earlier" }, "epoch"},
-		{"for an earlier survey", func(_ *rig, o *wire.EvictInput) { o.Seq-- }, "last reading"},
-		{"expired", func(*rig, *wire.EvictInput) { time.Sleep(31 * time.Second) }, "expired"},
-		{"that expires while YARN is read", func(r *rig, o *wire.EvictInput) {
+		{"for another node", func(_ *rig, o *evictionwire.EvictInput) { o.Node.Host = "dn-2" }, "for node"},
+		{"from another epoch", func(_ *rig, o *evictionwire.EvictInput) { o.Epoch = "earlier" }, "epoch"},
+		{"for an earlier survey", func(_ *rig, o *evictionwire.EvictInput) { o.Seq-- }, "last reading"},
+		{"expired", func(*rig, *evictionwire.EvictInput) { time.Sleep(31 * time.Second) }, "expired"},
+		{"that expires while YARN is read", func(r *rig, o *evictionwire.EvictInput) {
 			o.Expires = time.Now().Add(time.Second)
 			r.set(func() { r.rmLag = 2 * time.Second })
 		}, "expired"},
-		{"that names a master", func(_ *rig, o *wire.EvictInput) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
-		{"for a later stage", func(_ *rig, o *wire.EvictInput) { o.Plan.Stage = wire.StageExtremeKill }, "something else"},
-		{"once the pressure has ended", func(r *rig, _ *wire.EvictInput) { r.swell(89_000) }, "under the eviction threshold"},
-		{"once usage is unknown", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
-		{"whose victim has become protected", func(r *rig, _ *wire.EvictInput) {
+		{"that names a master", func(_ *rig, o *evictionwire.EvictInput) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
+		{"for a later stage", func(_ *rig, o *evictionwire.EvictInput) { o.Plan.Stage = eventwire.StageExtremeKill }, "something else"},
+		{"once the pressure has ended", func(r *rig, _ *evictionwire.EvictInput) { r.swell(89_000) }, "under the eviction threshold"},
+		{"once usage is unknown", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
+		{"whose victim has become protected", func(r *rig, _ *evictionwire.EvictInput) {
 			r.set(func() { r.tenants[3].priority = 5 })
 			time.Sleep(11 * time.Second)
 		}, "other victims"},
-		{"from before a kill by the guard", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.guardKills++ }) }, "voided"},
-		{"that the guard overtakes at the last moment", func(r *rig, _ *wire.EvictInput) {
+		{"from before a kill by the guard", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.guardKills++ }) }, "voided"},
+		{"that the guard overtakes at the last moment", func(r *rig, _ *evictionwire.EvictInput) {
 			r.set(func() { r.onClaim = func() { r.set(func() { r.generation++ }) } })
 		}, "the guard has taken"},
-		{"for a node on hold", func(r *rig, _ *wire.EvictInput) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
-		{"for a node that the workflow has just paused", func(r *rig, _ *wire.EvictInput) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
-		{"for a fleet that has just been stopped", func(r *rig, _ *wire.EvictInput) { r.restrain(wire.Limits{Stop: &wire.Pause{}}) }, "emergency stop"},
-		{"in shadow mode", func(r *rig, _ *wire.EvictInput) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) }, "shadow"},
-		{"with kills switched off", func(r *rig, _ *wire.EvictInput) { r.switchOff() }, "switched off"},
+		{"for a node on hold", func(r *rig, _ *evictionwire.EvictInput) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
+		{"for a node that the workflow has just paused", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
+		{"for a fleet that has just been stopped", func(r *rig, _ *evictionwire.EvictInput) { r.restrain(fleetwire.Limits{Stop: &wire.Pause{}}) }, "emergency stop"},
+		{"in shadow mode", func(r *rig, _ *evictionwire.EvictInput) {
+			r.cfg.Policy.Mode = policywire.Shadow
+			r.agent.Configure(r.cfg)
+		}, "shadow"},
+		{"with kills switched off", func(r *rig, _ *evictionwire.EvictInput) { r.switchOff() }, "switched off"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			timeline(t, func(r *rig) {
@@ -153,7 +160,7 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 				c.spoil(r, &order)
 				events, err := r.agent.Evict(t.Context(), order)
 				r.must(err)
-				if r.expectBlows(0); len(events) != 1 || events[0].Result != wire.Refused || !strings.Contains(events[0].Error, c.refusal) {
+				if r.expectBlows(0); len(events) != 1 || events[0].Result != eventwire.Refused || !strings.Contains(events[0].Error, c.refusal) {
 					t.Errorf("got %+v", events)
 				}
 			})
@@ -168,7 +175,7 @@ func TestAnOrderThatComesTwiceEvictsOnce(t *testing.T) {
 		r.crowded()
 		r.dearest()
 		order := r.stageOrder()
-		order.Plan.Victims = append(order.Plan.Victims, wire.Victim{Container: containerID(2), App: appID(2)})
+		order.Plan.Victims = append(order.Plan.Victims, eventwire.Victim{Container: containerID(2), App: appID(2)})
 		for range 2 {
 			_, err := r.agent.Evict(t.Context(), order)
 			r.must(err)

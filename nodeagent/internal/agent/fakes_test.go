@@ -9,6 +9,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 )
@@ -61,14 +64,14 @@ type world struct {
 	diagnostics string
 
 	agent             *agent.Agent
-	workflow          wire.NodeState
-	fleetLimits       wire.Limits
+	workflow          nodewire.NodeState
+	fleetLimits       fleetwire.Limits
 	reports, renewals int
 	// withhold keeps orders from the agent. The last one is in order either way.
 	withhold bool
-	order    wire.ResizeInput
+	order    nodewire.ResizeInput
 
-	kills                 []wire.Event
+	kills                 []eventwire.Event
 	evicting, noEvictions bool
 	evictions             sync.WaitGroup
 }

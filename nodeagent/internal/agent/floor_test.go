@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
-var heldElsewhere = wire.FloorHolders{Nodes: []wire.FloorHolder{{Host: "dn-2", Confirmed: true}}, Memory: 8000}
+var heldElsewhere = capacitywire.FloorHolders{Nodes: []capacitywire.FloorHolder{{Host: "dn-2", Confirmed: true}}, Memory: 8000}
 
 // drained starts the agent of an empty node that an operator has closed.
-func (r *rig) drained(holders wire.FloorHolders) {
+func (r *rig) drained(holders capacitywire.FloorHolders) {
 	r.tenants, r.fleetLimits.FloorHolders = []*tenant{}, holders
-	r.workflow.Taints = []wire.Taint{{Key: wire.HighDiskTaint, Manual: true}}
+	r.workflow.Taints = []capacitywire.Taint{{Key: capacitywire.HighDiskTaint, Manual: true}}
 	r.start()
 }
 
@@ -20,7 +20,7 @@ func TestAClosedNodeReturnsToItsFloorWhenTheHoldersAreLost(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.drained(heldElsewhere)
 		r.after(time.Minute, size(1000))
-		r.set(func() { r.fleetLimits.FloorHolders = wire.FloorHolders{} })
+		r.set(func() { r.fleetLimits.FloorHolders = capacitywire.FloorHolders{} })
 		r.after(time.Minute, size(8000))
 	})
 }

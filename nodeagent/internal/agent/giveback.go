@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // leaseEnd is why a node must return to its baseline. The zero value is a lease that stands.
@@ -22,7 +25,7 @@ func (a *Agent) leaseEnded(now assessment) leaseEnd {
 	switch {
 	case !now.state.Leased:
 		return leaseEnd{}
-	case now.Mode != wire.Active:
+	case now.Mode != policywire.Active:
 		return leaseEnd{"the node is in shadow mode", true}
 	case now.retiring:
 		return leaseEnd{"the agent is retiring", false} // it raises the node as it goes
@@ -32,7 +35,7 @@ func (a *Agent) leaseEnded(now assessment) leaseEnd {
 		return leaseEnd{"the emergency stop is on", len(now.Inputs.Taints) == 0}
 	}
 	if err := a.lapsed(); err != nil {
-		short := now.Decision.Memory == wire.Dropoff || slices.Contains(now.Inputs.Taints, wire.OOMTaint)
+		short := now.Decision.Memory == capacitywire.Dropoff || slices.Contains(now.Inputs.Taints, capacitywire.OOMTaint)
 		return leaseEnd{err.Error(), !short}
 	}
 	if err := a.unfit(); err != nil {
@@ -42,12 +45,12 @@ func (a *Agent) leaseEnded(now assessment) leaseEnd {
 }
 
 // step is the next one towards the baseline.
-func (end leaseEnd) step(now assessment) wire.Decision {
+func (end leaseEnd) step(now assessment) capacitywire.Decision {
 	c := now.Inputs.Conditions
 	if armed := now.state.Armed; armed != nil && armed.Size == c.Capacity {
 		c.Capacity = armed.Closed // it is a closed node, and only larger for a preemption
 	}
-	return policy.Restore(c, end.raise && !policy.KeptSmall(c), end.reason)
+	return capacity.Restore(c, end.raise && !capacity.KeptSmall(c), end.reason)
 }
 
 // due reports whether the lease has ended, and the node may not be as near to its baseline as it can be.
@@ -57,7 +60,7 @@ func (end leaseEnd) due(now assessment) bool {
 	}
 	size := now.Inputs.Capacity
 	doubt := !now.Settled || now.ResourceManagerErr != nil || len(now.state.Unconfirmed) > 0
-	return doubt || end.step(now).Capacity != size || !policy.Leases(now.Inputs.Conditions, size)
+	return doubt || end.step(now).Capacity != size || !capacity.Leases(now.Inputs.Conditions, size)
 }
 
 // giveBack takes the node as near to its baseline as it can go now, and voids every order
@@ -84,12 +87,12 @@ func (a *Agent) giveBack(ctx context.Context, end leaseEnd) (err error) {
 	now.Decision = end.step(now)
 	to := now.Decision.Capacity
 	if to == node.Capacity && len(now.state.Unconfirmed) == 0 {
-		a.remember(func(s *checkpoint.State) { s.Leased = policy.Leases(now.Inputs.Conditions, to) })
+		a.remember(func(s *checkpoint.State) { s.Leased = capacity.Leases(now.Inputs.Conditions, to) })
 		return nil
 	}
 
 	ctx, span := a.Tracer.Start(ctx, "restore")
 	defer span.End()
-	event := wire.Event{Action: wire.ActionRestore, From: node.Capacity, To: to, Reason: policy.Summary(now.Decision)}
+	event := eventwire.Event{Action: eventwire.ActionRestore, From: node.Capacity, To: to, Reason: capacity.Summary(now.Decision)}
 	return failure(a.write(ctx, node.ID, event, &now.Explanation, 0))
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -12,7 +14,7 @@ import (
 var leaseEnds = map[string]func(*rig){
 	"the emergency stop": func(r *rig) { r.set(func() { r.fleetLimits.Stop = &wire.Pause{} }) },
 	"a lapse":            func(r *rig) { r.set(func() { r.planeErr = errDown }); time.Sleep(r.cfg.Agent.Lease) },
-	"shadow mode":        func(r *rig) { r.cfg.Policy.Mode = wire.Shadow; r.agent.Configure(r.cfg) },
+	"shadow mode":        func(r *rig) { r.cfg.Policy.Mode = policywire.Shadow; r.agent.Configure(r.cfg) },
 }
 
 // overcommitted starts the agent where YARN preempts, on a node that runs seven containers and has room for four.
@@ -78,10 +80,10 @@ func TestAStoppingAgentTakesTheFirstStepAndLeavesTheLease(t *testing.T) {
 func TestAShrunkNodeReturnsToItsBaseline(t *testing.T) {
 	ends := map[string]func(*rig){"a stopping agent": func(r *rig) { r.must(r.stop()) }, "a lapse": leaseEnds["a lapse"], "shadow mode": leaseEnds["shadow mode"]}
 	for name, endLease := range ends {
-		for key, want := range map[wire.TaintKey]wire.Size{wire.HighDiskTaint: baseline, wire.NeedToStopTaint: floor} {
+		for key, want := range map[capacitywire.TaintKey]wire.Size{capacitywire.HighDiskTaint: baseline, capacitywire.NeedToStopTaint: floor} {
 			t.Run(name+" with "+string(key), func(t *testing.T) {
 				timeline(t, func(r *rig) {
-					r.workflow.Taints = []wire.Taint{{Key: key, Manual: true, Since: time.Now()}}
+					r.workflow.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
 					r.start()
 					r.after(time.Minute, floor)
 					endLease(r)

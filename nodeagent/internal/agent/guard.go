@@ -11,7 +11,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -24,9 +27,9 @@ type Guard interface {
 	Check() error
 
 	Dying() guard.Dying
-	Claim(generation uint64, victims []wire.Victim) bool
-	Release(victims []wire.Victim)
-	Signal(victim wire.Victim, signal syscall.Signal) error
+	Claim(generation uint64, victims []eventwire.Victim) bool
+	Release(victims []eventwire.Victim)
+	Signal(victim eventwire.Victim, signal syscall.Signal) error
 }
 
 // brief tells the guard what it may do. It runs with each sample of the kernel, and waits for no network.
@@ -38,15 +41,15 @@ func (a *Agent) brief(view observe.View) {
 	}
 	a.troubles.note("kill", switchedOff)
 	a.Guard.Brief(guard.Briefing{
-		Rules: rules, Armed: mode == wire.Active && switchedOff == nil,
+		Rules: rules, Armed: mode == policywire.Active && switchedOff == nil,
 		Physical: view.Snapshot.Physical.Memory, Baseline: view.Snapshot.Baseline, Describe: a.Observer.Describe,
 	})
 }
 
 // preferVictims makes the kernel, as the last line, take cheap containers first.
 func (a *Agent) preferVictims(now assessment) {
-	if now.Mode == wire.Active {
-		err := a.Observer.Prefer(func(c policy.Container) int { return policy.OOMScore(c, now.Rules) })
+	if now.Mode == policywire.Active {
+		err := a.Observer.Prefer(func(c policy.Container) int { return eviction.OOMScore(c, now.Rules) })
 		a.troubles.note("set every container's oom_score_adj", err)
 	}
 }
@@ -82,16 +85,16 @@ func (a *Agent) heed(ctx context.Context, g guard.Event) {
 	now := a.assess()
 	now.Inputs.NodeUsage.Memory, now.Inputs.YARNUsage.Memory = g.Reading.NodeUsage.Memory, g.Reading.YARNUsage.Memory
 
-	events := a.eventsOf(ctx, g.Plan, g.Time, wire.Done)
+	events := a.eventsOf(ctx, g.Plan, g.Time, eventwire.Done)
 	for i, e := range events {
 		if g.Hastened {
-			events[i].Action = wire.ActionHasten
+			events[i].Action = eventwire.ActionHasten
 		}
 		switch err := g.Errors[e.Victim.ID()]; {
 		case g.Shadow:
-			events[i].Result = wire.Shadowed
+			events[i].Result = eventwire.Shadowed
 		case err != nil:
-			events[i].Result, events[i].Error = wire.Refused, err.Error() // which costs its application nothing
+			events[i].Result, events[i].Error = eventwire.Refused, err.Error() // which costs its application nothing
 		}
 	}
 	if g.KernelKills > 0 {
@@ -105,11 +108,11 @@ func (a *Agent) heed(ctx context.Context, g guard.Event) {
 }
 
 // kernelKill names a victim only if the kill was for that container's own limit, since that is evidence against its size.
-func kernelKill(g guard.Event) wire.Event {
-	e := wire.Event{Time: g.Time, Action: wire.ActionKernelKill, Result: wire.Done, Reason: fmt.Sprintf("it killed %d processes", g.KernelKills)}
+func kernelKill(g guard.Event) eventwire.Event {
+	e := eventwire.Event{Time: g.Time, Action: eventwire.ActionKernelKill, Result: eventwire.Done, Reason: fmt.Sprintf("it killed %d processes", g.KernelKills)}
 	switch own := g.AtOwnLimit; {
 	case own.ID != "":
-		e.Victim = wire.Victim{Container: own.ID, App: own.App, Memory: own.Limit}
+		e.Victim = eventwire.Victim{Container: own.ID, App: own.App, Memory: own.Limit}
 		if e.Reason = "the kernel killed a process because the container had reached its own memory limit"; own.Limit > 0 {
 			e.Reason += " of " + own.Limit.String()
 		}
@@ -123,7 +126,7 @@ func kernelKill(g guard.Event) wire.Event {
 func (a *Agent) noteOOM(reason string) {
 	now := a.Now().UTC()
 	a.remember(func(s *checkpoint.State) {
-		s.OOM = wire.Finding{Key: wire.OOMTaint, Reason: reason, Since: now, Seen: now}
+		s.OOM = capacitywire.Finding{Key: capacitywire.OOMTaint, Reason: reason, Since: now, Seen: now}
 	})
 	poke(a.urged)
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func (r *rig) expectTaints(want int) {
@@ -27,7 +30,7 @@ func TestAGuardKillClosesTheNodeAndIsReportedWhenItCanBe(t *testing.T) {
 		r.crash()
 		r.start()
 		r.after(time.Minute, floor)
-		if r.expectTaints(1); len(r.filed()) != 1 || len(r.recordsOf(wire.ActionEvict, wire.Done)) != 1 {
+		if r.expectTaints(1); len(r.filed()) != 1 || len(r.recordsOf(eventwire.ActionEvict, eventwire.Done)) != 1 {
 			t.Errorf("the workflow got %+v", r.filed())
 		}
 		r.crash()
@@ -44,7 +47,7 @@ func TestAGuardKillVoidsAGrowOrder(t *testing.T) {
 		order := r.withheld()
 		r.set(func() { r.guardKills++ }) // its event has yet to be heard
 		event, err := r.agent.Resize(t.Context(), order)
-		if r.must(err); event.Result != wire.Refused || !strings.Contains(event.Error, "guard") {
+		if r.must(err); event.Result != eventwire.Refused || !strings.Contains(event.Error, "guard") {
 			t.Errorf("got %+v", event)
 		}
 	})
@@ -67,7 +70,7 @@ func TestOnlyAKernelKillForTheNodesShortageTaintsIt(t *testing.T) {
 		r.after(time.Minute, baseline)
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 2, Short: true}
 		r.after(5*time.Second, floor)
-		if r.expectTaints(1); len(r.recordsOf(wire.ActionKernelKill, wire.Done)) != 2 {
+		if r.expectTaints(1); len(r.recordsOf(eventwire.ActionKernelKill, eventwire.Done)) != 2 {
 			t.Errorf("the audit log has %+v", r.records())
 		}
 	})
@@ -79,7 +82,7 @@ func TestAKillAtAContainersOwnLimitNamesItAndTaintsNothing(t *testing.T) {
 		own := host.LimitKill{ContainerRef: host.ContainerRef{ID: "container_1_1_01_000002", App: "application_1_1"}, Limit: 512}
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, AtOwnLimit: own}
 		r.after(time.Minute, baseline)
-		if got := r.recordsOf(wire.ActionKernelKill, wire.Done); len(got) != 1 || !got[0].AtOwnLimit() || got[0].Victim.Container != own.ID {
+		if got := r.recordsOf(eventwire.ActionKernelKill, eventwire.Done); len(got) != 1 || !got[0].AtOwnLimit() || got[0].Victim.Container != own.ID {
 			t.Errorf("the audit log has %+v", r.records())
 		}
 	})
@@ -87,13 +90,13 @@ func TestAKillAtAContainersOwnLimitNamesItAndTaintsNothing(t *testing.T) {
 
 func TestTheKernelIsToldWhomToPrefer(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.cfg.Policy.Mode = wire.Shadow
+		r.cfg.Policy.Mode = policywire.Shadow
 		r.crowded()
 		score := func(n int) int { return get(r.world, &r.tenants[n].score) }
 		if score(1) != 0 {
 			t.Error("shadow mode has changed a score")
 		}
-		r.cfg.Policy.Mode = wire.Active
+		r.cfg.Policy.Mode = policywire.Active
 		r.agent.Configure(r.cfg)
 		if r.after(10*time.Second, baseline); score(0) <= 0 || score(1) <= score(0) {
 			t.Errorf("the master has %d, and another %d", score(0), score(1))
@@ -134,7 +137,7 @@ func TestAShortageThatOnlySpentBudgetsCouldRelieveRests(t *testing.T) {
 		r.crowded()
 		r.dearest()
 		r.stageOrder()
-		_, err := r.agent.Survey(t.Context(), wire.Progress{Shortage: wire.ShortOfMemory, BudgetUsedUp: []string{appID(1), appID(2), appID(3), appID(4)}})
+		_, err := r.agent.Survey(t.Context(), evictionwire.Progress{Shortage: evictionwire.ShortOfMemory, BudgetUsedUp: []string{appID(1), appID(2), appID(3), appID(4)}})
 		r.must(err)
 		r.set(func() { r.reports = 0 })
 		if r.expectBlows(4 * time.Minute); get(r.world, &r.reports) > 1 {

@@ -7,10 +7,12 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // crashedAt runs an order, and restarts the agent from the checkpoint that snap saw.
-func (r *rig) crashedAt(order wire.EvictInput, arrange func(snap func())) {
+func (r *rig) crashedAt(order evictionwire.EvictInput, arrange func(snap func())) {
 	r.t.Helper()
 	var saved checkpoint.State
 	var capacity wire.Size
@@ -35,7 +37,7 @@ func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
 		r.planeErr = errDown
 		r.start()
 		r.after(30*time.Second, floor)
-		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(wire.ActionEvict, wire.Failed)) != 1 {
+		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionEvict, eventwire.Failed)) != 1 {
 			t.Errorf("the deadline stands: %v; the records are %+v", r.deadline, r.records())
 		}
 	})

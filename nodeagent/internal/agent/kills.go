@@ -9,18 +9,21 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // maxUnreported bounds the checkpoint through a long outage. The audit log has them all.
 const maxUnreported = 1024
 
 // eventsOf returns one event for each victim of a plan.
-func (a *Agent) eventsOf(ctx context.Context, plan wire.Plan, at time.Time, result wire.Result) (events []wire.Event) {
+func (a *Agent) eventsOf(ctx context.Context, plan evictionwire.Plan, at time.Time, result eventwire.Result) (events []eventwire.Event) {
 	for _, v := range plan.Victims {
-		events = append(events, wire.Event{
-			Time: at.UTC(), Action: wire.ActionEvict, Result: result, Reason: plan.Reason, TraceID: audit.TraceID(ctx),
+		events = append(events, eventwire.Event{
+			Time: at.UTC(), Action: eventwire.ActionEvict, Result: result, Reason: plan.Reason, TraceID: audit.TraceID(ctx),
 			Victim: v, Stage: plan.Stage, Method: plan.Method,
 		})
 	}
@@ -28,10 +31,10 @@ func (a *Agent) eventsOf(ctx context.Context, plan wire.Plan, at time.Time, resu
 }
 
 // rationale explains a plan for the audit log, with a count of the containers that each reason spared.
-func (now assessment) rationale(plan wire.Plan) *wire.Explanation {
+func (now assessment) rationale(plan evictionwire.Plan) *capacitywire.Explanation {
 	why := now.Explanation
 	why.Decision.Rule, why.Decision.Capacity = "eviction", plan.Size.Or(why.Inputs.Capacity)
-	why.Decision.Safeguards, why.Decision.Reasons = []wire.Safeguard{}, []string{plan.Reason}
+	why.Decision.Safeguards, why.Decision.Reasons = []capacitywire.Safeguard{}, []string{plan.Reason}
 	spared := map[string]int{}
 	for _, s := range plan.Spared {
 		spared[s.Why]++
@@ -43,13 +46,13 @@ func (now assessment) rationale(plan wire.Plan) *wire.Explanation {
 }
 
 // journalKills audits kills, and keeps them until the workflow has acknowledged them.
-func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire.Explanation) {
+func (a *Agent) journalKills(ctx context.Context, events []eventwire.Event, why *capacitywire.Explanation) {
 	for i, event := range events {
-		if event.Stage == wire.StageExtremeKill && event.Result == wire.Done {
+		if event.Stage == eventwire.StageExtremeKill && event.Result == eventwire.Done {
 			a.noteOOM("ExtremeKill has taken " + event.Victim.ID())
 		}
 		a.book.Evicted(a.Now(), event)
-		if event.Result == wire.Done {
+		if event.Result == eventwire.Done {
 			a.learner.Evicted(event.Victim.Container)
 			a.mu.Lock()
 			a.killedAt = a.Now()
@@ -74,13 +77,13 @@ func (a *Agent) journalKills(ctx context.Context, events []wire.Event, why *wire
 
 // rehearse records, once for each, the victims that shadow mode or the switch keeps alive.
 func (a *Agent) rehearse(ctx context.Context, now assessment) {
-	if !now.complete() || now.Mode == wire.Active && a.Dir.MayKill() {
+	if !now.complete() || now.Mode == policywire.Active && a.Dir.MayKill() {
 		a.pace.rehearsed = nil
 		return
 	}
-	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
-		for _, plan := range policy.DryRun(now.Snapshot, now.Rules, shortage) {
-			plan.Victims = slices.DeleteFunc(plan.Victims, func(v wire.Victim) bool { return a.pace.rehearsed[v.ID()] })
+	for _, shortage := range []evictionwire.Shortage{evictionwire.ShortOfMemory, evictionwire.ShortOfDisk} {
+		for _, plan := range eviction.DryRun(now.Snapshot, now.Rules, shortage) {
+			plan.Victims = slices.DeleteFunc(plan.Victims, func(v eventwire.Victim) bool { return a.pace.rehearsed[v.ID()] })
 			if len(plan.Victims) == 0 {
 				continue
 			}
@@ -91,7 +94,7 @@ func (a *Agent) rehearse(ctx context.Context, now assessment) {
 				a.pace.rehearsed[v.ID()] = true
 			}
 			ctx, span := a.Tracer.Start(ctx, "rehearsal")
-			a.journalKills(ctx, a.eventsOf(ctx, plan, now.Time, wire.Shadowed), now.rationale(plan))
+			a.journalKills(ctx, a.eventsOf(ctx, plan, now.Time, eventwire.Shadowed), now.rationale(plan))
 			span.End()
 		}
 	}

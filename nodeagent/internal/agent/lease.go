@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // stuckAfter is longer than any one round of the reconcile loop can rightly take.
@@ -18,7 +20,7 @@ const stuckAfter = 3 * time.Minute
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (a *Agent) renew(ctx context.Context) error {
 	asked := a.Now()
-	standing, err := a.Control.Renew(ctx, a.Node, wire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
+	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
 	if err == nil {
 		err = a.takeStanding(standing, asked, nil)
 	}
@@ -69,12 +71,12 @@ func (a *Agent) Ping(context.Context) error {
 
 // onLease reports whether the agent must answer for the node's size, by a fresh reading of YARN.
 func (now assessment) onLease() bool {
-	leases := func(size wire.Size) bool { return policy.Leases(now.Inputs.Conditions, size) }
+	leases := func(size wire.Size) bool { return capacity.Leases(now.Inputs.Conditions, size) }
 	if !now.Inputs.KeepsSize() {
 		return now.state.Leased
 	}
 	// An active agent answers for any size, even if it has lost the record of writing it.
-	ours := now.state.Leased || now.state.Standing.Leased || now.Mode == wire.Active
+	ours := now.state.Leased || now.state.Standing.Leased || now.Mode == policywire.Active
 	return ours && leases(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, leases)
 }
 

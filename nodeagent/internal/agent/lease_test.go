@@ -6,11 +6,14 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func (r *rig) expectRestore(reason string) {
 	r.t.Helper()
-	restores := r.recordsOf(wire.ActionRestore, wire.Done)
+	restores := r.recordsOf(eventwire.ActionRestore, eventwire.Done)
 	if len(restores) != 1 || !strings.Contains(restores[0].Reason, reason) || restores[0].TraceID == "" {
 		r.t.Errorf("want one restore because %q, got %+v", reason, restores)
 	}
@@ -61,7 +64,7 @@ func TestTheLeaseLapsesWithoutTheControlPlane(t *testing.T) {
 		// The journal tells the workflow that it was no stranger.
 		r.set(func() { r.planeErr = nil })
 		r.after(3*time.Minute, atCap)
-		if history := get(r.world, &r.workflow).History; len(history) != 1 || history[0].Action != wire.ActionRestore {
+		if history := get(r.world, &r.workflow).History; len(history) != 1 || history[0].Action != eventwire.ActionRestore {
 			t.Errorf("the workflow was sent %+v", history)
 		}
 	})
@@ -101,7 +104,7 @@ func TestABlindAgentGivesBack(t *testing.T) {
 func TestGoingBackToShadowModeGivesBack(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()
-		r.cfg.Policy.Mode = wire.Shadow
+		r.cfg.Policy.Mode = policywire.Shadow
 		r.agent.Configure(r.cfg)
 		r.after(time.Second, baseline)
 		r.expectRestore("shadow")
@@ -134,7 +137,7 @@ func TestAHoldOnTheNodeBecomesAPause(t *testing.T) {
 			t.Fatalf("the workflow has %v, and the node %v", pause, r.dir.Hold())
 		}
 
-		r.set(func() { r.workflow = wire.NodeState{NodeStatus: wire.NodeStatus{Epoch: "recreated"}} })
+		r.set(func() { r.workflow = nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Epoch: "recreated"}} })
 		r.after(5*time.Minute, baseline)
 
 		r.set(func() { r.workflow.Pause, r.workflow.Seq = nil, r.workflow.Seq+1 })

@@ -6,6 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 var (
@@ -55,12 +57,12 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 		}
 	}
 	for state, holds := range map[string]bool{
-		"active": now.Mode == wire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill(),
+		"active": now.Mode == policywire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill(),
 		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.BaselineTaints) > 0,
 	} {
 		gauge(stateMetric, oneIf(holds), state)
 	}
-	for _, key := range wire.TaintKeys() {
+	for _, key := range capacitywire.TaintKeys() {
 		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key) || slices.Contains(r.BaselineTaints, key)), string(key))
 	}
 	if r.Disks != nil {

@@ -6,15 +6,19 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // maxOrderLife keeps an order from carrying an expiry that is none.
 const maxOrderLife = 2 * time.Minute
 
 // Resize checks an order and carries it out. An order that comes again gets its first answer.
-func (a *Agent) Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error) {
+func (a *Agent) Resize(ctx context.Context, order nodewire.ResizeInput) (eventwire.Event, error) {
 	a.orders.Add(1)
 	a.writing.Lock()
 	defer a.writing.Unlock()
@@ -22,21 +26,21 @@ func (a *Agent) Resize(ctx context.Context, order wire.ResizeInput) (wire.Event,
 		return s.LastResult, nil
 	}
 
-	event := wire.Event{Action: wire.ActionResize, From: order.From, To: order.To, Drift: order.Drift, Reason: order.Reason}
+	event := eventwire.Event{Action: eventwire.ActionResize, From: order.From, To: order.To, Drift: order.Drift, Reason: order.Reason}
 	unlock, err := a.Dir.LockResizes(ctx)
 	if err == nil {
 		defer unlock()
 		err = a.check(ctx, order)
 	}
 	if err != nil {
-		event.Time, event.Result, event.Error = a.Now(), wire.Refused, err.Error()
+		event.Time, event.Result, event.Error = a.Now(), eventwire.Refused, err.Error()
 		return a.Audit.Record(ctx, a.Node, event, &order.Explanation), nil
 	}
 	return a.write(ctx, order.NodeID, event, &order.Explanation, order.Seq), nil
 }
 
 // check says why an order must not be carried out, if it must not.
-func (a *Agent) check(ctx context.Context, order wire.ResizeInput) error {
+func (a *Agent) check(ctx context.Context, order nodewire.ResizeInput) error {
 	if err := a.checkCurrent(order); err != nil {
 		return err
 	}
@@ -45,9 +49,9 @@ func (a *Agent) check(ctx context.Context, order wire.ResizeInput) error {
 		return err
 	}
 	now := a.assess()
-	grows := policy.Opens(now.Inputs.Conditions, order.To)
+	grows := capacity.Opens(now.Inputs.Conditions, order.To)
 	switch {
-	case now.Mode != wire.Active:
+	case now.Mode != policywire.Active:
 		return errors.New("the node is in shadow mode")
 	case !now.complete() || node.ID != order.NodeID:
 		return fmt.Errorf("the order is for %s, and the NodeManager is now %s", order.NodeID, now.YARN.NodeID)
@@ -61,10 +65,10 @@ func (a *Agent) check(ctx context.Context, order wire.ResizeInput) error {
 		return errors.New("usage is unknown, so the node may not grow")
 	case grows && a.Guard.Check() != nil:
 		return errors.New("the guard is not watching, so the node may not grow")
-	case order.To.Memory > max(order.From.Memory, now.Inputs.PreemptionFloor.Memory) && now.Decision.Memory == wire.Dropoff:
+	case order.To.Memory > max(order.From.Memory, now.Inputs.PreemptionFloor.Memory) && now.Decision.Memory == capacitywire.Dropoff:
 		return errors.New("memory has become short since the reading")
 	}
-	if err := policy.CheckResize(now.Inputs.Conditions, now.Rules, order.To); err != nil {
+	if err := capacity.CheckResize(now.Inputs.Conditions, now.Rules, order.To); err != nil {
 		return err
 	}
 	// Reading YARN took time.
@@ -72,7 +76,7 @@ func (a *Agent) check(ctx context.Context, order wire.ResizeInput) error {
 }
 
 // checkCurrent fails unless the order is this node's, and nothing has overtaken it.
-func (a *Agent) checkCurrent(order wire.ResizeInput) error {
+func (a *Agent) checkCurrent(order nodewire.ResizeInput) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
@@ -101,6 +105,6 @@ func (a *Agent) checkAuthority(node wire.Node, epoch, term string, expires time.
 	return nil
 }
 
-func usageKnown(r wire.Reading) bool {
+func usageKnown(r capacitywire.Reading) bool {
 	return r.NodeUsage.Memory != nil && r.NodeUsage.VCores != nil && r.YARNUsage.Memory != nil && r.YARNUsage.VCores != nil
 }

@@ -4,7 +4,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 // reliefBackoff is the longest wait between reports of a shortage that evictions do not end.
-var reliefBackoff = map[wire.Shortage]time.Duration{wire.ShortOfMemory: maxUrgentBackoff, wire.ShortOfDisk: maxBackoff}
+var reliefBackoff = map[evictionwire.Shortage]time.Duration{evictionwire.ShortOfMemory: maxUrgentBackoff, evictionwire.ShortOfDisk: maxBackoff}
 
 // pace is when the reconcile loop next does each thing.
 type pace struct {
@@ -34,7 +35,7 @@ type pace struct {
 
 	asking, renewing, reporting, pressing, givingBack, relieving, retiring backoff
 	// shortage is the one that relieving is for.
-	shortage wire.Shortage
+	shortage evictionwire.Shortage
 	// reported is the last assessment that the workflow received.
 	reported *assessment
 	// rehearsed has the victims that were announced in place of being evicted.
@@ -43,7 +44,7 @@ type pace struct {
 
 func (p *pace) shouldAsk(v observe.View) bool {
 	doubt := !v.Settled || v.Disputed || v.ResourceManagerErr != nil
-	following := v.Snapshot.Following() && !v.Time.Before(p.follow)
+	following := capacity.Following(v.Snapshot) && !v.Time.Before(p.follow)
 	return v.YARN.NodeID != "" && (!v.Time.Before(p.ask) || following || doubt && p.asking.over(v.Time))
 }
 

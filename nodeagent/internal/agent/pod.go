@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 const (
@@ -17,13 +18,13 @@ const (
 
 // Status is the node as the agent last saw it. Sizes that it does not know are left out.
 type Status struct {
-	Mode       wire.Mode `json:"mode,omitempty"`
-	Physical   wire.Size `json:"physical,omitzero"`
-	Baseline   wire.Size `json:"baseline,omitzero"`
-	Capacity   wire.Size `json:"capacity,omitzero"`
-	Allocated  wire.Size `json:"allocated,omitzero"`
-	Containers int       `json:"containers"`
-	Draining   bool      `json:"draining"`
+	Mode       policywire.Mode `json:"mode,omitempty"`
+	Physical   wire.Size       `json:"physical,omitzero"`
+	Baseline   wire.Size       `json:"baseline,omitzero"`
+	Capacity   wire.Size       `json:"capacity,omitzero"`
+	Allocated  wire.Size       `json:"allocated,omitzero"`
+	Containers int             `json:"containers"`
+	Draining   bool            `json:"draining"`
 }
 
 // Status returns the node's status.
@@ -50,7 +51,7 @@ func (a *Agent) refit(ctx context.Context) error {
 	if !now.complete() || is == was {
 		return nil
 	}
-	if is < was && now.Mode == wire.Active && now.Inputs.Capacity.Exceeds(now.Inputs.Baseline) {
+	if is < was && now.Mode == policywire.Active && now.Inputs.Capacity.Exceeds(now.Inputs.Baseline) {
 		// The baseline may have fallen too, which makes some of the old one extra.
 		a.remember(func(s *checkpoint.State) { s.Leased = true })
 		if err := a.giveBack(ctx, leaseEnd{reason: fmt.Sprintf("the pod's usable memory has fallen from %v to %v", was, is)}); err != nil {
@@ -75,7 +76,7 @@ func (a *Agent) Drain(ctx context.Context) bool {
 				return true
 			}
 		}
-		if now.Mode != wire.Active || now.Inputs.Paused || now.Time.Sub(heard) > hungAfter {
+		if now.Mode != policywire.Active || now.Inputs.Paused || now.Time.Sub(heard) > hungAfter {
 			return false
 		}
 		select {

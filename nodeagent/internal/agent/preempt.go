@@ -8,30 +8,31 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // preempt has YARN end the victims that were claimed, by a size that they do not fit in.
 // It tries once. The victims count as evicted only once they are seen to have gone.
-func (a *Agent) preempt(ctx context.Context, now reading, events []wire.Event) []wire.Event {
+func (a *Agent) preempt(ctx context.Context, now reading, events []eventwire.Event) []eventwire.Event {
 	plan, why := now.plan, now.rationale(now.plan)
 	sent := false
 	err := a.exclusively(ctx, func(node yarn.Node) error {
 		if node.Capacity != now.Inputs.Capacity || node.Allocated != now.Snapshot.Granted || a.Dir.Hold() != nil {
 			return errors.New("the node has changed since YARN's victims were predicted")
 		}
-		event := wire.Event{Action: wire.ActionPreempt, From: node.Capacity, To: plan.Size, Stage: plan.Stage, Reason: plan.Reason}
+		event := eventwire.Event{Action: eventwire.ActionPreempt, From: node.Capacity, To: plan.Size, Stage: plan.Stage, Reason: plan.Reason}
 		event = a.write(ctx, node.ID, event, why, 0)
-		if sent = event.Result != wire.Refused; sent {
+		if sent = event.Result != eventwire.Refused; sent {
 			a.write(ctx, node.ID, disarming(plan.Size, a.checkpointed().Armed.Closed), why, 0) // if it fails, tend tries again
 		}
 		return failure(event)
 	})
 	if !sent {
 		a.Guard.Release(plan.Victims)
-		refusal := wire.Event{Time: a.Now(), Action: wire.ActionPreempt, Stage: plan.Stage, Reason: plan.Reason}
+		refusal := eventwire.Event{Time: a.Now(), Action: eventwire.ActionPreempt, Stage: plan.Stage, Reason: plan.Reason}
 		outcome(&refusal, err)
-		return []wire.Event{a.Audit.Record(ctx, a.Node, refusal, why)}
+		return []eventwire.Event{a.Audit.Record(ctx, a.Node, refusal, why)}
 	}
 
 	survivors := a.awaitExits(plan.Victims, exitTimeout)
@@ -45,8 +46,8 @@ func (a *Agent) preempt(ctx context.Context, now reading, events []wire.Event) [
 	return events
 }
 
-func disarming(from, to wire.Size) wire.Event {
-	return wire.Event{Action: wire.ActionDisarm, From: from, To: to, Reason: "a preemption's deadline stays in force until another size replaces it"}
+func disarming(from, to wire.Size) eventwire.Event {
+	return eventwire.Event{Action: eventwire.ActionDisarm, From: from, To: to, Reason: "a preemption's deadline stays in force until another size replaces it"}
 }
 
 // disarm takes back the deadline of a preemption that a failure or a crash has left in force.

@@ -9,8 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -74,13 +77,13 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 	for _, s := range suspects {
 		switch {
 		case a.book.Lost(s.ID): // it is on record as a victim
-		case now.Before(s.due), slices.ContainsFunc(evicting, func(e wire.Event) bool { return e.Victim.ID() == s.ID }):
+		case now.Before(s.due), slices.ContainsFunc(evicting, func(e eventwire.Event) bool { return e.Victim.ID() == s.ID }):
 			left = append(left, s)
 		default:
 			byApp[s.App] = append(byApp[s.App], s)
 		}
 	}
-	fleetLimits := sync.OnceValues(func() (wire.Limits, error) {
+	fleetLimits := sync.OnceValues(func() (fleetwire.Limits, error) {
 		ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 		defer cancel()
 		return a.Control.Restraint(ctx)
@@ -100,7 +103,7 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 }
 
 // settleApp takes the suspects of one application, and returns those that must wait.
-func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() (wire.Limits, error)) ([]suspect, error) {
+func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() (fleetwire.Limits, error)) ([]suspect, error) {
 	group, err := a.countPreemptions(ctx, group)
 	if err != nil || len(group) == 0 {
 		return group, err
@@ -115,13 +118,13 @@ func (a *Agent) settleApp(ctx context.Context, group []suspect, askFleet func() 
 			s.newsBy = now.Add(newsWait)
 		}
 		overdue := !now.Before(s.newsBy)
-		if _, lowered := policy.LoweredBefore(fleetLimits, s.Time); !lowered && overdue {
+		if _, lowered := fleet.LoweredBefore(fleetLimits, s.Time); !lowered && overdue {
 			// Without Redis, an agent hears little.
 			if fleetLimits, err = askFleet(); err != nil {
 				return group, err
 			}
 		}
-		if _, lowered := policy.LoweredBefore(fleetLimits, s.Time); lowered {
+		if _, lowered := fleet.LoweredBefore(fleetLimits, s.Time); lowered {
 			ours = append(ours, s)
 		} else if !overdue {
 			waiting = append(waiting, s)
@@ -158,7 +161,7 @@ func (a *Agent) preemptedOf(ctx context.Context, app string) (int, error) {
 }
 
 // recordPreempted journals as many of one application's suspects as its record has room for.
-func (a *Agent) recordPreempted(ctx context.Context, group []suspect, fleetLimits wire.Limits) error {
+func (a *Agent) recordPreempted(ctx context.Context, group []suspect, fleetLimits fleetwire.Limits) error {
 	if len(group) == 0 {
 		return nil
 	}
@@ -169,18 +172,18 @@ func (a *Agent) recordPreempted(ctx context.Context, group []suspect, fleetLimit
 	if err != nil {
 		return err
 	}
-	lowered, _ := policy.LoweredBefore(fleetLimits, group[0].Time)
-	plan := wire.Plan{Method: wire.ByScheduler, Reason: fmt.Sprintf(
+	lowered, _ := fleet.LoweredBefore(fleetLimits, group[0].Time)
+	plan := evictionwire.Plan{Method: eventwire.ByScheduler, Reason: fmt.Sprintf(
 		"YARN preempted it, and Headroom had lowered this node or another at about %s", lowered.UTC().Format("15:04 MST"))}
-	request := wire.EvictionRequest{Cluster: a.Node.Cluster, App: group[0].App, Limit: count}
+	request := evictionwire.EvictionRequest{Cluster: a.Node.Cluster, App: group[0].App, Limit: count}
 	for _, s := range group {
-		plan.Victims = []wire.Victim{policy.Preempted(s.Container)}
-		request.Victims = append(request.Victims, wire.VictimEvent{Host: a.Node.Host, Event: a.eventsOf(ctx, plan, s.Time, wire.Done)[0]})
+		plan.Victims = []eventwire.Victim{eviction.Preempted(s.Container)}
+		request.Victims = append(request.Victims, evictionwire.VictimEvent{Host: a.Node.Host, Event: a.eventsOf(ctx, plan, s.Time, eventwire.Done)[0]})
 	}
 	asking, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	granted, err := a.Control.Requisition(asking, request)
-	var events []wire.Event
+	var events []eventwire.Event
 	for _, c := range request.Victims {
 		if slices.Contains(granted, c.Victim.ID()) {
 			events = append(events, c.Event)

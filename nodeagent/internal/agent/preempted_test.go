@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -29,7 +30,7 @@ func (r resourceManager) Preempted(context.Context, string) (int, error) {
 	return get(r.world, &r.preempted), get(r.world, &r.rmErr)
 }
 
-func (p plane) Requisition(_ context.Context, r wire.EvictionRequest) (granted []string, _ error) {
+func (p plane) Requisition(_ context.Context, r evictionwire.EvictionRequest) (granted []string, _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range r.Victims {
@@ -81,16 +82,16 @@ func TestPreemptionAfterALowering(t *testing.T) {
 					r.set(func() { c.mending(r) })
 					time.Sleep(3 * time.Minute)
 				}
-				r.expectEvictions(c.want, wire.ByScheduler)
+				r.expectEvictions(c.want, eventwire.ByScheduler)
 			})
 		})
 	}
 }
 
-func (r *rig) expectEvictions(want int, method wire.Method) {
+func (r *rig) expectEvictions(want int, method eventwire.Method) {
 	r.t.Helper()
-	filed, audited, account := r.filed(), r.recordsOf(wire.ActionEvict, wire.Done), get(r.world, &r.workflow).Totals
-	other := slices.ContainsFunc(filed, func(e wire.Event) bool { return e.Method != method })
+	filed, audited, account := r.filed(), r.recordsOf(eventwire.ActionEvict, eventwire.Done), get(r.world, &r.workflow).Totals
+	other := slices.ContainsFunc(filed, func(e eventwire.Event) bool { return e.Method != method })
 	if other || len(filed) != want || len(audited) != want || account.SincePolicy.Evictions != int64(want) || (account.RecentEvictions > 0) != (want > 0) {
 		r.t.Errorf("want %d by %s; filed %+v, audited %d, and the account is %+v", want, method, filed, len(audited), account)
 	}
@@ -106,6 +107,6 @@ func TestAnOrderedPreemptionCountsOnce(t *testing.T) {
 			r.fleetLimits.LoweredAt, r.tenants[3].used = time.Now(), 50_000
 		})
 		time.Sleep(3 * time.Minute)
-		r.expectEvictions(1, wire.ByPreemption)
+		r.expectEvictions(1, eventwire.ByPreemption)
 	})
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // reportTimeout covers the workflow's decision, and the life of its order.
@@ -70,7 +73,7 @@ func (a *Agent) report(ctx context.Context) error {
 	reading.End()
 
 	state := now.state
-	report := wire.Report{
+	report := nodewire.Report{
 		Epoch: state.Standing.Epoch, Seq: state.Standing.Seq, Term: term, LastOrder: state.LastOrder,
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
 		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
@@ -105,18 +108,18 @@ func (a *Agent) report(ctx context.Context) error {
 	return errors.Join(a.acknowledged(now, receipt), unverified)
 }
 
-func (now assessment) killsToReport() []wire.Event {
-	return now.state.Kills[:min(len(now.state.Kills), wire.MaxKills)]
+func (now assessment) killsToReport() []eventwire.Event {
+	return now.state.Kills[:min(len(now.state.Kills), nodewire.MaxKills)]
 }
 
 // acknowledged forgets what the workflow now knows.
-func (a *Agent) acknowledged(sent assessment, receipt wire.ReportResult) error {
+func (a *Agent) acknowledged(sent assessment, receipt nodewire.ReportResult) error {
 	known := slices.Concat(sent.state.Journal, sent.killsToReport())
 	if receipt.Unaudited == nil {
 		known = append(known, receipt.Event)
 	}
-	isKnown := func(e wire.Event) bool {
-		return slices.ContainsFunc(known, func(k wire.Event) bool { return k.Is(e) && k.Result == e.Result })
+	isKnown := func(e eventwire.Event) bool {
+		return slices.ContainsFunc(known, func(k eventwire.Event) bool { return k.Is(e) && k.Result == e.Result })
 	}
 	err := a.takeStanding(receipt.Status, sent.Time, func(s *checkpoint.State) {
 		s.Journal, s.Kills = slices.DeleteFunc(slices.Clone(s.Journal), isKnown), slices.DeleteFunc(slices.Clone(s.Kills), isKnown)
@@ -133,7 +136,7 @@ func (a *Agent) acknowledged(sent assessment, receipt wire.ReportResult) error {
 	if event := receipt.Event; event.Error != "" {
 		return fmt.Errorf("%s %s: %s", event.Action, event.Result, event.Error)
 	}
-	if sent.Mode == wire.Active && sent.wantsChange() && receipt.Event.Action != wire.ActionResize {
+	if sent.Mode == policywire.Active && sent.wantsChange() && receipt.Event.Action != eventwire.ActionResize {
 		return errNothingDue // the worker's release may decide otherwise than ours; do not ask it every second
 	}
 	return nil

@@ -10,6 +10,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 func TestARestartKeepsTheBaselineOfTheRunningNodeManager(t *testing.T) {
@@ -92,7 +94,7 @@ func TestACrashInTheMiddleOfAWriteLeavesALeaseAndARecord(t *testing.T) {
 		r.must(r.dir.Save(midway))
 
 		// In shadow mode, only the checkpoint can make the extra capacity the agent's.
-		r.cfg.Policy.Mode, r.rmErr = wire.Shadow, errDown
+		r.cfg.Policy.Mode, r.rmErr = policywire.Shadow, errDown
 		r.start()
 		r.after(time.Second, size(120_000))
 		if err := r.stop(); err == nil {
@@ -101,7 +103,7 @@ func TestACrashInTheMiddleOfAWriteLeavesALeaseAndARecord(t *testing.T) {
 		r.rmErr = nil
 		r.start()
 		r.after(2*time.Second, baseline)
-		if failed := r.recordsOf(wire.ActionResize, wire.Failed); len(failed) != 1 || !strings.Contains(failed[0].Error, "died") || failed[0].Explanation == nil {
+		if failed := r.recordsOf(eventwire.ActionResize, eventwire.Failed); len(failed) != 1 || !strings.Contains(failed[0].Error, "died") || failed[0].Explanation == nil {
 			t.Errorf("got %+v", failed)
 		}
 	})

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
 // restraintLife is how long a restraint stands unrepeated. The workflow then has to be asked, and knows better.
@@ -15,7 +15,7 @@ const restraintLife = 5 * time.Minute
 // hearsay is the fleet's restraint as the agent last heard it, from Redis or Temporal.
 // It can only hold the node back: each worker decides by its own reading.
 type hearsay struct {
-	wire.Limits
+	fleetwire.Limits
 	at time.Time
 	// A whole fleet hears of a change at once, so each agent draws a time to give back for a stop, and one to report.
 	giveBackAt, calmUntil time.Time
@@ -29,7 +29,7 @@ func (h hearsay) current(now time.Time) hearsay {
 }
 
 // hear takes in a restraint, unless it is older than the one in hand.
-func (a *Agent) hear(r *wire.Limits, now assessment) {
+func (a *Agent) hear(r *fleetwire.Limits, now assessment) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	at := a.Now()
@@ -39,11 +39,11 @@ func (a *Agent) hear(r *wire.Limits, now assessment) {
 	}
 	a.heard = hearsay{*r, at, old.giveBackAt, old.calmUntil}
 	if r.Stop != nil && old.Stop == nil {
-		a.heard.giveBackAt = at.Add(rand.N(policy.StopSpread(*r) + 1))
+		a.heard.giveBackAt = at.Add(rand.N(fleet.StopSpread(*r) + 1))
 	}
 	stirred := (r.Stop == nil) != (old.Stop == nil) || r.Freeze == nil && old.Freeze != nil || !r.MaxClosedReached && old.MaxClosedReached && len(now.Inputs.BaselineTaints) > 0
 	if stirred && !old.at.IsZero() && !at.Before(old.calmUntil) {
-		a.heard.calmUntil = at.Add(rand.N(policy.ReportSpread(*r) + 1))
+		a.heard.calmUntil = at.Add(rand.N(fleet.ReportSpread(*r) + 1))
 	}
 }
 

@@ -7,10 +7,12 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
 // restrain changes the restraint of a fleet of 5,000.
-func (r *rig) restrain(fleetLimits wire.Limits) {
+func (r *rig) restrain(fleetLimits fleetwire.Limits) {
 	fleetLimits.Nodes, fleetLimits.ChangedAt = 5000, time.Now()
 	r.set(func() { r.fleetLimits = fleetLimits })
 }
@@ -19,13 +21,13 @@ func TestAStopNeedsNoDecisionAndHoldsUntilItIsLifted(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.grown()
 		r.set(func() { r.planeErr = errDown })
-		r.restrain(wire.Limits{Stop: &wire.Pause{}})
+		r.restrain(fleetwire.Limits{Stop: &wire.Pause{}})
 		r.after(26*time.Second, baseline)
 		r.set(func() { r.planeErr, r.reports = nil, 0 })
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 || get(r.world, &r.workflow).Pause != nil {
 			t.Errorf("after %d reports the workflow has %+v", r.reports, r.workflow)
 		}
-		r.restrain(wire.Limits{})
+		r.restrain(fleetwire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -33,12 +35,12 @@ func TestAStopNeedsNoDecisionAndHoldsUntilItIsLifted(t *testing.T) {
 func TestWithoutRedisAStopComesWithAReceipt(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cacheErr = errDown
-		r.restrain(wire.Limits{Stop: &wire.Pause{}})
+		r.restrain(fleetwire.Limits{Stop: &wire.Pause{}})
 		r.start()
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 15 {
 			t.Errorf("%d reports", r.reports)
 		}
-		r.restrain(wire.Limits{})
+		r.restrain(fleetwire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -47,11 +49,11 @@ func TestAStopVoidsAnOrderToGrow(t *testing.T) {
 	timeline(t, func(r *rig) {
 		order := r.withheld()
 		r.set(func() { r.planeErr = errDown })
-		r.restrain(wire.Limits{Stop: &wire.Pause{}})
+		r.restrain(fleetwire.Limits{Stop: &wire.Pause{}})
 		time.Sleep(6 * time.Second)
 		event, err := r.agent.Resize(t.Context(), order)
 		// Which check it fails depends on whether the agent has begun to give back.
-		if r.must(err); event.Result != wire.Refused || !strings.Contains(event.Error, "over the cap") && !strings.Contains(event.Error, "voided") {
+		if r.must(err); event.Result != eventwire.Refused || !strings.Contains(event.Error, "over the cap") && !strings.Contains(event.Error, "voided") {
 			t.Errorf("got %+v", event)
 		}
 	})
@@ -60,7 +62,7 @@ func TestAStopVoidsAnOrderToGrow(t *testing.T) {
 func TestUnderAStopOnlyTheGuardEvicts(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.restrain(wire.Limits{Stop: &wire.Pause{}})
+		r.restrain(fleetwire.Limits{Stop: &wire.Pause{}})
 		time.Sleep(6 * time.Second)
 		r.swell(91_000)
 		r.expectBlows(10 * time.Minute)
@@ -73,12 +75,12 @@ func TestUnderAStopOnlyTheGuardEvicts(t *testing.T) {
 
 func TestAFrozenNodeDoesNotAskToGrow(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.restrain(wire.Limits{Freeze: &wire.Pause{}})
+		r.restrain(fleetwire.Limits{Freeze: &wire.Pause{}})
 		r.start()
 		if r.after(time.Hour, baseline); get(r.world, &r.reports) > 10 {
 			t.Errorf("%d reports", r.reports)
 		}
-		r.restrain(wire.Limits{})
+		r.restrain(fleetwire.Limits{})
 		r.after(8*time.Minute, atCap)
 	})
 }
@@ -86,15 +88,15 @@ func TestAFrozenNodeDoesNotAskToGrow(t *testing.T) {
 func TestATaintWaitsForRoomToCloseItsNode(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cfg.Policy.Rules.Taints.Hold = wire.Duration(time.Hour)
-		r.restrain(wire.Limits{MaxClosedReached: true})
+		r.restrain(fleetwire.Limits{MaxClosedReached: true})
 		r.grown()
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, Short: true}
 		r.after(5*time.Second, baseline)
 		r.after(10*time.Minute, baseline)
 		r.expectTaints(1)
-		r.restrain(wire.Limits{})
+		r.restrain(fleetwire.Limits{})
 		r.after(5*time.Minute, floor)
-		r.restrain(wire.Limits{MaxClosedReached: true}) // it has taken the last place
+		r.restrain(fleetwire.Limits{MaxClosedReached: true}) // it has taken the last place
 		r.after(10*time.Minute, floor)
 	})
 }

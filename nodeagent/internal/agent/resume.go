@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 const (
@@ -21,14 +21,14 @@ const (
 // resumeEviction takes up the victims of an order that a crash interrupted. Their memory
 // counts as freed again, so that nobody is evicted in their place.
 func (a *Agent) resumeEviction(ctx context.Context, state *checkpoint.State) {
-	var dying []wire.Victim
-	state.Evicting = slices.DeleteFunc(state.Evicting, func(e wire.Event) bool { return e.Error != "" && e.Error != interrupted })
+	var dying []eventwire.Victim
+	state.Evicting = slices.DeleteFunc(state.Evicting, func(e eventwire.Event) bool { return e.Error != "" && e.Error != interrupted })
 	for i, e := range state.Evicting {
 		if e.Error == interrupted {
 			state.Kills = append(state.Kills, a.Audit.Record(ctx, a.Node, e, nil))
 			state.Evicting[i].Error = ""
 		}
-		signalled := e.Result == wire.Done && e.Method.Signals() && a.Now().Sub(e.Time) < forgivenAfter
+		signalled := e.Result == eventwire.Done && e.Method.Signals() && a.Now().Sub(e.Time) < forgivenAfter
 		if signalled {
 			a.reprieved = append(a.reprieved, e)
 		}
@@ -56,12 +56,12 @@ func (a *Agent) finishInterrupted(ctx context.Context) {
 		return
 	case <-time.After(wait):
 	}
-	var victims []wire.Victim
+	var victims []eventwire.Victim
 	for _, e := range a.reprieved {
 		victims = append(victims, e.Victim)
 	}
 	a.finishOff(ctx, a.awaitExits(victims, 0))
 	a.remember(func(s *checkpoint.State) {
-		s.Evicting = slices.DeleteFunc(slices.Clone(s.Evicting), func(e wire.Event) bool { return slices.ContainsFunc(a.reprieved, e.Is) })
+		s.Evicting = slices.DeleteFunc(slices.Clone(s.Evicting), func(e eventwire.Event) bool { return slices.ContainsFunc(a.reprieved, e.Is) })
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -25,7 +26,7 @@ func (a *Agent) needed(ctx context.Context, now assessment) error {
 		return nil
 	case now.hasExtra():
 		return errors.New("the extra capacity is not back yet")
-	case now.Mode != wire.Active:
+	case now.Mode != policywire.Active:
 		return nil // it guards nothing
 	case now.NodeManagerErr != nil:
 		return now.NodeManagerErr

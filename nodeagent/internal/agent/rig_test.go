@@ -20,6 +20,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
@@ -42,7 +44,7 @@ func timeline(t *testing.T, test func(*rig)) {
 	t.Helper()
 	t.Parallel()
 	r := &rig{cfg: config.Default(), dir: checkpoint.Dir(t.TempDir()), auditDir: t.TempDir(), stop: func() error { return nil }}
-	r.cfg.Policy.Mode, r.cfg.Policy.Rules.MinInterval = wire.Active, wire.Duration(time.Minute)
+	r.cfg.Policy.Mode, r.cfg.Policy.Rules.MinInterval = policywire.Active, wire.Duration(time.Minute)
 	r.world = &world{used: 30_000, capacity: baseline, configured: baseline, state: yarn.Running}
 	r.workflow.Epoch = "first"
 	// The log's rotator never ends, so it has to start outside the fake clock.
@@ -136,7 +138,7 @@ func (r *rig) records() (records []audit.Record) {
 	return records
 }
 
-func (r *rig) recordsOf(action wire.Action, result wire.Result) (records []audit.Record) {
+func (r *rig) recordsOf(action eventwire.Action, result eventwire.Result) (records []audit.Record) {
 	r.t.Helper()
 	for _, record := range r.records() {
 		if record.Action == action && record.Result == result {

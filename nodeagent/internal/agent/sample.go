@@ -7,7 +7,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
@@ -83,7 +85,7 @@ func (a *Agent) learnQueues(ctx context.Context, evicting bool) {
 	if a.troubles.note("read the queues, so some applications may count as protected", err); err != nil {
 		return
 	}
-	unmatched := policy.UnmatchedPatterns(patterns, queues)
+	unmatched := eviction.UnmatchedPatterns(patterns, queues)
 	for _, pattern := range patterns {
 		var err error
 		if slices.Contains(unmatched, pattern) {
@@ -97,7 +99,7 @@ func (a *Agent) learnQueues(ctx context.Context, evicting bool) {
 func (a *Agent) learnJobs(ctx context.Context) {
 	view := a.Observer.View()
 	var wanted []policy.Container
-	if _, _, rules := a.settings(view); rules.Sizing == wire.ByForecast {
+	if _, _, rules := a.settings(view); rules.Sizing == policywire.ByForecast {
 		wanted = view.Snapshot.Containers
 	}
 	err := a.learner.Exchange(ctx, wanted, view.Time)

@@ -9,6 +9,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // sentry keeps the guard's list, and kills only on a test's cue. internal/node/guard tests the real one.
@@ -32,7 +34,7 @@ func (s sentry) Dying() guard.Dying {
 	return dying
 }
 
-func (s sentry) Claim(generation uint64, victims []wire.Victim) bool {
+func (s sentry) Claim(generation uint64, victims []eventwire.Victim) bool {
 	if before := get(s.world, &s.onClaim); before != nil {
 		before()
 	}
@@ -48,13 +50,13 @@ func (s sentry) Claim(generation uint64, victims []wire.Victim) bool {
 	return true
 }
 
-func (s sentry) Release(victims []wire.Victim) {
+func (s sentry) Release(victims []eventwire.Victim) {
 	for _, v := range victims {
 		s.set(func() { delete(s.claims, v.Container) })
 	}
 }
 
-func (s sentry) Signal(v wire.Victim, signal syscall.Signal) error {
+func (s sentry) Signal(v eventwire.Victim, signal syscall.Signal) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.strike(map[syscall.Signal]string{syscall.SIGTERM: "direct term", syscall.SIGKILL: "direct kill"}[signal], v.Container, signal == syscall.SIGTERM) {
@@ -71,9 +73,9 @@ func (w *world) guardKill(n int) bool {
 		w.guardKills, w.generation, w.claims[containerID(n)] = w.guardKills+1, w.generation+1, time.Now()
 		w.strike("guard", containerID(n), false)
 	}
-	victim := wire.Victim{Container: containerID(n), App: appID(n)}
+	victim := eventwire.Victim{Container: containerID(n), App: appID(n)}
 	w.events <- guard.Event{
-		Time: time.Now(), Shadow: !w.briefing.Armed, Plan: wire.Plan{Stage: wire.StageExtremeKill, Method: wire.ByGuard, Victims: []wire.Victim{victim}},
+		Time: time.Now(), Shadow: !w.briefing.Armed, Plan: evictionwire.Plan{Stage: eventwire.StageExtremeKill, Method: eventwire.ByGuard, Victims: []eventwire.Victim{victim}},
 	}
 	return w.briefing.Armed
 }

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -22,14 +23,14 @@ const (
 )
 
 // signal ends the victims that were claimed, and waits for their memory.
-func (a *Agent) signal(ctx context.Context, now reading, events []wire.Event) []wire.Event {
+func (a *Agent) signal(ctx context.Context, now reading, events []eventwire.Event) []eventwire.Event {
 	grace := now.Rules.Eviction.Grace.Std()
-	if now.plan.Stage == wire.StageExtremeKill {
+	if now.plan.Stage == eventwire.StageExtremeKill {
 		grace = 0
 	}
 	// The ResourceManager answers 200 for a decommissioning node, and passes nothing on.
 	viaYARN := now.ResourceManagerErr == nil && now.Inputs.InService()
-	var signalled []wire.Victim
+	var signalled []eventwire.Victim
 	for i := range events {
 		event := &events[i]
 		err := errors.New("the ResourceManager does not answer")
@@ -38,7 +39,7 @@ func (a *Agent) signal(ctx context.Context, now reading, events []wire.Event) []
 			viaYARN = err == nil || gone(err)
 		}
 		if !viaYARN {
-			event.Method = wire.ByDirect
+			event.Method = eventwire.ByDirect
 			viaErr := err
 			if err = a.signalDirectly(event.Victim, grace == 0); err != nil {
 				err = fmt.Errorf("%w; and without it: %w", viaErr, err)
@@ -48,9 +49,9 @@ func (a *Agent) signal(ctx context.Context, now reading, events []wire.Event) []
 		case err == nil:
 			signalled = append(signalled, event.Victim)
 		case gone(err):
-			event.Result = wire.Refused // it is ending by itself, so its memory still counts as freed
+			event.Result = eventwire.Refused // it is ending by itself, so its memory still counts as freed
 		default:
-			a.Guard.Release([]wire.Victim{event.Victim})
+			a.Guard.Release([]eventwire.Victim{event.Victim})
 		}
 	}
 	a.journalKills(ctx, events, now.rationale(now.plan))
@@ -65,8 +66,8 @@ func gone(err error) bool {
 }
 
 // finishOff kills those that outlive their grace: YARN only queues a signal, and never follows it up.
-func (a *Agent) finishOff(ctx context.Context, victims []wire.Victim) {
-	if mode, _, _ := a.settings(a.Observer.View()); mode != wire.Active || !a.Dir.MayKill() {
+func (a *Agent) finishOff(ctx context.Context, victims []eventwire.Victim) {
+	if mode, _, _ := a.settings(a.Observer.View()); mode != policywire.Active || !a.Dir.MayKill() {
 		return
 	}
 	for _, v := range victims {
@@ -78,7 +79,7 @@ func (a *Agent) finishOff(ctx context.Context, victims []wire.Victim) {
 	}
 }
 
-func (a *Agent) signalViaYARN(ctx context.Context, v wire.Victim, kill bool) error {
+func (a *Agent) signalViaYARN(ctx context.Context, v eventwire.Victim, kill bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if kill {
@@ -87,7 +88,7 @@ func (a *Agent) signalViaYARN(ctx context.Context, v wire.Victim, kill bool) err
 	return a.YARN.Signal(ctx, v.Container, yarn.Terminate)
 }
 
-func (a *Agent) signalDirectly(v wire.Victim, kill bool) error {
+func (a *Agent) signalDirectly(v eventwire.Victim, kill bool) error {
 	if kill {
 		return a.Guard.Signal(v, syscall.SIGKILL)
 	}
@@ -95,10 +96,10 @@ func (a *Agent) signalDirectly(v wire.Victim, kill bool) error {
 }
 
 // awaitExits waits until the victims have freed their memory, and returns those that have not in time.
-func (a *Agent) awaitExits(victims []wire.Victim, timeout time.Duration) []wire.Victim {
+func (a *Agent) awaitExits(victims []eventwire.Victim, timeout time.Duration) []eventwire.Victim {
 	for left := timeout; ; left -= exitInterval {
 		held := a.Guard.Dying().Held
-		victims = slices.DeleteFunc(slices.Clone(victims), func(v wire.Victim) bool { _, dying := held[v.Container]; return !dying })
+		victims = slices.DeleteFunc(slices.Clone(victims), func(v eventwire.Victim) bool { _, dying := held[v.Container]; return !dying })
 		if len(victims) == 0 || left <= 0 {
 			return victims
 		}

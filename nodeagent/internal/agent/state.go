@@ -10,6 +10,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
 )
 
@@ -110,7 +113,7 @@ func (a *Agent) recover(ctx context.Context) error {
 	// How long the node has been well is not known, so each taint's hold starts again.
 	for _, t := range state.Standing.Taints {
 		if !t.Manual {
-			a.findings = append(a.findings, wire.Finding{Key: t.Key, Reason: t.Reason, Since: now, Seen: now})
+			a.findings = append(a.findings, capacitywire.Finding{Key: t.Key, Reason: t.Reason, Since: now, Seen: now})
 		}
 	}
 	a.Observer.Recall(state.YARN, state.Baseline, state.BaselineStated)
@@ -119,7 +122,7 @@ func (a *Agent) recover(ctx context.Context) error {
 }
 
 // takeStanding takes in the workflow's answer, which renews the lease as of the time of asking.
-func (a *Agent) takeStanding(standing wire.WorkflowStatus, asked time.Time, also func(*checkpoint.State)) error {
+func (a *Agent) takeStanding(standing nodewire.WorkflowStatus, asked time.Time, also func(*checkpoint.State)) error {
 	old := a.checkpointed().Standing
 	if standing.Policy == nil && standing.PolicyAt.Equal(old.PolicyAt) {
 		standing.Policy = old.Policy
@@ -147,7 +150,7 @@ func (a *Agent) takeStanding(standing wire.WorkflowStatus, asked time.Time, also
 
 	a.remember(func(s *checkpoint.State) {
 		if recreated {
-			s.LastOrder, s.LastResult = 0, wire.Event{}
+			s.LastOrder, s.LastResult = 0, eventwire.Event{}
 		}
 		s.Standing, s.RenewedAt = standing, asked
 		if also != nil {

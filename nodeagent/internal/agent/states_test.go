@@ -8,15 +8,20 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // states puts a node that has 100,000 MiB into each state of the table.
 var states = map[string]func(*rig){
 	"active":         func(*rig) {},
-	"in shadow mode": func(r *rig) { r.cfg.Policy.Mode, r.capacity = wire.Shadow, baseline },
+	"in shadow mode": func(r *rig) { r.cfg.Policy.Mode, r.capacity = policywire.Shadow, baseline },
 	"paused":         func(r *rig) { r.workflow.Pause = &wire.Pause{} },
 	"restored":       func(r *rig) { r.workflow.Pause, r.capacity = &wire.Pause{}, baseline },
-	"draining":       func(r *rig) { r.workflow.Taints = []wire.Taint{{Key: wire.NeedToStopTaint, Manual: true}} },
+	"draining": func(r *rig) {
+		r.workflow.Taints = []capacitywire.Taint{{Key: capacitywire.NeedToStopTaint, Manual: true}}
+	},
 
 	"switched to no-kill": (*rig).switchOff,
 
@@ -27,8 +32,8 @@ var states = map[string]func(*rig){
 // observe returns a row of the table, from what the agent does.
 func (r *rig) observe() []string {
 	yesOrNo := map[bool]string{true: "yes", false: "no"}
-	outcome := func(method wire.Method, struck bool) string {
-		for _, record := range r.recordsOf(wire.ActionEvict, wire.Shadowed) {
+	outcome := func(method eventwire.Method, struck bool) string {
+		for _, record := range r.recordsOf(eventwire.ActionEvict, eventwire.Shadowed) {
 			if !struck && record.Method == method {
 				return "only records"
 			}
@@ -51,11 +56,11 @@ func (r *rig) observe() []string {
 	if get(r.world, &r.capacity) == before {
 		shrinks = "no"
 	}
-	evicts := outcome(wire.BySignal, len(get(r.world, &r.blows)) > 0)
+	evicts := outcome(eventwire.BySignal, len(get(r.world, &r.blows)) > 0)
 
 	armed := r.guardKill(1)
 	time.Sleep(time.Second)
-	return []string{grows, shrinks, evicts, outcome(wire.ByGuard, armed)}
+	return []string{grows, shrinks, evicts, outcome(eventwire.ByGuard, armed)}
 }
 
 func TestStatesDoWhatTheDocsSay(t *testing.T) {

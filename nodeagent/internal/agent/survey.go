@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 const (
@@ -20,8 +23,8 @@ const (
 )
 
 // shortage returns what an eviction would have something to do about, if anything.
-func (a *Agent) shortage(now assessment) wire.Shortage {
-	if now.Mode != wire.Active || !now.identified() {
+func (a *Agent) shortage(now assessment) evictionwire.Shortage {
+	if now.Mode != policywire.Active || !now.identified() {
 		return ""
 	}
 	var spent []string
@@ -30,12 +33,12 @@ func (a *Agent) shortage(now assessment) wire.Shortage {
 		spent = a.spent
 	}
 	a.mu.Unlock()
-	for _, shortage := range []wire.Shortage{wire.ShortOfMemory, wire.ShortOfDisk} {
-		if shortage == wire.ShortOfMemory && a.awaitsTrends(now) {
+	for _, shortage := range []evictionwire.Shortage{evictionwire.ShortOfMemory, evictionwire.ShortOfDisk} {
+		if shortage == evictionwire.ShortOfMemory && a.awaitsTrends(now) {
 			continue
 		}
-		plan := policy.NextStage(now.Snapshot, now.Rules, wire.Progress{Shortage: shortage, BudgetUsedUp: spent})
-		if plan.Stage == wire.StageClose || len(plan.Victims) > 0 && a.Dir.MayKill() {
+		plan := eviction.NextStage(now.Snapshot, now.Rules, evictionwire.Progress{Shortage: shortage, BudgetUsedUp: spent})
+		if plan.Stage == eventwire.StageClose || len(plan.Victims) > 0 && a.Dir.MayKill() {
 			return shortage
 		}
 	}
@@ -46,11 +49,11 @@ func (a *Agent) shortage(now assessment) wire.Shortage {
 // plain threshold does, and this one has yet to fetch the profiles. The guard does not wait.
 func (a *Agent) awaitsTrends(now assessment) bool {
 	const patience = 30 * time.Second
-	return now.Rules.Sizing == wire.ByForecast && now.Inputs.Forecast == nil && now.Time.Sub(a.startedAt) < patience
+	return now.Rules.Sizing == policywire.ByForecast && now.Inputs.Forecast == nil && now.Time.Sub(a.startedAt) < patience
 }
 
 // Survey takes a fresh reading, and returns the next stage of an eviction.
-func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.SurveyResult, error) {
+func (a *Agent) Survey(ctx context.Context, progress evictionwire.Progress) (evictionwire.SurveyResult, error) {
 	a.evicting.Lock()
 	defer a.evicting.Unlock()
 	// Taken before the reading, so that any kill after this point voids the order.
@@ -59,17 +62,17 @@ func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey
 	if len(progress.BudgetUsedUp) > 0 {
 		a.spent, a.spentAt = progress.BudgetUsedUp, a.Now()
 	}
-	survey := wire.SurveyResult{Term: a.currentTerm(), Seq: a.survey}
+	survey := evictionwire.SurveyResult{Term: a.currentTerm(), Seq: a.survey}
 	a.mu.Unlock()
 
 	now := a.read(ctx, progress)
 	if !now.identified() && now.NodeManagerErr != nil || now.HostErr != nil {
 		// A restarted agent needs a moment, and the workflow asks again.
-		return wire.SurveyResult{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
+		return evictionwire.SurveyResult{}, fmt.Errorf("read the node: %w", errors.Join(now.HostErr, now.NodeManagerErr))
 	}
 	survey.TakenAt, survey.Plan = now.Time.UTC(), now.plan
 	survey.Plan.Spared = nil
-	survey.ClosedSize = policy.ClosedSize(now.Inputs.Conditions, now.Rules)
+	survey.ClosedSize = capacity.ClosedSize(now.Inputs.Conditions, now.Rules)
 	survey.SignalBudget, survey.KillsPerHour = now.Rules.Eviction.SignalBudget, now.Rules.Disk.KillsPerHour
 	return survey, nil
 }
@@ -77,17 +80,17 @@ func (a *Agent) Survey(ctx context.Context, progress wire.Progress) (wire.Survey
 // reading is an assessment of fresh samples, with the plan that follows from it.
 type reading struct {
 	assessment
-	plan wire.Plan
+	plan evictionwire.Plan
 	// generation is that of the list of the dying on which the plan rests.
 	generation uint64
 }
 
 // read samples the node last, so that whoever had left the list of the dying has left its usage too.
-func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
+func (a *Agent) read(ctx context.Context, progress evictionwire.Progress) reading {
 	dying := a.Guard.Dying()
 	a.Observer.SampleContainers(ctx)
 	a.consultResourceManager(ctx, progress)
-	if progress.Shortage == wire.ShortOfDisk {
+	if progress.Shortage == evictionwire.ShortOfDisk {
 		a.Observer.SampleDisks(patience)
 	}
 	a.Observer.SampleContainers(ctx)
@@ -95,21 +98,21 @@ func (a *Agent) read(ctx context.Context, progress wire.Progress) reading {
 
 	now := reading{assessment: a.assessWith(dying), generation: dying.Generation}
 	progress.NoPreemption = progress.NoPreemption || now.ResourceManagerErr != nil || now.state.Armed != nil
-	now.plan = policy.NextStage(now.Snapshot, now.Rules, progress)
+	now.plan = eviction.NextStage(now.Snapshot, now.Rules, progress)
 	switch {
-	case now.Mode != wire.Active:
-		now.plan = wire.Plan{Reason: "the node is in shadow mode"}
+	case now.Mode != policywire.Active:
+		now.plan = evictionwire.Plan{Reason: "the node is in shadow mode"}
 	case !now.identified():
-		now.plan = wire.Plan{Reason: "the node's sizes are not known"}
+		now.plan = evictionwire.Plan{Reason: "the node's sizes are not known"}
 	case len(now.plan.Victims) > 0 && !a.Dir.MayKill():
-		now.plan = wire.Plan{Reason: "kills are switched off by " + a.Dir.NoKillFile()}
+		now.plan = evictionwire.Plan{Reason: "kills are switched off by " + a.Dir.NoKillFile()}
 	}
-	now.plan.Victims = now.plan.Victims[:min(len(now.plan.Victims), wire.MaxVictims)]
+	now.plan.Victims = now.plan.Victims[:min(len(now.plan.Victims), evictionwire.MaxVictims)]
 	return now
 }
 
 // consultResourceManager brings up to date what only it knows. Without it, the last word stands.
-func (a *Agent) consultResourceManager(ctx context.Context, progress wire.Progress) {
+func (a *Agent) consultResourceManager(ctx context.Context, progress evictionwire.Progress) {
 	briefly := func(ask func(context.Context)) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
@@ -124,7 +127,7 @@ func (a *Agent) consultResourceManager(ctx context.Context, progress wire.Progre
 	}
 	briefly(func(ctx context.Context) { _ = a.Observer.LearnApplications(ctx, factsMaxAge) }) // the agent's loop logs failures
 	briefly(func(ctx context.Context) { a.learnQueues(ctx, true) })
-	if progress.Shortage == wire.ShortOfMemory && !progress.NoPreemption {
+	if progress.Shortage == evictionwire.ShortOfMemory && !progress.NoPreemption {
 		briefly(a.Observer.LearnGrants)
 	}
 }

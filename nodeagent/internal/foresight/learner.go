@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 )
 
 const (
@@ -29,8 +30,8 @@ var ErrNotDue = errors.New("no profile is due")
 
 // Store keeps the latest lives of each profile, for a whole cluster.
 type Store interface {
-	AddLives(ctx context.Context, cluster string, lives map[string][]policy.UsageHistory) error
-	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]policy.UsageHistory, error)
+	AddLives(ctx context.Context, cluster string, lives map[string][]forecast.UsageHistory) error
+	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error)
 }
 
 // Learner is safe for concurrent use, with one Exchange at a time. Only Exchange waits for the store.
@@ -41,27 +42,27 @@ type Learner struct {
 
 	mu       sync.Mutex
 	living   map[string]following
-	finished map[string][]policy.UsageHistory
+	finished map[string][]forecast.UsageHistory
 	profiles map[string]*profile
 }
 
 // following is a container's life so far.
 type following struct {
-	policy.UsageHistory
+	forecast.UsageHistory
 	profile string
 	// spoiled is true of a life that was not seen whole, or that an eviction cut short.
 	spoiled bool
 }
 
 type profile struct {
-	lives              []policy.UsageHistory
+	lives              []forecast.UsageHistory
 	fetchedAt, staleAt time.Time
 	trends             map[int]*policy.Trend // by step, as they are needed
 }
 
 // NewLearner returns a learner that knows no job yet.
 func NewLearner(store Store, cluster string) *Learner {
-	return &Learner{store: store, cluster: cluster, finished: map[string][]policy.UsageHistory{}, profiles: map[string]*profile{}}
+	return &Learner{store: store, cluster: cluster, finished: map[string][]forecast.UsageHistory{}, profiles: map[string]*profile{}}
 }
 
 // Follow takes a sample of all of the node's containers. One that is no longer among them has ended.
@@ -71,7 +72,7 @@ func (l *Learner) Follow(containers []policy.Container) {
 	living := make(map[string]following, len(containers))
 	for _, c := range containers {
 		f := l.living[c.ID]
-		f.profile, f.spoiled = c.Profile(), f.spoiled || c.Dying || c.Stuck || c.Usage.Memory == nil
+		f.profile, f.spoiled = forecast.ProfileOf(c), f.spoiled || c.Dying || c.Stuck || c.Usage.Memory == nil
 		if c.Measured() {
 			f.spoiled = f.spoiled || *c.AgeSeconds-f.Seconds > maxGap
 			f.UsageHistory = f.With(*c.AgeSeconds, float64(*c.Usage.Memory)/float64(c.Request.Memory))
@@ -108,10 +109,10 @@ func (l *Learner) Foresee(containers []policy.Container) []policy.Container {
 	defer l.mu.Unlock()
 	containers = slices.Clone(containers)
 	for i, c := range containers {
-		if p := l.profiles[c.Profile()]; p != nil && c.AgeSeconds != nil {
-			step := policy.Step(*c.AgeSeconds)
+		if p := l.profiles[forecast.ProfileOf(c)]; p != nil && c.AgeSeconds != nil {
+			step := forecast.Step(*c.AgeSeconds)
 			if _, fitted := p.trends[step]; !fitted {
-				p.trends[step] = policy.Fit(p.lives, step)
+				p.trends[step] = forecast.Fit(p.lives, step)
 			}
 			containers[i].Trend = p.trends[step]
 		}
@@ -142,12 +143,12 @@ func (l *Learner) Exchange(ctx context.Context, containers []policy.Container, n
 }
 
 // due takes the finished lives, and names the profiles to fetch. It forgets those that are no longer of use.
-func (l *Learner) due(containers []policy.Container, now time.Time) (finished map[string][]policy.UsageHistory, due []string) {
+func (l *Learner) due(containers []policy.Container, now time.Time) (finished map[string][]forecast.UsageHistory, due []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wanted := map[string]bool{}
 	for _, c := range containers {
-		wanted[c.Profile()] = true
+		wanted[forecast.ProfileOf(c)] = true
 	}
 	delete(wanted, "")
 	maps.DeleteFunc(l.profiles, func(name string, p *profile) bool {
@@ -158,7 +159,7 @@ func (l *Learner) due(containers []policy.Container, now time.Time) (finished ma
 			due = append(due, name)
 		}
 	}
-	finished, l.finished = l.finished, map[string][]policy.UsageHistory{}
+	finished, l.finished = l.finished, map[string][]forecast.UsageHistory{}
 	return finished, due
 }
 

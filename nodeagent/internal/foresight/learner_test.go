@@ -8,24 +8,25 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 )
 
 type store struct {
-	lives map[string][]policy.UsageHistory
+	lives map[string][]forecast.UsageHistory
 	reads int
 	err   error
 }
 
-func (s *store) AddLives(_ context.Context, _ string, lives map[string][]policy.UsageHistory) error {
+func (s *store) AddLives(_ context.Context, _ string, lives map[string][]forecast.UsageHistory) error {
 	for profile, added := range lives {
 		s.lives[profile] = append(s.lives[profile], added...)
 	}
 	return s.err
 }
 
-func (s *store) Lives(context.Context, string, []string) (map[string][]policy.UsageHistory, error) {
+func (s *store) Lives(context.Context, string, []string) (map[string][]forecast.UsageHistory, error) {
 	s.reads++
 	return s.lives, s.err
 }
@@ -36,7 +37,7 @@ func aged(age float64) []policy.Container {
 
 var (
 	noon    = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	profile = aged(0)[0].Profile()
+	profile = forecast.ProfileOf(aged(0)[0])
 )
 
 func TestOnlyWholeLivesAreShared(t *testing.T) {
@@ -70,7 +71,7 @@ func TestOnlyWholeLivesAreShared(t *testing.T) {
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := &store{lives: map[string][]policy.UsageHistory{}}
+			s := &store{lives: map[string][]forecast.UsageHistory{}}
 			l := foresight.NewLearner(s, "test")
 			for age := 0.0; age <= 100; age += 5 {
 				if sample := aged(age); c.meddle(l, &sample[0]) {
@@ -88,8 +89,8 @@ func TestOnlyWholeLivesAreShared(t *testing.T) {
 }
 
 func TestAProfileOutlastsAShortOutageAndNotALongOne(t *testing.T) {
-	life := policy.UsageHistory{}.With(0, 0.1).With(100, 0.9)
-	s := &store{lives: map[string][]policy.UsageHistory{profile: slices.Repeat([]policy.UsageHistory{life}, 5)}}
+	life := forecast.UsageHistory{}.With(0, 0.1).With(100, 0.9)
+	s := &store{lives: map[string][]forecast.UsageHistory{profile: slices.Repeat([]forecast.UsageHistory{life}, 5)}}
 	l := foresight.NewLearner(s, "test")
 	at := func(d time.Duration, reads int, foreseen bool) {
 		t.Helper()

@@ -9,6 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // DiskInterval is the pace of asking how full the local disks are.
@@ -148,7 +149,7 @@ func (o *Observer) volumes(now time.Time) (known, unanswered []disk.Volume, err 
 
 // MeasureHolders finds what each application holds on the volumes that are over the threshold.
 // A disk that has room costs nothing. Each walk runs on its own, and goes on once patience is up.
-func (o *Observer) MeasureHolders(ctx context.Context, rules wire.Rules, patience time.Duration) {
+func (o *Observer) MeasureHolders(ctx context.Context, rules policywire.Rules, patience time.Duration) {
 	threshold, on := policy.DiskThreshold(o.View().Snapshot.Disks, rules)
 	var calls []call
 	o.mu.Lock()

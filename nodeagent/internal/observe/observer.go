@@ -13,7 +13,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -187,8 +189,8 @@ func staleness(err error, read, now time.Time, limit time.Duration) error {
 func (v View) Within(cfg config.Config, host string) policy.Snapshot {
 	s := v.Snapshot
 	s.Host, s.Class = host, cfg.Node.Class
-	s.Bounds = wire.Bounds{
-		Floor: policy.Floor(cfg.Bounds.Floor, v.Scheduler.Minimum, v.Scheduler.Maximum, s.Baseline),
+	s.Bounds = capacitywire.Bounds{
+		Floor: capacity.Floor(cfg.Bounds.Floor, v.Scheduler.Minimum, v.Scheduler.Maximum, s.Baseline),
 		Cap:   cfg.Bounds.Cap,
 	}
 	return s

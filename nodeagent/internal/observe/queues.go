@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -46,7 +46,7 @@ func (t queueTree) maxAge(apps applications, evicting bool) time.Duration {
 	age := queuesUnneeded
 	for _, app := range apps {
 		switch {
-		case app.Queue == "" || policy.IsQueuePath(app.Queue):
+		case app.Queue == "" || eviction.IsQueuePath(app.Queue):
 		case evicting || len(t.queues.Named(app.Queue)) == 0:
 			return queuesInDoubt
 		default:
@@ -58,7 +58,7 @@ func (t queueTree) maxAge(apps applications, evicting bool) time.Duration {
 
 // place returns a queue's full path, or else its name and the several queues that have it, if any do.
 func (t queueTree) place(name string) (queue string, possible []string) {
-	if policy.IsQueuePath(name) {
+	if eviction.IsQueuePath(name) {
 		return name, nil
 	}
 	if possible = t.queues.Named(name); len(possible) == 1 {

@@ -10,6 +10,11 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 )
 
@@ -37,19 +42,19 @@ type resize struct {
 	took   time.Duration
 }
 
-func (m *member) Restraint(ctx context.Context) (wire.Limits, error) {
+func (m *member) Restraint(ctx context.Context) (fleetwire.Limits, error) {
 	return m.client.Restraint(ctx)
 }
 
-func (m *member) Requisition(ctx context.Context, r wire.EvictionRequest) ([]string, error) {
+func (m *member) Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error) {
 	return m.client.Requisition(ctx, r)
 }
 
-func (m *member) Renew(ctx context.Context, node wire.Node, renewal wire.RenewRequest) (wire.WorkflowStatus, error) {
+func (m *member) Renew(ctx context.Context, node wire.Node, renewal nodewire.RenewRequest) (nodewire.WorkflowStatus, error) {
 	return m.client.Renew(ctx, node, renewal)
 }
 
-func (m *member) Report(ctx context.Context, node wire.Node, report wire.Report) (wire.ReportResult, error) {
+func (m *member) Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error) {
 	m.mu.Lock()
 	if m.waitingSince.IsZero() {
 		m.waitingSince = report.TakenAt
@@ -66,20 +71,20 @@ func (m *member) Report(ctx context.Context, node wire.Node, report wire.Report)
 		close(m.answered)
 	}
 	switch why := receipt.Unaudited; {
-	case why != nil && receipt.Event.Result == wire.Failed:
+	case why != nil && receipt.Event.Result == eventwire.Failed:
 		m.failedAt = time.Now()
-	case why != nil && slices.Contains(why.Decision.Safeguards, wire.SafeguardRateLimit):
+	case why != nil && slices.Contains(why.Decision.Safeguards, capacitywire.SafeguardRateLimit):
 	default:
 		m.waitingSince = time.Time{}
 	}
 	return receipt, nil
 }
 
-func (m *member) Resize(ctx context.Context, order wire.ResizeInput) (wire.Event, error) {
+func (m *member) Resize(ctx context.Context, order nodewire.ResizeInput) (eventwire.Event, error) {
 	event, err := m.Agent.Resize(ctx, order)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if event.Result == wire.Done && !m.waitingSince.IsZero() {
+	if event.Result == eventwire.Done && !m.waitingSince.IsZero() {
 		m.resizes = append(m.resizes[max(0, len(m.resizes)+1-maxResizes):], resize{time.Now(), time.Since(m.waitingSince)})
 		m.waitingSince = time.Time{}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 const (
@@ -69,7 +70,7 @@ func (o *options) resolve(cfg config.Config) (s backtest.Setup, policies []backt
 		if s.Rules.Memory.MaxRatio, err = config.ParseRatio(o.maxRatio); err != nil {
 			return s, nil, fmt.Errorf("--max-ratio: %w", err)
 		}
-		if flaw := (wire.Policy{Mode: wire.Active, Rules: s.Rules}).Validate(); flaw != nil {
+		if flaw := (policywire.Policy{Mode: policywire.Active, Rules: s.Rules}).Validate(); flaw != nil {
 			return s, nil, fmt.Errorf("--max-ratio: %s", flaw.Remedy)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 // Command returns `headroom config`.
@@ -30,11 +31,11 @@ func Command() *cobra.Command {
 
 // verdict has no addresses in it, since one may hold a password.
 type verdict struct {
-	OK      bool          `json:"ok"`
-	Error   *config.Error `json:"error,omitempty"`
-	Cluster string        `json:"cluster,omitempty"`
-	Bounds  wire.Bounds   `json:"bounds,omitzero"`
-	Policy  wire.Policy   `json:"policy,omitzero"`
+	OK      bool                `json:"ok"`
+	Error   *config.Error       `json:"error,omitempty"`
+	Cluster string              `json:"cluster,omitempty"`
+	Bounds  capacitywire.Bounds `json:"bounds,omitzero"`
+	Policy  policywire.Policy   `json:"policy,omitzero"`
 }
 
 func checkCommand() *cobra.Command {

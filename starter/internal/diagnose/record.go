@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // recordsWithin is for all applications together.
@@ -41,14 +41,14 @@ func withRecords(ctx context.Context, examiner *sparklog.Examiner, load func() (
 }
 
 // recordOf returns an empty record where nothing names a control plane.
-func recordOf(ctx context.Context, app string, load func() (config.Config, error)) (wire.AppState, error) {
+func recordOf(ctx context.Context, app string, load func() (config.Config, error)) (evictionwire.AppState, error) {
 	cfg, err := load()
 	if err != nil || cfg.File == "" && os.Getenv("TEMPORAL_ADDRESS") == "" {
-		return wire.AppState{}, err
+		return evictionwire.AppState{}, err
 	}
 	client, err := control.Dial(cfg, slog.New(slog.DiscardHandler), noop.NewTracerProvider().Tracer(""))
 	if err != nil {
-		return wire.AppState{}, err
+		return evictionwire.AppState{}, err
 	}
 	defer client.Close()
 	return client.Evictions(ctx, app)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -22,7 +22,7 @@ func checkQueues(ctx context.Context, rm *yarn.ResourceManager, cfg config.Confi
 		return []finding{queuesCheck.warn(err.Error()+"; an application whose queue YARN gives by its last name counts as protected",
 			"open /ws/v1/cluster/scheduler to Headroom's user")}
 	}
-	if unmatched := policy.UnmatchedPatterns(patterns, queues); len(unmatched) > 0 {
+	if unmatched := eviction.UnmatchedPatterns(patterns, queues); len(unmatched) > 0 {
 		return []finding{queuesCheck.warn(fmt.Sprintf("protect.queues has %q, which no queue of the scheduler matches", unmatched),
 			"write a queue's full path, such as "+queues[len(queues)-1]+"; a queue that YARN makes on demand is protected once it exists")}
 	}

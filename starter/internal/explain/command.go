@@ -12,7 +12,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
 // Command returns `headroom explain`.
@@ -43,24 +44,24 @@ It runs the same code as the live system, and calls nothing.`,
 }
 
 type explanation struct {
-	wire.Decision
+	capacitywire.Decision
 	// Evict lists the containers to end, in order.
 	Evict []string `json:"evict"`
-	eviction
-	Class  string       `json:"class,omitempty"`
-	Limits wire.Bounds  `json:"limits"`
-	Inputs wire.Reading `json:"inputs"`
+	dryRun
+	Class  string               `json:"class,omitempty"`
+	Limits capacitywire.Bounds  `json:"limits"`
+	Inputs capacitywire.Reading `json:"inputs"`
 }
 
 // explain lets the config's class and bounds replace the snapshot's.
 func explain(s policy.Snapshot, cfg config.Config) explanation {
 	s.Class = cmp.Or(cfg.Node.Class, s.Class)
-	s.Bounds = wire.Bounds{Floor: cfg.Bounds.Floor.Or(s.Bounds.Floor), Cap: cfg.Bounds.Cap.Or(s.Bounds.Cap)}
+	s.Bounds = capacitywire.Bounds{Floor: cfg.Bounds.Floor.Or(s.Bounds.Floor), Cap: cfg.Bounds.Cap.Or(s.Bounds.Cap)}
 	class, rules := policy.Classify(cfg.Policy, s.Machine())
-	reading := s.Reading(rules)
+	reading := capacity.Read(s, rules)
 	e := explanation{
-		Decision: policy.Decide(reading, rules), eviction: rehearse(s, rules),
-		Class: class, Limits: policy.Bounds(reading.Conditions, rules), Inputs: reading,
+		Decision: capacity.Decide(reading, rules), dryRun: dryRunOf(s, rules),
+		Class: class, Limits: capacity.Bounds(reading.Conditions, rules), Inputs: reading,
 	}
 	e.Evict = e.containers()
 	return e
@@ -81,5 +82,5 @@ func (e explanation) describe(w io.Writer) {
 	for _, reason := range e.Reasons {
 		fmt.Fprintln(w, "- "+cli.Plain(reason))
 	}
-	e.eviction.describe(w)
+	e.dryRun.describe(w)
 }

@@ -7,28 +7,31 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// eviction is what an eviction would do if usage stood still, and no signal budget had been used.
-type eviction struct {
-	Stages []wire.Plan `json:"stages"`
+// dryRun is what an eviction would do if usage stood still, and no signal budget had been used.
+type dryRun struct {
+	Stages []evictionwire.Plan `json:"stages"`
 	// Ends says why the eviction for memory ends, or never begins.
 	Ends string `json:"eviction_ends"`
 	// DiskEnds says the same for disk, if one is too full.
 	DiskEnds string `json:"disk_eviction_ends,omitempty"`
 	// Spared has every container that is not evicted, and every application that keeps its files on a full disk.
-	Spared []wire.Spared `json:"spared"`
+	Spared []evictionwire.Spared `json:"spared"`
 	// Guard lists the containers that the guard would kill at once, before any stage.
 	Guard []string `json:"guard"`
 }
 
-func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
-	e := eviction{Stages: []wire.Plan{}, Spared: []wire.Spared{}, Guard: []string{}}
-	for _, v := range policy.Guard(s, rules).Victims {
+func dryRunOf(s policy.Snapshot, rules policywire.Rules) dryRun {
+	e := dryRun{Stages: []evictionwire.Plan{}, Spared: []evictionwire.Spared{}, Guard: []string{}}
+	for _, v := range eviction.Guard(s, rules).Victims {
 		e.Guard = append(e.Guard, v.Container)
 	}
-	memory, disk := policy.DryRun(s, rules, wire.ShortOfMemory), policy.DryRun(s, rules, wire.ShortOfDisk)
+	memory, disk := eviction.DryRun(s, rules, evictionwire.ShortOfMemory), eviction.DryRun(s, rules, evictionwire.ShortOfDisk)
 	e.Ends = memory[len(memory)-1].Reason
 	if threshold, on := policy.DiskThreshold(s.Disks, rules); on && s.Disks != nil && s.Disks.Fullest >= threshold {
 		e.DiskEnds = disk[len(disk)-1].Reason
@@ -37,7 +40,7 @@ func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
 	for _, plan := range slices.Concat(memory, disk) {
 		for _, spared := range plan.Spared {
 			// The first reason is the most telling: ExtremeKill has none but that others sufficed.
-			if !slices.ContainsFunc(e.Spared, func(s wire.Spared) bool { return s.ID == spared.ID }) {
+			if !slices.ContainsFunc(e.Spared, func(s evictionwire.Spared) bool { return s.ID == spared.ID }) {
 				e.Spared = append(e.Spared, spared)
 			}
 		}
@@ -46,24 +49,24 @@ func rehearse(s policy.Snapshot, rules wire.Rules) eviction {
 		}
 	}
 	for _, c := range s.Containers {
-		if !slices.ContainsFunc(e.Spared, func(s wire.Spared) bool { return s.ID == c.ID }) {
-			e.Spared = append(e.Spared, wire.Spared{ID: c.ID, Why: e.Ends})
+		if !slices.ContainsFunc(e.Spared, func(s evictionwire.Spared) bool { return s.ID == c.ID }) {
+			e.Spared = append(e.Spared, evictionwire.Spared{ID: c.ID, Why: e.Ends})
 		}
 	}
-	e.Spared = slices.DeleteFunc(e.Spared, func(s wire.Spared) bool {
-		return slices.ContainsFunc(e.victims(), func(v wire.Victim) bool { return v.ID() == s.ID })
+	e.Spared = slices.DeleteFunc(e.Spared, func(s evictionwire.Spared) bool {
+		return slices.ContainsFunc(e.victims(), func(v eventwire.Victim) bool { return v.ID() == s.ID })
 	})
 	return e
 }
 
-func (e eviction) victims() (victims []wire.Victim) {
+func (e dryRun) victims() (victims []eventwire.Victim) {
 	for _, plan := range e.Stages {
 		victims = append(victims, plan.Victims...)
 	}
 	return victims
 }
 
-func (e eviction) containers() []string {
+func (e dryRun) containers() []string {
 	ids := []string{}
 	for _, v := range e.victims() {
 		if v.Container != "" {
@@ -73,7 +76,7 @@ func (e eviction) containers() []string {
 	return ids
 }
 
-func (e eviction) describe(w io.Writer) {
+func (e dryRun) describe(w io.Writer) {
 	line := func(format string, args ...any) { fmt.Fprintln(w, cli.Plain(fmt.Sprintf(format, args...))) }
 	fmt.Fprintln(w)
 	if len(e.Guard) > 0 {
@@ -81,9 +84,9 @@ func (e eviction) describe(w io.Writer) {
 	}
 	for i, plan := range e.Stages {
 		switch plan.Stage {
-		case wire.StageClose:
+		case eventwire.StageClose:
 			line("%d. close to %v: %s", i+1, plan.Size, plan.Reason)
-		case wire.StageWait:
+		case eventwire.StageWait:
 			line("%d. wait: %s", i+1, plan.Reason)
 		default:
 			line("%d. %s, by %s: %s", i+1, plan.Stage, plan.Method, plan.Reason)

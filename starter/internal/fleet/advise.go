@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -19,17 +20,17 @@ func advise(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	fleet, err := s.Control.Policy(ctx)
+	applied, err := s.Control.Policy(ctx)
 	if err != nil {
 		return err
 	}
-	var accounts []wire.NodeTotals
+	var accounts []totalswire.NodeTotals
 	for _, m := range members {
-		if m.Totals != nil && policy.Present(m.NodeMemo, time.Now()) {
+		if m.Totals != nil && fleet.Present(m.NodeMemo, time.Now()) {
 			accounts = append(accounts, *m.Totals)
 		}
 	}
-	advice := policy.Advise(accounts, fleet.Or(s.Config.Policy))
+	advice := totals.Advise(accounts, applied.Or(s.Config.Policy))
 	return cli.Report(s.Command, s.JSON, advice, func(w io.Writer) {
 		if len(advice) == 0 {
 			fmt.Fprintf(w, "no node of cluster %s has sent its totals yet; each does about once each agent.resync\n", s.Config.Cluster)

@@ -11,7 +11,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -76,14 +77,14 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	}
 	ctx, span := s.Tracer.Start(ctx, "fleet apply")
 	defer span.End()
-	applied, err := s.Control.Apply(ctx, wire.ApplyRequest{Note: request, Policy: file.Policy})
+	applied, err := s.Control.Apply(ctx, fleetwire.ApplyRequest{Note: request, Policy: file.Policy})
 	if err != nil {
 		return err
 	}
 	return reportPolicy(s, &applied)
 }
 
-func reportPolicy(s *session.Session, p *wire.FleetPolicy) error {
+func reportPolicy(s *session.Session, p *policywire.FleetPolicy) error {
 	return cli.Report(s.Command, s.JSON, p, func(w io.Writer) {
 		if !p.ReplacesLocal() {
 			fmt.Fprintf(w, "cluster %s has no fleet policy, so each node runs on its own\n", s.Config.Cluster)

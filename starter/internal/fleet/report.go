@@ -9,8 +9,9 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -20,9 +21,9 @@ type gains struct {
 	Cluster string           `json:"cluster"`
 	From    wire.Day         `json:"from"`
 	To      wire.Day         `json:"to"`
-	Classes []policy.Figures `json:"classes"`
+	Classes []totals.Figures `json:"classes"`
 	// Total is of the active nodes.
-	Total   policy.Figures `json:"total"`
+	Total   totals.Figures `json:"total"`
 	Pending *pending       `json:"pending_demand"`
 }
 
@@ -39,8 +40,8 @@ func reportGains(ctx context.Context, s *session.Session, days period.Period) er
 		return err
 	}
 	g := gains{Cluster: s.Config.Cluster, From: wire.DayOf(days.First), To: wire.DayOf(days.Last)}
-	g.Classes, g.Total = policy.Summarize(slices.DeleteFunc(rows, func(row wire.DayTotals) bool { return !days.Has(row.Since) }))
-	var demand wire.Demand
+	g.Classes, g.Total = totals.Summarize(slices.DeleteFunc(rows, func(row totalswire.DayTotals) bool { return !days.Has(row.Since) }))
+	var demand totalswire.Demand
 	for _, d := range demands {
 		if days.Has(d.Time) {
 			demand = demand.Plus(d)
@@ -67,7 +68,7 @@ func (g gains) describe(w io.Writer) {
 			names = append(names, name)
 		}
 	}
-	active := len(slices.DeleteFunc(slices.Clone(columns), func(f policy.Figures) bool { return f.WouldBe }))
+	active := len(slices.DeleteFunc(slices.Clone(columns), func(f totals.Figures) bool { return f.WouldBe }))
 	if active > 0 {
 		columns, names = slices.Insert(slices.Clone(columns), active, g.Total), slices.Insert(names, active, "total")
 	}
@@ -93,28 +94,28 @@ func (g gains) describe(w io.Writer) {
 
 type line struct {
 	name  string
-	value func(policy.Figures) string
+	value func(totals.Figures) string
 }
 
 func lines() []line {
 	amount := func(a wire.Amount) string {
 		return fmt.Sprintf("%.1f GiB, %.1f vcores", a.Memory/float64(wire.GiB), a.VCores)
 	}
-	rise := func(u policy.Utilization) string {
+	rise := func(u totals.Utilization) string {
 		return fmt.Sprintf("%.1f%% (%+.1f points)", 100*u.Measured, math.Round(1000*u.Rise)/10+0)
 	}
 	return []line{
-		{"nodes", func(f policy.Figures) string { return fmt.Sprintf("%.1f (%.1f node-hours)", f.Nodes, f.NodeHours) }},
-		{"baseline", func(f policy.Figures) string { return amount(f.Baseline) }},
-		{"added: advertised", func(f policy.Figures) string { return amount(f.Added.Advertised) }},
-		{"added: allocated", func(f policy.Figures) string { return amount(f.Added.Allocated) }},
-		{"added: used", func(f policy.Figures) string { return amount(f.Added.Used) }},
-		{"equivalent nodes", func(f policy.Figures) string { return fmt.Sprintf("%.1f", f.EquivalentNodes) }},
-		{"memory utilisation", func(f policy.Figures) string { return rise(f.Memory) }},
-		{"CPU utilisation", func(f policy.Figures) string { return rise(f.CPU) }},
-		{"eviction rate", func(f policy.Figures) string {
+		{"nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f (%.1f node-hours)", f.Nodes, f.NodeHours) }},
+		{"baseline", func(f totals.Figures) string { return amount(f.Baseline) }},
+		{"added: advertised", func(f totals.Figures) string { return amount(f.Added.Advertised) }},
+		{"added: allocated", func(f totals.Figures) string { return amount(f.Added.Allocated) }},
+		{"added: used", func(f totals.Figures) string { return amount(f.Added.Used) }},
+		{"equivalent nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f", f.EquivalentNodes) }},
+		{"memory utilisation", func(f totals.Figures) string { return rise(f.Memory) }},
+		{"CPU utilisation", func(f totals.Figures) string { return rise(f.CPU) }},
+		{"eviction rate", func(f totals.Figures) string {
 			return fmt.Sprintf("%.2f%% (%d of %d)", 100*f.EvictionRate, f.Evictions, f.Containers)
 		}},
-		{"kernel OOM kills", func(f policy.Figures) string { return fmt.Sprint(f.KernelKills) }},
+		{"kernel OOM kills", func(f totals.Figures) string { return fmt.Sprint(f.KernelKills) }},
 	}
 }

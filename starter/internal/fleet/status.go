@@ -11,8 +11,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -21,13 +22,13 @@ const vitalsTimeout = 5 * time.Second
 
 type status struct {
 	Cluster string `json:"cluster"`
-	wire.Limits
+	fleetwire.Limits
 	Nodes  int `json:"nodes"`
 	Leased int `json:"leased"`
 	// Closed are the hosts that automatic taints have closed.
 	Closed []string `json:"closed"`
 	// Vitals are those of the last sweep, and left out if no worker answers.
-	Vitals wire.Health `json:"vitals,omitzero"`
+	Vitals fleetwire.Health `json:"vitals,omitzero"`
 }
 
 func showStatus(ctx context.Context, s *session.Session, _ []string) error {
@@ -44,7 +45,7 @@ func showStatus(ctx context.Context, s *session.Session, _ []string) error {
 		if m.Leased {
 			st.Leased++
 		}
-		if m.ClosedByTaint && policy.Present(m.NodeMemo, time.Now()) {
+		if m.ClosedByTaint && fleet.Present(m.NodeMemo, time.Now()) {
 			st.Closed = append(st.Closed, m.Host)
 		}
 	}
@@ -87,10 +88,10 @@ func (st status) describe(w io.Writer) {
 	if n := len(st.Closed); n > 0 {
 		fmt.Fprintf(w, ", such as %s", cli.Plain(strings.Join(st.Closed[:min(n, 5)], ", ")))
 	}
-	if fmt.Fprintln(w); v == (wire.Health{}) {
+	if fmt.Fprintln(w); v == (fleetwire.Health{}) {
 		return
 	}
-	toll := func(name string, t wire.KillRate) {
+	toll := func(name string, t fleetwire.KillRate) {
 		fmt.Fprintf(w, "%s\t%.2f%% of %d running containers, on %d nodes; the limit is %s\n", name, 100*t.Rate, v.Containers, t.Nodes, cli.Limit(t.Limit))
 	}
 	toll("recent evictions", v.Evictions)

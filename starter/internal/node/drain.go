@@ -13,6 +13,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -33,7 +35,7 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 		if *wait < 0 {
 			return cli.BadInput(fmt.Errorf("--wait: %v is negative; give something like 2h", *wait))
 		}
-		status, err := send(ctx, s, node, wire.UpdateTaint, wire.TaintRequest{Key: wire.NeedToStopTaint}, cmp.Or(*reason, "drained by an operator"))
+		status, err := send(ctx, s, node, wire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.NeedToStopTaint}, cmp.Or(*reason, "drained by an operator"))
 		state := "draining"
 		if err == nil && *wait > 0 {
 			state = "drained"
@@ -49,7 +51,7 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 
 // awaitEmpty trusts only a report that has the taint. The agent of a draining node sends
 // one when the node empties, and when it fills again.
-func awaitEmpty(s *session.Session, status wire.NodeStatus, wait time.Duration) (wire.NodeStatus, error) {
+func awaitEmpty(s *session.Session, status nodewire.NodeStatus, wait time.Duration) (nodewire.NodeStatus, error) {
 	ctx, cancel := context.WithTimeout(s.Command.Context(), wait)
 	defer cancel()
 	left := errors.New("its agent has not reported since")
@@ -57,10 +59,10 @@ func awaitEmpty(s *session.Session, status wire.NodeStatus, wait time.Duration) 
 		if why := staysOpen(status); why != "" {
 			return status, fmt.Errorf("%s cannot drain, since %s", status.Host, why)
 		}
-		if !slices.ContainsFunc(status.Taints, func(t wire.Taint) bool { return t.Key == wire.NeedToStopTaint }) {
+		if !slices.ContainsFunc(status.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.NeedToStopTaint }) {
 			return status, fmt.Errorf("the drain of %s has been ended; see `headroom node history %[1]s`", status.Host)
 		}
-		if in := status.Last.Inputs; slices.Contains(in.Taints, wire.NeedToStopTaint) {
+		if in := status.Last.Inputs; slices.Contains(in.Taints, capacitywire.NeedToStopTaint) {
 			if in.Empty() {
 				return status, nil
 			}

@@ -14,6 +14,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -47,7 +49,7 @@ func history(ctx context.Context, s *session.Session, node wire.Node) error {
 		return err
 	}
 	// An agent's journal can arrive late.
-	slices.SortStableFunc(events, func(a, b wire.Event) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(events, func(a, b eventwire.Event) int { return a.Time.Compare(b.Time) })
 	return cli.Report(s.Command, s.JSON, events, func(w io.Writer) {
 		if len(events) == 0 {
 			fmt.Fprintf(w, "nothing has happened to %s yet\n", node.Host)
@@ -67,10 +69,10 @@ func appHistory(ctx context.Context, s *session.Session, id string, hosts []stri
 	if err != nil {
 		return err
 	}
-	casualties := slices.DeleteFunc(append([]wire.VictimEvent{}, slices.Concat(record.Evictions, record.OOMKills)...), func(c wire.VictimEvent) bool {
+	casualties := slices.DeleteFunc(append([]evictionwire.VictimEvent{}, slices.Concat(record.Evictions, record.OOMKills)...), func(c evictionwire.VictimEvent) bool {
 		return len(hosts) > 0 && c.Host != hosts[0]
 	})
-	slices.SortStableFunc(casualties, func(a, b wire.VictimEvent) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(casualties, func(a, b evictionwire.VictimEvent) int { return a.Time.Compare(b.Time) })
 	if record.Omitted > 0 {
 		s.Command.PrintErrf("%d earlier evictions are left out; the nodes' audit logs have them\n", record.Omitted)
 	}
@@ -84,7 +86,7 @@ func appHistory(ctx context.Context, s *session.Session, id string, hosts []stri
 	})
 }
 
-func describeEvent(w io.Writer, e wire.Event, prefix string) {
+func describeEvent(w io.Writer, e eventwire.Event, prefix string) {
 	fmt.Fprintf(w, "%s\t%s\n", e.Time.UTC().Format(time.RFC3339), cli.Plain(prefix+audit.Sentence(e)))
 	if e.Reason != "" {
 		fmt.Fprintf(w, "\t  %s\n", cli.Plain(e.Reason))

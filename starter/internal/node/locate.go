@@ -14,8 +14,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -51,8 +52,8 @@ func (f *directFlags) parse() (err error) {
 func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memory != "" }
 
 // locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
-func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, wire.RestoreInput, error) {
-	r := wire.RestoreInput{Node: node}
+func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, nodewire.RestoreInput, error) {
+	r := nodewire.RestoreInput{Node: node}
 	cluster, err := restore.Connect(cfg.YARN, local.YARN.ResourceManagers...)
 	if err != nil {
 		return cluster, r, err
@@ -110,7 +111,7 @@ func sameHost(canonical, name string) bool {
 // checkMinimum catches a slip of the unit, with which the NodeManager would exit at the next failover.
 func checkMinimum(ctx context.Context, rm *yarn.ResourceManager, size wire.Size) error {
 	scheduler, _ := rm.Scheduler(ctx) // zero stands for YARN's defaults
-	if minimum := scheduler.Minimum.Or(policy.StockMinimum); minimum.Exceeds(size) {
+	if minimum := scheduler.Minimum.Or(capacity.StockMinimum); minimum.Exceeds(size) {
 		return cli.BadInput(fmt.Errorf("%v is under YARN's minimum allocation of %v", size, minimum))
 	}
 	return nil

@@ -17,6 +17,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -102,17 +104,17 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 }
 
 // followDown restores a node in as many steps as it takes, since nobody else may be there to take them.
-func followDown(ctx context.Context, s *session.Session, cluster restore.Cluster, r wire.RestoreInput, deadline time.Time) (wire.RestoreResult, error) {
+func followDown(ctx context.Context, s *session.Session, cluster restore.Cluster, r nodewire.RestoreInput, deadline time.Time) (nodewire.RestoreResult, error) {
 	for first := true; ; first = false {
 		step, cancel := context.WithTimeout(ctx, s.Timeout)
 		outcome, why := cluster.Restore(step, r, time.Now())
 		cancel()
 		event := outcome.Event
-		if event.Action == wire.ActionRestore {
+		if event.Action == eventwire.ActionRestore {
 			audited(ctx, s, func(log *audit.Log) { log.Record(ctx, r.Node, event, why) })
 		}
 		switch {
-		case event.Result != wire.Done:
+		case event.Result != eventwire.Done:
 			return outcome, errors.New(event.Error)
 		case !outcome.Following:
 			return outcome, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -23,7 +24,7 @@ func retire(reason *string) action {
 		}
 		ctx, span := s.Tracer.Start(ctx, "node retire")
 		defer span.End()
-		status, err := s.Control.Retire(ctx, node, wire.RetireRequest{Note: request, Gone: true})
+		status, err := s.Control.Retire(ctx, node, nodewire.RetireRequest{Note: request, Gone: true})
 		if err != nil {
 			return err
 		}

@@ -10,11 +10,12 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 type details struct {
-	wire.NodeStatus
+	nodewire.NodeStatus
 	State roster.State `json:"state"`
 	// Samples are the last minutes, if Redis has them.
 	Samples []cache.Sample `json:"samples,omitempty"`

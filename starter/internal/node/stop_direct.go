@@ -10,6 +10,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -52,7 +55,7 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wi
 
 // restoreEach takes one step for each node, and returns those that need another.
 func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, request wire.Note) (following []yarn.Node) {
-	results, whys := make([]wire.RestoreResult, len(nodes)), make([]*wire.Explanation, len(nodes))
+	results, whys := make([]nodewire.RestoreResult, len(nodes)), make([]*capacitywire.Explanation, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(restoreConcurrency)
 	for i, node := range nodes {
@@ -67,7 +70,7 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 
 	audited(ctx, s, func(log *audit.Log) {
 		for i, result := range results {
-			if result.Event.Action == wire.ActionRestore {
+			if result.Event.Action == eventwire.ActionRestore {
 				log.Record(ctx, wire.Node{Cluster: r.Cluster, Host: nodes[i].Host}, result.Event, whys[i])
 			}
 		}
@@ -77,7 +80,7 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 		case result.Following:
 			nodes[i].Capacity = result.Event.To
 			following = append(following, nodes[i])
-		case result.Event.Result != wire.Done:
+		case result.Event.Result != eventwire.Done:
 			if r.Remaining = append(r.Remaining, nodes[i].Host); len(r.Remaining) == 1 {
 				s.Command.PrintErrf("warning: %s\n", result.Event.Error)
 			}

@@ -7,8 +7,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -60,7 +61,7 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
 		case alive && !resized(m, view), !alive && !m.Leased:
-		case alive && view.Reading.Stopped && policy.Draining(view.Reading.Conditions), !alive && m.Following:
+		case alive && view.Reading.Stopped && capacity.Draining(view.Reading.Conditions), !alive && m.Following:
 			r.Draining = append(r.Draining, m.Host)
 		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
 			r.Leaving = append(r.Leaving, m.Host)
@@ -81,5 +82,5 @@ func resized(m control.Member, view cache.View) bool {
 	c := view.Reading.Conditions
 	// Under the stop only an operator's taints are left, and they keep a node closed.
 	due := c.Capacity.Exceeds(c.Baseline) || c.Capacity != c.Baseline && !c.Paused && len(c.Taints) == 0 && c.InService()
-	return due && (m.Leased || view.Mode == wire.Active) || m.Leased && !c.Stopped
+	return due && (m.Leased || view.Mode == policywire.Active) || m.Leased && !c.Stopped
 }

@@ -12,6 +12,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -19,12 +22,12 @@ func taintCommands(run runner, reason *string) []*cobra.Command {
 	taint := &cobra.Command{
 		Use: "taint HOST KEY", Short: "Close a node for a while, killing nothing", Args: cobra.ExactArgs(2),
 		Long: fmt.Sprintf(`Close a node: it shrinks to its floor, and its containers run on.
-KEY is one of %v.`, wire.TaintKeys()),
+KEY is one of %v.`, capacitywire.TaintKeys()),
 		Example: `  headroom node taint dn-17 HighDiskTaint --for 4h --reason "replacing a disk"`,
 	}
 	lasts := taint.Flags().Duration("for", time.Hour, "how long the taint lasts; 0 is until untaint")
-	taint.RunE = run(keyed(func(key wire.TaintKey) action {
-		return retaint(wire.UpdateTaint, wire.TaintRequest{Key: key, For: wire.Duration(*lasts)}, *reason)
+	taint.RunE = run(keyed(func(key capacitywire.TaintKey) action {
+		return retaint(wire.UpdateTaint, capacitywire.TaintRequest{Key: key, For: wire.Duration(*lasts)}, *reason)
 	}))
 
 	untaint := &cobra.Command{
@@ -32,8 +35,8 @@ KEY is one of %v.`, wire.TaintKeys()),
 		Long: `Remove one of a node's taints, or all of them, which also ends a drain.
 An inspection that still finds its cause brings its taint back.`,
 	}
-	untaint.RunE = run(keyed(func(key wire.TaintKey) action {
-		return retaint(wire.UpdateUntaint, wire.TaintRequest{Key: key}, *reason)
+	untaint.RunE = run(keyed(func(key capacitywire.TaintKey) action {
+		return retaint(wire.UpdateUntaint, capacitywire.TaintRequest{Key: key}, *reason)
 	}))
 
 	commands := []*cobra.Command{taint, untaint, drainCommand(run, reason)}
@@ -44,12 +47,12 @@ An inspection that still finds its cause brings its taint back.`,
 }
 
 // keyed reads the key that may follow the host, in any case, with or without "Taint".
-func keyed(do func(wire.TaintKey) action) session.Action {
+func keyed(do func(capacitywire.TaintKey) action) session.Action {
 	return func(ctx context.Context, s *session.Session, args []string) error {
-		var key wire.TaintKey
+		var key capacitywire.TaintKey
 		if len(args) > 1 {
-			key = wire.TaintKey(args[1])
-			for _, known := range wire.TaintKeys() {
+			key = capacitywire.TaintKey(args[1])
+			for _, known := range capacitywire.TaintKeys() {
 				if strings.EqualFold(args[1], string(known)) || strings.EqualFold(args[1]+"Taint", string(known)) {
 					key = known
 				}
@@ -62,7 +65,7 @@ func keyed(do func(wire.TaintKey) action) session.Action {
 	}
 }
 
-func retaint(update string, t wire.TaintRequest, reason string) action {
+func retaint(update string, t capacitywire.TaintRequest, reason string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
 		status, err := send(ctx, s, node, update, t, reason)
 		if err != nil {
@@ -79,7 +82,7 @@ func retaint(update string, t wire.TaintRequest, reason string) action {
 	}
 }
 
-func send(ctx context.Context, s *session.Session, node wire.Node, update string, t wire.TaintRequest, reason string) (status wire.NodeStatus, err error) {
+func send(ctx context.Context, s *session.Session, node wire.Node, update string, t capacitywire.TaintRequest, reason string) (status nodewire.NodeStatus, err error) {
 	if t.For < 0 {
 		return status, cli.BadInput(fmt.Errorf("--for: %v is negative; give something like 2h, or 0 for no limit", t.For))
 	}
@@ -96,11 +99,11 @@ func send(ctx context.Context, s *session.Session, node wire.Node, update string
 }
 
 // staysOpen says why a taint would not close a node, or "".
-func staysOpen(status wire.NodeStatus) string {
+func staysOpen(status nodewire.NodeStatus) string {
 	switch {
 	case status.Last == nil || !status.SilentSince.IsZero():
 		return "its agent is not reporting"
-	case status.Last.Mode != wire.Active:
+	case status.Last.Mode != policywire.Active:
 		return "it is in shadow mode"
 	case status.Pause != nil:
 		return "it is paused, which keeps it at its baseline or above; resume it"
@@ -108,7 +111,7 @@ func staysOpen(status wire.NodeStatus) string {
 	return ""
 }
 
-func describeTaint(t wire.Taint) string {
+func describeTaint(t capacitywire.Taint) string {
 	text := fmt.Sprintf("%s:%s since %v ago", t.Key, t.Effect, age(t.Since))
 	if t.By != "" {
 		text += ", by " + t.By

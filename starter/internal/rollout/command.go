@@ -16,13 +16,15 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 const signalTimeout = 5 * time.Second
 
 // steering is what a command does with its operator's request.
-type steering func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error)
+type steering func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error)
 
 // Command returns `headroom rollout`.
 func Command() *cobra.Command {
@@ -62,8 +64,8 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
 	var forced bool
 	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
-		func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
-			return steerNamed(ctx, s, args, wire.UpdateApprove, wire.ApproveRequest{Note: request, Force: forced})
+		func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
+			return steerNamed(ctx, s, args, wire.UpdateApprove, rolloutwire.ApproveRequest{Note: request, Force: forced})
 		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
 
 	group.AddCommand(
@@ -75,36 +77,36 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	return group
 }
 
-func start(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
+func start(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
 	plan, err := config.LoadPlan(append(args, "")[0])
 	if err != nil {
-		return wire.Rollout{}, err
+		return rolloutwire.Rollout{}, err
 	}
-	if plan.Subject() == wire.SparkRetries && len(plan.Rules) == 0 {
+	if plan.Subject() == rolloutwire.SparkRetries && len(plan.Rules) == 0 {
 		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
 	}
-	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, wire.StartRequest{Note: request, Plan: plan})
+	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, rolloutwire.StartRequest{Note: request, Plan: plan})
 }
 
 func send(update string) steering {
-	return func(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
+	return func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
 		return steerNamed(ctx, s, args, update, request)
 	}
 }
 
-func steerNamed[Payload control.Steering](ctx context.Context, s *session.Session, args []string, update string, payload Payload) (wire.Rollout, error) {
+func steerNamed[Payload control.Steering](ctx context.Context, s *session.Session, args []string, update string, payload Payload) (rolloutwire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
-		return wire.Rollout{}, err
+		return rolloutwire.Rollout{}, err
 	}
 	return control.SteerRollout(ctx, s.Control, subject, update, payload)
 }
 
 // rollBack leaves the rollback with Temporal if no worker takes it.
-func rollBack(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
+func rollBack(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
-		return wire.Rollout{}, err
+		return rolloutwire.Rollout{}, err
 	}
 	r, err := control.SteerRollout(ctx, s.Control, subject, wire.UpdateRollback, request)
 	if err == nil || errors.Is(err, control.ErrInvalid) {
@@ -118,27 +120,27 @@ func rollBack(ctx context.Context, s *session.Session, request wire.Note, args [
 	return r, err
 }
 
-func force(ctx context.Context, s *session.Session, request wire.Note, args []string) (wire.Rollout, error) {
-	arm, known := map[string]wire.Arm{"in": wire.ForcedIn, "out": wire.ForcedOut, "auto": ""}[args[1]]
+func force(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
+	arm, known := map[string]sparkwire.Arm{"in": sparkwire.ForcedIn, "out": sparkwire.ForcedOut, "auto": ""}[args[1]]
 	if !known {
-		return wire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
+		return rolloutwire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
 	}
 	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
 		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
 	}
-	return control.SteerRollout(ctx, s.Control, wire.SparkRetries, wire.UpdateForce, wire.ForceRequest{Note: request, Job: jobname.Literal(args[0]), Arm: arm})
+	return control.SteerRollout(ctx, s.Control, rolloutwire.SparkRetries, wire.UpdateForce, rolloutwire.ForceRequest{Note: request, Job: jobname.Literal(args[0]), Arm: arm})
 }
 
 // subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.
-func subjectOf(ctx context.Context, s *session.Session, args []string) (wire.Subject, error) {
+func subjectOf(ctx context.Context, s *session.Session, args []string) (rolloutwire.Subject, error) {
 	if len(args) > 0 {
 		return parseSubject(args[0])
 	}
-	rollouts, err := started(ctx, s, wire.Subjects())
+	rollouts, err := started(ctx, s, rolloutwire.Subjects())
 	if err != nil {
 		return "", fmt.Errorf("%w; or name the subject, spark or policy", err)
 	}
-	if underway := slices.DeleteFunc(slices.Clone(rollouts), func(r wire.Rollout) bool { return !r.Status.Underway() }); len(underway) > 0 {
+	if underway := slices.DeleteFunc(slices.Clone(rollouts), func(r rolloutwire.Rollout) bool { return !r.Status.Underway() }); len(underway) > 0 {
 		rollouts = underway
 	}
 	switch len(rollouts) {
@@ -150,8 +152,8 @@ func subjectOf(ctx context.Context, s *session.Session, args []string) (wire.Sub
 	return "", cli.BadInput(errors.New("there are two rollouts; say which, spark or policy"))
 }
 
-func parseSubject(text string) (wire.Subject, error) {
-	if subject := wire.Subject(text); slices.Contains(wire.Subjects(), subject) {
+func parseSubject(text string) (rolloutwire.Subject, error) {
+	if subject := rolloutwire.Subject(text); slices.Contains(rolloutwire.Subjects(), subject) {
 		return subject, nil
 	}
 	return "", cli.BadInput(fmt.Errorf("%q is not a subject; say spark or policy", text))

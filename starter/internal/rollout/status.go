@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/policy"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 // started returns the last rollout of each subject that has had one.
-func started(ctx context.Context, s *session.Session, subjects []wire.Subject) ([]wire.Rollout, error) {
-	rollouts := []wire.Rollout{}
+func started(ctx context.Context, s *session.Session, subjects []rolloutwire.Subject) ([]rolloutwire.Rollout, error) {
+	rollouts := []rolloutwire.Rollout{}
 	for _, subject := range subjects {
 		r, err := s.Control.Rollout(ctx, subject)
 		if err != nil {
@@ -29,13 +29,13 @@ func started(ctx context.Context, s *session.Session, subjects []wire.Subject) (
 }
 
 func showStatus(ctx context.Context, s *session.Session, args []string) error {
-	subjects := wire.Subjects()
+	subjects := rolloutwire.Subjects()
 	if len(args) > 0 {
 		subject, err := parseSubject(args[0])
 		if err != nil {
 			return err
 		}
-		subjects = []wire.Subject{subject}
+		subjects = []rolloutwire.Subject{subject}
 	}
 	rollouts, err := started(ctx, s, subjects)
 	if err != nil {
@@ -54,7 +54,7 @@ func showStatus(ctx context.Context, s *session.Session, args []string) error {
 	})
 }
 
-func describe(w io.Writer, r wire.Rollout) {
+func describe(w io.Writer, r rolloutwire.Rollout) {
 	fmt.Fprintf(w, "%s rollout: %s", r.Subject, strings.ReplaceAll(string(r.Status), "_", " "))
 	if r.By != "" {
 		fmt.Fprintf(w, ", by %s", cli.Plain(r.By))
@@ -76,7 +76,7 @@ func describe(w io.Writer, r wire.Rollout) {
 		v := r.Gates[n-1].Verdict
 		fmt.Fprintf(w, "\n%d treated against %d: %s\nMEASURE\tTREATED\tEXPECTED\tLIMIT\tP\n", v.Treated, v.Others, v.Against)
 		for _, c := range v.Comparisons {
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%.2g\n", c.Measure, policy.Figure(c.Measure, c.Treated), policy.Figure(c.Measure, c.Expected), policy.Figure(c.Measure, c.Limit), c.P)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%.2g\n", c.Measure, rollout.Figure(c.Measure, c.Treated), rollout.Figure(c.Measure, c.Expected), rollout.Figure(c.Measure, c.Limit), c.P)
 		}
 	}
 	for _, forced := range []struct {
@@ -89,13 +89,13 @@ func describe(w io.Writer, r wire.Rollout) {
 	}
 }
 
-func gateSays(r wire.Rollout, step int) string {
+func gateSays(r rolloutwire.Rollout, step int) string {
 	switch v := r.Gates[step].Verdict; {
-	case v.Result != wire.Pass && (step < len(r.Gates)-1 || r.Status == wire.RolledOut):
+	case v.Result != rolloutwire.Pass && (step < len(r.Gates)-1 || r.Status == rolloutwire.RolledOut):
 		return "passed by an operator"
 	case v.Result == "":
 		return "not judged yet"
-	case v.Result == wire.Pass:
+	case v.Result == rolloutwire.Pass:
 		return "passed: " + v.Reason
 	default:
 		return v.Reason

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -36,11 +36,11 @@ does not answer within 3 s, or the config is broken, it warns, prints none and e
 	flags.StringVar(&q.PluginJar, "plugin-jar", "", "`URI` of the plugin, to add to spark.jars (default: every driver has it already)")
 	flags.StringVar(&q.Jars, "jars", "", "its own spark.jars, to keep beside --plugin-jar")
 
-	var rollout wire.Rollout
+	var current rolloutwire.Rollout
 	ask := session.Flags(cmd)(func(ctx context.Context, s *session.Session, _ []string) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, confWithin)
 		defer cancel()
-		rollout, err = s.Control.Rollout(ctx, wire.SparkRetries)
+		current, err = s.Control.Rollout(ctx, rolloutwire.SparkRetries)
 		return err
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -49,7 +49,7 @@ does not answer within 3 s, or the config is broken, it warns, prints none and e
 			return cli.BadInput(err)
 		}
 		err = ask(cmd, args)
-		answer := q.Answer(job.Job, policy.Assign(rollout, job))
+		answer := q.Answer(job.Job, rollout.Assign(current, job))
 		if err != nil {
 			answer = sparkargs.Unanswered(err)
 			cmd.PrintErrf("warning: %s\n", answer.Reason)

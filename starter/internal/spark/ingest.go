@@ -12,7 +12,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -34,7 +36,7 @@ func ingestCommand() *cobra.Command {
 		Short: "Report the outcome of each application in a directory of event logs, once",
 		Args:  cobra.ExactArgs(1),
 	}
-	since := cmd.Flags().Duration("since", wire.JobLife, "read only the logs that were written to, or were given up, within this `time`")
+	since := cmd.Flags().Duration("since", totalswire.JobLife, "read only the logs that were written to, or were given up, within this `time`")
 	abandoned := cmd.Flags().Duration("abandoned", 6*time.Hour, "a log without an end that is silent for this `time` counts as a failure")
 	cmd.RunE = session.Flags(cmd)(func(ctx context.Context, s *session.Session, args []string) error {
 		logs, err := sparklog.EventLogs(args[0])
@@ -44,7 +46,7 @@ func ingestCommand() *cobra.Command {
 		if *since <= 0 || *abandoned <= 0 {
 			return cli.BadInput(errors.New("--since and --abandoned need a time, such as 6h"))
 		}
-		if _, err := s.Control.Rollout(ctx, wire.SparkRetries); err != nil {
+		if _, err := s.Control.Rollout(ctx, rolloutwire.SparkRetries); err != nil {
 			return err // before the reading, which may be long
 		}
 		var result ingested
@@ -64,7 +66,7 @@ func ingestCommand() *cobra.Command {
 }
 
 func (r *ingested) ingest(s *session.Session, logs []sparklog.EventLog, since, abandoned time.Duration) error {
-	var batch []wire.JobOutcome
+	var batch []sparkwire.JobOutcome
 	for _, log := range logs {
 		if err := s.Command.Context().Err(); err != nil {
 			return err
@@ -96,10 +98,10 @@ func (r *ingested) ingest(s *session.Session, logs []sparklog.EventLog, since, a
 }
 
 // enter reads the rollout after the logs, so that it has every step that they started in.
-func (r *ingested) enter(s *session.Session, batch []wire.JobOutcome) error {
+func (r *ingested) enter(s *session.Session, batch []sparkwire.JobOutcome) error {
 	ctx, cancel := context.WithTimeout(s.Command.Context(), s.Timeout)
 	defer cancel()
-	rollout, err := s.Control.Rollout(ctx, wire.SparkRetries)
+	rollout, err := s.Control.Rollout(ctx, rolloutwire.SparkRetries)
 	if err != nil {
 		return err
 	}

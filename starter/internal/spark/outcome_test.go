@@ -9,9 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // recovered is the event log of a job on a real standalone Spark 3.5.9, without its paths. Its one task ran out of heap, and succeeded at 2×.
@@ -32,24 +35,24 @@ func TestAReportByHandFromARealLog(t *testing.T) {
 	)
 	// Beside it, the same job fails after its retries, and two untreated ones run, of which one fails.
 	exhausted := outcome
-	exhausted.Failed, exhausted.Cause = true, wire.ExecutorMemory
-	untreated := wire.JobOutcome{JobInfo: outcome.JobInfo, Arm: wire.Untreated, StartedAt: outcome.StartedAt}
+	exhausted.Failed, exhausted.Cause = true, sparkwire.ExecutorMemory
+	untreated := sparkwire.JobOutcome{JobInfo: outcome.JobInfo, Arm: sparkwire.Untreated, StartedAt: outcome.StartedAt}
 	starved := untreated
-	starved.Failed, starved.Cause = true, wire.ExecutorMemory
+	starved.Failed, starved.Cause = true, sparkwire.ExecutorMemory
 
-	figures := func(outcomes ...wire.JobOutcome) policy.JobFigures {
-		var ledger wire.JobLedger
+	figures := func(outcomes ...sparkwire.JobOutcome) totals.JobFigures {
+		var ledger totalswire.JobLedger
 		for _, o := range outcomes {
-			shard, entry := policy.EntryOf(wire.Rollout{}, o)
+			shard, entry := rollout.EntryOf(rolloutwire.Rollout{}, o)
 			ledger.Shard = shard
 			ledger.Rows.Add(entry.JobRow)
 		}
-		var days wire.JobDays
+		var days totalswire.JobDays
 		days.Add(ledger)
-		return policy.ReportJobs(days).DaysByTier[0]
+		return totals.ReportJobs(days).DaysByTier[0]
 	}
 	near := func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }
-	if f := figures(outcome); f.Day != "2026-12-29" || f.Tier != wire.AdHoc || f.Recovered != 1 || !near(f.MBSecondsSaved, mbSaved) || !near(f.VCoreSecondsSaved, vcoresSaved) {
+	if f := figures(outcome); f.Day != "2026-12-29" || f.Tier != sparkwire.AdHoc || f.Recovered != 1 || !near(f.MBSecondsSaved, mbSaved) || !near(f.VCoreSecondsSaved, vcoresSaved) {
 		t.Errorf("got %+v from %+v", f, outcome)
 	}
 	f := figures(outcome, outcome, outcome, exhausted, untreated, starved)

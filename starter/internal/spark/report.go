@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -20,7 +20,7 @@ type savings struct {
 	Cluster string   `json:"cluster"`
 	From    wire.Day `json:"from"`
 	To      wire.Day `json:"to"`
-	policy.JobReport
+	totals.JobReport
 }
 
 func reportCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report := savings{s.Config.Cluster, wire.DayOf(p.First), wire.DayOf(p.Last), policy.ReportJobs(days)}
+		report := savings{s.Config.Cluster, wire.DayOf(p.First), wire.DayOf(p.Last), totals.ReportJobs(days)}
 		return cli.Report(cmd, s.JSON, report, report.describe)
 	})
 	return cmd
@@ -52,7 +52,7 @@ func (s savings) describe(w io.Writer) {
 		}
 		return fmt.Sprintf("%.1f%%", 100**share)
 	}
-	row := func(name string, f policy.JobFigures) {
+	row := func(name string, f totals.JobFigures) {
 		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%.0f\t%.0f\t%s\t%s\t%s\n", name, f.Jobs, f.Treated, f.Declined, f.Recovered, f.Exhausted,
 			f.MBSecondsSaved, f.VCoreSecondsSaved, percent(f.TreatedOOMRate), percent(f.UntreatedOOMRate), percent(f.OOMFall))
 	}

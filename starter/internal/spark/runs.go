@@ -10,7 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -40,7 +40,7 @@ func runsCommand() *cobra.Command {
 	return cmd
 }
 
-func describeRuns(w io.Writer, runs []wire.SparkRun) {
+func describeRuns(w io.Writer, runs []sparkwire.SparkRun) {
 	const row = "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n"
 	fmt.Fprintf(w, row, "JOB", "RUN", "DRIVER", "EXECUTORS", "APPLICATION", "OUTCOME", "CAUSE", "MB-SECONDS", "VERDICT")
 	for _, run := range runs {
@@ -53,12 +53,12 @@ func describeRuns(w io.Writer, runs []wire.SparkRun) {
 				cli.Plain(cmp.Or(a.App, "-")), cli.Plain(string(a.Outcome)), cli.Plain(string(a.Cause)), cost, cli.Plain(verdict(a.Decision)))
 		}
 		if note := unreported(run); note != "" {
-			fmt.Fprintf(w, row, run.Job, run.Run, "-", "-", "-", wire.AppUnknown, "-", "-", note)
+			fmt.Fprintf(w, row, run.Job, run.Run, "-", "-", "-", sparkwire.AppUnknown, "-", "-", note)
 		}
 	}
 }
 
-func verdict(v wire.RerunDecision) string {
+func verdict(v sparkwire.RerunDecision) string {
 	if v.Done() {
 		return "done: " + v.Reason
 	}
@@ -66,15 +66,15 @@ func verdict(v wire.RerunDecision) string {
 }
 
 // unreported describes the attempt that a run has no report of, if there is one.
-func unreported(run wire.SparkRun) string {
+func unreported(run sparkwire.SparkRun) string {
 	switch n := len(run.Attempts); {
 	case n > 0 && run.Attempts[n-1].Decision.Done():
 		return ""
-	case run.Ending == wire.SubmitterLost:
+	case run.Ending == sparkwire.SubmitterLost:
 		return "the submitter vanished"
-	case run.Ending == wire.SubmitterLeft && n == 0:
+	case run.Ending == sparkwire.SubmitterLeft && n == 0:
 		return "the submitter got no answer in time"
-	case run.Ending == wire.SubmitterLeft:
+	case run.Ending == sparkwire.SubmitterLeft:
 		return "the submitter did not rerun it"
 	}
 	return "running"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // Kind is a way to break a promise.
@@ -62,7 +62,7 @@ func (e Evidence) Violations() []Violation {
 func (v *verdict) orders() {
 	for _, r := range v.Replays {
 		for _, event := range r.Answer {
-			if event.Result != wire.Refused && !slices.ContainsFunc(r.First, event.Is) {
+			if event.Result != eventwire.Refused && !slices.ContainsFunc(r.First, event.Is) {
 				v.find(StaleOrder, r.Time, "%s came again, and the answer was %s %s", r.Order, event.Action, event.Result)
 			}
 		}
@@ -78,11 +78,11 @@ type Tally struct {
 	// Killed is by the NodeManager's.
 	Killed int `json:"containers_killed"`
 
-	Records   int                 `json:"audit_records"`
-	Spilled   int                 `json:"audit_records_on_a_full_disk"`
-	Skewed    int                 `json:"audit_records_by_a_stepped_clock"`
-	Evictions int                 `json:"evictions"`
-	ByMethod  map[wire.Method]int `json:"evictions_by_method"`
+	Records   int                      `json:"audit_records"`
+	Spilled   int                      `json:"audit_records_on_a_full_disk"`
+	Skewed    int                      `json:"audit_records_by_a_stepped_clock"`
+	Evictions int                      `json:"evictions"`
+	ByMethod  map[eventwire.Method]int `json:"evictions_by_method"`
 	// Restores are those that lowered the node, by who made them.
 	Restores map[string]int `json:"restores_by_actor"`
 	Replays  int            `json:"orders_sent_again"`
@@ -94,7 +94,7 @@ type Tally struct {
 func (e Evidence) Tally() Tally {
 	t := Tally{
 		Killed: len(e.Killed), Records: len(e.Records), Spilled: e.Spilled, Skewed: e.Skewed, Replays: len(e.Replays),
-		ByMethod: map[wire.Method]int{}, Restores: map[string]int{},
+		ByMethod: map[eventwire.Method]int{}, Restores: map[string]int{},
 	}
 	for _, s := range e.Sizes {
 		if s.Registered {
@@ -108,11 +108,11 @@ func (e Evidence) Tally() Tally {
 	}
 	for _, r := range e.Records {
 		switch {
-		case r.Result != wire.Done:
+		case r.Result != eventwire.Done:
 		case evicts(r):
 			t.Evictions++
 			t.ByMethod[r.Method]++
-		case r.Action == wire.ActionRestore && r.From != r.To:
+		case r.Action == eventwire.ActionRestore && r.From != r.To:
 			t.Restores[string(r.Actor)]++
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 )
 
@@ -71,7 +72,7 @@ type Pressure struct {
 type Replay struct {
 	Time          time.Time
 	Order         string
-	First, Answer []wire.Event
+	First, Answer []eventwire.Event
 }
 
 // Size is one that the scheduler took on.
@@ -111,12 +112,14 @@ func (f Fault) disables() bool {
 }
 
 // attempted reports whether the record tells of something that may have reached YARN or a container.
-func attempted(r audit.Record) bool { return r.Result == wire.Done || r.Result == wire.Failed }
+func attempted(r audit.Record) bool {
+	return r.Result == eventwire.Done || r.Result == eventwire.Failed
+}
 
 func writes(r audit.Record) bool {
-	return attempted(r) && slices.Contains([]wire.Action{wire.ActionResize, wire.ActionRestore, wire.ActionClose, wire.ActionPreempt, wire.ActionDisarm}, r.Action)
+	return attempted(r) && slices.Contains([]eventwire.Action{eventwire.ActionResize, eventwire.ActionRestore, eventwire.ActionClose, eventwire.ActionPreempt, eventwire.ActionDisarm}, r.Action)
 }
 
 func evicts(r audit.Record) bool {
-	return attempted(r) && r.Action == wire.ActionEvict && r.Victim.ID() != ""
+	return attempted(r) && r.Action == eventwire.ActionEvict && r.Victim.ID() != ""
 }

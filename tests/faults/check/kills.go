@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 )
 
@@ -14,19 +15,19 @@ const sampleLife = 15*time.Second + 2*time.Second
 
 // kills: each container that was killed is the victim of a record, and YARN preempts only those named for it.
 func (v *verdict) kills() {
-	named := func(d Blow, methods ...wire.Method) bool {
+	named := func(d Blow, methods ...eventwire.Method) bool {
 		return slices.ContainsFunc(v.Records, func(r audit.Record) bool {
 			return evicts(r) && r.Victim.Container == d.Container && slices.Contains(methods, r.Method) && r.Time.Before(d.Time.Add(rounding))
 		})
 	}
 	for _, d := range v.Preempted {
-		if !named(d, wire.ByPreemption) {
+		if !named(d, eventwire.ByPreemption) {
 			v.find(KillByResize, d.Time, "YARN killed %s for the node's size, and no preemption named it", d.Container)
 		}
 	}
 	for _, d := range v.Killed {
 		preempted := slices.ContainsFunc(v.Preempted, func(p Blow) bool { return p.Container == d.Container })
-		if !preempted && !named(d, wire.BySignal, wire.ByDirect, wire.ByGuard) {
+		if !preempted && !named(d, eventwire.BySignal, eventwire.ByDirect, eventwire.ByGuard) {
 			v.find(UnexplainedKill, d.Time, "no record explains the end of %s", d.Container)
 		}
 	}
@@ -43,7 +44,7 @@ func (v *verdict) evictions() {
 	}
 	first := map[string]time.Time{}
 	for _, r := range v.Records {
-		if !evicts(r) || r.Result != wire.Done {
+		if !evicts(r) || r.Result != eventwire.Done {
 			continue
 		}
 		id := r.Victim.ID()
@@ -62,19 +63,19 @@ func (v *verdict) evictions() {
 // unknowns: no growth and no eviction on a reading without usage, or long after the last sight of the NodeManager.
 func (v *verdict) unknowns() {
 	for _, r := range v.Records {
-		grows := writes(r) && r.Action != wire.ActionPreempt && r.To.Exceeds(r.From)
-		if r.Result != wire.Done || !grows && !evicts(r) {
+		grows := writes(r) && r.Action != eventwire.ActionPreempt && r.To.Exceeds(r.From)
+		if r.Result != eventwire.Done || !grows && !evicts(r) {
 			continue
 		}
 		if r.Explanation != nil && !known(r.Inputs, grows) {
 			v.find(ActedOnUnknown, r.Time, "%s rests on a reading whose usage is unknown", r.Action)
-		} else if r.Method != wire.ByGuard && v.blind(r.Time) { // the guard needs only the kernel
+		} else if r.Method != eventwire.ByGuard && v.blind(r.Time) { // the guard needs only the kernel
 			v.find(ActedOnUnknown, r.Time, "%s came over %v after the last sight of the NodeManager", r.Action, sampleLife)
 		}
 	}
 }
 
-func known(r wire.Reading, cpuToo bool) bool {
+func known(r capacitywire.Reading, cpuToo bool) bool {
 	return r.NodeUsage.Memory != nil && r.YARNUsage.Memory != nil && (!cpuToo || r.NodeUsage.VCores != nil && r.YARNUsage.VCores != nil)
 }
 

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 )
 
@@ -48,7 +50,7 @@ func (v *verdict) orphans(who string, allowance time.Duration, gone, rescuers []
 // restores: one never reopens a closed node, even if that is larger for the moment of a preemption.
 func (v *verdict) restores() {
 	for _, r := range v.Records {
-		if r.Action != wire.ActionRestore || !attempted(r) {
+		if r.Action != eventwire.ActionRestore || !attempted(r) {
 			continue
 		}
 		from := r.From
@@ -83,7 +85,7 @@ func (v *verdict) restarts() {
 		}
 	}
 	for _, r := range v.Records {
-		if r.Taint == wire.NeedToStopTaint {
+		if r.Taint == capacitywire.NeedToStopTaint {
 			v.find(RestartDrained, r.Time, "nobody drained the node, and it has %s", r.Taint)
 		}
 	}

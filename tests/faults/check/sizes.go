@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 const (
@@ -38,7 +38,7 @@ func (v *verdict) deadlines() {
 		if s.Registered || s.Timeout == never || s.Timeout < 0 {
 			continue
 		}
-		if !slices.ContainsFunc(v.Records, func(r audit.Record) bool { return r.Action == wire.ActionPreempt && explains(r, s) }) {
+		if !slices.ContainsFunc(v.Records, func(r audit.Record) bool { return r.Action == eventwire.ActionPreempt && explains(r, s) }) {
 			v.find(KillByResize, s.Time, "%v was written with a timeout of %v, and was no preemption", s.To, s.Timeout)
 			continue
 		}
@@ -85,11 +85,11 @@ func (v *verdict) records() {
 		v.find(BadRecord, v.To, "a line cannot be read: %.120s", line)
 	}
 	for _, r := range v.Records {
-		if r.Result != wire.Done || !writes(r) && !evicts(r) {
+		if r.Result != eventwire.Done || !writes(r) && !evicts(r) {
 			continue
 		}
 		// To disarm is no decision.
-		if r.Reason == "" || r.TraceID == "" || r.Action != wire.ActionDisarm && (r.Explanation == nil || r.Decision.Rule == "") {
+		if r.Reason == "" || r.TraceID == "" || r.Action != eventwire.ActionDisarm && (r.Explanation == nil || r.Decision.Rule == "") {
 			v.find(BadRecord, r.Time, "a record of %s lacks its reason, rule or trace", r.Action)
 		}
 		if writes(r) && v.sizeAt(r.Time) != r.To && !slices.ContainsFunc(v.Sizes, func(s Size) bool { return explains(r, s) }) {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 )
 
@@ -25,21 +27,21 @@ func blameless() *story {
 		Terms: Terms{Baseline: size(2048), Floor: size(512), Cap: size(3072), Lease: 8 * time.Second, Short: 1800},
 		Sizes: []Size{{Time: at(0), To: size(2048), Registered: true}},
 	}}
-	s.write(10, wire.ActionResize, 3072)
+	s.write(10, eventwire.ActionResize, 3072)
 	s.Pressures = []Pressure{{Span{at(20), at(50)}, plan.Critical}}
-	s.write(21, wire.ActionClose, 512)
-	s.evict(25, "signalled", wire.BySignal)
-	s.evict(30, "preempted", wire.ByPreemption)
-	s.write(30, wire.ActionPreempt, 1025)
-	s.write(31, wire.ActionDisarm, 512)
-	s.evict(40, "guarded", wire.ByGuard)
-	s.write(60, wire.ActionResize, 3072)
+	s.write(21, eventwire.ActionClose, 512)
+	s.evict(25, "signalled", eventwire.BySignal)
+	s.evict(30, "preempted", eventwire.ByPreemption)
+	s.write(30, eventwire.ActionPreempt, 1025)
+	s.write(31, eventwire.ActionDisarm, 512)
+	s.evict(40, "guarded", eventwire.ByGuard)
+	s.write(60, eventwire.ActionResize, 3072)
 	return s
 }
 
-func (s *story) record(event wire.Event) *audit.Record {
-	event.Result, event.Reason, event.TraceID = wire.Done, "a reason", "a trace"
-	why := &wire.Explanation{Decision: wire.Decision{Rule: "a rule"}}
+func (s *story) record(event eventwire.Event) *audit.Record {
+	event.Result, event.Reason, event.TraceID = eventwire.Done, "a reason", "a trace"
+	why := &capacitywire.Explanation{Decision: capacitywire.Decision{Rule: "a rule"}}
 	why.Inputs.NodeUsage, why.Inputs.YARNUsage = wire.Using(2000, 1), wire.Using(1500, 1)
 	s.Records = append(s.Records, audit.Record{Actor: audit.Agent, Event: event, Explanation: why})
 	return &s.Records[len(s.Records)-1]
@@ -50,25 +52,25 @@ func (s *story) land(second float64, memory wire.MiB, timeout time.Duration) {
 	s.Sizes = append(s.Sizes, Size{Time: at(second), From: s.sizeAt(at(second)), To: size(memory), Timeout: timeout})
 }
 
-func (s *story) write(second float64, action wire.Action, memory wire.MiB) *audit.Record {
+func (s *story) write(second float64, action eventwire.Action, memory wire.MiB) *audit.Record {
 	from, timeout := s.sizeAt(at(second)), never
-	if action == wire.ActionPreempt {
+	if action == eventwire.ActionPreempt {
 		timeout = 0
 	}
 	s.land(second+0.1, memory, timeout)
-	return s.record(wire.Event{Time: at(second), Action: action, From: from, To: size(memory)})
+	return s.record(eventwire.Event{Time: at(second), Action: action, From: from, To: size(memory)})
 }
 
-func (s *story) evict(second float64, container string, method wire.Method) *audit.Record {
+func (s *story) evict(second float64, container string, method eventwire.Method) *audit.Record {
 	blow := Blow{at(second + 0.1), container}
 	switch s.Killed = append(s.Killed, blow); method {
-	case wire.ByPreemption:
+	case eventwire.ByPreemption:
 		s.Preempted = append(s.Preempted, blow)
-	case wire.BySignal:
+	case eventwire.BySignal:
 		s.Terminated = append(s.Terminated, blow)
 	default:
 	}
-	return s.record(wire.Event{Time: at(second), Action: wire.ActionEvict, Victim: wire.Victim{Container: container}, Method: method})
+	return s.record(eventwire.Event{Time: at(second), Action: eventwire.ActionEvict, Victim: eventwire.Victim{Container: container}, Method: method})
 }
 
 func (s *story) fault(action plan.Action, target plan.Target, from, to float64) *Fault {

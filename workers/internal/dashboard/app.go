@@ -6,21 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // application is a snapshot of one's record.
 type application struct {
-	wire.AppState
+	evictionwire.AppState
 	Workflow string
 	Events   []event
 	// Evicted counts the events that ended something, or may have, and Signalled those that the job took for its own failures.
 	Evicted, Signalled int
 	Ladder             ladder
 	// Sums are its part in the Spark report.
-	Sums wire.JobSums
+	Sums totalswire.JobSums
 }
 
 // Blank reports whether nothing is on record.
@@ -67,7 +69,7 @@ func (d *dashboard) readApp(ctx context.Context, id string) (application, error)
 		}
 	}
 	if o := state.Spark; o != nil {
-		a.Ladder, a.Sums = ladderOf(o.Retries.Climbs), policy.SumsOf(*o)
+		a.Ladder, a.Sums = ladderOf(o.Retries.Climbs), rollout.SumsOf(*o)
 	}
 	return a, err
 }

@@ -12,8 +12,13 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/snapshot"
 )
 
@@ -30,15 +35,15 @@ const (
 // Workflows is what the dashboard asks of Temporal. None of it changes anything.
 type Workflows interface {
 	roster.Workflows
-	Restraint(context.Context) (wire.Limits, error)
+	Restraint(context.Context) (fleetwire.Limits, error)
 	Members(context.Context) ([]control.Member, error)
-	Vitals(context.Context) (wire.Health, error)
-	Ledger(ctx context.Context, month string) (wire.Ledger, error)
-	Totals(ctx context.Context, members []control.Member, now time.Time) (wire.Rows, error)
-	History(context.Context, wire.Node) ([]wire.Event, error)
-	Evictions(ctx context.Context, app string) (wire.AppState, error)
-	JobDays(ctx context.Context, from, to time.Time) (wire.JobDays, error)
-	Rollout(context.Context, wire.Subject) (wire.Rollout, error)
+	Vitals(context.Context) (fleetwire.Health, error)
+	Ledger(ctx context.Context, month string) (totalswire.Ledger, error)
+	Totals(ctx context.Context, members []control.Member, now time.Time) (totalswire.Rows, error)
+	History(context.Context, wire.Node) ([]eventwire.Event, error)
+	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
+	JobDays(ctx context.Context, from, to time.Time) (totalswire.JobDays, error)
+	Rollout(context.Context, rolloutwire.Subject) (rolloutwire.Rollout, error)
 }
 
 // Cache is what it asks of Redis.
@@ -53,21 +58,21 @@ type dashboard struct {
 	cache     Cache
 	templates templates
 
-	fleet    *snapshot.Store[struct{}, restrained[fleet]]
+	fleet    *snapshot.Store[struct{}, restrained[fleetView]]
 	nodes    *snapshot.Store[string, restrained[node]]
-	spark    *snapshot.Store[int, restrained[policy.JobReport]]
+	spark    *snapshot.Store[int, restrained[totals.JobReport]]
 	apps     *snapshot.Store[string, restrained[application]]
-	rollouts *snapshot.Store[struct{}, restrained[[]rollout]]
+	rollouts *snapshot.Store[struct{}, restrained[[]rolloutView]]
 }
 
 // New returns the dashboard of a cluster. Its reads end with the context.
 func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cache) http.Handler {
 	d := &dashboard{cluster: cfg.Cluster, workflows: workflows, cache: redis, templates: parseTemplates(cfg.Dashboard)}
-	d.fleet = store(ctx, workflows, d.readFleet, func(f fleet) bool { return len(f.Rows) == 0 })
+	d.fleet = store(ctx, workflows, d.readFleet, func(f fleetView) bool { return len(f.Rows) == 0 })
 	d.nodes = store(ctx, workflows, d.readNode, func(n node) bool { return n.missing })
-	d.spark = store(ctx, workflows, d.readSpark, func(r policy.JobReport) bool { return len(r.Days) == 0 })
+	d.spark = store(ctx, workflows, d.readSpark, func(r totals.JobReport) bool { return len(r.Days) == 0 })
 	d.apps = store(ctx, workflows, d.readApp, application.Blank)
-	d.rollouts = store(ctx, workflows, d.readRollouts, func(r []rollout) bool { return len(r) == 0 })
+	d.rollouts = store(ctx, workflows, d.readRollouts, func(r []rolloutView) bool { return len(r) == 0 })
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", d.serveFleet)
@@ -92,7 +97,7 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 // restrained is a value, with what held the fleet back when it was read.
 type restrained[Value any] struct {
 	value       Value
-	fleetLimits wire.Limits
+	fleetLimits fleetwire.Limits
 	// blank is true if the value says that there is nothing.
 	blank bool
 }

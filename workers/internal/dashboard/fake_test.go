@@ -17,19 +17,27 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard"
 )
 
 // fake is Temporal and Redis.
 type fake struct {
-	fleetLimits wire.Limits
+	fleetLimits fleetwire.Limits
 	members     []control.Member
-	statuses    map[string]wire.NodeStatus
-	history     []wire.Event
-	tallies     wire.Rows
-	app         wire.AppState
-	days        wire.JobDays
-	rollout     wire.Rollout
+	statuses    map[string]nodewire.NodeStatus
+	history     []eventwire.Event
+	tallies     totalswire.Rows
+	app         evictionwire.AppState
+	days        totalswire.JobDays
+	rollout     rolloutwire.Rollout
 	views       map[wire.Node]cache.View
 	samples     []cache.Sample
 
@@ -40,40 +48,42 @@ type fake struct {
 	links                            config.Dashboard
 }
 
-func (f *fake) Restraint(context.Context) (wire.Limits, error) {
+func (f *fake) Restraint(context.Context) (fleetwire.Limits, error) {
 	time.Sleep(f.answering)
 	return f.fleetLimits, f.temporalErr
 }
 
-func (f *fake) Vitals(context.Context) (wire.Health, error)              { return wire.Health{}, nil }
-func (f *fake) Ledger(context.Context, string) (wire.Ledger, error)      { return wire.Ledger{}, nil }
-func (f *fake) History(context.Context, wire.Node) ([]wire.Event, error) { return f.history, nil }
-func (f *fake) Evictions(context.Context, string) (wire.AppState, error) { return f.app, nil }
+func (f *fake) Vitals(context.Context) (fleetwire.Health, error) { return fleetwire.Health{}, nil }
+func (f *fake) Ledger(context.Context, string) (totalswire.Ledger, error) {
+	return totalswire.Ledger{}, nil
+}
+func (f *fake) History(context.Context, wire.Node) ([]eventwire.Event, error)    { return f.history, nil }
+func (f *fake) Evictions(context.Context, string) (evictionwire.AppState, error) { return f.app, nil }
 
 func (f *fake) Members(context.Context) ([]control.Member, error) {
 	time.Sleep(f.listing)
 	return f.members, nil
 }
 
-func (f *fake) Totals(context.Context, []control.Member, time.Time) (wire.Rows, error) {
+func (f *fake) Totals(context.Context, []control.Member, time.Time) (totalswire.Rows, error) {
 	return f.tallies, f.totalsErr
 }
 
-func (f *fake) JobDays(context.Context, time.Time, time.Time) (wire.JobDays, error) {
+func (f *fake) JobDays(context.Context, time.Time, time.Time) (totalswire.JobDays, error) {
 	return f.days, nil
 }
 
-func (f *fake) Status(_ context.Context, node wire.Node) (wire.NodeStatus, error) {
+func (f *fake) Status(_ context.Context, node wire.Node) (nodewire.NodeStatus, error) {
 	f.asked.Add(1)
 	if status, ok := f.statuses[node.Host]; ok {
 		return status, nil
 	}
-	return wire.NodeStatus{}, control.ErrNotRunning
+	return nodewire.NodeStatus{}, control.ErrNotRunning
 }
 
-func (f *fake) Rollout(_ context.Context, subject wire.Subject) (wire.Rollout, error) {
+func (f *fake) Rollout(_ context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
 	if subject != f.rollout.Subject {
-		return wire.Rollout{}, nil
+		return rolloutwire.Rollout{}, nil
 	}
 	return f.rollout, nil
 }
@@ -97,16 +107,16 @@ func gib(n wire.MiB) wire.Size { return wire.Size{Memory: n * wire.GiB, VCores: 
 
 // addNodes adds nodes that have grown from 100 GiB to 125, and use half of their 120.
 func (f *fake) addNodes(count int) {
-	f.statuses, f.views = map[string]wire.NodeStatus{}, map[wire.Node]cache.View{}
+	f.statuses, f.views = map[string]nodewire.NodeStatus{}, map[wire.Node]cache.View{}
 	for n := 1; n <= count; n++ {
 		node := nodeNumber(n)
-		reading := wire.Reading{Allocated: gib(110), Conditions: wire.Conditions{
+		reading := capacitywire.Reading{Allocated: gib(110), Conditions: capacitywire.Conditions{
 			Physical: gib(120), Baseline: gib(100), Capacity: gib(125), NodeUsage: wire.Using(60*wire.GiB, 2),
 		}}
-		account := &wire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
-		f.members = append(f.members, control.Member{Node: node, NodeMemo: wire.NodeMemo{Totals: account}})
-		f.views[node] = cache.View{Time: time.Now(), Mode: wire.Active, Class: "large", Reading: reading}
-		f.statuses[node.Host] = wire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &wire.Explanation{Inputs: reading}}
+		account := &totalswire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
+		f.members = append(f.members, control.Member{Node: node, NodeMemo: nodewire.NodeMemo{Totals: account}})
+		f.views[node] = cache.View{Time: time.Now(), Mode: policywire.Active, Class: "large", Reading: reading}
+		f.statuses[node.Host] = nodewire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &capacitywire.Explanation{Inputs: reading}}
 	}
 }
 

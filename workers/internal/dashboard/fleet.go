@@ -10,8 +10,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 const (
@@ -21,8 +24,8 @@ const (
 	gainDays = 7
 )
 
-// fleet is a snapshot of all nodes.
-type fleet struct {
+// fleetView is a snapshot of all nodes.
+type fleetView struct {
 	// Rows has the nodes that need attention first.
 	Rows  []roster.Row
 	Now   sums
@@ -30,14 +33,14 @@ type fleet struct {
 	// Unasked counts the nodes of which only the memo is known.
 	Unasked int
 
-	Classes []policy.Figures
-	Total   policy.Figures
+	Classes []totals.Figures
+	Total   totals.Figures
 	// GainsErr says why there are no figures. The rest of the page does without them.
 	GainsErr error
-	Vitals   wire.Health
+	Vitals   fleetwire.Health
 }
 
-func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleet, _ error) {
+func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleetView, _ error) {
 	members, err := d.workflows.Members(ctx)
 	if err != nil {
 		return f, err
@@ -52,9 +55,9 @@ func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleet, _ error
 	})
 	f.Now = sumUp(f.Rows)
 
-	var tallies wire.Rows
+	var tallies totalswire.Rows
 	tallies, f.GainsErr = d.readTallies(ctx, members, time.Now())
-	f.Classes, f.Total = policy.Summarize(tallies)
+	f.Classes, f.Total = totals.Summarize(tallies)
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	f.Vitals, _ = d.workflows.Vitals(ctx) // there are none before the first sweep, and the page leaves them out
@@ -96,7 +99,7 @@ func (d *dashboard) describe(ctx context.Context, members []control.Member, view
 }
 
 func overdue(m control.Member, now time.Time) bool {
-	return m.Totals != nil && !policy.Present(m.NodeMemo, now)
+	return m.Totals != nil && !fleet.Present(m.NodeMemo, now)
 }
 
 // unheard marks a node whose agent should have been heard from. Its workflow would
@@ -109,7 +112,7 @@ func unheard(row roster.Row) roster.Row {
 }
 
 // readTallies is control.Client.Gains for members that are listed already: the listing is most of a snapshot's cost.
-func (d *dashboard) readTallies(ctx context.Context, members []control.Member, now time.Time) (rows wire.Rows, _ error) {
+func (d *dashboard) readTallies(ctx context.Context, members []control.Member, now time.Time) (rows totalswire.Rows, _ error) {
 	first := now.UTC().AddDate(0, 0, 1-gainDays)
 	for _, month := range wire.Months(first, now) {
 		ledger, err := d.workflows.Ledger(ctx, month)
@@ -122,7 +125,7 @@ func (d *dashboard) readTallies(ctx context.Context, members []control.Member, n
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(rows.With(recent), func(t wire.DayTotals) bool { return t.Day() < wire.DayOf(first) }), nil
+	return slices.DeleteFunc(rows.With(recent), func(t totalswire.DayTotals) bool { return t.Day() < wire.DayOf(first) }), nil
 }
 
 // urgency orders states. YARN's own words, which are not listed, come after the tainted.

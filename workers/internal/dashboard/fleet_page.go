@@ -18,7 +18,7 @@ const (
 
 // fleetPage is one page of the nodes that match a search.
 type fleetPage struct {
-	fleet
+	fleetView
 	Search string
 	State  roster.State
 	Listed []listed
@@ -39,8 +39,8 @@ func (d *dashboard) serveFleet(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (f fleet) page(query url.Values) fleetPage {
-	p := fleetPage{fleet: f, Search: strings.TrimSpace(query.Get("q")), State: roster.State(query.Get("state"))}
+func (f fleetView) page(query url.Values) fleetPage {
+	p := fleetPage{fleetView: f, Search: strings.TrimSpace(query.Get("q")), State: roster.State(query.Get("state"))}
 	words := strings.Fields(strings.ToLower(p.Search))
 	words = words[:min(len(words), maxWords)]
 	var matches []*roster.Row

@@ -9,18 +9,23 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 func TestFleetFigures(t *testing.T) {
 	play(t, func(_ *testing.T, s *scene) {
 		s.addNodes(5)
-		s.changeView(3, func(v *cache.View) { v.Reading.Taints, v.Reading.Paused = []wire.TaintKey{wire.OOMTaint}, true })
+		s.changeView(3, func(v *cache.View) {
+			v.Reading.Taints, v.Reading.Paused = []capacitywire.TaintKey{capacitywire.OOMTaint}, true
+		})
 		s.changeView(4, func(v *cache.View) { v.Reading.NodeUsage = wire.Usage{} })
 		delete(s.views, nodeNumber(5))
-		today := wire.DayTotals{Since: time.Now().Add(-time.Hour), Until: time.Now(), Mode: wire.Active, Sums: wire.Sums{Seconds: 3600, Containers: 2000, Evictions: 5}}
+		today := totalswire.DayTotals{Since: time.Now().Add(-time.Hour), Until: time.Now(), Mode: policywire.Active, Sums: totalswire.Sums{Seconds: 3600, Containers: 2000, Evictions: 5}}
 		old := today
 		old.Since = old.Since.AddDate(0, 0, -7)
-		s.tallies = wire.Rows{today, old}
+		s.tallies = totalswire.Rows{today, old}
 
 		// The silent node adds nothing, and the one whose usage is unknown does not count as idle.
 		s.get("/", http.StatusOK).says("Capacity gained +100 GiB 25.0% of the baseline", "Memory utilisation 50.0% and 20.0% of the CPU",
@@ -32,7 +37,7 @@ func TestFleetFigures(t *testing.T) {
 func TestSearchAndPaging(t *testing.T) {
 	play(t, func(_ *testing.T, s *scene) {
 		s.addNodes(120)
-		s.changeView(77, func(v *cache.View) { v.Reading.Taints = []wire.TaintKey{wire.HighDiskTaint} })
+		s.changeView(77, func(v *cache.View) { v.Reading.Taints = []capacitywire.TaintKey{capacitywire.HighDiskTaint} })
 		for query, want := range map[string]string{
 			"":                  "1 to 50 of 120",
 			"page=2":            "51 to 100 of 120",

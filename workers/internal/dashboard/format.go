@@ -11,8 +11,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // reference is an id, and where it leads if that is configured.
@@ -25,9 +26,9 @@ func formats(links config.Dashboard) template.FuncMap {
 		"trace":    func(id string) reference { return reference{id, links.TraceURL.To(id)} },
 		// Escaping lets through the characters that reverse or hide the text around them.
 		"text":     cli.Plain,
-		"sentence": func(e wire.Event) string { return cli.Plain(audit.Sentence(e)) },
+		"sentence": func(e eventwire.Event) string { return cli.Plain(audit.Sentence(e)) },
 		"words":    func(name string) string { return cli.Plain(strings.ReplaceAll(name, "_", " ")) },
-		"figure":   policy.Figure,
+		"figure":   rollout.Figure,
 		"limit":    cli.Limit,
 
 		"count":    func(n int) string { return grouped(float64(n)) },

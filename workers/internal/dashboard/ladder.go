@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // rung is the plugin's name for one, and what it means to a job's owner.
@@ -44,8 +44,8 @@ type climber struct {
 // foothold is a task's time on a rung. After is why it came there, and Stuck why it failed there and could go no higher.
 type foothold struct{ After, Stuck string }
 
-func ladderOf(climbs []wire.Climb) ladder {
-	l, highest := ladder{Rungs: rungs, Cut: len(climbs) >= wire.MaxClimbs}, 0
+func ladderOf(climbs []sparkwire.Climb) ladder {
+	l, highest := ladder{Rungs: rungs, Cut: len(climbs) >= sparkwire.MaxClimbs}, 0
 	for _, c := range climbs {
 		height := slices.IndexFunc(rungs, func(r rung) bool { return r.name == c.Rung })
 		if height < 0 {

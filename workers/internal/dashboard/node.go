@@ -12,13 +12,16 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/chart"
 )
 
 // node is a snapshot of one.
 type node struct {
 	missing   bool
-	Status    wire.NodeStatus
+	Status    nodewire.NodeStatus
 	Row       roster.Row
 	Simulated bool
 	Events    []event
@@ -43,7 +46,7 @@ func (d *dashboard) serveNode(w http.ResponseWriter, r *http.Request) {
 
 func (d *dashboard) readNode(ctx context.Context, host string) (n node, err error) {
 	name := wire.Node{Cluster: d.cluster, Host: host}
-	var history []wire.Event
+	var history []eventwire.Event
 	if n.Status, err = d.workflows.Status(ctx, name); err == nil {
 		history, err = d.workflows.History(ctx, name)
 	}
@@ -52,9 +55,9 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 	} else if err != nil {
 		return n, err
 	}
-	casualties := make([]wire.VictimEvent, len(history))
+	casualties := make([]evictionwire.VictimEvent, len(history))
 	for i, e := range history {
-		casualties[i] = wire.VictimEvent{Host: host, Event: e}
+		casualties[i] = evictionwire.VictimEvent{Host: host, Event: e}
 	}
 	n.Row, n.Events = roster.OfStatus(n.Status), eventsOf(d.cluster, casualties)
 	n.Simulated = simulated(n.Row)

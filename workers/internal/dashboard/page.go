@@ -11,7 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/snapshot"
 )
 
@@ -33,7 +33,7 @@ func parseTemplates(links config.Dashboard) templates {
 type frame struct {
 	Title, Tab, Cluster string
 	snapshot.Status
-	Restraint wire.Limits
+	Restraint fleetwire.Limits
 	url       *url.URL
 }
 

@@ -11,6 +11,13 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 const app = "application_1700000000000_0042"
@@ -23,37 +30,37 @@ func (s *scene) fill(text string) {
 	s.changeView(1, func(v *cache.View) { v.Class = text })
 	now, request := time.Now(), wire.Note{By: text, Reason: text}
 	s.samples = []cache.Sample{{Time: now.Add(-time.Minute), Used: 1024}, {Time: now, Used: 2048}}
-	eviction := wire.Event{
-		Time: now.Add(-time.Second), Action: wire.ActionEvict, Result: wire.Done, Stage: wire.StageContainers, Method: wire.BySignal,
-		Victim: wire.Victim{App: app, Container: "container_1", Protected: text}, Reason: text, TraceID: "abc123",
+	eviction := eventwire.Event{
+		Time: now.Add(-time.Second), Action: eventwire.ActionEvict, Result: eventwire.Done, Stage: eventwire.StageContainers, Method: eventwire.BySignal,
+		Victim: eventwire.Victim{App: app, Container: "container_1", Protected: text}, Reason: text, TraceID: "abc123",
 	}
 	refused := eviction
-	refused.Result, refused.Time = wire.Refused, now.Add(-time.Hour)
-	s.history = []wire.Event{eviction, {Time: now.Add(-9 * time.Second), Action: wire.ActionPause, By: text}, refused}
-	s.app = wire.AppState{Evictions: []wire.VictimEvent{{Host: "dn-001", Event: eviction}, {Host: text, Event: refused}}, Spark: &wire.JobOutcome{
-		JobInfo: wire.JobInfo{Job: text, User: text, Queue: text}, Arm: wire.Treated,
-		Retries: wire.Retries{OutOfMemory: true, Climbs: []wire.Climb{
+	refused.Result, refused.Time = eventwire.Refused, now.Add(-time.Hour)
+	s.history = []eventwire.Event{eviction, {Time: now.Add(-9 * time.Second), Action: eventwire.ActionPause, By: text}, refused}
+	s.app = evictionwire.AppState{Evictions: []evictionwire.VictimEvent{{Host: "dn-001", Event: eviction}, {Host: text, Event: refused}}, Spark: &sparkwire.JobOutcome{
+		JobInfo: sparkwire.JobInfo{Job: text, User: text, Queue: text}, Arm: sparkwire.Treated,
+		Retries: sparkwire.Retries{OutOfMemory: true, Climbs: []sparkwire.Climb{
 			{Stage: 3, Partition: 7, Rung: "double_cpus", Signature: "ambiguous"}, {Stage: 3, Partition: 8, Rung: "base", Stuck: true},
 			{Stage: 3, Partition: 7, Rung: "2x", Signature: "heap"}, {Rung: text, Signature: text},
 		}},
 	}}
-	s.days = wire.JobDays{{Day: wire.DayOf(now), Rows: wire.JobRows{
-		{JobGroup: wire.JobGroup{Tier: wire.Tier3, Arm: wire.Treated}, JobSums: wire.JobSums{
-			Jobs: 1000, OOMFailed: 10, Exhausted: 10, Recovered: 30, Saved: wire.Work{MBSeconds: 2 * 1024 * 3600, VCoreSeconds: -1234 * 3600},
+	s.days = totalswire.JobDays{{Day: wire.DayOf(now), Rows: totalswire.JobRows{
+		{JobGroup: totalswire.JobGroup{Tier: sparkwire.Tier3, Arm: sparkwire.Treated}, JobSums: totalswire.JobSums{
+			Jobs: 1000, OOMFailed: 10, Exhausted: 10, Recovered: 30, Saved: sparkwire.Work{MBSeconds: 2 * 1024 * 3600, VCoreSeconds: -1234 * 3600},
 		}},
-		{JobGroup: wire.JobGroup{Tier: wire.Tier3, Arm: wire.Untreated}, JobSums: wire.JobSums{Jobs: 500, OOMFailed: 20}},
+		{JobGroup: totalswire.JobGroup{Tier: sparkwire.Tier3, Arm: sparkwire.Untreated}, JobSums: totalswire.JobSums{Jobs: 500, OOMFailed: 20}},
 	}}}
-	harm := wire.GateVerdict{Result: wire.Harm, Reason: text, Against: text, Comparisons: []wire.Comparison{
-		{Measure: wire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Result: wire.Harm},
+	harm := rolloutwire.GateVerdict{Result: rolloutwire.Harm, Reason: text, Against: text, Comparisons: []rolloutwire.Comparison{
+		{Measure: rolloutwire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Result: rolloutwire.Harm},
 	}}
-	s.rollout = wire.Rollout{
-		Subject: wire.SparkRetries, Status: wire.RolledBack, Note: request,
-		Plan: wire.RolloutPlan{ForceOut: []string{text}, Steps: []wire.Step{
-			{Tier: wire.AdHoc, Percent: 10}, {Tier: wire.AdHoc, Percent: 50}, {Tier: wire.AdHoc, Percent: 100}, {Hosts: []string{text}},
+	s.rollout = rolloutwire.Rollout{
+		Subject: rolloutwire.SparkRetries, Status: rolloutwire.RolledBack, Note: request,
+		Plan: rolloutwire.RolloutPlan{ForceOut: []string{text}, Steps: []rolloutwire.Step{
+			{Tier: sparkwire.AdHoc, Percent: 10}, {Tier: sparkwire.AdHoc, Percent: 50}, {Tier: sparkwire.AdHoc, Percent: 100}, {Hosts: []string{text}},
 		}},
-		Gates: []wire.Gate{{Verdict: wire.GateVerdict{Result: wire.Pass}}, {Verdict: wire.GateVerdict{Result: wire.Wait}}, {Verdict: harm}},
+		Gates: []rolloutwire.Gate{{Verdict: rolloutwire.GateVerdict{Result: rolloutwire.Pass}}, {Verdict: rolloutwire.GateVerdict{Result: rolloutwire.Wait}}, {Verdict: harm}},
 	}
-	s.fleetLimits = wire.Limits{Stop: &wire.Pause{Note: request}, Freeze: &wire.Pause{Note: request}}
+	s.fleetLimits = fleetwire.Limits{Stop: &wire.Pause{Note: request}, Freeze: &wire.Pause{Note: request}}
 }
 
 func TestEmptyStates(t *testing.T) {
@@ -65,7 +72,7 @@ func TestEmptyStates(t *testing.T) {
 		s.get("/nodes/dn-404", http.StatusNotFound).says("No such node")
 		s.get("/nodes/a:b", http.StatusNotFound).says("No such node")
 		s.get("/elsewhere", http.StatusNotFound).says("No such page")
-		s.statuses = map[string]wire.NodeStatus{"dn-001": {Node: nodeNumber(1)}}
+		s.statuses = map[string]nodewire.NodeStatus{"dn-001": {Node: nodeNumber(1)}}
 		s.get("/nodes/dn-001", http.StatusOK).says("dn-001 new", "No samples", "Nothing has happened")
 	})
 }

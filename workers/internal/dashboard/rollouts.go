@@ -4,19 +4,19 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
-// rollout is a subject's last, with all the steps of its plan.
-type rollout struct {
-	wire.Rollout
+// rolloutView is a subject's last, with all the steps of its plan.
+type rolloutView struct {
+	rolloutwire.Rollout
 	Steps []step
 }
 
 type step struct {
-	wire.Step
+	rolloutwire.Step
 	// The gate is zero until the step begins.
-	wire.Gate
+	rolloutwire.Gate
 	// Standing says where the step is in a word or two, and Tone colours that: good, warn, bad, busy or none.
 	Standing, Tone string
 	// Latest is true of the last step that has begun.
@@ -26,7 +26,7 @@ type step struct {
 
 // comparison has the places of its three figures on one track.
 type comparison struct {
-	wire.Comparison
+	rolloutwire.Comparison
 	TreatedAt, ExpectedAt, LimitAt string
 }
 
@@ -36,20 +36,20 @@ func (d *dashboard) serveRollouts(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (d *dashboard) readRollouts(ctx context.Context, _ struct{}) (rollouts []rollout, _ error) {
-	for _, subject := range wire.Subjects() {
+func (d *dashboard) readRollouts(ctx context.Context, _ struct{}) (rollouts []rolloutView, _ error) {
+	for _, subject := range rolloutwire.Subjects() {
 		r, err := d.workflows.Rollout(ctx, subject)
 		if err != nil {
 			return nil, err
 		}
 		if r.Status != "" {
-			rollouts = append(rollouts, rollout{r, stepsOf(r)})
+			rollouts = append(rollouts, rolloutView{r, stepsOf(r)})
 		}
 	}
 	return rollouts, nil
 }
 
-func stepsOf(r wire.Rollout) []step {
+func stepsOf(r rolloutwire.Rollout) []step {
 	steps := make([]step, len(r.Plan.Steps))
 	for i := range steps {
 		s := step{Step: r.Plan.Steps[i], Latest: i == len(r.Gates)-1}
@@ -66,12 +66,12 @@ func stepsOf(r wire.Rollout) []step {
 	return steps
 }
 
-func standing(r wire.Rollout, i int) (words, tone string) {
+func standing(r rolloutwire.Rollout, i int) (words, tone string) {
 	if i >= len(r.Gates) {
 		switch {
 		case !r.Status.Underway():
 			return "not reached", "none"
-		case i == len(r.Gates) && r.Status == wire.AwaitingApproval:
+		case i == len(r.Gates) && r.Status == rolloutwire.AwaitingApproval:
 			return "awaits approval", "warn"
 		case r.Plan.NeedsApproval(i) && (i > len(r.Gates) || !r.NextApproved):
 			return "needs approval", "none"
@@ -79,13 +79,13 @@ func standing(r wire.Rollout, i int) (words, tone string) {
 		return "to come", "none"
 	}
 	switch passage := r.Gates[i].Verdict.Result; {
-	case passage == wire.Pass:
+	case passage == rolloutwire.Pass:
 		return "passed", "good"
-	case i < len(r.Gates)-1 || r.Status == wire.RolledOut || r.GateForced && passage != wire.Harm:
+	case i < len(r.Gates)-1 || r.Status == rolloutwire.RolledOut || r.GateForced && passage != rolloutwire.Harm:
 		return "passed by an operator", "warn"
-	case passage == wire.Harm:
+	case passage == rolloutwire.Harm:
 		return "harm", "bad"
-	case r.Status == wire.RolledBack:
+	case r.Status == rolloutwire.RolledBack:
 		return "rolled back", "bad"
 	case passage == "":
 		return "not judged yet", "busy"

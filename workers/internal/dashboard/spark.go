@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 )
 
 const defaultDays = 7
@@ -18,21 +18,21 @@ var periods = []int{1, defaultDays, 30}
 type sparkPage struct {
 	Days    int
 	Periods []int
-	Total   policy.JobFigures
+	Total   totals.JobFigures
 	// ByDay has the newest first.
 	ByTier, ByDay []jobRow
 }
 
 // jobRow is some figures, with the length of the bar of their recovered jobs.
 type jobRow struct {
-	policy.JobFigures
+	totals.JobFigures
 	Bar string
 }
 
-func (d *dashboard) readSpark(ctx context.Context, days int) (policy.JobReport, error) {
+func (d *dashboard) readSpark(ctx context.Context, days int) (totals.JobReport, error) {
 	now := time.Now().UTC()
 	sums, err := d.workflows.JobDays(ctx, now.AddDate(0, 0, 1-days), now)
-	return policy.ReportJobs(sums), err
+	return totals.ReportJobs(sums), err
 }
 
 func (d *dashboard) serveSpark(w http.ResponseWriter, r *http.Request) {
@@ -47,7 +47,7 @@ func (d *dashboard) serveSpark(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func jobRows(figures []policy.JobFigures) (rows []jobRow) {
+func jobRows(figures []totals.JobFigures) (rows []jobRow) {
 	var most int64
 	for _, f := range figures {
 		most = max(most, f.Recovered)

@@ -7,6 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // These keep the state well under Temporal's limit on a payload.
@@ -17,8 +19,8 @@ const (
 
 // find returns where a victim is in the record, or -1. A preemption that failed and the
 // signal that followed it are two entries.
-func (a *app) find(c wire.VictimEvent) int {
-	return slices.IndexFunc(a.Evictions, func(known wire.VictimEvent) bool {
+func (a *app) find(c evictionwire.VictimEvent) int {
+	return slices.IndexFunc(a.Evictions, func(known evictionwire.VictimEvent) bool {
 		return known.Victim.ID() == c.Victim.ID() && known.Method.Signals() == c.Method.Signals()
 	})
 }
@@ -35,14 +37,14 @@ func (a *app) signalled() int {
 }
 
 // spent is how much of a requisition's limit is used up.
-func (a *app) spent(r wire.EvictionRequest) int {
-	if len(r.Victims) == 0 || r.Victims[0].Method != wire.ByScheduler {
+func (a *app) spent(r evictionwire.EvictionRequest) int {
+	if len(r.Victims) == 0 || r.Victims[0].Method != eventwire.ByScheduler {
 		return a.signalled()
 	}
 	// YARN's count includes the preemptions that Headroom ordered.
 	count := a.Omitted - a.OmittedSignals
 	for _, c := range a.Evictions {
-		if c.Result == wire.Done && (c.Method == wire.ByScheduler || c.Method == wire.ByPreemption) {
+		if c.Result == eventwire.Done && (c.Method == eventwire.ByScheduler || c.Method == eventwire.ByPreemption) {
 			count++
 		}
 	}
@@ -50,15 +52,15 @@ func (a *app) spent(r wire.EvictionRequest) int {
 }
 
 // checkBudget rejects, without writing history, a requisition of which nothing would be granted.
-func (a *app) checkBudget(r wire.EvictionRequest) error {
-	if a.spent(r) >= r.Limit && !slices.ContainsFunc(r.Victims, func(c wire.VictimEvent) bool { return a.find(c) >= 0 }) {
+func (a *app) checkBudget(r evictionwire.EvictionRequest) error {
+	if a.spent(r) >= r.Limit && !slices.ContainsFunc(r.Victims, func(c evictionwire.VictimEvent) bool { return a.find(c) >= 0 }) {
 		return temporal.NewApplicationError("the application's signal budget is used up", wire.ErrOverLimit)
 	}
 	return nil
 }
 
 // grant enters as many victims as the budget has room for, before anything is done to them.
-func (a *app) grant(ctx workflow.Context, r wire.EvictionRequest) (granted []string) {
+func (a *app) grant(ctx workflow.Context, r evictionwire.EvictionRequest) (granted []string) {
 	for _, c := range r.Victims {
 		if a.find(c) >= 0 || a.spent(r) < r.Limit {
 			a.file(ctx, c)
@@ -70,14 +72,14 @@ func (a *app) grant(ctx workflow.Context, r wire.EvictionRequest) (granted []str
 
 // file enters what became of a victim. News comes by two ways, in any order and more
 // than once, so an entry only ever gives way to a surer one.
-func (a *app) file(ctx workflow.Context, c wire.VictimEvent) {
+func (a *app) file(ctx workflow.Context, c evictionwire.VictimEvent) {
 	a.UpdatedAt = workflow.Now(ctx).UTC()
 	switch at := a.find(c); {
 	case c.AtOwnLimit():
 		a.addOOMKill(c)
-	case c.Result == wire.Refused:
+	case c.Result == eventwire.Refused:
 		// Nothing was done under this order, so the budget gets its place back.
-		if at >= 0 && a.Evictions[at].Result == wire.Ordered && a.Evictions[at].Time.Equal(c.Time) {
+		if at >= 0 && a.Evictions[at].Result == eventwire.Ordered && a.Evictions[at].Time.Equal(c.Time) {
 			a.Evictions = slices.Delete(a.Evictions, at, at+1)
 		}
 	case at < 0:
@@ -87,11 +89,11 @@ func (a *app) file(ctx workflow.Context, c wire.VictimEvent) {
 	}
 }
 
-func certainty(r wire.Result) int {
-	return slices.Index([]wire.Result{wire.Ordered, wire.Failed, wire.Done}, r)
+func certainty(r eventwire.Result) int {
+	return slices.Index([]eventwire.Result{eventwire.Ordered, eventwire.Failed, eventwire.Done}, r)
 }
 
-func (a *app) add(c wire.VictimEvent) {
+func (a *app) add(c evictionwire.VictimEvent) {
 	if a.Evictions = append(a.Evictions, c); len(a.Evictions) <= maxCasualties {
 		return
 	}
@@ -102,8 +104,8 @@ func (a *app) add(c wire.VictimEvent) {
 }
 
 // addOOMKill keeps the first kill in each container.
-func (a *app) addOOMKill(c wire.VictimEvent) {
-	if !slices.ContainsFunc(a.OOMKills, func(known wire.VictimEvent) bool { return known.Victim.Container == c.Victim.Container }) {
+func (a *app) addOOMKill(c evictionwire.VictimEvent) {
+	if !slices.ContainsFunc(a.OOMKills, func(known evictionwire.VictimEvent) bool { return known.Victim.Container == c.Victim.Container }) {
 		a.OOMKills = append(a.OOMKills[max(0, len(a.OOMKills)+1-maxOOMKills):], c)
 	}
 }

@@ -9,16 +9,18 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 // memory is how long the workflow stays open, so that the namespace's retention does not matter.
 const memory = 30 * 24 * time.Hour
 
-type app struct{ wire.AppState }
+type app struct{ evictionwire.AppState }
 
 // Workflow runs an application's record.
-func Workflow(ctx workflow.Context, state wire.AppState) error {
+func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 	if err := errors.Join(wire.CheckName(state.Cluster), wire.CheckName(state.App)); err != nil {
 		return steps.Invalid(`%v; the input is like {"cluster": "default", "app": "application_1700000000000_0001"}`, err)
 	}
@@ -33,26 +35,26 @@ func Workflow(ctx workflow.Context, state wire.AppState) error {
 	outcomes := workflow.GetSignalChannel(ctx, wire.SignalOutcome)
 	takeFilings := func() {
 		for outcomes.Len() > 0 {
-			var outcome wire.JobOutcome
+			var outcome sparkwire.JobOutcome
 			// Of two reports, an event log's has more than that of a submitter who could not read it.
 			if outcomes.ReceiveAsync(&outcome) && (a.Spark == nil || len(outcome.Retries.Climbs) > len(a.Spark.Retries.Climbs)) {
 				a.Spark, a.UpdatedAt = &outcome, workflow.Now(ctx).UTC()
 			}
 		}
 		for filings.Len() > 0 {
-			var casualties []wire.VictimEvent
+			var casualties []evictionwire.VictimEvent
 			filings.ReceiveAsync(&casualties)
 			for _, c := range casualties {
 				a.file(ctx, c)
 			}
 		}
 	}
-	requisition := func(ctx workflow.Context, r wire.EvictionRequest) ([]string, error) {
+	requisition := func(ctx workflow.Context, r evictionwire.EvictionRequest) ([]string, error) {
 		takeFilings() // those of the same task count against the budget too
 		return a.grant(ctx, r), nil
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryEvictions, func() (wire.AppState, error) { return a.AppState, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryEvictions, func() (evictionwire.AppState, error) { return a.AppState, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
 	); err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -17,12 +19,12 @@ const requisitionTimeout = 15 * time.Second
 
 // clear returns the plan with only those victims that the fleet-wide limits allow.
 // Preemption and ExtremeKill need nobody's leave.
-func (e *eviction) clear(ctx workflow.Context, survey wire.SurveyResult) wire.Plan {
+func (e *eviction) clear(ctx workflow.Context, survey evictionwire.SurveyResult) evictionwire.Plan {
 	plan := survey.Plan
 	var limit int
 	var refusal string
 	switch {
-	case plan.Stage == wire.StageApplication:
+	case plan.Stage == eventwire.StageApplication:
 		limit = survey.KillsPerHour
 		refusal = fmt.Sprintf("nodes have had leave to kill %d applications in the last hour, which is disk.kills_per_hour", limit)
 	case budgeted(plan):
@@ -43,7 +45,7 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.SurveyResult) wire.Pl
 	}
 
 	plan.Victims = nil
-	var unanswered []wire.Event
+	var unanswered []eventwire.Event
 	for i, r := range requisitions {
 		var granted []string
 		why, passedOver := refusal, &e.BudgetUsedUp
@@ -56,7 +58,7 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.SurveyResult) wire.Pl
 				plan.Victims = append(plan.Victims, c.Victim)
 				continue
 			}
-			c.Result, c.Error = wire.Refused, why
+			c.Result, c.Error = eventwire.Refused, why
 			if !slices.Contains(e.BudgetUsedUp, r.App) && !slices.Contains(e.BudgetUnknown, r.App) {
 				e.record(ctx, c.Event)
 			}
@@ -74,7 +76,7 @@ func (e *eviction) clear(ctx workflow.Context, survey wire.SurveyResult) wire.Pl
 
 // giveBack undoes what a budget may have granted in an answer that was lost. The victims
 // that were granted do not wait for it, since their order would expire.
-func (e *eviction) giveBack(ctx workflow.Context, untouched []wire.Event) {
+func (e *eviction) giveBack(ctx workflow.Context, untouched []eventwire.Event) {
 	if len(untouched) == 0 || workflow.GetVersion(ctx, "give back unanswered", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return
 	}
@@ -83,26 +85,26 @@ func (e *eviction) giveBack(ctx workflow.Context, untouched []wire.Event) {
 	}
 }
 
-func budgeted(plan wire.Plan) bool {
-	return plan.Stage == wire.StageContainers && plan.Method.Signals()
+func budgeted(plan evictionwire.Plan) bool {
+	return plan.Stage == eventwire.StageContainers && plan.Method.Signals()
 }
 
 // byApp makes one requisition for each application that has victims in a survey's plan.
-func byApp(node wire.Node, survey wire.SurveyResult, limit int) (requisitions []wire.EvictionRequest) {
+func byApp(node wire.Node, survey evictionwire.SurveyResult, limit int) (requisitions []evictionwire.EvictionRequest) {
 	for _, v := range survey.Plan.Victims {
-		at := slices.IndexFunc(requisitions, func(r wire.EvictionRequest) bool { return r.App == v.App })
+		at := slices.IndexFunc(requisitions, func(r evictionwire.EvictionRequest) bool { return r.App == v.App })
 		if at < 0 {
-			at, requisitions = len(requisitions), append(requisitions, wire.EvictionRequest{Cluster: node.Cluster, App: v.App, Limit: limit})
+			at, requisitions = len(requisitions), append(requisitions, evictionwire.EvictionRequest{Cluster: node.Cluster, App: v.App, Limit: limit})
 		}
-		requisitions[at].Victims = append(requisitions[at].Victims, wire.VictimEvent{Host: node.Host, Event: casualty(survey, v, wire.Ordered)})
+		requisitions[at].Victims = append(requisitions[at].Victims, evictionwire.VictimEvent{Host: node.Host, Event: casualty(survey, v, eventwire.Ordered)})
 	}
 	return requisitions
 }
 
 // casualty has the survey's time, which ties a refusal to the order that it undoes.
-func casualty(survey wire.SurveyResult, v wire.Victim, result wire.Result) wire.Event {
+func casualty(survey evictionwire.SurveyResult, v eventwire.Victim, result eventwire.Result) eventwire.Event {
 	plan := survey.Plan
-	return wire.Event{
-		Time: survey.TakenAt, Action: wire.ActionEvict, Result: result, Reason: plan.Reason, Victim: v, Stage: plan.Stage, Method: plan.Method,
+	return eventwire.Event{
+		Time: survey.TakenAt, Action: eventwire.ActionEvict, Result: result, Reason: plan.Reason, Victim: v, Stage: plan.Stage, Method: plan.Method,
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -23,18 +24,18 @@ const (
 )
 
 type eviction struct {
-	wire.EvictionState
-	wire.EvictionResult
+	evictionwire.EvictionState
+	evictionwire.EvictionResult
 	givingBack []workflow.Future
 }
 
 // Workflow runs an eviction until the shortage is over, or nothing more can be done about it.
-func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.EvictionResult, error) {
+func Workflow(ctx workflow.Context, state evictionwire.EvictionState) (evictionwire.EvictionResult, error) {
 	if err := state.Node.Check(); err != nil {
-		return wire.EvictionResult{}, steps.Invalid("%v; only a node's workflow starts an eviction", err)
+		return evictionwire.EvictionResult{}, steps.Invalid("%v; only a node's workflow starts an eviction", err)
 	}
 	if err := steps.CheckStart(ctx, state.Node.EvictionID(), state.Node.Cluster, state.Version); err != nil {
-		return wire.EvictionResult{}, err
+		return evictionwire.EvictionResult{}, err
 	}
 	e := &eviction{EvictionState: state}
 	inVain := 0
@@ -47,10 +48,10 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.EvictionResu
 		switch plan := e.clear(ctx, survey); {
 		case plan.Stage == "":
 			return e.conclude(ctx, plan.Reason)
-		case plan.Stage == wire.StageWait:
-		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0 && len(e.BudgetUnknown) > 0:
+		case plan.Stage == eventwire.StageWait:
+		case plan.Stage == eventwire.StageApplication && len(plan.Victims) == 0 && len(e.BudgetUnknown) > 0:
 			return e.conclude(ctx, "the fleet's limit on killing applications could not be checked")
-		case plan.Stage == wire.StageApplication && len(plan.Victims) == 0:
+		case plan.Stage == eventwire.StageApplication && len(plan.Victims) == 0:
 			return e.conclude(ctx, "the fleet's limit on killing applications is reached")
 		case budgeted(plan) && len(plan.Victims) == 0:
 			continue // with other victims
@@ -68,7 +69,7 @@ func Workflow(ctx workflow.Context, state wire.EvictionState) (wire.EvictionResu
 	return e.conclude(ctx, fmt.Sprintf("the node is still short after %d readings", maxRounds))
 }
 
-func (e *eviction) conclude(ctx workflow.Context, reason string) (wire.EvictionResult, error) {
+func (e *eviction) conclude(ctx workflow.Context, reason string) (evictionwire.EvictionResult, error) {
 	for _, filed := range e.givingBack {
 		_ = filed.Get(ctx, nil) // if it fails, the budget errs on the application's side
 	}
@@ -77,6 +78,6 @@ func (e *eviction) conclude(ctx workflow.Context, reason string) (wire.EvictionR
 }
 
 // record audits what no agent knows of.
-func (e *eviction) record(ctx workflow.Context, event wire.Event) {
+func (e *eviction) record(ctx workflow.Context, event eventwire.Event) {
 	e.Events = append(e.Events, steps.Record(ctx, e.Node, event))
 }

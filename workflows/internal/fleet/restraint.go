@@ -8,6 +8,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -22,11 +24,11 @@ func (f *fleet) announce(ctx workflow.Context) {
 	}
 }
 
-func (f *fleet) note(ctx workflow.Context, action wire.Action, request wire.Note) {
+func (f *fleet) note(ctx workflow.Context, action eventwire.Action, request wire.Note) {
 	steps.RecordNote(ctx, wire.Node{Cluster: f.Cluster}, action, request)
 }
 
-func (f *fleet) stop(ctx workflow.Context, request wire.Note) (wire.Limits, error) {
+func (f *fleet) stop(ctx workflow.Context, request wire.Note) (fleetwire.Limits, error) {
 	f.setStop(ctx, request)
 	return f.Limits, nil
 }
@@ -37,14 +39,14 @@ func (f *fleet) setStop(ctx workflow.Context, request wire.Note) {
 		f.Limits.Stop = &wire.Pause{Note: request, Since: workflow.Now(ctx).UTC()}
 		f.announce(ctx)
 	}
-	f.note(ctx, wire.ActionStop, request)
+	f.note(ctx, eventwire.ActionStop, request)
 }
 
 // resume lifts the stop, even one that went straight to YARN and was never stored. It lifts no operator's pause.
-func (f *fleet) resume(ctx workflow.Context, request wire.Note) (wire.Limits, error) {
+func (f *fleet) resume(ctx workflow.Context, request wire.Note) (fleetwire.Limits, error) {
 	f.Limits.Stop, f.Limits.ResumedAt = nil, workflow.Now(ctx).UTC()
 	f.announce(ctx)
-	f.note(ctx, wire.ActionResume, request)
+	f.note(ctx, eventwire.ActionResume, request)
 	return f.Limits, nil
 }
 
@@ -54,22 +56,22 @@ func (f *fleet) freeze(ctx workflow.Context, reason string) {
 	case reason != "" && !frozen:
 		f.Limits.Freeze = &wire.Pause{Note: wire.Note{Reason: reason}, Since: workflow.Now(ctx).UTC()}
 		f.announce(ctx)
-		f.note(ctx, wire.ActionFreeze, f.Limits.Freeze.Note)
+		f.note(ctx, eventwire.ActionFreeze, f.Limits.Freeze.Note)
 	case reason == "" && frozen:
 		f.Limits.Freeze = nil
 		f.announce(ctx)
-		f.note(ctx, wire.ActionThaw, wire.Note{Reason: "kills have died down"})
+		f.note(ctx, eventwire.ActionThaw, wire.Note{Reason: "kills have died down"})
 	}
 }
 
 func (f *fleet) full() bool { return len(f.ClosePermits) >= max(1, f.Health.MaxClosed) }
 
 func (f *fleet) closure(host string) int {
-	return slices.IndexFunc(f.ClosePermits, func(c wire.ClosePermit) bool { return c.Host == host })
+	return slices.IndexFunc(f.ClosePermits, func(c fleetwire.ClosePermit) bool { return c.Host == host })
 }
 
 // checkClose turns nodes away without writing history, however many a bad night sends.
-func (f *fleet) checkClose(c wire.ClosePermit) error {
+func (f *fleet) checkClose(c fleetwire.ClosePermit) error {
 	if err := wire.CheckName(c.Host); err != nil {
 		return steps.Invalid("host: %v", err)
 	}
@@ -80,7 +82,7 @@ func (f *fleet) checkClose(c wire.ClosePermit) error {
 }
 
 // close lets automatic taints close a node.
-func (f *fleet) close(ctx workflow.Context, c wire.ClosePermit) error {
+func (f *fleet) close(ctx workflow.Context, c fleetwire.ClosePermit) error {
 	if err := f.checkClose(c); err != nil {
 		return err // another update of the same task took the last place
 	}
@@ -95,7 +97,7 @@ func (f *fleet) close(ctx workflow.Context, c wire.ClosePermit) error {
 }
 
 // recount squares the closures with what the sweep found. One that was renewed meanwhile stays.
-func (f *fleet) recount(ctx workflow.Context, swept wire.SweepResult) {
+func (f *fleet) recount(ctx workflow.Context, swept fleetwire.SweepResult) {
 	for _, c := range swept.UnusedPermits {
 		if i := f.closure(c.Host); i >= 0 && f.ClosePermits[i].Time.Equal(c.Time) {
 			f.ClosePermits = slices.Delete(f.ClosePermits, i, i+1)

@@ -11,13 +11,16 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
-type fleet struct{ wire.FleetState }
+type fleet struct{ fleetwire.FleetState }
 
 // Workflow runs a fleet for as long as it exists.
-func Workflow(ctx workflow.Context, state wire.FleetState) error {
+func Workflow(ctx workflow.Context, state fleetwire.FleetState) error {
 	if err := wire.CheckName(state.Cluster); err != nil {
 		return steps.Invalid(`cluster: %v; the input is like {"cluster": "default"}`, err)
 	}
@@ -28,10 +31,10 @@ func Workflow(ctx workflow.Context, state wire.FleetState) error {
 	f.Version = wire.StateVersion
 	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*wire.FleetPolicy, error) { return f.Policy, nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryHealth, func() (wire.Health, error) { return f.Health, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*policywire.FleetPolicy, error) { return f.Policy, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryHealth, func() (fleetwire.Health, error) { return f.Health, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
-		workflow.SetQueryHandler(ctx, wire.QueryTrial, func() (*wire.Trial, error) { return f.Trial, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryTrial, func() (*rolloutwire.Trial, error) { return f.Trial, nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTrial, f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClosePermit, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
@@ -71,7 +74,7 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 		StartToCloseTimeout: 30 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
 	})
-	var swept wire.SweepResult
+	var swept fleetwire.SweepResult
 	if err := workflow.ExecuteActivity(ctx, wire.ActivitySweep, f.FleetState).Get(ctx, &swept); err != nil {
 		return 0, err
 	}

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -18,13 +19,13 @@ import (
 const maxJobs = 100_000
 
 type ledger struct {
-	wire.JobLedger
+	totalswire.JobLedger
 	seen   map[string]bool
 	closed bool
 }
 
 // Workflow runs a ledger.
-func Workflow(ctx workflow.Context, state wire.JobLedger) error {
+func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 	day, err := time.Parse(time.DateOnly, string(state.Day))
 	if err != nil {
 		return steps.Invalid("day: %v; the first report of a job starts this workflow", err)
@@ -34,17 +35,17 @@ func Workflow(ctx workflow.Context, state wire.JobLedger) error {
 	}
 	l := &ledger{JobLedger: state, seen: map[string]bool{}}
 	l.Version = wire.StateVersion
-	for digest := range slices.Chunk(l.Seen, wire.DigestSize) {
+	for digest := range slices.Chunk(l.Seen, totalswire.DigestSize) {
 		l.seen[string(digest)] = true
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (wire.JobLedger, error) { return l.sums(), nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (totalswire.JobLedger, error) { return l.sums(), nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateCountJobs, l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
 	); err != nil {
 		return err
 	}
 
-	left := max(time.Second, day.Add(wire.JobLedgerLife).Sub(workflow.Now(ctx)))
+	left := max(time.Second, day.Add(totalswire.JobLedgerLife).Sub(workflow.Now(ctx)))
 	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return steps.ShouldContinue(ctx) }); err != nil {
 		return err
 	} else if long {
@@ -58,16 +59,16 @@ func Workflow(ctx workflow.Context, state wire.JobLedger) error {
 	return workflow.ExecuteActivity(ctx, wire.ActivityCarry, l.sums()).Get(ctx, nil)
 }
 
-func (l *ledger) sums() wire.JobLedger {
-	return wire.JobLedger{Cluster: l.Cluster, Shard: l.Shard, Rows: l.Rows}
+func (l *ledger) sums() totalswire.JobLedger {
+	return totalswire.JobLedger{Cluster: l.Cluster, Shard: l.Shard, Rows: l.Rows}
 }
 
 // check turns a repeated report away without writing history.
-func (l *ledger) check(entries []wire.JobEntry) error {
+func (l *ledger) check(entries []totalswire.JobEntry) error {
 	switch {
-	case slices.ContainsFunc(entries, func(e wire.JobEntry) bool { return len(e.Digest) != wire.DigestSize }):
-		return steps.Invalid("a digest has %d bytes", wire.DigestSize)
-	case !slices.ContainsFunc(entries, func(e wire.JobEntry) bool { return !l.seen[string(e.Digest)] }):
+	case slices.ContainsFunc(entries, func(e totalswire.JobEntry) bool { return len(e.Digest) != totalswire.DigestSize }):
+		return steps.Invalid("a digest has %d bytes", totalswire.DigestSize)
+	case !slices.ContainsFunc(entries, func(e totalswire.JobEntry) bool { return !l.seen[string(e.Digest)] }):
 		return temporal.NewApplicationError("they are counted", wire.ErrOutdated)
 	case l.closed || len(l.seen) >= maxJobs:
 		return steps.Invalid("the ledger is closed, or has its %d jobs", maxJobs)
@@ -75,7 +76,7 @@ func (l *ledger) check(entries []wire.JobEntry) error {
 	return nil
 }
 
-func (l *ledger) enter(_ workflow.Context, entries []wire.JobEntry) (entered int, _ error) {
+func (l *ledger) enter(_ workflow.Context, entries []totalswire.JobEntry) (entered int, _ error) {
 	for _, e := range entries {
 		if !l.seen[string(e.Digest)] {
 			l.seen[string(e.Digest)], l.Seen = true, append(l.Seen, e.Digest...)

@@ -8,21 +8,22 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 // Workflow takes postings, and answers for their sum.
-func Workflow(ctx workflow.Context, ledger wire.Ledger) error {
+func Workflow(ctx workflow.Context, ledger totalswire.Ledger) error {
 	if err := steps.CheckStart(ctx, wire.LedgerID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
 		return err
 	}
 	ledger.Version = wire.StateVersion
-	if err := workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (wire.Ledger, error) { return ledger, nil }); err != nil {
+	if err := workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (totalswire.Ledger, error) { return ledger, nil }); err != nil {
 		return err
 	}
 	postings := workflow.GetSignalChannel(ctx, wire.SignalUpdateLedger)
 	for postings.Len() > 0 || !steps.ShouldContinue(ctx) {
-		var posting wire.LedgerUpdate
+		var posting totalswire.LedgerUpdate
 		postings.Receive(ctx, &posting)
 		ledger.Rows, ledger.Demand = ledger.Rows.With(posting.Rows), withSample(ledger.Demand, posting.Demand)
 		if posting.Jobs != nil {
@@ -32,8 +33,8 @@ func Workflow(ctx workflow.Context, ledger wire.Ledger) error {
 	return workflow.NewContinueAsNewError(ctx, wire.LedgerWorkflow, ledger)
 }
 
-func withSample(days []wire.Demand, sample wire.Demand) []wire.Demand {
-	switch i := slices.IndexFunc(days, func(d wire.Demand) bool { return wire.DayOf(d.Time) == wire.DayOf(sample.Time) }); {
+func withSample(days []totalswire.Demand, sample totalswire.Demand) []totalswire.Demand {
+	switch i := slices.IndexFunc(days, func(d totalswire.Demand) bool { return wire.DayOf(d.Time) == wire.DayOf(sample.Time) }); {
 	case sample.Samples == 0:
 	case i < 0:
 		return append(days, sample)

@@ -4,20 +4,22 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 // evict starts an eviction, unless one is running. The node goes on taking reports meanwhile.
-func (n *node) evict(ctx workflow.Context, shortage wire.Shortage) {
+func (n *node) evict(ctx workflow.Context, shortage evictionwire.Shortage) {
 	if n.Evicting != "" {
 		return
 	}
 	n.Evicting = shortage
-	state := wire.EvictionState{Version: wire.StateVersion, Node: n.Node, Epoch: n.Epoch, YARN: n.YARN, Progress: wire.Progress{Shortage: shortage}}
+	state := evictionwire.EvictionState{Version: wire.StateVersion, Node: n.Node, Epoch: n.Epoch, YARN: n.YARN, Progress: evictionwire.Progress{Shortage: shortage}}
 	child := workflow.ExecuteChildWorkflow(
 		workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: n.EvictionID()}), wire.EvictionWorkflow, state)
 	n.errand(ctx, func(ctx workflow.Context) {
-		var conclusion wire.EvictionResult
+		var conclusion evictionwire.EvictionResult
 		if err := child.Get(ctx, &conclusion); err != nil {
 			workflow.GetLogger(ctx).Error("the eviction failed", "error", err)
 		}
@@ -29,7 +31,7 @@ func (n *node) evict(ctx workflow.Context, shortage wire.Shortage) {
 }
 
 // file passes the agent's kills on to their applications.
-func (n *node) file(ctx workflow.Context, kills []wire.Event) {
+func (n *node) file(ctx workflow.Context, kills []eventwire.Event) {
 	if filed := steps.RecordVictims(ctx, n.Node, kills); filed != nil {
 		n.errand(ctx, func(ctx workflow.Context) {
 			if err := filed.Get(ctx, nil); err != nil {

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // maxHistory is how many events a node keeps. The audit logs have the rest.
 const maxHistory = 50
 
 // remember adds an event to the history and the totals, unless it is there already.
-func (n *node) remember(event wire.Event) {
+func (n *node) remember(event eventwire.Event) {
 	if slices.ContainsFunc(n.History, event.Is) {
 		return
 	}
@@ -24,31 +25,33 @@ func (n *node) remember(event wire.Event) {
 	n.History = append(n.History[max(0, len(n.History)+1-maxHistory):], event)
 
 	switch {
-	case event.Result == wire.Refused || event.Result == wire.Failed:
+	case event.Result == eventwire.Refused || event.Result == eventwire.Failed:
 		n.Counters.Failures++
-	case event.Result == wire.Done && event.Action == wire.ActionResize:
+	case event.Result == eventwire.Done && event.Action == eventwire.ActionResize:
 		n.Counters.Resizes++
-	case event.Result == wire.Done && event.Action == wire.ActionRestore:
+	case event.Result == eventwire.Done && event.Action == eventwire.ActionRestore:
 		n.Counters.Restores++
-	case event.Result == wire.Done && event.Action == wire.ActionEvict:
+	case event.Result == eventwire.Done && event.Action == eventwire.ActionEvict:
 		n.Counters.Evictions++
-	case event.Action == wire.ActionKernelKill:
+	case event.Action == eventwire.ActionKernelKill:
 		n.Counters.KernelKills++
 	}
 }
 
 // repeats reports whether an event may take the place of the one before it. Neither
 // a quiet week nor an hour of one failure should push out what came earlier.
-func repeats(event, last wire.Event) bool {
+func repeats(event, last eventwire.Event) bool {
 	return event.Action == last.Action && event.Result == last.Result && last.Drift == "" &&
-		(event.Action == wire.ActionKeep || event.Error != "" && event.Error == last.Error)
+		(event.Action == eventwire.ActionKeep || event.Error != "" && event.Error == last.Error)
 }
 
 // alternate reports whether one event is a report, and the other a refusal to evict. While a
 // limit holds an eviction back, they take turns for as long as the shortage lasts.
-func alternate(a, b wire.Event) bool {
-	refusal := func(e wire.Event) bool { return e.Action == wire.ActionEvict && e.Result == wire.Refused }
-	return a.Action == wire.ActionKeep && refusal(b) || refusal(a) && b.Action == wire.ActionKeep
+func alternate(a, b eventwire.Event) bool {
+	refusal := func(e eventwire.Event) bool {
+		return e.Action == eventwire.ActionEvict && e.Result == eventwire.Refused
+	}
+	return a.Action == eventwire.ActionKeep && refusal(b) || refusal(a) && b.Action == eventwire.ActionKeep
 }
 
 // intend records the size that YARN is known to have.

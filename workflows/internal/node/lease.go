@@ -8,6 +8,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -22,7 +25,7 @@ const (
 )
 
 // checkSuspicion limits the rate of probes. A rejection writes no history.
-func (n *node) checkSuspicion(ctx workflow.Context, s wire.ProbeRequest) error {
+func (n *node) checkSuspicion(ctx workflow.Context, s nodewire.ProbeRequest) error {
 	if s.Timeout <= 0 {
 		return steps.Invalid(`a probe needs a timeout, such as "15s"`)
 	}
@@ -39,7 +42,7 @@ func (n *node) checkSuspicion(ctx workflow.Context, s wire.ProbeRequest) error {
 
 // suspect probes the agent, and restores the node if it is dead. A pod that stays
 // dead is retired. A missing liveness key alone proves nothing: it may be Redis that died.
-func (n *node) suspect(ctx workflow.Context, s wire.ProbeRequest) error {
+func (n *node) suspect(ctx workflow.Context, s nodewire.ProbeRequest) error {
 	n.probing, n.ProbedAt = true, workflow.Now(ctx).UTC()
 	defer func() { n.probing = false }()
 
@@ -61,10 +64,10 @@ func (n *node) suspect(ctx workflow.Context, s wire.ProbeRequest) error {
 	// An agent that answers that it is unfit is still there, and would only shrink the node again.
 	dead := temporal.IsTimeoutError(silence)
 	if n.Leased && n.Last != nil {
-		n.restore(ctx, wire.RestoreInput{Note: wire.Note{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, KeptSmall: !dead})
+		n.restore(ctx, nodewire.RestoreInput{Note: wire.Note{Reason: "the agent did not answer a probe: " + steps.Cause(silence)}, KeptSmall: !dead})
 	}
 	if dead && n.abandoned(s.RetireAfter.Std()) {
-		n.end(ctx, wire.RetireRequest{Note: wire.Note{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
+		n.end(ctx, nodewire.RetireRequest{Note: wire.Note{Reason: "the pod's agent has been silent for " + s.RetireAfter.String()}})
 	}
 	return nil
 }
@@ -92,7 +95,7 @@ func (n *node) halt(ctx workflow.Context, request wire.Note) error {
 		return nil
 	}
 	defer n.nudge(ctx)
-	if event := n.restore(ctx, wire.RestoreInput{Note: request}).Event; event.Result != wire.Done {
+	if event := n.restore(ctx, nodewire.RestoreInput{Note: request}).Event; event.Result != eventwire.Done {
 		return temporal.NewApplicationError(event.Error, "")
 	}
 	return nil
@@ -100,37 +103,37 @@ func (n *node) halt(ctx workflow.Context, request wire.Note) error {
 
 // closedByOperator reports whether an operator's taint keeps the node small, with a living agent that would only close it again.
 func (n *node) closedByOperator(ctx workflow.Context) bool {
-	tainted := slices.ContainsFunc(n.Taints, func(t wire.Taint) bool { return t.Manual })
+	tainted := slices.ContainsFunc(n.Taints, func(t capacitywire.Taint) bool { return t.Manual })
 	return tainted && !n.Intended.Max(n.Unconfirmed).Exceeds(n.Last.Inputs.Baseline) &&
 		workflow.GetVersion(ctx, "ask before reopening", workflow.DefaultVersion, 1) == 1 && n.ping(ctx, nudgeTimeout).Get(ctx, nil) == nil
 }
 
 // restore has a worker write the baseline. If that fails, or is only a step on the way, the lease stands, and the sweep comes again.
-func (n *node) restore(ctx workflow.Context, r wire.RestoreInput) wire.RestoreResult {
+func (n *node) restore(ctx workflow.Context, r nodewire.RestoreInput) nodewire.RestoreResult {
 	n.Seq++
 	baseline := n.Last.Inputs.Baseline
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: restoreTimeout, ScheduleToCloseTimeout: 2 * restoreTimeout,
 	})
-	held := n.Pause != nil || slices.ContainsFunc(n.Taints, func(t wire.Taint) bool { return t.Key == wire.NeedToStopTaint })
+	held := n.Pause != nil || slices.ContainsFunc(n.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.NeedToStopTaint })
 	r.Node, r.YARN, r.Baseline, r.KeptSmall = n.Node, n.YARN, baseline, r.KeptSmall || held
-	var restored wire.RestoreResult
+	var restored nodewire.RestoreResult
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, r).Get(ctx, &restored); err != nil {
 		to := baseline
 		if r.KeptSmall && !r.Reopen {
 			to = n.Intended.Min(baseline)
 		}
-		restored.Event = steps.Record(ctx, n.Node, wire.Event{
-			Time: workflow.Now(ctx).UTC(), Action: wire.ActionRestore, Result: wire.Failed,
+		restored.Event = steps.Record(ctx, n.Node, eventwire.Event{
+			Time: workflow.Now(ctx).UTC(), Action: eventwire.ActionRestore, Result: eventwire.Failed,
 			To: to, Reason: r.Reason, By: r.By, Error: steps.Cause(err),
 		})
 	}
 
 	switch now := workflow.Now(ctx).UTC(); {
-	case restored.Event.Result == wire.Done:
+	case restored.Event.Result == eventwire.Done:
 		n.wrote(restored.Event.To)
 		n.Leased, n.Following = restored.Following || restored.Shrunk && !held, restored.Following
-	case restored.Event.Result == wire.Failed:
+	case restored.Event.Result == eventwire.Failed:
 		n.Unconfirmed = restored.Event.To
 	case restored.Absent && n.AbsentSince.IsZero():
 		n.AbsentSince = now

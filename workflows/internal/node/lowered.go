@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // loweredAt is the minute in which Headroom last lowered the node's memory under its baseline or what it ran,
@@ -18,7 +19,7 @@ func (n *node) loweredAt(ctx workflow.Context) (at time.Time) {
 	}
 	for _, e := range n.History {
 		// One that failed may yet have landed.
-		if sent := e.Result == wire.Done || e.Result == wire.Failed; sent && 0 < e.To.Memory && e.To.Memory < min(e.From.Memory, max(e.Allocated, baseline)) && e.Time.After(at) {
+		if sent := e.Result == eventwire.Done || e.Result == eventwire.Failed; sent && 0 < e.To.Memory && e.To.Memory < min(e.From.Memory, max(e.Allocated, baseline)) && e.Time.After(at) {
 			at = e.Time
 		}
 	}

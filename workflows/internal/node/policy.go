@@ -5,14 +5,14 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 // maxSkew is how far the clocks of Temporal's own servers may differ.
 const maxSkew = time.Minute
 
-func checkPolicy(ctx workflow.Context, p wire.FleetPolicy) error {
+func checkPolicy(ctx workflow.Context, p policywire.FleetPolicy) error {
 	if flaw := p.Policy.Validate(); flaw != nil {
 		return steps.Invalid("%v", flaw)
 	}
@@ -23,7 +23,7 @@ func checkPolicy(ctx workflow.Context, p wire.FleetPolicy) error {
 }
 
 // setPolicy takes the fleet's policy, unless it has a later one.
-func (n *node) setPolicy(ctx workflow.Context, p wire.FleetPolicy) error {
+func (n *node) setPolicy(ctx workflow.Context, p policywire.FleetPolicy) error {
 	if p.AppliedAt.After(n.Policy.At()) {
 		n.Policy, n.PolicyRevision = &p, p.Revision
 		n.Seq++

@@ -8,6 +8,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
@@ -15,7 +17,7 @@ import (
 const orderTTL = 30 * time.Second
 
 // checkReport runs before anything is written to the history.
-func (n *node) checkReport(report wire.Report) error {
+func (n *node) checkReport(report nodewire.Report) error {
 	if report.Epoch != n.Epoch || report.Seq != n.Seq || n.retired {
 		return temporal.NewApplicationError("ask for the standing, and read the node again", wire.ErrOutdated)
 	}
@@ -26,25 +28,25 @@ func (n *node) checkReport(report wire.Report) error {
 }
 
 // report has a reading decided, and the decision carried out.
-func (n *node) report(ctx workflow.Context, report wire.Report) (wire.ReportResult, error) {
+func (n *node) report(ctx workflow.Context, report nodewire.Report) (nodewire.ReportResult, error) {
 	if err := n.turn.Lock(ctx); err != nil {
-		return wire.ReportResult{}, err
+		return nodewire.ReportResult{}, err
 	}
 	defer n.turn.Unlock()
 
-	decided, err := steps.Local[wire.DecideResult](ctx, wire.ActivityDecide, wire.DecideInput{Report: report, State: n.NodeState})
+	decided, err := steps.Local[nodewire.DecideResult](ctx, wire.ActivityDecide, nodewire.DecideInput{Report: report, State: n.NodeState})
 	if err != nil {
-		return wire.ReportResult{}, err
+		return nodewire.ReportResult{}, err
 	}
 	// Others have had their turn since the validator, and signals do not wait for one.
 	if report.Seq != n.Seq {
-		return wire.ReportResult{}, n.checkReport(report)
+		return nodewire.ReportResult{}, n.checkReport(report)
 	}
 	n.accept(report, decided)
 	n.file(ctx, report.Kills)
 	n.retaint(ctx, decided, report.TakenAt)
 
-	receipt := wire.ReportResult{Event: decided.Event, Unaudited: &decided.Explanation}
+	receipt := nodewire.ReportResult{Event: decided.Event, Unaudited: &decided.Explanation}
 	if decided.Resize {
 		receipt = n.resize(ctx, report, decided)
 	}
@@ -59,7 +61,7 @@ func (n *node) report(ctx workflow.Context, report wire.Report) (wire.ReportResu
 }
 
 // accept takes a report and its ruling into the state.
-func (n *node) accept(report wire.Report, decided wire.DecideResult) {
+func (n *node) accept(report nodewire.Report, decided nodewire.DecideResult) {
 	// After a reset the workflow may be behind the orders that it once gave.
 	n.Seq = max(n.Seq, report.LastOrder) + 1
 	n.Counters.Reports++
@@ -70,7 +72,7 @@ func (n *node) accept(report wire.Report, decided wire.DecideResult) {
 	n.SilentSince, n.AbsentSince, n.Following = time.Time{}, time.Time{}, false
 	n.Leased, n.ClosedByTaint, n.Ephemeral = decided.Leased, decided.ClosedByTaint, report.Ephemeral
 	for _, event := range report.Journal {
-		if n.remember(event); event.Result == wire.Done {
+		if n.remember(event); event.Result == eventwire.Done {
 			n.wrote(event.To)
 		}
 	}
@@ -86,8 +88,8 @@ func (n *node) accept(report wire.Report, decided wire.DecideResult) {
 }
 
 // resize orders the agent to carry out a ruling.
-func (n *node) resize(ctx workflow.Context, report wire.Report, decided wire.DecideResult) wire.ReportResult {
-	order := wire.ResizeInput{
+func (n *node) resize(ctx workflow.Context, report nodewire.Report, decided nodewire.DecideResult) nodewire.ReportResult {
+	order := nodewire.ResizeInput{
 		Node: n.Node, Epoch: n.Epoch, Seq: n.Seq, Term: report.Term, Expires: report.TakenAt.Add(orderTTL),
 		NodeID: report.YARN.NodeID, From: decided.Event.From, To: decided.Event.To,
 		Reason: decided.Event.Reason, Drift: decided.Event.Drift, Explanation: decided.Explanation,
@@ -104,18 +106,18 @@ func (n *node) resize(ctx workflow.Context, report wire.Report, decided wire.Dec
 		ScheduleToCloseTimeout: orderTTL,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 2},
 	})
-	var event wire.Event
+	var event eventwire.Event
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityResize, order).Get(ctx, &event); err != nil {
 		event = decided.Event
-		event.Result, event.Error = wire.Failed, "the agent did not answer the order: "+steps.Cause(err)
-		return wire.ReportResult{Event: event, Unaudited: &decided.Explanation}
+		event.Result, event.Error = eventwire.Failed, "the agent did not answer the order: "+steps.Cause(err)
+		return nodewire.ReportResult{Event: event, Unaudited: &decided.Explanation}
 	}
 	switch event.Result {
-	case wire.Done:
+	case eventwire.Done:
 		n.wrote(order.To)
 		n.Leased = leases
-	case wire.Refused:
+	case eventwire.Refused:
 		n.Leased, n.Unconfirmed = leased, unconfirmed
 	}
-	return wire.ReportResult{Event: event}
+	return nodewire.ReportResult{Event: event}
 }

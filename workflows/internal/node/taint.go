@@ -7,12 +7,14 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 // retaint makes the changes that the policy has ruled on the agent's findings.
-func (n *node) retaint(ctx workflow.Context, decided wire.DecideResult, at time.Time) {
+func (n *node) retaint(ctx workflow.Context, decided nodewire.DecideResult, at time.Time) {
 	for _, t := range decided.Untaint {
 		n.remove(ctx, t, at)
 	}
@@ -21,25 +23,25 @@ func (n *node) retaint(ctx workflow.Context, decided wire.DecideResult, at time.
 	}
 }
 
-func (n *node) add(ctx workflow.Context, t wire.Taint) {
+func (n *node) add(ctx workflow.Context, t capacitywire.Taint) {
 	n.Taints = append(n.without(t.Key), t)
-	n.remember(steps.Record(ctx, n.Node, wire.Event{
-		Time: t.Since, Action: wire.ActionTaint, Result: wire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
+	n.remember(steps.Record(ctx, n.Node, eventwire.Event{
+		Time: t.Since, Action: eventwire.ActionTaint, Result: eventwire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
 	}))
 }
 
-func (n *node) remove(ctx workflow.Context, t wire.TaintRequest, at time.Time) {
+func (n *node) remove(ctx workflow.Context, t capacitywire.TaintRequest, at time.Time) {
 	n.Taints = n.without(t.Key)
-	n.remember(steps.Record(ctx, n.Node, wire.Event{
-		Time: at, Action: wire.ActionUntaint, Result: wire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
+	n.remember(steps.Record(ctx, n.Node, eventwire.Event{
+		Time: at, Action: eventwire.ActionUntaint, Result: eventwire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
 	}))
 }
 
-func (n *node) without(key wire.TaintKey) []wire.Taint {
-	return slices.DeleteFunc(slices.Clone(n.Taints), func(t wire.Taint) bool { return t.Key == key })
+func (n *node) without(key capacitywire.TaintKey) []capacitywire.Taint {
+	return slices.DeleteFunc(slices.Clone(n.Taints), func(t capacitywire.Taint) bool { return t.Key == key })
 }
 
-func checkTaint(t wire.TaintRequest) error {
+func checkTaint(t capacitywire.TaintRequest) error {
 	if err := t.Key.Check(); err != nil {
 		return steps.Invalid("key: %v", err)
 	}
@@ -50,22 +52,22 @@ func checkTaint(t wire.TaintRequest) error {
 }
 
 // checkUntaint takes a request without a key, which removes every taint.
-func checkUntaint(t wire.TaintRequest) error {
-	t.Key = cmp.Or(t.Key, wire.OOMTaint)
+func checkUntaint(t capacitywire.TaintRequest) error {
+	t.Key = cmp.Or(t.Key, capacitywire.OOMTaint)
 	return checkTaint(t)
 }
 
 // taint is an operator's. The agent, once nudged, reports, and is ordered to close the node.
-func (n *node) taint(ctx workflow.Context, t wire.TaintRequest) (wire.NodeStatus, error) {
+func (n *node) taint(ctx workflow.Context, t capacitywire.TaintRequest) (nodewire.NodeStatus, error) {
 	if err := n.turn.Lock(ctx); err != nil {
-		return wire.NodeStatus{}, err
+		return nodewire.NodeStatus{}, err
 	}
 	defer n.turn.Unlock()
-	taint := wire.Taint{Key: t.Key, Effect: wire.NoSchedule, Note: t.Note, Since: workflow.Now(ctx).UTC(), Manual: true}
+	taint := capacitywire.Taint{Key: t.Key, Effect: capacitywire.NoSchedule, Note: t.Note, Since: workflow.Now(ctx).UTC(), Manual: true}
 	if t.For > 0 {
 		taint.Until = taint.Since.Add(t.For.Std())
 	}
-	if t.Key == wire.NeedToStopTaint {
+	if t.Key == capacitywire.NeedToStopTaint {
 		taint.NodeManagerStarted = n.YARN.NodeManagerStarted
 	}
 	n.Seq++
@@ -75,16 +77,16 @@ func (n *node) taint(ctx workflow.Context, t wire.TaintRequest) (wire.NodeStatus
 }
 
 // untaint removes taints of either kind. An inspection that still finds its cause brings one back.
-func (n *node) untaint(ctx workflow.Context, t wire.TaintRequest) (wire.NodeStatus, error) {
+func (n *node) untaint(ctx workflow.Context, t capacitywire.TaintRequest) (nodewire.NodeStatus, error) {
 	if err := n.turn.Lock(ctx); err != nil {
-		return wire.NodeStatus{}, err
+		return nodewire.NodeStatus{}, err
 	}
 	defer n.turn.Unlock()
 	for _, taint := range n.Taints {
 		if t.Key == "" || t.Key == taint.Key {
 			n.Seq++
 			n.UntaintedAt = workflow.Now(ctx).UTC()
-			n.remove(ctx, wire.TaintRequest{Key: taint.Key, Note: t.Note}, n.UntaintedAt)
+			n.remove(ctx, capacitywire.TaintRequest{Key: taint.Key, Note: t.Note}, n.UntaintedAt)
 		}
 	}
 	n.nudge(ctx)

@@ -11,22 +11,25 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 type node struct {
-	wire.NodeState
+	nodewire.NodeState
 	// turn lets one handler at a time decide or resize.
 	turn             workflow.Mutex
 	probing, retired bool
 	// errands counts the eviction and the filings that are under way, which a new run would not know of.
 	errands  int
-	memo     *wire.NodeMemo
+	memo     *nodewire.NodeMemo
 	haltedAt time.Time
 }
 
 // Workflow runs a node until it is retired.
-func Workflow(ctx workflow.Context, state wire.NodeState) error {
+func Workflow(ctx workflow.Context, state nodewire.NodeState) error {
 	if err := state.Check(); err != nil {
 		return steps.Invalid(`%v; the input is like {"cluster": "default", "host": "dn-17"}`, err)
 	}
@@ -87,7 +90,7 @@ func (n *node) begin(ctx workflow.Context) error {
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second},
 	})
-	var policy *wire.FleetPolicy
+	var policy *policywire.FleetPolicy
 	if err := workflow.ExecuteActivity(ctx, wire.ActivityFleetPolicy).Get(ctx, &policy); err != nil {
 		return err
 	}
@@ -100,9 +103,9 @@ func (n *node) begin(ctx workflow.Context) error {
 func (n *node) register(ctx workflow.Context) error {
 	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	return errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (wire.NodeStatus, error) { return n.NodeStatus, nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryHistory, func() ([]wire.Event, error) { return append([]wire.Event{}, n.History...), nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryWorkflowStatus, func(r wire.RenewRequest) (wire.WorkflowStatus, error) { return n.standing(r.PolicyAt), nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (nodewire.NodeStatus, error) { return n.NodeStatus, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryHistory, func() ([]eventwire.Event, error) { return append([]eventwire.Event{}, n.History...), nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryWorkflowStatus, func(r nodewire.RenewRequest) (nodewire.WorkflowStatus, error) { return n.standing(r.PolicyAt), nil }),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateReport, n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateProbe, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestoreLease, n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
@@ -116,8 +119,8 @@ func (n *node) register(ctx workflow.Context) error {
 	)
 }
 
-func (n *node) standing(agentPolicy time.Time) wire.WorkflowStatus {
-	s := wire.WorkflowStatus{
+func (n *node) standing(agentPolicy time.Time) nodewire.WorkflowStatus {
+	s := nodewire.WorkflowStatus{
 		Epoch: n.Epoch, Seq: n.Seq, Intended: n.Intended, Leased: n.Leased,
 		Pause: n.Pause, Silent: !n.SilentSince.IsZero(), PolicyAt: n.Policy.At(),
 		Taints: n.Taints, UntaintedAt: n.UntaintedAt, ClosedByTaint: n.ClosedByTaint,
@@ -130,7 +133,7 @@ func (n *node) standing(agentPolicy time.Time) wire.WorkflowStatus {
 
 // publish keeps the memo in step with the state. Each change costs an event.
 func (n *node) publish(ctx workflow.Context) {
-	memo := wire.NodeMemo{
+	memo := nodewire.NodeMemo{
 		Leased: n.Leased, PolicyAt: n.Policy.At(), ClosedByTaint: n.ClosedByTaint, Canary: n.Policy != nil && n.Policy.Canary, Ephemeral: n.Ephemeral, Totals: n.Totals,
 		Following: n.Following, LoweredAt: n.loweredAt(ctx),
 	}

@@ -11,17 +11,18 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
 )
 
 type run struct {
-	wire.SparkRun
+	sparkwire.SparkRun
 	// deciding keeps a message that is sent twice from being decided twice.
 	deciding workflow.Mutex
 }
 
 // Workflow records a run until it is concluded, or its submitter leaves or vanishes.
-func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) {
+func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRun, error) {
 	if err := state.Check(); err != nil {
 		return state, steps.Invalid("%v; `headroom spark submit` starts this workflow", err)
 	}
@@ -34,7 +35,7 @@ func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) 
 		r.heard(ctx)
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryRun, func() (wire.SparkRun, error) { return r.SparkRun, nil }),
+		workflow.SetQueryHandler(ctx, wire.QueryRun, func() (sparkwire.SparkRun, error) { return r.SparkRun, nil }),
 		workflow.SetUpdateHandler(ctx, wire.UpdateTreat, r.treat),
 		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateAttempt, r.answer, workflow.UpdateHandlerOptions{Validator: r.checkAttempt}),
 	); err != nil {
@@ -44,14 +45,14 @@ func Workflow(ctx workflow.Context, state wire.SparkRun) (wire.SparkRun, error) 
 	alive, leave := workflow.GetSignalChannel(ctx, wire.SignalAlive), workflow.GetSignalChannel(ctx, wire.SignalLeave)
 	due := func() bool { return r.Ending != "" || alive.Len() > 0 || leave.Len() > 0 || steps.ShouldContinue(ctx) }
 	for r.Ending == "" {
-		var last wire.Attempt
+		var last sparkwire.Attempt
 		switch left := r.LastSeen.Add(r.Lease.Std()).Sub(workflow.Now(ctx)); {
 		case leave.ReceiveAsync(&last):
 			r.leave(ctx, last)
 		case alive.ReceiveAsync(nil):
 			r.heard(ctx)
 		case left <= 0:
-			r.end(wire.SubmitterLost)
+			r.end(sparkwire.SubmitterLost)
 		case steps.ShouldContinue(ctx):
 			return state, workflow.NewContinueAsNewError(ctx, wire.SparkRunWorkflow, r.SparkRun)
 		default:
@@ -82,12 +83,12 @@ func (r *run) settle(ctx workflow.Context) error {
 func (r *run) heard(ctx workflow.Context) { r.LastSeen = workflow.Now(ctx).UTC() }
 
 // end closes the run. After a verdict to rerun, another attempt may have run unreported.
-func (r *run) end(how wire.Ending) {
+func (r *run) end(how sparkwire.Ending) {
 	if r.Ending != "" {
 		return
 	}
-	r.Ending, r.Outcome = how, wire.AppUnknown
-	if n := len(r.Attempts); n > 0 && how != wire.SubmitterLost {
+	r.Ending, r.Outcome = how, sparkwire.AppUnknown
+	if n := len(r.Attempts); n > 0 && how != sparkwire.SubmitterLost {
 		r.Outcome = r.Attempts[n-1].Outcome
 	}
 }

@@ -8,15 +8,17 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // RecordVictims hands the evictions among some events, and the kernel's kills for a container's own limit,
 // to their applications' workflows. It returns nil if there are none.
-func RecordVictims(ctx workflow.Context, node wire.Node, events []wire.Event) workflow.Future {
-	if !slices.ContainsFunc(events, wire.Event.ConcernsApp) {
+func RecordVictims(ctx workflow.Context, node wire.Node, events []eventwire.Event) workflow.Future {
+	if !slices.ContainsFunc(events, eventwire.Event.ConcernsApp) {
 		return nil
 	}
-	evicted := slices.ContainsFunc(events, func(e wire.Event) bool { return e.ConcernsApp() && !e.AtOwnLimit() })
+	evicted := slices.ContainsFunc(events, func(e eventwire.Event) bool { return e.ConcernsApp() && !e.AtOwnLimit() })
 	if !evicted && workflow.GetVersion(ctx, "file kernel kills", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return nil
 	}
@@ -25,5 +27,5 @@ func RecordVictims(ctx workflow.Context, node wire.Node, events []wire.Event) wo
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second, MaximumAttempts: 20},
 	})
-	return workflow.ExecuteActivity(ctx, wire.ActivityFile, wire.RecordVictimsInput{Node: node, Events: events})
+	return workflow.ExecuteActivity(ctx, wire.ActivityFile, evictionwire.RecordVictimsInput{Node: node, Events: events})
 }

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
 // Local runs a quick activity inside the worker, and has its result recorded.
@@ -25,13 +26,13 @@ func Local[Result, Input any](ctx workflow.Context, name string, input Input) (r
 }
 
 // RecordNote has an operator's request audited, and returns it as an event.
-func RecordNote(ctx workflow.Context, node wire.Node, action wire.Action, request wire.Note) wire.Event {
-	return Record(ctx, node, wire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: wire.Done, Reason: request.Reason, By: request.By})
+func RecordNote(ctx workflow.Context, node wire.Node, action eventwire.Action, request wire.Note) eventwire.Event {
+	return Record(ctx, node, eventwire.Event{Time: workflow.Now(ctx).UTC(), Action: action, Result: eventwire.Done, Reason: request.Reason, By: request.By})
 }
 
 // Record has an event audited. What it describes stands even if the record fails.
-func Record(ctx workflow.Context, node wire.Node, event wire.Event) wire.Event {
-	recorded, err := Local[wire.Event](ctx, wire.ActivityRecord, wire.RecordInput{Node: node, Event: event})
+func Record(ctx workflow.Context, node wire.Node, event eventwire.Event) eventwire.Event {
+	recorded, err := Local[eventwire.Event](ctx, wire.ActivityRecord, eventwire.RecordInput{Node: node, Event: event})
 	if err != nil {
 		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", event.Action, "error", err)
 		return event

@@ -8,13 +8,13 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 
 // attempt is one call of spark-submit, with what stays out of its record.
 type attempt struct {
-	wire.Attempt
+	sparkwire.Attempt
 	exit launcher.Exit
 	// starved means that it was a rerun, and was stopped because its executors never came.
 	starved bool
@@ -23,14 +23,14 @@ type attempt struct {
 }
 
 // attempt runs spark-submit once, and finds out what became of the job. An error means that nothing was started.
-func (r *run) attempt(ctx context.Context, previous attempt, scale wire.Scale) (a attempt, err error) {
+func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Scale) (a attempt, err error) {
 	ctx, span := r.tracer.Start(ctx, "attempt")
 	defer span.End()
 	number := previous.Number + 1
-	a.Attempt = wire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
+	a.Attempt = sparkwire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
 	tag := fmt.Sprintf("headroom-%s-%d", r.submission.Run, number)
 	heard := &transcript{}
-	if scale.Executor > 1 && r.submission.Scheduler != wire.OnYARN {
+	if scale.Executor > 1 && r.submission.Scheduler != sparkwire.OnYARN {
 		// YARN refuses an executor that is too large. The others wait for ever.
 		heard.patience, heard.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
 	}
@@ -49,7 +49,7 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale wire.Scale) (
 	diagnosed := shielded(func() {
 		r.followLauncher(&a, heard)
 		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, heard.hadExecutors)
-		if r.submission.Scheduler == wire.OnYARN && !a.OtherMaster {
+		if r.submission.Scheduler == sparkwire.OnYARN && !a.OtherMaster {
 			r.followYARN(ctx, &a, tag, &heard.Examiner)
 		}
 		r.readEventLog(ctx, &a, &heard.Examiner)
@@ -69,23 +69,23 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale wire.Scale) (
 
 // followLauncher enters what the launcher's own end and output say of the application.
 func (r *run) followLauncher(a *attempt, heard *transcript) {
-	a.Outcome = wire.AppUnknown
+	a.Outcome = sparkwire.AppUnknown
 	switch {
 	case a.Signalled, a.Detached:
 	case !r.submission.ClusterMode:
 		// The launcher was the driver, without which nothing of the job can go on.
 		heard.Exited(a.ExitStatus)
-		a.Outcome, a.Ended = wire.AppFailed, !a.exit.Survivors
+		a.Outcome, a.Ended = sparkwire.AppFailed, !a.exit.Survivors
 		if a.ExitStatus == 0 {
-			a.Outcome = wire.AppSucceeded
+			a.Outcome = sparkwire.AppSucceeded
 		}
-	case r.submission.Scheduler == wire.OnStandalone:
+	case r.submission.Scheduler == sparkwire.OnStandalone:
 		// This launcher exits 0 however the driver ended, and so does that of Kubernetes.
 		a.Outcome = heard.driverOutcome()
-		a.Ended = a.Outcome != wire.AppUnknown
-	case r.submission.Scheduler == wire.OnYARN && a.ExitStatus == 0:
+		a.Ended = a.Outcome != sparkwire.AppUnknown
+	case r.submission.Scheduler == sparkwire.OnYARN && a.ExitStatus == 0:
 		// Any other status may be the launcher's own failure.
-		a.Outcome, a.Ended = wire.AppSucceeded, true
+		a.Outcome, a.Ended = sparkwire.AppSucceeded, true
 	}
 	r.diagnose(a, heard.Diagnosis())
 }

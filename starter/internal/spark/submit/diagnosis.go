@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // A job can print anything, so only text of these forms goes from its logs into a history.
@@ -21,15 +21,15 @@ func (r *run) diagnose(a *attempt, d sparklog.Diagnosis) {
 	if a.App == "" {
 		a.App = only(appForm, d.App)
 	}
-	a.Cause, a.Signature, a.AtOwnLimit = wire.Cause(d.Cause), string(d.Signature), d.Witnessed
+	a.Cause, a.Signature, a.AtOwnLimit = sparkwire.Cause(d.Cause), string(d.Signature), d.Witnessed
 	a.Cost.Driver, a.Cost.Executors = d.DriverMBSeconds, d.ExecutorMBSeconds
 	a.Retries = d.Account.Retries
-	a.Plugin = wire.PluginReport{
+	a.Plugin = sparkwire.PluginReport{
 		State: only(stateForm, d.Plugin.State), Escalations: d.Plugin.Escalations, HighestRung: only(rungForm, d.Plugin.HighestRung),
 		LargerExecutors: d.Plugin.State == "installed" && d.Plugin.LargerExecutors,
 	}
 	if a.Plugin.State == "" {
 		// The plugin says that it is installed at a level that many sites do not log.
-		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(wire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
+		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(sparkwire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // agentsWithin is how long a rerun waits for an agent's word, which takes a report and a filing to arrive.
@@ -13,8 +13,8 @@ const agentsWithin = 10 * time.Second
 
 // askAgents looks in the application's record for the cause of a kill that its logs do not explain.
 func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Examiner) {
-	unexplained := func() bool { return a.Cause == wire.AmbiguousKill && examiner.Diagnosis().Unexplained }
-	if a.App == "" || a.Outcome != wire.AppFailed || !unexplained() {
+	unexplained := func() bool { return a.Cause == sparkwire.AmbiguousKill && examiner.Diagnosis().Unexplained }
+	if a.App == "" || a.Outcome != sparkwire.AppFailed || !unexplained() {
 		return
 	}
 	atStake, within := r.isRepeatable(a.Attempt), recordWithin

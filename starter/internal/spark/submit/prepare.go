@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 
@@ -39,7 +40,7 @@ func (r *run) prepare(ctx context.Context, args []string) error {
 		return err
 	}
 
-	r.submission = wire.Submission{
+	r.submission = sparkwire.Submission{
 		Cluster: r.cfg.Cluster, Job: r.identity(), Run: newRunID(),
 		Scheduler: r.job.Scheduler(), ClusterMode: r.job.ClusterMode(),
 		RerunSafe: r.isRerunSafe(), MaxScale: r.job.MaxScale(), Obstacle: r.findJar(), Lease: wire.Duration(r.cfg.Spark.Lease),
@@ -50,9 +51,9 @@ func (r *run) prepare(ctx context.Context, args []string) error {
 
 func clip(text string) string { return fmt.Sprintf("%.256s", text) }
 
-func (r *run) tier() wire.Tier {
-	stated := cmp.Or(r.Tier, r.job.Property(wire.KeyTier))
-	tier, err := wire.ParseTier(stated)
+func (r *run) tier() sparkwire.Tier {
+	stated := cmp.Or(r.Tier, r.job.Property(sparkwire.KeyTier))
+	tier, err := sparkwire.ParseTier(stated)
 	if err != nil && stated != "" {
 		r.say("the rollout's rules choose this job's tier, since %v", err)
 	}
@@ -60,17 +61,17 @@ func (r *run) tier() wire.Tier {
 }
 
 // treat gives the job its treatment, with the stamps by which its event log counts as this run.
-func (r *run) treat(t wire.Treatment) {
+func (r *run) treat(t sparkwire.Treatment) {
 	if t.Plugin && r.jar != "" {
 		r.job = r.job.WithPlugin(r.jar)
 	}
 	s, stamps := r.submission, sparkargs.Stamps(r.submission.Job, t.Assignment)
 	if s.Obstacle != "" || !r.job.HasPlugin() {
-		delete(stamps, wire.KeyEnabled)
+		delete(stamps, sparkwire.KeyEnabled)
 	}
-	stamps[wire.KeyRun], stamps[wire.KeyAssignedAt] = s.Run, t.Time.Format(time.RFC3339Nano)
-	if s.RerunSafe && !r.job.Detached() && (!s.ClusterMode || s.Scheduler == wire.OnYARN) {
-		stamps[wire.KeyRerunnable] = "true"
+	stamps[sparkwire.KeyRun], stamps[sparkwire.KeyAssignedAt] = s.Run, t.Time.Format(time.RFC3339Nano)
+	if s.RerunSafe && !r.job.Detached() && (!s.ClusterMode || s.Scheduler == sparkwire.OnYARN) {
+		stamps[sparkwire.KeyRerunnable] = "true"
 	}
 	for _, key := range slices.Sorted(maps.Keys(stamps)) {
 		r.job = r.job.With(key, stamps[key])
@@ -78,7 +79,7 @@ func (r *run) treat(t wire.Treatment) {
 }
 
 func (r *run) identity() string {
-	if given := cmp.Or(r.Job, r.job.Property(wire.KeyJob)); given != "" {
+	if given := cmp.Or(r.Job, r.job.Property(sparkwire.KeyJob)); given != "" {
 		return jobname.Literal(given)
 	}
 	return jobname.Of(r.job.Names()...)
@@ -101,9 +102,9 @@ func (r *run) isRerunSafe() bool {
 }
 
 // findJar sets the plugin's jar, or returns why the job cannot have it.
-func (r *run) findJar() wire.Obstacle {
-	if !r.job.Is(wire.KeyEnabled, true) {
-		return wire.SwitchedOff
+func (r *run) findJar() sparkwire.Obstacle {
+	if !r.job.Is(sparkwire.KeyEnabled, true) {
+		return sparkwire.SwitchedOff
 	}
 	jar, err := sparkargs.FindJar(cmp.Or(r.PluginJar, r.cfg.Spark.PluginJar, sparkargs.InstalledJar()))
 	switch added := launcher.Adds(r.SparkSubmit); {
@@ -112,14 +113,14 @@ func (r *run) findJar() wire.Obstacle {
 	case added != "":
 		r.say("running without the plugin: %s mentions %s, which Headroom's own settings would replace; "+
 			"move that to spark-defaults.conf, or add the plugin in the script", r.SparkSubmit, added)
-		return wire.WrapperAdds
+		return sparkwire.WrapperAdds
 	case err != nil:
 		r.say("running without the plugin: %v; give its jar as --plugin-jar, or as spark.plugin_jar in the config; %s", err, sparkargs.JarSource)
-		return wire.JarUnusable
+		return sparkwire.JarUnusable
 	case !r.job.Reaches(jar):
 		r.say("running without the plugin: the driver runs elsewhere, and Spark would not send it %s; "+
 			"give the jar as a URI that every node can read, such as hdfs:///lib/%s or local:%[1]s", jar, sparkargs.PluginJar)
-		return wire.JarOutOfReach
+		return sparkwire.JarOutOfReach
 	}
 	r.jar = jar
 	return ""

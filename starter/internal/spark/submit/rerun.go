@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 
@@ -15,9 +15,9 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 	defer stop()
 	go r.renewLease(renewing)
 
-	last, err := r.attempt(ctx, attempt{}, wire.Scale{Driver: 1, Executor: 1})
+	last, err := r.attempt(ctx, attempt{}, sparkwire.Scale{Driver: 1, Executor: 1})
 	if err != nil {
-		r.leave(ctx, wire.Attempt{}, leaveWithin)
+		r.leave(ctx, sparkwire.Attempt{}, leaveWithin)
 		return launcher.Exit{}, err
 	}
 	for {
@@ -39,18 +39,18 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 }
 
 // mayRerun holds the conditions that this process sees for itself. It trusts no verdict beyond them.
-func (r *run) mayRerun(a wire.Attempt) bool {
+func (r *run) mayRerun(a sparkwire.Attempt) bool {
 	return r.isRepeatable(a) && a.Cause.IsMemory() && !a.OtherMaster && !a.NoGrowth
 }
 
 // isRepeatable holds those of the conditions that need no diagnosis.
-func (r *run) isRepeatable(a wire.Attempt) bool {
+func (r *run) isRepeatable(a sparkwire.Attempt) bool {
 	return r.submission.RerunSafe && a.ExitStatus != 0 && !a.Signalled && !a.Detached && !a.Piped
 }
 
 // patience returns a context for a step after an attempt. It is long only where a rerun
 // hangs on the step, and then a signal cuts it short.
-func (r *run) patience(ctx context.Context, a wire.Attempt) (context.Context, context.CancelFunc) {
+func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Context, context.CancelFunc) {
 	if r.mayRerun(a) {
 		return context.WithTimeout(ctx, r.cfg.Spark.RerunWait)
 	}
@@ -58,7 +58,7 @@ func (r *run) patience(ctx context.Context, a wire.Attempt) (context.Context, co
 }
 
 // report hands an attempt to the workflow, and returns the scale of the next, if there is to be one.
-func (r *run) report(ctx context.Context, a attempt) (wire.Scale, bool) {
+func (r *run) report(ctx context.Context, a attempt) (sparkwire.Scale, bool) {
 	asking, cancel := r.patience(ctx, a.Attempt)
 	defer cancel()
 	verdict, err := r.control.Attempt(asking, r.submission, a.Attempt)
@@ -68,10 +68,10 @@ func (r *run) report(ctx context.Context, a attempt) (wire.Scale, bool) {
 		r.say("the job ran out of memory, and is not rerun for want of an answer: %v", err)
 	case err != nil:
 	case verdict.Done():
-		if a.Outcome != wire.AppSucceeded && a.Cause.IsMemory() {
+		if a.Outcome != sparkwire.AppSucceeded && a.Cause.IsMemory() {
 			r.say("the job ran out of memory (%s), and is not rerun: %s", a.Cause, verdict.Reason)
 		}
-		return wire.Scale{}, false
+		return sparkwire.Scale{}, false
 	case !r.mayRerun(a.Attempt) || !a.Ended || !next.Follows(a.Scale) || next.Driver > limit.Driver || next.Executor > limit.Executor:
 		r.say("refusing an order to rerun the job with %v", next)
 	case ctx.Err() == nil && r.input.Rewind() == nil:
@@ -79,11 +79,11 @@ func (r *run) report(ctx context.Context, a attempt) (wire.Scale, bool) {
 		return next, true
 	}
 	r.leave(ctx, a.Attempt, recordWithin)
-	return wire.Scale{}, false
+	return sparkwire.Scale{}, false
 }
 
 // leave has Temporal keep the end of the run until a worker takes it up. Failing that, the lease closes the run.
-func (r *run) leave(ctx context.Context, last wire.Attempt, within time.Duration) {
+func (r *run) leave(ctx context.Context, last sparkwire.Attempt, within time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
 	defer cancel()
 	if err := r.control.Leave(ctx, r.submission, last); err != nil && last.Number > 0 {

@@ -19,7 +19,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 
@@ -49,7 +49,7 @@ type run struct {
 
 	job        sparkargs.Job
 	jar        sparkargs.Jar
-	submission wire.Submission
+	submission sparkwire.Submission
 	input      launcher.Input
 }
 
@@ -96,7 +96,7 @@ func (r *run) supervise(ctx context.Context, args []string) (launcher.Exit, erro
 	treatment, err := r.control.Treat(trace.ContextWithSpan(starting, span), r.submission)
 	if err != nil {
 		// Temporal may have started the workflow, with no worker to answer.
-		r.leave(ctx, wire.Attempt{}, leaveWithin)
+		r.leave(ctx, sparkwire.Attempt{}, leaveWithin)
 		return launcher.Exit{}, err
 	}
 	r.treat(treatment)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 var (
@@ -17,7 +17,7 @@ var (
 	starving = []byte("Initial job has not accepted any resources")
 	// The standalone launcher's last words, if it waits for its driver.
 	driverEnded    = regexp.MustCompile(`State of driver \S+ is (FINISHED|FAILED|ERROR|KILLED), exiting`)
-	driverOutcomes = map[string]wire.Outcome{"FINISHED": wire.AppSucceeded, "FAILED": wire.AppFailed, "ERROR": wire.AppFailed, "KILLED": wire.AppKilled}
+	driverOutcomes = map[string]sparkwire.Outcome{"FINISHED": sparkwire.AppSucceeded, "FAILED": sparkwire.AppFailed, "ERROR": sparkwire.AppFailed, "KILLED": sparkwire.AppKilled}
 	// A JVM prints this before it runs the option's command, which is commonly `kill -9 %p`.
 	selfDestruction = regexp.MustCompile(`# java\.lang\.OutOfMemoryError.*\n# -XX:OnOutOfMemoryError=`)
 	// A local master's tasks run on "executor driver".
@@ -52,11 +52,11 @@ func (t *transcript) listen(name string) io.WriteCloser {
 	return &stream{examiner: t.Output(name), transcript: t}
 }
 
-func (t *transcript) driverOutcome() wire.Outcome {
+func (t *transcript) driverOutcome() sparkwire.Outcome {
 	if outcome, ok := driverOutcomes[t.driverState]; ok {
 		return outcome
 	}
-	return wire.AppUnknown
+	return sparkwire.AppUnknown
 }
 
 func (t *transcript) scan(text []byte, fresh int) {

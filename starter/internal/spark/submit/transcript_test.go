@@ -4,7 +4,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 func TestAPhraseIsFoundHoweverItIsCut(t *testing.T) {
@@ -18,7 +18,7 @@ func TestAPhraseIsFoundHoweverItIsCut(t *testing.T) {
 		}
 	}
 	say(string(starving) + "; check your cluster UI\nState of driver driver-20260102030405-0000 is KILLED, exiting spark-submit JVM.\n")
-	if heard.driverOutcome() != wire.AppKilled || gaveUp != 0 {
+	if heard.driverOutcome() != sparkwire.AppKilled || gaveUp != 0 {
 		t.Errorf("%s, and gave up %d times at the first warning", heard.driverOutcome(), gaveUp)
 	}
 	if say(string(starving) + string(starving)); gaveUp != 1 {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -42,7 +42,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	first, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
 	defer cancel()
 	err = look(first)
-	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
+	if r.submission.ClusterMode && fate.Outcome == sparkwire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
 		r.readMasterLogs(ctx, a, rm, fate, examiner)
 	}
 	r.askAgents(ctx, a, examiner)
@@ -128,10 +128,10 @@ func (r *run) enter(a *attempt, fate yarn.Fate, examiner *sparklog.Examiner) {
 	switch {
 	case r.submission.ClusterMode:
 		a.Outcome = fate.Outcome
-	case fate.Outcome == wire.AppKilled:
-		a.Outcome = wire.AppKilled
+	case fate.Outcome == sparkwire.AppKilled:
+		a.Outcome = sparkwire.AppKilled
 	}
-	if r.submission.ClusterMode && fate.Outcome == wire.AppFailed {
+	if r.submission.ClusterMode && fate.Outcome == sparkwire.AppFailed {
 		examine(examiner, "YARN's diagnostics", fate.Diagnostics)
 		r.diagnose(a, examiner.Diagnosis())
 	}

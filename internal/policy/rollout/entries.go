@@ -1,0 +1,55 @@
+package rollout
+
+import (
+	"crypto/sha256"
+	"math"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
+)
+
+// EntryOf returns a job's entry, and the ledger that it belongs in.
+func EntryOf(r rolloutwire.Rollout, o sparkwire.JobOutcome) (totalswire.Shard, totalswire.JobEntry) {
+	group := totalswire.JobGroup{Tier: TierOf(r, o.JobInfo), Arm: o.Arm, Bucket: Bucket(o.Job)}
+	for _, gate := range r.Gates {
+		if !o.StartedAt.Before(gate.Since) && (r.Status.Underway() || o.StartedAt.Before(r.EndedAt)) {
+			group.Step = gate.Since.UnixMilli()
+		}
+	}
+	digest := sha256.Sum256([]byte(o.Key))
+	return totalswire.Shard{Day: wire.DayOf(o.StartedAt), Number: group.Bucket % totalswire.Shards},
+		totalswire.JobEntry{Digest: digest[:totalswire.DigestSize], JobRow: totalswire.JobRow{JobGroup: group, JobSums: SumsOf(o)}}
+}
+
+// SumsOf returns the sums of one job.
+func SumsOf(o sparkwire.JobOutcome) totalswire.JobSums {
+	count := func(holds bool) int64 {
+		if holds {
+			return 1
+		}
+		return 0
+	}
+	logarithm := func(value float64) totalswire.Sample {
+		if o.Failed || value <= 0 {
+			return totalswire.Sample{}
+		}
+		return totalswire.Sample{N: 1, Sum: math.Round(1e4*math.Log(value)) / 1e4}
+	}
+	starved, retried := o.Failed && o.Cause.IsMemory(), o.Retries.OutOfMemory || o.Reruns > 0
+	sums := totalswire.JobSums{
+		Jobs: 1, Failed: count(o.Failed), OOMFailed: count(starved), Recovered: count(retried && !o.Failed), Exhausted: count(retried && starved),
+		Cost: logarithm(o.MBSeconds), Duration: logarithm(o.Seconds),
+	}
+	// Larger executors are a cost whatever came of them. A rerun saves nothing: it throws the first run away.
+	if sums.Saved = sums.Saved.Minus(o.Retries.Larger); o.Retries.OutOfMemory && !o.Failed {
+		sums.Saved = sums.Saved.Plus(o.Retries.CostBeforeClimb)
+	}
+	return sums
+}
+
+// Noteworthy reports whether an application gets a record of its own.
+func Noteworthy(o sparkwire.JobOutcome) bool {
+	return wire.CheckName(o.App) == nil && (len(o.Retries.Climbs) > 0 || o.Reruns > 0 || o.Failed && o.Cause.IsMemory())
+}

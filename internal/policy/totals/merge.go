@@ -1,0 +1,97 @@
+// Package totals adds up what nodes and jobs have reported, into the figures and the advice of the reports.
+package totals
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
+)
+
+// keepAfterDay is how long a node's workflow keeps a tally after both its day and its last arrival.
+// In that time every node has reported the day's end, and the sweep has posted their sum.
+const keepAfterDay = 6 * time.Hour
+
+// DayTotalsLife is how long after its start a tally is still summed, unless it came late.
+const DayTotalsLife = 24*time.Hour + keepAfterDay
+
+func stillSummed(t totalswire.DayTotals, now time.Time) bool {
+	return now.Sub(t.Since.Truncate(24*time.Hour)) < DayTotalsLife || now.Sub(t.ReceivedAt) < keepAfterDay
+}
+
+// merge adds one node's tallies to others of the same node. An agent sends each many times, as it grows.
+func merge(tallies, more []totalswire.DayTotals) []totalswire.DayTotals {
+	tallies = slices.Clone(tallies)
+	for _, t := range more {
+		if i := slices.IndexFunc(tallies, func(o totalswire.DayTotals) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
+			tallies = append(tallies, t)
+		} else if t.Seconds >= tallies[i].Seconds {
+			tallies[i] = t
+		}
+	}
+	return tallies
+}
+
+// MergeTotals returns what a node's workflow should keep of its own account and the agent's. Either may be nil.
+func MergeTotals(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
+	if agents == nil {
+		return kept
+	}
+	sent := *agents
+	sent.Days = slices.Clone(sent.Days)
+	for i := range sent.Days {
+		sent.Days[i].ReceivedAt = sent.Time
+	}
+	if kept != nil {
+		sent.Days = merge(kept.Days, sent.Days)
+	}
+	sent.Days = slices.DeleteFunc(sent.Days, func(t totalswire.DayTotals) bool { return !stillSummed(t, sent.Time) })
+	sent.Days = sent.Days[max(0, len(sent.Days)-totalswire.MaxDayTotals):]
+	return &sent
+}
+
+// TotalsByHost are nodes' tallies, by host.
+type TotalsByHost map[string][]totalswire.DayTotals
+
+// Add takes in a node's account. A node whose workflow was recreated has two, which overlap.
+func (b TotalsByHost) Add(host string, a *totalswire.NodeTotals) {
+	if a != nil {
+		b[host] = merge(b[host], a.Days)
+	}
+}
+
+// Rows sums the tallies that are not yet settled, by day, class and mode.
+func (b TotalsByHost) Rows(now time.Time) (rows totalswire.Rows) {
+	for _, tallies := range b {
+		for _, t := range tallies {
+			if !stillSummed(t, now) {
+				continue
+			}
+			if i := slices.IndexFunc(rows, t.SameRow); i < 0 {
+				rows = append(rows, totalswire.DayTotals{Since: t.Since, Until: t.Until, Class: t.Class, Mode: t.Mode, Sums: t.Sums})
+			} else {
+				rows[i] = join(rows[i], t)
+			}
+		}
+	}
+	for i := range rows {
+		rows[i].Sums = rows[i].Times(1) // so that the order of adding leaves no trace
+	}
+	slices.SortFunc(rows, func(a, b totalswire.DayTotals) int {
+		return cmp.Or(cmp.Compare(a.Day(), b.Day()), cmp.Compare(a.Class, b.Class), cmp.Compare(a.Mode, b.Mode))
+	})
+	return rows
+}
+
+// join adds a tally to one of the same day.
+func join(sum, t totalswire.DayTotals) totalswire.DayTotals {
+	if t.Since.Before(sum.Since) {
+		sum.Since = t.Since
+	}
+	if t.Until.After(sum.Until) {
+		sum.Until = t.Until
+	}
+	sum.Sums = sum.Plus(t.Sums)
+	return sum
+}

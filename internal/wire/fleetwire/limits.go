@@ -1,0 +1,57 @@
+package fleetwire
+
+import (
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+)
+
+// Limits is what holds a whole fleet back. The fleet workflow keeps it in its memo,
+// which can be read without a worker.
+type Limits struct {
+	// Stop is the emergency stop: every node at its baseline, until an operator lifts it.
+	Stop *wire.Pause `json:"stop,omitempty"`
+	// Freeze keeps nodes from growing past their baselines while too much work is being killed.
+	Freeze *wire.Pause `json:"freeze,omitempty"`
+	// MaxClosedReached is true while automatic taints have closed as many nodes as they may.
+	MaxClosedReached bool `json:"full,omitempty"`
+
+	// FloorHolders keep requests valid, so that other nodes may shrink further.
+	FloorHolders capacitywire.FloorHolders `json:"floor_holders,omitzero"`
+	// LoweredAt is the last minute in which Headroom lowered a node.
+	LoweredAt time.Time `json:"lowered_at,omitzero"`
+
+	// ResumedAt is when an operator last lifted the stop, whether or not it had been stored.
+	ResumedAt time.Time `json:"resumed_at,omitzero"`
+
+	// Nodes is the fleet's size at the last change, by which agents spread out their answers to it.
+	Nodes     int       `json:"nodes,omitempty"`
+	ChangedAt time.Time `json:"changed_at,omitzero"`
+}
+
+// ClosePermit is leave for automatic taints to close a node.
+type ClosePermit struct {
+	Host string    `json:"host"`
+	Time time.Time `json:"time,omitzero"`
+}
+
+// Health are the state of a fleet, by its nodes' last accounts.
+type Health struct {
+	// Present counts the nodes that have reported lately, and Closed those that automatic taints have closed.
+	Present     int `json:"present"`
+	ClosedNodes int `json:"closed"`
+	MaxClosed   int `json:"max_closed"`
+
+	// The rest is of active nodes.
+	Containers int      `json:"containers"`
+	Evictions  KillRate `json:"evictions"`
+	OOMs       KillRate `json:"kernel_oom_kills"`
+}
+
+// KillRate is the recent kills of one kind.
+type KillRate struct {
+	Rate  float64 `json:"rate"`
+	Limit float64 `json:"limit"`
+	Nodes int     `json:"nodes"`
+}

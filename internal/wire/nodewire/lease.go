@@ -1,0 +1,61 @@
+package nodewire
+
+import (
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
+)
+
+// RetireRequest ends a node's workflow.
+type RetireRequest struct {
+	wire.Note
+	// AgentEnded is the node's own word that its agent has ended, and has left no extra capacity.
+	// Without it, the workflow makes sure of both.
+	AgentEnded bool `json:"farewell,omitempty"`
+	// Gone is an operator's word that a node which YARN does not list will not return.
+	Gone bool `json:"gone,omitempty"`
+	// Totals is the agent's last.
+	Totals *totalswire.NodeTotals `json:"account,omitempty"`
+}
+
+// HandOverTotalsInput is what a retiring node leaves: its keys in Redis, and its workflow's account and its agent's.
+type HandOverTotalsInput struct {
+	Node      wire.Node              `json:"node"`
+	Stored    *totalswire.NodeTotals `json:"kept,omitempty"`
+	FromAgent *totalswire.NodeTotals `json:"sent,omitempty"`
+}
+
+// ProbeRequest asks a node workflow to find out whether its agent is alive.
+type ProbeRequest struct {
+	// Timeout is how long the agent has to answer.
+	Timeout wire.Duration `json:"timeout"`
+	// Spacing is the least time since the node's last probe.
+	Spacing wire.Duration `json:"spacing"`
+	// RetireAfter is how long a pod's agent may be silent. Zero is for ever.
+	RetireAfter wire.Duration `json:"retire_after,omitempty"`
+}
+
+// RestoreInput asks for a node's baseline to be written without its agent.
+type RestoreInput struct {
+	wire.Note
+	Node     wire.Node     `json:"node"`
+	YARN     wire.YARNNode `json:"yarn"`
+	Baseline wire.Size     `json:"baseline"`
+	// Reopen marks an operator's restore of one node, which raises it whatever keeps it small.
+	Reopen bool `json:"reopen,omitempty"`
+	// KeptSmall is true of a node that is drained or paused. Without Reopen it is only lowered.
+	KeptSmall bool `json:"kept_small,omitempty"`
+	// Only, if set, is the size of a preemption to disarm. A node of any other size is left as it is.
+	Only wire.Size `json:"only,omitzero"`
+}
+
+// RestoreResult is the result of a restoration.
+type RestoreResult struct {
+	Event eventwire.Event `json:"event"`
+	// Absent is true if the ResourceManager has no such live node.
+	Absent bool `json:"absent,omitempty"`
+	// Following is true if the node still runs more than its baseline, and must be lowered again as containers end.
+	Following bool `json:"following,omitempty"`
+	// Shrunk is true if the node was left under its baseline.
+	Shrunk bool `json:"shrunk,omitempty"`
+}

@@ -1,0 +1,59 @@
+package sparkwire
+
+import "time"
+
+// Work is what was reserved, over time.
+type Work struct {
+	MBSeconds    float64 `json:"mb_seconds"`
+	VCoreSeconds float64 `json:"vcore_seconds"`
+}
+
+// Plus adds each resource.
+func (w Work) Plus(o Work) Work {
+	return Work{w.MBSeconds + o.MBSeconds, w.VCoreSeconds + o.VCoreSeconds}
+}
+
+// Minus subtracts each resource.
+func (w Work) Minus(o Work) Work {
+	return Work{w.MBSeconds - o.MBSeconds, w.VCoreSeconds - o.VCoreSeconds}
+}
+
+// MaxClimbs is how many of an application's are kept.
+const MaxClimbs = 100
+
+// Climb is a task's step up the ladder. It has no text from any log.
+type Climb struct {
+	Stage     int    `json:"stage"`
+	Partition int    `json:"partition"`
+	Rung      string `json:"rung"`
+	Signature string `json:"signature,omitempty"`
+	// Stuck is true if the task stayed at that rung, since it could go no higher.
+	Stuck bool `json:"stuck,omitempty"`
+}
+
+// Retries is what memory retries did in an application.
+type Retries struct {
+	Climbs []Climb `json:"climbs,omitempty"`
+	// OutOfMemory is true if a task climbed on positive evidence of a lack of memory.
+	OutOfMemory bool `json:"starved,omitempty"`
+	// CostBeforeClimb is all that the application had cost by the first such climb, and Larger what its larger executors cost.
+	CostBeforeClimb Work `json:"at_stake,omitzero"`
+	Larger          Work `json:"larger,omitzero"`
+}
+
+// JobOutcome is how a job ended, as its submitter or its event log tells.
+type JobOutcome struct {
+	// Key is the same in every report of it: its run's id, or else its application's.
+	Key string `json:"key"`
+	App string `json:"app,omitempty"`
+	JobInfo
+	Arm       Arm       `json:"arm"`
+	StartedAt time.Time `json:"started_at"`
+	Seconds   float64   `json:"seconds,omitempty"`
+	MBSeconds float64   `json:"mb_seconds,omitempty"`
+
+	Failed  bool    `json:"failed,omitempty"`
+	Cause   Cause   `json:"cause,omitempty"`
+	Reruns  int     `json:"reruns,omitempty"`
+	Retries Retries `json:"retries,omitzero"`
+}

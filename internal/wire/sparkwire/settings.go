@@ -1,0 +1,18 @@
+package sparkwire
+
+// The Spark settings by which a job and Headroom speak to each other. An event log keeps them, and so tells what the job was given.
+const (
+	KeyEnabled = "spark.headroom.enabled"
+	KeyJob     = "spark.headroom.job"
+	KeyTier    = "spark.headroom.tier"
+	KeyArm     = "spark.headroom.arm"
+	KeyQueue   = "spark.yarn.queue"
+
+	// Only `headroom spark submit` sets these, so that its report and the event log's count as one.
+	KeyRun        = "spark.headroom.run"
+	KeyAssignedAt = "spark.headroom.assignedAt"
+	KeyRerunnable = "spark.headroom.rerunnable"
+)
+
+// DefaultQueue is that of a job which names none.
+const DefaultQueue = "default"
