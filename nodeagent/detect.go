@@ -24,7 +24,7 @@ type environment struct {
 	nodeManager string
 	// resourceManager is nil if neither the config nor Hadoop's files name one.
 	resourceManager *yarn.ResourceManager
-	observer        *observe.Observer
+	sources         Sources
 	// newGuard is for the agent alone: a snapshot has no use for one.
 	newGuard func(*slog.Logger) (*guard.Guard, error)
 }
@@ -91,7 +91,7 @@ func detect(cfg config.Config, at placement) (environment, error) {
 		}
 		sources.ResourceManager = env.resourceManager
 	}
-	env.observer = observe.New(sources)
+	env.sources = sources
 	return env, nil
 }
 

@@ -4,22 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"go.temporal.io/sdk/worker"
-
-	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 )
 
 // process is `headroom agent`. On a host it keeps one watch, and in a pod one for each run of the NodeManager.
@@ -34,11 +27,10 @@ type process struct {
 	current atomic.Pointer[watch]
 }
 
-// watch is an agent with its guard and its task queue.
+// watch is an agent with its guard.
 type watch struct {
-	*agent.Agent
+	*Agent
 	guard *guard.Guard
-	queue *control.Server
 }
 
 func (p *process) begin(ctx context.Context, env environment) (*watch, error) {
@@ -48,14 +40,13 @@ func (p *process) begin(ctx context.Context, env environment) (*watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := agent.New(ctx, agent.Parts{
-		Node: p.node, Observer: env.observer, Guard: g, YARN: env.resourceManager, Control: p.Control, Cache: p.Cache, Profiles: p.Cache,
-		Dir: checkpoint.Dir(p.cfg.StateDir), Audit: p.Audit, Tracer: p.Tracer, Log: p.Log, Now: time.Now,
+	a, err := New(ctx, p.Daemon, Node{
+		Name: p.node, Sources: env.sources, Guard: g, YARN: env.resourceManager, Dir: checkpoint.Dir(p.cfg.StateDir), Control: p.Control,
 	}, p.cfg)
 	if err != nil {
 		return nil, err
 	}
-	w := &watch{a, g, queueServer(p.Control, p.node, a, p.Log)}
+	w := &watch{a, g}
 	p.Metrics.MustRegister(a)
 	p.current.Store(w)
 	p.Log.Info("agent started", "version", telemetry.Version(), "node", p.node.String(), "scope", env.host.String(),
@@ -72,12 +63,6 @@ func (p *process) run(ctx context.Context, w *watch) error {
 	for _, limit := range privileges.Limits() {
 		p.Log.Warn(limit)
 	}
-
-	ctx, stop := context.WithCancel(ctx)
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	defer stop()
-	serving.Go(func() { w.queue.Run(ctx) })
 	return w.Run(ctx)
 }
 
@@ -102,16 +87,5 @@ func (p *process) readiness(ctx context.Context) map[string]error {
 	if w == nil {
 		return map[string]error{"nodemanager": errors.New("none is watched; the log says why")}
 	}
-	checks := w.Readiness(ctx)
-	checks["queue"] = w.queue.Check()
-	return checks
-}
-
-func queueServer(client *control.Client, node wire.Node, a activities.Agent, log *slog.Logger) *control.Server {
-	return &control.Server{
-		Client: client, Queue: node.Queue(), Log: log,
-		// Temporal limits the pollers of a namespace, so a node takes only one.
-		Options:  worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1, MaxConcurrentActivityExecutionSize: 8},
-		Register: func(r worker.Registry) { activities.RegisterAgent(r, a) },
-	}
+	return w.Readiness(ctx)
 }

@@ -76,7 +76,7 @@ type snapshot struct {
 func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
-	o := env.observer
+	o := observe.New(env.sources)
 	o.SampleContainers(ctx)
 	o.SampleDisks(observe.DiskInterval)
 	first := o.View().Within(cfg, env.node.Host)

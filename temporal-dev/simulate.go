@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/simulation"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/nodeagent"
 	"github.com/headroom-scheduler/headroom/temporal-dev/internal/hosted"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation/agents"
 )
 
 const (
@@ -55,9 +55,9 @@ func (r *simulated) describe(w io.Writer) {
 // simulate runs the agents, and says every so often how their nodes are doing.
 func simulate(ctx context.Context, o options, at addresses, out io.Writer, abort <-chan struct{}) (*simulated, error) {
 	var last bytes.Buffer
-	cmd := nodeagent.SimulateCommand()
+	cmd := agents.Command()
 	cmd.SetOut(&last)
-	agents, err := hosted.Start(cmd, at.Config, filepath.Join(filepath.Dir(at.Config), "agent.log"),
+	running, err := hosted.Start(cmd, at.Config, filepath.Join(filepath.Dir(at.Config), "agent.log"),
 		"--nodes", strconv.Itoa(o.simulate), "--seed", strconv.FormatUint(o.seed, 10))
 	if err != nil {
 		return nil, err
@@ -65,9 +65,9 @@ func simulate(ctx context.Context, o options, at addresses, out io.Writer, abort
 	fmt.Fprintf(out, "Simulating %d nodes. Their agents, workflows and Redis are real; their YARN, kernel and containers are made up.\n\n", o.simulate)
 
 	result := &simulated{Simulated: true}
-	err = follow(ctx, o.duration, at.ResourceManager, out, result, agents.Done(), abort)
+	err = follow(ctx, o.duration, at.ResourceManager, out, result, running.Done(), abort)
 	fmt.Fprintln(out, "stopping the agents, which give the extra capacity back")
-	if err := errors.Join(err, agents.Stop()); err != nil {
+	if err := errors.Join(err, running.Stop()); err != nil {
 		return nil, err
 	}
 	var final simulation.Status
@@ -79,7 +79,7 @@ func simulate(ctx context.Context, o options, at addresses, out io.Writer, abort
 }
 
 // follow reads the simulation until the time is up, which counts from when every agent has started.
-func follow(ctx context.Context, duration time.Duration, address string, out io.Writer, result *simulated, agents, worker <-chan struct{}) error {
+func follow(ctx context.Context, duration time.Duration, address string, out io.Writer, result *simulated, agentsDone, workerDone <-chan struct{}) error {
 	var timeUp <-chan time.Time
 	var status simulation.Status
 	for polls, lines := time.Tick(time.Second), time.Tick(statusInterval); ; {
@@ -100,9 +100,9 @@ func follow(ctx context.Context, duration time.Duration, address string, out io.
 			return nil
 		case <-ctx.Done():
 			return nil
-		case <-agents:
+		case <-agentsDone:
 			return errors.New("the agents ended early")
-		case <-worker:
+		case <-workerDone:
 			return errors.New("the worker ended early")
 		}
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
-	"github.com/headroom-scheduler/headroom/internal/simulation"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 

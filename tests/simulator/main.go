@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/nodeagent"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation/agents"
 )
 
-func main() { os.Exit(cli.Execute(nodeagent.SimulateCommand())) }
+func main() { os.Exit(cli.Execute(agents.Command())) }

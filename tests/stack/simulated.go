@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/simulation"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
 )
 
 // Simulated describes a stack without YARN.

@@ -141,5 +141,5 @@ func urgency(s roster.State) int {
 	return slices.Index(order, s)
 }
 
-// simulated knows a node by the names that internal/simulation gives it.
+// simulated knows a node by the names that temporal-dev/simulation gives it.
 func simulated(r roster.Row) bool { return strings.HasPrefix(r.Host, "simulated-") }

@@ -1,22 +1,18 @@
-package nodeagent
+package agents
 
 import (
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
-	"github.com/headroom-scheduler/headroom/internal/simulation"
-	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/simulate"
+	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
 )
 
-// SimulateCommand returns the command behind `temporal-dev --simulate`. It is no part of `headroom`.
-func SimulateCommand() *cobra.Command {
+// Command returns the command behind `temporal-dev --simulate`.
+func Command() *cobra.Command {
 	cmd := &cobra.Command{Use: "simulate", Short: "Run real agents on simulated nodes, and print what became of those", Args: cobra.NoArgs}
 	load := cli.ConfigFlag(cmd)
 	nodes := cmd.Flags().Int("nodes", 1, "how many")
@@ -35,16 +31,11 @@ func SimulateCommand() *cobra.Command {
 			return err
 		}
 		defer d.Close()
-		fleet := &simulate.Fleet{
-			Cluster: simulation.NewCluster(*nodes, *seed, *grown), Config: cfg, Daemon: d,
-			Serve: func(client *control.Client, node wire.Node, a activities.Agent) *control.Server {
-				return queueServer(client, node, a, d.Log)
-			},
-		}
-		if err := fleet.Run(cmd.Context()); err != nil {
+		f := &fleet{cluster: simulation.NewCluster(*nodes, *seed, *grown), config: cfg, daemon: d}
+		if err := f.run(cmd.Context()); err != nil {
 			return err
 		}
-		return cli.PrintJSON(cmd.OutOrStdout(), fleet.Cluster.Status())
+		return cli.PrintJSON(cmd.OutOrStdout(), f.cluster.Status())
 	}
 	return cmd
 }
