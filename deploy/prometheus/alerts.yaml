@@ -1,4 +1,4 @@
-# Headroom's rules for Prometheus. docs/runbook.md says what to do about each alert.
+# Headroom's rules for Prometheus. docs/how-to/runbook.md says what to do about each alert.
 #
 # They expect the jobs headroom-agent and headroom-worker and, where one Prometheus scrapes several
 # clusters, a cluster label on every target. No alert names a node: each counts them.
@@ -42,7 +42,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: No worker is sweeping, so a dead agent's node stays overcommitted.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomsweepstalled
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomsweepstalled
 
       # A single failure leaves the window before the alert can fire.
       - alert: HeadroomYARNWritesFailing
@@ -53,7 +53,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: YARN fails at least half of the attempts to {{ $labels.action }} a node.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomyarnwritesfailing
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomyarnwritesfailing
 
       # The counter also has containers that hit their own limit. Only a kill on a node that was short taints it.
       - alert: HeadroomKernelOOMKills
@@ -66,7 +66,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: The kernel killed on {{ $value }} nodes that were short of memory, within 10 minutes.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomkerneloomkills
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomkerneloomkills
 
       - alert: HeadroomGrowthFrozen
         expr: cluster:headroom_fleet_restrained:newest{by="freeze"} == 1
@@ -74,7 +74,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: So many containers have been killed that the fleet has stopped growing.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomgrowthfrozen
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomgrowthfrozen
 
       # Reaching the limit does no harm until a further node needs closing.
       - alert: HeadroomTooManyTainted
@@ -85,7 +85,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: Taints have closed as many nodes as they may, and {{ $value }} more are unwell and still open.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomtoomanytainted
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomtoomanytainted
 
       # Tickets: capacity is being lost, or somebody has to decide.
 
@@ -95,7 +95,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: The emergency stop has been on for over an hour.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomemergencystopon
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomemergencystopon
 
       - alert: HeadroomEvictionsHigh
         expr: cluster:headroom_fleet_kill_ratio:newest{kind="eviction"} > 0.01
@@ -103,7 +103,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Recent evictions come to {{ $value | humanizePercentage }} of the running containers.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomevictionshigh
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomevictionshigh
 
       - alert: HeadroomAgentsDown
         expr: count by (cluster) (up{job="headroom-agent"} == 0) > 0.05 * count by (cluster) (up{job="headroom-agent"})
@@ -111,7 +111,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $value }} agents do not answer scrapes."
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomagentsdown
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomagentsdown
 
       # An agent leaves out what it does not know, so this counts those that lack a series.
       - alert: HeadroomAgentsNotReady
@@ -129,7 +129,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $value }} agents have no lease, or cannot measure their node."
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomagentsnotready
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomagentsnotready
 
       - alert: HeadroomSuspectsPersist
         expr: |
@@ -139,7 +139,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $value }} overcommitted nodes have no liveness key in Redis."
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomsuspectspersist
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomsuspectspersist
 
       # The status stays until the next rollout starts, so this fires for a day after it changed.
       - alert: HeadroomRolledBack
@@ -149,7 +149,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: The {{ $labels.subject }} rollout has been rolled back.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolledback
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolledback
 
       - alert: HeadroomRolloutAwaitsApproval
         expr: cluster:headroom_rollout_status:newest{status="awaiting_approval"} == 1
@@ -157,7 +157,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: The {{ $labels.subject }} rollout waits for approval.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolloutawaitsapproval
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolloutawaitsapproval
 
       - alert: HeadroomRolloutOverdue
         expr: cluster:headroom_rollout_overdue_seconds:newest > 86400
@@ -165,7 +165,7 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: The {{ $labels.subject }} rollout is over a day past its step's bake time.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolloutoverdue
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolloutoverdue
 
       - alert: HeadroomConfigRefused
         expr: count by (cluster, job) (headroom_config_reload_ok == 0)
@@ -173,14 +173,14 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "{{ $value }} of {{ $labels.job }} refused a new config, and would not start again."
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomconfigrefused
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomconfigrefused
 
       - alert: HeadroomAuditLogFailing
         expr: count by (cluster, job) (increase(headroom_audit_errors_total[1h]) > 0)
         labels: {severity: ticket}
         annotations:
           summary: "{{ $value }} of {{ $labels.job }} could not write the audit log in the last hour."
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomauditlogfailing
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomauditlogfailing
 
       - alert: HeadroomNotScraped
         expr: absent(up{job="headroom-agent"}) or absent(up{job="headroom-worker"})
@@ -188,4 +188,4 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Prometheus has no target in the job {{ $labels.job }}.
-          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomnotscraped
+          runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomnotscraped

@@ -25,11 +25,11 @@ tests:
           - exp_labels: {severity: page, cluster: a}
             exp_annotations:
               summary: No worker is sweeping, so a dead agent's node stays overcommitted.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomsweepstalled
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomsweepstalled
           - exp_labels: {severity: page, cluster: no-workers}
             exp_annotations:
               summary: No worker is sweeping, so a dead agent's node stays overcommitted.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomsweepstalled
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomsweepstalled
 
   - name: restores that keep failing are not hidden by resizes that succeed
     interval: 1m
@@ -48,7 +48,7 @@ tests:
           - exp_labels: {severity: page, cluster: a, action: restore}
             exp_annotations:
               summary: YARN fails at least half of the attempts to restore a node.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomyarnwritesfailing
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomyarnwritesfailing
       - {alertname: HeadroomYARNWritesFailing, eval_time: 45m, exp_alerts: []}
 
   - name: a node's first kernel kill counts, also just after its agent has started
@@ -75,7 +75,7 @@ tests:
           - exp_labels: {severity: page, cluster: a}
             exp_annotations:
               summary: The kernel killed on 3 nodes that were short of memory, within 10 minutes.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomkerneloomkills
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomkerneloomkills
       - {alertname: HeadroomKernelOOMKills, eval_time: 31m, exp_alerts: []}
 
   - name: a kill at a container's own limit, in shadow mode or from before a gap in the scrapes does not count
@@ -120,7 +120,7 @@ tests:
           - exp_labels: {severity: page, cluster: a, by: freeze}
             exp_annotations:
               summary: So many containers have been killed that the fleet has stopped growing.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomgrowthfrozen
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomgrowthfrozen
       - {alertname: HeadroomEmergencyStopOn, eval_time: 5m, exp_alerts: []}
       - {alertname: HeadroomGrowthFrozen, eval_time: 11m, exp_alerts: []}
 
@@ -140,7 +140,7 @@ tests:
           - exp_labels: {severity: page, cluster: a}
             exp_annotations:
               summary: Taints have closed as many nodes as they may, and 2 more are unwell and still open.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomtoomanytainted
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomtoomanytainted
 
   - name: a stop is a ticket after an hour, although the workers take turns to sweep
     interval: 1m
@@ -157,7 +157,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, by: stop}
             exp_annotations:
               summary: The emergency stop has been on for over an hour.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomemergencystopon
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomemergencystopon
 
   - name: evictions are those of the newest sweep
     interval: 1m
@@ -174,7 +174,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, kind: eviction}
             exp_annotations:
               summary: Recent evictions come to 2% of the running containers.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomevictionshigh
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomevictionshigh
 
   - name: one agent in twenty may be down
     interval: 1m
@@ -207,7 +207,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a}
             exp_annotations:
               summary: 2 agents do not answer scrapes.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomagentsdown
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomagentsdown
 
   - name: an agent is not ready without its lease or its usage, and one that is down is not counted twice
     interval: 1m
@@ -236,7 +236,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a}
             exp_annotations:
               summary: 2 agents have no lease, or cannot measure their node.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomagentsnotready
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomagentsnotready
 
   - name: a few suspects are usual
     interval: 1m
@@ -255,7 +255,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a}
             exp_annotations:
               summary: 4000 overcommitted nodes have no liveness key in Redis.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomsuspectspersist
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomsuspectspersist
 
   - name: a rollback is news for a day, and not again when a new worker reports it
     interval: 1m
@@ -272,7 +272,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, subject: spark, status: rolled_back}
             exp_annotations:
               summary: The spark rollout has been rolled back.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolledback
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolledback
       - {alertname: HeadroomRolledBack, eval_time: 1455m, exp_alerts: []}
 
   - name: a rollout waits for approval until it has it
@@ -291,7 +291,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, subject: spark, status: awaiting_approval}
             exp_annotations:
               summary: The spark rollout waits for approval.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolloutawaitsapproval
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolloutawaitsapproval
       - {alertname: HeadroomRolloutAwaitsApproval, eval_time: 75m, exp_alerts: []}
 
   - name: a step may take a day longer than its bake time
@@ -309,7 +309,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, subject: policy}
             exp_annotations:
               summary: The policy rollout is over a day past its step's bake time.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomrolloutoverdue
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomrolloutoverdue
 
   - name: a bad config on many nodes is one alert
     interval: 1m
@@ -325,7 +325,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, job: headroom-agent}
             exp_annotations:
               summary: 2 of headroom-agent refused a new config, and would not start again.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomconfigrefused
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomconfigrefused
       - {alertname: HeadroomConfigRefused, eval_time: 21m, exp_alerts: []}
 
   - name: lost audit records count for an hour
@@ -341,7 +341,7 @@ tests:
           - exp_labels: {severity: ticket, cluster: a, job: headroom-agent}
             exp_annotations:
               summary: 1 of headroom-agent could not write the audit log in the last hour.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomauditlogfailing
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomauditlogfailing
       - {alertname: HeadroomAuditLogFailing, eval_time: 70m, exp_alerts: []}
 
   - name: a job without targets is missed, and one whose targets are down is not
@@ -357,4 +357,4 @@ tests:
           - exp_labels: {severity: ticket, job: headroom-agent}
             exp_annotations:
               summary: Prometheus has no target in the job headroom-agent.
-              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/runbook.md#headroomnotscraped
+              runbook_url: https://github.com/headroom-scheduler/headroom/blob/main/docs/how-to/runbook.md#headroomnotscraped

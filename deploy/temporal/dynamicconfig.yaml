@@ -1,4 +1,4 @@
-# Temporal's dynamic config for 5,000 nodes. docs/temporal.md says where it goes.
+# Temporal's dynamic config for 5,000 nodes. docs/reference/temporal.md says where it goes.
 # `go run ./temporal-dev` and `make bench B=fleet` run on this very file.
 
 # Each agent keeps one poll open. The default of 1,200 for each frontend refuses the rest.

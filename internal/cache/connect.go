@@ -98,7 +98,7 @@ func explain(err error) error {
 	case redis.IsAuthError(err):
 		return fmt.Errorf("%w; check the user in redis.url, and its password", err)
 	case redis.IsPermissionError(err):
-		return fmt.Errorf("%w; give the user the ACL rule of docs/security.md", err)
+		return fmt.Errorf("%w; give the user the ACL rule of docs/how-to/secure.md", err)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Errorf("%w; set redis.ca_file to the authority that signed it", err)
 	}

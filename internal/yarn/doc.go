@@ -3,5 +3,5 @@
 //
 // It decides nothing, but it holds the only calls that resize a node or have YARN
 // kill something, and refuses those that YARN would accept and then regret. Clients
-// are safe for concurrent use. docs/yarn.md lists the facts about YARN that it relies on.
+// are safe for concurrent use. docs/reference/yarn.md lists the facts about YARN that it relies on.
 package yarn

@@ -1,5 +1,5 @@
 // Package contract checks, on a real cluster, the facts about stock YARN that
-// Headroom relies on. docs/yarn.md lists them.
+// Headroom relies on. docs/reference/yarn.md lists them.
 //
 // Each top-level test starts one cluster, and its subtests take turns on it. They
 // make calls that the product must never make, to show why it must not.

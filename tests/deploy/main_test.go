@@ -17,7 +17,7 @@ const (
 	rulesFile     = "../../deploy/prometheus/alerts.yaml"
 	ruleTestsFile = "../../deploy/prometheus/alerts_test.yaml"
 	dashboardFile = "../../deploy/grafana/headroom.json"
-	runbookFile   = "../../docs/runbook.md"
+	runbookFile   = "../../docs/how-to/runbook.md"
 )
 
 func TestMain(m *testing.M) {

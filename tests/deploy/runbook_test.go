@@ -18,7 +18,7 @@ func TestAlertsAndRunbookEntriesMatch(t *testing.T) {
 	want := map[string]string{}
 	for _, a := range alerts(t) {
 		want[a.Alert] = sections[a.Labels["severity"]]
-		if url := a.Annotations["runbook_url"]; !strings.HasSuffix(url, "/docs/runbook.md#"+strings.ToLower(a.Alert)) {
+		if url := a.Annotations["runbook_url"]; !strings.HasSuffix(url, "/docs/how-to/runbook.md#"+strings.ToLower(a.Alert)) {
 			t.Errorf("%s links to %q, which is not its entry", a.Alert, url)
 		}
 	}

@@ -140,10 +140,10 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 	})
 }
 
-// documentedPlan returns a file with the canary plan of docs/operating.md.
+// documentedPlan returns a file with the canary plan of docs/how-to/turn-on-overcommit.md.
 func documentedPlan(t *testing.T) string {
 	t.Helper()
-	block := regexp.MustCompile("(?s)```yaml\n(.*?) *```").FindStringSubmatch(read(t, filepath.Join(stack.Root(t), "docs", "operating.md")))
+	block := regexp.MustCompile("(?s)```yaml\n(.*?) *```").FindStringSubmatch(read(t, filepath.Join(stack.Root(t), "docs", "how-to", "turn-on-overcommit.md")))
 	file := filepath.Join(t.TempDir(), "plan.yaml")
 	stack.Check(t, os.WriteFile(file, []byte(block[1]), 0o644))
 	return file

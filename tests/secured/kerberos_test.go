@@ -103,7 +103,7 @@ func TestKerberos(t *testing.T) {
 		wantError(t, guest.KillApplication(t.Context(), batch.ID, "a test"), "yarn.admin.acl")
 		_, err := guest.Application(t.Context(), batch.ID)
 		wantError(t, err, "yarn.admin.acl")
-		// docs/security.md warns of this.
+		// docs/how-to/secure.md warns of this.
 		stack.Must(guest.Resize(t.Context(), s.NodeManager.ID(), baseline.Plus(request)))(t)
 
 		settings.Kerberos.Keytab = s.keytab

@@ -32,16 +32,16 @@ type securedRedis struct {
 
 const adminPassword = "only-on-loopback"
 
-// documentedRule returns the line of docs/security.md for a Redis or a Sentinel.
+// documentedRule returns the line of docs/how-to/secure.md for a Redis or a Sentinel.
 func documentedRule(t *testing.T, sentinel bool) string {
 	t.Helper()
-	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "security.md")))(t)
+	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "how-to", "secure.md")))(t)
 	for _, rule := range regexp.MustCompile(`user headroom on .*`).FindAllString(string(page), -1) {
 		if strings.Contains(rule, "+sentinel") == sentinel {
 			return rule
 		}
 	}
-	t.Fatal("docs/security.md has no such ACL rule")
+	t.Fatal("docs/how-to/secure.md has no such ACL rule")
 	return ""
 }
 
@@ -120,7 +120,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 		}
 	}
 	stack.Check(t, server.admin.ACLSetUser(t.Context(), "headroom", "-xadd").Err())
-	wantError(t, publish(t, c), "the ACL rule of docs/security.md")
+	wantError(t, publish(t, c), "the ACL rule of docs/how-to/secure.md")
 }
 
 func TestRedisRefusalsGiveARemedyAndNoSecret(t *testing.T) {

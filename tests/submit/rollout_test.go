@@ -140,12 +140,12 @@ func TestRealJobsGoFromOffToTier1(t *testing.T) {
 	p.keepAs(t, "spark-jobs", totalswire.JobLedger{Cluster: "default", Shard: totalswire.Shard{Day: wire.DayOf(run.Treatment.Time), Number: rollout.Bucket("wrapped") % totalswire.Shards}}.WorkflowID())
 }
 
-// TestTheTemporalCLISteersARollout runs the shell blocks of docs/rollout.md, as they are written.
+// TestTheTemporalCLISteersARollout runs the shell blocks of docs/reference/rollouts.md, as they are written.
 func TestTheTemporalCLISteersARollout(t *testing.T) {
 	t.Parallel()
 	prereq.Programs(t, "temporal")
 	p := startPlane(t)
-	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "rollout.md")))(t)
+	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "reference", "rollouts.md")))(t)
 	var statuses []string
 	var printed string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1) {

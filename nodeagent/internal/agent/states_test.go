@@ -64,7 +64,7 @@ func (r *rig) observe() []string {
 }
 
 func TestStatesDoWhatTheDocsSay(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/eviction.md")
+	page, err := os.ReadFile("../../../docs/reference/eviction.md")
 	if err != nil {
 		t.Fatal(err)
 	}
