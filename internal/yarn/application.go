@@ -18,7 +18,7 @@ type Application struct {
 	Queue    string   // "root.prod.etl" or just "etl"; see Queues.Named
 	Tags     []string // in lower case, unless the cluster says otherwise
 	// Masters has the master's container of each attempt that has had one so far. For
-	// a container of a later attempt (see AttemptOf), read the application again.
+	// a container of a later attempt (see wire.ContainerID), read the application again.
 	// It is empty only if the master is unmanaged, and so runs in no container.
 	Masters []string
 	// Ended is true once it has finished, failed or been killed.

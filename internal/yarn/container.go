@@ -68,12 +68,12 @@ func unfinished(replies []containerReply) ([]Container, error) {
 		if r.State.finished() {
 			continue
 		}
-		id, isID := parseContainerID(r.ID)
+		id, isID := wire.ParseContainerID(r.ID)
 		request, hasRequest := sizeOf(r.Memory, r.VCores)
 		if !isID || !hasRequest || r.State == "" {
 			return nil, fmt.Errorf("the reply lacks the id, state or request of container %q", excerpt([]byte(r.ID)))
 		}
-		containers = append(containers, Container{r.ID, id.app(), r.State, request, r.Type == "OPPORTUNISTIC"})
+		containers = append(containers, Container{r.ID, id.App, r.State, request, r.Type == "OPPORTUNISTIC"})
 	}
 	return containers, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
@@ -33,7 +34,7 @@ type fateReply struct {
 }
 
 func (r fateReply) fate() (Fate, error) {
-	if _, ok := ApplicationOf(r.ID); !ok || r.State == "" {
+	if _, ok := wire.ApplicationOf(r.ID); !ok || r.State == "" {
 		return Fate{}, errors.New("the reply lacks the application's id or state")
 	}
 	fate := Fate{ID: r.ID, Outcome: sparkwire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}

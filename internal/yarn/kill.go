@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // KillApplication ends an application on every node, and waits until YARN has recorded
@@ -20,7 +22,7 @@ func (rm *ResourceManager) KillApplication(ctx context.Context, id, diagnostics 
 }
 
 func (rm *ResourceManager) killApplication(ctx context.Context, id, diagnostics string) error {
-	if !applicationIDForm.MatchString(id) {
+	if !wire.IsApplicationID(id) {
 		return errors.New("that is not an application's id")
 	}
 	// YARN checks the caller's rights even when nothing is left to kill.

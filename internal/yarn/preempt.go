@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -58,13 +59,13 @@ func (rm *ResourceManager) GrantedAt(ctx context.Context, containerID string) (t
 }
 
 func (rm *ResourceManager) grantedAt(ctx context.Context, container string) (time.Time, error) {
-	id, ok := parseContainerID(container)
+	id, ok := wire.ParseContainerID(container)
 	if !ok {
 		return time.Time{}, errNotAContainer
 	}
-	body, err := rm.do(ctx, request{path: appPath(id.app()) + "/appattempts/" + id.appAttempt() + "/containers/" + container})
+	body, err := rm.do(ctx, request{path: appPath(id.App) + "/appattempts/" + id.AttemptID() + "/containers/" + container})
 	switch {
-	case statusOf(err) == http.StatusNotFound && says(err, id.clusterAndApp):
+	case statusOf(err) == http.StatusNotFound && says(err, strings.TrimPrefix(id.App, "application_")):
 		return time.Time{}, fmt.Errorf("%w: %w", ErrContainerGone, err)
 	case says(err, noViewRights):
 		return time.Time{}, fmt.Errorf("%w; %s", err, viewRights)

@@ -78,22 +78,3 @@ func TestGrantedAt(t *testing.T) {
 		equal(t, "gone, by "+body, errors.Is(err, ErrContainerGone), gone)
 	}
 }
-
-func TestAttemptOf(t *testing.T) {
-	for id, want := range map[string]int{
-		someContainer: 2, "container_1700_0042_108_000001": 108,
-		"": 0, "container_1700_0042__000001": 0, someApp: 0,
-	} {
-		if got, ok := AttemptOf(id); got != want || ok != (want > 0) {
-			t.Errorf("AttemptOf(%q) = %d, %v", id, got, ok)
-		}
-	}
-}
-
-func TestAnIDThatIsNearlyRightNamesNothing(t *testing.T) {
-	for _, id := range []string{"container_1700_0042__000001", "container_e_1700_0042_01_000001", someContainer + "\n"} {
-		if app, ok := ApplicationOf(id); ok {
-			t.Errorf("%q names %q", id, app)
-		}
-	}
-}

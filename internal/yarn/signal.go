@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // ErrContainerGone means that the ResourceManager does not know a container. It has
@@ -34,7 +36,7 @@ func (rm *ResourceManager) Signal(ctx context.Context, containerID string, signa
 }
 
 func (rm *ResourceManager) signal(ctx context.Context, id string, signal Signal) error {
-	if _, ok := parseContainerID(id); !ok {
+	if _, ok := wire.ParseContainerID(id); !ok {
 		return errNotAContainer
 	}
 	if signal != Terminate && signal != Kill {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // Find lists the containers that may be running, without asking the NodeManager: those
@@ -23,9 +25,9 @@ func (c *Containers) Find() ([]ContainerRef, error) {
 		return names
 	}
 	collect := func(dir string) {
-		for _, id := range list(dir, "container_") {
-			if app, ok := applicationOf(id); ok {
-				found[ContainerRef{ID: id, App: app}] = true
+		for _, name := range list(dir, "container_") {
+			if id, ok := wire.ParseContainerID(name); ok {
+				found[ContainerRef{ID: name, App: id.App}] = true
 			}
 		}
 	}
@@ -55,17 +57,4 @@ func listNames(path, prefix string) ([]string, error) {
 	defer func() { _ = dir.Close() }()
 	names, err := dir.Readdirnames(0)
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }), err
-}
-
-// applicationOf reads container_[e<epoch>_]<cluster>_<application>_<attempt>_<number>.
-func applicationOf(id string) (string, bool) {
-	parts := strings.Split(id, "_")[1:]
-	if len(parts) == 5 && strings.HasPrefix(parts[0], "e") {
-		parts = parts[1:]
-	}
-	notNumber := func(part string) bool { return part == "" || strings.Trim(part, "0123456789") != "" }
-	if len(parts) != 4 || slices.ContainsFunc(parts, notNumber) {
-		return "", false
-	}
-	return "application_" + parts[0] + "_" + parts[1], true
 }

@@ -106,12 +106,12 @@ func (l *LimitKills) Close() {
 }
 
 func (l *LimitKills) track(id string) {
-	app, isContainer := applicationOf(id)
+	parsed, isContainer := wire.ParseContainerID(id)
 	if known := l.containers[id]; !isContainer || known != nil && !known.gone() {
 		return
 	}
 	l.forget(id) // YARN relaunches a container under its old id.
-	c := &limited{app: app, group: l.cgroups.below(l.hierarchy + "/" + id)}
+	c := &limited{app: parsed.App, group: l.cgroups.below(l.hierarchy + "/" + id)}
 	c.notices = listenForOOMs(c.group)
 	l.containers[id] = c
 }

@@ -28,7 +28,7 @@ func rankOf(c policy.Container, p policywire.Protection) (rank, string) {
 	switch {
 	case c.Master:
 		return master, "it is an application master"
-	case c.Unranked && strings.HasSuffix(c.ID, "_000001"):
+	case c.Unranked && isFirst(c.ID):
 		return master, "its application could not be read, and it is probably the master"
 	case c.Unranked:
 		return unranked, "its application could not be read"
@@ -37,6 +37,11 @@ func rankOf(c policy.Container, p policywire.Protection) (rank, string) {
 		return protected, why
 	}
 	return ordinary, ""
+}
+
+func isFirst(container string) bool {
+	id, _ := wire.ParseContainerID(container)
+	return id.First
 }
 
 // protection says why an application is protected, or "".

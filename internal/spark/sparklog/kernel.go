@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
@@ -18,11 +19,8 @@ var (
 	killedMaster    = regexp.MustCompile(`AM Container for appattempt_(\d+_\d+)_(\d+) exited with +exitCode: 137\b`)
 )
 
-const (
-	masterSuffix = "_000001"
-	// aWorker stands for a Python worker, whose container the logs do not name.
-	aWorker = "python worker"
-)
+// aWorker stands for a Python worker, whose container the logs do not name.
+const aWorker = "python worker"
 
 // killedIn returns what a line says was killed: a container's id, the end of a master's, or aWorker.
 func killedIn(line string) string {
@@ -36,7 +34,7 @@ func killedIn(line string) string {
 		return strings.Clone(m[1])
 	}
 	if m := killedMaster.FindStringSubmatch(line); m != nil {
-		return fmt.Sprintf("_%s_%02d%s", m[1], number(m[2]), masterSuffix)
+		return fmt.Sprintf("_%s_%02d_000001", m[1], number(m[2]))
 	}
 	return ""
 }
@@ -61,8 +59,8 @@ func (t *trial) all() (all []*failure) {
 // record returns the application's. Output at level WARN names no application but by its containers.
 func (t *trial) record(records map[string]evictionwire.AppState) evictionwire.AppState {
 	for _, f := range t.all() {
-		if m := yarnIDs.FindStringSubmatch(f.killed); m != nil && t.app == "" {
-			t.app = excerpt("application_" + m[1])
+		if id, ok := wire.FindContainerID(f.killed); ok && t.app == "" {
+			t.app = excerpt(id.App)
 		}
 	}
 	if t.app == "" && len(records) == 1 {
@@ -87,7 +85,8 @@ func (t *trial) hear(record evictionwire.AppState) (unexplained bool) {
 		}
 		// If the executor lived on, it was one of its children that the kernel took.
 		ended := slices.ContainsFunc(failures, func(other *failure) bool { return other.killed == container })
-		return !ended && !strings.HasSuffix(container, masterSuffix)
+		id, _ := wire.ParseContainerID(container)
+		return !ended && !id.First
 	}
 	for _, f := range failures {
 		if !f.suspect() {

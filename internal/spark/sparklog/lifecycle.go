@@ -3,11 +3,13 @@ package sparklog
 import (
 	"regexp"
 	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 var (
-	appID   = regexp.MustCompile(`application_\d+_\d+|app-\d{14}-\d+|local-\d{13}|spark-[0-9a-f]{32}`)
-	yarnIDs = regexp.MustCompile(`(?:container|appattempt)_(?:e\d+_)?(\d+_\d+)_\d+(_\d+)?`)
+	appID     = regexp.MustCompile(`application_\d+_\d+|app-\d{14}-\d+|local-\d{13}|spark-[0-9a-f]{32}`)
+	attemptID = regexp.MustCompile(`appattempt_(\d+_\d+)_\d+`)
 )
 
 // identified takes the application's id from a line that is known to name it.
@@ -17,7 +19,9 @@ func (r *reader) identified(_, message string) {
 	}
 	if id := appID.FindString(message); id != "" {
 		r.story.app = excerpt(id)
-	} else if m := yarnIDs.FindStringSubmatch(message); m != nil {
+	} else if id, ok := wire.FindContainerID(message); ok {
+		r.story.app = excerpt(id.App)
+	} else if m := attemptID.FindStringSubmatch(message); m != nil {
 		r.story.app = excerpt("application_" + m[1])
 	}
 }
@@ -58,14 +62,14 @@ func (r *reader) executorLaunched(line, message string) {
 
 // nextContainer reads a heading of `yarn logs`, which comes before each of a container's files.
 func (r *reader) nextContainer(line, message string) {
-	m := yarnIDs.FindStringSubmatch(message)
-	if m == nil || line != message || m[0] == r.container {
+	id, ok := wire.FindContainerID(message)
+	if !ok || line != message || id.Text == r.container {
 		return
 	}
 	r.identified(line, message)
-	r.aggregated, r.container = true, m[0]
+	r.aggregated, r.container = true, id.Text
 	r.role, r.stage, r.running = executorRole, anyStage, 0
-	if m[2] == "_000001" {
+	if id.First {
 		r.role = driverRole
 	}
 }

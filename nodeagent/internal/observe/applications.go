@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
@@ -53,11 +54,11 @@ func jobOf(app yarn.Application) string {
 // Describe fills in what YARN says of a container. It never blocks, so the guard may call it.
 func (o *Observer) Describe(c *policy.Container) {
 	app := (*o.apps.Load())[c.App]
-	attempt, _ := yarn.AttemptOf(c.ID)
+	id, _ := wire.ParseContainerID(c.ID)
 	c.Request = c.Request.Or((*o.requests.Load())[c.ID])
 	c.Priority, c.Tags, c.Master = app.Priority, app.Tags, slices.Contains(app.Masters, c.ID)
 	c.Queue, c.PossibleQueues = app.queue, app.possibleQueues
-	c.Job, c.Unranked = app.job, app.readAt.IsZero() || attempt > app.attempt
+	c.Job, c.Unranked = app.job, app.readAt.IsZero() || id.Attempt > app.attempt
 }
 
 // ranked returns the containers with what is now known of them. The caller holds o.mu.
@@ -125,8 +126,8 @@ func (o *Observer) attempts() map[string]int {
 		}
 	}
 	for _, c := range o.local.containers {
-		attempt, _ := yarn.AttemptOf(c.ID)
-		attempts[c.App] = max(attempts[c.App], attempt)
+		id, _ := wire.ParseContainerID(c.ID)
+		attempts[c.App] = max(attempts[c.App], id.Attempt)
 	}
 	return attempts
 }

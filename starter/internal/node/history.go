@@ -16,7 +16,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -61,7 +60,7 @@ func history(ctx context.Context, s *session.Session, node wire.Node) error {
 }
 
 func appHistory(ctx context.Context, s *session.Session, id string, hosts []string) error {
-	app, ok := yarn.ApplicationOf(strings.TrimSpace(id))
+	app, ok := wire.ApplicationOf(strings.TrimSpace(id))
 	if !ok {
 		return cli.BadInput(fmt.Errorf("--app: %q is not the id of an application or a container; one looks like application_1700000000000_0042", id))
 	}

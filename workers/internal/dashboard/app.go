@@ -10,7 +10,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
 // application is a snapshot of one's record.
@@ -30,7 +29,7 @@ func (a application) Blank() bool { return len(a.Events) == 0 && a.Spark == nil 
 
 // appID accepts the id of an application, which outside YARN has other forms, or of one of its containers.
 func (d *dashboard) appID(w http.ResponseWriter, r *http.Request, text string) (id string, ok bool) {
-	id, _ = yarn.ApplicationOf(strings.TrimSpace(text))
+	id, _ = wire.ApplicationOf(strings.TrimSpace(text))
 	if wire.CheckName(id) != nil {
 		d.refuse(w, r, http.StatusBadRequest, "Not an application's id", "One looks like application_1700000000000_0042. The id of any of its containers will do too.")
 		return "", false
