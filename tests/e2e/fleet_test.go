@@ -91,7 +91,7 @@ func TestGoverningAFleet(t *testing.T) {
 	f.Step(t, "the emergency stop holds through new workers and a new fleet workflow", func(t *testing.T) {
 		f.apply("")
 		f.Eventually("the fleet has grown", f.grown)
-		f.Headroom("node", "restore", "--all", "--reason", "a drill")
+		f.Headroom("fleet", "stop", "--reason", "a drill")
 		if over := f.now().Over; over > 0 {
 			t.Fatalf("the command returned with %d nodes over their baseline", over)
 		}
@@ -105,7 +105,7 @@ func TestGoverningAFleet(t *testing.T) {
 		if stop := f.status().Stop; stop == nil || stop.Reason != "a drill" {
 			t.Errorf("the stop is %+v", stop)
 		}
-		f.Headroom("node", "resume", "--all")
+		f.Headroom("fleet", "resume")
 		f.Eventually("the fleet has grown again", f.grown)
 	})
 

@@ -3,6 +3,7 @@ package capacity
 import (
 	"fmt"
 
+	"github.com/headroom-scheduler/headroom/internal/policy/hold"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
@@ -31,13 +32,13 @@ func Bounds(c capacitywire.Conditions, rules policywire.Rules) capacitywire.Boun
 		VCores: int(float64(c.Physical.VCores) * rules.CPU.MaxRatio),
 	}
 	floor := c.Bounds.Floor.Or(StockMaximum).Min(c.Baseline)
-	if c.Paused {
+	if hold.Imposes(c, hold.NoGrowth) {
 		floor = c.Baseline
 	}
 	switch {
-	case c.Stopped || len(c.BaselineTaints) > 0:
+	case hold.Imposes(c, hold.ToBaseline):
 		ceiling = c.Baseline
-	case c.Frozen:
+	case hold.Imposes(c, hold.NoOvercommit):
 		ceiling = ceiling.Min(c.Capacity)
 	}
 	return capacitywire.Bounds{Floor: floor.Max(c.PreemptionFloor), Cap: ceiling.Min(c.Bounds.Cap.Or(ceiling)).Max(c.Baseline).Max(c.PreemptionFloor)}
@@ -52,7 +53,7 @@ func CheckResize(c capacitywire.Conditions, rules policywire.Rules, to wire.Size
 	case underFloor(c) && to == atFloor(c):
 	case c.Paused && to.Exceeds(from):
 		return fmt.Errorf("the node is paused, so it may not grow to %v", to)
-	case len(c.Taints) > 0 && Opens(c, to):
+	case hold.Imposes(c, hold.ToFloor) && Opens(c, to):
 		return fmt.Errorf("the node has %v, so it may not grow to %v", c.Taints, to)
 	case to.Memory != from.Memory && to.Memory < limits.Floor.Memory,
 		to.VCores != from.VCores && to.VCores < limits.Floor.VCores:

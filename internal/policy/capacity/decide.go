@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
+	"github.com/headroom-scheduler/headroom/internal/policy/hold"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
@@ -24,7 +25,7 @@ func Decide(r capacitywire.Reading, rules policywire.Rules) capacitywire.Decisio
 		return d.Decision
 	}
 
-	d.Reasons = fleetLimitReasons(r.Conditions)
+	d.Reasons = hold.FleetLimitReasons(r.Conditions)
 	if underFloor(r.Conditions) {
 		return d.backToFloor()
 	}
@@ -43,23 +44,23 @@ func Decide(r capacitywire.Reading, rules policywire.Rules) capacitywire.Decisio
 
 // size is the decision from the node's usage and taints.
 func (d *decider) size() {
-	memory, cpu := Resources(d.reading, d.rules)
+	memory, cpu := resources(d.reading, d.rules)
 	if d.rules.Sizing == policywire.ByForecast {
 		memory = d.useForecast(memory)
 	}
 	d.Memory, d.CPU = d.judge(memory), d.judge(cpu)
 	memorySize, cpuSize := d.capped(memory), d.capped(cpu)
-	if len(d.reading.Taints) > 0 {
+	if hold.Imposes(d.reading.Conditions, hold.ToFloor) {
 		d.close(memory, cpuSize)
 		return
 	}
-	cpuVerdict, known := d.CPU, !memory.Unknown() && !cpu.Unknown()
+	cpuVerdict, known := d.CPU, !memory.unknown() && !cpu.unknown()
 	cpuHasRoom := cpuVerdict == capacitywire.Overcommit || d.reading.CountsVCores && cpuVerdict == capacitywire.Keep && known
 	memorySize = d.sizeMemory(memory, memorySize, known, cpuHasRoom)
 	cpuSize = d.sizeCPU(cpu, cpuSize, known)
-	if cpuVerdict == capacitywire.Dropoff && !d.reading.CountsVCores && memory.capacity > memory.Baseline {
+	if cpuVerdict == capacitywire.Dropoff && !d.reading.CountsVCores && memory.capacity > memory.baseline {
 		d.explain(memory, "YARN ignores vcores here, so CPU pressure acts through memory")
-		memorySize = min(memorySize, d.drop(memory, memory.allocated*cpu.excess()/cpu.Physical, max(memory.floor, memory.Baseline), false))
+		memorySize = min(memorySize, d.drop(memory, memory.allocated*cpu.excess()/cpu.physical, max(memory.floor, memory.baseline), false))
 	}
 	d.Capacity = wire.Size{Memory: wire.MiB(memorySize), VCores: int(cpuSize)}
 }
@@ -71,7 +72,7 @@ func (d *decider) sizeMemory(memory resource, size float64, known, cpuHasRoom bo
 		return size
 	case d.Memory == capacitywire.Dropoff:
 		return min(size, d.drop(memory, memory.excess(), memory.floor, true))
-	case size < memory.Baseline && known:
+	case size < memory.baseline && known:
 		return d.reopen(memory, d.Memory, size)
 	case d.Memory == capacitywire.Overcommit && !cpuHasRoom:
 		d.Memory = d.keep(memory, "not grown, since more containers would need CPU too")
@@ -83,10 +84,10 @@ func (d *decider) sizeMemory(memory resource, size float64, known, cpuHasRoom bo
 
 func (d *decider) sizeCPU(cpu resource, size float64, known bool) float64 {
 	switch {
-	case size < cpu.Baseline && known:
+	case size < cpu.baseline && known:
 		return d.reopen(cpu, d.CPU, size)
 	case d.CPU == capacitywire.Dropoff:
-		return min(size, d.drop(cpu, cpu.excess(), max(cpu.floor, cpu.Baseline), false))
+		return min(size, d.drop(cpu, cpu.excess(), max(cpu.floor, cpu.baseline), false))
 	case d.CPU == capacitywire.Overcommit && (d.Memory == capacitywire.Dropoff || !known):
 		d.CPU = d.keep(cpu, "not grown, since more containers would need memory too")
 	case d.CPU == capacitywire.Overcommit:
@@ -130,7 +131,7 @@ func (d *decider) judge(r resource) capacitywire.Verdict {
 	case r.distance(r.rules.Dropoff) < 0:
 		d.explain(r, "%s, over dropoff_threshold %s", r.usage(), policy.Percent(r.rules.Dropoff))
 		return capacitywire.Dropoff
-	case r.Unknown():
+	case r.unknown():
 		return d.keep(r, "usage is unknown, and unknown is not idle")
 	case r.distance(r.rules.Overcommit) > 0:
 		d.explain(r, "%s, under overcommit_threshold %s", r.usage(), policy.Percent(r.rules.Overcommit))
@@ -144,7 +145,7 @@ func (d *decider) capped(r resource) float64 {
 	if r.capacity <= r.ceiling || d.reading.Paused {
 		return r.capacity
 	}
-	d.safeguard(capacitywire.SafeguardCap, r, "%s is over the cap of %s", r.Amount(r.capacity), r.Amount(r.ceiling))
+	d.safeguard(capacitywire.SafeguardCap, r, "%s is over the cap of %s", r.amount(r.capacity), r.amount(r.ceiling))
 	return r.ceiling
 }
 
@@ -152,7 +153,7 @@ func (d *decider) tooSmall(r resource, change float64) bool {
 	if change >= r.minChange() {
 		return false
 	}
-	d.safeguard(capacitywire.SafeguardMinChange, r, "a change of %s is under min_change %s", r.Amount(change), r.Amount(r.minChange()))
+	d.safeguard(capacitywire.SafeguardMinChange, r, "a change of %s is under min_change %s", r.amount(change), r.amount(r.minChange()))
 	return true
 }
 

@@ -13,7 +13,7 @@ func (d *decider) useForecast(r resource) resource {
 		return r
 	}
 	growth := float64(max(0, o.Peak-o.Used))
-	d.explain(r, "%s; %s of what is allocated has a profile, and may grow by %s", r.usage(), policy.Percent(forecast.Covered(d.reading)), r.Amount(growth))
+	d.explain(r, "%s; %s of what is allocated has a profile, and may grow by %s", r.usage(), policy.Percent(forecast.Covered(d.reading)), r.amount(growth))
 
 	// Newcomers may use as much of their requests as those that are here.
 	alike := max(r.rules.ChangeRatio, float64(o.Requested)/float64(max(1, o.Peak, o.Used)))

@@ -11,8 +11,8 @@ import (
 
 // Measure returns one second of a node's sums, and false if it is out of service or cannot be measured.
 func Measure(r capacitywire.Reading, mode policywire.Mode, rules policywire.Rules) (totalswire.Sums, bool) {
-	memory, cpu := Resources(r, rules)
-	if !r.InService() || slices.Contains(r.Taints, capacitywire.NeedToStopTaint) || memory.Unknown() || cpu.Unknown() {
+	memory, cpu := resources(r, rules)
+	if !r.InService() || slices.Contains(r.Taints, capacitywire.NeedToStopTaint) || memory.unknown() || cpu.unknown() {
 		return totalswire.Sums{}, false
 	}
 	sums := totalswire.Sums{
@@ -44,8 +44,8 @@ func Measure(r capacitywire.Reading, mode policywire.Mode, rules policywire.Rule
 func addedShare(binding []resource, rules policywire.Rules) float64 {
 	fullest, withheld := 0.0, false
 	for _, r := range binding {
-		fullest = max(fullest, r.allocated/r.Baseline)
-		withheld = withheld || r.capacity < r.Baseline && r.filled(rules.FillThreshold)
+		fullest = max(fullest, r.allocated/r.baseline)
+		withheld = withheld || r.capacity < r.baseline && r.filled(rules.FillThreshold)
 	}
 	if fullest == 0 || fullest < 1 && !withheld {
 		return 0
@@ -60,7 +60,7 @@ func wouldBeShare(binding []resource, memory, cpu resource, rules policywire.Rul
 	}
 	share := min(memory.room()/max(1, memory.yarn), cpu.room()/max(0.01, cpu.yarn))
 	for _, r := range binding {
-		share = min(share, (r.ceiling-max(r.Baseline, r.allocated))/max(1, r.allocated))
+		share = min(share, (r.ceiling-max(r.baseline, r.allocated))/max(1, r.allocated))
 	}
 	return max(0, share)
 }
@@ -70,5 +70,5 @@ func (r resource) needs(share float64) float64 {
 	if share == 0 {
 		return 0
 	}
-	return max(0, min(r.ceiling, r.allocated*(1+share))-r.Baseline)
+	return max(0, min(r.ceiling, r.allocated*(1+share))-r.baseline)
 }

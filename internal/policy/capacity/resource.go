@@ -16,7 +16,7 @@ type resource struct {
 	unit  string
 	rules policywire.Thresholds
 
-	Physical, Baseline, capacity, floor, ceiling float64
+	physical, baseline, capacity, floor, ceiling float64
 	allocated, largestRequest                    float64
 	// preemptionFloor is the size under which YARN would preempt, and waiting what the next container is likely to ask for, or 0.
 	preemptionFloor, waiting float64
@@ -33,11 +33,11 @@ type resource struct {
 	furtherUp, furtherDown float64
 }
 
-func Resources(r capacitywire.Reading, rules policywire.Rules) (memory, cpu resource) {
+func resources(r capacitywire.Reading, rules policywire.Rules) (memory, cpu resource) {
 	limits := Bounds(r.Conditions, rules)
 	build := func(of func(wire.Size) float64) resource {
 		return resource{
-			Physical: of(r.Physical), Baseline: of(r.Baseline), capacity: of(r.Capacity),
+			physical: of(r.Physical), baseline: of(r.Baseline), capacity: of(r.Capacity),
 			floor: of(limits.Floor), ceiling: of(limits.Cap),
 			allocated: of(r.Allocated), largestRequest: max(of(r.Largest), of(r.Allocated)/float64(max(1, r.Containers))),
 			preemptionFloor: of(r.PreemptionFloor), waiting: of(r.Waiting),
@@ -80,21 +80,21 @@ func (r *resource) measure(node, yarn float64) {
 	}
 }
 
-func (r resource) Unknown() bool { return math.IsNaN(r.node) || math.IsNaN(r.yarn) }
+func (r resource) unknown() bool { return math.IsNaN(r.node) || math.IsNaN(r.yarn) }
 
-// LeftForYARN is what others leave of the node, within YARN's own limit.
-func (r resource) LeftForYARN() float64 {
+// leftForYARN is what others leave of the node, within YARN's own limit.
+func (r resource) leftForYARN() float64 {
 	if math.IsNaN(r.node) {
 		return r.yarnLimit
 	}
-	return max(1, min(r.Physical-(r.node-r.yarn), r.yarnLimit))
+	return max(1, min(r.physical-(r.node-r.yarn), r.yarnLimit))
 }
 
 // distance is how much more could be used before a threshold is reached, on the
 // tighter of the two views that are known. It is negative beyond the threshold.
 func (r resource) distance(threshold float64) float64 {
-	whole := threshold*r.Physical - r.node
-	yarn := threshold*r.LeftForYARN() - r.yarn
+	whole := threshold*r.physical - r.node
+	yarn := threshold*r.leftForYARN() - r.yarn
 	if math.IsNaN(whole) || yarn < whole {
 		return yarn
 	}
@@ -103,13 +103,13 @@ func (r resource) distance(threshold float64) float64 {
 
 // within is how much could be added, and all used, without passing a threshold once new containers have warmed up.
 func (r resource) within(threshold float64) float64 {
-	return min(r.distance(threshold)-r.latent, threshold*r.Physical-r.peak)
+	return min(r.distance(threshold)-r.latent, threshold*r.physical-r.peak)
 }
 
 // room is how much could be added without what is used reaching the overcommit threshold,
 // or what may yet be used reaching the dropoff threshold.
 func (r resource) room() float64 {
-	return min(r.distance(r.rules.Overcommit), r.rules.Overcommit*r.Physical-r.peak, r.within(r.rules.Dropoff))
+	return min(r.distance(r.rules.Overcommit), r.rules.Overcommit*r.physical-r.peak, r.within(r.rules.Dropoff))
 }
 
 // excess is the distance beyond the dropoff threshold, times the change ratio.
@@ -123,10 +123,10 @@ func (r resource) filled(threshold float64) bool {
 }
 
 func (r resource) minChange() float64 {
-	return max(1, float64(r.rules.MinChange), math.Ceil(r.rules.MinChangeShare*r.Physical))
+	return max(1, float64(r.rules.MinChange), math.Ceil(r.rules.MinChangeShare*r.physical))
 }
 
-func (r resource) Amount(x float64) string { return fmt.Sprintf("%.0f %s", x, r.unit) }
+func (r resource) amount(x float64) string { return fmt.Sprintf("%.0f %s", x, r.unit) }
 
 // usage describes both views, for reasons.
 func (r resource) usage() string {
@@ -135,11 +135,11 @@ func (r resource) usage() string {
 		verb = "forecast to use"
 	}
 	return fmt.Sprintf("%s %s of the node and %s of what is left for YARN",
-		verb, policy.Percent(r.node/r.Physical), policy.Percent(r.yarn/r.LeftForYARN()))
+		verb, policy.Percent(r.node/r.physical), policy.Percent(r.yarn/r.leftForYARN()))
 }
 
 // MemoryLeft is the memory that other processes leave to YARN, in MiB. It reports false if usage is unknown.
 func MemoryLeft(r capacitywire.Reading, rules policywire.Rules) (float64, bool) {
-	memory, _ := Resources(r, rules)
-	return memory.LeftForYARN(), !memory.Unknown()
+	memory, _ := resources(r, rules)
+	return memory.leftForYARN(), !memory.unknown()
 }

@@ -31,18 +31,18 @@ func (d *decider) grow(r resource, size float64) (capacitywire.Verdict, float64)
 	}
 	if target > r.ceiling {
 		target = r.ceiling
-		d.safeguard(capacitywire.SafeguardCap, r, "held to the cap of %s", r.Amount(r.ceiling))
+		d.safeguard(capacitywire.SafeguardCap, r, "held to the cap of %s", r.amount(r.ceiling))
 	}
 	switch {
 	case target <= size || (r.waiting == 0 || target != admitting) && d.tooSmall(r, target-size):
 		return capacitywire.Overcommit, size
 	case r.waiting > 0 && target < admitting && size >= r.allocated:
-		d.explain(r, "not grown, since %s more would not admit a waiting container of %s", r.Amount(target-size), r.Amount(r.waiting))
+		d.explain(r, "not grown, since %s more would not admit a waiting container of %s", r.amount(target-size), r.amount(r.waiting))
 		return capacitywire.Overcommit, size
 	case d.tooSoon(r):
 		return capacitywire.Overcommit, size
 	}
-	d.explain(r, "grows by %s", r.Amount(target-size))
+	d.explain(r, "grows by %s", r.amount(target-size))
 	return capacitywire.Overcommit, target
 }
 
@@ -53,7 +53,7 @@ func (d *decider) reopen(r resource, verdict capacitywire.Verdict, size float64)
 	if verdict != capacitywire.Overcommit {
 		level = policy.LevelsOf(d.rules).Evict
 	}
-	target := r.Baseline
+	target := r.baseline
 	if r.name == "memory" {
 		target = min(target, max(r.floor, math.Floor(max(size, r.allocated)+r.within(level))))
 	}
@@ -62,11 +62,11 @@ func (d *decider) reopen(r resource, verdict capacitywire.Verdict, size float64)
 		d.explain(r, "not reopened, since the node is paused")
 	case r.name == "memory" && r.distance((r.rules.Overcommit+r.rules.Dropoff)/2) <= 0:
 		d.explain(r, "not reopened until usage is half way back to overcommit_threshold")
-	case target <= size || target < r.Baseline && (r.within(level) <= 0 || target < r.allocated+r.waiting):
+	case target <= size || target < r.baseline && (r.within(level) <= 0 || target < r.allocated+r.waiting):
 		d.explain(r, "not reopened, since another container might not fit")
-	case target < r.Baseline && d.tooSmall(r, target-size), d.tooSoon(r):
+	case target < r.baseline && d.tooSmall(r, target-size), d.tooSoon(r):
 	default:
-		d.explain(r, "reopens by %s", r.Amount(target-size))
+		d.explain(r, "reopens by %s", r.amount(target-size))
 		return target
 	}
 	return size
@@ -77,11 +77,11 @@ func (d *decider) reopen(r resource, verdict capacitywire.Verdict, size float64)
 func (d *decider) trim(r resource, size float64) float64 {
 	// No step of growth goes as far, so the two never take turns.
 	unfilled := max(r.allocated/d.rules.FillThreshold, r.allocated+r.largestRequest, r.allocated+r.waiting)
-	target := max(r.Baseline, math.Ceil(unfilled+(max(0, r.within(r.rules.Dropoff))+r.furtherUp)*max(1, r.rules.ChangeRatio)))
-	if d.reading.Paused || r.Unknown() || target >= size || target > r.Baseline && size-target < r.minChange() || d.tooSoon(r) {
+	target := max(r.baseline, math.Ceil(unfilled+(max(0, r.within(r.rules.Dropoff))+r.furtherUp)*max(1, r.rules.ChangeRatio)))
+	if d.reading.Paused || r.unknown() || target >= size || target > r.baseline && size-target < r.minChange() || d.tooSoon(r) {
 		return size
 	}
-	d.explain(r, "gives back %s that stands unused", r.Amount(size-target))
+	d.explain(r, "gives back %s that stands unused", r.amount(size-target))
 	return target
 }
 
@@ -105,15 +105,15 @@ func (d *decider) drop(r resource, excess, lowest float64, urgent bool) float64 
 	switch {
 	case target > lowest:
 	case lowest == r.preemptionFloor:
-		d.safeguard(capacitywire.SafeguardAllocation, r, "held to %s, under which YARN would preempt", r.Amount(lowest))
+		d.safeguard(capacitywire.SafeguardAllocation, r, "held to %s, under which YARN would preempt", r.amount(lowest))
 	case lowest == r.floor:
-		d.safeguard(capacitywire.SafeguardFloor, r, "held to the floor of %s", r.Amount(lowest))
+		d.safeguard(capacitywire.SafeguardFloor, r, "held to the floor of %s", r.amount(lowest))
 	default:
-		d.explain(r, "held to the baseline of %s, since a busy CPU costs only what Headroom added", r.Amount(lowest))
+		d.explain(r, "held to the baseline of %s, since a busy CPU costs only what Headroom added", r.amount(lowest))
 	}
 	if target = max(target, lowest); target >= r.capacity || target > lowest && d.tooSmall(r, r.capacity-target) {
 		return r.capacity
 	}
-	d.explain(r, "drops by %s", r.Amount(r.capacity-target))
+	d.explain(r, "drops by %s", r.amount(r.capacity-target))
 	return target
 }

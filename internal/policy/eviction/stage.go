@@ -9,6 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
+	"github.com/headroom-scheduler/headroom/internal/policy/hold"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -18,12 +19,10 @@ import (
 // NextStage returns the next stage of an eviction, from a fresh reading. A plan without a
 // stage ends the eviction, and says why.
 func NextStage(s policy.Snapshot, rules policywire.Rules, progress evictionwire.Progress) evictionwire.Plan {
-	switch {
-	case s.Paused:
-		return evictionwire.Plan{Reason: "the node is paused, so only the guard may evict"}
-	case s.Stopped:
-		return evictionwire.Plan{Reason: "the emergency stop is on, so only the guard may evict"}
-	case progress.Shortage == evictionwire.ShortOfDisk:
+	if hold.GuardOnly(s.Conditions) {
+		return evictionwire.Plan{Reason: "the node is paused or under the emergency stop, so only the guard may evict"}
+	}
+	if progress.Shortage == evictionwire.ShortOfDisk {
 		return freeDisk(s, rules)
 	}
 	p, known := pressureOf(s)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/hold"
 	"github.com/headroom-scheduler/headroom/internal/policy/taint"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -56,8 +57,8 @@ func Decide(c nodewire.DecideInput) nodewire.DecideResult {
 	why.Inputs.Taints = taint.Keys(state.Taints, decided.Taints, decided.Untaint)
 	manual := taint.AnyManual(state.Taints, decided.Taints, decided.Untaint)
 	why.Inputs.Unanswered, why.Inputs.Bounds.Floor = c.Unanswered, capacity.ReportedFloor(c)
-	why.Inputs.Conditions = capacity.ApplyFleetLimits(why.Inputs.Conditions, c.FleetLimits, manual, state.ClosedByTaint)
-	steered := active && !why.Inputs.Paused && !why.Inputs.Stopped
+	why.Inputs.Conditions = hold.ApplyFleetLimits(why.Inputs.Conditions, c.FleetLimits, manual, state.ClosedByTaint)
+	steered := active && !hold.GuardOnly(why.Inputs.Conditions)
 	decided.ClosedByTaint = steered && !manual && len(why.Inputs.Taints) > 0
 	if steered && !report.Stopping {
 		decided.Evict = report.Shortage

@@ -8,6 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/policy/hold"
 	"github.com/headroom-scheduler/headroom/internal/policy/taint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -92,7 +93,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 	s.Taints = taint.Keys(standing.Taints, gain, lose)
 	now.Inputs.Taints = s.Taints
 	for _, c := range []*capacitywire.Conditions{&s.Conditions, &now.Inputs.Conditions} {
-		*c = capacity.ApplyFleetLimits(*c, now.heard.Limits, taint.AnyManual(standing.Taints, gain, lose), standing.ClosedByTaint)
+		*c = hold.ApplyFleetLimits(*c, now.heard.Limits, taint.AnyManual(standing.Taints, gain, lose), standing.ClosedByTaint)
 		*c = capacity.ShareFloor(*c, a.config.Load().Bounds.Floor, now.Scheduler.Minimum, now.heard.FloorHolders, a.Node.Host)
 	}
 

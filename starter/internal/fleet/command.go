@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/starter/internal/baseline"
 	"github.com/headroom-scheduler/headroom/starter/internal/period"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -44,6 +45,7 @@ It replaces each node's local policy. Their local bounds still clamp it.`,
 		return reportGains(ctx, s, days)
 	})
 
+	cmd.AddCommand(baseline.FleetCommands(run)...)
 	cmd.AddCommand(gains,
 		&cobra.Command{Use: "advise", Short: "Say what binds each class of machine, and what would balance it", Args: cobra.NoArgs, RunE: run(advise)},
 		&cobra.Command{Use: "status", Short: "Show what holds the fleet back: the emergency stop, a freeze, closed nodes", Args: cobra.NoArgs, RunE: run(showStatus)})
@@ -71,13 +73,13 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	case file.HasCluster && file.Cluster != s.Config.Cluster:
 		return cli.BadInput(fmt.Errorf("%s is for cluster %s, and this command for %s; pass --cluster %[2]s", name, file.Cluster, s.Config.Cluster))
 	}
-	request, err := session.Request(reason)
+	note, err := session.Note(reason)
 	if err != nil {
 		return err
 	}
 	ctx, span := s.Tracer.Start(ctx, "fleet apply")
 	defer span.End()
-	applied, err := s.Control.Apply(ctx, fleetwire.ApplyRequest{Note: request, Policy: file.Policy})
+	applied, err := s.Control.Apply(ctx, fleetwire.ApplyRequest{Note: note, Policy: file.Policy})
 	if err != nil {
 		return err
 	}

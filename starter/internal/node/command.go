@@ -13,14 +13,12 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/baseline"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 // action is what a command does to one node.
 type action func(ctx context.Context, s *session.Session, node wire.Node) error
-
-// runner makes a session's action into a command's RunE.
-type runner = func(session.Action) func(*cobra.Command, []string) error
 
 // Command returns `headroom node`.
 func Command() *cobra.Command {
@@ -40,7 +38,7 @@ func Command() *cobra.Command {
 	group.AddCommand(historyCommand(run))
 
 	var reason string
-	var direct directFlags
+	var direct baseline.DirectFlags
 	pause := add("pause", "Stop a node from growing, until resume", steer(wire.UpdatePause, &reason))
 	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
 of its lease can still take it down to its baseline. Only the guard evicts there.`
@@ -48,7 +46,7 @@ of its lease can still take it down to its baseline. Only the guard evicts there
 	var wait time.Duration
 	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
 		func(ctx context.Context, s *session.Session, node wire.Node) error {
-			return restoreNode(ctx, s, node, reason, wait, direct)
+			return baseline.RestoreNode(ctx, s, node, reason, wait, direct)
 		})
 	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed:
 where YARN preempts, a node that runs more than its baseline shrinks as its containers end.
@@ -56,16 +54,16 @@ where YARN preempts, a node that runs more than its baseline shrinks as its cont
 It needs neither the node's agent nor the control plane: if the node's workflow does
 not answer, it writes to the ResourceManager itself.
 
-With --all it is the emergency stop: no node grows, and only the guard evicts.`
-	direct.add(restore)
-	restore.Flags().DurationVar(&wait, "wait", 5*time.Minute, "with --all, or without the control plane: how long to follow the nodes")
-	orAll(restore, "the emergency stop: every node, until resume --all", run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return stopFleet(ctx, s, reason, wait, direct.direct)
+With --all it is the emergency stop, as "headroom fleet stop" is.`
+	direct.AddTo(restore)
+	restore.Flags().DurationVar(&wait, "wait", baseline.DefaultWait, "with --all, or without the control plane: how long to follow the nodes")
+	orAll(restore, "the same as \"fleet stop\"", run(func(ctx context.Context, s *session.Session, _ []string) error {
+		return baseline.StopFleet(ctx, s, reason, wait, direct.Direct)
 	}))
 	restore.MarkFlagsMutuallyExclusive("all", "yarn-id")
 	restore.MarkFlagsMutuallyExclusive("all", "memory")
-	orAll(resume, "lift the emergency stop", run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return resumeFleet(ctx, s, reason)
+	orAll(resume, "the same as \"fleet resume\"", run(func(ctx context.Context, s *session.Session, _ []string) error {
+		return baseline.ResumeFleet(ctx, s, reason)
 	}))
 
 	forget := add("retire", "Forget a node that is gone for good", retire(&reason))
@@ -111,7 +109,7 @@ func forNode(do action) session.Action {
 	}
 }
 
-func completeHost(run runner) cobra.CompletionFunc {
+func completeHost(run session.Runner) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (hosts []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			// A shell has no use for the error.
@@ -133,20 +131,20 @@ const completionTimeout = 2 * time.Second
 
 func steer(update string, reason *string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
-		request, err := session.Request(*reason)
+		note, err := session.Note(*reason)
 		if err != nil {
 			return err
 		}
 		ctx, span := s.Tracer.Start(ctx, "node "+update)
 		defer span.End()
-		status, err := s.Control.Steer(ctx, node, update, request)
+		status, err := s.Control.Steer(ctx, node, update, note)
 		if err != nil {
 			return err
 		}
 		if fleetLimits, err := s.Control.Restraint(ctx); update == wire.UpdateResume && err != nil {
 			s.Command.PrintErrf("warning: it is not known whether the emergency stop still holds it: %v\n", err)
 		} else if update == wire.UpdateResume && fleetLimits.Stop != nil {
-			s.Command.PrintErrln("warning: the emergency stop still holds it; `headroom node resume --all` lifts that")
+			s.Command.PrintErrln("warning: the emergency stop still holds it; `headroom fleet resume` lifts that")
 		}
 		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) {
 			fmt.Fprintf(w, "%s is %sd\n", node.Host, update)

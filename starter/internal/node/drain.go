@@ -20,7 +20,7 @@ import (
 
 const drainInterval = 2 * time.Second
 
-func drainCommand(run runner, reason *string) *cobra.Command {
+func drainCommand(run session.Runner, reason *string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "drain HOST", Short: "Close a node until its NodeManager restarts, killing nothing", Args: cobra.ExactArgs(1),
 		Long: `Give a node the NeedToStopTaint. It shrinks to its floor, and its containers run on.

@@ -19,7 +19,7 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-func historyCommand(run runner) *cobra.Command {
+func historyCommand(run session.Runner) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history HOST | --app ID [HOST]",
 		Short: "List a node's recent decisions, or an application's evictions, oldest first",

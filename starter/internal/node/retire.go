@@ -18,13 +18,13 @@ It refuses while the node's agent runs. There, use ` + "`headroom agent retire`.
 
 func retire(reason *string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
-		request, err := session.Request(*reason)
+		note, err := session.Note(*reason)
 		if err != nil {
 			return err
 		}
 		ctx, span := s.Tracer.Start(ctx, "node retire")
 		defer span.End()
-		status, err := s.Control.Retire(ctx, node, nodewire.RetireRequest{Note: request, Gone: true})
+		status, err := s.Control.Retire(ctx, node, nodewire.RetireRequest{Note: note, Gone: true})
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,8 @@ import (
 
 type details struct {
 	nodewire.NodeStatus
-	State roster.State `json:"state"`
+	State roster.State  `json:"state"`
+	Holds []roster.Hold `json:"holds"`
 	// Samples are the last minutes, if Redis has them.
 	Samples []cache.Sample `json:"samples,omitempty"`
 }
@@ -26,7 +27,11 @@ func show(ctx context.Context, s *session.Session, node wire.Node) error {
 	if err != nil {
 		return err
 	}
-	d := details{NodeStatus: status, State: roster.OfStatus(status).State}
+	limits, err := s.Control.Restraint(ctx)
+	if err != nil {
+		return err
+	}
+	d := details{NodeStatus: status, State: roster.OfStatus(status).State, Holds: roster.Holds(status, limits)}
 	d.Samples = fromCache(s, func(c *cache.Cache) ([]cache.Sample, error) { return c.Samples(ctx, node) })
 	return cli.Report(s.Command, s.JSON, d, d.describe)
 }
@@ -37,6 +42,7 @@ func (d details) describe(w io.Writer) {
 	}
 	line("node", "%v (workflow %s)", d.Node, d.WorkflowID())
 	line("state", "%s", d.State)
+	line("held by", "%s", roster.DescribeHolds(d.Holds))
 	if p := d.Pause; p != nil {
 		line("paused", "%v ago by %s: %s", age(p.Since), cmp.Or(p.By, "(unnamed)"), cmp.Or(p.Reason, "no reason given"))
 	}

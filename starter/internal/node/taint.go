@@ -18,7 +18,7 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-func taintCommands(run runner, reason *string) []*cobra.Command {
+func taintCommands(run session.Runner, reason *string) []*cobra.Command {
 	taint := &cobra.Command{
 		Use: "taint HOST KEY", Short: "Close a node for a while, killing nothing", Args: cobra.ExactArgs(2),
 		Long: fmt.Sprintf(`Close a node: it shrinks to its floor, and its containers run on.
@@ -86,7 +86,7 @@ func send(ctx context.Context, s *session.Session, node wire.Node, update string
 	if t.For < 0 {
 		return status, cli.BadInput(fmt.Errorf("--for: %v is negative; give something like 2h, or 0 for no limit", t.For))
 	}
-	if t.Note, err = session.Request(reason); err != nil {
+	if t.Note, err = session.Note(reason); err != nil {
 		return status, err
 	}
 	ctx, span := s.Tracer.Start(ctx, "node "+update)

@@ -24,7 +24,7 @@ import (
 const signalTimeout = 5 * time.Second
 
 // steering is what a command does with its operator's request.
-type steering func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error)
+type steering func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error)
 
 // Command returns `headroom rollout`.
 func Command() *cobra.Command {
@@ -38,13 +38,13 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 		cmd := &cobra.Command{Use: use, Short: short, Args: args}
 		reason := cmd.Flags().String("reason", "", "why, for the audit log")
 		cmd.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {
-			request, err := session.Request(*reason)
+			note, err := session.Note(*reason)
 			if err != nil {
 				return err
 			}
 			ctx, span := s.Tracer.Start(ctx, "rollout "+cmd.Name())
 			defer span.End()
-			r, err := steer(ctx, s, request, args)
+			r, err := steer(ctx, s, note, args)
 			if errors.Is(err, control.ErrInvalid) {
 				return cli.BadInput(err)
 			} else if err != nil {
@@ -64,8 +64,8 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
 	var forced bool
 	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
-		func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
-			return steerNamed(ctx, s, args, wire.UpdateApprove, rolloutwire.ApproveRequest{Note: request, Force: forced})
+		func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
+			return steerNamed(ctx, s, args, wire.UpdateApprove, rolloutwire.ApproveRequest{Note: note, Force: forced})
 		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
 
 	group.AddCommand(
@@ -77,7 +77,7 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	return group
 }
 
-func start(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
+func start(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
 	plan, err := config.LoadPlan(append(args, "")[0])
 	if err != nil {
 		return rolloutwire.Rollout{}, err
@@ -85,12 +85,12 @@ func start(ctx context.Context, s *session.Session, request wire.Note, args []st
 	if plan.Subject() == rolloutwire.SparkRetries && len(plan.Rules) == 0 {
 		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
 	}
-	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, rolloutwire.StartRequest{Note: request, Plan: plan})
+	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, rolloutwire.StartRequest{Note: note, Plan: plan})
 }
 
 func send(update string) steering {
-	return func(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
-		return steerNamed(ctx, s, args, update, request)
+	return func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
+		return steerNamed(ctx, s, args, update, note)
 	}
 }
 
@@ -103,24 +103,24 @@ func steerNamed[Payload control.Steering](ctx context.Context, s *session.Sessio
 }
 
 // rollBack leaves the rollback with Temporal if no worker takes it.
-func rollBack(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
+func rollBack(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
 		return rolloutwire.Rollout{}, err
 	}
-	r, err := control.SteerRollout(ctx, s.Control, subject, wire.UpdateRollback, request)
+	r, err := control.SteerRollout(ctx, s.Control, subject, wire.UpdateRollback, note)
 	if err == nil || errors.Is(err, control.ErrInvalid) {
 		return r, err
 	}
 	ctx, cancel := context.WithTimeout(s.Command.Context(), signalTimeout)
 	defer cancel()
-	if s.Control.LeaveRollback(ctx, subject, request) == nil {
+	if s.Control.LeaveRollback(ctx, subject, note) == nil {
 		err = fmt.Errorf("%w\nthe rollback is stored, and the next worker carries it out", err)
 	}
 	return r, err
 }
 
-func force(ctx context.Context, s *session.Session, request wire.Note, args []string) (rolloutwire.Rollout, error) {
+func force(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
 	arm, known := map[string]sparkwire.Arm{"in": sparkwire.ForcedIn, "out": sparkwire.ForcedOut, "auto": ""}[args[1]]
 	if !known {
 		return rolloutwire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
@@ -128,7 +128,7 @@ func force(ctx context.Context, s *session.Session, request wire.Note, args []st
 	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
 		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
 	}
-	return control.SteerRollout(ctx, s.Control, rolloutwire.SparkRetries, wire.UpdateForce, rolloutwire.ForceRequest{Note: request, Job: jobname.Literal(args[0]), Arm: arm})
+	return control.SteerRollout(ctx, s.Control, rolloutwire.SparkRetries, wire.UpdateForce, rolloutwire.ForceRequest{Note: note, Job: jobname.Literal(args[0]), Arm: arm})
 }
 
 // subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.

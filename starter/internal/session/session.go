@@ -36,9 +36,11 @@ type Session struct {
 // Action is what a command does. Its context ends at the timeout.
 type Action func(ctx context.Context, s *Session, args []string) error
 
-// Flags adds the flags that a group of commands share, and returns the function
-// that makes an action into one of its commands' RunE.
-func Flags(group *cobra.Command) func(Action) func(*cobra.Command, []string) error {
+// Runner makes an action into a command's RunE.
+type Runner func(Action) func(*cobra.Command, []string) error
+
+// Flags adds the flags that a group of commands share, and returns the group's runner.
+func Flags(group *cobra.Command) Runner {
 	load, asJSON := cli.ConfigFlag(group), cli.JSONFlag(group)
 	cluster := group.PersistentFlags().String("cluster", "", "`name` of the cluster (default: the config's)")
 	timeout := group.PersistentFlags().Duration("timeout", 30*time.Second, "how long to wait for an answer")
@@ -80,8 +82,8 @@ func (s *Session) run(action Action, args []string) error {
 	return action(ctx, s, args)
 }
 
-// Request returns a reason with the name of whoever gives it.
-func Request(reason string) (wire.Note, error) {
+// Note returns a reason with the name of whoever gives it.
+func Note(reason string) (wire.Note, error) {
 	by := os.Getenv("SUDO_USER")
 	if current, err := user.Current(); by == "" && err == nil {
 		by = current.Username

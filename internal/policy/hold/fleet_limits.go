@@ -1,4 +1,4 @@
-package capacity
+package hold
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
-// ApplyFleetLimits puts a node under its fleet's restraint. Automatic taints close it only if it is
-// closed already, or the fleet has room for one more. An operator's always do.
+// ApplyFleetLimits adds the fleet's limits to a node's conditions. Automatic taints close the node only if it is
+// closed already, or if max_closed allows one more. Otherwise they are waived. An operator's taints always close it.
 // A busy CPU never closes a node by itself: it may cost only what Headroom added.
 func ApplyFleetLimits(c capacitywire.Conditions, r fleetwire.Limits, manual, closed bool) capacitywire.Conditions {
 	c.Stopped, c.Frozen, c.BaselineTaints = r.Stop != nil, r.Freeze != nil || c.Unanswered.FleetLimits, nil
@@ -26,8 +26,8 @@ func onlyBusy(taints []capacitywire.TaintKey) bool {
 	return slices.Equal(taints, []capacitywire.TaintKey{capacitywire.HighLoadTaint})
 }
 
-// fleetLimitReasons says what the fleet keeps a node from doing.
-func fleetLimitReasons(c capacitywire.Conditions) (reasons []string) {
+// FleetLimitReasons says what the fleet keeps a node from doing.
+func FleetLimitReasons(c capacitywire.Conditions) (reasons []string) {
 	switch {
 	case c.Stopped:
 		reasons = append(reasons, "the emergency stop holds the node at its baseline")

@@ -1,4 +1,4 @@
-package node
+package baseline
 
 import (
 	"cmp"
@@ -37,8 +37,9 @@ type restored struct {
 	HeldBy []string `json:"held_by"`
 }
 
-func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason string, wait time.Duration, flags directFlags) error {
-	request, err := session.Request(cmp.Or(reason, "restored by an operator"))
+// RestoreNode puts one node at its baseline, and pauses it.
+func RestoreNode(ctx context.Context, s *session.Session, node wire.Node, reason string, wait time.Duration, flags DirectFlags) error {
+	note, err := session.Note(cmp.Or(reason, "restored by an operator"))
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,7 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 	defer span.End()
 
 	if !flags.given() {
-		status, err := s.Control.Steer(ctx, node, wire.UpdateRestore, request)
+		status, err := s.Control.Steer(ctx, node, wire.UpdateRestore, note)
 		if err == nil {
 			return report(s, restored{Node: node, Capacity: status.Intended, Draining: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
 		}
@@ -59,16 +60,16 @@ func restoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 		s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
 	}
 	// The workflow may have used up the time.
-	return restoreDirectly(trace.ContextWithSpan(s.Command.Context(), span), s, node, request, wait, flags)
+	return restoreDirectly(trace.ContextWithSpan(s.Command.Context(), span), s, node, note, wait, flags)
 }
 
 // restoreDirectly sets the hold first, so that nothing grows the node again behind the restore.
-func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, request wire.Note, wait time.Duration, flags directFlags) error {
+func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, note wire.Note, wait time.Duration, flags DirectFlags) error {
 	result := restored{Node: node, Via: "direct", HeldBy: []string{}}
 	dir := checkpoint.Dir(s.Config.StateDir)
 	local, here := localState(s, dir, node)
 	if here {
-		if err := dir.SetHold(wire.Pause{Note: request, Since: time.Now().UTC(), Restored: true}); err != nil {
+		if err := dir.SetHold(wire.Pause{Note: note, Since: time.Now().UTC(), Restored: true}); err != nil {
 			s.Command.PrintErrf("warning: %v\n", err)
 		} else {
 			result.HeldBy = append(result.HeldBy, "node")
@@ -77,7 +78,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 	}
 	signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
-	if s.Control.LeavePause(signalling, node, request) == nil {
+	if s.Control.LeavePause(signalling, node, note) == nil {
 		result.HeldBy = append(result.HeldBy, "workflow")
 	}
 
@@ -87,7 +88,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, re
 	if err != nil {
 		return err
 	}
-	restoration.Note, restoration.Reopen = request, true
+	restoration.Note, restoration.Reopen = note, true
 	outcome, err := followDown(ctx, s, cluster, restoration, time.Now().Add(wait))
 	if err != nil {
 		return err

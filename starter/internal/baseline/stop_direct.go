@@ -1,4 +1,4 @@
-package node
+package baseline
 
 import (
 	"context"
@@ -25,7 +25,7 @@ const (
 
 // restoreAll takes every node that YARN lists to its NodeManager's configured size, with no control plane.
 // Nobody else may be there to follow the nodes down, so it does that itself until the time is up.
-func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wire.Note, wait time.Duration) error {
+func (r *stopped) restoreAll(ctx context.Context, s *session.Session, note wire.Note, wait time.Duration) error {
 	cluster, err := restore.Connect(s.Config.YARN)
 	if err != nil {
 		return err
@@ -41,11 +41,11 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wi
 	r.Nodes = len(nodes)
 
 	deadline := time.Now().Add(wait)
-	if nodes = r.restoreEach(ctx, s, cluster, nodes, request); len(nodes) > 0 {
+	if nodes = r.restoreEach(ctx, s, cluster, nodes, note); len(nodes) > 0 {
 		s.Command.PrintErrf("%d nodes run more than their baseline; following them down as their containers end\n", len(nodes))
 	}
 	for len(nodes) > 0 && pauseToFollow(ctx, deadline) {
-		nodes = r.restoreEach(ctx, s, cluster, nodes, request)
+		nodes = r.restoreEach(ctx, s, cluster, nodes, note)
 	}
 	for _, node := range nodes {
 		r.Remaining = append(r.Remaining, node.Host)
@@ -54,7 +54,7 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, request wi
 }
 
 // restoreEach takes one step for each node, and returns those that need another.
-func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, request wire.Note) (following []yarn.Node) {
+func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, note wire.Note) (following []yarn.Node) {
 	results, whys := make([]nodewire.RestoreResult, len(nodes)), make([]*capacitywire.Explanation, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(restoreConcurrency)
@@ -62,7 +62,7 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 			defer cancel()
-			results[i], whys[i] = cluster.IfResized(ctx, node, request, time.Now())
+			results[i], whys[i] = cluster.IfResized(ctx, node, note, time.Now())
 			return nil
 		})
 	}

@@ -1,4 +1,4 @@
-package node
+package baseline
 
 import (
 	"context"
@@ -20,23 +20,24 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-// directFlags tell a restore what it cannot find out without the node's workflow.
-type directFlags struct {
-	direct   bool
+// DirectFlags tell a restore what it cannot find out without the node's workflow.
+type DirectFlags struct {
+	Direct   bool
 	nodeID   string
 	memory   string
 	baseline wire.Size
 }
 
-func (f *directFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.direct, "direct", false, "do not try the node's workflow first; implied by the flags that describe the node")
+// AddTo adds the flags to a command.
+func (f *DirectFlags) AddTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.Direct, "direct", false, "do not try the node's workflow first; implied by the flags that describe the node")
 	cmd.Flags().StringVar(&f.nodeID, "yarn-id", "", "YARN's `host:port` for the node, if HOST does not find it")
 	cmd.Flags().StringVar(&f.memory, "memory", "", "the baseline's `size`, such as 212GiB, if the NodeManager does not tell")
 	cmd.Flags().IntVar(&f.baseline.VCores, "vcores", 0, "the baseline's vcores, if the NodeManager does not tell")
 	cmd.MarkFlagsRequiredTogether("memory", "vcores")
 }
 
-func (f *directFlags) parse() (err error) {
+func (f *DirectFlags) parse() (err error) {
 	if f.memory == "" {
 		return nil
 	}
@@ -49,10 +50,10 @@ func (f *directFlags) parse() (err error) {
 	return nil
 }
 
-func (f *directFlags) given() bool { return f.direct || f.nodeID != "" || f.memory != "" }
+func (f *DirectFlags) given() bool { return f.Direct || f.nodeID != "" || f.memory != "" }
 
 // locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
-func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags directFlags) (restore.Cluster, nodewire.RestoreInput, error) {
+func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags DirectFlags) (restore.Cluster, nodewire.RestoreInput, error) {
 	r := nodewire.RestoreInput{Node: node}
 	cluster, err := restore.Connect(cfg.YARN, local.YARN.ResourceManagers...)
 	if err != nil {

@@ -1,4 +1,4 @@
-package node
+package baseline
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-// stopped is the result of `node restore --all`.
+// stopped is the result of `fleet stop`.
 type stopped struct {
 	Cluster string `json:"cluster"`
 	// Via is "workflow" or "direct".
@@ -33,17 +33,17 @@ type stopped struct {
 	Seconds float64  `json:"seconds"`
 }
 
-// stopFleet is the emergency stop.
-func stopFleet(ctx context.Context, s *session.Session, reason string, wait time.Duration, direct bool) error {
-	request, err := session.Request(cmp.Or(reason, "stopped by an operator"))
+// StopFleet is the emergency stop.
+func StopFleet(ctx context.Context, s *session.Session, reason string, wait time.Duration, direct bool) error {
+	note, err := session.Note(cmp.Or(reason, "stopped by an operator"))
 	if err != nil {
 		return err
 	}
-	ctx, span := s.Tracer.Start(ctx, "node restore --all")
+	ctx, span := s.Tracer.Start(ctx, "fleet stop")
 	defer span.End()
 	began, result := time.Now(), stopped{Cluster: s.Config.Cluster, Via: "workflow", Remaining: []string{}}
 	if !direct {
-		if _, err = s.Control.SteerFleet(ctx, wire.UpdateStop, request); s.Command.Context().Err() != nil {
+		if _, err = s.Control.SteerFleet(ctx, wire.UpdateStop, note); s.Command.Context().Err() != nil {
 			return err
 		} else if err != nil {
 			s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
@@ -58,8 +58,8 @@ func stopFleet(ctx context.Context, s *session.Session, reason string, wait time
 	} else {
 		signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 		defer cancel()
-		result.Via, result.Held = "direct", s.Control.LeaveStop(signalling, request) == nil
-		err = result.restoreAll(ctx, s, request, wait)
+		result.Via, result.Held = "direct", s.Control.LeaveStop(signalling, note) == nil
+		err = result.restoreAll(ctx, s, note, wait)
 	}
 	if err == nil {
 		result.Seconds = time.Since(began).Round(100 * time.Millisecond).Seconds()
@@ -92,21 +92,21 @@ func (r stopped) describe(w io.Writer) {
 	}
 	switch {
 	case r.Held && r.Via == "direct":
-		fmt.Fprintln(w, "the stop takes hold when a worker finds it, as `headroom fleet status` will show, and lasts until `headroom node resume --all`")
+		fmt.Fprintln(w, "the stop takes hold when a worker finds it, as `headroom fleet status` will show, and lasts until `headroom fleet resume`")
 	case r.Held:
-		fmt.Fprintln(w, "none grows until `headroom node resume --all`")
+		fmt.Fprintln(w, "none grows until `headroom fleet resume`")
 	}
 }
 
-// resumeFleet lifts the emergency stop.
-func resumeFleet(ctx context.Context, s *session.Session, reason string) error {
-	request, err := session.Request(reason)
+// ResumeFleet lifts the emergency stop.
+func ResumeFleet(ctx context.Context, s *session.Session, reason string) error {
+	note, err := session.Note(reason)
 	if err != nil {
 		return err
 	}
-	ctx, span := s.Tracer.Start(ctx, "node resume --all")
+	ctx, span := s.Tracer.Start(ctx, "fleet resume")
 	defer span.End()
-	fleetLimits, err := s.Control.SteerFleet(ctx, wire.UpdateResume, request)
+	fleetLimits, err := s.Control.SteerFleet(ctx, wire.UpdateResume, note)
 	if err != nil {
 		return err
 	}
