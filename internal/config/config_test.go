@@ -215,7 +215,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := config.Parse("f", []byte(text))
 		if err == nil && c.Policy.Validate() != nil {
-			t.Errorf("accepted a policy with a flaw: %v", c.Policy.Validate())
+			t.Errorf("accepted a policy with an error: %v", c.Policy.Validate())
 		}
 		if err != nil && !errors.As(err, new(*config.Error)) {
 			t.Errorf("an error of another type: %v", err)

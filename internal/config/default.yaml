@@ -94,7 +94,7 @@ dashboard:
 spark:
   # plugin_jar: hdfs:///lib/headroom-spark.jar   # a path or a URI; headroom-spark.jar beside the executable
   lease: 3h                           # a run whose submitter is silent for this long is closed
-  rerun_wait: 1m                      # for the earlier application to end, and again for leave to rerun
+  rerun_wait: 1m                      # for the earlier application to end, and again for permission to rerun
 
 audit:
   max_size: 64MiB                     # of one file

@@ -124,15 +124,15 @@ func (p *planFile) add(step rolloutwire.Step, place string, evidence int) {
 	p.Steps, p.places = append(p.Steps, step), append(p.places, place)
 }
 
-// check blames a step's flaw on the line that it came from.
+// check blames a step's error on the line that it came from.
 func (p *planFile) check(root value) *Error {
-	flaw := p.Validate()
-	if flaw == nil {
+	invalid := p.Validate()
+	if invalid == nil {
 		return nil
 	}
 	var step int
-	if _, err := fmt.Sscanf(flaw.Key, "steps[%d]", &step); err == nil {
-		return root.blame(flaw.Remedy, p.places[step])
+	if _, err := fmt.Sscanf(invalid.Key, "steps[%d]", &step); err == nil {
+		return root.blame(invalid.Remedy, p.places[step])
 	}
-	return root.blame(flaw.Remedy, flaw.Key, flaw.Against)
+	return root.blame(invalid.Remedy, invalid.Key, invalid.Against)
 }

@@ -78,8 +78,8 @@ func size(s *wire.Size) decoder {
 
 // check refuses settings that contradict each other.
 func (c *Config) check(root value) *Error {
-	if flaw := c.Policy.Validate(); flaw != nil {
-		return root.blame(flaw.Remedy, "policy."+flaw.Key, "policy."+flaw.Against)
+	if invalid := c.Policy.Validate(); invalid != nil {
+		return root.blame(invalid.Remedy, "policy."+invalid.Key, "policy."+invalid.Against)
 	}
 	if err := checkConnections(root); err != nil {
 		return err

@@ -36,6 +36,7 @@ func matches(class policywire.Class, m Machine) bool {
 	return MatchesAny(class.Hosts, m.Host)
 }
 
+// MatchesAny reports whether a name matches one of some glob patterns.
 func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, err := path.Match(pattern, name)

@@ -1,5 +1,7 @@
-// Package policy makes every decision, as pure functions of values: no I/O, no
-// clock, no Temporal. The live system and `headroom explain` run the same code.
+// Package policy and those beneath it make every decision, as pure functions of values: no I/O, no clock, no
+// Temporal. The live system, `headroom explain` and the backtest run the same code.
+//
+// This package has what the subjects share: the default policy, a node's class, and the snapshot of a node.
 package policy
 
 import (

@@ -8,6 +8,7 @@ import (
 // Levels are the shares of a node's memory at which each stage begins. None is under the one before.
 type Levels struct{ Dropoff, Evict, Extreme, Critical float64 }
 
+// LevelsOf puts the configured thresholds in order. A node always shrinks before it evicts.
 func LevelsOf(rules policywire.Rules) Levels {
 	e := rules.Eviction
 	l := Levels{Dropoff: rules.Memory.Dropoff}

@@ -7,6 +7,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
+// Percent formats a share for a reason, as in "92.5%".
 func Percent(share float64) string {
 	if math.IsNaN(share) {
 		return "an unknown share"
@@ -22,4 +23,5 @@ func Quotient(a, b float64) float64 {
 	return a / b
 }
 
+// Share is a fraction of some memory.
 func Share(of float64, whole wire.MiB) wire.MiB { return wire.MiB(of * float64(whole)) }

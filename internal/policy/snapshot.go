@@ -50,7 +50,7 @@ type Container struct {
 	Tags           []string `json:"tags,omitempty"`
 	// Unranked is true if its application could not be read. It may be anything, so it is protected.
 	Unranked bool `json:"unranked,omitempty"`
-	// State is YARN's word for a container that is not running.
+	// State is YARN's state of a container that is not running.
 	State string `json:"state,omitempty"`
 	// Dying is true of an earlier victim, whose usage counts as freed. One that
 	// outlasts SIGKILL is Stuck instead.
@@ -94,6 +94,7 @@ type Preemption struct {
 	Minimum wire.Size `json:"minimum"`
 }
 
+// UsedMemory is zero if the usage is unknown.
 func (c Container) UsedMemory() wire.MiB {
 	if c.Usage.Memory == nil {
 		return 0

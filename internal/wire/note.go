@@ -2,13 +2,13 @@ package wire
 
 import "time"
 
-// Note is an operator's reason for steering. All of it is optional.
+// Note says who made a change, and why. Both are optional.
 type Note struct {
 	Reason string `json:"reason,omitempty"`
 	By     string `json:"by,omitempty"`
 }
 
-// MaxNoteBytes bounds a request's text, which is kept in the workflow's state.
+// MaxNoteBytes bounds a note's text, which is kept in the workflow's state.
 const MaxNoteBytes = 1024
 
 // Pause stops a node from growing until an operator resumes it.

@@ -157,7 +157,7 @@ func (c Cluster) IfResized(ctx context.Context, node yarn.Node, request wire.Not
 	return c.Restore(ctx, r, now)
 }
 
-// baseline returns the restoration's own, unless it has none, or the NodeManager has
+// baseline returns the input's own, unless it has none, or the NodeManager has
 // since restarted on the same port, perhaps with another size.
 func (c Cluster) baseline(ctx context.Context, node yarn.Node, r nodewire.RestoreInput) (wire.Size, error) {
 	ctx, cancel := context.WithTimeout(ctx, nodeManagerTimeout)

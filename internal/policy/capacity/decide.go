@@ -96,7 +96,7 @@ func (d *decider) sizeCPU(cpu resource, size float64, known bool) float64 {
 	return size
 }
 
-// decider is a decision in the making.
+// decider works out one decision, and collects its reasons.
 type decider struct {
 	capacitywire.Decision
 	reading capacitywire.Reading

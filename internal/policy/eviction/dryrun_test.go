@@ -25,7 +25,7 @@ func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 			}
 			for _, v := range plan.Victims {
 				c := s.The(v.Container)
-				if dear := c.Master || c.Unranked || c.Priority >= 9; slices.Contains(taken, c.ID) || dear && plan.Stage != eventwire.StageExtremeKill {
+				if protected := c.Master || c.Unranked || c.Priority >= 9; slices.Contains(taken, c.ID) || protected && plan.Stage != eventwire.StageExtremeKill {
 					t.Errorf("seed %d: %s takes %+v, after %v", seed, plan.Stage, c, taken)
 				}
 				if plan.Method != eventwire.ByPreemption && used < 0.85*physical-1 {

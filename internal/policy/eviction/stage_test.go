@@ -181,17 +181,17 @@ func TestOOMScoresFollowTheOrderOfVictims(t *testing.T) {
 	}
 }
 
-func TestAForeseenNodeEvictsLater(t *testing.T) {
-	foreseen := func(s *policytest.Scene) {
+func TestANodeWithAForecastEvictsLater(t *testing.T) {
+	withForecast := func(s *policytest.Scene) {
 		s.Rules = policytest.Forecasting(s.Rules)
 		for i := range s.Containers {
 			s.Containers[i].Trend, s.Containers[i].Request.Memory = &policy.Trend{}, 10_000
 		}
 	}
 	runStages(t, next, []stageCase{
-		{"not at the eviction threshold", foreseen, "", "under the eviction threshold of 92.5%"},
-		{"a lowered one stays low", func(s *policytest.Scene) { foreseen(s); s.Rules.Eviction.Threshold = 0.86 }, "containers signal youngest", "threshold of 88.5%"},
-		{"but before the extreme one", func(s *policytest.Scene) { foreseen(s); s.Outside(6700) }, "containers signal youngest", ""},
+		{"not at the eviction threshold", withForecast, "", "under the eviction threshold of 92.5%"},
+		{"a lowered one stays low", func(s *policytest.Scene) { withForecast(s); s.Rules.Eviction.Threshold = 0.86 }, "containers signal youngest", "threshold of 88.5%"},
+		{"but before the extreme one", func(s *policytest.Scene) { withForecast(s); s.Outside(6700) }, "containers signal youngest", ""},
 		{"without profiles, as ever", func(s *policytest.Scene) { s.Rules = policytest.Forecasting(s.Rules) }, "containers signal youngest", ""},
 	})
 }

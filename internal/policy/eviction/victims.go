@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// rank orders containers by how dear they are. Only ExtremeKill goes past ordinary.
+// rank orders containers by how much they are protected. Only ExtremeKill goes past ordinary.
 type rank int
 
 const (

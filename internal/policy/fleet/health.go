@@ -31,19 +31,19 @@ func Fade(elapsed time.Duration) float64 {
 // Present reports whether a node still counts as part of its fleet.
 func Present(m nodewire.NodeMemo, now time.Time) bool {
 	if m.Totals == nil {
-		return m.ClosedByTaint || m.Leased // its first account is still to come
+		return m.ClosedByTaint || m.Leased // its first totals are still to come
 	}
 	return now.Sub(m.Totals.Time) < missedResyncs*m.Totals.Resync.Std()+restartTime
 }
 
-// Health takes a fleet's vitals.
+// Health sums up the nodes' last totals.
 func Health(nodes []nodewire.NodeMemo, limits policywire.FleetRules, now time.Time) fleetwire.Health {
 	limits = cmp.Or(limits, policy.Default().Fleet)
 	v := fleetwire.Health{Evictions: fleetwire.KillRate{Limit: limits.MaxEvictionRate}, OOMs: fleetwire.KillRate{Limit: limits.MaxOOMRate}}
 	// A node counts for as long as the rate takes to halve twice.
-	add := func(toll *fleetwire.KillRate, kills float64) {
-		if toll.Rate += kills; kills >= 0.25 {
-			toll.Nodes++
+	add := func(rate *fleetwire.KillRate, kills float64) {
+		if rate.Rate += kills; kills >= 0.25 {
+			rate.Nodes++
 		}
 	}
 	for _, node := range nodes {

@@ -19,12 +19,12 @@ func TestAFreeze(t *testing.T) {
 	night := func(hit int, a totalswire.NodeTotals) []nodewire.NodeMemo {
 		nodes := make([]nodewire.NodeMemo, 100)
 		for i := range nodes {
-			account := totalswire.NodeTotals{Mode: policywire.Active}
+			sent := totalswire.NodeTotals{Mode: policywire.Active}
 			if i < hit {
-				account = a
+				sent = a
 			}
-			account.Time, account.Containers, account.Resync = policytest.Today, 10, wire.Duration(10*time.Minute)
-			nodes[i].Totals = &account
+			sent.Time, sent.Containers, sent.Resync = policytest.Today, 10, wire.Duration(10*time.Minute)
+			nodes[i].Totals = &sent
 		}
 		return nodes
 	}

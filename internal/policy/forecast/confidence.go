@@ -44,8 +44,8 @@ func Usable(c capacitywire.Conditions) float64 {
 	return float64(min(c.Physical.Memory, cmp.Or(c.YARNLimit, c.Physical.Memory)))
 }
 
-func (t Confidence) between(cautious, bold float64) float64 {
-	return cautious + float64(t)*(bold-cautious)
+func (t Confidence) between(from, to float64) float64 {
+	return from + float64(t)*(to-from)
 }
 
 // Adjust moves the rules for memory towards the forecast's. A node that is closed ahead
@@ -54,11 +54,11 @@ func (t Confidence) Adjust(rules policywire.Rules) policywire.Rules {
 	if t == 0 {
 		return rules
 	}
-	l, bold, m := policy.LevelsOf(rules), rules.Forecast, &rules.Memory
+	l, to, m := policy.LevelsOf(rules), rules.Forecast, &rules.Memory
 	// Its thresholds follow a lowered eviction threshold down.
-	lowered := min(1, l.Evict/bold.Dropoff)
-	m.Overcommit, m.Dropoff = t.between(m.Overcommit, lowered*bold.Overcommit), t.between(m.Dropoff, lowered*bold.Dropoff)
-	m.ChangeRatio = t.between(m.ChangeRatio, bold.ChangeRatio)
+	lowered := min(1, l.Evict/to.Dropoff)
+	m.Overcommit, m.Dropoff = t.between(m.Overcommit, lowered*to.Overcommit), t.between(m.Dropoff, lowered*to.Dropoff)
+	m.ChangeRatio = t.between(m.ChangeRatio, to.ChangeRatio)
 	rules.Eviction.Threshold = t.between(l.Evict, max(l.Evict, min(l.Evict+evictionDelay, l.Extreme-beforeExtreme)))
 	return rules
 }

@@ -13,7 +13,7 @@ const (
 	stiffness = 0.01
 )
 
-// Fit returns the trend at a step of age, or nil if too few lives were that long.
+// Fit returns the trend at a step of age, or nil if too few histories were that long.
 func Fit(histories []UsageHistory, step int) *policy.Trend {
 	reached := make([]UsageHistory, 0, MaxHistories)
 	for _, l := range histories {

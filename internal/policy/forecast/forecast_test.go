@@ -36,7 +36,7 @@ func steps(seconds, before, after float64) forecast.UsageHistory {
 	})
 }
 
-func TestALifeTakesBoundedSpace(t *testing.T) {
+func TestAUsageHistoryTakesBoundedSpace(t *testing.T) {
 	life := forecast.UsageHistory{}.With(0, 0.1).With(365*24*3600, 0.2)
 	if len(life.Shares) != forecast.MaxSteps || forecast.Step(life.Seconds) != forecast.MaxSteps-1 || forecast.Step(-60) != 0 {
 		t.Errorf("%+v", life)
@@ -48,7 +48,7 @@ func TestALifeTakesBoundedSpace(t *testing.T) {
 	}
 }
 
-func TestOutlook(t *testing.T) {
+func TestTheForecastOfMemory(t *testing.T) {
 	alike := func(l forecast.UsageHistory) []forecast.UsageHistory {
 		return slices.Repeat([]forecast.UsageHistory{l}, 20)
 	}
@@ -58,7 +58,7 @@ func TestOutlook(t *testing.T) {
 		age       float64
 		used      wire.MiB
 		oneApp    bool
-		// peak is that of 16 containers of 1,000 MiB, to within 2%, or zero for no outlook.
+		// peak is that of 16 containers of 1,000 MiB, to within 2%, or zero for no forecast.
 		peak float64
 	}{
 		"growth is seen before it comes":              {histories: alike(steps(9000, 0.2, 0.8)), used: 200, peak: 12_800},
@@ -67,7 +67,7 @@ func TestOutlook(t *testing.T) {
 		"but is not taken past its request":           {histories: alike(steps(9000, 0.2, 0.8)), used: 700, peak: 16_000},
 		"doubt about separate applications evens out": {histories: mixed, used: 200, peak: 8000 + 4*205},
 		"doubt about one does not":                    {histories: mixed, used: 200, oneApp: true, peak: 8000 + 16*205},
-		"four lives are too few":                      {histories: mixed[:4], used: 200},
+		"four histories are too few":                  {histories: mixed[:4], used: 200},
 		"one that has outlived them all is unknown":   {histories: alike(steps(200, 0.2, 0.8)), age: 400, used: 800},
 	} {
 		t.Run(name, func(t *testing.T) {

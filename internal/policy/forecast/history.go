@@ -26,7 +26,7 @@ type UsageHistory struct {
 	Shares []float32 `json:"shares"`
 }
 
-// Step numbers the ages at which lives are compared.
+// Step numbers the ages at which histories are compared.
 func Step(ageSeconds float64) int { return int(position(ageSeconds) + 1e-9) }
 
 func position(ageSeconds float64) float64 {

@@ -3,7 +3,6 @@ package reconcile
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
@@ -18,109 +17,115 @@ import (
 )
 
 // Decide says what a node workflow should make of a report.
-func Decide(c nodewire.DecideInput) nodewire.DecideResult {
-	report, state := c.Report, c.State
-	why := capacitywire.Explanation{Inputs: report.Reading, Class: report.Class, Mode: report.Mode, Rules: policy.WithDefaults(report.Rules)}
-	if fleet := state.Policy; fleet.ReplacesLocal() {
+func Decide(in nodewire.DecideInput) nodewire.DecideResult {
+	d := decider{DecideInput: in}
+	d.choosePolicy()
+	d.compareWithYARN()
+	d.decidePause()
+	d.decideTaints()
+	d.decideSize()
+	d.describePause()
+	if in.Report.Totals != nil {
+		d.out.Totals = totals.MergeTotals(in.State.Totals, in.Report.Totals)
+	}
+	return d.out
+}
+
+// decider fills in the result step by step. Each step adds to the explanation's inputs, which the last ones decide on.
+type decider struct {
+	nodewire.DecideInput
+	out nodewire.DecideResult
+}
+
+func (d *decider) active() bool { return d.out.Explanation.Mode == policywire.Active }
+
+// choosePolicy takes the fleet's policy if there is one, and else the agent's own.
+func (d *decider) choosePolicy() {
+	report, why := &d.Report, &d.out.Explanation
+	why.Inputs, why.Class, why.Mode, why.Rules = report.Reading, report.Class, report.Mode, policy.WithDefaults(report.Rules)
+	if fleet := d.State.Policy; fleet.ReplacesLocal() {
 		why.Mode = fleet.Policy.Mode
-		why.Class, why.Rules = policy.Classify(fleet.Policy, policy.Machine{Host: state.Host, Class: report.Class, Physical: report.Reading.Physical})
+		why.Class, why.Rules = policy.Classify(fleet.Policy, policy.Machine{Host: d.State.Host, Class: report.Class, Physical: report.Reading.Physical})
 	}
-	active := why.Mode == policywire.Active
-	size := report.Reading.Capacity
+}
 
-	decided := nodewire.DecideResult{Adopt: report.Reading.KeepsSize() && !report.Unverified, Leased: state.Leased || report.Leased}
-	var drift capacitywire.Drift
-	if decided.Adopt {
-		drift = driftOf(state, report)
-		decided.Leased = report.Leased || (active || state.Leased) && capacity.Leases(report.Reading.Conditions, size)
+// compareWithYARN adopts the size that YARN has, where that is known, and notes a change that the workflow did not order.
+func (d *decider) compareWithYARN() {
+	reading := d.Report.Reading
+	if d.out.Adopt = reading.KeepsSize() && !d.Report.Unverified; !d.out.Adopt {
+		d.out.Leased = d.State.Leased || d.Report.Leased
+		return
 	}
+	d.out.Event.Drift = driftOf(d.State, d.Report)
+	d.out.Leased = d.Report.Leased || (d.active() || d.State.Leased) && capacity.Leases(reading.Conditions, reading.Capacity)
+}
 
-	// An emergency stop that finds no worker writes to YARN itself.
-	lowered, stop := restoredFrom(state.Intended, report.Reading), c.FleetLimits
+func (d *decider) decidePause() {
+	report, state, limits := &d.Report, &d.State, &d.FleetLimits
+	lowered := restoredFrom(state.Intended, report.Reading)
 	switch {
 	case state.Pause != nil:
-		decided.Resume = state.Pause.Lowered && stop.ResumedAt.After(state.Pause.Since)
+		d.out.Resume = state.Pause.Lowered && limits.ResumedAt.After(state.Pause.Since)
 	case report.LocalPause != nil && report.LocalPause.Since.After(state.ResumedAt):
-		decided.Pause = report.LocalPause
-	case lowered && (stop.Stop != nil || stop.ResumedAt.After(state.ReportedAt)):
-	case drift == capacitywire.ForeignResize && active:
+		d.out.Pause = report.LocalPause
+	case lowered && (limits.Stop != nil || limits.ResumedAt.After(state.ReportedAt)):
+		// An emergency stop that finds no worker writes to YARN itself. That is not someone else's resize.
+	case d.out.Event.Drift == capacitywire.ForeignResize && d.active():
 		// Whoever it was had a reason. Do not fight them.
-		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, size)
-		decided.Pause = &wire.Pause{Since: report.TakenAt, Note: wire.Note{Reason: reason}, Lowered: lowered}
+		reason := fmt.Sprintf("someone else resized the node from %v to %v", state.Intended, report.Reading.Capacity)
+		d.out.Pause = &wire.Pause{Since: report.TakenAt, Note: wire.Note{Reason: reason}, Lowered: lowered}
 	}
+	d.out.Explanation.Inputs.Paused = state.Pause != nil || d.out.Pause != nil
+}
 
-	why.Inputs.Paused = state.Pause != nil || decided.Pause != nil
-	decided.Taints, decided.Untaint = taint.Changes(taint.Input{
+// decideTaints changes the taints, applies the fleet's limits to them, and lets an eviction start if no hold forbids it.
+func (d *decider) decideTaints() {
+	report, state, inputs := &d.Report, &d.State, &d.out.Explanation.Inputs
+	d.out.Taints, d.out.Untaint = taint.Changes(taint.Input{
 		Taints: state.Taints, Findings: report.Findings, UntaintedAt: state.UntaintedAt,
 		NodeManagerStarted: report.YARN.NodeManagerStarted, Now: report.TakenAt,
-	}, why.Rules.Taints)
-	why.Inputs.Taints = taint.Keys(state.Taints, decided.Taints, decided.Untaint)
-	manual := taint.AnyManual(state.Taints, decided.Taints, decided.Untaint)
-	why.Inputs.Unanswered, why.Inputs.Bounds.Floor = c.Unanswered, capacity.ReportedFloor(c)
-	why.Inputs.Conditions = hold.ApplyFleetLimits(why.Inputs.Conditions, c.FleetLimits, manual, state.ClosedByTaint)
-	steered := active && !hold.GuardOnly(why.Inputs.Conditions)
-	decided.ClosedByTaint = steered && !manual && len(why.Inputs.Taints) > 0
-	if steered && !report.Stopping {
-		decided.Evict = report.Shortage
+	}, d.out.Explanation.Rules.Taints)
+	manual := taint.AnyManual(state.Taints, d.out.Taints, d.out.Untaint)
+	inputs.Taints, inputs.Unanswered = taint.Keys(state.Taints, d.out.Taints, d.out.Untaint), d.Unanswered
+	inputs.Conditions = hold.ApplyFleetLimits(inputs.Conditions, d.FleetLimits, manual, state.ClosedByTaint)
+
+	if !d.active() || hold.GuardOnly(inputs.Conditions) {
+		return
 	}
-	if report.Totals != nil {
-		decided.Totals = totals.MergeTotals(state.Totals, report.Totals)
+	d.out.ClosedByTaint = !manual && len(inputs.Taints) > 0
+	if !report.Stopping {
+		d.out.Evict = report.Shortage
 	}
+}
+
+func (d *decider) decideSize() {
+	why, event, size := &d.out.Explanation, &d.out.Event, d.Report.Reading.Capacity
+	why.Inputs.Bounds.Floor = capacity.ReportedFloor(d.DecideInput)
 	why.Decision = capacity.Decide(why.Inputs, why.Rules)
-	decided.Explanation = why
-	decided.Event = eventwire.Event{
-		Time: report.TakenAt, Action: eventwire.ActionKeep, Result: eventwire.Done,
-		From: size, To: size, Drift: drift, Reason: capacity.Summary(why.Decision),
-	}
-
+	event.Time, event.Action, event.Result = d.Report.TakenAt, eventwire.ActionKeep, eventwire.Done
+	event.From, event.To, event.Reason = size, size, capacity.Summary(why.Decision)
 	switch {
-	case report.Stopping:
-		decided.Event.Reason = "the agent is stopping"
-	case report.Unverified:
-		decided.Event.Reason = "the ResourceManager does not answer; " + decided.Event.Reason
+	case d.Report.Stopping:
+		event.Reason = "the agent is stopping"
+	case d.Report.Unverified:
+		event.Reason = "the ResourceManager does not answer; " + event.Reason
 	case why.Decision.Capacity != size:
-		decided.Event.Action, decided.Event.To = eventwire.ActionResize, why.Decision.Capacity
-		decided.Event.Result, decided.Resize = eventwire.Shadowed, active
-		decided.Shrinks = !decided.Event.To.Exceeds(why.Inputs.Baseline) && capacity.Leases(why.Inputs.Conditions, decided.Event.To)
+		// If the resize is ordered, the agent's event replaces this one.
+		event.Action, event.Result, event.To = eventwire.ActionResize, eventwire.Shadowed, why.Decision.Capacity
+		d.out.Resize = d.active()
+		d.out.Shrinks = !event.To.Exceeds(why.Inputs.Baseline) && capacity.Leases(why.Inputs.Conditions, event.To)
 	}
-	if decided.Resume && decided.Event.Action == eventwire.ActionKeep {
-		decided.Event.Action, decided.Event.Reason = eventwire.ActionResume, "the emergency stop has been lifted"
-	}
-	if pause := decided.Pause; pause != nil {
-		decided.Event.Reason, decided.Event.By = "paused: "+pause.Reason+"; "+decided.Event.Reason, pause.By
-		if decided.Event.Action == eventwire.ActionKeep {
-			decided.Event.Action, decided.Event.Reason = eventwire.ActionPause, pause.Reason
-		}
-	}
-	return decided
 }
 
-// restoredFrom reports whether a restore can have taken a node from an earlier size to its present one.
-func restoredFrom(earlier wire.Size, r capacitywire.Reading) bool {
-	following := r.PreemptionFloor != wire.Size{} && !r.Baseline.Exceeds(r.Capacity) && !r.Capacity.Exceeds(earlier.Max(r.Baseline))
-	return r.Capacity == r.Baseline || r.Capacity == earlier.Min(r.Baseline) || following
-}
-
-// driftOf names what happened to a node since its workflow last heard of it.
-func driftOf(state nodewire.NodeState, report nodewire.Report) capacitywire.Drift {
-	// A workflow that was reset has forgotten its own last orders.
-	if state.Intended == (wire.Size{}) || report.LastOrder > state.Seq {
-		return ""
+// describePause puts a new or lifted pause into the event.
+func (d *decider) describePause() {
+	event, pause := &d.out.Event, d.out.Pause
+	switch resizes := event.Action != eventwire.ActionKeep; {
+	case pause != nil && resizes:
+		event.Reason, event.By = "paused: "+pause.Reason+"; "+event.Reason, pause.By
+	case pause != nil:
+		event.Action, event.Reason, event.By = eventwire.ActionPause, pause.Reason, pause.By
+	case d.out.Resume && !resizes:
+		event.Action, event.Reason = eventwire.ActionResume, "the emergency stop has been lifted"
 	}
-	if !state.YARN.SameNodeManager(report.YARN) {
-		return capacitywire.NodeManagerRestart
-	}
-
-	size := report.Reading.Capacity
-	ours := size == state.Intended || size == state.Unconfirmed || slices.Contains(report.Unconfirmed, size) ||
-		slices.ContainsFunc(report.Journal, func(e eventwire.Event) bool { return e.To == size })
-	restarted := !state.YARN.ResourceManagerStarted.Equal(report.YARN.ResourceManagerStarted)
-	switch {
-	case restarted && (ours || size == state.Previous):
-		// A change that the NodeManager had not yet heard of dies with the ResourceManager.
-		return capacitywire.ResourceManagerRestart
-	case ours:
-		return ""
-	}
-	return capacitywire.ForeignResize
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/rig/policytest"
 )
 
-func TestRule(t *testing.T) {
+func TestDecide(t *testing.T) {
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	baseline, grown, other := policytest.Size(80_000, 100), policytest.Size(85_000, 100), policytest.Size(82_000, 100)
 	hold := &wire.Pause{Since: noon}

@@ -16,7 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/rig/policytest"
 )
 
-func TestAFleetsRestraint(t *testing.T) {
+func TestTheFleetsLimits(t *testing.T) {
 	baseline, grown, floor := policytest.Size(80_000, 100), policytest.Size(85_000, 100), policytest.Size(8000, 100)
 	stop, freeze, capped := fleetwire.Limits{Stop: &wire.Pause{}}, fleetwire.Limits{Freeze: &wire.Pause{}}, fleetwire.Limits{MaxClosedReached: true}
 	sick := func(r *nodewire.Report, _ *nodewire.NodeState) {

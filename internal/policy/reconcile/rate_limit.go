@@ -13,7 +13,7 @@ func Urgent(why capacitywire.Explanation) bool {
 	return why.Decision.Capacity.Memory < why.Inputs.Capacity.Memory && (why.Decision.Memory == capacitywire.Dropoff || len(why.Inputs.Taints)+len(why.Inputs.BaselineTaints) > 0)
 }
 
-// Postpone takes the order out of a ruling, for the ResourceManager's sake. The agent will ask again.
+// Postpone takes the resize out of a decision, to spare the ResourceManager. The agent will ask again.
 func Postpone(r nodewire.DecideResult) nodewire.DecideResult {
 	d := &r.Explanation.Decision
 	reason := fmt.Sprintf("the change to %v waits for worker.resizes_per_second", d.Capacity)

@@ -37,9 +37,9 @@ func SumsOf(o sparkwire.JobOutcome) totalswire.JobSums {
 		}
 		return totalswire.Sample{N: 1, Sum: math.Round(1e4*math.Log(value)) / 1e4}
 	}
-	starved, retried := o.Failed && o.Cause.IsMemory(), o.Retries.OutOfMemory || o.Reruns > 0
+	outOfMemory, retried := o.Failed && o.Cause.IsMemory(), o.Retries.OutOfMemory || o.Reruns > 0
 	sums := totalswire.JobSums{
-		Jobs: 1, Failed: count(o.Failed), OOMFailed: count(starved), Recovered: count(retried && !o.Failed), Exhausted: count(retried && starved),
+		Jobs: 1, Failed: count(o.Failed), OOMFailed: count(outOfMemory), Recovered: count(retried && !o.Failed), Exhausted: count(retried && outOfMemory),
 		Cost: logarithm(o.MBSeconds), Duration: logarithm(o.Seconds),
 	}
 	// Larger executors are a cost whatever came of them. A rerun saves nothing: it throws the first run away.

@@ -37,7 +37,7 @@ func judge(r rolloutwire.Rollout, e evidence, now time.Time) rolloutwire.GateVer
 	v := rolloutwire.GateVerdict{
 		Time: now, Treated: e.treated, Others: e.others, Against: e.against, HarmTests: gate.Verdict.HarmTests, LastHarmTest: gate.Verdict.LastHarmTest, Next: pace(step),
 	}
-	// Look k spends 1/(k(k+1)) of the chance. Those add up to 1, however the looks depend on each other.
+	// Test k spends 1/(k(k+1)) of the chance. Those add up to 1, however the tests depend on each other.
 	var alpha float64
 	if look := (rolloutwire.HarmTest{Time: now, Treated: e.treated, Lost: e.lost}); harmTestDue(look, v.LastHarmTest, step) {
 		v.HarmTests, v.LastHarmTest = v.HarmTests+1, look

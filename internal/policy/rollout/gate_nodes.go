@@ -10,9 +10,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
-// GateNodes judges the present step of a node policy's rollout, by the nodes' accounts of it.
+// GateNodes judges the present step of a node policy's rollout, by the nodes' counts since it began.
 func GateNodes(r rolloutwire.Rollout, nodes []nodewire.NodeMemo, fleetLimits fleetwire.Limits, now time.Time) rolloutwire.GateVerdict {
-	// Each step hands every node a policy, which begins its stint.
+	// Each step hands every node a policy, which starts the node's counts afresh.
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n nodewire.NodeMemo) bool {
 		return n.Totals == nil || !n.Totals.SincePolicy.PolicyAt.Equal(n.PolicyAt) || n.PolicyAt.Before(r.Gates[len(r.Gates)-1].Since)
 	})
@@ -45,9 +45,9 @@ func GateNodes(r rolloutwire.Rollout, nodes []nodewire.NodeMemo, fleetLimits fle
 // nodeUnits takes the classes' own rates out of the counts, so that a canary is held only against its like.
 func nodeUnits(nodes []nodewire.NodeMemo, m rolloutwire.Measure) (treated, others []unit) {
 	sample := func(n nodewire.NodeMemo) totalswire.Sample {
-		stint := n.Totals.SincePolicy
-		kills := map[rolloutwire.Measure]int64{rolloutwire.EvictionRate: stint.Evictions, rolloutwire.KernelKills: stint.OOMs}[m]
-		return totalswire.Sample{N: float64(max(stint.Containers, kills)), Sum: float64(kills)}
+		counts := n.Totals.SincePolicy
+		kills := map[rolloutwire.Measure]int64{rolloutwire.EvictionRate: counts.Evictions, rolloutwire.KernelKills: counts.OOMs}[m]
+		return totalswire.Sample{N: float64(max(counts.Containers, kills)), Sum: float64(kills)}
 	}
 	var fleet, expected totalswire.Sample
 	classes := map[string]totalswire.Sample{}

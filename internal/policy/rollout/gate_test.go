@@ -86,7 +86,7 @@ func TestTheGateOfJobs(t *testing.T) {
 	}
 }
 
-func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
+func TestEachTestForHarmTakesMoreToConvince(t *testing.T) {
 	r, rows := rolloutAt(25), append(jobs(0, 25, sparkwire.Treated, policytest.Today, 8, 100), jobs(25, 100, sparkwire.Untreated, policytest.Today, 5, 100)...)
 	for _, c := range []struct {
 		last  rolloutwire.GateVerdict
@@ -109,8 +109,8 @@ func TestEachLookAtTheEvidenceTakesMoreToConvince(t *testing.T) {
 func TestTheGateOfNodes(t *testing.T) {
 	nodes := func(n int, class string, canary bool, evictions, ooms int64) (memos []nodewire.NodeMemo) {
 		for i := range n {
-			stint := totalswire.CountsSincePolicy{PolicyAt: policytest.Today, Containers: 500, Evictions: evictions + int64(i%2), OOMs: ooms}
-			memos = append(memos, nodewire.NodeMemo{PolicyAt: policytest.Today, Canary: canary, Totals: &totalswire.NodeTotals{Class: class, SincePolicy: stint}})
+			counts := totalswire.CountsSincePolicy{PolicyAt: policytest.Today, Containers: 500, Evictions: evictions + int64(i%2), OOMs: ooms}
+			memos = append(memos, nodewire.NodeMemo{PolicyAt: policytest.Today, Canary: canary, Totals: &totalswire.NodeTotals{Class: class, SincePolicy: counts}})
 		}
 		return memos
 	}

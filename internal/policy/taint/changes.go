@@ -10,11 +10,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// Input are what decides a node's taints.
+// Input is what decides a node's taints.
 type Input struct {
 	Taints   []capacitywire.Taint
 	Findings []capacitywire.Finding
-	// UntaintedAt is when an operator last removed a taint. What was seen before is forgiven.
+	// UntaintedAt is when an operator last removed a taint. Findings from before then are ignored.
 	UntaintedAt        time.Time
 	NodeManagerStarted time.Time
 	Now                time.Time

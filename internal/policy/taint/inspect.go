@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// A node that is tainted must get this far back from the threshold before it counts as well.
+// A tainted node must get this far back from the threshold before it counts as healthy.
 const (
 	recovery     = 0.8  // times the threshold
 	diskRecovery = 0.03 // of the disk

@@ -15,7 +15,7 @@ import (
 // Bottleneck is what keeps nodes from doing more work.
 type Bottleneck string
 
-// What can bind.
+// The bottlenecks.
 const (
 	MemoryBinds Bottleneck = "memory"
 	CPUBinds    Bottleneck = "cpu"
@@ -52,7 +52,7 @@ const (
 	sizeGrain = 8 * wire.GiB
 )
 
-// machines are the accounts of nodes that are alike.
+// machines are the totals of nodes that are alike.
 type machines struct {
 	class        string
 	size         wire.Size
@@ -63,9 +63,9 @@ type machines struct {
 }
 
 // Advise says what binds each kind of machine, and what would balance it.
-func Advise(accounts []totalswire.NodeTotals, p policywire.Policy) []Advice {
+func Advise(nodes []totalswire.NodeTotals, p policywire.Policy) []Advice {
 	var kinds []*machines
-	for _, a := range accounts {
+	for _, a := range nodes {
 		if len(a.Days) == 0 {
 			continue
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/rig/policytest"
 )
 
-// tally is some hours of one node of 100,000 MiB, from a moment.
-func tally(since time.Time, hours float64, class string, mode policywire.Mode, second totalswire.Sums) totalswire.DayTotals {
+// dayTotals is some hours of one node of 100,000 MiB, from a moment.
+func dayTotals(since time.Time, hours float64, class string, mode policywire.Mode, second totalswire.Sums) totalswire.DayTotals {
 	second.Seconds, second.Physical, second.Baseline = 1, policytest.Size(100_000, 100).Amount(), policytest.Size(80_000, 100).Amount()
 	return totalswire.DayTotals{Since: since, Until: since.Add(time.Duration(hours * float64(time.Hour))), Class: class, Mode: mode, Sums: second.Times(3600 * hours)}
 }
@@ -27,17 +27,17 @@ func TestAReportByHand(t *testing.T) {
 		Used: wire.Amount{Memory: 60_000, VCores: 50}, Containers: 500, Evictions: 1,
 		Added: totalswire.Gain{Advertised: wire.Amount{Memory: 50_000}, Allocated: wire.Amount{Memory: 40_000, VCores: 20}, Used: wire.Amount{Memory: 20_000, VCores: 15}},
 	}
-	books := totals.TotalsByHost{}
-	add := func(host string, tallies ...totalswire.DayTotals) {
-		books.Add(host, &totalswire.NodeTotals{Days: tallies})
+	byHost := totals.TotalsByHost{}
+	add := func(host string, days ...totalswire.DayTotals) {
+		byHost.Add(host, &totalswire.NodeTotals{Days: days})
 	}
-	add("a", tally(policytest.Today, 4, "big", policywire.Active, gaining))
-	add("a", tally(policytest.Today, 1, "big", policywire.Active, gaining)) // the same tally, as an ended workflow had it
-	add("b", tally(policytest.Today, 4, "big", policywire.Active, gaining))
-	add("c", tally(policytest.Today, 2, "small", policywire.Active, totalswire.Sums{Used: wire.Amount{Memory: 30_000}}))
-	add("d", tally(policytest.Today, 4, "big", policywire.Shadow, gaining))
+	add("a", dayTotals(policytest.Today, 4, "big", policywire.Active, gaining))
+	add("a", dayTotals(policytest.Today, 1, "big", policywire.Active, gaining)) // the same totals, as an ended workflow had it
+	add("b", dayTotals(policytest.Today, 4, "big", policywire.Active, gaining))
+	add("c", dayTotals(policytest.Today, 2, "small", policywire.Active, totalswire.Sums{Used: wire.Amount{Memory: 30_000}}))
+	add("d", dayTotals(policytest.Today, 4, "big", policywire.Shadow, gaining))
 
-	classes, total := totals.Summarize(books.Rows(policytest.Today.Add(4 * time.Hour)))
+	classes, total := totals.Summarize(byHost.Rows(policytest.Today.Add(4 * time.Hour)))
 	want := totals.Figures{
 		Nodes: 2.5, NodeHours: 10, Baseline: wire.Amount{Memory: 200_000, VCores: 250}, EquivalentNodes: 1,
 		Added:  totalswire.Gain{Advertised: wire.Amount{Memory: 100_000}, Allocated: wire.Amount{Memory: 80_000, VCores: 40}, Used: wire.Amount{Memory: 40_000, VCores: 30}},
@@ -52,9 +52,9 @@ func TestAReportByHand(t *testing.T) {
 	}
 
 	// As nodes forget the day, the ledger keeps what it has.
-	ledger := books.Rows(policytest.Today)
-	delete(books, "b")
-	if _, kept := totals.Summarize(ledger.With(books.Rows(policytest.Today))); kept != total || len(books.Rows(policytest.Today.Add(totals.DayTotalsLife))) > 0 {
+	ledger := byHost.Rows(policytest.Today)
+	delete(byHost, "b")
+	if _, kept := totals.Summarize(ledger.With(byHost.Rows(policytest.Today))); kept != total || len(byHost.Rows(policytest.Today.Add(totals.DayTotalsLife))) > 0 {
 		t.Errorf("the ledger has %+v", kept)
 	}
 }

@@ -9,31 +9,31 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
-// keepAfterDay is how long a node's workflow keeps a tally after both its day and its last arrival.
+// keepAfterDay is how long a node's workflow keeps a day's totals, after the day has ended and they were last sent.
 // In that time every node has reported the day's end, and the sweep has posted their sum.
 const keepAfterDay = 6 * time.Hour
 
-// DayTotalsLife is how long after its start a tally is still summed, unless it came late.
+// DayTotalsLife is how long after their start a day's totals are still summed, unless they came late.
 const DayTotalsLife = 24*time.Hour + keepAfterDay
 
 func stillSummed(t totalswire.DayTotals, now time.Time) bool {
 	return now.Sub(t.Since.Truncate(24*time.Hour)) < DayTotalsLife || now.Sub(t.ReceivedAt) < keepAfterDay
 }
 
-// merge adds one node's tallies to others of the same node. An agent sends each many times, as it grows.
-func merge(tallies, more []totalswire.DayTotals) []totalswire.DayTotals {
-	tallies = slices.Clone(tallies)
+// merge adds one node's daily totals to others of the same node. An agent sends each many times, as it grows.
+func merge(days, more []totalswire.DayTotals) []totalswire.DayTotals {
+	days = slices.Clone(days)
 	for _, t := range more {
-		if i := slices.IndexFunc(tallies, func(o totalswire.DayTotals) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
-			tallies = append(tallies, t)
-		} else if t.Seconds >= tallies[i].Seconds {
-			tallies[i] = t
+		if i := slices.IndexFunc(days, func(o totalswire.DayTotals) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
+			days = append(days, t)
+		} else if t.Seconds >= days[i].Seconds {
+			days[i] = t
 		}
 	}
-	return tallies
+	return days
 }
 
-// MergeTotals returns what a node's workflow should keep of its own account and the agent's. Either may be nil.
+// MergeTotals returns what a node's workflow should keep of its own totals and the agent's. Either may be nil.
 func MergeTotals(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
 	if agents == nil {
 		return kept
@@ -51,20 +51,20 @@ func MergeTotals(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
 	return &sent
 }
 
-// TotalsByHost are nodes' tallies, by host.
+// TotalsByHost are nodes' daily totals, by host.
 type TotalsByHost map[string][]totalswire.DayTotals
 
-// Add takes in a node's account. A node whose workflow was recreated has two, which overlap.
+// Add takes in a node's totals. A node whose workflow was recreated has two sets, which overlap.
 func (b TotalsByHost) Add(host string, a *totalswire.NodeTotals) {
 	if a != nil {
 		b[host] = merge(b[host], a.Days)
 	}
 }
 
-// Rows sums the tallies that are not yet settled, by day, class and mode.
+// Rows sums the totals that can still change, by day, class and mode.
 func (b TotalsByHost) Rows(now time.Time) (rows totalswire.Rows) {
-	for _, tallies := range b {
-		for _, t := range tallies {
+	for _, days := range b {
+		for _, t := range days {
 			if !stillSummed(t, now) {
 				continue
 			}
@@ -84,7 +84,7 @@ func (b TotalsByHost) Rows(now time.Time) (rows totalswire.Rows) {
 	return rows
 }
 
-// join adds a tally to one of the same day.
+// join adds totals to others of the same day.
 func join(sum, t totalswire.DayTotals) totalswire.DayTotals {
 	if t.Since.Before(sum.Since) {
 		sum.Since = t.Since

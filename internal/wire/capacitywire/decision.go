@@ -5,7 +5,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// Verdict is the policy's view of one resource.
+// Verdict is what the policy makes of one resource's usage.
 type Verdict string
 
 // The verdicts.

@@ -40,7 +40,7 @@ type Conditions struct {
 	PreemptionFloor wire.Size `json:"least,omitzero"`
 	// Waiting is the size of a typical container that the cluster has no room for. It is zero if none is known.
 	Waiting wire.Size `json:"waiting,omitzero"`
-	// State is YARN's word for the node. Empty means running.
+	// State is the node's state in YARN. Empty means running.
 	State string `json:"state,omitempty"`
 	// CountsVCores is false under YARN's default calculator, which schedules by memory alone.
 	CountsVCores bool `json:"counts_vcores,omitempty"`
@@ -49,11 +49,11 @@ type Conditions struct {
 	Paused      bool           `json:"paused,omitempty"`
 	Taints      []TaintKey     `json:"taints,omitempty"`
 
-	// The fleet's restraint. Waived are the node's taints while they may not close it.
+	// The fleet's limits. BaselineTaints are waived taints: they hold the node to its baseline, and may not close it.
 	Stopped        bool       `json:"stopped,omitempty"`
 	Frozen         bool       `json:"frozen,omitempty"`
 	BaselineTaints []TaintKey `json:"waived,omitempty"`
-	// Unanswered says where Frozen or Waived stands in for an answer.
+	// Unanswered says where Frozen or BaselineTaints is only a precaution, since the fleet did not answer.
 	Unanswered Unanswered `json:"unanswered,omitzero"`
 }
 
@@ -97,7 +97,8 @@ func (r Reading) Empty() bool {
 	return r.Containers == 0 && r.Allocated == wire.Size{} && r.YARNUsage.Memory != nil
 }
 
-// Unanswered is what a worker asked the fleet in vain. It holds a node back as a "no" would, but is not passed on as one.
+// Unanswered lists the questions that the fleet workflow did not answer. The node is held back as if the
+// answer were no, but nobody is told that it was.
 type Unanswered struct {
 	// FleetLimits is true if it is not known whether a stop or a freeze is on.
 	FleetLimits bool `json:"restraint,omitempty"`

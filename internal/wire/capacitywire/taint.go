@@ -58,7 +58,7 @@ type TaintRequest struct {
 	For wire.Duration `json:"for,omitempty"`
 }
 
-// Finding is the last spell in which an inspection found something wrong.
+// Finding is the last period in which an inspection found something wrong.
 type Finding struct {
 	Key    TaintKey `json:"key"`
 	Reason string   `json:"reason"`

@@ -14,7 +14,7 @@ type VictimEvent struct {
 	eventwire.Event
 }
 
-// EvictionRequest asks for leave to evict: of an application's workflow to signal its
+// EvictionRequest asks for permission to evict: of an application's workflow to signal its
 // containers, or of the fleet's to kill the application. Asking twice costs once.
 // With victims that went ByScheduler, it asks for their places among the application's preemptions.
 type EvictionRequest struct {

@@ -41,7 +41,7 @@ type Plan struct {
 // Progress is what an eviction has found out so far, beyond what a reading shows.
 type Progress struct {
 	Shortage Shortage `json:"shortage"`
-	// CloseTried is true once closing was tried, even in vain.
+	// CloseTried is true once closing was tried, even if that failed.
 	CloseTried bool `json:"closed,omitempty"`
 	// NoPreemption is true once a preemption has failed. None is tried twice.
 	NoPreemption bool `json:"no_preemption,omitempty"`

@@ -23,14 +23,14 @@ type FleetState struct {
 	KillPermits []KillPermit `json:"kills,omitempty"`
 
 	Limits Limits `json:"restraint,omitzero"`
-	// ClosePermits are the nodes that automatic taints may keep closed, and Vitals, those of the last sweep, say how many there may be.
+	// ClosePermits name the nodes that automatic taints may keep closed. Health is from the last sweep, and limits their number.
 	ClosePermits []ClosePermit `json:"closed,omitempty"`
 	Health       Health        `json:"vitals,omitzero"`
 	// LedgerUpdatedAt is when a sweep last brought the ledger up to date.
 	LedgerUpdatedAt time.Time `json:"posted_at,omitzero"`
 }
 
-// KillPermit is leave to kill an application.
+// KillPermit is permission to kill an application.
 type KillPermit struct {
 	App  string    `json:"app"`
 	Time time.Time `json:"time"`
@@ -56,11 +56,11 @@ type SweepResult struct {
 	Health Health `json:"vitals,omitzero"`
 	// Freeze says why growth must be frozen, if it must.
 	Freeze string `json:"freeze,omitempty"`
-	// UnusedPermits are the closures that no node uses any more, and Unlisted the closed nodes that have none.
+	// UnusedPermits are those that no node uses any more. MissingPermits are for closed nodes that have none.
 	UnusedPermits   []ClosePermit `json:"reopened,omitempty"`
 	MissingPermits  []ClosePermit `json:"unlisted,omitempty"`
 	LedgerUpdatedAt time.Time     `json:"posted_at,omitzero"`
-	// Holders and LoweredAt go into the restraint.
+	// Holders and LoweredAt go into the fleet's Limits.
 	Holders   capacitywire.FloorHolders `json:"floor_holders,omitzero"`
 	LoweredAt time.Time                 `json:"lowered_at,omitzero"`
 	// Next is the time until the next pass.

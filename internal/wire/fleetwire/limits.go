@@ -7,7 +7,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
-// Limits is what holds a whole fleet back. The fleet workflow keeps it in its memo,
+// Limits are what holds a whole fleet back. The fleet workflow keeps them in its memo,
 // which can be read without a worker.
 type Limits struct {
 	// Stop is the emergency stop: every node at its baseline, until an operator lifts it.
@@ -30,15 +30,15 @@ type Limits struct {
 	ChangedAt time.Time `json:"changed_at,omitzero"`
 }
 
-// ClosePermit is leave for automatic taints to close a node.
+// ClosePermit is permission for automatic taints to close a node.
 type ClosePermit struct {
 	Host string    `json:"host"`
 	Time time.Time `json:"time,omitzero"`
 }
 
-// Health are the state of a fleet, by its nodes' last accounts.
+// Health is the state of a fleet, by the totals that its nodes last sent.
 type Health struct {
-	// Present counts the nodes that have reported lately, and Closed those that automatic taints have closed.
+	// Present counts the nodes that have reported lately, and ClosedNodes those that automatic taints have closed.
 	Present     int `json:"present"`
 	ClosedNodes int `json:"closed"`
 	MaxClosed   int `json:"max_closed"`

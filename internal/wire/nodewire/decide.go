@@ -20,7 +20,7 @@ type DecideInput struct {
 	Unanswered  capacitywire.Unanswered `json:"unanswered,omitzero"`
 }
 
-// DecideResult is the recorded result on which the node workflow branches.
+// DecideResult is the decision on a report. It is recorded, and is all on which the node workflow branches.
 type DecideResult struct {
 	Explanation capacitywire.Explanation `json:"rationale"`
 	// Event is the outcome, unless an order's takes its place.
@@ -32,17 +32,17 @@ type DecideResult struct {
 	Resize bool        `json:"order,omitempty"` // carry out the decision
 	// Shrinks is true if the order leaves the node under its baseline, on a lease.
 	Shrinks bool `json:"shrinks,omitempty"`
-	// Resume lifts the pause that the ruling was made under.
+	// Resume lifts the pause that the decision was made under.
 	Resume bool `json:"resume,omitempty"`
 	// Evict starts an eviction for a shortage.
 	Evict evictionwire.Shortage `json:"evict,omitempty"`
 	// Taints are added, and Untaint names those to remove.
 	Taints  []capacitywire.Taint        `json:"taints,omitempty"`
 	Untaint []capacitywire.TaintRequest `json:"untaint,omitempty"`
-	// ClosedByTaint is true if automatic taints close the node, which takes the fleet's leave.
+	// ClosedByTaint is true if automatic taints close the node, which takes a permit from the fleet.
 	ClosedByTaint bool `json:"closed,omitempty"`
 
-	FleetLimits *fleetwire.Limits      `json:"restraint,omitempty"` // for the receipt
+	FleetLimits *fleetwire.Limits      `json:"restraint,omitempty"` // for the report's result
 	Totals      *totalswire.NodeTotals `json:"account,omitempty"`   // replaces the workflow's
 }
 

@@ -9,16 +9,16 @@ import (
 // RetireRequest ends a node's workflow.
 type RetireRequest struct {
 	wire.Note
-	// AgentEnded is the node's own word that its agent has ended, and has left no extra capacity.
+	// AgentEnded is sent from the node, and says that its agent has ended, and has left no extra capacity.
 	// Without it, the workflow makes sure of both.
 	AgentEnded bool `json:"farewell,omitempty"`
-	// Gone is an operator's word that a node which YARN does not list will not return.
+	// Gone is set by an operator, and says that a node which YARN does not list will not return.
 	Gone bool `json:"gone,omitempty"`
 	// Totals is the agent's last.
 	Totals *totalswire.NodeTotals `json:"account,omitempty"`
 }
 
-// HandOverTotalsInput is what a retiring node leaves: its keys in Redis, and its workflow's account and its agent's.
+// HandOverTotalsInput names a retiring node. It has the totals that the node's workflow stored, and the agent's last.
 type HandOverTotalsInput struct {
 	Node      wire.Node              `json:"node"`
 	Stored    *totalswire.NodeTotals `json:"kept,omitempty"`
@@ -49,7 +49,7 @@ type RestoreInput struct {
 	Only wire.Size `json:"only,omitzero"`
 }
 
-// RestoreResult is the result of a restoration.
+// RestoreResult is the result of a restore.
 type RestoreResult struct {
 	Event eventwire.Event `json:"event"`
 	// Absent is true if the ResourceManager has no such live node.

@@ -44,7 +44,7 @@ type NodeStatus struct {
 	Ephemeral bool `json:"ephemeral,omitempty"`
 
 	Intended wire.Size `json:"intended,omitzero"`
-	// Leased is true while YARN may have another size than the baseline on Headroom's account.
+	// Leased is true while YARN may have another size than the baseline because of Headroom.
 	Leased bool `json:"leased"`
 	// Following is true while workers lower the node towards its baseline as its containers end.
 	Following bool                 `json:"following,omitempty"`

@@ -18,11 +18,11 @@ import (
 type RenewRequest struct {
 	// PolicyAt names the fleet policy that the agent has, so that it is not sent again.
 	PolicyAt time.Time `json:"policy_at,omitzero"`
-	// Ephemeral is as in a Report, which a pod may not live to send.
+	// Ephemeral is as in a Report. A pod may end before it has sent one.
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }
 
-// WorkflowStatus is what the agent needs to know of its workflow.
+// WorkflowStatus is what an agent needs to know of its node's workflow.
 type WorkflowStatus struct {
 	Epoch    string      `json:"epoch"`
 	Seq      int64       `json:"seq"`
@@ -41,12 +41,12 @@ type WorkflowStatus struct {
 
 // Report asks the node workflow for a decision.
 type Report struct {
-	// Epoch and Seq are those of the standing that the agent had before it took
+	// Epoch and Seq are those of the workflow status that the agent had before it took
 	// the reading. If the workflow has moved on, the reading may predate one of its
 	// own changes, and the report is rejected. So none is ever taken twice.
 	Epoch string `json:"epoch"`
 	Seq   int64  `json:"seq"`
-	// Term changes whenever the agent voids earlier orders.
+	// Term is the agent's token for orders. The agent changes it to make all earlier orders invalid.
 	Term string `json:"term"`
 	// LastOrder is the highest sequence number that the agent has seen in this epoch.
 	LastOrder int64 `json:"last_order,omitempty"`
@@ -61,11 +61,11 @@ type Report struct {
 	Rules    policywire.Rules `json:"rules"`
 	PolicyAt time.Time        `json:"policy_at,omitzero"`
 
-	// Leased is true while the agent holds itself liable for a size other than the baseline.
+	// Leased is true while the agent may have given YARN a size other than the baseline.
 	Leased bool `json:"leased,omitempty"`
 	// Unconfirmed are the sizes that the agent has written since YARN last confirmed one. Any may yet land.
 	Unconfirmed []wire.Size `json:"unconfirmed,omitempty"`
-	// Journal lists the agent's writes to YARN that no receipt has acknowledged.
+	// Journal lists the agent's writes to YARN that the workflow has not acknowledged.
 	Journal []eventwire.Event `json:"journal,omitempty"`
 	// LocalPause is a pause that was set on the node, without the workflow.
 	LocalPause *wire.Pause `json:"hold,omitempty"`
@@ -78,7 +78,7 @@ type Report struct {
 
 	// Shortage is set if an eviction would have something to do.
 	Shortage evictionwire.Shortage `json:"shortage,omitempty"`
-	// Kills lists the evictions and the kernel's kills that no receipt has acknowledged.
+	// Kills lists the evictions and the kernel's kills that the workflow has not acknowledged.
 	Kills    []eventwire.Event      `json:"kills,omitempty"`
 	Findings []capacitywire.Finding `json:"findings,omitempty"`
 	// Totals comes with kills, and otherwise about once a resync.
@@ -107,7 +107,7 @@ func (r Report) Check() error {
 	case len(r.Kills) > MaxKills || len(r.Findings) > len(capacitywire.TaintKeys()):
 		return fmt.Errorf("a report takes at most %d kills, and one finding for each taint", MaxKills)
 	case r.Totals != nil && len(r.Totals.Days) > totalswire.MaxDayTotals:
-		return fmt.Errorf("an account takes at most %d tallies", totalswire.MaxDayTotals)
+		return fmt.Errorf("a node's totals take at most %d entries", totalswire.MaxDayTotals)
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (r Report) Check() error {
 type ReportResult struct {
 	Status WorkflowStatus  `json:"standing"`
 	Event  eventwire.Event `json:"event"`
-	// Unaudited is the rationale of a decision that led to no order, or whose
+	// Unaudited is the explanation of a decision that led to no order, or whose
 	// order went unanswered. The agent records it.
 	Unaudited *capacitywire.Explanation `json:"unaudited,omitempty"`
 	// FleetLimits is the one under which the decision was made, or nil if the worker did not know it.

@@ -33,7 +33,7 @@ func (p *FleetPolicy) At() time.Time {
 	return p.AppliedAt
 }
 
-// FleetRules keep a bad night from spreading. All are shares, and a rate of zero is no limit.
+// FleetRules keep trouble on some nodes from spreading to all. All are shares, and a rate of zero is no limit.
 type FleetRules struct {
 	// MaxClosed is of the nodes, which automatic taints may close.
 	MaxClosed float64 `json:"max_closed"`

@@ -17,7 +17,7 @@ const (
 	maxRatio         = 10
 )
 
-// Validate returns the policy's first flaw, or nil. A policy from a file, from an
+// Validate returns the policy's first error, or nil. A policy from a file, from an
 // operator's update and from the control plane all pass through it.
 func (p Policy) Validate() *wire.FieldError {
 	if p.Mode != Shadow && p.Mode != Active {

@@ -15,7 +15,7 @@ type Gate struct {
 // GateResult is what a gate allows.
 type GateResult string
 
-// The passages.
+// The results of a gate.
 const (
 	Pass GateResult = "pass"
 	Wait GateResult = "wait"
@@ -38,7 +38,7 @@ type GateVerdict struct {
 	// Held is true while the emergency stop or a freeze keeps canaries from showing what they would do.
 	Held bool `json:"held,omitempty"`
 
-	// HarmTests counts the tests for harm so far, and Looked is the last.
+	// HarmTests counts the tests for harm so far, and LastHarmTest is the last.
 	HarmTests    int      `json:"looks,omitempty"`
 	LastHarmTest HarmTest `json:"looked,omitzero"`
 	// Next is the time until the next judgement.
@@ -46,7 +46,7 @@ type GateVerdict struct {
 	TraceID string        `json:"trace_id,omitempty"`
 }
 
-// HarmTest is how many were treated at some time, and how many of those had failed or been killed.
+// HarmTest records one test for harm: how many were treated by then, and how many of those had failed or been killed.
 type HarmTest struct {
 	Time    time.Time `json:"time"`
 	Treated int64     `json:"treated"`

@@ -84,7 +84,7 @@ const (
 	maxBake = 14 * 24 * time.Hour
 )
 
-// Validate returns the plan's first flaw, or nil.
+// Validate returns the plan's first error, or nil.
 func (p RolloutPlan) Validate() *wire.FieldError {
 	if len(p.Steps) == 0 || len(p.Steps) > maxSteps {
 		return wire.BadField("steps", "there are %d; give 1 to %d", len(p.Steps), maxSteps)

@@ -21,10 +21,10 @@ const (
 // Subjects lists them all.
 func Subjects() []Subject { return []Subject{SparkRetries, NodePolicy} }
 
-// Status is where a rollout stands. It is empty before the first one starts.
+// Status says how far a rollout has got. It is empty before the first one starts.
 type Status string
 
-// The progressions.
+// The statuses.
 const (
 	Running          Status = "running"
 	Paused           Status = "paused"
@@ -56,7 +56,7 @@ type Rollout struct {
 	EndedAt   time.Time   `json:"ended_at,omitzero"`
 	// Gates has one for each step that has begun.
 	Gates []Gate `json:"gates,omitempty"`
-	// NextApproved is true once the next step has its approval, and Waived once an operator has passed this one by hand.
+	// NextApproved is true once the next step has its approval, and GateForced once an operator has passed this one by hand.
 	NextApproved bool `json:"cleared,omitempty"`
 	GateForced   bool `json:"waived,omitempty"`
 	// Pending is true until the fleet has been told of the last change.

@@ -45,7 +45,7 @@ type Attempt struct {
 	OtherMaster bool `json:"other_master,omitempty"`
 	// NoGrowth means that executors ran out of a heap that the rerun had failed to enlarge.
 	NoGrowth bool `json:"no_growth,omitempty"`
-	// AtOwnLimit means that only an agent's word shows the lack of memory, so the plugin saw a bare kill.
+	// AtOwnLimit means that only an agent's record shows the lack of memory, so the plugin saw a bare kill.
 	AtOwnLimit bool `json:"at_own_limit,omitempty"`
 
 	App     string  `json:"app,omitempty"`

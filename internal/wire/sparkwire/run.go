@@ -47,7 +47,7 @@ type Submission struct {
 	// Job is the same for each run of a job, and Run is this one's alone.
 	Job string `json:"job"`
 	Run string `json:"run"`
-	// Tier is the job's own word, if it has one. A rollout's rules go by the queue and the user.
+	// Tier is the one that the job states, if any. A rollout's rules go by the queue and the user.
 	Tier  Tier   `json:"tier,omitempty"`
 	Queue string `json:"queue,omitempty"`
 	User  string `json:"user,omitempty"`

@@ -19,7 +19,7 @@ type Ledger struct {
 	Jobs JobDays `json:"jobs,omitempty"`
 }
 
-// Rows are tallies of all nodes together, one for each day, class and mode.
+// Rows are the totals of all nodes together, one for each day, class and mode.
 type Rows []DayTotals
 
 // With returns the rows with newer sums in place of older ones. A row only ever covers more

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// NodeTotals is a node's running totals. Its agent keeps them, and its workflow's memo has the last that were sent.
+// NodeTotals are a node's running totals. Its agent keeps them, and its workflow's memo has the last that were sent.
 type NodeTotals struct {
 	Time time.Time   `json:"time"`
 	Days []DayTotals `json:"tallies,omitempty"`
@@ -40,10 +40,10 @@ type CountsSincePolicy struct {
 	OOMs       int64     `json:"kernel_oom_kills,omitempty"`
 }
 
-// MaxDayTotals is how many an account holds.
+// MaxDayTotals is how many entries a node's totals have at most.
 const MaxDayTotals = 32
 
-// DayTotals is the sums for one class and mode over part of a day: those of a node, or of all nodes together.
+// DayTotals are the sums for one class and mode over part of a day: those of a node, or of all nodes together.
 type DayTotals struct {
 	Since time.Time       `json:"since"`
 	Until time.Time       `json:"until"`
@@ -54,7 +54,7 @@ type DayTotals struct {
 	ReceivedAt time.Time `json:"heard_at,omitzero"`
 }
 
-// Day is the day that the tally belongs to.
+// Day is the day that the totals belong to.
 func (t DayTotals) Day() wire.Day { return wire.DayOf(t.Since) }
 
 // SameRow reports whether both are for one day, class and mode.

@@ -84,12 +84,12 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, no
 
 	locating, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	cluster, restoration, err := locate(locating, s.Config, node, local, flags)
+	cluster, input, err := locate(locating, s.Config, node, local, flags)
 	if err != nil {
 		return err
 	}
-	restoration.Note, restoration.Reopen = note, true
-	outcome, err := followDown(ctx, s, cluster, restoration, time.Now().Add(wait))
+	input.Note, input.Reopen = note, true
+	outcome, err := followDown(ctx, s, cluster, input, time.Now().Add(wait))
 	if err != nil {
 		return err
 	}

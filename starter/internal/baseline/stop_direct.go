@@ -55,14 +55,14 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, note wire.
 
 // restoreEach takes one step for each node, and returns those that need another.
 func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, note wire.Note) (following []yarn.Node) {
-	results, whys := make([]nodewire.RestoreResult, len(nodes)), make([]*capacitywire.Explanation, len(nodes))
+	results, explanations := make([]nodewire.RestoreResult, len(nodes)), make([]*capacitywire.Explanation, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(restoreConcurrency)
 	for i, node := range nodes {
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 			defer cancel()
-			results[i], whys[i] = cluster.IfResized(ctx, node, note, time.Now())
+			results[i], explanations[i] = cluster.IfResized(ctx, node, note, time.Now())
 			return nil
 		})
 	}
@@ -71,7 +71,7 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 	audited(ctx, s, func(log *audit.Log) {
 		for i, result := range results {
 			if result.Event.Action == eventwire.ActionRestore {
-				log.Record(ctx, wire.Node{Cluster: r.Cluster, Host: nodes[i].Host}, result.Event, whys[i])
+				log.Record(ctx, wire.Node{Cluster: r.Cluster, Host: nodes[i].Host}, result.Event, explanations[i])
 			}
 		}
 	})

@@ -24,13 +24,13 @@ func advise(ctx context.Context, s *session.Session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	var accounts []totalswire.NodeTotals
+	var nodes []totalswire.NodeTotals
 	for _, m := range members {
 		if m.Totals != nil && fleet.Present(m.NodeMemo, time.Now()) {
-			accounts = append(accounts, *m.Totals)
+			nodes = append(nodes, *m.Totals)
 		}
 	}
-	advice := totals.Advise(accounts, applied.Or(s.Config.Policy))
+	advice := totals.Advise(nodes, applied.Or(s.Config.Policy))
 	return cli.Report(s.Command, s.JSON, advice, func(w io.Writer) {
 		if len(advice) == 0 {
 			fmt.Fprintf(w, "no node of cluster %s has sent its totals yet; each does about once each agent.resync\n", s.Config.Cluster)

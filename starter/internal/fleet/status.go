@@ -17,8 +17,8 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-// vitalsTimeout is short, since all else can be told without a worker.
-const vitalsTimeout = 5 * time.Second
+// healthTimeout is short, since all else can be told without a worker.
+const healthTimeout = 5 * time.Second
 
 type status struct {
 	Cluster string `json:"cluster"`
@@ -27,8 +27,8 @@ type status struct {
 	Leased int `json:"leased"`
 	// Closed are the hosts that automatic taints have closed.
 	Closed []string `json:"closed"`
-	// Vitals are those of the last sweep, and left out if no worker answers.
-	Vitals fleetwire.Health `json:"vitals,omitzero"`
+	// Health is from the last sweep, and left out if no worker answers.
+	Health fleetwire.Health `json:"vitals,omitzero"`
 }
 
 func showStatus(ctx context.Context, s *session.Session, _ []string) error {
@@ -49,9 +49,9 @@ func showStatus(ctx context.Context, s *session.Session, _ []string) error {
 			st.Closed = append(st.Closed, m.Host)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, vitalsTimeout)
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
-	if st.Vitals, err = s.Control.Vitals(ctx); err != nil && !errors.Is(err, control.ErrNotRunning) {
+	if st.Health, err = s.Control.Vitals(ctx); err != nil && !errors.Is(err, control.ErrNotRunning) {
 		s.Command.PrintErrf("warning: %v\n", err)
 	}
 	return cli.Report(s.Command, s.JSON, st, st.describe)
@@ -80,7 +80,7 @@ func (st status) describe(w io.Writer) {
 		fmt.Fprintf(w, "floor holders\t%s\n", cli.Plain(strings.Join(hosts, ", ")))
 	}
 
-	v := st.Vitals
+	v := st.Health
 	fmt.Fprintf(w, "closed by taints\t%d", len(st.Closed))
 	if v.MaxClosed > 0 {
 		fmt.Fprintf(w, " of at most %d", v.MaxClosed)
@@ -91,9 +91,9 @@ func (st status) describe(w io.Writer) {
 	if fmt.Fprintln(w); v == (fleetwire.Health{}) {
 		return
 	}
-	toll := func(name string, t fleetwire.KillRate) {
+	rate := func(name string, t fleetwire.KillRate) {
 		fmt.Fprintf(w, "%s\t%.2f%% of %d running containers, on %d nodes; the limit is %s\n", name, 100*t.Rate, v.Containers, t.Nodes, cli.Limit(t.Limit))
 	}
-	toll("recent evictions", v.Evictions)
-	toll("recent kernel OOM kills", v.OOMs)
+	rate("recent evictions", v.Evictions)
+	rate("recent kernel OOM kills", v.OOMs)
 }

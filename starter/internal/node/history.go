@@ -68,18 +68,18 @@ func appHistory(ctx context.Context, s *session.Session, id string, hosts []stri
 	if err != nil {
 		return err
 	}
-	casualties := slices.DeleteFunc(append([]evictionwire.VictimEvent{}, slices.Concat(record.Evictions, record.OOMKills)...), func(c evictionwire.VictimEvent) bool {
+	victims := slices.DeleteFunc(append([]evictionwire.VictimEvent{}, slices.Concat(record.Evictions, record.OOMKills)...), func(c evictionwire.VictimEvent) bool {
 		return len(hosts) > 0 && c.Host != hosts[0]
 	})
-	slices.SortStableFunc(casualties, func(a, b evictionwire.VictimEvent) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(victims, func(a, b evictionwire.VictimEvent) int { return a.Time.Compare(b.Time) })
 	if record.Omitted > 0 {
 		s.Command.PrintErrf("%d earlier evictions are left out; the nodes' audit logs have them\n", record.Omitted)
 	}
-	return cli.Report(s.Command, s.JSON, casualties, func(w io.Writer) {
-		if len(casualties) == 0 {
+	return cli.Report(s.Command, s.JSON, victims, func(w io.Writer) {
+		if len(victims) == 0 {
 			fmt.Fprintf(w, "cluster %s has no record of evicting anything of %s in the last 30 days\n", s.Config.Cluster, app)
 		}
-		for _, c := range casualties {
+		for _, c := range victims {
 			describeEvent(w, c.Event, c.Host+": ")
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
+// Size is short for a wire.Size.
 func Size(memory wire.MiB, vcores int) wire.Size { return wire.Size{Memory: memory, VCores: vcores} }
 
 // Rules are stated here, so that retuning the defaults changes no expectation.
@@ -32,14 +33,18 @@ func Full() capacitywire.Reading {
 	}
 }
 
+// Use sets what the containers use, and with it the node's usage.
 func Use(r *capacitywire.Reading, memory wire.MiB, vcores float64) {
 	r.NodeUsage, r.YARNUsage = wire.Using(memory, vcores), wire.Using(memory-5000, vcores-2)
 }
 
+// Ago is the time since the last resize or kill.
 func Ago(d time.Duration) *wire.Duration { return new(wire.Duration(d)) }
 
+// Today is the present in tests of the fleet.
 var Today = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 
+// Forecasting turns the forecast policy on.
 func Forecasting(r policywire.Rules) policywire.Rules {
 	r.Sizing, r.Forecast = policywire.ByForecast, policywire.ForecastRules{Overcommit: 0.80, Dropoff: 0.90, ChangeRatio: 2}
 	return r

@@ -10,8 +10,10 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
+// Noon is the present in tests of a node.
 var Noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
+// EvictionRules are Rules with eviction, disks and taints.
 func EvictionRules() policywire.Rules {
 	r := Rules()
 	r.Eviction = policywire.EvictionRules{
@@ -30,6 +32,7 @@ type Scene struct {
 	Progress evictionwire.Progress
 }
 
+// NewScene returns a fresh scene.
 func NewScene() *Scene {
 	s := &Scene{Rules: EvictionRules(), Progress: evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}}
 	s.Conditions = capacitywire.Conditions{Physical: Size(100_000, 100), Baseline: Size(80_000, 100), Capacity: Size(8000, 100), Bounds: capacitywire.Bounds{Floor: Size(8000, 4)}}
@@ -46,6 +49,7 @@ func NewScene() *Scene {
 	return s
 }
 
+// The returns the container of that id.
 func (s *Scene) The(id string) *policy.Container {
 	for i, c := range s.Containers {
 		if c.ID == id {
@@ -64,6 +68,7 @@ func (s *Scene) Outside(memory wire.MiB) {
 	s.YARNUsage, s.NodeUsage = wire.Using(yarn, 5), wire.Using(yarn+memory, 5)
 }
 
+// Hold sets the memory that a container uses.
 func (s *Scene) Hold(id string, memory wire.MiB) {
 	others := *s.NodeUsage.Memory - *s.YARNUsage.Memory
 	s.The(id).Usage.Memory = &memory
@@ -79,6 +84,7 @@ func (s *Scene) GrantAll() {
 	}
 }
 
+// ProtectAll leaves no ordinary container.
 func (s *Scene) ProtectAll() {
 	for i := range s.Containers {
 		s.Containers[i].Priority = 9 + i

@@ -26,8 +26,8 @@ func ForWorlds(t *testing.T, property func(t *testing.T, seed uint64, w World) (
 	exercised := 0
 	for seed := uint64(0); seed < worlds && !t.Failed(); seed++ {
 		w := newWorld(seed)
-		if flaw := (policywire.Policy{Mode: policywire.Active, Rules: w.Rules}).Validate(); flaw != nil {
-			t.Fatalf("seed %d: %v", seed, flaw)
+		if invalid := (policywire.Policy{Mode: policywire.Active, Rules: w.Rules}).Validate(); invalid != nil {
+			t.Fatalf("seed %d: %v", seed, invalid)
 		}
 		if property(t, seed, w) {
 			exercised++
@@ -38,9 +38,13 @@ func ForWorlds(t *testing.T, property func(t *testing.T, seed uint64, w World) (
 	}
 }
 
+// Between draws a number.
 func (w World) Between(low, high float64) float64 { return low + w.Float64()*(high-low) }
-func (w World) Sometimes() bool                   { return w.IntN(5) == 0 }
 
+// Sometimes is true one time in five.
+func (w World) Sometimes() bool { return w.IntN(5) == 0 }
+
+// Scaled multiplies each resource by a drawn number.
 func (w World) Scaled(s wire.Size, low, high float64) wire.Size {
 	return Size(max(1, wire.MiB(float64(s.Memory)*w.Between(low, high))), max(1, int(float64(s.VCores)*w.Between(low, high))))
 }
@@ -84,6 +88,7 @@ func newWorld(seed uint64) World {
 	return w
 }
 
+// Decide is the policy's decision for the node.
 func (w World) Decide() capacitywire.Decision {
 	return capacity.Decide(capacity.Read(w.Snapshot, w.Rules), w.Rules)
 }
