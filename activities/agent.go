@@ -8,7 +8,6 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -29,10 +28,10 @@ type Agent interface {
 
 // RegisterAgent registers the activities of a node's queue.
 func RegisterAgent(r worker.ActivityRegistry, agent Agent) {
-	r.RegisterActivityWithOptions(agent.Resize, activity.RegisterOptions{Name: wire.ActivityResize})
-	r.RegisterActivityWithOptions(agent.Ping, activity.RegisterOptions{Name: wire.ActivityPing})
-	r.RegisterActivityWithOptions(beating(agent.Survey), activity.RegisterOptions{Name: wire.ActivitySurvey})
-	r.RegisterActivityWithOptions(beating(agent.Evict), activity.RegisterOptions{Name: wire.ActivityEvict})
+	r.RegisterActivityWithOptions(agent.Resize, activity.RegisterOptions{Name: string(nodewire.Resize)})
+	r.RegisterActivityWithOptions(agent.Ping, activity.RegisterOptions{Name: string(nodewire.Ping)})
+	r.RegisterActivityWithOptions(beating(agent.Survey), activity.RegisterOptions{Name: string(evictionwire.Survey)})
+	r.RegisterActivityWithOptions(beating(agent.Evict), activity.RegisterOptions{Name: string(evictionwire.Evict)})
 }
 
 // beating sends heartbeats while an activity runs, so that an eviction soon learns that its agent has died.

@@ -5,7 +5,13 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/headroom-scheduler/headroom/activities/internal/plane"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
 // ControlPlane is what the activities of the control queue need.
@@ -13,18 +19,18 @@ type ControlPlane = plane.Plane
 
 // RegisterControlPlane registers the activities of the control queue.
 func RegisterControlPlane(r worker.ActivityRegistry, p *ControlPlane) {
-	r.RegisterActivityWithOptions(p.Decide, activity.RegisterOptions{Name: wire.ActivityDecide})
-	r.RegisterActivityWithOptions(p.Record, activity.RegisterOptions{Name: wire.ActivityRecord})
-	r.RegisterActivityWithOptions(p.Restore, activity.RegisterOptions{Name: wire.ActivityRestore})
-	r.RegisterActivityWithOptions(p.Bequeath, activity.RegisterOptions{Name: wire.ActivityBequeath})
-	r.RegisterActivityWithOptions(p.FleetPolicy, activity.RegisterOptions{Name: wire.ActivityFleetPolicy})
-	r.RegisterActivityWithOptions(p.Sweep, activity.RegisterOptions{Name: wire.ActivitySweep})
-	r.RegisterActivityWithOptions(p.Requisition, activity.RegisterOptions{Name: wire.ActivityRequisition})
-	r.RegisterActivityWithOptions(p.File, activity.RegisterOptions{Name: wire.ActivityFile})
-	r.RegisterActivityWithOptions(p.Treat, activity.RegisterOptions{Name: wire.ActivityTreat})
-	r.RegisterActivityWithOptions(p.Judge, activity.RegisterOptions{Name: wire.ActivityJudge})
-	r.RegisterActivityWithOptions(p.Settle, activity.RegisterOptions{Name: wire.ActivitySettle})
-	r.RegisterActivityWithOptions(p.Carry, activity.RegisterOptions{Name: wire.ActivityCarry})
-	r.RegisterActivityWithOptions(p.Gate, activity.RegisterOptions{Name: wire.ActivityGate})
-	r.RegisterActivityWithOptions(p.Enact, activity.RegisterOptions{Name: wire.ActivityEnact})
+	r.RegisterActivityWithOptions(p.Decide, activity.RegisterOptions{Name: string(nodewire.Decide)})
+	r.RegisterActivityWithOptions(p.Record, activity.RegisterOptions{Name: string(eventwire.Record)})
+	r.RegisterActivityWithOptions(p.Restore, activity.RegisterOptions{Name: string(nodewire.Restore)})
+	r.RegisterActivityWithOptions(p.Bequeath, activity.RegisterOptions{Name: string(nodewire.HandOverTotals)})
+	r.RegisterActivityWithOptions(p.FleetPolicy, activity.RegisterOptions{Name: string(nodewire.ReadFleetPolicy)})
+	r.RegisterActivityWithOptions(p.Sweep, activity.RegisterOptions{Name: string(fleetwire.Sweep)})
+	r.RegisterActivityWithOptions(p.RequestEviction, activity.RegisterOptions{Name: string(evictionwire.RequestEviction)})
+	r.RegisterActivityWithOptions(p.File, activity.RegisterOptions{Name: string(evictionwire.RecordVictims)})
+	r.RegisterActivityWithOptions(p.Treat, activity.RegisterOptions{Name: string(sparkwire.Treat)})
+	r.RegisterActivityWithOptions(p.Judge, activity.RegisterOptions{Name: string(sparkwire.DecideRerun)})
+	r.RegisterActivityWithOptions(p.Settle, activity.RegisterOptions{Name: string(sparkwire.CountRun)})
+	r.RegisterActivityWithOptions(p.Carry, activity.RegisterOptions{Name: string(totalswire.AddToMonth)})
+	r.RegisterActivityWithOptions(p.Gate, activity.RegisterOptions{Name: string(rolloutwire.JudgeGate)})
+	r.RegisterActivityWithOptions(p.Enact, activity.RegisterOptions{Name: string(rolloutwire.ApplyRollout)})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -138,7 +139,7 @@ func askYARN(ctx context.Context, cfg config.Config, at wire.YARNNode) (yarn.Nod
 func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement nodewire.RetireRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if _, err := client.Retire(ctx, node, retirement); !retirement.AgentEnded || !errors.Is(err, control.ErrNotRunning) {
+	if _, err := client.Retire(ctx, node, retirement); !retirement.AgentEnded || !errors.Is(err, rpc.ErrNotRunning) {
 		return err
 	}
 	return nil

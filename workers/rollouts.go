@@ -25,7 +25,7 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 	for tick := time.Tick(rolloutInterval); ; {
 		for _, subject := range rolloutwire.Subjects() {
 			asking, cancel := context.WithTimeout(ctx, rolloutInterval/2)
-			r, err := d.Control.KeepRollout(asking, subject)
+			r, err := d.Control.KeepRolloutRunning(asking, subject)
 			cancel()
 			if err != nil {
 				continue // the fleet's keeper logs that Temporal is down

@@ -104,7 +104,7 @@ func (d *drill) file(_ context.Context, f evictionwire.RecordVictimsInput) error
 func (d *drill) on(s *script) *drill {
 	d.script = s
 	s.register(map[string]any{
-		wire.ActivitySurvey: d.survey, wire.ActivityEvict: d.evict, wire.ActivityRequisition: d.requisition, wire.ActivityFile: d.file,
+		string(evictionwire.Survey): d.survey, string(evictionwire.Evict): d.evict, string(evictionwire.RequestEviction): d.requisition, string(evictionwire.RecordVictims): d.file,
 	})
 	return d
 }
@@ -153,7 +153,7 @@ func TestEviction(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d := c.drill.on(newScriptOf(t, self.EvictionID()))
-			d.env.ExecuteWorkflow(wire.EvictionWorkflow, evictionwire.EvictionState{Node: self})
+			d.env.ExecuteWorkflow(evictionwire.Workflow, evictionwire.EvictionState{Node: self})
 			if err := d.env.GetWorkflowError(); err != nil {
 				t.Fatal(err)
 			}
@@ -169,7 +169,7 @@ func TestEviction(t *testing.T) {
 
 func TestALimitThatCannotBeCheckedIsNotCalledReached(t *testing.T) {
 	d := (&drill{plans: []evictionwire.Plan{planFor(eventwire.StageApplication, eventwire.ByKill, "a")}, unanswered: "a"}).on(newScriptOf(t, self.EvictionID()))
-	d.env.ExecuteWorkflow(wire.EvictionWorkflow, evictionwire.EvictionState{Node: self})
+	d.env.ExecuteWorkflow(evictionwire.Workflow, evictionwire.EvictionState{Node: self})
 	var conclusion evictionwire.EvictionResult
 	if err := d.env.GetWorkflowResult(&conclusion); err != nil || len(d.log) > 0 || !strings.Contains(conclusion.Reason, "could not be checked") {
 		t.Errorf("got %+v and %v after %v", conclusion, err, d.log)
@@ -183,7 +183,7 @@ func TestANodeRunsOneEvictionAtATimeAndOutlastsIt(t *testing.T) {
 		report := s.report()
 		report.Shortage, report.Unverified = evictionwire.ShortOfMemory, true
 		report.Kills = []eventwire.Event{{Action: eventwire.ActionEvict, Result: eventwire.Done, Victim: eventwire.Victim{App: "a", Container: "a-1"}}}
-		s.update(wire.UpdateReport, report)
+		s.update(string(nodewire.UpdateReport), report)
 	}
 	s.env.RegisterDelayedCallback(short, 40*time.Second)
 	s.env.RegisterDelayedCallback(short, 50*time.Second)
@@ -206,16 +206,16 @@ func TestTaintsAreKeptByTheNode(t *testing.T) {
 	found := func() {
 		report := s.report()
 		report.Findings, report.Reading.Capacity = []capacitywire.Finding{oom}, s.status().Intended.Or(baseline)
-		s.update(wire.UpdateReport, report)
+		s.update(string(nodewire.UpdateReport), report)
 	}
 	s.then(func() {
 		oom = capacitywire.Finding{Key: capacitywire.OOMTaint, Since: s.env.Now(), Seen: s.env.Now()}
 		found()
 	})
 	s.then(func() {
-		unknown = s.update(wire.UpdateTaint, capacitywire.TaintRequest{Key: "Sick"})
-		s.update(wire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, For: wire.Duration(time.Hour)})
-		s.update(wire.UpdateUntaint, capacitywire.TaintRequest{Key: capacitywire.OOMTaint})
+		unknown = s.update(string(nodewire.UpdateTaint), capacitywire.TaintRequest{Key: "Sick"})
+		s.update(string(nodewire.UpdateTaint), capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, For: wire.Duration(time.Hour)})
+		s.update(string(nodewire.UpdateUntaint), capacitywire.TaintRequest{Key: capacitywire.OOMTaint})
 	})
 	s.then(found)
 	state := s.run(nodewire.NodeState{})

@@ -13,10 +13,10 @@ import (
 )
 
 func TestTheFleetsRestraint(t *testing.T) {
-	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
+	s := newScriptOf(t, fleetwire.WorkflowID(self.Cluster))
 	swept := fleetwire.SweepResult{Next: wire.Duration(7 * time.Second), Health: fleetwire.Health{Present: 20, MaxClosed: 2}}
 	var seen fleetwire.FleetState
-	s.register(map[string]any{wire.ActivitySweep: func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
+	s.register(map[string]any{string(fleetwire.Sweep): func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 		seen = state
 		return swept, nil
 	}})
@@ -31,7 +31,7 @@ func TestTheFleetsRestraint(t *testing.T) {
 	var answers []*error
 	s.then(func() {
 		for _, host := range []string{"a", "b", "c", "a"} {
-			answers = append(answers, s.update(wire.UpdateClosePermit, fleetwire.ClosePermit{Host: host}))
+			answers = append(answers, s.update(string(fleetwire.UpdateClosePermit), fleetwire.ClosePermit{Host: host}))
 		}
 	})
 	expect("two may close at once, and one of them again", func(r fleetwire.Limits) bool {
@@ -43,17 +43,17 @@ func TestTheFleetsRestraint(t *testing.T) {
 	s.then(func() { swept.MissingPermits, swept.Freeze = []fleetwire.ClosePermit{{Host: "z"}}, "too many" })
 	expect("a sweep takes a place, and freezes", func(r fleetwire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
 
-	s.then(func() { s.env.SignalWorkflow(wire.SignalStop, "any text") })
-	s.then(func() { s.update(wire.UpdateStop, wire.Note{Reason: "again"}) })
+	s.then(func() { s.env.SignalWorkflow(fleetwire.SignalStop, "any text") })
+	s.then(func() { s.update(string(fleetwire.UpdateStop), wire.Note{Reason: "again"}) })
 	expect("the first stop stands", func(r fleetwire.Limits) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
-	s.then(func() { s.update(wire.UpdateResume, wire.Note{}) })
+	s.then(func() { s.update(string(fleetwire.UpdateResume), wire.Note{}) })
 	expect("to lift it thaws nothing", func(r fleetwire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
 	s.then(func() {
 		swept.Freeze = ""
-		s.env.SignalWorkflow(wire.SignalStop, wire.Note{By: "ops"})
+		s.env.SignalWorkflow(fleetwire.SignalStop, wire.Note{By: "ops"})
 		s.env.SetContinueAsNewSuggested(true)
 	})
-	s.env.ExecuteWorkflow(wire.FleetWorkflow, fleetwire.FleetState{Cluster: self.Cluster})
+	s.env.ExecuteWorkflow(fleetwire.Workflow, fleetwire.FleetState{Cluster: self.Cluster})
 	if next := carriedOver[fleetwire.FleetState](s); next.Limits.Stop == nil || len(next.ClosePermits) != 2 {
 		t.Errorf("the next run starts with %+v", next)
 	}
@@ -62,10 +62,10 @@ func TestTheFleetsRestraint(t *testing.T) {
 func TestAHaltLowersOnlyALeasedNodeAndPausesNone(t *testing.T) {
 	s := newScript(t)
 	var early, late *error
-	s.then(func() { early = s.update(wire.UpdateRestoreLease, wire.Note{}) })
-	s.then(func() { s.update(wire.UpdateReport, s.report()) })
-	s.then(func() { s.update(wire.UpdateRestoreLease, wire.Note{}) })
-	s.then(func() { late = s.update(wire.UpdateRestoreLease, wire.Note{}) })
+	s.then(func() { early = s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
+	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+	s.then(func() { s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
+	s.then(func() { late = s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
 	state := s.run(nodewire.NodeState{})
 	s.expectError(early, "nothing to take back")
 	s.expectError(late, "nothing to take back")
@@ -75,12 +75,12 @@ func TestAHaltLowersOnlyALeasedNodeAndPausesNone(t *testing.T) {
 }
 
 func TestALedgerTakesEachPostingOnce(t *testing.T) {
-	s := newScriptOf(t, wire.LedgerID(self.Cluster, "2026-03"))
+	s := newScriptOf(t, totalswire.LedgerWorkflowID(self.Cluster, "2026-03"))
 	first := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	post := func(at time.Time, seconds float64, pending wire.MiB) {
 		size := wire.Size{Memory: pending}
 		s.then(func() {
-			s.env.SignalWorkflow(wire.SignalUpdateLedger, totalswire.LedgerUpdate{
+			s.env.SignalWorkflow(totalswire.SignalUpdateLedger, totalswire.LedgerUpdate{
 				Rows: totalswire.Rows{{Since: at, Sums: totalswire.Sums{Seconds: seconds}}}, Demand: totalswire.Demand{Time: at, Samples: 1, Sum: size, Peak: size},
 			})
 		})
@@ -91,7 +91,7 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 	post(first, 100, 30)
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	post(first.Add(day), 50, 5)
-	s.env.ExecuteWorkflow(wire.LedgerWorkflow, totalswire.Ledger{Cluster: self.Cluster, Month: "2026-03"})
+	s.env.ExecuteWorkflow(totalswire.LedgerWorkflow, totalswire.Ledger{Cluster: self.Cluster, Month: "2026-03"})
 
 	l := carriedOver[totalswire.Ledger](s)
 	if len(l.Rows) != 2 || len(l.Demand) != 2 {

@@ -30,7 +30,7 @@ func (s *script) expectGrant(r evictionwire.EvictionRequest, want ...string) {
 				s.Errorf("step %d: granted %v, want %v", step, got, want)
 			}
 		}
-		s.env.UpdateWorkflow(wire.UpdateEvictionRequest, fmt.Sprint(step), &testsuite.TestUpdateCallback{
+		s.env.UpdateWorkflow(string(evictionwire.UpdateEvictionRequest), fmt.Sprint(step), &testsuite.TestUpdateCallback{
 			OnAccept: func() {}, OnReject: func(err error) { check(nil, err) }, OnComplete: check,
 		}, r)
 	})
@@ -40,7 +40,7 @@ func (s *script) expectGrant(r evictionwire.EvictionRequest, want ...string) {
 type ledger struct{ *script }
 
 func newLedger(t *testing.T) ledger {
-	return ledger{newScriptOf(t, wire.AppWorkflowID(self.Cluster, "a"))}
+	return ledger{newScriptOf(t, evictionwire.AppWorkflowID(self.Cluster, "a"))}
 }
 
 func (l ledger) asks(second int64, ids []string, want ...string) {
@@ -52,14 +52,14 @@ func (l ledger) asks(second int64, ids []string, want ...string) {
 }
 
 func (l ledger) files(casualties ...evictionwire.VictimEvent) {
-	l.then(func() { l.env.SignalWorkflow(wire.SignalRecordVictims, casualties) })
+	l.then(func() { l.env.SignalWorkflow(evictionwire.SignalRecordVictims, casualties) })
 }
 
 // end runs the workflow until it ends by itself, and returns what it then has.
 func (l ledger) end() (state evictionwire.AppState) {
 	l.Helper()
-	l.env.ExecuteWorkflow(wire.AppWorkflow, evictionwire.AppState{Cluster: self.Cluster, App: "a"})
-	value, err := l.env.QueryWorkflow(wire.QueryEvictions)
+	l.env.ExecuteWorkflow(evictionwire.AppWorkflow, evictionwire.AppState{Cluster: self.Cluster, App: "a"})
+	value, err := l.env.QueryWorkflow(string(evictionwire.QueryEvictions))
 	if err != nil || l.env.GetWorkflowError() != nil || value.Get(&state) != nil {
 		l.Fatal(err, l.env.GetWorkflowError())
 	}
@@ -98,7 +98,7 @@ func TestARecordIsBoundedAndLastsThirtyDaysFromItsLastEntry(t *testing.T) {
 	}
 	l.files(many...)
 	l.asks(1, []string{"3"}) // what is left out still counts
-	l.env.RegisterDelayedCallback(func() { l.env.SignalWorkflow(wire.SignalRecordVictims, many[1000:]) }, 29*day)
+	l.env.RegisterDelayedCallback(func() { l.env.SignalWorkflow(evictionwire.SignalRecordVictims, many[1000:]) }, 29*day)
 
 	began, state := l.env.Now(), l.end()
 	if lasted := l.env.Now().Sub(began).Round(time.Hour); lasted != 59*day || len(state.Evictions) != 400 || state.Omitted != 602 {
@@ -107,8 +107,8 @@ func TestARecordIsBoundedAndLastsThirtyDaysFromItsLastEntry(t *testing.T) {
 }
 
 func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
-	s := newScriptOf(t, wire.FleetWorkflowID(self.Cluster))
-	s.register(map[string]any{wire.ActivitySweep: func(context.Context, fleetwire.FleetState) (fleetwire.SweepResult, error) {
+	s := newScriptOf(t, fleetwire.WorkflowID(self.Cluster))
+	s.register(map[string]any{string(fleetwire.Sweep): func(context.Context, fleetwire.FleetState) (fleetwire.SweepResult, error) {
 		return fleetwire.SweepResult{Next: wire.Duration(time.Hour)}, nil
 	}})
 	kill := func(app string) evictionwire.EvictionRequest { return evictionwire.EvictionRequest{App: app, Limit: 2} }
@@ -121,7 +121,7 @@ func TestTheFleetLimitsKillsByTheHour(t *testing.T) {
 	s.expectGrant(kill("c"), "c")
 	s.expectGrant(kill("d"))
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.FleetWorkflow, fleetwire.FleetState{Cluster: self.Cluster})
+	s.env.ExecuteWorkflow(fleetwire.Workflow, fleetwire.FleetState{Cluster: self.Cluster})
 	if kills := carriedOver[fleetwire.FleetState](s).KillPermits; len(kills) != 2 || kills[1].App != "c" {
 		t.Errorf("the next run starts with %+v", kills)
 	}

@@ -19,11 +19,11 @@ var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START
 // retires plays the steps, and reports whether the workflow has ended for good.
 func (s *script) retires(start nodewire.NodeStatus) bool {
 	start.Node = self
-	s.register(map[string]any{wire.ActivityBequeath: func(_ context.Context, e nodewire.HandOverTotalsInput) (*totalswire.NodeTotals, error) {
+	s.register(map[string]any{string(nodewire.HandOverTotals): func(_ context.Context, e nodewire.HandOverTotalsInput) (*totalswire.NodeTotals, error) {
 		return e.FromAgent, nil
 	}})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, nodewire.NodeState{NodeStatus: start})
+	s.env.ExecuteWorkflow(nodewire.Workflow, nodewire.NodeState{NodeStatus: start})
 	return s.env.GetWorkflowError() == nil
 }
 
@@ -44,8 +44,10 @@ func TestRetirement(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t)
 			s.pingErr, s.absent = c.ping, c.absent
-			s.then(func() { s.update(wire.UpdateReport, s.report()) })
-			s.then(func() { s.update(wire.UpdateRetire, nodewire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone}) })
+			s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+			s.then(func() {
+				s.update(string(nodewire.UpdateRetire), nodewire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone})
+			})
 			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
 				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
 			}
@@ -72,12 +74,12 @@ func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
 			s.then(func() {
 				report := s.report()
 				report.Ephemeral = c.pod
-				s.update(wire.UpdateReport, report)
+				s.update(string(nodewire.UpdateReport), report)
 			})
 			suspicion := probe
 			suspicion.RetireAfter = wire.Duration(10 * time.Minute)
 			for range c.minutes {
-				s.then(func() { s.update(wire.UpdateProbe, suspicion) })
+				s.then(func() { s.update(string(nodewire.UpdateProbe), suspicion) })
 			}
 			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends {
 				t.Errorf("ended: %v", ended)
@@ -91,7 +93,7 @@ func TestAPodThatNeverReportedIsRetiredToo(t *testing.T) {
 	s.pingErr = unanswered
 	for range 3 {
 		s.then(func() {
-			s.update(wire.UpdateProbe, nodewire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
+			s.update(string(nodewire.UpdateProbe), nodewire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
 		})
 	}
 	if !s.retires(nodewire.NodeStatus{Ephemeral: true}) {

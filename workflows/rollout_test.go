@@ -32,12 +32,12 @@ func newRolloutScript(t *testing.T, subject rolloutwire.Subject) *rolloutScript 
 	state := rolloutwire.Rollout{Cluster: self.Cluster, Subject: subject}
 	s := &rolloutScript{script: newScriptOf(t, state.WorkflowID()), state: state, says: rolloutwire.Wait}
 	s.register(map[string]any{
-		wire.ActivityGate: func(context.Context, rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
+		string(rolloutwire.JudgeGate): func(context.Context, rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
 			verdict := rolloutwire.GateVerdict{Result: s.says, Reason: string(s.says), Held: s.held, Next: wire.Duration(7 * time.Second)}
 			s.says = rolloutwire.Wait
 			return verdict, s.gateErr
 		},
-		wire.ActivityEnact: func(_ context.Context, r rolloutwire.Rollout) error {
+		string(rolloutwire.ApplyRollout): func(_ context.Context, r rolloutwire.Rollout) error {
 			s.enacted = append(s.enacted, r)
 			return s.enactErr
 		},
@@ -50,7 +50,7 @@ func (s *rolloutScript) after(what string, do func(), status rolloutwire.Status,
 	s.then(do)
 	s.then(func() {
 		var r rolloutwire.Rollout
-		answer, err := s.env.QueryWorkflow(wire.QueryStatus)
+		answer, err := s.env.QueryWorkflow(string(rolloutwire.QueryStatus))
 		if err := errors.Join(err, answer.Get(&r)); err != nil || r.Status != status || len(r.Gates) != steps {
 			s.Errorf("after %s it is %s at step %d (%s): %v", what, r.Status, len(r.Gates), r.Reason, err)
 		}
@@ -71,7 +71,7 @@ func (s *rolloutScript) refuses(name string, payload any, why string) {
 
 func (s *rolloutScript) end() rolloutwire.Rollout {
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.RolloutWorkflow, s.state)
+	s.env.ExecuteWorkflow(rolloutwire.Workflow, s.state)
 	return carriedOver[rolloutwire.Rollout](s.script)
 }
 
@@ -85,30 +85,30 @@ func launch(steps ...rolloutwire.Step) rolloutwire.StartRequest {
 func TestARolloutOfMemoryRetries(t *testing.T) {
 	s := newRolloutScript(t, rolloutwire.SparkRetries)
 	plan := launch(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}, rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 100}, rolloutwire.Step{Tier: sparkwire.Tier1, Percent: 100})
-	s.refuses(wire.UpdateRollback, wire.Note{}, "no rollout")
-	s.refuses(wire.UpdateStart, launch(rolloutwire.Step{Tier: "tier9", Percent: 10}), "not a tier")
-	s.after("its start", s.sends(wire.UpdateStart, plan), rolloutwire.Running, 1)
-	s.refuses(wire.UpdateStart, plan, "under way")
-	s.refuses(wire.UpdateApprove, rolloutwire.ApproveRequest{}, "nothing waits")
+	s.refuses(string(rolloutwire.UpdateRollback), wire.Note{}, "no rollout")
+	s.refuses(string(rolloutwire.UpdateStart), launch(rolloutwire.Step{Tier: "tier9", Percent: 10}), "not a tier")
+	s.after("its start", s.sends(string(rolloutwire.UpdateStart), plan), rolloutwire.Running, 1)
+	s.refuses(string(rolloutwire.UpdateStart), plan, "under way")
+	s.refuses(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}, "nothing waits")
 	s.after("a pass that is an error", func() {
 		s.says, s.gateErr = rolloutwire.Pass, temporal.NewNonRetryableApplicationError("down", "", nil)
 	}, rolloutwire.Running, 1)
-	s.after("a pause", func() { s.gateErr = nil; s.update(wire.UpdatePause, wire.Note{}) }, rolloutwire.Paused, 1)
+	s.after("a pause", func() { s.gateErr = nil; s.update(string(rolloutwire.UpdatePause), wire.Note{}) }, rolloutwire.Paused, 1)
 	s.after("a pass under it", s.gate(rolloutwire.Pass), rolloutwire.Paused, 1)
-	s.after("resuming", s.sends(wire.UpdateResume, wire.Note{}), rolloutwire.Running, 1)
+	s.after("resuming", s.sends(string(rolloutwire.UpdateResume), wire.Note{}), rolloutwire.Running, 1)
 	s.after("a pass", s.gate(rolloutwire.Pass), rolloutwire.Running, 2)
-	s.after("forcing the gate before Tier 1", s.sends(wire.UpdateApprove, rolloutwire.ApproveRequest{Force: true}), rolloutwire.AwaitingApproval, 2)
+	s.after("forcing the gate before Tier 1", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{Force: true}), rolloutwire.AwaitingApproval, 2)
 	s.after("harm while it waits", s.gate(rolloutwire.Harm), rolloutwire.RolledBack, 2)
 
-	s.then(s.sends(wire.UpdateForce, rolloutwire.ForceRequest{Job: "stays-out", Arm: sparkwire.ForcedOut}))
-	s.after("a new start", s.sends(wire.UpdateStart, launch(plan.Plan.Steps[2])), rolloutwire.AwaitingApproval, 0)
-	s.after("approval", s.sends(wire.UpdateApprove, rolloutwire.ApproveRequest{}), rolloutwire.Running, 1)
+	s.then(s.sends(string(rolloutwire.UpdateForce), rolloutwire.ForceRequest{Job: "stays-out", Arm: sparkwire.ForcedOut}))
+	s.after("a new start", s.sends(string(rolloutwire.UpdateStart), launch(plan.Plan.Steps[2])), rolloutwire.AwaitingApproval, 0)
+	s.after("approval", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}), rolloutwire.Running, 1)
 	s.after("the last pass", s.gate(rolloutwire.Pass), rolloutwire.RolledOut, 1)
-	s.refuses(wire.UpdateStart, plan, "have been rolled out")
+	s.refuses(string(rolloutwire.UpdateStart), plan, "have been rolled out")
 	for _, f := range []rolloutwire.ForceRequest{{Job: "a", Arm: sparkwire.ForcedIn}, {Job: "a", Arm: sparkwire.ForcedOut}, {Job: "b", Arm: sparkwire.ForcedIn}, {Job: "b"}} {
-		s.then(s.sends(wire.UpdateForce, f))
+		s.then(s.sends(string(rolloutwire.UpdateForce), f))
 	}
-	s.after("a signal", func() { s.env.SignalWorkflow(wire.SignalRollback, "any text") }, rolloutwire.RolledBack, 1)
+	s.after("a signal", func() { s.env.SignalWorkflow(rolloutwire.SignalRollback, "any text") }, rolloutwire.RolledBack, 1)
 	if r := s.end(); r.Reason != "any text" || len(r.Plan.ForceIn) != 0 || len(r.Plan.ForceOut) != 2 || len(s.enacted) > 0 {
 		t.Errorf("the next run starts with %+v", r)
 	}
@@ -118,13 +118,13 @@ func TestARolloutOfAPolicyTellsTheFleetOfEachStep(t *testing.T) {
 	s := newRolloutScript(t, rolloutwire.NodePolicy)
 	plan := launch(rolloutwire.Step{Percent: 10}, rolloutwire.Step{Percent: 50, Approval: true})
 	plan.Plan.Policy = new(policy.Default())
-	s.refuses(wire.UpdateStart, launch(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}), "the plan is for")
-	s.after("its start", s.sends(wire.UpdateStart, plan), rolloutwire.Running, 1)
+	s.refuses(string(rolloutwire.UpdateStart), launch(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}), "the plan is for")
+	s.after("its start", s.sends(string(rolloutwire.UpdateStart), plan), rolloutwire.Running, 1)
 	s.after("a stop", func() { s.held = true }, rolloutwire.Running, 1)
 	s.after("a pass on what happened under it", func() { s.held, s.says = false, rolloutwire.Pass }, rolloutwire.Running, 1)
 	s.after("a pass", s.gate(rolloutwire.Pass), rolloutwire.AwaitingApproval, 1)
-	s.refuses(wire.UpdateApprove, rolloutwire.ApproveRequest{}, "no longer passes")
-	s.after("forcing", s.sends(wire.UpdateApprove, rolloutwire.ApproveRequest{Force: true}), rolloutwire.Running, 2)
+	s.refuses(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}, "no longer passes")
+	s.after("forcing", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{Force: true}), rolloutwire.Running, 2)
 	s.after("a last pass that the fleet does not follow", func() {
 		s.says, s.enactErr = rolloutwire.Pass, temporal.NewNonRetryableApplicationError("dropped", wire.ErrOutdated, nil)
 	}, rolloutwire.RolledBack, 2)
@@ -140,21 +140,23 @@ func TestADaysJobsCountOnceAndOutliveTheirLedger(t *testing.T) {
 	}
 	state := totalswire.JobLedger{Cluster: self.Cluster, Shard: totalswire.Shard{Day: wire.DayOf(time.Now()), Number: 3}}
 	s := newScriptOf(t, state.WorkflowID())
-	s.then(func() { s.update(wire.UpdateCountJobs, []totalswire.JobEntry{entry("a"), entry("b"), entry("a")}) })
+	s.then(func() {
+		s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("a"), entry("b"), entry("a")})
+	})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.JobsWorkflow, state)
+	s.env.ExecuteWorkflow(totalswire.JobsWorkflow, state)
 
 	state, s = carriedOver[totalswire.JobLedger](s), newScriptOf(t, state.WorkflowID())
 	var days totalswire.JobDays
-	s.register(map[string]any{wire.ActivityCarry: func(_ context.Context, l totalswire.JobLedger) error {
+	s.register(map[string]any{string(totalswire.AddToMonth): func(_ context.Context, l totalswire.JobLedger) error {
 		days.Add(l)
 		days.Add(l)
 		return nil
 	}})
 	var repeated *error
-	s.then(func() { repeated = s.update(wire.UpdateCountJobs, []totalswire.JobEntry{entry("b")}) })
-	s.then(func() { s.update(wire.UpdateCountJobs, []totalswire.JobEntry{entry("b"), entry("c")}) })
-	s.env.ExecuteWorkflow(wire.JobsWorkflow, state)
+	s.then(func() { repeated = s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("b")}) })
+	s.then(func() { s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("b"), entry("c")}) })
+	s.env.ExecuteWorkflow(totalswire.JobsWorkflow, state)
 	if s.expectError(repeated, "they are counted"); s.env.GetWorkflowError() != nil || totals.ReportJobs(days).Total.Treated != 3 {
 		t.Errorf("it carries %+v: %v", days, s.env.GetWorkflowError())
 	}

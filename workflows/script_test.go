@@ -61,19 +61,19 @@ func newScriptOf(t *testing.T, workflowID string) *script {
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID, TaskQueue: wire.ControlQueue(self.Cluster)})
 	workflows.Register(s.env)
 	s.register(map[string]any{
-		wire.ActivityFleetPolicy: func(context.Context) (*policywire.FleetPolicy, error) { return nil, nil },
-		wire.ActivityPing:        func(context.Context) error { s.inside(wire.ActivityPing); return s.pingErr },
-		wire.ActivityRecord:      func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) { return n.Event, nil },
-		wire.ActivityDecide: func(_ context.Context, c nodewire.DecideInput) (nodewire.DecideResult, error) {
-			s.inside(wire.ActivityDecide)
+		string(nodewire.ReadFleetPolicy): func(context.Context) (*policywire.FleetPolicy, error) { return nil, nil },
+		string(nodewire.Ping):            func(context.Context) error { s.inside(string(nodewire.Ping)); return s.pingErr },
+		string(eventwire.Record):         func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) { return n.Event, nil },
+		string(nodewire.Decide): func(_ context.Context, c nodewire.DecideInput) (nodewire.DecideResult, error) {
+			s.inside(string(nodewire.Decide))
 			return reconcile.Decide(c), nil
 		},
-		wire.ActivityResize: func(_ context.Context, o nodewire.ResizeInput) (eventwire.Event, error) {
+		string(nodewire.Resize): func(_ context.Context, o nodewire.ResizeInput) (eventwire.Event, error) {
 			s.orders = append(s.orders, o)
-			s.inside(wire.ActivityResize)
+			s.inside(string(nodewire.Resize))
 			return eventwire.Event{Time: o.Expires, Action: eventwire.ActionResize, Result: eventwire.Done, To: o.To}, s.resizeErr
 		},
-		wire.ActivityRestore: func(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
+		string(nodewire.Restore): func(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
 			s.restorations = append(s.restorations, r)
 			event := eventwire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: eventwire.ActionRestore, Result: eventwire.Done, To: r.Baseline}
 			if s.absent {
@@ -107,7 +107,7 @@ func (s *script) run(state nodewire.NodeState) nodewire.NodeState {
 	s.Helper()
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	state.Node = self
-	s.env.ExecuteWorkflow(wire.NodeWorkflow, state)
+	s.env.ExecuteWorkflow(nodewire.Workflow, state)
 	return carriedOver[nodewire.NodeState](s)
 }
 
@@ -134,7 +134,7 @@ func (s *script) update(name string, payload any) *error {
 
 func (s *script) status() (status nodewire.NodeStatus) {
 	s.Helper()
-	value, err := s.env.QueryWorkflow(wire.QueryStatus)
+	value, err := s.env.QueryWorkflow(string(nodewire.QueryStatus))
 	if err := errors.Join(err, value.Get(&status)); err != nil {
 		s.Fatal(err)
 	}

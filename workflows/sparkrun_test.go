@@ -26,11 +26,11 @@ type runScript struct {
 
 func newRunScript(t *testing.T) *runScript {
 	s := &runScript{script: newScriptOf(t, submission.WorkflowID())}
-	s.register(map[string]any{wire.ActivityJudge: func(_ context.Context, c sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
+	s.register(map[string]any{string(sparkwire.DecideRerun): func(_ context.Context, c sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
 		s.judged++
 		c.Evictions = new(0)
 		return rerun.Decide(c), s.judgeErr
-	}, wire.ActivitySettle: func(_ context.Context, run sparkwire.SparkRun) error {
+	}, string(sparkwire.CountRun): func(_ context.Context, run sparkwire.SparkRun) error {
 		s.settled = append(s.settled, run)
 		return nil
 	}})
@@ -39,7 +39,7 @@ func newRunScript(t *testing.T) *runScript {
 
 func (s *runScript) result() (run sparkwire.SparkRun) {
 	s.Helper()
-	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, sparkwire.SparkRun{Submission: submission})
+	s.env.ExecuteWorkflow(sparkwire.Workflow, sparkwire.SparkRun{Submission: submission})
 	if err := s.env.GetWorkflowResult(&run); err != nil {
 		s.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func driverOOM(number int) sparkwire.Attempt {
 func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 	s := newRunScript(t)
 	for number := 1; number <= 4; number++ {
-		s.then(func() { s.update(wire.UpdateAttempt, driverOOM(number)) })
+		s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(number)) })
 	}
 	run := s.result()
 	if run.Ending != sparkwire.EndedNormally || run.Outcome != sparkwire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.settled) != 1 {
@@ -67,9 +67,12 @@ func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 func TestAnAttemptThatIsReportedAgainIsJudgedOnce(t *testing.T) {
 	s := newRunScript(t)
 	var again *error
-	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)); s.update(wire.UpdateAttempt, driverOOM(1)) })
-	s.then(func() { again = s.update(wire.UpdateAttempt, driverOOM(1)) })
-	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
+	s.then(func() {
+		s.update(string(sparkwire.UpdateAttempt), driverOOM(1))
+		s.update(string(sparkwire.UpdateAttempt), driverOOM(1))
+	})
+	s.then(func() { again = s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.then(func() { s.env.SignalWorkflow(sparkwire.SignalEnd, driverOOM(1)) })
 	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != sparkwire.SubmitterLeft {
 		t.Errorf("judged %d times, %v: %+v", s.judged, *again, run)
 	}
@@ -82,7 +85,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 	var results []*error
 	s.then(func() {
 		for _, a := range []sparkwire.Attempt{larger, later, {}} {
-			results = append(results, s.update(wire.UpdateAttempt, a))
+			results = append(results, s.update(string(sparkwire.UpdateAttempt), a))
 		}
 	})
 	s.result()
@@ -93,7 +96,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 
 func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
 	s := newRunScript(t)
-	s.then(func() { s.env.SignalWorkflow(wire.SignalLeave, driverOOM(1)) })
+	s.then(func() { s.env.SignalWorkflow(sparkwire.SignalEnd, driverOOM(1)) })
 	if run := s.result(); run.Ending != sparkwire.SubmitterLeft || run.Outcome != sparkwire.AppFailed || run.Attempts[0].Decision.Rule != "unattended" {
 		t.Errorf("%+v", run)
 	}
@@ -102,7 +105,7 @@ func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
 func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
 	s := newRunScript(t)
 	s.judgeErr = errors.New("broken")
-	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
+	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
 	if run := s.result(); run.Ending != sparkwire.EndedNormally || !run.Attempts[0].Decision.Done() {
 		t.Errorf("%+v", run)
 	}
@@ -111,9 +114,9 @@ func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
 func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 	s := newRunScript(t)
 	began := s.env.Now()
-	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
+	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
 	for range 9 {
-		s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
+		s.then(func() { s.env.SignalWorkflow(sparkwire.SignalRenew, nil) })
 	}
 	run := s.result()
 	// The rerun that it ordered may have succeeded.
@@ -125,10 +128,10 @@ func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 func TestALongRunCarriesItsAttemptsAndItsLeaseOver(t *testing.T) {
 	s := newRunScript(t)
 	began := s.env.Now()
-	s.then(func() { s.update(wire.UpdateAttempt, driverOOM(1)) })
-	s.then(func() { s.env.SignalWorkflow(wire.SignalAlive, nil) })
+	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.then(func() { s.env.SignalWorkflow(sparkwire.SignalRenew, nil) })
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	s.env.ExecuteWorkflow(wire.SparkRunWorkflow, sparkwire.SparkRun{Submission: submission})
+	s.env.ExecuteWorkflow(sparkwire.Workflow, sparkwire.SparkRun{Submission: submission})
 	if run := carriedOver[sparkwire.SparkRun](s.script); len(run.Attempts) != 1 || run.LastSeen.Sub(began) != 2*time.Minute || run.StartedAt.IsZero() {
 		t.Errorf("%+v", run)
 	}

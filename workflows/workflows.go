@@ -9,7 +9,12 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/workflows/internal/app"
 	"github.com/headroom-scheduler/headroom/workflows/internal/eviction"
 	"github.com/headroom-scheduler/headroom/workflows/internal/fleet"
@@ -27,12 +32,12 @@ type Registry interface {
 
 // Register registers every workflow under its public name.
 func Register(r Registry) {
-	r.RegisterWorkflowWithOptions(node.Workflow, workflow.RegisterOptions{Name: wire.NodeWorkflow})
-	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: wire.FleetWorkflow})
-	r.RegisterWorkflowWithOptions(ledger.Workflow, workflow.RegisterOptions{Name: wire.LedgerWorkflow})
-	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: wire.EvictionWorkflow})
-	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: wire.AppWorkflow})
-	r.RegisterWorkflowWithOptions(jobs.Workflow, workflow.RegisterOptions{Name: wire.JobsWorkflow})
-	r.RegisterWorkflowWithOptions(rollout.Workflow, workflow.RegisterOptions{Name: wire.RolloutWorkflow})
-	r.RegisterWorkflowWithOptions(sparkrun.Workflow, workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
+	r.RegisterWorkflowWithOptions(node.Workflow, workflow.RegisterOptions{Name: nodewire.Workflow})
+	r.RegisterWorkflowWithOptions(fleet.Workflow, workflow.RegisterOptions{Name: fleetwire.Workflow})
+	r.RegisterWorkflowWithOptions(ledger.Workflow, workflow.RegisterOptions{Name: totalswire.LedgerWorkflow})
+	r.RegisterWorkflowWithOptions(eviction.Workflow, workflow.RegisterOptions{Name: evictionwire.Workflow})
+	r.RegisterWorkflowWithOptions(app.Workflow, workflow.RegisterOptions{Name: evictionwire.AppWorkflow})
+	r.RegisterWorkflowWithOptions(jobs.Workflow, workflow.RegisterOptions{Name: totalswire.JobsWorkflow})
+	r.RegisterWorkflowWithOptions(rollout.Workflow, workflow.RegisterOptions{Name: rolloutwire.Workflow})
+	r.RegisterWorkflowWithOptions(sparkrun.Workflow, workflow.RegisterOptions{Name: sparkwire.Workflow})
 }

@@ -9,6 +9,7 @@ import (
 	querypb "go.temporal.io/api/query/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -30,9 +31,9 @@ func (r *rejectingOnce) QueryWorkflowWithOptions(context.Context, *client.QueryW
 func TestAWorkflowThatContinuesAsNewIsStillRunning(t *testing.T) {
 	for status, want := range map[enumspb.WorkflowExecutionStatus]error{
 		enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW: nil,
-		enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED:       ErrNotRunning,
+		enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED:       rpc.ErrNotRunning,
 	} {
-		c := &Client{temporal: &rejectingOnce{status: status}}
+		c := newClient(&rpc.Conn{Temporal: &rejectingOnce{status: status}})
 		if _, err := c.Status(t.Context(), wire.Node{}); !errors.Is(err, want) {
 			t.Errorf("%v gives %v, want %v", status, err, want)
 		}

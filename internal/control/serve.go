@@ -46,10 +46,10 @@ func (s *Server) serve(ctx context.Context) error {
 	fatal := make(chan error, 1)
 	options := s.Options
 	options.OnFatalError = func(err error) { fatal <- err }
-	w := worker.New(s.Client.temporal, s.Queue, options)
+	w := worker.New(s.Client.Temporal(), s.Queue, options)
 	s.Register(w)
 	if err := w.Start(); err != nil {
-		return fmt.Errorf("connect to Temporal at %s: %w", s.Client.address, err)
+		return fmt.Errorf("connect to Temporal at %s: %w", s.Client.conn.Address, err)
 	}
 	s.serving.Store(true)
 	defer s.serving.Store(false)
@@ -62,14 +62,14 @@ func (s *Server) serve(ctx context.Context) error {
 		case err := <-fatal:
 			return err
 		case <-checks:
-			refusal = s.notePolls(refusal)
+			refusal = s.logPolls(refusal)
 		}
 	}
 }
 
-// notePolls logs when Temporal begins to refuse the polls, and when it stops.
-func (s *Server) notePolls(was error) error {
-	refusal := s.Client.polls.check()
+// logPolls logs when Temporal begins to refuse the polls, and when it stops.
+func (s *Server) logPolls(was error) error {
+	refusal := s.Client.conn.CheckPolls()
 	switch {
 	case refusal != nil && was == nil:
 		s.Log.Error("cannot poll the task queue", "queue", s.Queue, "error", refusal)
@@ -82,7 +82,7 @@ func (s *Server) notePolls(was error) error {
 // Check fails unless a worker is polling the queue, and Temporal takes its polls.
 func (s *Server) Check() error {
 	if !s.serving.Load() {
-		return errors.New("not polling " + s.Queue + " at " + s.Client.address)
+		return errors.New("not polling " + s.Queue + " at " + s.Client.conn.Address)
 	}
-	return s.Client.polls.check()
+	return s.Client.conn.CheckPolls()
 }

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
@@ -53,26 +54,26 @@ func TestAFleetIsNotStartedWithoutThePolicyOfOneThatIsOnlySlow(t *testing.T) {
 		context.DeadlineExceeded: false, serviceerror.NewUnavailable("no answer"): false,
 	} {
 		run := &closedRun[policywire.FleetPolicy]{status: terminated, queryErr: queryErr}
-		if err := (&Client{temporal: run}).StartFleet(t.Context()); run.started != starts || (err == nil) != starts {
+		if err := newClient(&rpc.Conn{Temporal: run}).StartFleet(t.Context()); run.started != starts || (err == nil) != starts {
 			t.Errorf("after %v: started %v, with %v", queryErr, run.started, err)
 		}
 	}
 }
 
 func TestATerminatedWorkflowIsNotAnEmptyRecord(t *testing.T) {
-	fleet := &Client{temporal: &closedRun[policywire.FleetPolicy]{status: terminated, state: policywire.FleetPolicy{Revision: 7}}}
+	fleet := newClient(&rpc.Conn{Temporal: &closedRun[policywire.FleetPolicy]{status: terminated, state: policywire.FleetPolicy{Revision: 7}}})
 	if policy, err := fleet.Policy(t.Context()); err != nil || policy == nil || policy.Revision != 7 {
 		t.Errorf("the policy is %+v, with %v", policy, err)
 	}
-	app := &Client{temporal: &closedRun[evictionwire.AppState]{status: terminated, state: evictionwire.AppState{Omitted: 3}}}
+	app := newClient(&rpc.Conn{Temporal: &closedRun[evictionwire.AppState]{status: terminated, state: evictionwire.AppState{Omitted: 3}}})
 	if record, err := app.Evictions(t.Context(), "application_1_1"); err != nil || record.Omitted != 3 {
 		t.Errorf("the record is %+v, with %v", record, err)
 	}
 }
 
 func TestAWorkflowThatKeepsContinuingAsNewIsNotTakenForAbsent(t *testing.T) {
-	c := &Client{temporal: &closedRun[evictionwire.AppState]{status: enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW}}
-	if _, err := c.Status(t.Context(), wire.Node{}); err == nil || errors.Is(err, ErrNotRunning) {
+	c := newClient(&rpc.Conn{Temporal: &closedRun[evictionwire.AppState]{status: enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW}})
+	if _, err := c.Status(t.Context(), wire.Node{}); err == nil || errors.Is(err, rpc.ErrNotRunning) {
 		t.Errorf("got %v", err)
 	}
 }

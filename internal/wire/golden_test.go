@@ -128,7 +128,7 @@ func TestPayloadsKeepTheirJSON(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	node := wire.Node{Cluster: "prod", Host: "dn-1.example"}
-	got := []string{node.WorkflowID(), node.Queue(), wire.ControlQueue("prod"), wire.FleetWorkflowID("prod"), node.EvictionID(), wire.AppWorkflowID("prod", "application_1_2")}
+	got := []string{node.WorkflowID(), node.Queue(), wire.ControlQueue("prod"), fleetwire.WorkflowID("prod"), node.EvictionID(), evictionwire.AppWorkflowID("prod", "application_1_2")}
 	if diff := cmp.Diff([]string{"node:prod:dn-1.example", "headroom:prod:dn-1.example", "headroom:prod", "fleet:prod", "eviction:prod:dn-1.example", "app:prod:application_1_2"}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -47,23 +47,6 @@ func NodeOf(workflowID string) (Node, bool) {
 // ControlQueue is the task queue of a cluster's workflows and control-plane activities.
 func ControlQueue(cluster string) string { return "headroom:" + cluster }
 
-// FleetWorkflowID is the id of a cluster's fleet workflow.
-func FleetWorkflowID(cluster string) string { return "fleet:" + cluster }
-
-// LedgerID is the id of the workflow that holds a month of a cluster's totals.
-func LedgerID(cluster, month string) string { return "ledger:" + cluster + ":" + month }
-
-// AppWorkflowID is the id of the workflow that holds an application's evictions.
-func AppWorkflowID(cluster, app string) string { return "app:" + cluster + ":" + app }
-
-// SparkRunsPrefix begins the workflow id of each run of a job or, without one, of any job.
-func SparkRunsPrefix(cluster, job string) string {
-	if job == "" {
-		return "spark:" + cluster + ":"
-	}
-	return "spark:" + cluster + ":" + job + ":"
-}
-
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$`)
 
 // CheckName accepts a name that is safe inside ids, Redis keys and visibility queries.

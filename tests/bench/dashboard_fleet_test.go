@@ -47,7 +47,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		nodes[i] = node
 		starts.Go(func() error {
 			_, err := s.Control.Temporal().ExecuteWorkflow(b.Context(), client.StartWorkflowOptions{ID: node.WorkflowID(), TaskQueue: wire.ControlQueue(node.Cluster)},
-				wire.NodeWorkflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node}, Totals: account})
+				nodewire.Workflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node}, Totals: account})
 			return err
 		})
 	}
@@ -59,7 +59,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 			b.Fatalf("only %d of %d workflows have a memo", ready, count)
 		}
 		ready = 0
-		for _, m := range stack.Must(s.Control.Members(b.Context()))(b) {
+		for _, m := range stack.Must(s.Control.ListNodes(b.Context()))(b) {
 			if m.Totals != nil {
 				ready++
 			}

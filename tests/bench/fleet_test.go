@@ -149,7 +149,7 @@ func usage(s *stack.Stack) map[string]cost {
 
 // withoutPoller takes Temporal's word, and not the agents', for which nodes have a workflow and a poller.
 func withoutPoller(s *stack.Stack, nodes int) map[string]string {
-	members := stack.Must(s.Control.Members(s.TB.Context()))(s.TB)
+	members := stack.Must(s.Control.ListNodes(s.TB.Context()))(s.TB)
 	if len(members) != nodes {
 		s.TB.Errorf("%d of %d nodes have a workflow", len(members), nodes)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rolloutclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -45,7 +46,7 @@ func measureIntake(b *testing.B) intake {
 	s, n := stack.StartSimulated(b, stack.Simulated{}), *intakeJobs
 	s.Worker.Start()
 	launch := rolloutwire.StartRequest{Plan: stack.Must(config.LoadPlan(""))(b)}
-	rollout := stack.Must(control.SteerRollout(b.Context(), s.Control, rolloutwire.SparkRetries, wire.UpdateStart, launch))(b)
+	rollout := stack.Must(rolloutclient.Update(b.Context(), s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateStart, launch))(b)
 	began := time.Now()
 	counted := func() int64 {
 		return totals.ReportJobs(stack.Must(s.Control.JobDays(b.Context(), began, time.Now()))(b)).Total.Jobs
@@ -69,7 +70,7 @@ func measureIntake(b *testing.B) intake {
 
 	enter := func() {
 		for batch := range slices.Chunk(outcomes, 200) {
-			stack.Must(s.Control.Enter(b.Context(), rollout, batch))(b)
+			stack.Must(s.Control.CountJobs(b.Context(), rollout, batch))(b)
 		}
 	}
 	enter() // as their event logs would
@@ -100,8 +101,8 @@ func submitJob(ctx context.Context, c *control.Client, i int, outcome *sparkwire
 	if i%20 == 0 {
 		attempt.Retries = sparkwire.Retries{OutOfMemory: true, Climbs: []sparkwire.Climb{{Rung: "2x"}}}
 	}
-	if run.Treatment, err = c.Treat(ctx, run.Submission); err == nil {
-		_, err = c.Attempt(ctx, run.Submission, attempt)
+	if run.Treatment, err = c.StartRun(ctx, run.Submission); err == nil {
+		_, err = c.ReportAttempt(ctx, run.Submission, attempt)
 	}
 	run.Attempts = []sparkwire.DecidedAttempt{{Attempt: attempt}}
 	*outcome, _ = rerun.OutcomeOf(run)

@@ -156,21 +156,25 @@ func simulateRollout(plan rolloutwire.RolloutPlan, seed uint64, harm float64, ju
 	ignore := &testsuite.TestUpdateCallback{OnAccept: func() {}, OnReject: func(error) {}, OnComplete: func(any, error) {}}
 	env.RegisterActivityWithOptions(func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) {
 		if n.Event.Action == eventwire.ActionPause {
-			env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateApprove, "approve", ignore, rolloutwire.ApproveRequest{}) }, approvalTakes)
+			env.RegisterDelayedCallback(func() {
+				env.UpdateWorkflow(string(rolloutwire.UpdateApprove), "approve", ignore, rolloutwire.ApproveRequest{})
+			}, approvalTakes)
 		}
 		return n.Event, nil
-	}, activity.RegisterOptions{Name: wire.ActivityRecord})
+	}, activity.RegisterOptions{Name: string(eventwire.Record)})
 	env.RegisterActivityWithOptions(func(_ context.Context, r rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
 		now := env.Now().UTC()
 		jobs.advance(r, now)
 		verdict := judge(r, jobs.rows(r), now)
 		verdict.Next = wire.Duration(now.Truncate(time.Hour).Add(time.Hour).Sub(now))
 		return verdict, nil
-	}, activity.RegisterOptions{Name: wire.ActivityGate})
+	}, activity.RegisterOptions{Name: string(rolloutwire.JudgeGate)})
 
-	env.RegisterDelayedCallback(func() { env.UpdateWorkflow(wire.UpdateStart, "start", ignore, rolloutwire.StartRequest{Plan: plan}) }, 0)
+	env.RegisterDelayedCallback(func() {
+		env.UpdateWorkflow(string(rolloutwire.UpdateStart), "start", ignore, rolloutwire.StartRequest{Plan: plan})
+	}, 0)
 	env.RegisterDelayedCallback(func() { env.SetContinueAsNewSuggested(true) }, horizon)
-	env.ExecuteWorkflow(wire.RolloutWorkflow, state)
+	env.ExecuteWorkflow(rolloutwire.Workflow, state)
 	next, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())
 	if !ok {
 		return state, fmt.Errorf("seed %d: the workflow ended with %w", seed, env.GetWorkflowError())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -63,7 +64,7 @@ func TestDashboard(t *testing.T) {
 		tainting := capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
 		node := wire.Node{Cluster: stack.Node.Cluster, Host: host}
 		b.visit("/nodes/"+host, "Cores in use")
-		stack.Must(s.Control.Taint(t.Context(), node, wire.UpdateTaint, tainting))(t)
+		stack.Must(s.Control.Taint(t.Context(), node, nodewire.UpdateTaint, tainting))(t)
 		b.visit("/nodes/"+host, host+" tainted simulated", "By ops: "+markup, "taint HighDiskTaint")
 		b.inspect("node")
 		if !evaluate[bool](b, `document.getElementById(document.querySelector(".mark.taint").getAttribute("href").slice(1)).innerText.includes("HighDiskTaint")`) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rolloutclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -17,7 +17,7 @@ import (
 // startRollout begins one whose first step passes on the jobs of enterJobs, and whose second waits for more.
 func startRollout(s *stack.Stack) rolloutwire.Rollout {
 	bake := wire.Duration(time.Second)
-	return stack.Must(control.SteerRollout(s.TB.Context(), s.Control, rolloutwire.SparkRetries, wire.UpdateStart, rolloutwire.StartRequest{
+	return stack.Must(rolloutclient.Update(s.TB.Context(), s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateStart, rolloutwire.StartRequest{
 		Note: wire.Note{By: "ops"},
 		Plan: rolloutwire.RolloutPlan{ForceOut: []string{markup}, Steps: []rolloutwire.Step{
 			{Tier: sparkwire.AdHoc, Percent: 50, Bake: bake, Evidence: 50},
@@ -52,12 +52,12 @@ func enterJobs(s *stack.Stack, current rolloutwire.Rollout) {
 			{Stage: 4, Partition: 17, Rung: "2x", Signature: "heap"}, {Stage: 4, Partition: 17, Rung: "3x", Signature: "container"},
 		}},
 	}
-	stack.Must(s.Control.Enter(s.TB.Context(), current, outcomes))(s.TB)
+	stack.Must(s.Control.CountJobs(s.TB.Context(), current, outcomes))(s.TB)
 }
 
 // fileEviction gives app one on a node.
 func fileEviction(s *stack.Stack, host string) {
-	stack.Check(s.TB, s.Control.File(s.TB.Context(), app, []evictionwire.VictimEvent{{Host: host, Event: eventwire.Event{
+	stack.Check(s.TB, s.Control.RecordVictims(s.TB.Context(), app, []evictionwire.VictimEvent{{Host: host, Event: eventwire.Event{
 		Time: time.Now(), Action: eventwire.ActionEvict, Result: eventwire.Done, Stage: eventwire.StageContainers, Method: eventwire.BySignal,
 		Victim: eventwire.Victim{App: app, Container: container, Memory: 6 * wire.GiB}, Reason: "memory is short " + markup,
 		TraceID: "4bf92f3577b34da6a3ce929d0e0e4736",

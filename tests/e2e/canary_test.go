@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
@@ -28,7 +28,7 @@ func (f fleet) rollout() (rollout rolloutwire.Rollout) {
 }
 
 func (f fleet) canaries() (n int) {
-	for _, m := range stack.Must(f.Control.Members(f.TB.Context()))(f.TB) {
+	for _, m := range stack.Must(f.Control.ListNodes(f.TB.Context()))(f.TB) {
 		if m.Canary {
 			n++
 		}
@@ -57,7 +57,7 @@ func TestRollingOutANodePolicy(t *testing.T) {
 	})
 
 	f.Step(t, "a rollback takes it back to shadow mode", func(t *testing.T) {
-		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.FleetWorkflowID(stack.Node.Cluster), "", "by mistake"))
+		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), fleetwire.WorkflowID(stack.Node.Cluster), "", "by mistake"))
 		stack.Check(t, f.Control.StartFleet(t.Context()))
 		if trial := stack.Must(f.Control.Trial(t.Context()))(t); trial == nil || trial.Status != rolloutwire.RolledOut {
 			t.Errorf("a new fleet workflow has the trial %+v", trial)
@@ -85,6 +85,6 @@ func TestRollingOutANodePolicy(t *testing.T) {
 		if text := f.Headroom("fleet", "policy"); !strings.Contains(text, "active mode") {
 			t.Error(text)
 		}
-		replay(t, "canary", map[string]histories{"rollout": f.Histories(f.rollout().WorkflowID())[:1], "fleet": f.Histories(wire.FleetWorkflowID(stack.Node.Cluster))[:1]})
+		replay(t, "canary", map[string]histories{"rollout": f.Histories(f.rollout().WorkflowID())[:1], "fleet": f.Histories(fleetwire.WorkflowID(stack.Node.Cluster))[:1]})
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -142,7 +143,7 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		probes := func() (n int) {
 			for _, run := range s.Histories(stack.Node.WorkflowID()) {
 				for _, event := range run.Events {
-					if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == wire.UpdateProbe {
+					if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == string(nodewire.UpdateProbe) {
 						n++
 					}
 				}

@@ -98,7 +98,7 @@ func TestGoverningAFleet(t *testing.T) {
 		f.Eventually("it alerts", func() bool { return f.alerts("stop") && f.states()["stopped"] == fleetSize })
 		f.replay("stop")
 		f.Worker.Kill()
-		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.FleetWorkflowID(stack.Node.Cluster), "", "by mistake"))
+		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), fleetwire.WorkflowID(stack.Node.Cluster), "", "by mistake"))
 		f.Worker.Start()
 		f.apply("")
 		f.Throughout(6*time.Second, "no node grows", func() bool { return f.now().Over == 0 })
@@ -165,12 +165,12 @@ func TestGoverningAFleet(t *testing.T) {
 		stack.Check(t, f.Agent.Signal(syscall.SIGKILL))
 		f.replay("fleet")
 		before := f.report()
-		for _, m := range stack.Must(f.Control.Members(t.Context()))(t) {
+		for _, m := range stack.Must(f.Control.ListNodes(t.Context()))(t) {
 			stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), m.WorkflowID(), "", "retired"))
 		}
 		month := wire.DayOf(time.Now()).Month()
-		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), wire.LedgerID(stack.Node.Cluster, month), "", "by mistake"))
-		stack.Check(t, f.Control.Post(t.Context(), month, totalswire.LedgerUpdate{}))
+		stack.Check(t, f.Control.Temporal().TerminateWorkflow(t.Context(), totalswire.LedgerWorkflowID(stack.Node.Cluster, month), "", "by mistake"))
+		stack.Check(t, f.Control.UpdateLedger(t.Context(), month, totalswire.LedgerUpdate{}))
 		if ledger := stack.Must(f.Control.Ledger(t.Context(), month))(t); len(ledger.Rows) == 0 {
 			t.Errorf("a ledger that was terminated has come back as %+v", ledger)
 		}
@@ -186,8 +186,8 @@ func TestGoverningAFleet(t *testing.T) {
 
 func (f fleet) replay(name string) {
 	replay(f.TB, name, map[string]histories{
-		"node":  f.Histories(wire.Node{Cluster: stack.Node.Cluster, Host: stack.Must(f.Control.Members(f.TB.Context()))(f.TB)[0].Host}.WorkflowID()),
-		"fleet": f.Histories(wire.FleetWorkflowID(stack.Node.Cluster)), "ledger": f.HistoriesOfType(wire.LedgerWorkflow),
+		"node":  f.Histories(wire.Node{Cluster: stack.Node.Cluster, Host: stack.Must(f.Control.ListNodes(f.TB.Context()))(f.TB)[0].Host}.WorkflowID()),
+		"fleet": f.Histories(fleetwire.WorkflowID(stack.Node.Cluster)), "ledger": f.HistoriesOfType(totalswire.LedgerWorkflow),
 	})
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
@@ -103,8 +105,8 @@ func (s scene) replayAll(name string) (nodeRuns int) {
 	s.TB.Helper()
 	nodes := s.Histories(stack.Node.WorkflowID())
 	replay(s.TB, name, map[string]histories{
-		"node": nodes, "fleet": s.Histories(wire.FleetWorkflowID(stack.Node.Cluster)),
-		"eviction": s.HistoriesOfType(wire.EvictionWorkflow), "app": s.HistoriesOfType(wire.AppWorkflow),
+		"node": nodes, "fleet": s.Histories(fleetwire.WorkflowID(stack.Node.Cluster)),
+		"eviction": s.HistoriesOfType(evictionwire.Workflow), "app": s.HistoriesOfType(evictionwire.AppWorkflow),
 	})
 	return len(nodes)
 }

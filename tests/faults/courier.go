@@ -15,8 +15,9 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/tests/faults/check"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -56,7 +57,7 @@ func deliver(ctx workflow.Context, o order) (answer json.RawMessage, err error) 
 
 // resend sends a resize and a stage of an eviction again, and waits for the agent's answers.
 func (c *courier) resend(ctx context.Context, f plan.Fault) (replays []check.Replay, err error) {
-	for _, workflowType := range []string{wire.NodeWorkflow, wire.EvictionWorkflow} {
+	for _, workflowType := range []string{nodewire.Workflow, evictionwire.Workflow} {
 		err := persist(ctx, func() error {
 			orders, err := c.carriedOut(ctx, workflowType)
 			if err != nil || len(orders) == 0 {
@@ -137,7 +138,7 @@ func (c *courier) carriedOut(ctx context.Context, workflowType string) (orders [
 			given[event.GetEventId()] = event.GetActivityTaskScheduledEventAttributes()
 			completed := event.GetActivityTaskCompletedEventAttributes()
 			task := given[completed.GetScheduledEventId()]
-			if name := task.GetActivityType().GetName(); name == wire.ActivityResize || name == wire.ActivityEvict {
+			if name := task.GetActivityType().GetName(); name == string(nodewire.Resize) || name == string(evictionwire.Evict) {
 				o := order{name, task.GetInput().GetPayloads()[0].GetData(), completed.GetResult().GetPayloads()[0].GetData()}
 				if slices.ContainsFunc(events(o.Answer), func(e eventwire.Event) bool { return e.Result == eventwire.Done }) {
 					orders = append(orders, o)

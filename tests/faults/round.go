@@ -91,7 +91,7 @@ func (r *rig) regrow() error {
 		asking, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		if status, _ = r.Control.Status(asking, stack.Node); status.Pause != nil {
-			if _, err := r.Control.Steer(asking, stack.Node, wire.UpdateResume, wire.Note{By: "the fault suite"}); err == nil {
+			if _, err := r.Control.UpdateNode(asking, stack.Node, nodewire.UpdateResume, wire.Note{By: "the fault suite"}); err == nil {
 				r.pauses++
 			}
 		}

@@ -69,7 +69,7 @@ func TestDoctor(t *testing.T) {
 		d.expect(t, "workers", "fail", "headroom worker")
 		d.expect(t, "rights", "warn", "stranger is not named")
 		d.expect(t, "temporal", "warn", "headroom setup")
-		runs := stack.Must(s.Control.Runs(t.Context(), stack.Patience))(t)
+		runs := stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Patience))(t)
 		if _, err := os.Stat(s.StateDir()); err == nil || len(runs) > 0 || s.InYARN().Capacity != baseline {
 			t.Errorf("the state directory: %v; workflows: %v; the node: %v", err, runs, s.InYARN())
 		}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
@@ -140,10 +142,10 @@ func TestThePackageOnARealNode(t *testing.T) {
 		if size := s.InYARN().Capacity; size != baseline || r.has(program) {
 			t.Errorf("the node has %v, and the program is there: %v", size, r.has(program))
 		}
-		s.Eventually("no node is listed", func() bool { return len(stack.Must(s.Control.Members(t.Context()))(t)) == 0 })
+		s.Eventually("no node is listed", func() bool { return len(stack.Must(s.Control.ListNodes(t.Context()))(t)) == 0 })
 		stack.Check(t, s.Worker.Stop())
-		expect(t, headroom(s, "teardown", "--yes"), 0, wire.NodeWorkflow, wire.SparkRunWorkflow)
-		s.Eventually("Temporal has deleted it all", func() bool { return len(stack.Must(s.Control.Runs(t.Context(), stack.Patience))(t)) == 0 })
+		expect(t, headroom(s, "teardown", "--yes"), 0, nodewire.Workflow, sparkwire.Workflow)
+		s.Eventually("Temporal has deleted it all", func() bool { return len(stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Patience))(t)) == 0 })
 		expect(t, headroom(s, "teardown"), 0, "nothing is left")
 	})
 }

@@ -15,7 +15,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -43,8 +45,8 @@ func dial(t *testing.T, s *stack.Stack, cluster string) *control.Client {
 	return client
 }
 
-func (p onPostgres) members() []control.Member {
-	return stack.Must(p.Control.Members(p.TB.Context()))(p.TB)
+func (p onPostgres) members() []nodeclient.ListedNode {
+	return stack.Must(p.Control.ListNodes(p.TB.Context()))(p.TB)
 }
 
 func (p onPostgres) grown() bool { return p.Simulation(time.Now()).Over > 0 }
@@ -64,7 +66,7 @@ func (p onPostgres) grow() {
 func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 	t.Parallel()
 	p := startOnPostgres(t)
-	s, namespace := p.Stack, p.Control.Namespace(config.Temporal{})
+	s, namespace := p.Stack, p.Control.Namespace
 
 	s.Step(t, "setup creates the namespace once", func(t *testing.T) {
 		expect(t, headroom(s, "setup", "--retention", "24h"), 2, "at least 48h")
@@ -78,7 +80,7 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 	s.Step(t, "setup changes a retention only if it is told to, or it is too short", func(t *testing.T) {
 		expect(t, headroom(s, "setup", "--retention", "72h"), 0, "from 168h", "to 72h")
 		expect(t, headroom(s, "setup"), 0, "72h", "nothing was changed")
-		stack.Check(t, namespace.Retain(t.Context(), time.Hour))
+		stack.Check(t, namespace.SetRetention(t.Context(), time.Hour))
 		expect(t, headroom(s, "setup", "--json"), 0, `"retention_was": "1h`)
 		if has := stack.Must(namespace.Retention(t.Context()))(t); has != 7*24*time.Hour {
 			t.Errorf("the retention is %v", has)
@@ -89,7 +91,7 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 		p.grow()
 		s.Eventually("every node is listed, and a memo has its lease", func() bool {
 			listed := p.members()
-			return len(listed) == nodes && slices.ContainsFunc(listed, func(m control.Member) bool { return m.Leased && m.Totals != nil })
+			return len(listed) == nodes && slices.ContainsFunc(listed, func(m nodeclient.ListedNode) bool { return m.Leased && m.Totals != nil })
 		})
 		expect(t, headroom(s, "fleet", "report"), 0, "simulated-")
 		expect(t, headroom(s, "spark", "runs"), 0)
@@ -121,12 +123,12 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 		stack.Check(t, keys.Del(t.Context(), namesakesKey).Err())
 		s.Eventually("no agent is alive", func() bool { return headroom(s, "teardown").Status != 1 })
 
-		expect(t, headroom(s, "teardown"), 2, "would delete", wire.FleetWorkflow, wire.RolloutWorkflow, "totals", "add --yes")
-		expect(t, headroom(s, "teardown", "--yes"), 0, "deleted", wire.FleetWorkflow, "Redis keys")
+		expect(t, headroom(s, "teardown"), 2, "would delete", fleetwire.Workflow, rolloutwire.Workflow, "totals", "add --yes")
+		expect(t, headroom(s, "teardown", "--yes"), 0, "deleted", fleetwire.Workflow, "Redis keys")
 		if left := stack.Must(keys.Keys(t.Context(), "*").Result())(t); !slices.Equal(left, []string{othersKey}) {
 			t.Errorf("Redis has %v", left)
 		}
-		if runs := stack.Must(other.Runs(t.Context(), stack.Patience))(t); len(runs) != 1 || !runs[0].Running {
+		if runs := stack.Must(other.Namespace.Runs(t.Context(), stack.Patience))(t); len(runs) != 1 || !runs[0].Running {
 			t.Errorf("the other cluster has %+v", runs)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 )
 
 func TestOneWorkerCarriesOnWhenTheOtherIsKilled(t *testing.T) {
@@ -20,7 +20,9 @@ func TestOneWorkerCarriesOnWhenTheOtherIsKilled(t *testing.T) {
 	if p.grown() {
 		t.Fatal("nodes are over their baseline after the emergency stop")
 	}
-	p.Eventually("no memo has a lease", func() bool { return !slices.ContainsFunc(p.members(), func(m control.Member) bool { return m.Leased }) })
+	p.Eventually("no memo has a lease", func() bool {
+		return !slices.ContainsFunc(p.members(), func(m nodeclient.ListedNode) bool { return m.Leased })
+	})
 	p.Headroom("node", "resume", "--all")
 	p.Eventually("nodes have grown again", p.grown)
 }

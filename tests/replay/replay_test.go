@@ -13,7 +13,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -56,14 +55,14 @@ func TestAnAddedStepFailsTheReplay(t *testing.T) {
 	today := registered{}
 	workflows.Register(today)
 	changed := func(r workflows.Registry) {
-		r.RegisterWorkflowWithOptions(withTimer[nodewire.NodeState](today[wire.NodeWorkflow]), workflow.RegisterOptions{Name: wire.NodeWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[fleetwire.FleetState](today[wire.FleetWorkflow]), workflow.RegisterOptions{Name: wire.FleetWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[totalswire.Ledger](today[wire.LedgerWorkflow]), workflow.RegisterOptions{Name: wire.LedgerWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[totalswire.JobLedger](today[wire.JobsWorkflow]), workflow.RegisterOptions{Name: wire.JobsWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[rolloutwire.Rollout](today[wire.RolloutWorkflow]), workflow.RegisterOptions{Name: wire.RolloutWorkflow})
-		r.RegisterWorkflowWithOptions(withTimer[evictionwire.AppState](today[wire.AppWorkflow]), workflow.RegisterOptions{Name: wire.AppWorkflow})
-		r.RegisterWorkflowWithOptions(withTimerAndResult[evictionwire.EvictionState, evictionwire.EvictionResult](today[wire.EvictionWorkflow]), workflow.RegisterOptions{Name: wire.EvictionWorkflow})
-		r.RegisterWorkflowWithOptions(withTimerAndResult[sparkwire.SparkRun, sparkwire.SparkRun](today[wire.SparkRunWorkflow]), workflow.RegisterOptions{Name: wire.SparkRunWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[nodewire.NodeState](today[nodewire.Workflow]), workflow.RegisterOptions{Name: nodewire.Workflow})
+		r.RegisterWorkflowWithOptions(withTimer[fleetwire.FleetState](today[fleetwire.Workflow]), workflow.RegisterOptions{Name: fleetwire.Workflow})
+		r.RegisterWorkflowWithOptions(withTimer[totalswire.Ledger](today[totalswire.LedgerWorkflow]), workflow.RegisterOptions{Name: totalswire.LedgerWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[totalswire.JobLedger](today[totalswire.JobsWorkflow]), workflow.RegisterOptions{Name: totalswire.JobsWorkflow})
+		r.RegisterWorkflowWithOptions(withTimer[rolloutwire.Rollout](today[rolloutwire.Workflow]), workflow.RegisterOptions{Name: rolloutwire.Workflow})
+		r.RegisterWorkflowWithOptions(withTimer[evictionwire.AppState](today[evictionwire.AppWorkflow]), workflow.RegisterOptions{Name: evictionwire.AppWorkflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[evictionwire.EvictionState, evictionwire.EvictionResult](today[evictionwire.Workflow]), workflow.RegisterOptions{Name: evictionwire.Workflow})
+		r.RegisterWorkflowWithOptions(withTimerAndResult[sparkwire.SparkRun, sparkwire.SparkRun](today[sparkwire.Workflow]), workflow.RegisterOptions{Name: sparkwire.Workflow})
 	}
 	// A type that is left out would fail for that reason alone.
 	all := registered{}

@@ -16,7 +16,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -81,7 +83,7 @@ func (s scene) leftBehind(t *testing.T, traces *collector) []exhibit {
 	for _, actor := range []audit.Actor{audit.Agent, audit.Worker, audit.Operator} {
 		exhibits = append(exhibits, exhibit{"the " + string(actor) + "'s audit log", read(t, audit.Path(s.StateDir(), actor)), s.Host})
 	}
-	for _, workflow := range []string{wire.NodeWorkflow, wire.FleetWorkflow, wire.EvictionWorkflow, wire.AppWorkflow} {
+	for _, workflow := range []string{nodewire.Workflow, fleetwire.Workflow, evictionwire.Workflow, evictionwire.AppWorkflow} {
 		var text []byte
 		for _, history := range s.HistoriesOfType(workflow) {
 			text = append(text, stack.Must(proto.Marshal(history))(t)...)

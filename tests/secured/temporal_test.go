@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/temporalserver"
 	"github.com/headroom-scheduler/headroom/tests/stack"
@@ -22,7 +23,7 @@ func write(t *testing.T, c *control.Client) error {
 		return err
 	}
 	// Once the workflow runs, the call above only reads.
-	if err := c.LeavePause(ctx, stack.Node, wire.Note{}); !errors.Is(err, control.ErrNotRunning) {
+	if err := c.SignalPause(ctx, stack.Node, wire.Note{}); !errors.Is(err, rpc.ErrNotRunning) {
 		return err
 	}
 	return nil
@@ -66,11 +67,11 @@ func TestTemporalWithAnAPIKey(t *testing.T) {
 	eventually(t, func() error { return write(t, client) })
 
 	c.apiKey.write(t, reader)
-	stack.Must(client.Members(t.Context()))(t)
+	stack.Must(client.ListNodes(t.Context()))(t)
 	wantError(t, write(t, client), "may write to the namespace", reader)
 
 	c.apiKey.write(t, wrong)
-	_, err := client.Members(t.Context())
+	_, err := client.ListNodes(t.Context())
 	wantError(t, err, "set temporal.api_key_file", wrong)
 	c.apiKey.write(t, wrong+"\n"+wrong)
 	wantError(t, write(t, client), "on one line", wrong)

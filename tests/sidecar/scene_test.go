@@ -13,7 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
@@ -140,7 +140,7 @@ func (s *scene) capacity() wire.MiB {
 
 func (s *scene) hasWorkflow() bool {
 	_, err := s.Control.Status(s.TB.Context(), s.node)
-	return !errors.Is(err, control.ErrNotRunning)
+	return !errors.Is(err, rpc.ErrNotRunning)
 }
 
 func (s *scene) keys() []string {

@@ -115,7 +115,7 @@ func (s *Stack) startControlPlane(temporalFlags ...string) {
 func (s *Stack) temporalAnswers() bool {
 	ctx, cancel := context.WithTimeout(s.TB.Context(), 2*time.Second)
 	defer cancel()
-	_, err := s.Control.Members(ctx)
+	_, err := s.Control.ListNodes(ctx)
 	return err == nil
 }
 

@@ -31,7 +31,7 @@ func TestABareKillEarnsARerunOnlyOnAnAgentsWord(t *testing.T) {
 		stack.Check(t, j.Start())
 		time.Sleep(time.Second)
 		kill := evictionwire.VictimEvent{Host: "dn-17", Event: eventwire.Event{Time: time.Now(), Action: eventwire.ActionKernelKill, Result: eventwire.Done, Victim: victim}}
-		stack.Check(t, p.control.File(t.Context(), victim.App, []evictionwire.VictimEvent{kill, kill}))
+		stack.Check(t, p.control.RecordVictims(t.Context(), victim.App, []evictionwire.VictimEvent{kill, kill}))
 		if run := j.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded"); run.Attempts[1].Scale != (sparkwire.Scale{Driver: 1, Executor: 2}) {
 			t.Errorf("%+v", run)
 		}

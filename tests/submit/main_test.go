@@ -74,7 +74,7 @@ func (p *plane) start(name, binary string, args ...string) *process.Process {
 func (p *plane) startTemporal() {
 	p.temporal = p.start("temporal", "temporal-dev", "--temporal-only", "--data", filepath.Join(p.dir, "temporal"), "--port", fmt.Sprint(p.port))
 	eventually(p.t, "Temporal answers", func(ctx context.Context) bool {
-		_, err := p.control.Members(ctx)
+		_, err := p.control.ListNodes(ctx)
 		return err == nil
 	})
 }

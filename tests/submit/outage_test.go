@@ -132,10 +132,10 @@ func TestTheSubmitterTrustsNoVerdict(t *testing.T) {
 	w.RegisterActivityWithOptions(func(_ context.Context, s sparkwire.Submission) (sparkwire.Treatment, error) {
 		return rollout.Treat(rolloutwire.Rollout{}, s, time.Now()), nil
 	},
-		activity.RegisterOptions{Name: wire.ActivityTreat})
+		activity.RegisterOptions{Name: string(sparkwire.Treat)})
 	w.RegisterActivityWithOptions(func(context.Context, sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
 		return sparkwire.RerunDecision{Rerun: sparkwire.Scale{Driver: 2, Executor: 1}}, nil
-	}, activity.RegisterOptions{Name: wire.ActivityJudge})
+	}, activity.RegisterOptions{Name: string(sparkwire.DecideRerun)})
 	stack.Check(t, w.Start())
 	defer w.Stop()
 

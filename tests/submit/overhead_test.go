@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
@@ -80,5 +81,5 @@ func TestAnExecutorThatTheKernelKillsAtItsLimitIsRerunLarger(t *testing.T) {
 		}
 	}
 	p.keepAs(t, "limit-node", stack.Node.WorkflowID())
-	p.keepAs(t, "limit-app", wire.AppWorkflowID(stack.Node.Cluster, run.Attempts[0].App))
+	p.keepAs(t, "limit-app", evictionwire.AppWorkflowID(stack.Node.Cluster, run.Attempts[0].App))
 }

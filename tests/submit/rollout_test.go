@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rolloutclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -174,7 +174,7 @@ func TestARollbackReachesTheWrapper(t *testing.T) {
 		return plugin
 	}
 	launch := rolloutwire.StartRequest{Plan: rolloutwire.RolloutPlan{Steps: []rolloutwire.Step{{Tier: sparkwire.AdHoc, Percent: 100, Bake: 1e12, Evidence: 1}}}}
-	r := stack.Must(control.SteerRollout(t.Context(), p.control, rolloutwire.SparkRetries, wire.UpdateStart, launch))(t)
+	r := stack.Must(rolloutclient.Update(t.Context(), p.control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateStart, launch))(t)
 	if o := p.run("rollout", "start"); o.Status != 2 || !strings.Contains(o.Stderr, "is under way") || !gets("running") {
 		t.Errorf("a second start: %+v", o)
 	}

@@ -109,7 +109,7 @@ func TestRerunsAskYARN(t *testing.T) {
 	t.Run("and then for the evictions", func(t *testing.T) {
 		j := p.job(t, `executor_oom`, yarnClient)
 		m := j.onYARN(finished, "")
-		stack.Check(t, p.control.File(t.Context(), m.app, []evictionwire.VictimEvent{{Host: "dn-17", Event: eventwire.Event{
+		stack.Check(t, p.control.RecordVictims(t.Context(), m.app, []evictionwire.VictimEvent{{Host: "dn-17", Event: eventwire.Event{
 			Time: time.Now(), Action: eventwire.ActionEvict, Result: eventwire.Done, Method: eventwire.BySignal, Victim: eventwire.Victim{App: m.app, Container: "c"},
 		}}}))
 		j.ends("exit status 1", 1).says("evicted").concludes(sparkwire.AppFailed, "evicted")

@@ -11,11 +11,11 @@ import (
 )
 
 // Requisition asks for leave to evict, and returns the ids of the victims that are granted.
-func (p *Plane) Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error) {
+func (p *Plane) RequestEviction(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error) {
 	for i := range r.Victims {
 		r.Victims[i].TraceID = audit.TraceID(ctx)
 	}
-	return p.Fleet.Requisition(ctx, r)
+	return p.Fleet.RequestEviction(ctx, r)
 }
 
 // File hands evictions to the workflows of their applications, which take each only once.
@@ -26,7 +26,7 @@ func (p *Plane) File(ctx context.Context, f evictionwire.RecordVictimsInput) err
 	}
 	var failures error
 	for app, casualties := range byApp {
-		failures = errors.Join(failures, p.Fleet.File(ctx, app, casualties))
+		failures = errors.Join(failures, p.Fleet.RecordVictims(ctx, app, casualties))
 	}
 	return failures
 }

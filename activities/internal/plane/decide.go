@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -27,7 +27,7 @@ func (p *Plane) Decide(ctx context.Context, c nodewire.DecideInput) (nodewire.De
 	decided := reconcile.Decide(c)
 	if decided.ClosedByTaint && !c.State.ClosedByTaint {
 		if err := p.mayClose(ctx, c.State.Node); err != nil {
-			c.FleetLimits.MaxClosedReached = errors.Is(err, control.ErrOverLimit)
+			c.FleetLimits.MaxClosedReached = errors.Is(err, rpc.ErrOverLimit)
 			c.Unanswered.ClosePermit = !c.FleetLimits.MaxClosedReached
 			decided = reconcile.Decide(c)
 		}
@@ -45,8 +45,8 @@ func (p *Plane) Decide(ctx context.Context, c nodewire.DecideInput) (nodewire.De
 func (p *Plane) mayClose(ctx context.Context, node wire.Node) error {
 	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
 	defer cancel()
-	err := p.Fleet.MayClose(ctx, node)
-	if err != nil && !errors.Is(err, control.ErrOverLimit) {
+	err := p.Fleet.RequestClosePermit(ctx, node)
+	if err != nil && !errors.Is(err, rpc.ErrOverLimit) {
 		p.Log.Warn("cannot ask whether a tainted node may be closed; it is held to its baseline, and will ask again", "host", node.Host, "error", err)
 	}
 	return err

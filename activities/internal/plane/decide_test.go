@@ -14,7 +14,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/activities/internal/plane"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -30,10 +30,10 @@ type governor struct {
 	readErr, closeErr error
 }
 
-func (g *governor) Restraint(context.Context) (fleetwire.Limits, error) {
+func (g *governor) FleetLimits(context.Context) (fleetwire.Limits, error) {
 	return fleetwire.Limits{}, g.readErr
 }
-func (g *governor) MayClose(context.Context, wire.Node) error { return g.closeErr }
+func (g *governor) RequestClosePermit(context.Context, wire.Node) error { return g.closeErr }
 
 func governed(g *governor) *plane.Plane {
 	p := &plane.Plane{Fleet: g, Log: slog.New(slog.DiscardHandler)}
@@ -100,11 +100,11 @@ func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 }
 
 func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
-	for _, answer := range []error{nil, control.ErrOverLimit, errors.New("no answer")} {
+	for _, answer := range []error{nil, rpc.ErrOverLimit, errors.New("no answer")} {
 		c := using(30_000)
 		c.Report.Findings = []capacitywire.Finding{{Key: capacitywire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
 		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
-		full := errors.Is(answer, control.ErrOverLimit)
+		full := errors.Is(answer, rpc.ErrOverLimit)
 		if r.FleetLimits.MaxClosedReached != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
 			t.Errorf("after %v the agent is told %+v, because %s", answer, r.FleetLimits, r.Event.Reason)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -44,7 +44,7 @@ func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call 
 			err := call(ctx, node)
 			if err == nil {
 				succeeded.Add(1)
-			} else if !errors.Is(err, control.ErrOutdated) {
+			} else if !errors.Is(err, rpc.ErrOutdated) {
 				failed.Add(1)
 				return err
 			}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -18,22 +18,22 @@ import (
 const candidatesPerSweep = 8
 
 // chooseHolders checks the nodes that keep requests valid, and names others where they are needed.
-func (p *Plane) chooseHolders(ctx context.Context, members []control.Member, old capacitywire.FloorHolders, now time.Time) capacitywire.FloorHolders {
-	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool {
+func (p *Plane) chooseHolders(ctx context.Context, members []nodeclient.ListedNode, old capacitywire.FloorHolders, now time.Time) capacitywire.FloorHolders {
+	members = slices.DeleteFunc(slices.Clone(members), func(m nodeclient.ListedNode) bool {
 		return m.Totals == nil || m.Totals.Floor == 0 || !fleet.Present(m.NodeMemo, now)
 	})
 	search := fleet.HolderSearch{Nodes: len(members)}
 	for _, m := range members {
 		search.Largest = max(search.Largest, m.Totals.Floor)
 	}
-	named := func(m control.Member) bool { _, ok := old.Find(m.Host); return ok }
+	named := func(m nodeclient.ListedNode) bool { _, ok := old.Find(m.Host); return ok }
 	search.Candidates, search.Unread = p.readCandidates(ctx, nodesWhere(members, named))
 	next, short := fleet.ChooseHolders(old, search, now)
 	if !short {
 		return next
 	}
 
-	large := nodesWhere(members, func(m control.Member) bool { return !named(m) && m.Totals.Floor == search.Largest })
+	large := nodesWhere(members, func(m nodeclient.ListedNode) bool { return !named(m) && m.Totals.Floor == search.Largest })
 	if len(large) > candidatesPerSweep {
 		// Each sweep looks elsewhere, since a whole rack may be drained.
 		from := int(now.UnixMilli() % int64(len(large)))

@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -31,25 +31,25 @@ import (
 // Fleet is the cluster's workflows.
 type Fleet interface {
 	Policy(ctx context.Context) (*policywire.FleetPolicy, error)
-	Restraint(ctx context.Context) (fleetwire.Limits, error)
-	MayClose(ctx context.Context, node wire.Node) error
-	Totals(ctx context.Context, members []control.Member, now time.Time) (totalswire.Rows, error)
-	Post(ctx context.Context, month string, posting totalswire.LedgerUpdate) error
+	FleetLimits(ctx context.Context) (fleetwire.Limits, error)
+	RequestClosePermit(ctx context.Context, node wire.Node) error
+	Totals(ctx context.Context, members []nodeclient.ListedNode, now time.Time) (totalswire.Rows, error)
+	UpdateLedger(ctx context.Context, month string, posting totalswire.LedgerUpdate) error
 
-	Members(ctx context.Context) ([]control.Member, error)
+	ListNodes(ctx context.Context) ([]nodeclient.ListedNode, error)
 	Status(ctx context.Context, node wire.Node) (nodewire.NodeStatus, error)
-	Halt(ctx context.Context, node wire.Node, request wire.Note) error
-	Suspect(ctx context.Context, node wire.Node, suspicion nodewire.ProbeRequest) error
-	Inform(ctx context.Context, node wire.Node, policy policywire.FleetPolicy) error
+	EndLease(ctx context.Context, node wire.Node, request wire.Note) error
+	Probe(ctx context.Context, node wire.Node, suspicion nodewire.ProbeRequest) error
+	SendPolicy(ctx context.Context, node wire.Node, policy policywire.FleetPolicy) error
 
-	Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
-	File(ctx context.Context, app string, casualties []evictionwire.VictimEvent) error
+	RequestEviction(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
+	RecordVictims(ctx context.Context, app string, casualties []evictionwire.VictimEvent) error
 	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
 
 	Rollout(ctx context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error)
-	Enter(ctx context.Context, rollout rolloutwire.Rollout, outcomes []sparkwire.JobOutcome) (int, error)
+	CountJobs(ctx context.Context, rollout rolloutwire.Rollout, outcomes []sparkwire.JobOutcome) (int, error)
 	JobLedgers(ctx context.Context, from, to time.Time) ([]totalswire.JobLedger, error)
-	Try(ctx context.Context, trial rolloutwire.Trial) error
+	SetTrial(ctx context.Context, trial rolloutwire.Trial) error
 	Trial(ctx context.Context) (*rolloutwire.Trial, error)
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -15,7 +15,7 @@ import (
 const sweepsPerPosting = 20
 
 // post brings the ledgers up to date if that is due, and returns when it was last done.
-func (p *Plane) post(ctx context.Context, members []control.Member, last, now time.Time) time.Time {
+func (p *Plane) post(ctx context.Context, members []nodeclient.ListedNode, last, now time.Time) time.Time {
 	if now.Sub(last).Abs() < sweepsPerPosting*p.settings.Load().SweepInterval {
 		return last
 	}
@@ -44,13 +44,13 @@ func (p *Plane) postByMonth(ctx context.Context, rows totalswire.Rows, demand to
 		postings[row.Day().Month()] = posting
 	}
 	for month, posting := range postings {
-		failures = errors.Join(failures, p.Fleet.Post(ctx, month, posting))
+		failures = errors.Join(failures, p.Fleet.UpdateLedger(ctx, month, posting))
 	}
 	return failures
 }
 
 // demand takes one sample of what applications wait for, or none.
-func (p *Plane) demand(ctx context.Context, members []control.Member, now time.Time) totalswire.Demand {
+func (p *Plane) demand(ctx context.Context, members []nodeclient.ListedNode, now time.Time) totalswire.Demand {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	rm, err := p.resourceManager(ctx, members)
@@ -66,11 +66,11 @@ func (p *Plane) demand(ctx context.Context, members []control.Member, now time.T
 }
 
 // resourceManager is the config's, or else that of the node which has sent its account last.
-func (p *Plane) resourceManager(ctx context.Context, members []control.Member) (*yarn.ResourceManager, error) {
+func (p *Plane) resourceManager(ctx context.Context, members []nodeclient.ListedNode) (*yarn.ResourceManager, error) {
 	var reported []string
-	members = slices.DeleteFunc(slices.Clone(members), func(m control.Member) bool { return m.Totals == nil })
+	members = slices.DeleteFunc(slices.Clone(members), func(m nodeclient.ListedNode) bool { return m.Totals == nil })
 	if len(p.YARN.ResourceManagerURLs()) == 0 && len(members) > 0 {
-		latest := slices.MaxFunc(members, func(a, b control.Member) int { return a.Totals.Time.Compare(b.Totals.Time) })
+		latest := slices.MaxFunc(members, func(a, b nodeclient.ListedNode) int { return a.Totals.Time.Compare(b.Totals.Time) })
 		status, err := p.Fleet.Status(ctx, latest.Node)
 		if err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -36,7 +36,7 @@ type reading struct {
 // ReadRestraint reads the fleet's restraint afresh, for the decisions that follow. Call it every few seconds.
 func (p *Plane) ReadRestraint(ctx context.Context) (fleetwire.Limits, error) {
 	asked := time.Now()
-	fleetLimits, err := p.Fleet.Restraint(ctx)
+	fleetLimits, err := p.Fleet.FleetLimits(ctx)
 	if last := p.restrained.Load(); err == nil && (last == nil || last.at.Before(asked)) {
 		p.restrained.CompareAndSwap(last, &reading{fleetLimits, asked})
 	}
@@ -58,7 +58,7 @@ func (p *Plane) fleetLimits(ctx context.Context) (_ fleetwire.Limits, known bool
 }
 
 // examine fills in the fleet's vitals, and what follows from them.
-func (p *Plane) examine(swept *fleetwire.SweepResult, members []control.Member, state fleetwire.FleetState, now time.Time) {
+func (p *Plane) examine(swept *fleetwire.SweepResult, members []nodeclient.ListedNode, state fleetwire.FleetState, now time.Time) {
 	settings := p.settings.Load()
 	limits := state.Policy.Or(policywire.Policy{Fleet: settings.limits}).Fleet
 	memos, closed := make([]nodewire.NodeMemo, len(members)), map[string]bool{}
@@ -93,7 +93,7 @@ func (p *Plane) halt(ctx context.Context, swept *fleetwire.SweepResult, leased [
 	})
 	request := wire.Note{Reason: "the emergency stop is on", By: r.Stop.By}
 	_, swept.Restored, swept.Cursor = p.eachInTurn(ctx, "halt", late, state.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Halt(ctx, node, request)
+		return p.Fleet.EndLease(ctx, node, request)
 	})
 	if swept.Restored > 0 {
 		swept.Next = min(swept.Next, wire.Duration(haltInterval))

@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -88,11 +88,11 @@ func (p *Plane) gateNodes(ctx context.Context, r rolloutwire.Rollout, now time.T
 	} else if trial == nil || !trial.Rollout.Equal(r.StartedAt) {
 		return rolloutwire.GateVerdict{Time: now, Result: rolloutwire.Harm, Reason: dropped}, nil
 	}
-	fleetLimits, err := p.Fleet.Restraint(ctx)
+	fleetLimits, err := p.Fleet.FleetLimits(ctx)
 	if err != nil {
 		return rolloutwire.GateVerdict{}, err
 	}
-	members, err := p.Fleet.Members(ctx)
+	members, err := p.Fleet.ListNodes(ctx)
 	nodes := make([]nodewire.NodeMemo, len(members))
 	for i, m := range members {
 		nodes[i] = m.NodeMemo
@@ -106,8 +106,8 @@ func (p *Plane) Enact(ctx context.Context, r rolloutwire.Rollout) error {
 	if r.Status.Underway() {
 		trial.Status = rolloutwire.Running // a pause changes nothing for the nodes
 	}
-	err := p.Fleet.Try(ctx, trial)
-	if errors.Is(err, control.ErrOutdated) {
+	err := p.Fleet.SetTrial(ctx, trial)
+	if errors.Is(err, rpc.ErrOutdated) {
 		return temporal.NewNonRetryableApplicationError(dropped, wire.ErrOutdated, nil)
 	}
 	return err
@@ -121,9 +121,9 @@ func (p *Plane) Settle(ctx context.Context, run sparkwire.SparkRun) error {
 	}
 	rollout, err := p.SparkRollout(ctx)
 	if err == nil {
-		_, err = p.Fleet.Enter(ctx, rollout, []sparkwire.JobOutcome{outcome})
+		_, err = p.Fleet.CountJobs(ctx, rollout, []sparkwire.JobOutcome{outcome})
 	}
-	if errors.Is(err, control.ErrInvalid) {
+	if errors.Is(err, rpc.ErrInvalid) {
 		p.Log.Warn("a Spark run is left out of the totals", "job", run.Job, "error", err)
 		return nil
 	}
@@ -132,5 +132,5 @@ func (p *Plane) Settle(ctx context.Context, run sparkwire.SparkRun) error {
 
 // Carry adds a closing ledger's sums to its month's.
 func (p *Plane) Carry(ctx context.Context, ledger totalswire.JobLedger) error {
-	return p.Fleet.Post(ctx, ledger.Day.Month(), totalswire.LedgerUpdate{Jobs: &ledger})
+	return p.Fleet.UpdateLedger(ctx, ledger.Day.Month(), totalswire.LedgerUpdate{Jobs: &ledger})
 }

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
@@ -35,14 +35,14 @@ const (
 func (p *Plane) Sweep(ctx context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepBudget)
 	defer cancel()
-	members, err := p.Fleet.Members(ctx)
+	members, err := p.Fleet.ListNodes(ctx)
 	if err != nil {
 		return fleetwire.SweepResult{}, err
 	}
 	now := time.Now().UTC()
-	leased := nodesWhere(members, func(m control.Member) bool { return m.Leased })
-	watched := nodesWhere(members, func(m control.Member) bool { return m.Leased || m.Ephemeral })
-	following := nodesWhere(members, func(m control.Member) bool { return m.Following })
+	leased := nodesWhere(members, func(m nodeclient.ListedNode) bool { return m.Leased })
+	watched := nodesWhere(members, func(m nodeclient.ListedNode) bool { return m.Leased || m.Ephemeral })
+	following := nodesWhere(members, func(m nodeclient.ListedNode) bool { return m.Following })
 	views := p.signsOfLife(ctx, watched)
 	silent := func(nodes []wire.Node) []wire.Node {
 		return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
@@ -75,7 +75,7 @@ func (p *Plane) follow(ctx context.Context, nodes []wire.Node) {
 	// If the sweep's time runs out, it must not be for the same nodes each time.
 	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	p.each(ctx, "follow", nodes, func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Halt(ctx, node, wire.Note{Reason: "the node's lease has ended, and its agent is silent"})
+		return p.Fleet.EndLease(ctx, node, wire.Note{Reason: "the node's lease has ended, and its agent is silent"})
 	})
 }
 
@@ -89,22 +89,22 @@ func (p *Plane) probeInTurn(ctx context.Context, suspects []wire.Node, cursor st
 }
 
 // inform hands the policy to some of the nodes that lack it, and returns how many took it. Canaries come first, for a rollback's sake.
-func (p *Plane) inform(ctx context.Context, members []control.Member, state fleetwire.FleetState) int {
+func (p *Plane) inform(ctx context.Context, members []nodeclient.ListedNode, state fleetwire.FleetState) int {
 	memos := map[wire.Node]nodewire.NodeMemo{}
 	for _, m := range members {
 		memos[m.Node] = m.NodeMemo
 	}
 	outdated := func(canary bool) []wire.Node {
-		return nodesWhere(members, func(m control.Member) bool { return m.Canary == canary && state.Policy.At().After(m.PolicyAt) })
+		return nodesWhere(members, func(m nodeclient.ListedNode) bool { return m.Canary == canary && state.Policy.At().After(m.PolicyAt) })
 	}
 	due := slices.Concat(outdated(true), outdated(false))
 	_, informed := p.each(ctx, "inform", due[:min(len(due), informsPerSweep)], func(ctx context.Context, node wire.Node) error {
-		return p.Fleet.Inform(ctx, node, rollout.PolicyFor(state, node.Host, memos[node]))
+		return p.Fleet.SendPolicy(ctx, node, rollout.PolicyFor(state, node.Host, memos[node]))
 	})
 	return informed
 }
 
-func nodesWhere(members []control.Member, keep func(control.Member) bool) (nodes []wire.Node) {
+func nodesWhere(members []nodeclient.ListedNode, keep func(nodeclient.ListedNode) bool) (nodes []wire.Node) {
 	for _, m := range members {
 		if keep(m) {
 			nodes = append(nodes, m.Node)
@@ -129,7 +129,7 @@ func (p *Plane) probe(ctx context.Context, node wire.Node) error {
 		attribute.String("headroom.cluster", node.Cluster), attribute.String("headroom.host", node.Host)))
 	defer span.End()
 	settings := p.settings.Load()
-	return p.Fleet.Suspect(ctx, node, nodewire.ProbeRequest{
+	return p.Fleet.Probe(ctx, node, nodewire.ProbeRequest{
 		Timeout:     wire.Duration(settings.ProbeTimeout),
 		Spacing:     wire.Duration(sweepsPerProbe * settings.SweepInterval),
 		RetireAfter: wire.Duration(settings.RetireAfter),

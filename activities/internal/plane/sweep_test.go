@@ -14,7 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/activities/internal/plane"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
@@ -38,11 +38,11 @@ type fleet struct {
 	probed, informed, halted []string
 }
 
-func (*fleet) Members(context.Context) (members []control.Member, _ error) {
+func (*fleet) ListNodes(context.Context) (members []nodeclient.ListedNode, _ error) {
 	for _, host := range []string{"a", "b", "c", "d"} {
-		members = append(members, control.Member{Node: node(host), NodeMemo: nodewire.NodeMemo{Leased: true, PolicyAt: applied}})
+		members = append(members, nodeclient.ListedNode{Node: node(host), NodeMemo: nodewire.NodeMemo{Leased: true, PolicyAt: applied}})
 	}
-	return append(members, control.Member{Node: node("e")}), nil
+	return append(members, nodeclient.ListedNode{Node: node("e")}), nil
 }
 
 func (f *fleet) called(list *[]string, n wire.Node) error {
@@ -55,17 +55,17 @@ func (f *fleet) called(list *[]string, n wire.Node) error {
 	return nil
 }
 
-func (f *fleet) Suspect(_ context.Context, n wire.Node, _ nodewire.ProbeRequest) error {
+func (f *fleet) Probe(_ context.Context, n wire.Node, _ nodewire.ProbeRequest) error {
 	return f.called(&f.probed, n)
 }
-func (f *fleet) Inform(_ context.Context, n wire.Node, _ policywire.FleetPolicy) error {
+func (f *fleet) SendPolicy(_ context.Context, n wire.Node, _ policywire.FleetPolicy) error {
 	return f.called(&f.informed, n)
 }
 
-func (f *fleet) Halt(_ context.Context, n wire.Node, _ wire.Note) error {
+func (f *fleet) EndLease(_ context.Context, n wire.Node, _ wire.Note) error {
 	return f.called(&f.halted, n)
 }
-func (*fleet) Totals(context.Context, []control.Member, time.Time) (totalswire.Rows, error) {
+func (*fleet) Totals(context.Context, []nodeclient.ListedNode, time.Time) (totalswire.Rows, error) {
 	return nil, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
@@ -22,7 +22,7 @@ type Workflows interface {
 }
 
 // Nodes returns the members' names.
-func Nodes(members []control.Member) []wire.Node {
+func Nodes(members []nodeclient.ListedNode) []wire.Node {
 	nodes := make([]wire.Node, len(members))
 	for i, m := range members {
 		nodes[i] = m.Node

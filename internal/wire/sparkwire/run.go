@@ -64,7 +64,7 @@ type Submission struct {
 }
 
 // WorkflowID is the id of the run's workflow.
-func (s Submission) WorkflowID() string { return wire.SparkRunsPrefix(s.Cluster, s.Job) + s.Run }
+func (s Submission) WorkflowID() string { return WorkflowIDPrefix(s.Cluster, s.Job) + s.Run }
 
 // JobInfo is the job, as a rollout sees it.
 func (s Submission) JobInfo() JobInfo {

@@ -33,10 +33,10 @@ import (
 
 // ControlPlane is the node's workflow, and its fleet's.
 type ControlPlane interface {
-	Restraint(ctx context.Context) (fleetwire.Limits, error)
+	FleetLimits(ctx context.Context) (fleetwire.Limits, error)
 	Renew(ctx context.Context, node wire.Node, renewal nodewire.RenewRequest) (nodewire.WorkflowStatus, error)
 	Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error)
-	Requisition(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
+	RequestEviction(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
 }
 
 // ResourceManager is all that an agent changes in YARN.

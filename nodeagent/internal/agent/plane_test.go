@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -37,7 +37,7 @@ func (p plane) standing() nodewire.WorkflowStatus {
 	return nodewire.WorkflowStatus{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At(), Taints: s.Taints, ClosedByTaint: s.ClosedByTaint}
 }
 
-func (p plane) Restraint(context.Context) (fleetwire.Limits, error) {
+func (p plane) FleetLimits(context.Context) (fleetwire.Limits, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.fleetLimits, p.planeErr
@@ -57,7 +57,7 @@ func (p plane) Report(ctx context.Context, _ wire.Node, r nodewire.Report) (node
 	if err := errors.Join(p.planeErr, r.Check()); err != nil {
 		return nodewire.ReportResult{}, err
 	} else if r.Epoch != s.Epoch || r.Seq != s.Seq {
-		return nodewire.ReportResult{}, control.ErrOutdated
+		return nodewire.ReportResult{}, rpc.ErrOutdated
 	}
 	p.reports++
 	decided := reconcile.Decide(nodewire.DecideInput{Report: r, State: *s, FleetLimits: p.fleetLimits})

@@ -86,7 +86,7 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 	fleetLimits := sync.OnceValues(func() (fleetwire.Limits, error) {
 		ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 		defer cancel()
-		return a.Control.Restraint(ctx)
+		return a.Control.FleetLimits(ctx)
 	})
 	var failures error
 	for _, group := range byApp {
@@ -182,7 +182,7 @@ func (a *Agent) recordPreempted(ctx context.Context, group []suspect, fleetLimit
 	}
 	asking, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	granted, err := a.Control.Requisition(asking, request)
+	granted, err := a.Control.RequestEviction(asking, request)
 	var events []eventwire.Event
 	for _, c := range request.Victims {
 		if slices.Contains(granted, c.Victim.ID()) {

@@ -30,7 +30,7 @@ func (r resourceManager) Preempted(context.Context, string) (int, error) {
 	return get(r.world, &r.preempted), get(r.world, &r.rmErr)
 }
 
-func (p plane) Requisition(_ context.Context, r evictionwire.EvictionRequest) (granted []string, _ error) {
+func (p plane) RequestEviction(_ context.Context, r evictionwire.EvictionRequest) (granted []string, _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range r.Victims {

@@ -11,7 +11,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -30,7 +30,7 @@ var errNothingDue = errors.New("nothing is due after all")
 // the agent does not wait for its lease to run out.
 func (a *Agent) consult(ctx context.Context) error {
 	err := a.report(ctx)
-	if errors.Is(err, control.ErrOutdated) {
+	if errors.Is(err, rpc.ErrOutdated) {
 		if err = a.renew(ctx); err == nil {
 			err = a.report(ctx)
 		}

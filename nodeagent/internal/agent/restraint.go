@@ -51,7 +51,7 @@ func (a *Agent) hear(r *fleetwire.Limits, now assessment) {
 func (a *Agent) askRestraint(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	if fleetLimits, err := a.Control.Restraint(ctx); err == nil {
+	if fleetLimits, err := a.Control.FleetLimits(ctx); err == nil {
 		a.hear(&fleetLimits, a.assess())
 	}
 }

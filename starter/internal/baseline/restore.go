@@ -50,7 +50,7 @@ func RestoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 	defer span.End()
 
 	if !flags.given() {
-		status, err := s.Control.Steer(ctx, node, wire.UpdateRestore, note)
+		status, err := s.Control.UpdateNode(ctx, node, nodewire.UpdateRestore, note)
 		if err == nil {
 			return report(s, restored{Node: node, Capacity: status.Intended, Draining: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
 		}
@@ -78,7 +78,7 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, no
 	}
 	signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
-	if s.Control.LeavePause(signalling, node, note) == nil {
+	if s.Control.SignalPause(signalling, node, note) == nil {
 		result.HeldBy = append(result.HeldBy, "workflow")
 	}
 

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
@@ -43,7 +43,7 @@ func StopFleet(ctx context.Context, s *session.Session, reason string, wait time
 	defer span.End()
 	began, result := time.Now(), stopped{Cluster: s.Config.Cluster, Via: "workflow", Remaining: []string{}}
 	if !direct {
-		if _, err = s.Control.SteerFleet(ctx, wire.UpdateStop, note); s.Command.Context().Err() != nil {
+		if _, err = s.Control.UpdateFleet(ctx, fleetwire.UpdateStop, note); s.Command.Context().Err() != nil {
 			return err
 		} else if err != nil {
 			s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
@@ -58,7 +58,7 @@ func StopFleet(ctx context.Context, s *session.Session, reason string, wait time
 	} else {
 		signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 		defer cancel()
-		result.Via, result.Held = "direct", s.Control.LeaveStop(signalling, note) == nil
+		result.Via, result.Held = "direct", s.Control.SignalStop(signalling, note) == nil
 		err = result.restoreAll(ctx, s, note, wait)
 	}
 	if err == nil {
@@ -106,7 +106,7 @@ func ResumeFleet(ctx context.Context, s *session.Session, reason string) error {
 	}
 	ctx, span := s.Tracer.Start(ctx, "fleet resume")
 	defer span.End()
-	fleetLimits, err := s.Control.SteerFleet(ctx, wire.UpdateResume, note)
+	fleetLimits, err := s.Control.UpdateFleet(ctx, fleetwire.UpdateResume, note)
 	if err != nil {
 		return err
 	}

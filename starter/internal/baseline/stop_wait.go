@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -52,7 +52,7 @@ func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Durat
 func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	members, err := s.Control.Members(ctx)
+	members, err := s.Control.ListNodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func leaving(ctx context.Context, s *session.Session, node wire.Node) bool {
 }
 
 // resized takes an agent's word over its workflow's only once it has heard of the stop.
-func resized(m control.Member, view cache.View) bool {
+func resized(m nodeclient.ListedNode, view cache.View) bool {
 	c := view.Reading.Conditions
 	// Under the stop only an operator's taints are left, and they keep a node closed.
 	due := c.Capacity.Exceeds(c.Baseline) || c.Capacity != c.Baseline && !c.Paused && len(c.Taints) == 0 && c.InService()

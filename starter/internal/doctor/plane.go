@@ -7,23 +7,23 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/admin"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 func checkTemporal(ctx context.Context, s *session.Session, r role) []finding {
-	namespace := s.Control.Namespace(s.Config.Temporal)
+	namespace := s.Control.Namespace
 	retention, err := namespace.Retention(ctx)
 	if err == nil {
 		err = namespace.CheckListing(ctx)
 	}
 	if err != nil {
-		return []finding{temporalCheck.fail(err.Error(), control.Remedy(err))}
+		return []finding{temporalCheck.fail(err.Error(), admin.Remedy(err))}
 	}
 	detail := fmt.Sprintf("%v has a retention of %v", namespace, retention)
 	temporal := temporalCheck.ok("%s", detail)
-	if retention < control.MinRetention {
+	if retention < admin.MinRetention {
 		temporal = temporalCheck.warn(detail+", so the last totals of a node that leaves may be lost", "run `headroom setup`")
 	}
 	return []finding{temporal, checkWorkers(ctx, s, r)}
@@ -34,7 +34,7 @@ func checkWorkers(ctx context.Context, s *session.Session, r role) finding {
 	answers, err := s.Control.WorkerAnswers(ctx)
 	switch none := "none answers for cluster " + s.Config.Cluster; {
 	case err != nil:
-		return workersCheck.fail(err.Error(), control.Remedy(err))
+		return workersCheck.fail(err.Error(), admin.Remedy(err))
 	case answers:
 		return workersCheck.ok("one answers for cluster %s", s.Config.Cluster)
 	case r == worker:

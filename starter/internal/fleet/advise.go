@@ -16,7 +16,7 @@ import (
 
 // advise goes by the fleet's policy, or else by that of the command's own config.
 func advise(ctx context.Context, s *session.Session, _ []string) error {
-	members, err := s.Control.Members(ctx)
+	members, err := s.Control.ListNodes(ctx)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
@@ -32,11 +32,11 @@ type status struct {
 }
 
 func showStatus(ctx context.Context, s *session.Session, _ []string) error {
-	fleetLimits, err := s.Control.Restraint(ctx)
+	fleetLimits, err := s.Control.FleetLimits(ctx)
 	if err != nil {
 		return err
 	}
-	members, err := s.Control.Members(ctx)
+	members, err := s.Control.ListNodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func showStatus(ctx context.Context, s *session.Session, _ []string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
-	if st.Health, err = s.Control.Vitals(ctx); err != nil && !errors.Is(err, control.ErrNotRunning) {
+	if st.Health, err = s.Control.FleetHealth(ctx); err != nil && !errors.Is(err, rpc.ErrNotRunning) {
 		s.Command.PrintErrf("warning: %v\n", err)
 	}
 	return cli.Report(s.Command, s.JSON, st, st.describe)

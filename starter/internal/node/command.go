@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/starter/internal/baseline"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -39,10 +40,10 @@ func Command() *cobra.Command {
 
 	var reason string
 	var direct baseline.DirectFlags
-	pause := add("pause", "Stop a node from growing, until resume", steer(wire.UpdatePause, &reason))
+	pause := add("pause", "Stop a node from growing, until resume", steer(nodewire.UpdatePause, &reason))
 	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
 of its lease can still take it down to its baseline. Only the guard evicts there.`
-	resume := add("resume", "Lift a pause or a restore", steer(wire.UpdateResume, &reason))
+	resume := add("resume", "Lift a pause or a restore", steer(nodewire.UpdateResume, &reason))
 	var wait time.Duration
 	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
 		func(ctx context.Context, s *session.Session, node wire.Node) error {
@@ -102,7 +103,7 @@ func forNode(do action) session.Action {
 			return cli.BadInput(err)
 		}
 		err := do(ctx, s, node)
-		if errors.Is(err, control.ErrNotRunning) {
+		if errors.Is(err, rpc.ErrNotRunning) {
 			return fmt.Errorf("cluster %s has no node %s; `headroom node list` names them", node.Cluster, node.Host)
 		}
 		return err
@@ -116,7 +117,7 @@ func completeHost(run session.Runner) cobra.CompletionFunc {
 			_ = run(func(ctx context.Context, s *session.Session, _ []string) error {
 				ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 				defer cancel()
-				members, err := s.Control.Members(ctx)
+				members, err := s.Control.ListNodes(ctx)
 				for _, m := range members {
 					hosts = append(hosts, m.Host)
 				}
@@ -129,21 +130,21 @@ func completeHost(run session.Runner) cobra.CompletionFunc {
 
 const completionTimeout = 2 * time.Second
 
-func steer(update string, reason *string) action {
+func steer(update wire.Update[wire.Note, nodewire.NodeStatus], reason *string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
 		note, err := session.Note(*reason)
 		if err != nil {
 			return err
 		}
-		ctx, span := s.Tracer.Start(ctx, "node "+update)
+		ctx, span := s.Tracer.Start(ctx, "node "+string(update))
 		defer span.End()
-		status, err := s.Control.Steer(ctx, node, update, note)
+		status, err := s.Control.UpdateNode(ctx, node, update, note)
 		if err != nil {
 			return err
 		}
-		if fleetLimits, err := s.Control.Restraint(ctx); update == wire.UpdateResume && err != nil {
+		if fleetLimits, err := s.Control.FleetLimits(ctx); update == nodewire.UpdateResume && err != nil {
 			s.Command.PrintErrf("warning: it is not known whether the emergency stop still holds it: %v\n", err)
-		} else if update == wire.UpdateResume && fleetLimits.Stop != nil {
+		} else if update == nodewire.UpdateResume && fleetLimits.Stop != nil {
 			s.Command.PrintErrln("warning: the emergency stop still holds it; `headroom fleet resume` lifts that")
 		}
 		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) {

@@ -35,7 +35,7 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 		if *wait < 0 {
 			return cli.BadInput(fmt.Errorf("--wait: %v is negative; give something like 2h", *wait))
 		}
-		status, err := send(ctx, s, node, wire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.NeedToStopTaint}, cmp.Or(*reason, "drained by an operator"))
+		status, err := send(ctx, s, node, nodewire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.NeedToStopTaint}, cmp.Or(*reason, "drained by an operator"))
 		state := "draining"
 		if err == nil && *wait > 0 {
 			state = "drained"

@@ -18,7 +18,7 @@ import (
 
 // list reads Redis, and asks the workflows only of nodes that are not there.
 func list(ctx context.Context, s *session.Session, _ []string) error {
-	members, err := s.Control.Members(ctx)
+	members, err := s.Control.ListNodes(ctx)
 	if err != nil {
 		return err
 	}

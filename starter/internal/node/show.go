@@ -27,7 +27,7 @@ func show(ctx context.Context, s *session.Session, node wire.Node) error {
 	if err != nil {
 		return err
 	}
-	limits, err := s.Control.Restraint(ctx)
+	limits, err := s.Control.FleetLimits(ctx)
 	if err != nil {
 		return err
 	}

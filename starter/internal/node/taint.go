@@ -27,7 +27,7 @@ KEY is one of %v.`, capacitywire.TaintKeys()),
 	}
 	lasts := taint.Flags().Duration("for", time.Hour, "how long the taint lasts; 0 is until untaint")
 	taint.RunE = run(keyed(func(key capacitywire.TaintKey) action {
-		return retaint(wire.UpdateTaint, capacitywire.TaintRequest{Key: key, For: wire.Duration(*lasts)}, *reason)
+		return retaint(nodewire.UpdateTaint, capacitywire.TaintRequest{Key: key, For: wire.Duration(*lasts)}, *reason)
 	}))
 
 	untaint := &cobra.Command{
@@ -36,7 +36,7 @@ KEY is one of %v.`, capacitywire.TaintKeys()),
 An inspection that still finds its cause brings its taint back.`,
 	}
 	untaint.RunE = run(keyed(func(key capacitywire.TaintKey) action {
-		return retaint(wire.UpdateUntaint, capacitywire.TaintRequest{Key: key}, *reason)
+		return retaint(nodewire.UpdateUntaint, capacitywire.TaintRequest{Key: key}, *reason)
 	}))
 
 	commands := []*cobra.Command{taint, untaint, drainCommand(run, reason)}
@@ -65,7 +65,7 @@ func keyed(do func(capacitywire.TaintKey) action) session.Action {
 	}
 }
 
-func retaint(update string, t capacitywire.TaintRequest, reason string) action {
+func retaint(update wire.Update[capacitywire.TaintRequest, nodewire.NodeStatus], t capacitywire.TaintRequest, reason string) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
 		status, err := send(ctx, s, node, update, t, reason)
 		if err != nil {
@@ -82,17 +82,17 @@ func retaint(update string, t capacitywire.TaintRequest, reason string) action {
 	}
 }
 
-func send(ctx context.Context, s *session.Session, node wire.Node, update string, t capacitywire.TaintRequest, reason string) (status nodewire.NodeStatus, err error) {
+func send(ctx context.Context, s *session.Session, node wire.Node, update wire.Update[capacitywire.TaintRequest, nodewire.NodeStatus], t capacitywire.TaintRequest, reason string) (status nodewire.NodeStatus, err error) {
 	if t.For < 0 {
 		return status, cli.BadInput(fmt.Errorf("--for: %v is negative; give something like 2h, or 0 for no limit", t.For))
 	}
 	if t.Note, err = session.Note(reason); err != nil {
 		return status, err
 	}
-	ctx, span := s.Tracer.Start(ctx, "node "+update)
+	ctx, span := s.Tracer.Start(ctx, "node "+string(update))
 	defer span.End()
 	status, err = s.Control.Taint(ctx, node, update, t)
-	if why := staysOpen(status); err == nil && update == wire.UpdateTaint && why != "" {
+	if why := staysOpen(status); err == nil && update == nodewire.UpdateTaint && why != "" {
 		s.Command.PrintErrf("warning: %s will not close, since %s\n", node.Host, why)
 	}
 	return status, err

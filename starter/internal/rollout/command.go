@@ -13,7 +13,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rolloutclient"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
@@ -45,7 +46,7 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 			ctx, span := s.Tracer.Start(ctx, "rollout "+cmd.Name())
 			defer span.End()
 			r, err := steer(ctx, s, note, args)
-			if errors.Is(err, control.ErrInvalid) {
+			if errors.Is(err, rpc.ErrInvalid) {
 				return cli.BadInput(err)
 			} else if err != nil {
 				return err
@@ -58,14 +59,14 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 
 	optional := cobra.MaximumNArgs(1)
 	add("start [PLAN]", "Start a rollout; without a file, the default plan for memory retries", optional, start)
-	add("pause [spark|policy]", "Stay at this step; its gate still rolls back", optional, send(wire.UpdatePause))
-	add("resume [spark|policy]", "Go on after a pause", optional, send(wire.UpdateResume))
+	add("pause [spark|policy]", "Stay at this step; its gate still rolls back", optional, send(rolloutwire.UpdatePause))
+	add("resume [spark|policy]", "Go on after a pause", optional, send(rolloutwire.UpdateResume))
 	add("rollback [spark|policy]", "Take the change back from everyone", optional, rollBack)
 	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
 	var forced bool
 	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
 		func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
-			return steerNamed(ctx, s, args, wire.UpdateApprove, rolloutwire.ApproveRequest{Note: note, Force: forced})
+			return steerNamed(ctx, s, args, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{Note: note, Force: forced})
 		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
 
 	group.AddCommand(
@@ -85,21 +86,21 @@ func start(ctx context.Context, s *session.Session, note wire.Note, args []strin
 	if plan.Subject() == rolloutwire.SparkRetries && len(plan.Rules) == 0 {
 		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
 	}
-	return control.SteerRollout(ctx, s.Control, plan.Subject(), wire.UpdateStart, rolloutwire.StartRequest{Note: note, Plan: plan})
+	return rolloutclient.Update(ctx, s.Control.Rollouts, plan.Subject(), rolloutwire.UpdateStart, rolloutwire.StartRequest{Note: note, Plan: plan})
 }
 
-func send(update string) steering {
+func send(update wire.Update[wire.Note, rolloutwire.Rollout]) steering {
 	return func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
 		return steerNamed(ctx, s, args, update, note)
 	}
 }
 
-func steerNamed[Payload control.Steering](ctx context.Context, s *session.Session, args []string, update string, payload Payload) (rolloutwire.Rollout, error) {
+func steerNamed[Payload any](ctx context.Context, s *session.Session, args []string, update wire.Update[Payload, rolloutwire.Rollout], payload Payload) (rolloutwire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
 		return rolloutwire.Rollout{}, err
 	}
-	return control.SteerRollout(ctx, s.Control, subject, update, payload)
+	return rolloutclient.Update(ctx, s.Control.Rollouts, subject, update, payload)
 }
 
 // rollBack leaves the rollback with Temporal if no worker takes it.
@@ -108,13 +109,13 @@ func rollBack(ctx context.Context, s *session.Session, note wire.Note, args []st
 	if err != nil {
 		return rolloutwire.Rollout{}, err
 	}
-	r, err := control.SteerRollout(ctx, s.Control, subject, wire.UpdateRollback, note)
-	if err == nil || errors.Is(err, control.ErrInvalid) {
+	r, err := rolloutclient.Update(ctx, s.Control.Rollouts, subject, rolloutwire.UpdateRollback, note)
+	if err == nil || errors.Is(err, rpc.ErrInvalid) {
 		return r, err
 	}
 	ctx, cancel := context.WithTimeout(s.Command.Context(), signalTimeout)
 	defer cancel()
-	if s.Control.LeaveRollback(ctx, subject, note) == nil {
+	if s.Control.SignalRollback(ctx, subject, note) == nil {
 		err = fmt.Errorf("%w\nthe rollback is stored, and the next worker carries it out", err)
 	}
 	return r, err
@@ -128,7 +129,7 @@ func force(ctx context.Context, s *session.Session, note wire.Note, args []strin
 	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
 		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
 	}
-	return control.SteerRollout(ctx, s.Control, rolloutwire.SparkRetries, wire.UpdateForce, rolloutwire.ForceRequest{Note: note, Job: jobname.Literal(args[0]), Arm: arm})
+	return rolloutclient.Update(ctx, s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateForce, rolloutwire.ForceRequest{Note: note, Job: jobname.Literal(args[0]), Arm: arm})
 }
 
 // subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.

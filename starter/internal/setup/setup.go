@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/admin"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -35,13 +35,13 @@ that exists keeps its retention, unless that is too short or --retention is give
 	}
 	retention := cmd.Flags().Duration("retention", defaultRetention, "how long Temporal keeps a workflow that has ended")
 	cmd.RunE = session.Flags(cmd)(func(ctx context.Context, s *session.Session, _ []string) error {
-		if *retention < control.MinRetention {
+		if *retention < admin.MinRetention {
 			return cli.BadInput(fmt.Errorf("--retention: %v would lose the totals of nodes that leave; give at least %v",
-				wire.Duration(*retention), wire.Duration(control.MinRetention)))
+				wire.Duration(*retention), wire.Duration(admin.MinRetention)))
 		}
-		r, err := prepare(ctx, s.Control.Namespace(s.Config.Temporal), *retention, cmd.Flags().Changed("retention"))
+		r, err := prepare(ctx, s.Control.Namespace, *retention, cmd.Flags().Changed("retention"))
 		if err != nil {
-			return fmt.Errorf("%w; %s", err, control.Remedy(err))
+			return fmt.Errorf("%w; %s", err, admin.Remedy(err))
 		}
 		return cli.Report(cmd, s.JSON, r, r.describe)
 	})
@@ -58,10 +58,10 @@ type prepared struct {
 }
 
 // prepare asks before it writes, so that it also serves where only others may create namespaces.
-func prepare(ctx context.Context, namespace control.Namespace, retention time.Duration, stated bool) (prepared, error) {
+func prepare(ctx context.Context, namespace admin.Namespace, retention time.Duration, stated bool) (prepared, error) {
 	r := prepared{Namespace: namespace.Name, Address: namespace.Address}
 	has, err := namespace.Retention(ctx)
-	if errors.Is(err, control.ErrNoNamespace) {
+	if errors.Is(err, admin.ErrNoNamespace) {
 		if r.Created, err = namespace.Create(ctx, retention); err == nil {
 			has, err = namespace.Retention(ctx) // another setup may have come first
 		}
@@ -69,8 +69,8 @@ func prepare(ctx context.Context, namespace control.Namespace, retention time.Du
 	if err != nil {
 		return r, err
 	}
-	if has != retention && (stated || has < control.MinRetention) {
-		if err := namespace.Retain(ctx, retention); err != nil {
+	if has != retention && (stated || has < admin.MinRetention) {
+		if err := namespace.SetRetention(ctx, retention); err != nil {
 			return r, err
 		}
 		r.RetentionWas, has = wire.Duration(has), retention
@@ -79,7 +79,7 @@ func prepare(ctx context.Context, namespace control.Namespace, retention time.Du
 
 	// Temporal's servers learn of a new namespace within seconds.
 	for {
-		if err := namespace.CheckListing(ctx); !errors.Is(err, control.ErrNoNamespace) || !pause(ctx) {
+		if err := namespace.CheckListing(ctx); !errors.Is(err, admin.ErrNoNamespace) || !pause(ctx) {
 			return r, err
 		}
 	}

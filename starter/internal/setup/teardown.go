@@ -14,7 +14,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/admin"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -71,7 +71,7 @@ type remains struct {
 
 	session *session.Session
 	redis   *cache.Cache
-	runs    []control.Run
+	runs    []admin.Run
 	keys    []string
 }
 
@@ -79,8 +79,8 @@ func (r *remains) none() bool { return len(r.runs)+len(r.keys) == 0 }
 
 // survey finds the remains, and fails if they are still in use.
 func (r *remains) survey(ctx context.Context) (err error) {
-	if r.runs, err = r.session.Control.Runs(ctx, r.session.Timeout); err != nil {
-		return fmt.Errorf("%w; %s", err, control.Remedy(err))
+	if r.runs, err = r.session.Control.Namespace.Runs(ctx, r.session.Timeout); err != nil {
+		return fmt.Errorf("%w; %s", err, admin.Remedy(err))
 	}
 	var hosts []string
 	for _, run := range r.runs {
@@ -114,7 +114,7 @@ func (r *remains) survey(ctx context.Context) (err error) {
 
 func (r *remains) delete(ctx context.Context) error {
 	s := r.session
-	namespace := s.Control.Namespace(s.Config.Temporal)
+	namespace := s.Control.Namespace
 	group, deleting := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	for _, run := range r.runs {
@@ -139,8 +139,8 @@ func (r *remains) awaitEnd(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, r.session.Timeout)
 	defer cancel()
 	for {
-		runs, err := r.session.Control.Runs(ctx, r.session.Timeout)
-		i := slices.IndexFunc(runs, func(run control.Run) bool { return run.Running })
+		runs, err := r.session.Control.Namespace.Runs(ctx, r.session.Timeout)
+		i := slices.IndexFunc(runs, func(run admin.Run) bool { return run.Running })
 		if i < 0 {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/ledgerclient"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
@@ -82,7 +82,7 @@ func (r *ingested) ingest(s *session.Session, logs []sparklog.EventLog, since, a
 		case err != nil:
 			r.Unreadable++
 			s.Command.PrintErrf("warning: %s\n", cli.Plain(err.Error()))
-		case control.Enterable(outcome, time.Now().Add(time.Hour)) != nil:
+		case ledgerclient.CheckCountable(outcome, time.Now().Add(time.Hour)) != nil:
 			r.Old++
 		default:
 			batch = append(batch, outcome)
@@ -105,7 +105,7 @@ func (r *ingested) enter(s *session.Session, batch []sparkwire.JobOutcome) error
 	if err != nil {
 		return err
 	}
-	entered, err := s.Control.Enter(ctx, rollout, batch)
+	entered, err := s.Control.CountJobs(ctx, rollout, batch)
 	if r.Counted += entered; err == nil {
 		r.Repeated += len(batch) - entered
 	}

@@ -56,7 +56,7 @@ func (d *dashboard) serveApp(w http.ResponseWriter, r *http.Request) {
 func (d *dashboard) readApp(ctx context.Context, id string) (application, error) {
 	state, err := d.workflows.Evictions(ctx, id)
 	a := application{
-		AppState: state, Workflow: wire.AppWorkflowID(d.cluster, id), Events: eventsOf(d.cluster, slices.Concat(state.Evictions, state.OOMKills)),
+		AppState: state, Workflow: evictionwire.AppWorkflowID(d.cluster, id), Events: eventsOf(d.cluster, slices.Concat(state.Evictions, state.OOMKills)),
 		Evicted: state.Omitted, Signalled: state.OmittedSignals,
 	}
 	for _, e := range a.Events {

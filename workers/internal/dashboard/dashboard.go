@@ -10,7 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -35,11 +35,11 @@ const (
 // Workflows is what the dashboard asks of Temporal. None of it changes anything.
 type Workflows interface {
 	roster.Workflows
-	Restraint(context.Context) (fleetwire.Limits, error)
-	Members(context.Context) ([]control.Member, error)
-	Vitals(context.Context) (fleetwire.Health, error)
+	FleetLimits(context.Context) (fleetwire.Limits, error)
+	ListNodes(context.Context) ([]nodeclient.ListedNode, error)
+	FleetHealth(context.Context) (fleetwire.Health, error)
 	Ledger(ctx context.Context, month string) (totalswire.Ledger, error)
-	Totals(ctx context.Context, members []control.Member, now time.Time) (totalswire.Rows, error)
+	Totals(ctx context.Context, members []nodeclient.ListedNode, now time.Time) (totalswire.Rows, error)
 	History(context.Context, wire.Node) ([]eventwire.Event, error)
 	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
 	JobDays(ctx context.Context, from, to time.Time) (totalswire.JobDays, error)
@@ -108,7 +108,7 @@ func store[Key comparable, Value any](ctx context.Context, workflows Workflows, 
 	return snapshot.New(ctx, func(ctx context.Context, key Key) (d restrained[Value], err error) {
 		asking, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		if d.fleetLimits, err = workflows.Restraint(asking); err != nil {
+		if d.fleetLimits, err = workflows.FleetLimits(asking); err != nil {
 			return d, err
 		}
 		reading, cancel := context.WithTimeout(ctx, readTimeout)

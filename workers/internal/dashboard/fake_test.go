@@ -15,7 +15,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -31,7 +32,7 @@ import (
 // fake is Temporal and Redis.
 type fake struct {
 	fleetLimits fleetwire.Limits
-	members     []control.Member
+	members     []nodeclient.ListedNode
 	statuses    map[string]nodewire.NodeStatus
 	history     []eventwire.Event
 	tallies     totalswire.Rows
@@ -48,24 +49,24 @@ type fake struct {
 	links                            config.Dashboard
 }
 
-func (f *fake) Restraint(context.Context) (fleetwire.Limits, error) {
+func (f *fake) FleetLimits(context.Context) (fleetwire.Limits, error) {
 	time.Sleep(f.answering)
 	return f.fleetLimits, f.temporalErr
 }
 
-func (f *fake) Vitals(context.Context) (fleetwire.Health, error) { return fleetwire.Health{}, nil }
+func (f *fake) FleetHealth(context.Context) (fleetwire.Health, error) { return fleetwire.Health{}, nil }
 func (f *fake) Ledger(context.Context, string) (totalswire.Ledger, error) {
 	return totalswire.Ledger{}, nil
 }
 func (f *fake) History(context.Context, wire.Node) ([]eventwire.Event, error)    { return f.history, nil }
 func (f *fake) Evictions(context.Context, string) (evictionwire.AppState, error) { return f.app, nil }
 
-func (f *fake) Members(context.Context) ([]control.Member, error) {
+func (f *fake) ListNodes(context.Context) ([]nodeclient.ListedNode, error) {
 	time.Sleep(f.listing)
 	return f.members, nil
 }
 
-func (f *fake) Totals(context.Context, []control.Member, time.Time) (totalswire.Rows, error) {
+func (f *fake) Totals(context.Context, []nodeclient.ListedNode, time.Time) (totalswire.Rows, error) {
 	return f.tallies, f.totalsErr
 }
 
@@ -78,7 +79,7 @@ func (f *fake) Status(_ context.Context, node wire.Node) (nodewire.NodeStatus, e
 	if status, ok := f.statuses[node.Host]; ok {
 		return status, nil
 	}
-	return nodewire.NodeStatus{}, control.ErrNotRunning
+	return nodewire.NodeStatus{}, rpc.ErrNotRunning
 }
 
 func (f *fake) Rollout(_ context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
@@ -114,7 +115,7 @@ func (f *fake) addNodes(count int) {
 			Physical: gib(120), Baseline: gib(100), Capacity: gib(125), NodeUsage: wire.Using(60*wire.GiB, 2),
 		}}
 		account := &totalswire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
-		f.members = append(f.members, control.Member{Node: node, NodeMemo: nodewire.NodeMemo{Totals: account}})
+		f.members = append(f.members, nodeclient.ListedNode{Node: node, NodeMemo: nodewire.NodeMemo{Totals: account}})
 		f.views[node] = cache.View{Time: time.Now(), Mode: policywire.Active, Class: "large", Reading: reading}
 		f.statuses[node.Host] = nodewire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &capacitywire.Explanation{Inputs: reading}}
 	}

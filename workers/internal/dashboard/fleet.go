@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
@@ -41,7 +41,7 @@ type fleetView struct {
 }
 
 func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleetView, _ error) {
-	members, err := d.workflows.Members(ctx)
+	members, err := d.workflows.ListNodes(ctx)
 	if err != nil {
 		return f, err
 	}
@@ -60,14 +60,14 @@ func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleetView, _ e
 	f.Classes, f.Total = totals.Summarize(tallies)
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	f.Vitals, _ = d.workflows.Vitals(ctx) // there are none before the first sweep, and the page leaves them out
+	f.Vitals, _ = d.workflows.FleetHealth(ctx) // there are none before the first sweep, and the page leaves them out
 	return f, nil
 }
 
 // describe returns a row for each member. Of those without a view it asks the likeliest to be in trouble.
-func (d *dashboard) describe(ctx context.Context, members []control.Member, views map[wire.Node]cache.View, redisUp bool) (rows []roster.Row, unasked int) {
+func (d *dashboard) describe(ctx context.Context, members []nodeclient.ListedNode, views map[wire.Node]cache.View, redisUp bool) (rows []roster.Row, unasked int) {
 	now := time.Now()
-	var suspect, unseen []control.Member
+	var suspect, unseen []nodeclient.ListedNode
 	for _, m := range members {
 		if view, ok := views[m.Node]; ok {
 			rows = append(rows, roster.OfView(m.Node, view))
@@ -98,7 +98,7 @@ func (d *dashboard) describe(ctx context.Context, members []control.Member, view
 	return rows, len(unseen) - len(asked)
 }
 
-func overdue(m control.Member, now time.Time) bool {
+func overdue(m nodeclient.ListedNode, now time.Time) bool {
 	return m.Totals != nil && !fleet.Present(m.NodeMemo, now)
 }
 
@@ -112,7 +112,7 @@ func unheard(row roster.Row) roster.Row {
 }
 
 // readTallies is control.Client.Gains for members that are listed already: the listing is most of a snapshot's cost.
-func (d *dashboard) readTallies(ctx context.Context, members []control.Member, now time.Time) (rows totalswire.Rows, _ error) {
+func (d *dashboard) readTallies(ctx context.Context, members []nodeclient.ListedNode, now time.Time) (rows totalswire.Rows, _ error) {
 	first := now.UTC().AddDate(0, 0, 1-gainDays)
 	for _, month := range wire.Months(first, now) {
 		ledger, err := d.workflows.Ledger(ctx, month)

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
-	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -50,7 +50,7 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 	if n.Status, err = d.workflows.Status(ctx, name); err == nil {
 		history, err = d.workflows.History(ctx, name)
 	}
-	if errors.Is(err, control.ErrNotRunning) {
+	if errors.Is(err, rpc.ErrNotRunning) {
 		return node{missing: true}, nil
 	} else if err != nil {
 		return n, err

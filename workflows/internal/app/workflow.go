@@ -24,15 +24,15 @@ func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 	if err := errors.Join(wire.CheckName(state.Cluster), wire.CheckName(state.App)); err != nil {
 		return steps.Invalid(`%v; the input is like {"cluster": "default", "app": "application_1700000000000_0001"}`, err)
 	}
-	if err := steps.CheckStart(ctx, wire.AppWorkflowID(state.Cluster, state.App), state.Cluster, state.Version); err != nil {
+	if err := steps.CheckStart(ctx, evictionwire.AppWorkflowID(state.Cluster, state.App), state.Cluster, state.Version); err != nil {
 		return err
 	}
 	a := &app{state}
 	if a.Version = wire.StateVersion; a.UpdatedAt.IsZero() {
 		a.UpdatedAt = workflow.Now(ctx).UTC()
 	}
-	filings := workflow.GetSignalChannel(ctx, wire.SignalRecordVictims)
-	outcomes := workflow.GetSignalChannel(ctx, wire.SignalOutcome)
+	filings := workflow.GetSignalChannel(ctx, evictionwire.SignalRecordVictims)
+	outcomes := workflow.GetSignalChannel(ctx, evictionwire.SignalOutcome)
 	takeFilings := func() {
 		for outcomes.Len() > 0 {
 			var outcome sparkwire.JobOutcome
@@ -54,8 +54,8 @@ func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 		return a.grant(ctx, r), nil
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryEvictions, func() (evictionwire.AppState, error) { return a.AppState, nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
+		workflow.SetQueryHandler(ctx, string(evictionwire.QueryEvictions), func() (evictionwire.AppState, error) { return a.AppState, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(evictionwire.UpdateEvictionRequest), requisition, workflow.UpdateHandlerOptions{Validator: a.checkBudget}),
 	); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 		case left <= 0:
 			return nil
 		case steps.ShouldContinue(ctx):
-			return workflow.NewContinueAsNewError(ctx, wire.AppWorkflow, a.AppState)
+			return workflow.NewContinueAsNewError(ctx, evictionwire.AppWorkflow, a.AppState)
 		}
 		if _, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return filings.Len()+outcomes.Len() > 0 || steps.ShouldContinue(ctx) }); err != nil {
 			return err

@@ -41,7 +41,7 @@ func (e *eviction) clear(ctx workflow.Context, survey evictionwire.SurveyResult)
 	})
 	answers := make([]workflow.Future, len(requisitions))
 	for i, r := range requisitions {
-		answers[i] = workflow.ExecuteActivity(asking, wire.ActivityRequisition, r)
+		answers[i] = workflow.ExecuteActivity(asking, string(evictionwire.RequestEviction), r)
 	}
 
 	plan.Victims = nil

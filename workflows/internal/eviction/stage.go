@@ -30,7 +30,7 @@ func (e *eviction) survey(ctx workflow.Context) (survey evictionwire.SurveyResul
 		TaskQueue: e.Node.Queue(), ScheduleToCloseTimeout: agentTimeout, HeartbeatTimeout: heartbeatTimeout,
 		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: settle},
 	})
-	err = workflow.ExecuteActivity(ctx, wire.ActivitySurvey, e.Progress).Get(ctx, &survey)
+	err = workflow.ExecuteActivity(ctx, string(evictionwire.Survey), e.Progress).Get(ctx, &survey)
 	return survey, err
 }
 
@@ -51,7 +51,7 @@ func (e *eviction) carryOut(ctx workflow.Context, survey evictionwire.SurveyResu
 		HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	var events []eventwire.Event
-	if err := workflow.ExecuteActivity(onNode, wire.ActivityEvict, order).Get(ctx, &events); err != nil {
+	if err := workflow.ExecuteActivity(onNode, string(evictionwire.Evict), order).Get(ctx, &events); err != nil {
 		e.record(ctx, eventwire.Event{
 			Time: workflow.Now(ctx).UTC(), Action: eventwire.ActionEvict, Result: eventwire.Failed, Stage: plan.Stage, Method: plan.Method,
 			Reason: plan.Reason, Error: "the agent did not answer the order: " + steps.Cause(err),
@@ -97,7 +97,7 @@ func (e *eviction) disarm(ctx workflow.Context, armed, closed wire.Size) {
 	onWorker := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: disarmTimeout})
 	for range disarmAttempts {
 		var restored nodewire.RestoreResult
-		err := workflow.ExecuteActivity(onWorker, wire.ActivityRestore, restoration).Get(ctx, &restored)
+		err := workflow.ExecuteActivity(onWorker, string(nodewire.Restore), restoration).Get(ctx, &restored)
 		if err == nil && (restored.Event.Result == eventwire.Done || restored.Absent) {
 			e.Events = append(e.Events, restored.Event)
 			return

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
@@ -24,27 +25,27 @@ func Workflow(ctx workflow.Context, state fleetwire.FleetState) error {
 	if err := wire.CheckName(state.Cluster); err != nil {
 		return steps.Invalid(`cluster: %v; the input is like {"cluster": "default"}`, err)
 	}
-	if err := steps.CheckStart(ctx, wire.FleetWorkflowID(state.Cluster), state.Cluster, state.Version); err != nil {
+	if err := steps.CheckStart(ctx, fleetwire.WorkflowID(state.Cluster), state.Cluster, state.Version); err != nil {
 		return err
 	}
 	f := &fleet{state}
 	f.Version = wire.StateVersion
 	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryPolicy, func() (*policywire.FleetPolicy, error) { return f.Policy, nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryHealth, func() (fleetwire.Health, error) { return f.Health, nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateApply, f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
-		workflow.SetQueryHandler(ctx, wire.QueryTrial, func() (*rolloutwire.Trial, error) { return f.Trial, nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTrial, f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateEvictionRequest, f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateClosePermit, f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateStop, f.stop, steering),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, f.resume, steering),
+		workflow.SetQueryHandler(ctx, string(fleetwire.QueryPolicy), func() (*policywire.FleetPolicy, error) { return f.Policy, nil }),
+		workflow.SetQueryHandler(ctx, string(fleetwire.QueryHealth), func() (fleetwire.Health, error) { return f.Health, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(fleetwire.UpdateApply), f.apply, workflow.UpdateHandlerOptions{Validator: checkApplication}),
+		workflow.SetQueryHandler(ctx, string(fleetwire.QueryTrial), func() (*rolloutwire.Trial, error) { return f.Trial, nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(fleetwire.UpdateTrial), f.try, workflow.UpdateHandlerOptions{Validator: checkTrial}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(evictionwire.UpdateEvictionRequest), f.permit, workflow.UpdateHandlerOptions{Validator: f.checkPermit}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(fleetwire.UpdateClosePermit), f.close, workflow.UpdateHandlerOptions{Validator: f.checkClose}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(fleetwire.UpdateStop), f.stop, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(fleetwire.UpdateResume), f.resume, steering),
 	); err != nil {
 		return err
 	}
 
-	stops, stopping := workflow.GetSignalChannel(ctx, wire.SignalStop), false
+	stops, stopping := workflow.GetSignalChannel(ctx, fleetwire.SignalStop), false
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for {
 			var signal json.RawMessage
@@ -65,7 +66,7 @@ func Workflow(ctx workflow.Context, state fleetwire.FleetState) error {
 			return err
 		}
 	}
-	return workflow.NewContinueAsNewError(ctx, wire.FleetWorkflow, f.FleetState)
+	return workflow.NewContinueAsNewError(ctx, fleetwire.Workflow, f.FleetState)
 }
 
 // sweep makes one pass over the nodes, however many tries it takes, and returns the time until the next.
@@ -75,7 +76,7 @@ func (f *fleet) sweep(ctx workflow.Context) (time.Duration, error) {
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
 	})
 	var swept fleetwire.SweepResult
-	if err := workflow.ExecuteActivity(ctx, wire.ActivitySweep, f.FleetState).Get(ctx, &swept); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(fleetwire.Sweep), f.FleetState).Get(ctx, &swept); err != nil {
 		return 0, err
 	}
 	f.Cursor, f.Health, f.LedgerUpdatedAt = swept.Cursor, swept.Health, swept.LedgerUpdatedAt

@@ -39,8 +39,8 @@ func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 		l.seen[string(digest)] = true
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (totalswire.JobLedger, error) { return l.sums(), nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateCountJobs, l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
+		workflow.SetQueryHandler(ctx, string(totalswire.QueryJobLedger), func() (totalswire.JobLedger, error) { return l.sums(), nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(totalswire.UpdateCountJobs), l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
 	); err != nil {
 		return err
 	}
@@ -49,14 +49,14 @@ func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return steps.ShouldContinue(ctx) }); err != nil {
 		return err
 	} else if long {
-		return workflow.NewContinueAsNewError(ctx, wire.JobsWorkflow, l.JobLedger)
+		return workflow.NewContinueAsNewError(ctx, totalswire.JobsWorkflow, l.JobLedger)
 	}
 	l.closed = true
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
 	})
-	return workflow.ExecuteActivity(ctx, wire.ActivityCarry, l.sums()).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, string(totalswire.AddToMonth), l.sums()).Get(ctx, nil)
 }
 
 func (l *ledger) sums() totalswire.JobLedger {

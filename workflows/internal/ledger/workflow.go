@@ -14,14 +14,14 @@ import (
 
 // Workflow takes postings, and answers for their sum.
 func Workflow(ctx workflow.Context, ledger totalswire.Ledger) error {
-	if err := steps.CheckStart(ctx, wire.LedgerID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
+	if err := steps.CheckStart(ctx, totalswire.LedgerWorkflowID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
 		return err
 	}
 	ledger.Version = wire.StateVersion
-	if err := workflow.SetQueryHandler(ctx, wire.QueryLedger, func() (totalswire.Ledger, error) { return ledger, nil }); err != nil {
+	if err := workflow.SetQueryHandler(ctx, string(totalswire.QueryLedger), func() (totalswire.Ledger, error) { return ledger, nil }); err != nil {
 		return err
 	}
-	postings := workflow.GetSignalChannel(ctx, wire.SignalUpdateLedger)
+	postings := workflow.GetSignalChannel(ctx, totalswire.SignalUpdateLedger)
 	for postings.Len() > 0 || !steps.ShouldContinue(ctx) {
 		var posting totalswire.LedgerUpdate
 		postings.Receive(ctx, &posting)
@@ -30,7 +30,7 @@ func Workflow(ctx workflow.Context, ledger totalswire.Ledger) error {
 			ledger.Jobs.Add(*posting.Jobs)
 		}
 	}
-	return workflow.NewContinueAsNewError(ctx, wire.LedgerWorkflow, ledger)
+	return workflow.NewContinueAsNewError(ctx, totalswire.LedgerWorkflow, ledger)
 }
 
 func withSample(days []totalswire.Demand, sample totalswire.Demand) []totalswire.Demand {

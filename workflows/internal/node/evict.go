@@ -17,7 +17,7 @@ func (n *node) evict(ctx workflow.Context, shortage evictionwire.Shortage) {
 	n.Evicting = shortage
 	state := evictionwire.EvictionState{Version: wire.StateVersion, Node: n.Node, Epoch: n.Epoch, YARN: n.YARN, Progress: evictionwire.Progress{Shortage: shortage}}
 	child := workflow.ExecuteChildWorkflow(
-		workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: n.EvictionID()}), wire.EvictionWorkflow, state)
+		workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: n.EvictionID()}), evictionwire.Workflow, state)
 	n.errand(ctx, func(ctx workflow.Context) {
 		var conclusion evictionwire.EvictionResult
 		if err := child.Get(ctx, &conclusion); err != nil {

@@ -118,7 +118,7 @@ func (n *node) restore(ctx workflow.Context, r nodewire.RestoreInput) nodewire.R
 	held := n.Pause != nil || slices.ContainsFunc(n.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.NeedToStopTaint })
 	r.Node, r.YARN, r.Baseline, r.KeptSmall = n.Node, n.YARN, baseline, r.KeptSmall || held
 	var restored nodewire.RestoreResult
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityRestore, r).Get(ctx, &restored); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(nodewire.Restore), r).Get(ctx, &restored); err != nil {
 		to := baseline
 		if r.KeptSmall && !r.Reopen {
 			to = n.Intended.Min(baseline)
@@ -153,7 +153,7 @@ func (n *node) ping(ctx workflow.Context, timeout time.Duration) workflow.Future
 		StartToCloseTimeout:    timeout,
 		ScheduleToCloseTimeout: timeout,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},
-	}), wire.ActivityPing)
+	}), string(nodewire.Ping))
 }
 
 // nudge makes the agent ask for its standing now. Nothing waits for it: an agent

@@ -34,7 +34,7 @@ func (n *node) report(ctx workflow.Context, report nodewire.Report) (nodewire.Re
 	}
 	defer n.turn.Unlock()
 
-	decided, err := steps.Local[nodewire.DecideResult](ctx, wire.ActivityDecide, nodewire.DecideInput{Report: report, State: n.NodeState})
+	decided, err := steps.Local[nodewire.DecideResult](ctx, string(nodewire.Decide), nodewire.DecideInput{Report: report, State: n.NodeState})
 	if err != nil {
 		return nodewire.ReportResult{}, err
 	}
@@ -107,7 +107,7 @@ func (n *node) resize(ctx workflow.Context, report nodewire.Report, decided node
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 2},
 	})
 	var event eventwire.Event
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityResize, order).Get(ctx, &event); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(nodewire.Resize), order).Get(ctx, &event); err != nil {
 		event = decided.Event
 		event.Result, event.Error = eventwire.Failed, "the agent did not answer the order: "+steps.Cause(err)
 		return nodewire.ReportResult{Event: event, Unaudited: &decided.Explanation}

@@ -7,7 +7,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
@@ -51,7 +50,7 @@ func (n *node) abandoned(after time.Duration) bool {
 
 // end leaves the last account in the memo, from where the sweep takes it into the fleet's totals.
 func (n *node) end(ctx workflow.Context, r nodewire.RetireRequest) {
-	account, err := steps.Local[*totalswire.NodeTotals](ctx, wire.ActivityBequeath, nodewire.HandOverTotalsInput{Node: n.Node, Stored: n.Totals, FromAgent: r.Totals})
+	account, err := steps.Local[*totalswire.NodeTotals](ctx, string(nodewire.HandOverTotals), nodewire.HandOverTotalsInput{Node: n.Node, Stored: n.Totals, FromAgent: r.Totals})
 	if err == nil {
 		n.Totals = account
 	}

@@ -41,7 +41,7 @@ func Workflow(ctx workflow.Context, state nodewire.NodeState) error {
 		return err
 	}
 
-	pauses := workflow.GetSignalChannel(ctx, wire.SignalPause)
+	pauses := workflow.GetSignalChannel(ctx, nodewire.SignalPause)
 	for {
 		if err := workflow.Await(ctx, func() bool { return pauses.Len() > 0 || n.over(ctx) || n.shouldContinue(ctx) }); err != nil {
 			return err
@@ -53,7 +53,7 @@ func Workflow(ctx workflow.Context, state nodewire.NodeState) error {
 		case n.over(ctx):
 			return nil
 		case n.shouldContinue(ctx):
-			return workflow.NewContinueAsNewError(ctx, wire.NodeWorkflow, n.NodeState)
+			return workflow.NewContinueAsNewError(ctx, nodewire.Workflow, n.NodeState)
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (n *node) begin(ctx workflow.Context) error {
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second},
 	})
 	var policy *policywire.FleetPolicy
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityFleetPolicy).Get(ctx, &policy); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(nodewire.ReadFleetPolicy)).Get(ctx, &policy); err != nil {
 		return err
 	}
 	if policy == nil {
@@ -103,19 +103,19 @@ func (n *node) begin(ctx workflow.Context) error {
 func (n *node) register(ctx workflow.Context) error {
 	steering := workflow.UpdateHandlerOptions{Validator: steps.CheckNote}
 	return errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (nodewire.NodeStatus, error) { return n.NodeStatus, nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryHistory, func() ([]eventwire.Event, error) { return append([]eventwire.Event{}, n.History...), nil }),
-		workflow.SetQueryHandler(ctx, wire.QueryWorkflowStatus, func(r nodewire.RenewRequest) (nodewire.WorkflowStatus, error) { return n.standing(r.PolicyAt), nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateReport, n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateProbe, n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestoreLease, n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePolicy, n.setPolicy, workflow.UpdateHandlerOptions{Validator: checkPolicy}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdatePause, n.pause, steering),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateResume, n.resume, steering),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRestore, n.restoreAndHold, steering),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateTaint, n.taint, workflow.UpdateHandlerOptions{Validator: checkTaint}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateUntaint, n.untaint, workflow.UpdateHandlerOptions{Validator: checkUntaint}),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateRetire, n.retire, workflow.UpdateHandlerOptions{Validator: checkRetirement}),
+		workflow.SetQueryHandler(ctx, string(nodewire.QueryStatus), func() (nodewire.NodeStatus, error) { return n.NodeStatus, nil }),
+		workflow.SetQueryHandler(ctx, string(nodewire.QueryHistory), func() ([]eventwire.Event, error) { return append([]eventwire.Event{}, n.History...), nil }),
+		workflow.SetQueryHandler(ctx, string(nodewire.QueryWorkflowStatus), func(r nodewire.RenewRequest) (nodewire.WorkflowStatus, error) { return n.standing(r.PolicyAt), nil }),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateReport), n.report, workflow.UpdateHandlerOptions{Validator: n.checkReport}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateProbe), n.suspect, workflow.UpdateHandlerOptions{Validator: n.checkSuspicion}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateEndLease), n.halt, workflow.UpdateHandlerOptions{Validator: n.checkHalt}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdatePolicy), n.setPolicy, workflow.UpdateHandlerOptions{Validator: checkPolicy}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdatePause), n.pause, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateResume), n.resume, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateRestore), n.restoreAndHold, steering),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateTaint), n.taint, workflow.UpdateHandlerOptions{Validator: checkTaint}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateUntaint), n.untaint, workflow.UpdateHandlerOptions{Validator: checkUntaint}),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(nodewire.UpdateRetire), n.retire, workflow.UpdateHandlerOptions{Validator: checkRetirement}),
 	)
 }
 

@@ -16,13 +16,13 @@ import (
 
 func (r *rollout) register(ctx workflow.Context) error {
 	return errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryStatus, func() (rolloutwire.Rollout, error) { return r.Rollout, nil }),
-		handle(ctx, r, wire.UpdateStart, r.checkLaunch, r.start),
-		handle(ctx, r, wire.UpdatePause, r.checkUnderway, r.pause),
-		handle(ctx, r, wire.UpdateResume, r.checkUnderway, r.resume),
-		handle(ctx, r, wire.UpdateApprove, r.checkApproval, r.approve),
-		handle(ctx, r, wire.UpdateForce, r.checkForcing, r.force),
-		handle(ctx, r, wire.UpdateRollback, r.checkStarted, r.withdraw),
+		workflow.SetQueryHandler(ctx, string(rolloutwire.QueryStatus), func() (rolloutwire.Rollout, error) { return r.Rollout, nil }),
+		handle(ctx, r, string(rolloutwire.UpdateStart), r.checkLaunch, r.start),
+		handle(ctx, r, string(rolloutwire.UpdatePause), r.checkUnderway, r.pause),
+		handle(ctx, r, string(rolloutwire.UpdateResume), r.checkUnderway, r.resume),
+		handle(ctx, r, string(rolloutwire.UpdateApprove), r.checkApproval, r.approve),
+		handle(ctx, r, string(rolloutwire.UpdateForce), r.checkForcing, r.force),
+		handle(ctx, r, string(rolloutwire.UpdateRollback), r.checkStarted, r.withdraw),
 	)
 }
 

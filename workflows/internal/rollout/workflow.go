@@ -39,7 +39,7 @@ func Workflow(ctx workflow.Context, state rolloutwire.Rollout) error {
 		return err
 	}
 
-	rollbacks, withdrawing := workflow.GetSignalChannel(ctx, wire.SignalRollback), false
+	rollbacks, withdrawing := workflow.GetSignalChannel(ctx, rolloutwire.SignalRollback), false
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for {
 			var signal json.RawMessage
@@ -62,7 +62,7 @@ func Workflow(ctx workflow.Context, state rolloutwire.Rollout) error {
 			return err
 		}
 	}
-	return workflow.NewContinueAsNewError(ctx, wire.RolloutWorkflow, r.Rollout)
+	return workflow.NewContinueAsNewError(ctx, rolloutwire.Workflow, r.Rollout)
 }
 
 // watch has the step judged, also while the rollout is paused or waits for approval, and sleeps until that is due again.
@@ -100,7 +100,7 @@ func (r *rollout) watch(ctx workflow.Context, long func() bool) error {
 func (r *rollout) judge(ctx workflow.Context) (verdict rolloutwire.GateVerdict) {
 	last := r.Gates[len(r.Gates)-1].Verdict
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: gateTimeout / 2, ScheduleToCloseTimeout: gateTimeout})
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityGate, r.Rollout).Get(ctx, &verdict); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(rolloutwire.JudgeGate), r.Rollout).Get(ctx, &verdict); err != nil {
 		verdict = last
 		verdict.Result, verdict.Reason, verdict.Next = rolloutwire.Wait, "waiting for the evidence to be readable: "+steps.Cause(err), wire.Duration(time.Second)
 	}
@@ -161,7 +161,7 @@ func (r *rollout) enact(ctx workflow.Context) error {
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 10 * time.Second},
 	})
-	err := workflow.ExecuteActivity(ctx, wire.ActivityEnact, r.Rollout).Get(ctx, nil)
+	err := workflow.ExecuteActivity(ctx, string(rolloutwire.ApplyRollout), r.Rollout).Get(ctx, nil)
 	refusal, refused := errors.AsType[*temporal.ApplicationError](err)
 	if err != nil && !refused {
 		return err

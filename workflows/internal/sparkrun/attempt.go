@@ -18,7 +18,7 @@ func (r *run) treat(ctx workflow.Context) (_ sparkwire.Treatment, err error) {
 	}
 	defer r.deciding.Unlock()
 	if r.Treatment == (sparkwire.Treatment{}) {
-		r.Treatment, err = steps.Local[sparkwire.Treatment](ctx, wire.ActivityTreat, r.Submission)
+		r.Treatment, err = steps.Local[sparkwire.Treatment](ctx, string(sparkwire.Treat), r.Submission)
 	}
 	return r.Treatment, err
 }
@@ -79,7 +79,7 @@ func judge(ctx workflow.Context, c sparkwire.DecideRerunInput) (verdict sparkwir
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 5},
 	})
-	if err := workflow.ExecuteActivity(ctx, wire.ActivityJudge, c).Get(ctx, &verdict); err != nil {
+	if err := workflow.ExecuteActivity(ctx, string(sparkwire.DecideRerun), c).Get(ctx, &verdict); err != nil {
 		return sparkwire.RerunDecision{Rule: "undecided", Reason: "no worker gave a verdict: " + steps.Cause(err)}
 	}
 	return verdict

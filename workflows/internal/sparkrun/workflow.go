@@ -35,14 +35,14 @@ func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRu
 		r.heard(ctx)
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, wire.QueryRun, func() (sparkwire.SparkRun, error) { return r.SparkRun, nil }),
-		workflow.SetUpdateHandler(ctx, wire.UpdateTreat, r.treat),
-		workflow.SetUpdateHandlerWithOptions(ctx, wire.UpdateAttempt, r.answer, workflow.UpdateHandlerOptions{Validator: r.checkAttempt}),
+		workflow.SetQueryHandler(ctx, string(sparkwire.QueryRun), func() (sparkwire.SparkRun, error) { return r.SparkRun, nil }),
+		workflow.SetUpdateHandler(ctx, string(sparkwire.UpdateTreat), r.treat),
+		workflow.SetUpdateHandlerWithOptions(ctx, string(sparkwire.UpdateAttempt), r.answer, workflow.UpdateHandlerOptions{Validator: r.checkAttempt}),
 	); err != nil {
 		return state, err
 	}
 
-	alive, leave := workflow.GetSignalChannel(ctx, wire.SignalAlive), workflow.GetSignalChannel(ctx, wire.SignalLeave)
+	alive, leave := workflow.GetSignalChannel(ctx, sparkwire.SignalRenew), workflow.GetSignalChannel(ctx, sparkwire.SignalEnd)
 	due := func() bool { return r.Ending != "" || alive.Len() > 0 || leave.Len() > 0 || steps.ShouldContinue(ctx) }
 	for r.Ending == "" {
 		var last sparkwire.Attempt
@@ -54,7 +54,7 @@ func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRu
 		case left <= 0:
 			r.end(sparkwire.SubmitterLost)
 		case steps.ShouldContinue(ctx):
-			return state, workflow.NewContinueAsNewError(ctx, wire.SparkRunWorkflow, r.SparkRun)
+			return state, workflow.NewContinueAsNewError(ctx, sparkwire.Workflow, r.SparkRun)
 		default:
 			if _, err := workflow.AwaitWithTimeout(ctx, left, due); err != nil {
 				return state, err
@@ -77,7 +77,7 @@ func (r *run) settle(ctx workflow.Context) error {
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
 	})
-	return workflow.ExecuteActivity(ctx, wire.ActivitySettle, r.SparkRun).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, string(sparkwire.CountRun), r.SparkRun).Get(ctx, nil)
 }
 
 func (r *run) heard(ctx workflow.Context) { r.LastSeen = workflow.Now(ctx).UTC() }

@@ -27,5 +27,5 @@ func RecordVictims(ctx workflow.Context, node wire.Node, events []eventwire.Even
 		StartToCloseTimeout: 15 * time.Second,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: 30 * time.Second, MaximumAttempts: 20},
 	})
-	return workflow.ExecuteActivity(ctx, wire.ActivityFile, evictionwire.RecordVictimsInput{Node: node, Events: events})
+	return workflow.ExecuteActivity(ctx, string(evictionwire.RecordVictims), evictionwire.RecordVictimsInput{Node: node, Events: events})
 }

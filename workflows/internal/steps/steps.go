@@ -32,7 +32,7 @@ func RecordNote(ctx workflow.Context, node wire.Node, action eventwire.Action, r
 
 // Record has an event audited. What it describes stands even if the record fails.
 func Record(ctx workflow.Context, node wire.Node, event eventwire.Event) eventwire.Event {
-	recorded, err := Local[eventwire.Event](ctx, wire.ActivityRecord, eventwire.RecordInput{Node: node, Event: event})
+	recorded, err := Local[eventwire.Event](ctx, string(eventwire.Record), eventwire.RecordInput{Node: node, Event: event})
 	if err != nil {
 		workflow.GetLogger(ctx).Error("cannot write the audit record", "action", event.Action, "error", err)
 		return event

@@ -61,7 +61,7 @@ func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Contex
 func (r *run) report(ctx context.Context, a attempt) (sparkwire.Scale, bool) {
 	asking, cancel := r.patience(ctx, a.Attempt)
 	defer cancel()
-	verdict, err := r.control.Attempt(asking, r.submission, a.Attempt)
+	verdict, err := r.control.ReportAttempt(asking, r.submission, a.Attempt)
 	limit := r.submission.MaxScale
 	switch next := verdict.Rerun; {
 	case err != nil && r.mayRerun(a.Attempt):
@@ -86,7 +86,7 @@ func (r *run) report(ctx context.Context, a attempt) (sparkwire.Scale, bool) {
 func (r *run) leave(ctx context.Context, last sparkwire.Attempt, within time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
 	defer cancel()
-	if err := r.control.Leave(ctx, r.submission, last); err != nil && last.Number > 0 {
+	if err := r.control.EndRun(ctx, r.submission, last); err != nil && last.Number > 0 {
 		r.say("the end of this run is not recorded: %v", err)
 	}
 }
@@ -100,7 +100,7 @@ func (r *run) renewLease(ctx context.Context) {
 		case <-ticks:
 		}
 		renewing, cancel := context.WithTimeout(ctx, pace)
-		_ = r.control.Alive(renewing, r.submission) // the job goes on regardless
+		_ = r.control.RenewRun(renewing, r.submission) // the job goes on regardless
 		cancel()
 	}
 }

@@ -93,7 +93,7 @@ func (r *run) supervise(ctx context.Context, args []string) (launcher.Exit, erro
 
 	ctx, span := r.tracer.Start(ctx, "spark run", trace.WithAttributes(attribute.String("headroom.cluster", r.cfg.Cluster),
 		attribute.String("headroom.job", r.submission.Job), attribute.String("headroom.run", r.submission.Run)))
-	treatment, err := r.control.Treat(trace.ContextWithSpan(starting, span), r.submission)
+	treatment, err := r.control.StartRun(trace.ContextWithSpan(starting, span), r.submission)
 	if err != nil {
 		// Temporal may have started the workflow, with no worker to answer.
 		r.leave(ctx, sparkwire.Attempt{}, leaveWithin)

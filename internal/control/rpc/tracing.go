@@ -1,4 +1,4 @@
-package control
+package rpc
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.temporal.io/sdk/interceptor"
 
-	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 func newTracing(tracer trace.Tracer) (interceptor.Interceptor, error) {
@@ -32,7 +32,7 @@ func newTracing(tracer trace.Tracer) (interceptor.Interceptor, error) {
 func startSpan(ctx context.Context, tracer trace.Tracer, name string, options ...trace.SpanStartOption) trace.Span {
 	operation, _, _ := strings.Cut(name, ":")
 	switch parent := trace.SpanFromContext(ctx); {
-	case name == "RunWorkflow:"+wire.EvictionWorkflow:
+	case name == "RunWorkflow:"+evictionwire.Workflow:
 		return parent // an eviction belongs to the decision that began it
 	case operation == "StartWorkflow", operation == "RunWorkflow":
 		return trace.SpanFromContext(context.Background())

@@ -1,4 +1,4 @@
-package control
+package rpc
 
 import (
 	"context"
@@ -12,11 +12,11 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// heldAfter is how long a poll must have been open to count as taken. A refusal comes at once.
-const heldAfter = 3 * time.Second
+// acceptedAfter is how long a poll must have been open to count as accepted. A refusal comes at once.
+const acceptedAfter = 3 * time.Second
 
 // polls watches a client's polls for activities. The SDK retries one that Temporal
-// refuses, for ever and without a word, while the queue's tasks time out.
+// refuses, for ever and without logging it, while the queue's tasks time out.
 type polls struct {
 	mu      sync.Mutex
 	refusal error
@@ -48,11 +48,12 @@ func (p *polls) intercept(ctx context.Context, method string, request, reply any
 	return err
 }
 
-// check fails from a refusal until a poll is taken.
-func (p *polls) check() error {
+// CheckPolls fails from the time that Temporal refuses a poll until it accepts one.
+func (c *Conn) CheckPolls() error {
+	p := &c.polls
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.openSince.IsZero() && time.Since(p.openSince) >= heldAfter {
+	if !p.openSince.IsZero() && time.Since(p.openSince) >= acceptedAfter {
 		p.refusal = nil
 	}
 	return p.refusal

@@ -1,7 +1,7 @@
-package control
+// Package admin administers Temporal's namespace, for `headroom setup`, `doctor` and `teardown`.
+package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,15 +10,13 @@ import (
 	namespacepb "go.temporal.io/api/namespace/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 )
 
-// MinRetention is the least in whole days that outlasts the tallies of a node whose workflow has ended.
+// MinRetention is the shortest retention, in whole days, that outlasts the daily totals of a node whose workflow has ended.
 const MinRetention = (totals.DayTotalsLife/day + 1) * day
 
 const day = 24 * time.Hour
@@ -26,17 +24,14 @@ const day = 24 * time.Hour
 // ErrNoNamespace means that Temporal does not have the namespace, or not yet on every server.
 var ErrNoNamespace = errors.New("no such namespace")
 
-// Namespace is the one that a Client works in.
+// Namespace is the Temporal namespace that Headroom works in.
 type Namespace struct {
 	Name, Address string
-	client        *Client
+	conn          *rpc.Conn
 }
 
-// Namespace returns that of a client that was dialled with cfg.
-func (c *Client) Namespace(cfg config.Temporal) Namespace {
-	options, _ := envconfig.LoadDefaultClientOptions() // Dial has read them
-	return Namespace{Name: cmp.Or(options.Namespace, cfg.Namespace, client.DefaultNamespace), Address: c.address, client: c}
-}
+// New returns the namespace of a connection.
+func New(conn *rpc.Conn) Namespace { return Namespace{conn.Namespace, conn.Address, conn} }
 
 func (n Namespace) String() string { return "namespace " + n.Name + " at " + n.Address }
 
@@ -51,14 +46,14 @@ func (n Namespace) Create(ctx context.Context, retention time.Duration) (bool, e
 	_, err := n.service().RegisterNamespace(ctx, &workflowservice.RegisterNamespaceRequest{
 		Namespace: n.Name, Description: "Headroom", WorkflowExecutionRetentionPeriod: durationpb.New(retention),
 	})
-	if is[*serviceerror.NamespaceAlreadyExists](err) {
+	if rpc.Is[*serviceerror.NamespaceAlreadyExists](err) {
 		return false, nil
 	}
 	return err == nil, n.explain("create", err)
 }
 
-// Retain sets the retention, and leaves all else as it is.
-func (n Namespace) Retain(ctx context.Context, retention time.Duration) error {
+// SetRetention sets the retention, and leaves all else as it is.
+func (n Namespace) SetRetention(ctx context.Context, retention time.Duration) error {
 	_, err := n.service().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
 		Namespace: n.Name, Config: &namespacepb.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(retention)},
 	})
@@ -67,7 +62,7 @@ func (n Namespace) Retain(ctx context.Context, retention time.Duration) error {
 
 // CheckListing fails unless the visibility store takes every attribute and operator that Headroom's queries use.
 func (n Namespace) CheckListing(ctx context.Context) error {
-	_, err := n.client.temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+	_, err := n.conn.Temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
 		PageSize: 1,
 		Query: "WorkflowType = 'none' AND TaskQueue = 'none' AND WorkflowId STARTS_WITH 'none' AND CloseTime > '2000-01-01T00:00:00Z' " +
 			"AND ExecutionStatus IN ('Running', 'Completed') AND ExecutionStatus != 'ContinuedAsNew'",
@@ -76,11 +71,11 @@ func (n Namespace) CheckListing(ctx context.Context) error {
 }
 
 func (n Namespace) service() workflowservice.WorkflowServiceClient {
-	return n.client.temporal.WorkflowService()
+	return n.conn.Temporal.WorkflowService()
 }
 
 func (n Namespace) explain(doing string, err error) error {
-	if is[*serviceerror.NamespaceNotFound](err) {
+	if rpc.Is[*serviceerror.NamespaceNotFound](err) {
 		err = ErrNoNamespace
 	}
 	if err != nil {
@@ -94,9 +89,9 @@ func Remedy(err error) string {
 	switch {
 	case errors.Is(err, ErrNoNamespace):
 		return "run `headroom setup`, or set temporal.namespace or TEMPORAL_NAMESPACE"
-	case is[*serviceerror.PermissionDenied](err):
+	case rpc.Is[*serviceerror.PermissionDenied](err):
 		return "use credentials that may do this, or ask whoever administers Temporal"
-	case is[*serviceerror.InvalidArgument](err):
+	case rpc.Is[*serviceerror.InvalidArgument](err):
 		return "check the namespace's name and retention, and that the server has SQL or Elasticsearch visibility"
 	}
 	return "check temporal.address or TEMPORAL_ADDRESS, the TLS settings, and that Temporal runs"
