@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
@@ -25,7 +24,7 @@ func StartOnPostgres(tb testing.TB, nodes int, o Options) *Stack {
 		"--temporal-only", "--postgres", postgres, "--data", filepath.Join(s.Dir, "temporal"),
 		"--port", fmt.Sprint(s.ports.temporal), "--history-limit", fmt.Sprint(o.HistoryLimit))
 	s.Temporal.Start()
-	s.Agent = s.daemon("simulator", Binary(tb, "tests/simulator"), func() bool { return s.Simulation(time.Now()).Nodes > 0 }, "--nodes", fmt.Sprint(nodes))
+	s.prepareSimulator(nodes, false)
 	return s
 }
 

@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
+	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // Simulated describes a stack without YARN.
@@ -27,9 +29,24 @@ func StartSimulated(tb testing.TB, o Simulated) *Stack {
 	file := filepath.Join(s.Dir, "dynamicconfig.yaml")
 	Check(tb, os.WriteFile(file, []byte(o.Temporal), 0o644))
 	s.startControlPlane("--dynamic-config", file)
-	s.Agent = s.daemon("simulator", Binary(tb, "tests/simulator"), func() bool { return s.Simulation(time.Now()).Nodes > 0 },
-		"--nodes", fmt.Sprint(o.Nodes), fmt.Sprint("--grown=", o.Grown))
+	s.prepareSimulator(o.Nodes, o.Grown)
 	return s
+}
+
+// AddSimulated adds simulated nodes, with a ResourceManager of their own, to a stack that has a real one.
+// It returns the stack as those nodes see it. Their Agent is not started.
+func (s *Stack) AddSimulated(nodes int) *Stack {
+	s.TB.Helper()
+	other := *s
+	other.YARN, other.Dir, other.ports.agent = nil, s.TB.TempDir(), Must(process.FreePort())(s.TB)
+	other.Configure("")
+	other.prepareSimulator(nodes, false)
+	return &other
+}
+
+func (s *Stack) prepareSimulator(nodes int, grown bool) {
+	s.Agent = s.daemon("simulator", Binary(s.TB, "tests/simulator"), func() bool { return s.Simulation(time.Now()).Nodes > 0 },
+		"--nodes", fmt.Sprint(nodes), fmt.Sprint("--grown=", grown))
 }
 
 // simulatedAddress is the simulated ResourceManager's.
@@ -39,4 +56,17 @@ func (s *Stack) simulatedAddress() string { return fmt.Sprintf("http://127.0.0.1
 func (s *Stack) Simulation(since time.Time) simulation.Status {
 	status, _ := simulation.ReadStatus(s.TB.Context(), s.simulatedAddress(), since)
 	return status
+}
+
+// InSimulatedYARN is the simulated ResourceManager's word on a node.
+func (s *Stack) InSimulatedYARN(host string) yarn.Node {
+	s.TB.Helper()
+	rm := Must(yarn.NewResourceManager([]string{s.simulatedAddress()}, "yarn"))(s.TB)
+	for _, node := range Must(rm.Nodes(s.TB.Context()))(s.TB) {
+		if node.Host == host {
+			return node
+		}
+	}
+	s.TB.Fatalf("no simulated node is named %s", host)
+	return yarn.Node{}
 }
