@@ -3,6 +3,7 @@ package nodeagent
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
@@ -17,18 +18,18 @@ import (
 const (
 	// neighbourInterval is how often a sidecar looks whether its NodeManager has come or gone.
 	neighbourInterval = 250 * time.Millisecond
-	// inquest lets the guard see whether it was the kernel that ended the NodeManager.
-	inquest = 2 * time.Second
+	// lastGuardCheck lets the guard see whether it was the kernel that ended the NodeManager.
+	lastGuardCheck = 2 * time.Second
 )
 
 // runInPod serves the socket from the start, since the NodeManager's entrypoint calls it,
-// and keeps a watch for each run of the NodeManager, since each is a new container.
+// and starts an agent for each run of the NodeManager, since each is a new container.
 func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
 	if cfg.Node.Cgroup != "" || cfg.Node.PIDFile != "" || cfg.Node.Physical.Memory > 0 {
 		return cli.BadInput(errors.New("a sidecar's node is its NodeManager's container; remove node.cgroup, node.pid_file and node.physical.memory"))
 	}
 	pod := sidecar.Open(cfg, p.Log)
-	stop, err := sidecar.API{Node: p.node.Host, Pod: pod, Agent: p.agent, Vacant: vacant}.Serve(ctx)
+	stop, err := sidecar.API{Node: p.node.Host, Pod: pod, Agent: p.agent, NoNodeManager: noNodeManager}.Serve(ctx)
 	if err != nil {
 		return err
 	}
@@ -39,17 +40,17 @@ func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
 
 	for ctx.Err() == nil {
 		if env, nodeManager := p.awaitNodeManager(ctx, cfg, pod); nodeManager != nil {
-			p.watchOver(ctx, env, nodeManager)
+			p.runBeside(ctx, env, nodeManager)
 		}
 	}
 	// Kubernetes stops a sidecar after the other containers. With the NodeManager there, only the agent is restarting.
-	if vacant() {
-		p.bidFarewell(context.WithoutCancel(ctx), checkpoint.Dir(cfg.StateDir))
+	if noNodeManager() {
+		p.endPodWorkflow(context.WithoutCancel(ctx), checkpoint.Dir(cfg.StateDir))
 	}
 	return nil
 }
 
-func vacant() bool {
+func noNodeManager() bool {
 	_, err := host.FindNeighbour(host.Procfs)
 	return errors.Is(err, host.ErrNoProcess)
 }
@@ -80,9 +81,9 @@ func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *
 	return environment{}, nil
 }
 
-// watchOver returns once the NodeManager or the context has ended. A sidecar that exited
+// runBeside returns once the NodeManager or the context has ended. A sidecar that exited
 // for an error would take its pod out of service, so one that cannot go on stands by.
-func (p *process) watchOver(ctx context.Context, env environment, nodeManager *host.Neighbour) {
+func (p *process) runBeside(ctx context.Context, env environment, nodeManager *host.Neighbour) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
@@ -90,7 +91,7 @@ func (p *process) watchOver(ctx context.Context, env environment, nodeManager *h
 		for ctx.Err() == nil && nodeManager.Running() {
 			sleep(ctx, neighbourInterval)
 		}
-		sleep(ctx, inquest)
+		sleep(ctx, lastGuardCheck)
 	}()
 	w, err := p.begin(ctx, env)
 	if err == nil {
@@ -102,9 +103,12 @@ func (p *process) watchOver(ctx context.Context, env environment, nodeManager *h
 	<-ctx.Done()
 }
 
-func (p *process) bidFarewell(ctx context.Context, dir checkpoint.Dir) {
-	state, _ := dir.Load() // without one, there is no account to hand over
-	if err := endWorkflow(ctx, p.Control, p.node, nodewire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Account}); err != nil {
+func (p *process) endPodWorkflow(ctx context.Context, dir checkpoint.Dir) {
+	state, err := dir.Load()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		p.Log.Warn("cannot read the checkpoint, so the node's last totals are lost", "error", err)
+	}
+	if err := endWorkflow(ctx, p.Control, p.node, nodewire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Totals}); err != nil {
 		p.Log.Warn("cannot end the node's workflow; a worker will, after worker.retire_after", "error", err)
 	}
 }

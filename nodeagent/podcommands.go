@@ -34,14 +34,14 @@ func podCommands(load func() (config.Config, error)) []*cobra.Command {
 
 	var memory string
 	var cpus float64
-	var patience, wait time.Duration
+	var startWait, wait time.Duration
 	limits := podCommand(load, "limits", "In a pod: tell the agent the container's limits", func(ctx context.Context, c sidecar.Client) (sidecar.Status, error) {
-		return limit(ctx, c, memory, cpus, patience)
+		return limit(ctx, c, memory, cpus, startWait)
 	})
 	limits.Example = "  headroom agent limits --memory 64GiB --cpus 16"
 	limits.Flags().StringVar(&memory, "memory", "", "the memory limit, a `size` like 64GiB")
 	limits.Flags().Float64Var(&cpus, "cpus", 0, "the CPU limit, if there is one")
-	limits.Flags().DurationVar(&patience, "wait", 30*time.Second, "how `long` to wait for the agent to start")
+	limits.Flags().DurationVar(&startWait, "wait", 30*time.Second, "how `long` to wait for the agent to start")
 	_ = limits.MarkFlagRequired("memory") // the flag exists
 
 	drain := podCommand(load, "drain", "In a pod: close the node until its NodeManager restarts", func(ctx context.Context, c sidecar.Client) (sidecar.Status, error) {
@@ -60,7 +60,7 @@ func podCommands(load func() (config.Config, error)) []*cobra.Command {
 	return []*cobra.Command{status, limits, drain}
 }
 
-func limit(ctx context.Context, c sidecar.Client, memory string, cpus float64, patience time.Duration) (sidecar.Status, error) {
+func limit(ctx context.Context, c sidecar.Client, memory string, cpus float64, wait time.Duration) (sidecar.Status, error) {
 	size, err := config.ParseMemory(memory)
 	if err != nil {
 		return sidecar.Status{}, cli.BadInput(fmt.Errorf("--memory: %w", err))
@@ -69,9 +69,9 @@ func limit(ctx context.Context, c sidecar.Client, memory string, cpus float64, p
 	if err := limits.Check(); err != nil {
 		return sidecar.Status{}, cli.BadInput(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(0, patience)+answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(0, wait)+answerTimeout)
 	defer cancel()
-	for end := time.Now().Add(patience); ; sleep(ctx, neighbourInterval) {
+	for end := time.Now().Add(wait); ; sleep(ctx, neighbourInterval) {
 		if status, err := c.Limit(ctx, limits); !errors.Is(err, sidecar.ErrNoAgent) || time.Now().After(end) {
 			return status, err
 		}

@@ -15,25 +15,25 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// process is `headroom agent`. On a host it keeps one watch, and in a pod one for each run of the NodeManager.
+// process is `headroom agent`. On a host it runs one agent, and in a pod one for each run of the NodeManager.
 type process struct {
 	*daemon.Daemon
 	node wire.Node
 
-	// mu is held from reading cfg until the watch that has it is current, so that no reload is lost.
+	// mu is held from reading cfg until the agent that has the config is current, so that no reload is lost.
 	mu  sync.Mutex
 	cfg config.Config
-	// current is nil between watches.
-	current atomic.Pointer[watch]
+	// current is nil between agents.
+	current atomic.Pointer[guardedAgent]
 }
 
-// watch is an agent with its guard.
-type watch struct {
+// guardedAgent is an agent with its guard.
+type guardedAgent struct {
 	*Agent
 	guard *guard.Guard
 }
 
-func (p *process) begin(ctx context.Context, env environment) (*watch, error) {
+func (p *process) begin(ctx context.Context, env environment) (*guardedAgent, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	g, err := env.newGuard(p.Log)
@@ -46,7 +46,7 @@ func (p *process) begin(ctx context.Context, env environment) (*watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &watch{a, g}
+	w := &guardedAgent{a, g}
 	p.Metrics.MustRegister(a)
 	p.current.Store(w)
 	p.Log.Info("agent started", "version", telemetry.Version(), "node", p.node.String(), "scope", env.host.String(),
@@ -54,8 +54,8 @@ func (p *process) begin(ctx context.Context, env environment) (*watch, error) {
 	return w, nil
 }
 
-// run keeps a watch until the context ends, or the agent retires.
-func (p *process) run(ctx context.Context, w *watch) error {
+// run runs an agent until the context ends, or the agent retires.
+func (p *process) run(ctx context.Context, w *guardedAgent) error {
 	defer p.Metrics.Unregister(w.Agent)
 	defer p.current.Store(nil)
 	privileges := w.guard.Harden()

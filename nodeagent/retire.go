@@ -88,7 +88,7 @@ func forget(cmd *cobra.Command, cfg config.Config, dir checkpoint.Dir) error {
 	if err == nil {
 		defer client.Close()
 		err = endWorkflow(cmd.Context(), client, state.Node, nodewire.RetireRequest{
-			Note: wire.Note{Reason: "its agent has retired"}, AgentEnded: !state.Leased, Totals: state.Account,
+			Note: wire.Note{Reason: "its agent has retired"}, AgentEnded: !state.Leased, Totals: state.Totals,
 		})
 	}
 	switch {
@@ -135,11 +135,11 @@ func askYARN(ctx context.Context, cfg config.Config, at wire.YARNNode) (yarn.Nod
 	return rm.Node(ctx, at.NodeID)
 }
 
-// endWorkflow ends a node's workflow. That there is none proves nothing about a lease, so only a farewell accepts it.
-func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, retirement nodewire.RetireRequest) error {
+// endWorkflow ends a node's workflow. A missing workflow proves nothing about a lease, so it is an error unless the agent ended without one.
+func endWorkflow(ctx context.Context, client *control.Client, node wire.Node, request nodewire.RetireRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if _, err := client.Retire(ctx, node, retirement); !retirement.AgentEnded || !errors.Is(err, rpc.ErrNotRunning) {
+	if _, err := client.Retire(ctx, node, request); !request.AgentEnded || !errors.Is(err, rpc.ErrNotRunning) {
 		return err
 	}
 	return nil

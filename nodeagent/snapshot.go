@@ -17,8 +17,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
@@ -83,7 +83,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	_, rules := policy.Classify(cfg.Policy, first.Machine())
 	measuring, stop := context.WithTimeout(ctx, snapshotTimeout/4)
 	defer stop()
-	o.MeasureHolders(measuring, rules, snapshotTimeout/4+time.Second) // a walk that is cut short needs a moment to sum up
+	o.MeasureDiskUsers(measuring, rules, snapshotTimeout/4+time.Second) // a walk that is cut short needs a moment to sum up
 	// CPU usage is a difference between two samples.
 	o.SampleNode()
 	time.Sleep(observe.NodeInterval)
@@ -124,7 +124,7 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	s.Containers = append([]policy.Container{}, s.Containers...)
 	if rules.Sizing == policywire.ByForecast {
 		var err error
-		if s.Containers, err = foresee(ctx, cfg, s.Containers); err != nil {
+		if s.Containers, err = withTrends(ctx, cfg, s.Containers); err != nil {
 			s.Notes = append(s.Notes, "containers have no trends: "+err.Error())
 		}
 	}
@@ -140,18 +140,18 @@ func takeSnapshot(ctx context.Context, env environment, cfg config.Config) (snap
 	return s, nil
 }
 
-// foresee gives containers their trends. On a failure it returns them as they are.
-func foresee(ctx context.Context, cfg config.Config, containers []policy.Container) ([]policy.Container, error) {
-	profiles, err := cache.Open(cfg.Redis)
+// withTrends gives containers their trends. On a failure it returns them as they are.
+func withTrends(ctx context.Context, cfg config.Config, containers []policy.Container) ([]policy.Container, error) {
+	store, err := cache.Open(cfg.Redis)
 	if err != nil {
 		return containers, err
 	}
-	defer profiles.Close()
-	learner := foresight.NewLearner(profiles, cfg.Cluster)
-	if err := learner.Exchange(ctx, containers, time.Now()); err != nil && !errors.Is(err, foresight.ErrNotDue) {
+	defer store.Close()
+	learner := profiles.NewLearner(store, cfg.Cluster)
+	if err := learner.Exchange(ctx, containers, time.Now()); err != nil && !errors.Is(err, profiles.ErrNotDue) {
 		return containers, err
 	}
-	return learner.Foresee(containers), nil
+	return learner.WithTrends(containers), nil
 }
 
 // standIn is the baseline of a node without a NodeManager: as configured, or else all of it.

@@ -23,12 +23,12 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 func state() checkpoint.State {
 	grown := wire.Size{Memory: 6144, VCores: 8}
 	event := eventwire.Event{Time: noon, Action: eventwire.ActionResize, Result: eventwire.Done, To: grown, Reason: "a <b> & \"c\""}
-	return checkpoint.State{
-		Node: wire.Node{Cluster: "prod", Host: "dn-1"}, YARN: wire.YARNNode{NodeID: "dn-1:45454", NodeManagerStarted: noon},
+	return checkpoint.State{Node: wire.Node{Cluster: "prod", Host: "dn-1"}, Capacity: checkpoint.Capacity{
+		YARN:     wire.YARNNode{NodeID: "dn-1:45454", NodeManagerStarted: noon},
 		Baseline: wire.Size{Memory: 4096, VCores: 8}, Leased: true, RenewedAt: noon, ResizedAt: noon,
-		Standing: nodewire.WorkflowStatus{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
+		Workflow: nodewire.WorkflowStatus{Epoch: "epoch", Seq: 3, Intended: grown}, LastOrder: 3, LastResult: event,
 		Journal: []eventwire.Event{event}, Unconfirmed: []wire.Size{grown}, BaselineStated: true, InFlight: &checkpoint.Write{Event: event},
-	}
+	}}
 }
 
 func must(t *testing.T, err error) {

@@ -26,9 +26,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )
 
 // ControlPlane is the node's workflow, and its fleet's.
@@ -63,7 +63,7 @@ type Parts struct {
 	Control  ControlPlane
 	Cache    Cache
 	// Profiles is where jobs' lives are kept.
-	Profiles foresight.Store
+	Profiles profiles.Store
 	Dir      Dir
 	Audit    *audit.Log
 	Tracer   trace.Tracer
@@ -76,8 +76,8 @@ type Agent struct {
 	Parts
 	config   atomic.Pointer[config.Config]
 	troubles troubles
-	learner  *foresight.Learner
-	book     *account.Book
+	learner  *profiles.Learner
+	book     *totals.Counter
 
 	// wake has the reconcile loop look at the node, and nudged has it renew first.
 	wake   chan struct{}
@@ -130,7 +130,7 @@ func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
 	now := parts.Now()
 	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), startedAt: now, loopAt: now, sightedAt: now}
 	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
-	a.learner, a.sampled = foresight.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
+	a.learner, a.sampled = profiles.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
 	a.listed.applications, a.listed.jobs = make(chan struct{}, 1), make(chan struct{}, 1)
 	a.listed.departures = make(chan struct{}, 1)
 	a.config.Store(&cfg)

@@ -34,7 +34,7 @@ type assessment struct {
 // settings returns the policy in force: the fleet's if there is one, and else the node's own.
 func (a *Agent) settings(view observe.View) (mode policywire.Mode, class string, rules policywire.Rules) {
 	cfg := a.config.Load()
-	inForce := a.checkpointed().Standing.Policy.Or(cfg.Policy)
+	inForce := a.checkpointed().Workflow.Policy.Or(cfg.Policy)
 	class, rules = policy.Classify(inForce, view.Within(*cfg, a.Node.Host).Machine())
 	return inForce.Mode, class, rules
 }
@@ -45,7 +45,7 @@ func (a *Agent) assess() assessment { return a.assessWith(a.Guard.Dying()) }
 func (a *Agent) assessWith(dying guard.Dying) assessment {
 	now := assessment{View: a.Observer.View(), state: a.checkpointed(), hold: a.Dir.Hold(), retiring: a.Dir.Retiring()}
 	now.Mode, now.Class, now.Rules = a.settings(now.View)
-	standing := now.state.Standing
+	standing := now.state.Workflow
 
 	s := &now.Snapshot
 	*s = now.Within(*a.config.Load(), a.Node.Host)
@@ -60,7 +60,7 @@ func (a *Agent) assessWith(dying guard.Dying) assessment {
 		s.Preemption.Spare = wire.Size{} // under its allocation, a node with a deadline has containers marked
 	}
 	if now.Rules.Sizing == policywire.ByForecast {
-		s.Containers = a.learner.Foresee(s.Containers)
+		s.Containers = a.learner.WithTrends(s.Containers)
 	}
 	now.Inputs = capacity.Read(*s, now.Rules)
 	if s.YARNUsage.Memory == nil && now.NodeManagerErr == nil {

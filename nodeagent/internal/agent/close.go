@@ -82,7 +82,7 @@ func (a *Agent) tend(ctx context.Context) {
 // closeAfterOOM closes the node, until the workflow has the taint and keeps it closed.
 func (a *Agent) closeAfterOOM(ctx context.Context) error {
 	state := a.checkpointed()
-	if state.OOM.Key == "" || slices.ContainsFunc(state.Standing.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.OOMTaint }) {
+	if state.OOM.Key == "" || slices.ContainsFunc(state.Workflow.Taints, func(t capacitywire.Taint) bool { return t.Key == capacitywire.OOMTaint }) {
 		return nil
 	}
 	now := a.assess()

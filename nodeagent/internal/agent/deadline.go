@@ -38,7 +38,7 @@ func (now assessment) deadline() checkpoint.Deadline {
 	}
 	// YARN sets one to decommission a node, and so does anyone who resizes it without naming a timeout.
 	// A restore without the control plane sets one too, except under FairScheduler.
-	pause, fair := now.state.Standing.Pause, now.Scheduler.Fair
+	pause, fair := now.state.Workflow.Pause, now.Scheduler.Fair
 	foreign := pause != nil && pause.By == "" && !pause.Restored && (!pause.Lowered || !fair) ||
 		now.Mode != policywire.Active && !now.state.Leased && in.Capacity != in.Baseline && !in.Drained()
 	if foreign || in.State == string(yarn.Decommissioning) || d.None && now.LoweredByOther && !fair {

@@ -11,7 +11,7 @@ import (
 // due says why the workflow should be sent a report, or "" if it need not be.
 // The word goes on the decision's trace.
 func (a *Agent) due(now assessment) string {
-	last, standing := a.pace.reported, now.state.Standing
+	last, standing := a.pace.reported, now.state.Workflow
 	switch {
 	case !now.complete() && now.identified() && standing.Epoch != "" && len(now.state.Kills) > 0:
 		return "journal"
@@ -19,7 +19,7 @@ func (a *Agent) due(now assessment) string {
 		return ""
 	case now.Mode == policywire.Active && now.wantsChange():
 		return "policy"
-	case last == nil || last.state.Standing.Epoch != standing.Epoch || standing.Silent:
+	case last == nil || last.state.Workflow.Epoch != standing.Epoch || standing.Silent:
 		return "start"
 	case len(now.state.Journal)+len(now.state.Kills) > 0:
 		return "journal"

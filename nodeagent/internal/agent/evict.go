@@ -61,7 +61,7 @@ func (a *Agent) checkStage(ctx context.Context, order evictionwire.EvictInput) (
 func (a *Agent) justPaused(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt})
+	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Workflow.PolicyAt})
 	return err == nil && standing.Pause != nil
 }
 

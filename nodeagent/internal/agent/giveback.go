@@ -29,7 +29,7 @@ func (a *Agent) leaseEnded(now assessment) leaseEnd {
 		return leaseEnd{"the node is in shadow mode", true}
 	case now.retiring:
 		return leaseEnd{"the agent is retiring", false} // it raises the node as it goes
-	case restored(now.state.Standing.Pause) || restored(now.hold):
+	case restored(now.state.Workflow.Pause) || restored(now.hold):
 		return leaseEnd{"an operator has restored the node", false}
 	case now.Inputs.Stopped && !now.Time.Before(now.heard.giveBackAt):
 		return leaseEnd{"the emergency stop is on", len(now.Inputs.Taints) == 0}

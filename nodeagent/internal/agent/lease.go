@@ -20,7 +20,7 @@ const stuckAfter = 3 * time.Minute
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (a *Agent) renew(ctx context.Context) error {
 	asked := a.Now()
-	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Standing.PolicyAt, Ephemeral: a.Observer.Pod})
+	standing, err := a.Control.Renew(ctx, a.Node, nodewire.RenewRequest{PolicyAt: a.checkpointed().Workflow.PolicyAt, Ephemeral: a.Observer.Pod})
 	if err == nil {
 		err = a.takeStanding(standing, asked, nil)
 	}
@@ -76,7 +76,7 @@ func (now assessment) onLease() bool {
 		return now.state.Leased
 	}
 	// An active agent answers for any size, even if it has lost the record of writing it.
-	ours := now.state.Leased || now.state.Standing.Leased || now.Mode == policywire.Active
+	ours := now.state.Leased || now.state.Workflow.Leased || now.Mode == policywire.Active
 	return ours && leases(now.Inputs.Capacity) || slices.ContainsFunc(now.state.Unconfirmed, leases)
 }
 

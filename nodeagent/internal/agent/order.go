@@ -22,7 +22,7 @@ func (a *Agent) Resize(ctx context.Context, order nodewire.ResizeInput) (eventwi
 	a.orders.Add(1)
 	a.writing.Lock()
 	defer a.writing.Unlock()
-	if s := a.checkpointed(); order.Node == a.Node && order.Epoch == s.Standing.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
+	if s := a.checkpointed(); order.Node == a.Node && order.Epoch == s.Workflow.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
 		return s.LastResult, nil
 	}
 
@@ -82,7 +82,7 @@ func (a *Agent) checkCurrent(order nodewire.ResizeInput) error {
 	if err := a.checkAuthority(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
 		return err
 	}
-	if latest := max(a.state.LastOrder, a.state.Standing.Seq); order.Seq <= latest {
+	if latest := max(a.state.LastOrder, a.state.Workflow.Seq); order.Seq <= latest {
 		return fmt.Errorf("order %d is not after %d", order.Seq, latest)
 	}
 	return nil
@@ -93,7 +93,7 @@ func (a *Agent) checkAuthority(node wire.Node, epoch, term string, expires time.
 	switch left := expires.Sub(a.Now()); {
 	case node != a.Node:
 		return fmt.Errorf("the order is for node %v", node)
-	case epoch == "" || epoch != a.state.Standing.Epoch:
+	case epoch == "" || epoch != a.state.Workflow.Epoch:
 		return errors.New("the order is from another epoch of the node's workflow")
 	case term != a.currentTerm() || a.stopping:
 		return errors.New("a kill by the guard, a restore, a lapsed lease or a restart has voided the order")

@@ -76,7 +76,7 @@ func (a *Agent) settleSuspects(ctx context.Context, suspects []suspect) (left []
 	byApp := map[string][]suspect{}
 	for _, s := range suspects {
 		switch {
-		case a.book.Lost(s.ID): // it is on record as a victim
+		case a.book.WasEvicted(s.ID): // it is on record as a victim
 		case now.Before(s.due), slices.ContainsFunc(evicting, func(e eventwire.Event) bool { return e.Victim.ID() == s.ID }):
 			left = append(left, s)
 		default:

@@ -45,7 +45,7 @@ func (a *Agent) reconcile(ctx context.Context) error {
 	switch end := a.leaseEnded(now); {
 	case end.due(now) && p.givingBack.over(now.Time):
 		p.givingBack.after(now.Time, a.giveBack(ctx, end), maxUrgentBackoff)
-	case shortage != "" && now.state.Standing.Epoch != "" && p.relieving.over(now.Time):
+	case shortage != "" && now.state.Workflow.Epoch != "" && p.relieving.over(now.Time):
 		// While the shortage lasts, each report after the first waits longer, whatever came of it.
 		_ = a.consult(ctx) // it has logged its failure
 		p.relieving.extend(a.Now(), reliefBackoff[shortage])

@@ -74,15 +74,15 @@ func (a *Agent) report(ctx context.Context) error {
 
 	state := now.state
 	report := nodewire.Report{
-		Epoch: state.Standing.Epoch, Seq: state.Standing.Seq, Term: term, LastOrder: state.LastOrder,
+		Epoch: state.Workflow.Epoch, Seq: state.Workflow.Seq, Term: term, LastOrder: state.LastOrder,
 		TakenAt: now.Time.UTC(), YARN: now.YARN, Reading: now.Inputs,
-		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Standing.PolicyAt,
+		Class: now.Class, Mode: now.Mode, Rules: now.Rules, PolicyAt: state.Workflow.PolicyAt,
 		Leased: state.Leased, Unconfirmed: state.Unconfirmed, Journal: state.Journal, LocalPause: now.hold, Stopping: stopping, Ephemeral: a.Observer.Pod,
 		Unverified: unverified != nil || !now.Settled, Shortage: shortage, Kills: now.killsToReport(), Findings: now.findings,
 	}
 	// An account is the larger part of a report, and changes the workflow's memo.
 	if a.accountForFloor(now) || len(report.Kills) > 0 || stopping || !now.Time.Before(a.pace.account) {
-		if report.Totals = a.book.Account(); report.Totals != nil {
+		if report.Totals = a.book.Totals(); report.Totals != nil {
 			report.Totals.Resync = wire.Duration(a.config.Load().Agent.Resync)
 		}
 	}

@@ -54,7 +54,7 @@ func TestABadCheckpointIsSetAsideAndTheExtraStillGoesBack(t *testing.T) {
 	for name, spoil := range map[string]func(*rig){
 		"corrupt": func(r *rig) { r.must(os.WriteFile(r.checkpointFile(), []byte("{\x00"), 0o644)) },
 		"from a cloned disk": func(r *rig) {
-			r.must(r.dir.Save(checkpoint.State{Node: wire.Node{Cluster: "test", Host: "dn-2"}, Baseline: atCap}))
+			r.must(r.dir.Save(checkpoint.State{Node: wire.Node{Cluster: "test", Host: "dn-2"}, Capacity: checkpoint.Capacity{Baseline: atCap}}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/foresight"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
 )
 
 func (a *Agent) sampleNode(context.Context) {
@@ -57,7 +57,7 @@ func (a *Agent) sampleContainers(ctx context.Context) {
 			a.book.Sample(now.Time, now.Explanation, now.Snapshot.Containers)
 		}
 	} else {
-		a.learner.Lose()
+		a.learner.ForgetRunning()
 	}
 	a.publish(ctx, now)
 }
@@ -103,7 +103,7 @@ func (a *Agent) learnJobs(ctx context.Context) {
 		wanted = view.Snapshot.Containers
 	}
 	err := a.learner.Exchange(ctx, wanted, view.Time)
-	if errors.Is(err, foresight.ErrNotDue) || errors.Is(err, cache.ErrNotConfigured) && wanted == nil || ctx.Err() != nil {
+	if errors.Is(err, profiles.ErrNotDue) || errors.Is(err, cache.ErrNotConfigured) && wanted == nil || ctx.Err() != nil {
 		return
 	}
 	a.troubles.note("share jobs' profiles, without which the forecast is as cautious as the thresholds", err)
@@ -116,7 +116,7 @@ func (a *Agent) sampleDisks(context.Context) {
 func (a *Agent) measureHolders(ctx context.Context) {
 	view := a.Observer.View()
 	_, _, rules := a.settings(view)
-	a.Observer.MeasureHolders(ctx, rules, observe.DiskInterval)
+	a.Observer.MeasureDiskUsers(ctx, rules, observe.DiskInterval)
 	a.troubles.note("measure the local disks", a.Observer.View().DisksErr)
 }
 

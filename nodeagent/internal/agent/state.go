@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )
 
 // Dir is the agent's state directory, as checkpoint.Dir has it.
@@ -51,7 +51,7 @@ func (a *Agent) update(change func(*checkpoint.State)) error {
 	defer a.saving.Unlock()
 	a.mu.Lock()
 	change(&a.state)
-	a.state.Account = a.book.Account()
+	a.state.Totals = a.book.Totals()
 	state := a.state
 	a.mu.Unlock()
 
@@ -86,7 +86,7 @@ func (a *Agent) recover(ctx context.Context) error {
 		return err
 	}
 
-	a.book = account.Open(state.Account)
+	a.book = totals.NewCounter(state.Totals)
 
 	// The clock has been set back. Err on the side of a lapsed lease and a recent resize.
 	if state.RenewedAt.After(now) {
@@ -106,12 +106,12 @@ func (a *Agent) recover(ctx context.Context) error {
 		state.OOM.Since, state.OOM.Seen = now, now
 	}
 	if write := state.InFlight; write != nil {
-		a.Audit.Record(ctx, a.Node, write.Event, write.Rationale)
+		a.Audit.Record(ctx, a.Node, write.Event, write.Explanation)
 		state.InFlight = nil
 	}
 	a.resumeEviction(ctx, &state)
 	// How long the node has been well is not known, so each taint's hold starts again.
-	for _, t := range state.Standing.Taints {
+	for _, t := range state.Workflow.Taints {
 		if !t.Manual {
 			a.findings = append(a.findings, capacitywire.Finding{Key: t.Key, Reason: t.Reason, Since: now, Seen: now})
 		}
@@ -123,7 +123,7 @@ func (a *Agent) recover(ctx context.Context) error {
 
 // takeStanding takes in the workflow's answer, which renews the lease as of the time of asking.
 func (a *Agent) takeStanding(standing nodewire.WorkflowStatus, asked time.Time, also func(*checkpoint.State)) error {
-	old := a.checkpointed().Standing
+	old := a.checkpointed().Workflow
 	if standing.Policy == nil && standing.PolicyAt.Equal(old.PolicyAt) {
 		standing.Policy = old.Policy
 	}
@@ -146,13 +146,13 @@ func (a *Agent) takeStanding(standing nodewire.WorkflowStatus, asked time.Time, 
 	case old.Policy.ReplacesLocal():
 		a.Log.Info("running on the node's own policy")
 	}
-	a.book.Begin(standing.PolicyAt)
+	a.book.BeginPolicy(standing.PolicyAt)
 
 	a.remember(func(s *checkpoint.State) {
 		if recreated {
 			s.LastOrder, s.LastResult = 0, eventwire.Event{}
 		}
-		s.Standing, s.RenewedAt = standing, asked
+		s.Workflow, s.RenewedAt = standing, asked
 		if also != nil {
 			also(s)
 		}

@@ -44,7 +44,7 @@ func (a *Agent) write(ctx context.Context, nodeID string, event eventwire.Event,
 	event.Result, event.Error = eventwire.Failed, "the agent died before YARN answered"
 	err := a.update(func(s *checkpoint.State) {
 		s.Leased, s.Unconfirmed, s.Deadline = s.Leased || leased, appendRecent(s.Unconfirmed, event.To), deadline
-		s.InFlight = &checkpoint.Write{Event: event, Rationale: why}
+		s.InFlight = &checkpoint.Write{Event: event, Explanation: why}
 		if event.Action == eventwire.ActionPreempt {
 			s.Armed = &checkpoint.Preemption{NodeID: nodeID, Size: event.To, Closed: capacity.ClosedSize(seen.Inputs.Conditions, seen.Rules)}
 		}

@@ -85,13 +85,13 @@ func (o *Observer) ask(ctx context.Context, side *resourceManagerSide, local nod
 	}
 	lowered := side.run.SameNodeManager(run) && side.node.Capacity.Exceeds(node.Capacity) && node.Allocated.Memory > local.baseline.Memory
 	side.loweredByOther = info.StartedAt.Equal(side.started) && side.node.ID == node.ID && (side.loweredByOther || lowered)
-	load, _ := o.ResourceManager.Load(ctx)
+	load, _ := o.ResourceManager.Load(ctx) // an unknown load leaves nothing spare, which is the safe side
 	side.spare, side.waiting = side.scheduler.Spare(load, node), load.Waiting
 	side.node, side.run, side.started, side.at = node, run, info.StartedAt.UTC(), now
 	return nil
 }
 
-// learnScheduler prefers the ResourceManager's word, then its earlier word, then this node's files.
+// learnScheduler prefers the ResourceManager's answer, then its earlier answer, then this node's files.
 func (o *Observer) learnScheduler(ctx context.Context, side *resourceManagerSide, now time.Time) {
 	scheduler, err := o.ResourceManager.Scheduler(ctx)
 	switch {

@@ -34,7 +34,7 @@ func (o *Observer) noteDepartures(side nodeManagerSide) {
 }
 
 // TakeDepartures returns the containers that have left since the last call, without those that are known to have
-// ended in another way than at the ResourceManager's word. Call it after each sample: the NodeManager soon forgets.
+// ended otherwise than by the ResourceManager's order. Call it after each sample: the NodeManager soon forgets.
 func (o *Observer) TakeDepartures(ctx context.Context) (killed, unknown []Departure) {
 	o.mu.Lock()
 	departures := o.departures

@@ -21,7 +21,7 @@ const (
 	restRatio   = 4
 	minRest     = 15 * time.Second
 	walkTimeout = time.Minute
-	// holdingsStale is how long after a walk an application can be killed on its word.
+	// holdingsStale is how long after a walk an application can be killed for what the walk found.
 	holdingsStale    = 30 * time.Second
 	entriesPerSecond = 10_000
 )
@@ -81,19 +81,19 @@ func (c call) outlasts(limit time.Duration, now time.Time) bool {
 	return c.open() && now.Sub(c.began) >= limit
 }
 
-// await waits until each call has ended or is as old as patience, so a hung disk is waited for only once.
-func (o *Observer) await(calls []call, patience time.Duration) {
+// await waits until each call has ended or is as old as the timeout, so a hung disk is waited for only once.
+func (o *Observer) await(calls []call, timeout time.Duration) {
 	for _, c := range calls {
 		select {
 		case <-c.done:
-		case <-time.After(patience - o.Now().Sub(c.began)):
+		case <-time.After(timeout - o.Now().Sub(c.began)):
 		}
 	}
 }
 
 // SampleDisks asks how full the local disks are. It asks each directory on its own, and asks
 // one again only once it has answered.
-func (o *Observer) SampleDisks(patience time.Duration) {
+func (o *Observer) SampleDisks(timeout time.Duration) {
 	if o.Disks == nil {
 		return
 	}
@@ -109,7 +109,7 @@ func (o *Observer) SampleDisks(patience time.Duration) {
 		calls = append(calls, r.asked)
 	}
 	o.mu.Unlock()
-	o.await(calls, patience)
+	o.await(calls, timeout)
 }
 
 func (o *Observer) readDir(dir string, asked call) {
@@ -147,9 +147,9 @@ func (o *Observer) volumes(now time.Time) (known, unanswered []disk.Volume, err 
 	return disk.Group(known), append(disk.Group(last), never...), err
 }
 
-// MeasureHolders finds what each application holds on the volumes that are over the threshold.
-// A disk that has room costs nothing. Each walk runs on its own, and goes on once patience is up.
-func (o *Observer) MeasureHolders(ctx context.Context, rules policywire.Rules, patience time.Duration) {
+// MeasureDiskUsers finds what each application holds on the volumes that are over the threshold.
+// A disk that has room costs nothing. Each walk runs on its own, and goes on after the timeout.
+func (o *Observer) MeasureDiskUsers(ctx context.Context, rules policywire.Rules, timeout time.Duration) {
 	threshold, on := policy.DiskThreshold(o.View().Snapshot.Disks, rules)
 	var calls []call
 	o.mu.Lock()
@@ -167,7 +167,7 @@ func (o *Observer) MeasureHolders(ctx context.Context, rules policywire.Rules, p
 		}
 	}
 	o.mu.Unlock()
-	o.await(calls, patience)
+	o.await(calls, timeout)
 }
 
 func (o *Observer) walk(ctx context.Context, v disk.Volume, walk call) {

@@ -51,7 +51,7 @@ func TestAHungDiskBlindsNoOther(t *testing.T) {
 				for range 20 {
 					time.Sleep(observe.DiskInterval)
 					o.SampleDisks(observe.DiskInterval)
-					o.MeasureHolders(t.Context(), policy.Default().Rules, observe.DiskInterval)
+					o.MeasureDiskUsers(t.Context(), policy.Default().Rules, observe.DiskInterval)
 				}
 				v = o.View()
 				volumes := slices.SortedFunc(slices.Values(v.Snapshot.Volumes), func(a, b policy.Volume) int { return slices.Compare(a.Dirs, b.Dirs) })

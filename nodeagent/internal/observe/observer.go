@@ -127,12 +127,12 @@ type View struct {
 	Time     time.Time
 	Snapshot policy.Snapshot
 	YARN     wire.YARNNode
-	// BaselineStated is true if the baseline is a config's word or a pod's limit, and not YARN's.
+	// BaselineStated is true if the baseline comes from the config or a pod's limit, and not from YARN.
 	BaselineStated bool
 	// Scheduler is zero until it is known.
 	Scheduler yarn.Scheduler
 	// Settled is true if the ResourceManager was seen to have this run of the
-	// NodeManager, so that the capacity is its word.
+	// NodeManager, so that the capacity is the ResourceManager's.
 	Settled bool
 	// Disputed is true if the NodeManager has another size than the ResourceManager had.
 	Disputed bool

@@ -44,8 +44,8 @@ type API struct {
 	Node string
 	Pod  *Pod
 	// Agent returns nil while no NodeManager is watched, and Vacant reports whether none runs.
-	Agent  func() Agent
-	Vacant func() bool
+	Agent         func() Agent
+	NoNodeManager func() bool
 }
 
 func (api API) routes() http.Handler {
@@ -116,7 +116,7 @@ func (api API) drain(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	api.Pod.log.Info("told to drain", "wait", wait, "uid", callerOf(r).uid)
 	switch a := api.Agent(); {
-	case a == nil && !api.Vacant():
+	case a == nil && !api.NoNodeManager():
 		refuse(w, http.StatusServiceUnavailable, errors.New("the NodeManager is not watched yet; the agent's log says why"))
 	case a == nil || a.Drain(ctx):
 		answer(w, http.StatusOK, api.status())

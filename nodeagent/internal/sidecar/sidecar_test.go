@@ -29,7 +29,7 @@ func newConfig(t *testing.T) config.Config {
 func open(cfg config.Config) *sidecar.Pod { return sidecar.Open(cfg, slog.New(slog.DiscardHandler)) }
 
 func api(pod *sidecar.Pod) sidecar.API {
-	return sidecar.API{Pod: pod, Agent: func() sidecar.Agent { return nil }, Vacant: func() bool { return false }}
+	return sidecar.API{Pod: pod, Agent: func() sidecar.Agent { return nil }, NoNodeManager: func() bool { return false }}
 }
 
 func TestBadRequestsLeaveTheLastGoodLimits(t *testing.T) {

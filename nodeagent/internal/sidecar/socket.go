@@ -42,7 +42,7 @@ func (api API) Serve(ctx context.Context) (stop func(), err error) {
 		},
 	}
 	go func() { _ = server.Serve(listener) }() // it returns only once it is closed
-	return func() { _ = server.Close() }, nil
+	return func() { _ = server.Close() }, nil  // the process is ending, and the next one replaces the socket
 }
 
 // listen replaces a socket that a dead agent has left, and nothing else.

@@ -32,7 +32,7 @@ func checkQueues(ctx context.Context, rm *yarn.ResourceManager, cfg config.Confi
 // protectedQueues returns the patterns of every class: in the fleet's policy if an agent here has heard one, and else in the config's.
 func protectedQueues(cfg config.Config) []string {
 	state, _ := checkpoint.Dir(cfg.StateDir).Load() // there is none until an agent has run
-	inForce := state.Standing.Policy.Or(cfg.Policy)
+	inForce := state.Workflow.Policy.Or(cfg.Policy)
 	patterns := slices.Clone(inForce.Rules.Eviction.Protect.Queues)
 	for _, class := range inForce.Classes {
 		patterns = append(patterns, class.Rules.Eviction.Protect.Queues...)

@@ -1,4 +1,4 @@
-package account_test
+package totals_test
 
 import (
 	"math"
@@ -10,18 +10,18 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/account"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )
 
 // node runs three containers of 40,000 MiB, each using a quarter, on a baseline of 80,000.
 type node struct {
-	*account.Book
+	*totals.Counter
 	now, born time.Time
 	mode      policywire.Mode
 }
 
 func newNode(now time.Time, mode policywire.Mode) *node {
-	n := &node{account.Open(nil), now, now, mode}
+	n := &node{totals.NewCounter(nil), now, now, mode}
 	n.sample()
 	return n
 }
@@ -56,7 +56,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 	n := newNode(noon, policywire.Active)
 	expect := func(when string, allocated, used float64, evictions int64) {
 		t.Helper()
-		if got := n.Account().Days[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
+		if got := n.Totals().Days[0]; got.Added.Allocated.Memory != allocated || got.Added.Used.Memory != used || got.Evictions != evictions || got.Containers != 3 {
 			t.Errorf("%s: got %+v", when, got.Sums)
 		}
 	}
@@ -73,7 +73,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 
 	n.KernelKilled(n.now)
 	n.run(10 * time.Minute)
-	if a := n.Account(); math.Abs(a.RecentEvictions-3/math.E) > 0.01 || math.Abs(a.RecentOOMs-1/math.E) > 0.01 || a.Days[0].OOMs != 1 {
+	if a := n.Totals(); math.Abs(a.RecentEvictions-3/math.E) > 0.01 || math.Abs(a.RecentOOMs-1/math.E) > 0.01 || a.Days[0].OOMs != 1 {
 		t.Errorf("ten minutes later: %+v", a)
 	}
 }
@@ -81,7 +81,7 @@ func TestGainsAreNetOfEvictedWork(t *testing.T) {
 func TestAWouldBeEvictionFreezesNothing(t *testing.T) {
 	n := newNode(noon, policywire.Shadow)
 	n.evict(eventwire.Victim{Container: "b1", App: "b"}, eventwire.Shadowed)
-	if a := n.Account(); a.Days[0].Evictions != 1 || a.RecentEvictions != 0 {
+	if a := n.Totals(); a.Days[0].Evictions != 1 || a.RecentEvictions != 0 {
 		t.Errorf("got %+v", a)
 	}
 }
@@ -89,10 +89,10 @@ func TestAWouldBeEvictionFreezesNothing(t *testing.T) {
 func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
 	n := newNode(noon, policywire.Active)
 	n.run(time.Minute)
-	n.Book, n.now = account.Open(n.Account()), n.now.Add(time.Hour)
+	n.Counter, n.now = totals.NewCounter(n.Totals()), n.now.Add(time.Hour)
 	n.sample()
 	n.run(time.Minute)
-	if got := n.Account().Days; len(got) != 1 || got[0].Seconds != 120 || got[0].Containers != 3 || !got[0].Since.Equal(noon) {
+	if got := n.Totals().Days; len(got) != 1 || got[0].Seconds != 120 || got[0].Containers != 3 || !got[0].Since.Equal(noon) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -100,14 +100,14 @@ func TestARestartCountsNothingTwiceAndNoGap(t *testing.T) {
 func TestADayIsKeptUntilItsEndIsAcknowledged(t *testing.T) {
 	n := newNode(noon.Add(12*time.Hour-time.Minute), policywire.Active)
 	n.run(30 * time.Second)
-	early := *n.Account()
+	early := *n.Totals()
 	n.run(time.Minute)
 	n.Acknowledged(early)
-	late := *n.Account()
+	late := *n.Totals()
 	if got := late.Days; len(got) != 2 || got[0].Day() != "2026-03-10" || got[1].Day() != "2026-03-11" || got[0].Seconds+got[1].Seconds != 90 {
 		t.Fatalf("got %+v", got)
 	}
-	if n.Acknowledged(late); len(n.Account().Days) != 1 {
-		t.Errorf("got %+v", n.Account())
+	if n.Acknowledged(late); len(n.Totals().Days) != 1 {
+		t.Errorf("got %+v", n.Totals())
 	}
 }

@@ -1,6 +1,6 @@
-// Package foresight is an agent's side of the forecast. It follows each container's life,
-// shares the finished ones with the fleet, and fetches the profiles of the jobs that run here.
-package foresight
+// Package profiles is an agent's side of the forecast. It keeps each container's usage history,
+// shares the histories of ended containers with the fleet, and fetches the profiles of the jobs that run here.
+package profiles
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxGap is how many seconds of a life may go unseen, at its start or later, before it is of no use.
+	// maxGap is how many seconds of a container may go unseen, at its start or later, before its history is of no use.
 	maxGap = 30
 	// A profile is fetched again after about refresh. One that cannot be is dropped after maxAge.
 	refresh = 5 * time.Minute
@@ -28,9 +28,9 @@ const (
 // ErrNotDue means that there was nothing to share or to fetch.
 var ErrNotDue = errors.New("no profile is due")
 
-// Store keeps the latest lives of each profile, for a whole cluster.
+// Store keeps the latest usage histories of each profile, for a whole cluster.
 type Store interface {
-	AddLives(ctx context.Context, cluster string, lives map[string][]forecast.UsageHistory) error
+	AddLives(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error
 	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error)
 }
 
@@ -41,21 +41,21 @@ type Learner struct {
 	retryAt time.Time
 
 	mu       sync.Mutex
-	living   map[string]following
+	running  map[string]history
 	finished map[string][]forecast.UsageHistory
 	profiles map[string]*profile
 }
 
-// following is a container's life so far.
-type following struct {
+// history is a container's usage so far.
+type history struct {
 	forecast.UsageHistory
 	profile string
-	// spoiled is true of a life that was not seen whole, or that an eviction cut short.
-	spoiled bool
+	// incomplete is true of a container that was not seen from start to end, or that an eviction cut short.
+	incomplete bool
 }
 
 type profile struct {
-	lives              []forecast.UsageHistory
+	histories          []forecast.UsageHistory
 	fetchedAt, staleAt time.Time
 	trends             map[int]*policy.Trend // by step, as they are needed
 }
@@ -69,42 +69,42 @@ func NewLearner(store Store, cluster string) *Learner {
 func (l *Learner) Follow(containers []policy.Container) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	living := make(map[string]following, len(containers))
+	running := make(map[string]history, len(containers))
 	for _, c := range containers {
-		f := l.living[c.ID]
-		f.profile, f.spoiled = forecast.ProfileOf(c), f.spoiled || c.Dying || c.Stuck || c.Usage.Memory == nil
+		h := l.running[c.ID]
+		h.profile, h.incomplete = forecast.ProfileOf(c), h.incomplete || c.Dying || c.Stuck || c.Usage.Memory == nil
 		if c.Measured() {
-			f.spoiled = f.spoiled || *c.AgeSeconds-f.Seconds > maxGap
-			f.UsageHistory = f.With(*c.AgeSeconds, float64(*c.Usage.Memory)/float64(c.Request.Memory))
+			h.incomplete = h.incomplete || *c.AgeSeconds-h.Seconds > maxGap
+			h.UsageHistory = h.With(*c.AgeSeconds, float64(*c.Usage.Memory)/float64(c.Request.Memory))
 		}
-		living[c.ID] = f
+		running[c.ID] = h
 	}
-	for id, f := range l.living {
-		if _, lives := living[id]; !lives && !f.spoiled && f.profile != "" && len(f.Shares) > 0 {
-			l.finished[f.profile] = append(l.finished[f.profile], f.UsageHistory)
+	for id, h := range l.running {
+		if _, runs := running[id]; !runs && !h.incomplete && h.profile != "" && len(h.Shares) > 0 {
+			l.finished[h.profile] = append(l.finished[h.profile], h.UsageHistory)
 		}
 	}
-	l.living = living
+	l.running = running
 }
 
 // Evicted tells the learner of a victim, which may be gone before any sample shows it dying.
 func (l *Learner) Evicted(container string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if _, followed := l.living[container]; followed {
-		l.living[container] = following{spoiled: true}
+	if _, followed := l.running[container]; followed {
+		l.running[container] = history{incomplete: true}
 	}
 }
 
-// Lose tells the learner that the containers could not be listed, so that their ends may go unseen.
-func (l *Learner) Lose() {
+// ForgetRunning tells the learner that the containers could not be listed, so that their ends may go unseen.
+func (l *Learner) ForgetRunning() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.living = nil
+	l.running = nil
 }
 
-// Foresee returns the containers, with a trend for each that has one.
-func (l *Learner) Foresee(containers []policy.Container) []policy.Container {
+// WithTrends returns the containers, with a trend for each that has one.
+func (l *Learner) WithTrends(containers []policy.Container) []policy.Container {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	containers = slices.Clone(containers)
@@ -112,7 +112,7 @@ func (l *Learner) Foresee(containers []policy.Container) []policy.Container {
 		if p := l.profiles[forecast.ProfileOf(c)]; p != nil && c.AgeSeconds != nil {
 			step := forecast.Step(*c.AgeSeconds)
 			if _, fitted := p.trends[step]; !fitted {
-				p.trends[step] = forecast.Fit(p.lives, step)
+				p.trends[step] = forecast.Fit(p.histories, step)
 			}
 			containers[i].Trend = p.trends[step]
 		}
@@ -120,8 +120,8 @@ func (l *Learner) Foresee(containers []policy.Container) []policy.Container {
 	return containers
 }
 
-// Exchange shares the lives that have ended, and fetches the profiles of some containers.
-// Lives that the store does not take are dropped.
+// Exchange shares the histories of ended containers, and fetches the profiles of some containers.
+// Histories that the store does not take are dropped.
 func (l *Learner) Exchange(ctx context.Context, containers []policy.Container, now time.Time) (err error) {
 	if now.Before(l.retryAt) {
 		return ErrNotDue
@@ -142,7 +142,7 @@ func (l *Learner) Exchange(ctx context.Context, containers []policy.Container, n
 	return err
 }
 
-// due takes the finished lives, and names the profiles to fetch. It forgets those that are no longer of use.
+// due takes the finished histories, and names the profiles to fetch. It forgets those that are no longer of use.
 func (l *Learner) due(containers []policy.Container, now time.Time) (finished map[string][]forecast.UsageHistory, due []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -164,7 +164,7 @@ func (l *Learner) due(containers []policy.Container, now time.Time) (finished ma
 }
 
 func (l *Learner) fetch(ctx context.Context, names []string, now time.Time) error {
-	lives, err := l.store.Lives(ctx, l.cluster, names)
+	histories, err := l.store.Lives(ctx, l.cluster, names)
 	if err != nil {
 		return err
 	}
@@ -172,8 +172,8 @@ func (l *Learner) fetch(ctx context.Context, names []string, now time.Time) erro
 	defer l.mu.Unlock()
 	for _, name := range names {
 		// A profile that has shrunk was lost with Redis, and is being learned anew. Until then the old one serves.
-		if old := l.profiles[name]; old == nil || len(lives[name]) >= len(old.lives) {
-			l.profiles[name] = &profile{lives: lives[name], fetchedAt: now, trends: map[int]*policy.Trend{}}
+		if old := l.profiles[name]; old == nil || len(histories[name]) >= len(old.histories) {
+			l.profiles[name] = &profile{histories: histories[name], fetchedAt: now, trends: map[int]*policy.Trend{}}
 		}
 		l.profiles[name].staleAt = now.Add(refresh - rand.N(refresh/5))
 	}
