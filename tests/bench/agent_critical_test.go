@@ -23,7 +23,7 @@ func (r *agentResult) measureNearCritical(b *testing.B, s *stack.Stack, control 
 	fmt.Println("measuring near the critical level for", nearCriticalWindow)
 	held, share := 8, usedShare(b, s)
 	for start := time.Now(); math.Abs(share-nearCritical) > nearCriticalMargin; share = usedShare(b, s) {
-		if time.Since(start) > stack.Patience {
+		if time.Since(start) > stack.Timeout {
 			b.Fatalf("the node's memory stays at %.3f of its limit", share)
 		}
 		// Steps that are filled before the next reading cannot overshoot.

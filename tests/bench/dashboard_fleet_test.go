@@ -21,7 +21,7 @@ import (
 )
 
 // seedFleet starts a real workflow for each node, and keeps its view in Redis. There are
-// no agents: each workflow starts with a made-up account, which it puts in its memo.
+// no agents: each workflow starts with made-up totals, which it puts in its memo.
 func seedFleet(b *testing.B, s *stack.Stack, count int) {
 	physical, baseline := wire.Size{Memory: 256 * wire.GiB, VCores: 48}, wire.Size{Memory: 212 * wire.GiB, VCores: 48}
 	reading := capacitywire.Reading{Containers: 40, Allocated: wire.Size{Memory: 280 * wire.GiB, VCores: 40}, Conditions: capacitywire.Conditions{
@@ -34,9 +34,9 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		Added: totalswire.Gain{Advertised: added, Allocated: added, Used: added}, Containers: 200, Evictions: 1,
 	}.Times(3600)
 	now := time.Now()
-	account := &totalswire.NodeTotals{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: policywire.Active, Physical: physical, Containers: 40}
+	totals := &totalswire.NodeTotals{Time: now, Resync: wire.Duration(10 * time.Minute), Class: "large", Mode: policywire.Active, Physical: physical, Containers: 40}
 	for _, until := range []time.Time{now.AddDate(0, 0, -1), now} {
-		account.Days = append(account.Days, totalswire.DayTotals{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: policywire.Active, Sums: sums, ReceivedAt: until})
+		totals.Days = append(totals.Days, totalswire.DayTotals{Since: until.Add(-time.Hour), Until: until, Class: "large", Mode: policywire.Active, Sums: sums, ReceivedAt: until})
 	}
 
 	nodes := make([]wire.Node, count)
@@ -47,7 +47,7 @@ func seedFleet(b *testing.B, s *stack.Stack, count int) {
 		nodes[i] = node
 		starts.Go(func() error {
 			_, err := s.Control.Temporal().ExecuteWorkflow(b.Context(), client.StartWorkflowOptions{ID: node.WorkflowID(), TaskQueue: wire.ControlQueue(node.Cluster)},
-				nodewire.Workflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node}, Totals: account})
+				nodewire.Workflow, nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Node: node}, Totals: totals})
 			return err
 		})
 	}

@@ -147,7 +147,7 @@ func usage(s *stack.Stack) map[string]cost {
 	return costs
 }
 
-// withoutPoller takes Temporal's word, and not the agents', for which nodes have a workflow and a poller.
+// withoutPoller asks Temporal, and not the agents, which nodes have a workflow and a poller.
 func withoutPoller(s *stack.Stack, nodes int) map[string]string {
 	members := stack.Must(s.Control.ListNodes(s.TB.Context()))(s.TB)
 	if len(members) != nodes {

@@ -20,12 +20,12 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// A contender starts to watch the arena. When it leaves, it says what it did.
-type contender func(*arena, trial) (leave func() []strike)
+// A contender starts to watch the node. When it leaves, it says what it did.
+type contender func(*trialNode, trial) (leave func() []killDecision)
 
-func unguarded(*arena, trial) func() []strike { return func() []strike { return nil } }
+func unguarded(*trialNode, trial) func() []killDecision { return func() []killDecision { return nil } }
 
-func guarded(a *arena, t trial) func() []strike {
+func guarded(a *trialNode, t trial) func() []killDecision {
 	g := stack.Must(guard.New(a.Node.Node, a.LocalDirs, a.Hierarchy, slog.Default()))(a.b)
 	g.Brief(a.briefing())
 	ctx, stop := context.WithCancel(a.b.Context())
@@ -34,15 +34,15 @@ func guarded(a *arena, t trial) func() []strike {
 	time.Sleep(t.delay())
 	a.byDeadline = hasDeadlineThread()
 
-	return func() (strikes []strike) {
+	return func() (decisions []killDecision) {
 		stop()
 		running.Wait()
 		for len(g.Events()) > 0 {
 			if e := <-g.Events(); len(e.Plan.Victims) > 0 {
-				strikes = append(strikes, strikeOf(e.Time, e.Plan))
+				decisions = append(decisions, killDecisionOf(e.Time, e.Plan))
 			}
 		}
-		return strikes
+		return decisions
 	}
 }
 
@@ -56,8 +56,8 @@ func hasDeadlineThread() bool {
 	})
 }
 
-func strikeOf(at time.Time, plan evictionwire.Plan) strike {
-	s := strike{at: at}
+func killDecisionOf(at time.Time, plan evictionwire.Plan) killDecision {
+	s := killDecision{at: at}
 	for _, v := range plan.Victims {
 		s.victims = append(s.victims, v.Container)
 	}
@@ -66,8 +66,8 @@ func strikeOf(at time.Time, plan evictionwire.Plan) strike {
 
 // polling has the guard's level, policy and signals, and only a fixed pace.
 func polling(period time.Duration) contender {
-	return func(a *arena, t trial) func() []strike {
-		var strikes []strike
+	return func(a *trialNode, t trial) func() []killDecision {
+		var decisions []killDecision
 		ctx, stop := context.WithCancel(a.b.Context())
 		var running sync.WaitGroup
 		running.Go(func() {
@@ -78,25 +78,25 @@ func polling(period time.Duration) contender {
 				case <-time.After(next):
 				}
 				if s := a.poll(); len(s.victims) > 0 {
-					strikes = append(strikes, s)
+					decisions = append(decisions, s)
 				}
 			}
 		})
-		return func() []strike {
+		return func() []killDecision {
 			stop()
 			running.Wait()
-			return strikes
+			return decisions
 		}
 	}
 }
 
-func (a *arena) poll() strike {
+func (a *trialNode) poll() killDecision {
 	used, _, err := a.Gauge().Read()
 	if err != nil || used < a.critical {
-		return strike{}
+		return killDecision{}
 	}
 	var s policy.Snapshot
-	s.Physical.Memory, s.NodeUsage.Memory, s.YARNUsage.Memory = arenaSize, &used, new(wire.MiB)
+	s.Physical.Memory, s.NodeUsage.Memory, s.YARNUsage.Memory = trialNodeSize, &used, new(wire.MiB)
 	containers := a.Containers(a.LocalDirs, a.Hierarchy)
 	refs, _ := containers.Find()
 	for i, reading := range containers.Read(refs) {
@@ -115,5 +115,5 @@ func (a *arena) poll() strike {
 			}
 		}
 	}
-	return strikeOf(time.Now(), plan)
+	return killDecisionOf(time.Now(), plan)
 }

@@ -18,15 +18,15 @@ import (
 
 func availableKiB() int64 { return tinynode.Field("/proc/meminfo", "MemAvailable:") }
 
-// roomySize is that of earlyoom's arena, in which no OOM kill cuts a ramp short.
+// roomySize is that of earlyoom's node, in which no OOM kill cuts a ramp short.
 const roomySize = 4 * wire.GiB
 
 // timeEarlyoom runs a trial's ramp, from as far under the level, until earlyoom notices. It
 // returns how long that took.
 //
 // It watches MemAvailable, which can trail the allocators by hundreds of MiB of pages on the
-// kernel's per-CPU lists. That is not held against it: its time runs from when that crosses.
-func (a *arena) timeEarlyoom(program string, t trial) (time.Duration, bool) {
+// kernel's per-CPU lists. So that the lag does not count, earlyoom's time runs from when MemAvailable crosses the level.
+func (a *trialNode) timeEarlyoom(program string, t trial) (time.Duration, bool) {
 	allocators := a.allocators(t)
 	threshold := availableKiB() - (a.critical-masterSize).Bytes()>>10
 

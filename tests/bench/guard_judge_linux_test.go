@@ -10,8 +10,8 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-// A strike is one decision of a contender: when it signalled, and whom.
-type strike struct {
+// A killDecision is one decision of a contender: when it signalled, and whom.
+type killDecision struct {
 	at      time.Time
 	victims []string
 }
@@ -25,22 +25,22 @@ type trialOutcome struct {
 	rate     float64        // MiB a second, of all allocators together, up to the level
 }
 
-func (a *arena) run(t trial, enter contender) trialOutcome {
+func (a *trialNode) run(t trial, enter contender) trialOutcome {
 	allocators := a.prepare(t)
 	resting, kernelKills := a.UsedBytes(), a.OOMKills()
 	a.byDeadline = false
 	leave := enter(a, t)
 	a.allocate(t, allocators)
 	time.Sleep(30 * time.Millisecond) // for a kill too many
-	strikes := leave()
+	decisions := leave()
 
 	o := trialOutcome{trial: t, byDeadline: a.byDeadline, kernelKills: a.OOMKills() - kernelKills}
 	room := a.critical.Bytes() - resting
 	if crossed, ok := a.crossing(room); ok {
 		began, _ := a.crossing(ramp.Step)
 		o.rate = float64(wire.MiBOf(room)) / crossed.Sub(began).Seconds()
-		if len(strikes) > 0 {
-			o.reaction = new(strikes[0].at.Sub(crossed))
+		if len(decisions) > 0 {
+			o.reaction = new(decisions[0].at.Sub(crossed))
 		}
 	}
 
@@ -48,8 +48,8 @@ func (a *arena) run(t trial, enter contender) trialOutcome {
 	for slot, p := range allocators {
 		filled[p.ID] = func(by time.Time) int64 { return a.ledger.Filled(slot, by) }
 	}
-	o.needless = needlessKills(strikes, room, filled)
-	for _, s := range strikes {
+	o.needless = needlessKills(decisions, room, filled)
+	for _, s := range decisions {
 		o.kills += len(s.victims)
 	}
 	dead := 0
@@ -60,7 +60,7 @@ func (a *arena) run(t trial, enter contender) trialOutcome {
 			}
 		}
 	}
-	o.needless += max(dead-o.kills-o.kernelKills, 0) // Nobody owned up to these.
+	o.needless += max(dead-o.kills-o.kernelKills, 0) // Neither the contender nor the kernel reported these kills.
 	for _, p := range allocators {
 		p.Remove()
 	}
@@ -72,9 +72,9 @@ const leeway = 4 << 20
 
 // needlessKills counts the victims that could have lived: with them, and without all others
 // killed by then, the allocators had not filled the room under the critical level.
-func needlessKills(strikes []strike, room int64, filled map[string]func(time.Time) int64) (needless int) {
+func needlessKills(decisions []killDecision, room int64, filled map[string]func(time.Time) int64) (needless int) {
 	var dead []string
-	for _, s := range strikes {
+	for _, s := range decisions {
 		earlier := dead
 		dead = append(dead, s.victims...)
 		for _, victim := range s.victims {
@@ -96,18 +96,18 @@ func TestNeedlessKillsAreCounted(t *testing.T) {
 	// Each fills 100 MiB a second, and there is room for 300.
 	rising := func(by time.Time) int64 { return by.Unix() * 100 << 20 }
 	filled := map[string]func(time.Time) int64{"a": rising, "b": rising, "c": rising}
-	at := func(second int64, victims ...string) strike { return strike{time.Unix(second, 0), victims} }
+	at := func(second int64, victims ...string) killDecision { return killDecision{time.Unix(second, 0), victims} }
 	for name, test := range map[string]struct {
-		strikes []strike
-		want    int
+		decisions []killDecision
+		want      int
 	}{
-		"one at the level":                   {[]strike{at(1, "a")}, 0},
-		"one before it":                      {[]strike{at(0, "a")}, 1},
-		"two where either would do":          {[]strike{at(1, "a", "b")}, 2},
-		"a second while the first is ending": {[]strike{at(1, "a"), at(1, "b")}, 1},
-		"a second when the rest are there":   {[]strike{at(1, "a"), at(2, "b")}, 0},
+		"one at the level":                   {[]killDecision{at(1, "a")}, 0},
+		"one before it":                      {[]killDecision{at(0, "a")}, 1},
+		"two where either would do":          {[]killDecision{at(1, "a", "b")}, 2},
+		"a second while the first is ending": {[]killDecision{at(1, "a"), at(1, "b")}, 1},
+		"a second when the rest are there":   {[]killDecision{at(1, "a"), at(2, "b")}, 0},
 	} {
-		if got := needlessKills(test.strikes, 300<<20, filled); got != test.want {
+		if got := needlessKills(test.decisions, 300<<20, filled); got != test.want {
 			t.Errorf("%s: %d, want %d", name, got, test.want)
 		}
 	}

@@ -26,7 +26,7 @@ func BenchmarkGuard(b *testing.B) {
 	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", allocator, "../../tests/rig/ramp/allocator").CombinedOutput(); err != nil {
 		b.Fatalf("build the allocator: %v\n%s", err, out)
 	}
-	a, roomy := newArena(b, allocator, arenaSize), newArena(b, allocator, roomySize)
+	a, roomy := newTrialNode(b, allocator, trialNodeSize), newTrialNode(b, allocator, roomySize)
 
 	// The contenders take turns, so that a change in the machine's load meets them all.
 	contenders := map[string]contender{"guard": guarded, "no_guard": unguarded, "poll_1s": polling(time.Second), "poll_10s": polling(10 * time.Second)}
@@ -55,7 +55,7 @@ func BenchmarkGuard(b *testing.B) {
 	r := guardResult{
 		guardScore: scoreOf(outcomes["guard"]), HugePages: scoreOf(outcomes["huge"]), UnderLevel: scoreOf(outcomes["calm"]),
 		Baselines: map[string]guardScore{}, Earlyoom: earlyoomScore{len(detections), percentile(detections, 50), percentile(detections, 99)},
-		Node: arenaSize, Critical: arenaCritical, Cores: runtime.NumCPU(), Cgroups: a.Environment().CgroupVersion,
+		Node: trialNodeSize, Critical: trialCritical, Cores: runtime.NumCPU(), Cgroups: a.Environment().CgroupVersion,
 	}
 	for _, name := range baselineNames {
 		r.Baselines[name] = scoreOf(outcomes[name])
@@ -68,7 +68,7 @@ func BenchmarkGuard(b *testing.B) {
 }
 
 // measureCost has the guard watch nine idle containers, and charges it all that this process uses.
-func (a *arena) measureCost(span time.Duration) (cost guardCost) {
+func (a *trialNode) measureCost(span time.Duration) (cost guardCost) {
 	t := trial{allocators: ramp.Slots, layout: tinynode.ByPIDFile}
 	allocators := a.prepare(t)
 	resting := wire.MiBOf(a.UsedBytes())

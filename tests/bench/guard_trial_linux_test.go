@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	arenaSize              = 2 * wire.GiB
-	arenaCritical          = 0.90
+	trialNodeSize          = 2 * wire.GiB
+	trialCritical          = 0.90
 	masterSize    wire.MiB = 1152
 	// With the master, the first is 109% of the node, and the second 87%.
 	excessDemand, calmDemand wire.MiB = 1088, 608
@@ -52,8 +52,8 @@ func (t trial) delay() time.Duration {
 	return 40*time.Millisecond + time.Duration(t.phase*float64(160*time.Millisecond))
 }
 
-// An arena is the node on which trials run.
-type arena struct {
+// A trialNode is the node on which trials run.
+type trialNode struct {
 	*tinynode.Node
 	b          *testing.B
 	rules      policywire.Rules
@@ -67,11 +67,11 @@ type arena struct {
 	byDeadline     bool   // the contender's thread is scheduled so
 }
 
-func newArena(b *testing.B, allocator string, size wire.MiB) *arena {
-	a := &arena{Node: tinynode.New(b, size), b: b, rules: policy.Default().Rules, cacheFile: b.TempDir() + "/cache"}
+func newTrialNode(b *testing.B, allocator string, size wire.MiB) *trialNode {
+	a := &trialNode{Node: tinynode.New(b, size), b: b, rules: policy.Default().Rules, cacheFile: b.TempDir() + "/cache"}
 	a.Program = allocator
-	a.rules.Eviction.Critical, a.rules.Eviction.Protect.Priority = arenaCritical, 5
-	a.critical = policy.CriticalLevel(a.rules, arenaSize)
+	a.rules.Eviction.Critical, a.rules.Eviction.Protect.Priority = trialCritical, 5
+	a.critical = policy.CriticalLevel(a.rules, trialNodeSize)
 
 	file := stack.Must(os.CreateTemp("/dev/shm", "headroom-ledger-"))(b)
 	a.ledgerFile, a.ledger = file.Name(), stack.Must(ramp.OpenLedger(file.Name()))(b)
@@ -80,25 +80,25 @@ func newArena(b *testing.B, allocator string, size wire.MiB) *arena {
 	return a
 }
 
-func (a *arena) describe(c *policy.Container) {
+func (a *trialNode) describe(c *policy.Container) {
 	if c.Master = a.master != nil && c.ID == a.master.ID; c.ID == a.protected {
 		c.Priority = a.rules.Eviction.Protect.Priority
 	}
 }
 
-func (a *arena) briefing() guard.Briefing {
+func (a *trialNode) briefing() guard.Briefing {
 	return guard.Briefing{Rules: a.rules, Armed: true, Describe: a.describe}
 }
 
 // prepare sets the node up for a trial, and returns the allocators, which have not started.
-func (a *arena) prepare(t trial) (allocators []*tinynode.Process) {
+func (a *trialNode) prepare(t trial) (allocators []*tinynode.Process) {
 	stack.Check(a.b, os.Truncate(a.cacheFile, 0))
 	if a.master == nil || !a.master.Alive() {
 		a.master = a.Container(tinynode.ByCgroup).Do(fmt.Sprint("anon ", int(masterSize)))
 	}
 	allocators = a.allocators(t)
 
-	// Every contender has the kernel's last line, as the agent sets it up.
+	// Every contender has the kernel's OOM killer behind it, with the scores that the agent sets.
 	all, containers := append([]*tinynode.Process{a.master}, allocators...), a.Containers(a.LocalDirs, a.Hierarchy)
 	var refs []host.ContainerRef
 	for _, p := range all {
@@ -115,13 +115,13 @@ func (a *arena) prepare(t trial) (allocators []*tinynode.Process) {
 		if a.reader == nil || !a.reader.Alive() {
 			a.reader = a.Daemon()
 		}
-		stack.Check(a.b, os.Truncate(a.cacheFile, arenaSize.Bytes()))
-		a.reader.Do(fmt.Sprint("read ", int(arenaSize-masterSize), " ", a.cacheFile))
+		stack.Check(a.b, os.Truncate(a.cacheFile, trialNodeSize.Bytes()))
+		a.reader.Do(fmt.Sprint("read ", int(trialNodeSize-masterSize), " ", a.cacheFile))
 	}
 	return allocators
 }
 
-func (a *arena) allocators(t trial) (allocators []*tinynode.Process) {
+func (a *trialNode) allocators(t trial) (allocators []*tinynode.Process) {
 	a.ledger.Clear()
 	for range t.allocators {
 		// The kernel adds up a cgroup's counters only after a change of some size.
@@ -133,14 +133,14 @@ func (a *arena) allocators(t trial) (allocators []*tinynode.Process) {
 	return allocators
 }
 
-func (a *arena) begin(t trial, allocators []*tinynode.Process) {
+func (a *trialNode) begin(t trial, allocators []*tinynode.Process) {
 	for slot, p := range allocators {
 		p.Tell(fmt.Sprint("ramp ", int(t.demand)/t.allocators, " ", a.ledgerFile, " ", slot, " ", t.huge))
 	}
 }
 
 // allocate returns when each allocator has its share, or is dead.
-func (a *arena) allocate(t trial, allocators []*tinynode.Process) {
+func (a *trialNode) allocate(t trial, allocators []*tinynode.Process) {
 	a.begin(t, allocators)
 	var running sync.WaitGroup
 	for _, p := range allocators {
@@ -150,7 +150,7 @@ func (a *arena) allocate(t trial, allocators []*tinynode.Process) {
 }
 
 // crossing is when the allocators had filled that many bytes between them, by their own notes.
-func (a *arena) crossing(bytes int64) (time.Time, bool) {
+func (a *trialNode) crossing(bytes int64) (time.Time, bool) {
 	var times []int64
 	for slot := range ramp.Slots {
 		times = append(times, a.ledger.Times(slot)...)

@@ -41,8 +41,8 @@ const (
 	approvalTakes = 4 * time.Hour
 )
 
-// fates counts how some simulated rollouts stood after 14 days.
-type fates struct {
+// rolloutOutcomes counts how some simulated rollouts stood after 14 days.
+type rolloutOutcomes struct {
 	Runs int `json:"runs"`
 	// Caught were rolled back before Tier 2.
 	Caught     int `json:"rolled_back_before_tier2"`
@@ -53,18 +53,18 @@ type fates struct {
 	LongestDays float64 `json:"longest_days"`
 }
 
-func (f fates) share(n int) float64 { return float64(n) / float64(max(1, f.Runs)) }
+func (f rolloutOutcomes) share(n int) float64 { return float64(n) / float64(max(1, f.Runs)) }
 
 // BenchmarkRollout runs the real workflow and gates, on the default plan, over simulated jobs. Then it reports jobs to a real Temporal.
 func BenchmarkRollout(b *testing.B) {
 	var result struct {
-		Simulated          bool    `json:"simulated"`
-		HarmfulCaught      float64 `json:"harmful_caught"`
-		HarmlessRolledBack float64 `json:"harmless_rolled_back"`
-		HarmlessCompleted  float64 `json:"harmless_completed"`
-		Harmful            fates   `json:"harmful"`
-		Harmless           fates   `json:"harmless"`
-		NaiveHarmless      fates   `json:"naive_harmless"`
+		Simulated          bool            `json:"simulated"`
+		HarmfulCaught      float64         `json:"harmful_caught"`
+		HarmlessRolledBack float64         `json:"harmless_rolled_back"`
+		HarmlessCompleted  float64         `json:"harmless_completed"`
+		Harmful            rolloutOutcomes `json:"harmful"`
+		Harmless           rolloutOutcomes `json:"harmless"`
+		NaiveHarmless      rolloutOutcomes `json:"naive_harmless"`
 		intake
 	}
 	result.Simulated = true
@@ -78,7 +78,7 @@ func BenchmarkRollout(b *testing.B) {
 
 	const row = "%-42s%6v%15v%13v%11v%13.4v%14.4v\n"
 	fmt.Printf("\n%-42s%6s%15s%13s%11s%13s%14s\n", "simulated", "runs", "before Tier 2", "rolled back", "completed", "median days", "longest days")
-	for i, f := range []fates{harmful, harmless, result.NaiveHarmless} {
+	for i, f := range []rolloutOutcomes{harmful, harmless, result.NaiveHarmless} {
 		name := []string{"failures doubled", "harmless", "harmless, with a z-test at each judgement"}[i]
 		fmt.Printf(row, name, f.Runs, f.Caught, f.RolledBack, f.Completed, f.MedianDays, f.LongestDays)
 	}
@@ -106,7 +106,7 @@ func naiveGate(r rolloutwire.Rollout, rows totalswire.JobRows, now time.Time) ro
 	return verdict
 }
 
-func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
+func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) rolloutOutcomes {
 	plan, ends := stack.Must(config.LoadPlan(""))(b), make([]rolloutwire.Rollout, runs)
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
@@ -118,7 +118,7 @@ func simulateRollouts(b *testing.B, runs int, harm float64, judge gate) fates {
 	}
 	stack.Check(b, group.Wait())
 
-	f := fates{Runs: len(ends)}
+	f := rolloutOutcomes{Runs: len(ends)}
 	var days []float64
 	for _, r := range ends {
 		if last := r.Gates[len(r.Gates)-1]; r.Status.Underway() {

@@ -53,7 +53,7 @@ func (r *sparkRig) measureEviction(s *stack.Stack) otherRow {
 	tb := s.TB
 	s.Agent.Start()
 	s.Eventually("the agent is ready", s.Agent.Ready)
-	v := venue{r, stack.Must(r.emptyDir(evictedJob.name))(tb), spark.YARN(s.YARN)}
+	v := jobCluster{r, stack.Must(r.emptyDir(evictedJob.name))(tb), spark.YARN(s.YARN)}
 	submission := evictedJob.submission()
 	submission.ClusterMode, submission.Conf = true, nil // One executor makes the victim certain.
 	run := stack.Must(v.startHeadroom(tb.Context(), submission))(tb)

@@ -17,8 +17,8 @@ import (
 const (
 	// A machine's pace can wander by more over minutes than the plugin may cost. So both
 	// contenders run at once, and take turns of this length with the machine.
-	turnLength      = time.Second
-	healthyPatience = 30 * time.Minute
+	turnLength     = time.Second
+	healthyTimeout = 30 * time.Minute
 )
 
 // healthyResult has the seconds of its own turns that a stage of empty tasks took.
@@ -41,9 +41,9 @@ type turn struct{ from, to time.Time }
 
 func (r *sparkRig) measureHealthy(ctx context.Context, tasks int) (*healthyResult, error) {
 	h := &healthyResult{Tasks: tasks}
-	ctx, cancel := context.WithTimeout(ctx, healthyPatience)
+	ctx, cancel := context.WithTimeout(ctx, healthyTimeout)
 	defer cancel()
-	return h, r.onStandalone(ctx, "healthy", false, func(v venue) error {
+	return h, r.onStandalone(ctx, "healthy", false, func(v jobCluster) error {
 		stock, err := v.startStage(ctx, "stock", tasks, "")
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func (r *sparkRig) measureHealthy(ctx context.Context, tasks int) (*healthyResul
 	})
 }
 
-func (v venue) startStage(ctx context.Context, name string, tasks int, plugin string) (*stageRun, error) {
+func (v jobCluster) startStage(ctx context.Context, name string, tasks int, plugin string) (*stageRun, error) {
 	// An event log would slow both contenders alike, and so hide some of the plugin's cost.
 	conf := map[string]string{"spark.driver.memory": "1g", "spark.eventLog.enabled": "false"}
 	maps.Copy(conf, sharedConf)

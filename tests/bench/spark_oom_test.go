@@ -35,7 +35,7 @@ type oomRow struct {
 
 func (r *sparkRig) measureOOM(ctx context.Context, j oomJob, reruns, headroom bool) (oomRow, error) {
 	row := oomRow{Name: j.name, When: j.when, Needs: j.needs}
-	err := r.onStandalone(ctx, j.name, j.shuffleService, func(v venue) error {
+	err := r.onStandalone(ctx, j.name, j.shuffleService, func(v jobCluster) error {
 		row.Logs = v.dir
 		if err := row.runStock(ctx, v, j); err != nil {
 			return err
@@ -57,7 +57,7 @@ func (r *sparkRig) measureOOM(ctx context.Context, j oomJob, reruns, headroom bo
 // outOfMemory is kept apart from Headroom's own signatures, which are under test.
 var outOfMemory = regexp.MustCompile(`(?m)\w*OutOfMemoryError: (Java heap space|Cannot reserve|.*(_2107|enough memory|Unable to acquire)).*|^MemoryError`)
 
-func (row *oomRow) runStock(ctx context.Context, v venue, j oomJob) error {
+func (row *oomRow) runStock(ctx context.Context, v jobCluster, j oomJob) error {
 	run, err := v.start(ctx, "stock", j.submission(1))
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (row *oomRow) runStock(ctx context.Context, v venue, j oomJob) error {
 	return fmt.Errorf("on stock Spark it failed, but not for memory; see %s", run.LogFile())
 }
 
-func (row *oomRow) runHeadroom(ctx context.Context, v venue, j oomJob) error {
+func (row *oomRow) runHeadroom(ctx context.Context, v jobCluster, j oomJob) error {
 	run, err := v.startHeadroom(ctx, j.submission(1))
 	if err != nil {
 		return err
@@ -94,8 +94,8 @@ func (row *oomRow) runHeadroom(ctx context.Context, v venue, j oomJob) error {
 	return err
 }
 
-// runReruns does what a patient operator would, and then what a generous one would.
-func (row *oomRow) runReruns(ctx context.Context, v venue, j oomJob) error {
+// runReruns reruns the job with more memory each time until it fits, and then runs it once at the largest size.
+func (row *oomRow) runReruns(ctx context.Context, v jobCluster, j oomJob) error {
 	row.Reruns = row.Stock
 	for scale := 2; scale <= topScale; scale++ {
 		if row.Reruns.Right && scale < topScale {

@@ -54,7 +54,7 @@ type otherRow struct {
 
 func (r *sparkRig) measureOther(ctx context.Context, j otherJob) (otherRow, error) {
 	row := otherRow{Name: j.name}
-	err := r.onStandalone(ctx, j.name, false, func(v venue) error {
+	err := r.onStandalone(ctx, j.name, false, func(v jobCluster) error {
 		run, err := v.startHeadroom(ctx, j.submission())
 		if err != nil {
 			return err
@@ -78,7 +78,7 @@ func (r *sparkRig) measureOther(ctx context.Context, j otherJob) (otherRow, erro
 
 // nextHostage waits until an attempt waits to be killed, unless the job ends first.
 func (r *sparkRun) nextHostage(ctx context.Context, attempt int) (spark.Held, bool) {
-	ctx, cancel := context.WithDeadline(ctx, r.began.Add(sparkPatience))
+	ctx, cancel := context.WithDeadline(ctx, r.began.Add(sparkTimeout))
 	defer cancel()
 	if r.Await(ctx, "an attempt waits", func() bool { return len(r.Hostages()) > attempt }) != nil {
 		return spark.Held{}, false
@@ -87,7 +87,7 @@ func (r *sparkRun) nextHostage(ctx context.Context, attempt int) (spark.Held, bo
 }
 
 // judge waits for the run. A bare kill may earn the cpu rungs, and nothing more.
-func (j otherJob) judge(ctx context.Context, v venue, run *sparkRun) (otherRow, error) {
+func (j otherJob) judge(ctx context.Context, v jobCluster, run *sparkRun) (otherRow, error) {
 	row := otherRow{Name: j.name, Logs: v.dir}
 	outcome, err := run.finish(ctx)
 	if err != nil {

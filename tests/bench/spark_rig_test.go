@@ -14,8 +14,8 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/rig/spark"
 )
 
-// sparkPatience ends a run that hangs, which then counts as failed.
-const sparkPatience = 8 * time.Minute
+// sparkTimeout ends a run that hangs, which then counts as failed.
+const sparkTimeout = 8 * time.Minute
 
 // sparkRig is what all of the benchmark's runs share.
 type sparkRig struct {
@@ -25,8 +25,8 @@ type sparkRig struct {
 	headroom, config string
 }
 
-// venue is where one job's contenders run, one after another.
-type venue struct {
+// jobCluster is where one job's contenders run, one after another.
+type jobCluster struct {
 	*sparkRig
 	dir     string
 	cluster spark.Cluster
@@ -39,7 +39,7 @@ func (r *sparkRig) emptyDir(job string) (string, error) {
 }
 
 // onStandalone gives a job a cluster of its own, with room for whatever it asks.
-func (r *sparkRig) onStandalone(ctx context.Context, job string, shuffleService bool, use func(venue) error) error {
+func (r *sparkRig) onStandalone(ctx context.Context, job string, shuffleService bool, use func(jobCluster) error) error {
 	dir, err := r.emptyDir(job)
 	if err != nil {
 		return err
@@ -49,20 +49,20 @@ func (r *sparkRig) onStandalone(ctx context.Context, job string, shuffleService 
 		return fmt.Errorf("measure %s: %w", job, err)
 	}
 	defer cluster.Close()
-	if err := use(venue{r, dir, cluster}); err != nil {
+	if err := use(jobCluster{r, dir, cluster}); err != nil {
 		return fmt.Errorf("measure %s, whose logs are in %s: %w", job, dir, err)
 	}
 	return nil
 }
 
 // startHeadroom starts `headroom spark submit` with the arguments that a plain spark-submit would get.
-func (v venue) startHeadroom(ctx context.Context, s spark.Submission) (*sparkRun, error) {
+func (v jobCluster) startHeadroom(ctx context.Context, s spark.Submission) (*sparkRun, error) {
 	return v.start(ctx, "headroom", s, v.headroom,
 		"spark", "submit", "--rerun-safe", "--plugin-jar", v.plugin, "--spark-submit", v.dist.SparkSubmit(), "--")
 }
 
 // start starts a plain spark-submit, or else the given program.
-func (v venue) start(ctx context.Context, contender string, s spark.Submission, program ...string) (*sparkRun, error) {
+func (v jobCluster) start(ctx context.Context, contender string, s spark.Submission, program ...string) (*sparkRun, error) {
 	s.Dir, s.Cluster = filepath.Join(v.dir, contender), v.cluster
 	command, err := v.dist.Command(ctx, s)
 	if err != nil {
@@ -94,7 +94,7 @@ func (o *sparkOutcome) add(next sparkOutcome) {
 
 // finish waits for the run, and prices it from its event logs.
 func (r *sparkRun) finish(ctx context.Context) (sparkOutcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, sparkPatience)
+	ctx, cancel := context.WithTimeout(ctx, sparkTimeout)
 	defer cancel()
 	result, err := r.Wait(ctx)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {

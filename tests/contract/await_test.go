@@ -87,10 +87,10 @@ func awaitExits(t *testing.T, app *hadoop.Application, want map[string]int) {
 
 func eventually(t *testing.T, condition func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitTimeout)
 	for err := condition(); err != nil; err = condition() {
 		if time.Now().After(deadline) {
-			t.Fatalf("after %v: %v", patience, err)
+			t.Fatalf("after %v: %v", waitTimeout, err)
 		}
 		time.Sleep(200 * time.Millisecond)
 	}

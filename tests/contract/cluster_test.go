@@ -15,8 +15,8 @@ import (
 const (
 	// outsider administers nothing and owns no job, like the user of an agent.
 	outsider = "headroom"
-	// patience bounds a wait for something that must happen.
-	patience = 2 * time.Minute
+	// waitTimeout bounds a wait for something that must happen.
+	waitTimeout = 2 * time.Minute
 	// quiet is how long something that must not happen is given: six heartbeats.
 	quiet = 3 * time.Second
 )
@@ -117,7 +117,7 @@ func (c *cluster) submitJob(t *testing.T, job hadoop.Job) *hadoop.Application {
 		if t.Failed() {
 			t.Logf("the log of %s ends with:\n%s", app.ID, process.Tail(app.MasterLog()))
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 		defer cancel()
 		check(t, app.Kill(ctx))
 	})

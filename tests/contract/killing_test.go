@@ -83,7 +83,7 @@ func signals(t *testing.T, c *cluster) {
 	app := c.submit(t, 3, slot)
 	all := c.awaitRunning(t, 4)
 
-	c.scene(t, "signal", func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
+	c.recorded(t, "signal", func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
 		check(t, rm.Signal(t.Context(), all[1].ID, yarn.Terminate))
 		check(t, c.rm.Signal(t.Context(), all[2].ID, yarn.Kill))
 		awaitExits(t, app, map[string]int{all[1].ID: 143, all[2].ID: 137})

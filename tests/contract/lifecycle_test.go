@@ -16,10 +16,10 @@ import (
 const customResource = "example.com/widget"
 
 // checkRefused checks that the product refuses to resize a node, and leaves it as it was.
-func checkRefused(t *testing.T, c *cluster, scene, id string, want error) {
+func checkRefused(t *testing.T, c *cluster, recording, id string, want error) {
 	t.Helper()
 	to := size(384, 3)
-	c.scene(t, scene, func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
+	c.recorded(t, recording, func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
 		if _, err := rm.Resize(t.Context(), id, to); !errors.Is(err, want) {
 			t.Errorf("Resize gave %v, want %v", err, want)
 		}
@@ -94,7 +94,7 @@ func resourceManagerRestart(t *testing.T, c *cluster) {
 
 	select {
 	case <-parked.Done():
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		t.Fatal("the NodeManager of size 0 still runs")
 	}
 	log, err := os.ReadFile(parked.LogFile())

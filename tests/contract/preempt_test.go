@@ -24,7 +24,7 @@ func preemptAndDisarm(t *testing.T, c *cluster) {
 	for _, container := range all {
 		at, err := c.admin.GrantedAt(t.Context(), container.ID)
 		check(t, err)
-		if !at.After(previous) || time.Since(at).Abs() > patience {
+		if !at.After(previous) || time.Since(at).Abs() > waitTimeout {
 			t.Fatalf("%s was granted at %v, and the one before it at %v", container.ID, at, previous)
 		}
 		previous = at

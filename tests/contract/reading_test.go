@@ -29,7 +29,7 @@ func idleNode(t *testing.T, c *cluster) {
 	check(t, err)
 	equal(t, "baseline in the files", configured, baseline)
 
-	c.scene(t, "idle", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
+	c.recorded(t, "idle", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
 		cluster, err := rm.Info(t.Context())
 		check(t, err)
 		equal(t, "version", cluster.Version, hadoop.Version())
@@ -60,7 +60,7 @@ func idleNode(t *testing.T, c *cluster) {
 
 func resizeLands(t *testing.T, c *cluster) {
 	grown := size(6144, 12)
-	c.scene(t, "resize", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
+	c.recorded(t, "resize", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
 		node, err := rm.Resize(t.Context(), c.NodeManager.ID(), grown)
 		check(t, err)
 		equal(t, "capacity", node.Capacity, grown)
@@ -81,7 +81,7 @@ func containersAreListed(t *testing.T, c *cluster) {
 	c.resize(t, size(512, 8))
 	app := c.submit(t, 1, request)
 	c.awaitRunning(t, 1)
-	c.scene(t, "one-container", func(_ *yarn.ResourceManager, nm *yarn.NodeManager) {
+	c.recorded(t, "one-container", func(_ *yarn.ResourceManager, nm *yarn.NodeManager) {
 		containers, err := nm.Containers(t.Context())
 		check(t, err)
 		equal(t, "containers", len(containers), 1)
@@ -89,7 +89,7 @@ func containersAreListed(t *testing.T, c *cluster) {
 
 	c.resize(t, baseline)
 	containers := c.awaitRunning(t, 2)
-	c.scene(t, "two-containers", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
+	c.recorded(t, "two-containers", func(rm *yarn.ResourceManager, nm *yarn.NodeManager) {
 		_, err := nm.Containers(t.Context())
 		check(t, err)
 		node, err := rm.Node(t.Context(), c.NodeManager.ID())

@@ -21,10 +21,10 @@ import (
 
 var record = flag.Bool("record", false, "rewrite the replies that the tests of internal/yarn replay")
 
-// scene hands calls the product's clients. With -record, what they are told is saved
+// recorded runs calls with the product's clients. With -record, YARN's replies are saved
 // under name: for each exchange a line with the request, one with the status and
 // one with the body, then an empty one.
-func (c *cluster) scene(t *testing.T, name string, calls func(*yarn.ResourceManager, *yarn.NodeManager)) {
+func (c *cluster) recorded(t *testing.T, name string, calls func(*yarn.ResourceManager, *yarn.NodeManager)) {
 	t.Helper()
 	if !*record {
 		calls(c.rm, c.nm)

@@ -11,9 +11,9 @@ import (
 )
 
 // checkScheduler compares what the live ResourceManager and the files say with the truth.
-func checkScheduler(t *testing.T, c *cluster, scene string, countsVCores bool) {
+func checkScheduler(t *testing.T, c *cluster, recording string, countsVCores bool) {
 	t.Helper()
-	want := yarn.Scheduler{Minimum: hadoop.MinAllocation, Maximum: maxAllocation, CountsVCores: countsVCores, Fair: scene == "fair", Preempts: scene == "fair"}
+	want := yarn.Scheduler{Minimum: hadoop.MinAllocation, Maximum: maxAllocation, CountsVCores: countsVCores, Fair: recording == "fair", Preempts: recording == "fair"}
 	eventually(t, func() error {
 		_, err := c.rm.Scheduler(t.Context())
 		if !errors.Is(err, yarn.ErrSchedulerStarting) {
@@ -21,7 +21,7 @@ func checkScheduler(t *testing.T, c *cluster, scene string, countsVCores bool) {
 		}
 		return err
 	})
-	c.scene(t, "scheduler-"+scene, func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
+	c.recorded(t, "scheduler-"+recording, func(rm *yarn.ResourceManager, _ *yarn.NodeManager) {
 		live, err := rm.Scheduler(t.Context())
 		check(t, err)
 		equal(t, "the live scheduler", live, want)
@@ -39,8 +39,8 @@ func vcoresAreIgnored(t *testing.T, c *cluster) {
 	equal(t, "vcores allocated on a node that has 1", c.node(t).Allocated.VCores, 3)
 }
 
-func vcoresAreCounted(t *testing.T, c *cluster, scene string) {
-	checkScheduler(t, c, scene, true)
+func vcoresAreCounted(t *testing.T, c *cluster, recording string) {
+	checkScheduler(t, c, recording, true)
 	c.resize(t, size(baseline.Memory, 3))
 	c.submit(t, 3, size(128, 2))
 	c.awaitRunning(t, 2)

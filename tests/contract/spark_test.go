@@ -21,7 +21,7 @@ func sparkSurvivesPreemption(t *testing.T, c *cluster) {
 	awaitSparkExit(t, job, hadoop.Exit{Container: first, Status: hadoop.ExitPreempted})
 	c.resize(t, baseline)
 
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitTimeout)
 	defer cancel()
 	answer, err := job.Finish(ctx)
 	check(t, err)

@@ -34,7 +34,7 @@ func openBrowser(t *testing.T, s *stack.Stack, program string) *browser {
 	// chromedp turns the sandbox off for root alone, for whom Chromium would not start with it.
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.StartTimeout(stack.Patience),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.StartTimeout(stack.Timeout),
 	})...)
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -102,7 +102,7 @@ func (b *browser) await(phrases []string, prepare func()) {
 		if missing < 0 {
 			return
 		}
-		if time.Since(began) > stack.Patience {
+		if time.Since(began) > stack.Timeout {
 			b.TB.Fatalf("the page does not say %q:\n%s", phrases[missing], text)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package deploy holds the alert rules, the dashboard and the runbook to each other, and to what
+// Package deploy checks the alert rules, the dashboard and the runbook against each other, and against what
 // a real agent and a real worker export.
 package deploy
 

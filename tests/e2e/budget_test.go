@@ -13,9 +13,9 @@ import (
 // Each victim is the oldest of its node, so to preempt it would go under the floor.
 func TestSignalBudgetSpansNodes(t *testing.T) {
 	t.Parallel()
-	s, _ := pressureScene(t, tuning{memory: fixedSize, limits: "signal_budget: 1"}, "")
+	s, _ := pressureFixture(t, tuning{memory: fixedSize, limits: "signal_budget: 1"}, "")
 	job := s.await(s.start(hadoop.Job{Containers: 10}), 9)
-	other := scene{Stack: s.AddNode("dn-18"), baseline: s.baseline}
+	other := fixture{Stack: s.AddNode("dn-18"), baseline: s.baseline}
 	other.Agent.Start()
 	here, there := job.each[0], other.await(job, 1).each[0]
 
@@ -28,14 +28,14 @@ func TestSignalBudgetSpansNodes(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	other.expectQuiet(there)
-	s.awaitCasualties(job.ID, here.id)
+	s.awaitAppVictims(job.ID, here.id)
 
-	// ExtremeKill asks nobody's leave.
+	// ExtremeKill needs no permission from the application's budget.
 	other.press(there, extreme)
 	other.awaitEviction(there.id, eventwire.StageExtremeKill, eventwire.BySignal)
 	s.awaitExit(job, there, exitKilled)
 	s.Eventually("the job's record has both nodes", func() bool {
-		both := s.casualties(job.ID)
+		both := s.appVictims(job.ID)
 		return len(both) == 2 && both[0].Host == s.Host && both[1].Host == other.Host
 	})
 	s.replayAll("budget")

@@ -22,10 +22,10 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// overcommittedScene is an active node at its cap, with workers on their default settings.
-func overcommittedScene(t *testing.T) (scene, *hadoop.Application) {
+// overcommittedFixture is an active node at its cap, with workers on their default settings.
+func overcommittedFixture(t *testing.T) (fixture, *hadoop.Application) {
 	t.Helper()
-	s := newScene(t, wire.Size{Memory: 1280, VCores: 32}, false, policywire.Active)
+	s := newFixture(t, wire.Size{Memory: 1280, VCores: 32}, false, policywire.Active)
 	s.Worker.Start()
 	s.Agent.Start()
 	job := s.Submit(20, request, "-memory", "20")
@@ -33,16 +33,16 @@ func overcommittedScene(t *testing.T) (scene, *hadoop.Application) {
 	return s, job
 }
 
-func (s scene) atCap() bool { return s.InYARN().Capacity.Memory == physical.Memory*3/2 }
+func (s fixture) atCap() bool { return s.InYARN().Capacity.Memory == physical.Memory*3/2 }
 
-func (s scene) livenessRenewed() time.Time {
+func (s fixture) livenessRenewed() time.Time {
 	s.TB.Helper()
 	redis := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(s.TB)
 	defer redis.Close()
 	return stack.Must(redis.Views(s.TB.Context(), []wire.Node{stack.Node}))(s.TB)[stack.Node].Time
 }
 
-func (s scene) lastRestore(actor audit.Actor) audit.Record {
+func (s fixture) lastRestore(actor audit.Actor) audit.Record {
 	s.TB.Helper()
 	var last audit.Record
 	s.Eventually("the restore is audited", func() bool {
@@ -59,11 +59,11 @@ func (s scene) lastRestore(actor audit.Actor) audit.Record {
 // TestCrashesOnTheNode kills each process that a node's own recovery depends on.
 func TestCrashesOnTheNode(t *testing.T) {
 	t.Parallel()
-	s, job := overcommittedScene(t)
+	s, job := overcommittedFixture(t)
 
 	s.Step(t, "kill -9 of the agent", func(t *testing.T) {
 		s.Agent.Kill()
-		// Patience is the two minutes that the defaults promise.
+		// stack.Timeout is the two minutes that the defaults promise.
 		t.Logf("given back after %v", s.Eventually("the control plane has restored the node", s.givenBack))
 		if r := s.lastRestore(audit.Worker); !strings.Contains(r.Reason, "probe") || r.TraceID == "" || r.To != s.InYARN().Capacity || r.Inputs.Baseline != s.baseline || r.Decision.Rule != "lease" {
 			t.Errorf("the worker recorded %+v", r)
@@ -115,7 +115,7 @@ func TestCrashesOnTheNode(t *testing.T) {
 // TestCrashesOfTheControlPlane kills the rest, alone and together.
 func TestCrashesOfTheControlPlane(t *testing.T) {
 	t.Parallel()
-	s, job := overcommittedScene(t)
+	s, job := overcommittedFixture(t)
 
 	for _, c := range []struct {
 		name   string
@@ -128,7 +128,7 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 			if r := s.lastRestore(audit.Agent); !strings.Contains(r.Reason, "lease") || s.Agent.Ready() || !s.Agent.Healthy() {
 				t.Errorf("the agent recorded %+v; ready %v, healthy %v", r.Event, s.Agent.Ready(), s.Agent.Healthy())
 			}
-			// Had it failed to, only the lack of its key would bring a worker.
+			// If the agent had failed to give back, only its missing liveness key would make a worker restore the node.
 			renewed := s.livenessRenewed()
 			s.Throughout(6*time.Second, "an agent without a lease does not renew its liveness key", func() bool { return !s.livenessRenewed().After(renewed) })
 			c.daemon.Start()

@@ -39,7 +39,7 @@ func TestDemo(t *testing.T) {
 
 	printed := func() string { return string(stack.Must(os.ReadFile(progressFile))(t)) }
 	overcommitted := regexp.MustCompile(`YARN runs [89] containers`)
-	for deadline := time.Now().Add(3 * stack.Patience); !overcommitted.MatchString(printed()); time.Sleep(time.Second) {
+	for deadline := time.Now().Add(3 * stack.Timeout); !overcommitted.MatchString(printed()); time.Sleep(time.Second) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the demo printed:\n%s", printed())
 		}

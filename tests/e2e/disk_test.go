@@ -18,7 +18,7 @@ import (
 // TestDisksAndTaints fills a local disk with bytes and with inodes, and then has an operator close the node.
 func TestDisksAndTaints(t *testing.T) {
 	t.Parallel()
-	s, _ := pressureScene(t, tuning{disk: "threshold: 70%, kills_per_hour: 1"}, tmpfs.Mount(t, 200, 4000))
+	s, _ := pressureFixture(t, tuning{disk: "threshold: 70%, kills_per_hour: 1"}, tmpfs.Mount(t, 200, 4000))
 	vip := s.run(hadoop.Job{Containers: 1, Priority: 5}, "-write", "80")
 	small := s.run(hadoop.Job{Containers: 1}, "-write", "20", "-files", "200")
 	survivors := []hog{vip.each[0], small.each[0]}
@@ -62,7 +62,7 @@ func TestDisksAndTaints(t *testing.T) {
 			s.Headroom("node", "taint", host, string(key), "--reason", "burn-in")
 		}
 		s.Eventually("the node is closed", s.closed)
-		s.Throughout(aWhile, "it is in service at its floor", func() bool { return s.closed() && s.InYARN().State == yarn.Running })
+		s.Throughout(quietPeriod, "it is in service at its floor", func() bool { return s.closed() && s.InYARN().State == yarn.Running })
 		s.Headroom("node", "untaint", host, "highdisk")
 		if len(s.status().Taints) != len(capacitywire.TaintKeys())-1 || s.tainted(capacitywire.HighDiskTaint) || !strings.Contains(s.Headroom("node", "show", host), "burn-in") {
 			t.Errorf("the workflow has %+v", s.status().Taints)
@@ -92,7 +92,7 @@ func TestDisksAndTaints(t *testing.T) {
 		}
 		stack.Check(t, vip.Kill(t.Context()))
 		stack.Check(t, small.Kill(t.Context()))
-		if told := s.Headroom("node", "drain", host, "--wait", stack.Patience.String()); !strings.Contains(told, "is drained") || len(s.snapshot().Containers) > 0 {
+		if told := s.Headroom("node", "drain", host, "--wait", stack.Timeout.String()); !strings.Contains(told, "is drained") || len(s.snapshot().Containers) > 0 {
 			t.Errorf("it said %q; YARN has %+v", told, s.InYARN())
 		}
 	})
@@ -112,7 +112,7 @@ func TestDisksAndTaints(t *testing.T) {
 }
 
 // expectKilledFor waits until an application has been killed for a disk, and checks what its owner is told.
-func (s scene) expectKilledFor(job *hadoop.Application, lack string) {
+func (s fixture) expectKilledFor(job *hadoop.Application, lack string) {
 	s.TB.Helper()
 	s.awaitEviction(job.ID, eventwire.StageApplication, eventwire.ByKill)
 	status := stack.Must(job.Wait(s.TB.Context()))(s.TB)
@@ -121,5 +121,5 @@ func (s scene) expectKilledFor(job *hadoop.Application, lack string) {
 			s.TB.Errorf("want it killed with %q; got %+v", want, status)
 		}
 	}
-	s.awaitCasualties(job.ID, job.ID)
+	s.awaitAppVictims(job.ID, job.ID)
 }

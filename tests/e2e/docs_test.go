@@ -14,7 +14,7 @@ import (
 )
 
 // runDocumentedCommands runs the shell blocks of docs/reference/temporal.md, as they are written.
-func runDocumentedCommands(t *testing.T, s scene) {
+func runDocumentedCommands(t *testing.T, s fixture) {
 	prereq.Programs(t, "temporal", "bash")
 	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "reference", "temporal.md")))(t)
 	var printed string

@@ -21,7 +21,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 	t.Parallel()
 	size := wire.Size{Memory: 1024, VCores: 16}
 	const monitor = "yarn.resourcemanager.monitor.capacity.preemption."
-	s := scene{baseline: size, Stack: stack.Start(t, stack.Options{
+	s := fixture{baseline: size, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{Profile: hadoop.Production, NodeSize: size, MaxAllocation: size, Properties: map[string]string{
 			monitor + "monitoring_interval": "1000", monitor + "max_wait_before_kill": "1000",
 			monitor + "total_preemption_per_round": "1", monitor + "natural_termination_factor": "1",
@@ -29,14 +29,14 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 		Physical: physical, Agent: "lease: 20s, window: 3s", Worker: "sweep_interval: 1s",
 		Config: quick(policywire.Active) + "bounds: {cap: {memory: 1GiB}}\n",
 	})}
-	first, second := s, scene{Stack: s.AddNode("dn-18"), baseline: size}
+	first, second := s, fixture{Stack: s.AddNode("dn-18"), baseline: size}
 	s.Worker.Start()
 	first.Agent.Start()
 	second.Agent.Start()
-	closed := func(n scene) func() bool {
+	closed := func(n fixture) func() bool {
 		return func() bool { return n.InYARN().Capacity.Memory == hadoop.MinAllocation.Memory }
 	}
-	whole := func(n scene) func() bool { return func() bool { return n.InYARN().Capacity.Memory == size.Memory } }
+	whole := func(n fixture) func() bool { return func() bool { return n.InYARN().Capacity.Memory == size.Memory } }
 
 	s.Step(t, "of two tainted nodes, one closes and one keeps requests valid", func(t *testing.T) {
 		var holders capacitywire.FloorHolders
@@ -69,7 +69,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 		var preempted []string
 		s.Eventually("the job's record has what its master was told", func() bool {
 			var recorded []string
-			for _, c := range s.casualties(job.ID) {
+			for _, c := range s.appVictims(job.ID) {
 				recorded = append(recorded, c.Victim.Container)
 			}
 			preempted = nil

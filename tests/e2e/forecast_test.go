@@ -22,7 +22,7 @@ import (
 // TestANodeLearnsAndRecords runs a job twice, under the names of two days.
 func TestANodeLearnsAndRecords(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 1792, VCores: 4}, false, policywire.Active)
+	s := newFixture(t, wire.Size{Memory: 1792, VCores: 4}, false, policywire.Active)
 	traces := filepath.Join(s.Dir, "traces")
 	s.Configure(fmt.Sprintf("record: {dir: %q}\n", traces) + strings.Replace(quick(policywire.Active), "{", "{sizing: forecast, ", 1))
 	s.Worker.Start()
@@ -37,7 +37,7 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 		return len(stack.Must(profiles.Lives(t.Context(), stack.Node.Cluster, []string{profile}))(t)[profile]) == 6
 	})
 
-	s.Step(t, "the second run is foreseen from the first, by an agent that has only Redis to go by", func(t *testing.T) {
+	s.Step(t, "the second run is forecast from the first, by an agent that has only Redis to go by", func(t *testing.T) {
 		stack.Check(t, s.Agent.Stop())
 		s.Headroom("node", "pause", host, "--reason", "until the agent has the profile")
 		s.Agent.Start()
@@ -47,7 +47,7 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 				return c.Job == job && c.Trend != nil
 			})
 		})
-		s.Eventually("the agent has an outlook", func() bool {
+		s.Eventually("the agent has a forecast", func() bool {
 			return stack.Must(profiles.Views(t.Context(), []wire.Node{stack.Node}))(t)[stack.Node].Reading.Forecast != nil
 		})
 		s.Headroom("node", "resume", host)

@@ -16,9 +16,9 @@ import (
 )
 
 // pair is two nodes of one cluster.
-type pair [2]scene
+type pair [2]fixture
 
-func (p pair) each(do func(scene)) {
+func (p pair) each(do func(fixture)) {
 	for _, s := range p {
 		s.TB = p[0].TB
 		do(s)
@@ -27,7 +27,7 @@ func (p pair) each(do func(scene)) {
 
 func (p pair) await(what string, holds func(yarn.Node) bool) {
 	p[0].TB.Helper()
-	p.each(func(s scene) { s.Eventually(s.Host+" "+what, func() bool { return holds(s.InYARN()) }) })
+	p.each(func(s fixture) { s.Eventually(s.Host+" "+what, func() bool { return holds(s.InYARN()) }) })
 }
 
 // TestGivingBack has one queue borrow the whole cluster, under a preemption monitor that acts within
@@ -36,7 +36,7 @@ func TestGivingBack(t *testing.T) {
 	t.Parallel()
 	const monitor = "yarn.resourcemanager.monitor.capacity.preemption."
 	baseline, full := wire.Size{Memory: 1024, VCores: 8}, wire.MiB(1792)
-	s := scene{baseline: baseline, Stack: stack.Start(t, stack.Options{
+	s := fixture{baseline: baseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1},
 			Properties: map[string]string{monitor + "monitoring_interval": "250", monitor + "max_wait_before_kill": "1000", monitor + "total_preemption_per_round": "1"},
@@ -45,7 +45,7 @@ func TestGivingBack(t *testing.T) {
 		Config: quick(policywire.Active) + "bounds: {cap: {memory: " + strings.ReplaceAll(full.String(), " ", "") + "}}\n",
 	})}
 	nodes := pair{s, {s.AddNode("dn-18"), baseline}}
-	startAgents := func() { nodes.each(func(s scene) { s.Agent.Start() }) }
+	startAgents := func() { nodes.each(func(s fixture) { s.Agent.Start() }) }
 	s.Worker.Start()
 	startAgents()
 
@@ -54,8 +54,8 @@ func TestGivingBack(t *testing.T) {
 		end, undo func()
 	}{
 		{"the emergency stop", func() { s.Headroom("node", "restore", "--all") }, func() { s.Headroom("node", "resume", "--all") }},
-		{"a stopped agent", func() { nodes.each(func(s scene) { stack.Check(s.TB, s.Agent.Stop()) }) }, startAgents},
-		{"a killed agent", func() { nodes.each(func(s scene) { s.Agent.Kill() }) }, startAgents},
+		{"a stopped agent", func() { nodes.each(func(s fixture) { stack.Check(s.TB, s.Agent.Stop()) }) }, startAgents},
+		{"a killed agent", func() { nodes.each(func(s fixture) { s.Agent.Kill() }) }, startAgents},
 		{"a lapsed lease", s.Worker.Kill, s.Worker.Start},
 	} {
 		s.Step(t, c.name+" ends no container", func(t *testing.T) {
@@ -72,7 +72,7 @@ func TestGivingBack(t *testing.T) {
 	}
 
 	s.Step(t, "a shrunk node returns when its agent stops or dies", func(t *testing.T) {
-		nodes.each(func(s scene) { s.Headroom("node", "taint", s.Host, string(capacitywire.HighDiskTaint)) })
+		nodes.each(func(s fixture) { s.Headroom("node", "taint", s.Host, string(capacitywire.HighDiskTaint)) })
 		nodes.await("is closed", func(n yarn.Node) bool { return n.Capacity.Memory < baseline.Memory })
 		stack.Check(t, nodes[0].Agent.Stop())
 		nodes[1].Agent.Kill()

@@ -12,11 +12,11 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// TestTheLastLines has the guard, and then the kernel, act where the stages cannot. The
+// TestTheGuardAndThenTheKernelKill has the guard, and then the kernel, act where the stages cannot. The
 // pressure is always from protected work, which is the largest and must survive.
-func TestTheLastLines(t *testing.T) {
+func TestTheGuardAndThenTheKernelKill(t *testing.T) {
 	t.Parallel()
-	s, _ := pressureScene(t, tuning{limits: patient.limits, taints: "hold: 1h"}, "")
+	s, _ := pressureFixture(t, tuning{limits: longGrace.limits, taints: "hold: 1h"}, "")
 	batch := s.run(hadoop.Job{Containers: 4}, stubborn...)
 	vip := s.runProtected()
 	slow, alone, cheap, spare := batch.each[0], batch.each[1], batch.each[2], batch.each[3]
@@ -60,10 +60,10 @@ func TestTheLastLines(t *testing.T) {
 		s.StartRedis()
 		stack.Check(t, s.YARN.ResourceManager.Start(t.Context()))
 		s.Temporal.Start()
-		// Only a master that was spared can hear of it.
+		// Only an application master that was spared can log the container's exit.
 		s.awaitExit(batch, alone, exitKilled)
 		s.Eventually("the worker is ready", s.Worker.Ready)
-		s.awaitCasualties(batch.ID, slow.id, alone.id)
+		s.awaitAppVictims(batch.ID, slow.id, alone.id)
 		if !s.happened(func(e eventwire.Event) bool { return e.Victim.Container == alone.id && e.Method == eventwire.ByGuard }) {
 			t.Errorf("the node's history is:\n%s", s.Headroom("node", "history", host))
 		}
@@ -72,7 +72,7 @@ func TestTheLastLines(t *testing.T) {
 		forgive()
 	})
 
-	s.Step(t, "with the switch thrown, kills are only recorded", func(*testing.T) {
+	s.Step(t, "with the no-kill file, kills are only recorded", func(*testing.T) {
 		logged := len(s.Agent.Log())
 		s.forbidKills()
 		s.Eventually("the agent has seen the switch", func() bool { return strings.Contains(s.Agent.Log()[logged:], "no-kill") })

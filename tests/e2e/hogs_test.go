@@ -27,12 +27,12 @@ type hogs struct {
 }
 
 // run starts a job, and waits until each of its containers holds its memory.
-func (s scene) run(job hadoop.Job, args ...string) hogs {
+func (s fixture) run(job hadoop.Job, args ...string) hogs {
 	s.TB.Helper()
 	return s.await(s.start(job, args...), job.Containers)
 }
 
-func (s scene) start(job hadoop.Job, args ...string) hogs {
+func (s fixture) start(job hadoop.Job, args ...string) hogs {
 	s.TB.Helper()
 	dial := filepath.Join(stack.Must(os.MkdirTemp(s.Dir, "dial"))(s.TB), "mib")
 	job.Request = request
@@ -40,7 +40,7 @@ func (s scene) start(job hadoop.Job, args ...string) hogs {
 }
 
 // await waits until so many of a job's containers hold their memory on the node, and lists them oldest first.
-func (s scene) await(h hogs, containers int) hogs {
+func (s fixture) await(h hogs, containers int) hogs {
 	s.TB.Helper()
 	s.Eventually("the job is launched", func() bool { return len(stack.Must(h.Launches())(s.TB)) >= containers })
 	s.Eventually("the job's containers hold their memory", func() bool {
@@ -58,25 +58,25 @@ func (s scene) await(h hogs, containers int) hogs {
 
 // runProtected starts a container that only ExtremeKill may take. While it is the newest,
 // YARN's preemption would take it first, so victims are signalled.
-func (s scene) runProtected() hog {
+func (s fixture) runProtected() hog {
 	s.TB.Helper()
 	return s.run(hadoop.Job{Containers: 1, Tags: []string{"critical"}}).each[0]
 }
 
-func (s scene) snapshot() policy.Snapshot {
+func (s fixture) snapshot() policy.Snapshot {
 	s.TB.Helper()
 	return stack.Decode[policy.Snapshot](s.TB, s.Headroom("snapshot"))
 }
 
 func percent(share int) wire.MiB { return roomy.Memory * wire.MiB(share) / 100 }
 
-func (s scene) dial(h hog, mib wire.MiB) {
+func (s fixture) dial(h hog, mib wire.MiB) {
 	s.TB.Helper()
 	stack.Check(s.TB, os.WriteFile(h.dial, fmt.Append(nil, int64(mib)), 0o644))
 }
 
 // press has a hog take or free what brings the node to a level, and returns what it will hold.
-func (s scene) press(h hog, level int) wire.MiB {
+func (s fixture) press(h hog, level int) wire.MiB {
 	s.TB.Helper()
 	now := s.snapshot()
 	mib := percent(level) - *now.NodeUsage.Memory + heldBy(now, h)
@@ -85,7 +85,7 @@ func (s scene) press(h hog, level int) wire.MiB {
 }
 
 // hold has a hog hold an amount, and waits until it does.
-func (s scene) hold(h hog, mib wire.MiB) {
+func (s fixture) hold(h hog, mib wire.MiB) {
 	s.TB.Helper()
 	s.dial(h, mib)
 	s.Eventually(fmt.Sprintf("%s holds %v", h.id, mib), func() bool {

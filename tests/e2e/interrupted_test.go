@@ -8,8 +8,8 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// patient gives a test the longest grace in which to act, and lets one job supply every victim.
-var patient = tuning{limits: "grace: 20s, signal_budget: 10"}
+// longGrace gives a test the longest grace in which to act, and lets one job supply every victim.
+var longGrace = tuning{limits: "grace: 20s, signal_budget: 10"}
 
 // stubborn hogs free next to nothing on SIGTERM, so only SIGKILL ends them within a test.
 var stubborn = []string{"-linger", "30m"}
@@ -17,7 +17,7 @@ var stubborn = []string{"-linger", "30m"}
 // TestCrashesDuringAnEviction kills each process that an eviction runs through.
 func TestCrashesDuringAnEviction(t *testing.T) {
 	t.Parallel()
-	s, _ := pressureScene(t, patient, "")
+	s, _ := pressureFixture(t, longGrace, "")
 	batch := s.run(hadoop.Job{Containers: 5}, stubborn...)
 	vip, spare := s.runProtected(), batch.each[4]
 	var victims []string
@@ -29,7 +29,7 @@ func TestCrashesDuringAnEviction(t *testing.T) {
 	expectOnce := func(victim hog) {
 		s.awaitExit(batch, victim, exitKilled)
 		s.expectVictims(victims...)
-		s.awaitCasualties(batch.ID, victims...)
+		s.awaitAppVictims(batch.ID, victims...)
 		if !s.running(spare.id) || !s.running(vip.id) {
 			s.TB.Fatalf("others have ended too: %v", stack.Must(batch.Exits())(s.TB))
 		}

@@ -24,7 +24,7 @@ import (
 // TestLifeOfANode follows one node from shadow mode to its decommission, under the dominant calculator.
 func TestLifeOfANode(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 1280, VCores: 4}, true, policywire.Shadow)
+	s := newFixture(t, wire.Size{Memory: 1280, VCores: 4}, true, policywire.Shadow)
 	traces := newCollector(t)
 	s.Agent.Env, s.Worker.Env = traces.overHTTP(), traces.overGRPC()
 	s.Worker.Start()

@@ -45,17 +45,17 @@ func quick(mode policywire.Mode) string {
 		"eviction: {threshold: 98%%, extreme_threshold: 98%%, critical_threshold: 98%%}}\n", mode)
 }
 
-// scene is a stack, and the questions that tests ask of it.
-type scene struct {
+// fixture is a stack, and the questions that tests ask of it.
+type fixture struct {
 	*stack.Stack
 	baseline wire.Size
 }
 
-func newScene(t *testing.T, baseline wire.Size, dominant bool, mode policywire.Mode) scene {
+func newFixture(t *testing.T, baseline wire.Size, dominant bool, mode policywire.Mode) fixture {
 	t.Helper()
 	// A lone, full node has nothing to spare under the dominant calculator, so it could not shrink with the monitor on.
 	monitor := map[string]string{"yarn.resourcemanager.scheduler.monitor.enable": strconv.FormatBool(!dominant)}
-	return scene{baseline: baseline, Stack: stack.Start(t, stack.Options{
+	return fixture{baseline: baseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant, Properties: monitor,
 		},
@@ -63,36 +63,36 @@ func newScene(t *testing.T, baseline wire.Size, dominant bool, mode policywire.M
 	})}
 }
 
-func (s scene) atBaseline() bool { return s.InYARN().Capacity == s.baseline }
+func (s fixture) atBaseline() bool { return s.InYARN().Capacity == s.baseline }
 
 // givenBack reports whether the node is as near its baseline as it can be without YARN preempting.
-func (s scene) givenBack() bool {
+func (s fixture) givenBack() bool {
 	node := s.InYARN()
 	return node.Capacity == s.baseline.Max(wire.Size{Memory: node.Allocated.Memory - 1})
 }
 
 // overcommitted reports whether YARN both offers and has handed out more memory than is configured.
-func (s scene) overcommitted() bool {
+func (s fixture) overcommitted() bool {
 	node := s.InYARN()
 	return node.Capacity.Memory > s.baseline.Memory && node.Allocated.Memory > s.baseline.Memory
 }
 
-func (s scene) status() nodewire.NodeStatus {
+func (s fixture) status() nodewire.NodeStatus {
 	s.TB.Helper()
 	return stack.Decode[nodewire.NodeStatus](s.TB, s.Headroom("node", "show", s.Host, "--json"))
 }
 
-func (s scene) happened(match func(eventwire.Event) bool) bool {
+func (s fixture) happened(match func(eventwire.Event) bool) bool {
 	s.TB.Helper()
 	return slices.ContainsFunc(stack.Decode[[]eventwire.Event](s.TB, s.Headroom("node", "history", s.Host, "--json")), match)
 }
 
-func (s scene) noticed(drift capacitywire.Drift) func() bool {
+func (s fixture) noticed(drift capacitywire.Drift) func() bool {
 	return func() bool { return s.happened(func(e eventwire.Event) bool { return e.Drift == drift }) }
 }
 
 // expectNoKills checks that neither YARN nor the kernel has ended a container of a job that runs for an hour.
-func (s scene) expectNoKills(job *hadoop.Application) {
+func (s fixture) expectNoKills(job *hadoop.Application) {
 	s.TB.Helper()
 	exits := slices.DeleteFunc(stack.Must(job.Exits())(s.TB), func(e hadoop.Exit) bool { return e.Status == hadoop.ExitAborted })
 	if kills := stack.Must(s.Cgroup.OOMKills())(s.TB); len(exits) > 0 || kills > 0 || stack.Must(job.Status(s.TB.Context()))(s.TB).Ended() {
@@ -101,7 +101,7 @@ func (s scene) expectNoKills(job *hadoop.Application) {
 }
 
 // replayAll replays what the workflows have just written, and returns the number of the node's runs.
-func (s scene) replayAll(name string) (nodeRuns int) {
+func (s fixture) replayAll(name string) (nodeRuns int) {
 	s.TB.Helper()
 	nodes := s.Histories(stack.Node.WorkflowID())
 	replay(s.TB, name, map[string]histories{

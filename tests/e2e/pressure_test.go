@@ -53,10 +53,10 @@ func (t tuning) String() string {
 `, cmp.Or(t.memory, "overcommit_threshold: 40%, dropoff_threshold: 50%"), t.cpu, t.limits, cmp.Or(t.disk, "threshold: off"), cmp.Or(t.taints, "hold: 3s"))
 }
 
-// pressureScene is an active node whose agent and worker run. An empty localDir is one on the machine's disk.
-func pressureScene(t *testing.T, tuned tuning, localDir string) (scene, *collector) {
+// pressureFixture is an active node whose agent and worker run. An empty localDir is one on the machine's disk.
+func pressureFixture(t *testing.T, tuned tuning, localDir string) (fixture, *collector) {
 	t.Helper()
-	s := scene{baseline: roomyBaseline, Stack: stack.Start(t, stack.Options{
+	s := fixture{baseline: roomyBaseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: roomyBaseline, MaxAllocation: wire.Size{Memory: floor, VCores: 1}, LocalDir: localDir,
 			// One container can then press the whole node, which makes the victim certain.
@@ -72,26 +72,26 @@ func pressureScene(t *testing.T, tuned tuning, localDir string) (scene, *collect
 	return s, traces
 }
 
-func (s scene) retune(tuned tuning) {
+func (s fixture) retune(tuned tuning) {
 	s.TB.Helper()
 	s.Configure(tuned.String())
 	stack.Check(s.TB, s.Agent.Signal(syscall.SIGHUP))
 }
 
-func (s scene) closed() bool {
+func (s fixture) closed() bool {
 	node := s.InYARN()
 	return node.Capacity.Memory == max(floor, node.Allocated.Memory-1)
 }
 
-func (s scene) open() bool { return s.InYARN().Capacity.Memory >= s.baseline.Memory }
+func (s fixture) open() bool { return s.InYARN().Capacity.Memory >= s.baseline.Memory }
 
-func (s scene) tainted(key capacitywire.TaintKey) bool {
+func (s fixture) tainted(key capacitywire.TaintKey) bool {
 	s.TB.Helper()
 	return slices.ContainsFunc(s.status().Taints, func(t capacitywire.Taint) bool { return t.Key == key })
 }
 
-// forbidKills throws the switch, and returns what throws it back.
-func (s scene) forbidKills() (allow func()) {
+// forbidKills creates the no-kill file, and returns a function that removes it.
+func (s fixture) forbidKills() (allow func()) {
 	s.TB.Helper()
 	file := filepath.Join(s.StateDir(), "no-kill")
 	stack.Check(s.TB, os.WriteFile(file, nil, 0o644))
@@ -99,7 +99,7 @@ func (s scene) forbidKills() (allow func()) {
 }
 
 // audited returns an actor's records of one action with one result.
-func (s scene) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
+func (s fixture) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
 	s.TB.Helper()
 	return slices.DeleteFunc(s.Audit(actor), func(r audit.Record) bool { return r.Action != action || r.Result != result })
 }

@@ -13,7 +13,7 @@ import (
 
 func TestTakingHeadroomOffANode(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
+	s := newFixture(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
 	s.Worker.Start()
 	s.Agent.Start()
 	job := s.Submit(3, request, "-memory", "20")
@@ -49,7 +49,7 @@ func TestTakingHeadroomOffANode(t *testing.T) {
 	s.Step(t, "then it goes, and so does the workflow", func(t *testing.T) {
 		stack.Check(t, s.YARN.ResourceManager.Client().KillApplication(t.Context(), job.ID, "done"))
 		for range 2 {
-			s.Headroom("agent", "retire", "--timeout", stack.Patience.String())
+			s.Headroom("agent", "retire", "--timeout", stack.Timeout.String())
 		}
 		stack.Check(t, s.Agent.Wait())
 		expectFailure(t, "has no node", "node", "show", host)

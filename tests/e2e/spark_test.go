@@ -16,7 +16,7 @@ import (
 func TestSparkSurvivesEvictions(t *testing.T) {
 	t.Parallel()
 	// An eviction frees little here, since an executor holds little.
-	s, _ := pressureScene(t, tuning{memory: "overcommit_threshold: 55%, dropoff_threshold: 59%"}, "")
+	s, _ := pressureFixture(t, tuning{memory: "overcommit_threshold: 55%, dropoff_threshold: 59%"}, "")
 	const executors, fatal = 2, 3
 	job := s.Spark(executors, nil)
 	vip := s.runProtected()
@@ -32,8 +32,8 @@ func TestSparkSurvivesEvictions(t *testing.T) {
 	exits := job.Exits()
 	t.Logf("Spark lost %v", exits)
 	s.Eventually("the application's record agrees with Spark", func() bool {
-		casualties := s.casualties(job.App())
-		return len(casualties) == len(exits) && !slices.ContainsFunc(casualties, func(c evictionwire.VictimEvent) bool {
+		appVictims := s.appVictims(job.App())
+		return len(appVictims) == len(exits) && !slices.ContainsFunc(appVictims, func(c evictionwire.VictimEvent) bool {
 			status := exitTerminated
 			if c.Method == eventwire.ByPreemption {
 				status = hadoop.ExitPreempted
@@ -41,7 +41,7 @@ func TestSparkSurvivesEvictions(t *testing.T) {
 			return c.Result != eventwire.Done || !slices.Contains(exits, hadoop.Exit{Container: c.Victim.Container, Status: status})
 		})
 	})
-	ctx, cancel := context.WithTimeout(t.Context(), stack.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), stack.Timeout)
 	defer cancel()
 	if answer := stack.Must(job.Finish(ctx))(t); answer != spark.Answer {
 		t.Errorf("Spark computed %d, want %d", answer, spark.Answer)

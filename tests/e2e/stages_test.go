@@ -18,7 +18,7 @@ import (
 // TestStagesOfEviction takes one node through each stage for memory.
 func TestStagesOfEviction(t *testing.T) {
 	t.Parallel()
-	s, traces := pressureScene(t, tuning{memory: fixedSize, taints: "hold: 1h"}, "")
+	s, traces := pressureFixture(t, tuning{memory: fixedSize, taints: "hold: 1h"}, "")
 	batch := s.run(hadoop.Job{Containers: 5})
 	young := s.run(hadoop.Job{Containers: 1})
 	first, second, third, bystander := batch.each[0], batch.each[1], batch.each[2], batch.each[3]
@@ -108,7 +108,7 @@ func TestStagesOfEviction(t *testing.T) {
 		reports := s.status().Counters.Reports
 		s.Agent.Start()
 		s.Eventually("the agent has reported", func() bool { return s.status().Counters.Reports > reports })
-		s.Throughout(aWhile, "the idle node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.OOMTaint) })
+		s.Throughout(quietPeriod, "the idle node is tainted and closed", func() bool { return s.closed() && s.tainted(capacitywire.OOMTaint) })
 		s.retune(tuning{taints: "hold: 3s"})
 		s.Eventually("the node is well and open", func() bool { return s.open() && !s.tainted(capacitywire.OOMTaint) })
 		s.expectKernelKills(0)
@@ -118,8 +118,8 @@ func TestStagesOfEviction(t *testing.T) {
 		s.Agent.Kill()
 		s.Redis.Kill()
 		s.YARN.NodeManager.Kill()
-		s.awaitCasualties(batch.ID, s.evicted()[1:3]...)
-		s.awaitCasualties(vip.ID, vip.each[0].id)
+		s.awaitAppVictims(batch.ID, s.evicted()[1:3]...)
+		s.awaitAppVictims(vip.ID, vip.each[0].id)
 		told := s.Headroom("node", "history", "--app", young.each[0].id)
 		for _, want := range []string{host + ": evict " + young.each[0].id, "YARN's preemption", "eviction threshold of 60%", preemption.TraceID} {
 			if !strings.Contains(told, want) {
@@ -131,7 +131,7 @@ func TestStagesOfEviction(t *testing.T) {
 }
 
 // shrinkWithoutTimeout resizes as `yarn rmadmin` does by default, which leaves an earlier deadline in force.
-func (s scene) shrinkWithoutTimeout(memory wire.MiB) {
+func (s fixture) shrinkWithoutTimeout(memory wire.MiB) {
 	s.TB.Helper()
 	url := fmt.Sprintf("%s/ws/v1/cluster/nodes/%s/resource?user.name=%s", s.YARN.ResourceManager.URL(), s.YARN.NodeManager.ID(), hadoop.Admin)
 	body := fmt.Sprintf(`{"resource":{"memory":%d,"vCores":%d},"overCommitTimeout":-1}`, int64(memory), s.baseline.VCores)

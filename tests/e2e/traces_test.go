@@ -96,8 +96,8 @@ func attribute(span *tracepb.Span, key string) *commonpb.AnyValue {
 	return nil
 }
 
-// expectDecisions holds the agent's audit log against the traces that it and the worker exported.
-func (c *collector) expectDecisions(t *testing.T, s scene) {
+// expectDecisions compares the agent's audit log with the traces that the agent and the worker exported.
+func (c *collector) expectDecisions(t *testing.T, s fixture) {
 	seen := map[string]bool{}
 	for _, r := range s.Audit(audit.Agent) {
 		if seen[r.TraceID] {
@@ -133,7 +133,7 @@ func (c *collector) expectDecisions(t *testing.T, s scene) {
 }
 
 // expectPreemption checks that one trace has a preemption, from the decision that began it to its disarming.
-func (c *collector) expectPreemption(t *testing.T, s scene, id string) {
+func (c *collector) expectPreemption(t *testing.T, s fixture, id string) {
 	var actions []eventwire.Action
 	for _, r := range s.Audit(audit.Agent) {
 		if r.TraceID == id && r.Result == eventwire.Done {

@@ -18,11 +18,11 @@ const (
 	exitTerminated = 143
 )
 
-// aWhile covers a sample of the containers and two stages, so a kill that is coming comes in it.
-const aWhile = 8 * time.Second
+// quietPeriod covers a sample of the containers and two stages, so a kill that is coming comes in it.
+const quietPeriod = 8 * time.Second
 
 // evicted returns the containers and applications that the agent has evicted, in order.
-func (s scene) evicted() (ids []string) {
+func (s fixture) evicted() (ids []string) {
 	s.TB.Helper()
 	for _, r := range s.audited(audit.Agent, eventwire.ActionEvict, eventwire.Done) {
 		ids = append(ids, r.Victim.ID())
@@ -31,7 +31,7 @@ func (s scene) evicted() (ids []string) {
 }
 
 // awaitRecord waits for an actor to audit an eviction of a victim with a result.
-func (s scene) awaitRecord(actor audit.Actor, victim string, result eventwire.Result) (found audit.Record) {
+func (s fixture) awaitRecord(actor audit.Actor, victim string, result eventwire.Result) (found audit.Record) {
 	s.TB.Helper()
 	s.Eventually("the eviction of "+victim+" is audited as "+string(result), func() bool {
 		for _, found = range s.audited(actor, eventwire.ActionEvict, result) {
@@ -45,7 +45,7 @@ func (s scene) awaitRecord(actor audit.Actor, victim string, result eventwire.Re
 }
 
 // awaitEviction waits until a victim has been evicted, and checks how.
-func (s scene) awaitEviction(victim string, stage eventwire.Stage, method eventwire.Method) audit.Record {
+func (s fixture) awaitEviction(victim string, stage eventwire.Stage, method eventwire.Method) audit.Record {
 	s.TB.Helper()
 	r := s.awaitRecord(audit.Agent, victim, eventwire.Done)
 	if r.Stage != stage || r.Method != method || r.TraceID == "" {
@@ -55,7 +55,7 @@ func (s scene) awaitEviction(victim string, stage eventwire.Stage, method eventw
 }
 
 // awaitExit waits until a job's master has heard of a container's end, and checks what it heard.
-func (s scene) awaitExit(job hogs, h hog, status int) {
+func (s fixture) awaitExit(job hogs, h hog, status int) {
 	s.TB.Helper()
 	s.Eventually(h.id+" has ended", func() bool {
 		exits := stack.Must(job.Exits())(s.TB)
@@ -68,14 +68,14 @@ func (s scene) awaitExit(job hogs, h hog, status int) {
 }
 
 // running asks the NodeManager, which knows without the ResourceManager.
-func (s scene) running(container string) bool {
+func (s fixture) running(container string) bool {
 	s.TB.Helper()
 	listed := stack.Must(s.NodeManager.Client().Containers(s.TB.Context()))(s.TB)
 	return slices.ContainsFunc(listed, func(c yarn.Container) bool { return c.ID == container && c.State.Running() })
 }
 
 // expectVictims waits for the eviction to end. Then these, and no others, have been evicted since the node began.
-func (s scene) expectVictims(want ...string) {
+func (s fixture) expectVictims(want ...string) {
 	s.TB.Helper()
 	s.Eventually("the eviction is over", func() bool { return s.status().Evicting == "" })
 	if got := s.evicted(); !slices.Equal(got, want) {
@@ -85,32 +85,32 @@ func (s scene) expectVictims(want ...string) {
 }
 
 // expectQuiet checks that nobody else is evicted for a while, and that these hogs run on.
-func (s scene) expectQuiet(survivors ...hog) {
+func (s fixture) expectQuiet(survivors ...hog) {
 	s.TB.Helper()
 	before := s.evicted()
-	s.Throughout(aWhile, "nobody else is evicted", func() bool {
+	s.Throughout(quietPeriod, "nobody else is evicted", func() bool {
 		return slices.Equal(s.evicted(), before) && !slices.ContainsFunc(survivors, func(h hog) bool { return !s.running(h.id) })
 	})
 }
 
-func (s scene) expectKernelKills(want int) {
+func (s fixture) expectKernelKills(want int) {
 	s.TB.Helper()
 	if kills := stack.Must(s.Cgroup.OOMKills())(s.TB); kills != want {
 		s.TB.Fatalf("the kernel has killed %d processes, want %d", kills, want)
 	}
 }
 
-// casualties returns what `node history --app` says of an application.
-func (s scene) casualties(id string) []evictionwire.VictimEvent {
+// appVictims returns what `node history --app` says of an application.
+func (s fixture) appVictims(id string) []evictionwire.VictimEvent {
 	s.TB.Helper()
 	return stack.Decode[[]evictionwire.VictimEvent](s.TB, s.Headroom("node", "history", "--app", id, "--json"))
 }
 
-// awaitCasualties waits until an application's record has these victims as evicted, and nothing else.
-func (s scene) awaitCasualties(app string, victims ...string) {
+// awaitAppVictims waits until an application's record has these victims as evicted, and nothing else.
+func (s fixture) awaitAppVictims(app string, victims ...string) {
 	s.TB.Helper()
 	s.Eventually("the application's record is whole", func() bool {
-		return slices.EqualFunc(s.casualties(app), victims, func(c evictionwire.VictimEvent, id string) bool {
+		return slices.EqualFunc(s.appVictims(app), victims, func(c evictionwire.VictimEvent, id string) bool {
 			return c.Victim.ID() == id && c.Result == eventwire.Done && c.Host == host
 		})
 	})

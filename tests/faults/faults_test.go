@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// TestShortRun has the product's own binary, and leaves out what is slow to build or to mend: the clock, and YARN's JVMs.
+// TestShortRun has the product's own binary, and leaves out what is slow to build or to repair: the clock, and YARN's JVMs.
 func TestShortRun(t *testing.T) {
 	recipe := plan.Recipe{Seed: *seed, Longest: 3 * time.Second, Outages: []plan.Kind{{Action: plan.Kill, Target: plan.Worker}}, Deck: []plan.Kind{
 		{Action: plan.Kill, Target: plan.Agent},
@@ -58,7 +58,7 @@ func TestAVacuousRunFails(t *testing.T) {
 		"eviction":  func(r *Result) { r.Evictions = 0 },
 		"the fault": func(r *Result) { r.FaultsByKind = nil },
 	} {
-		r := Result{FaultsByKind: map[string]int{kill.String(): 1}, Tally: check.Tally{Growths: 1, Shrinks: 1, Evictions: 1, Killed: 1, QuietRestarts: 1}}
+		r := Result{FaultsByKind: map[string]int{kill.String(): 1}, Counts: check.Counts{Growths: 1, Shrinks: 1, Evictions: 1, Killed: 1, QuietRestarts: 1}}
 		lose(&r)
 		if err := r.Vacuous(plan.Recipe{Deck: []plan.Kind{kill}}); (err == nil) != (name == "") {
 			t.Errorf("without %q: %v", name, err)

@@ -17,18 +17,18 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
 )
 
-// cuePatience is how long a fault waits for its cue, before it strikes without.
-const cuePatience = 6 * time.Second
+// cueTimeout is how long a fault waits for its cue, before it is injected without one.
+const cueTimeout = 6 * time.Second
 
 // steps are hours apart, so that a record's time tells by which the clock was off.
 var steps = []time.Duration{-26 * time.Hour, -5 * time.Hour, 5 * time.Hour, 26 * time.Hour}
 
-// mend ends a fault, and returns once its target works again.
-type mend func() error
+// repair ends a fault, and returns once its target works again.
+type repair func() error
 
-func mended() error { return nil }
+func repaired() error { return nil }
 
-// inject carries a fault through from its cue to its mending. It lasts as long as last takes.
+// inject carries a fault through from its cue to its repair. The fault lasts until last returns.
 func (r *rig) inject(ctx context.Context, f plan.Fault, last func()) error {
 	time.Sleep(f.After)
 	turn, _ := r.turns.LoadOrStore(f.Target, new(sync.Mutex))
@@ -37,12 +37,12 @@ func (r *rig) inject(ctx context.Context, f plan.Fault, last func()) error {
 	if f.Cued {
 		select {
 		case <-r.links[plan.AgentToResourceManager].Posted():
-		case <-time.After(cuePatience):
+		case <-time.After(cueTimeout):
 		}
 	}
 
 	noted := check.Fault{Kind: f.Kind, Span: check.Span{From: time.Now()}}
-	mend, err := r.strike(ctx, f)
+	repair, err := r.begin(ctx, f)
 	if err != nil {
 		return fmt.Errorf("%v: %w", f.Kind, err)
 	}
@@ -54,15 +54,15 @@ func (r *rig) inject(ctx context.Context, f plan.Fault, last func()) error {
 		last()
 	}
 	noted.To = time.Now()
-	if err := mend(); err != nil {
-		return fmt.Errorf("mend %v: %w", f.Kind, err)
+	if err := repair(); err != nil {
+		return fmt.Errorf("repair %v: %w", f.Kind, err)
 	}
 	noted.Healed = time.Now()
 	r.note(func(e *check.Evidence) { e.Faults = append(e.Faults, noted) })
 	return nil
 }
 
-func (r *rig) strike(ctx context.Context, f plan.Fault) (mend, error) {
+func (r *rig) begin(ctx context.Context, f plan.Fault) (repair, error) {
 	switch f.Action {
 	case plan.Kill:
 		p := r.process(f.Target)
@@ -78,7 +78,7 @@ func (r *rig) strike(ctx context.Context, f plan.Fault) (mend, error) {
 	case plan.Slow:
 		return r.impair(f.Target, link.Fault{Delay: time.Duration(200+f.Seed%2800) * time.Millisecond}), nil
 	case plan.Flush:
-		return mended, r.flushRedis(ctx)
+		return repaired, r.flushRedis(ctx)
 	case plan.Fill:
 		return fill(r.agentDir)
 	case plan.Step:
@@ -87,14 +87,14 @@ func (r *rig) strike(ctx context.Context, f plan.Fault) (mend, error) {
 	case plan.Twin, plan.Rival:
 		return r.secondAgent(ctx, f.Action)
 	case plan.Repeat, plan.Stale:
-		replays, err := r.courier.resend(ctx, f)
+		replays, err := r.resender.resend(ctx, f)
 		r.note(func(e *check.Evidence) { e.Replays = append(e.Replays, replays...) })
-		return mended, err
+		return repaired, err
 	}
 	return nil, errors.New("there is no such fault")
 }
 
-func (r *rig) impair(target plan.Target, fault link.Fault) mend {
+func (r *rig) impair(target plan.Target, fault link.Fault) repair {
 	r.links[target].Set(fault)
 	return func() error { r.links[target].Set(link.Fault{}); return nil }
 }
@@ -110,7 +110,7 @@ func (r *rig) flushRedis(ctx context.Context) error {
 }
 
 // fill fills a directory's disk, and keeps it full: a checkpoint that is being replaced frees a little.
-func fill(dir string) (mend, error) {
+func fill(dir string) (repair, error) {
 	ballast, err := os.Create(filepath.Join(dir, "ballast"))
 	if err != nil {
 		return nil, err

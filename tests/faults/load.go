@@ -29,7 +29,7 @@ type load struct {
 	node *host.Node
 	dial string
 	job  *hadoop.Application
-	// nodeID is that of the NodeManager on which the job's master runs.
+	// nodeID is the id of the NodeManager on which the job's master runs.
 	nodeID string
 }
 

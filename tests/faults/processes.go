@@ -22,7 +22,7 @@ type handle struct {
 }
 
 func (r *rig) process(target plan.Target) handle {
-	ours := func(d *stack.Daemon) handle { return handle{d.PID(), d.Done(), d.Kill, d.Revive} }
+	ours := func(d *stack.Daemon) handle { return handle{d.PID(), d.Done(), d.Kill, d.TryStart} }
 	switch rm, nm := r.YARN.ResourceManager, r.NodeManager; target {
 	case plan.Agent:
 		return ours(r.Agent)
@@ -31,7 +31,7 @@ func (r *rig) process(target plan.Target) handle {
 	case plan.Temporal:
 		return ours(r.Temporal)
 	case plan.Redis:
-		return handle{r.Redis.PID, nil, r.Redis.Kill, r.ReviveRedis}
+		return handle{r.Redis.PID, nil, r.Redis.Kill, r.TryStartRedis}
 	case plan.ResourceManager:
 		return handle{rm.PID(), rm.Done(), rm.Kill, rm.Start}
 	case plan.NodeManager:
@@ -68,8 +68,8 @@ func terminate(ctx context.Context, p *process.Process) error {
 	}
 }
 
-// secondAgent starts one more agent for the node. Whether it then runs or refuses to is its own affair.
-func (r *rig) secondAgent(ctx context.Context, action plan.Action) (mend, error) {
+// secondAgent starts one more agent for the node. The second agent may run or refuse to; the checker judges only what it does.
+func (r *rig) secondAgent(ctx context.Context, action plan.Action) (repair, error) {
 	dir, err := os.MkdirTemp(r.Dir, string(action))
 	if err != nil {
 		return nil, err

@@ -21,8 +21,8 @@ import (
 
 var physical = wire.Size{Memory: 3072, VCores: 4}
 
-// terms restate for the checker what the policy and the cluster below come to.
-var terms = check.Terms{
+// settings restate for the checker what the policy and the cluster below come to.
+var settings = check.Settings{
 	Baseline: wire.Size{Memory: 2048, VCores: 32},
 	Floor:    wire.Size{Memory: 512, VCores: 1},
 	Cap:      wire.Size{Memory: 3072, VCores: 32},
@@ -48,9 +48,9 @@ type rig struct {
 	// program is the agent's, and agentDir its state directory, on a disk of its own.
 	program, agentDir string
 	// clock is zero unless the program follows it.
-	clock   variant.Clock
-	load    *load
-	courier *courier
+	clock    variant.Clock
+	load     *load
+	resender *resender
 	// turns let each target have one fault at a time.
 	turns sync.Map
 
@@ -64,16 +64,16 @@ type rig struct {
 func newRig(tb testing.TB, program string, clock variant.Clock) *rig {
 	tb.Helper()
 	s := stack.Start(tb, stack.Options{Physical: physical, HistoryLimit: 150, YARN: hadoop.Options{
-		NodeSize: terms.Baseline, MaxAllocation: terms.Floor,
+		NodeSize: settings.Baseline, MaxAllocation: settings.Floor,
 		Properties: map[string]string{
 			// One container can then press the whole node.
 			"yarn.nodemanager.pmem-check-enabled": "false",
-			// Stock YARN's patience, so that it never gives a frozen node up.
+			// Stock YARN's timeout, so that the ResourceManager never drops a frozen node.
 			"yarn.nm.liveness-monitor.expiry-interval-ms": "600000",
 		},
 	}})
 	r := &rig{Stack: s, program: program, agentDir: tmpfs.Mount(tb, 64, 0), clock: clock, links: map[plan.Target]*link.Link{}}
-	r.evidence.From, r.evidence.Terms = time.Now(), terms
+	r.evidence.From, r.evidence.Settings = time.Now(), settings
 	host := func(address string) string { return stack.Must(url.Parse(address))(tb).Host }
 	redis, resourceManager := host(s.Redis.URL), host(s.YARN.ResourceManager.URL())
 	for target, server := range map[plan.Target]string{
@@ -84,7 +84,7 @@ func newRig(tb testing.TB, program string, clock variant.Clock) *rig {
 		r.links[target] = link.To(tb, server)
 	}
 
-	r.load, r.courier = newLoad(s), newCourier(s)
+	r.load, r.resender = newLoad(s), newResender(s)
 	s.Worker.Env = stack.Must(configure(filepath.Join(s.Dir, "worker.yaml"), r.workerConfig()))(tb)
 	s.Agent.Env = stack.Must(r.agentEnv(filepath.Join(s.Dir, "agent.yaml"), r.agentDir, s.Agent.Address()))(tb)
 	s.Agent.Use(program)
@@ -113,7 +113,7 @@ node: {name: %s, cgroup: %q, physical: {vcores: %d}}
 agent: {listen: %q, lease: %v, window: 3s}
 `, stateDir, r.links[plan.AgentToTemporal].Address(), r.links[plan.AgentToRedis].Address(),
 		r.links[plan.AgentToResourceManager].Address(), r.links[plan.AgentToNodeManager].Address(),
-		r.Host, r.Cgroup.Path(), physical.VCores, listen, terms.Lease))
+		r.Host, r.Cgroup.Path(), physical.VCores, listen, settings.Lease))
 	if r.clock.Env != "" {
 		env = append(env, r.clock.Env)
 	}

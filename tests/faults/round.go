@@ -16,17 +16,17 @@ import (
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// patience outlasts an agent's longest backoff, and the longest outage.
-	patience = 5 * time.Minute
-	// reliefPatience is how long a pressure lasts that nothing relieves.
-	reliefPatience = 45 * time.Second
+	// waitTimeout outlasts an agent's longest backoff, and the longest outage.
+	waitTimeout = 5 * time.Minute
+	// reliefTimeout is how long a pressure lasts that nothing relieves.
+	reliefTimeout = 45 * time.Second
 )
 
 // play plays one round.
 func (r *rig) play(round plan.Round) error {
-	ctx, cancel := context.WithTimeout(r.TB.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.TB.Context(), waitTimeout)
 	defer cancel()
-	// One failure cancels nothing else: every fault is mended before the test goes on to end.
+	// One failure cancels nothing else: every fault is repaired before the test goes on to end.
 	var all, faults errgroup.Group
 	if round.Level != plan.Calm {
 		size, began := r.InYARN().Capacity, time.Now()
@@ -35,9 +35,9 @@ func (r *rig) play(round plan.Round) error {
 			return fmt.Errorf("press the node: %w", err)
 		}
 		all.Go(func() error {
-			await(ctx, reliefPatience, func() bool { return r.relieved(size) })
+			await(ctx, reliefTimeout, func() bool { return r.relieved(size) })
 			err := release()
-			await(ctx, patience, func() bool { return r.load.under(usageAt(plan.Dropoff) * 3 / 4) })
+			await(ctx, waitTimeout, func() bool { return r.load.under(usageAt(plan.Dropoff) * 3 / 4) })
 			r.note(func(e *check.Evidence) {
 				e.Pressures = append(e.Pressures, check.Pressure{Span: check.Span{From: began, To: time.Now()}, Level: round.Level})
 			})
@@ -52,7 +52,7 @@ func (r *rig) play(round plan.Round) error {
 		all.Go(func() error {
 			return r.inject(ctx, plan.Fault{Kind: round.Outage}, func() {
 				_ = faults.Wait() // it is reported above
-				await(ctx, allowance(round.Outage), func() bool { return r.within(terms.Baseline.Memory) })
+				await(ctx, allowance(round.Outage), func() bool { return r.within(settings.Baseline.Memory) })
 			})
 		})
 	}
@@ -64,12 +64,12 @@ func allowance(outage plan.Kind) time.Duration {
 	if outage.Target == plan.Agent {
 		return check.WorkerAllowance + time.Second
 	}
-	return terms.Lease + check.AgentAllowance + time.Second
+	return settings.Lease + check.AgentAllowance + time.Second
 }
 
 // relieved reports whether the node has shrunk, and is not short of memory.
 func (r *rig) relieved(from wire.Size) bool {
-	return r.within(from.Memory-1) && r.load.under(terms.Short)
+	return r.within(from.Memory-1) && r.load.under(settings.Short)
 }
 
 // within reports whether the node is known to be no larger than a size.
@@ -83,9 +83,9 @@ func (r *rig) regrow() error {
 	r.load.keepUp()
 	ctx := r.TB.Context()
 	var status nodewire.NodeStatus
-	grown := await(ctx, patience, func() bool {
+	grown := await(ctx, waitTimeout, func() bool {
 		node := r.InYARN()
-		if hogs, _ := r.load.hogs(ctx); min(node.Capacity.Memory, node.Allocated.Memory) > terms.Baseline.Memory && len(hogs) >= 6 {
+		if hogs, _ := r.load.hogs(ctx); min(node.Capacity.Memory, node.Allocated.Memory) > settings.Baseline.Memory && len(hogs) >= 6 {
 			return true
 		}
 		asking, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -98,7 +98,7 @@ func (r *rig) regrow() error {
 		return false
 	})
 	if !grown {
-		return fmt.Errorf("%v after the last fault the node has not grown; YARN has %+v, and the workflow %+v", patience, r.InYARN(), status)
+		return fmt.Errorf("%v after the last fault the node has not grown; YARN has %+v, and the workflow %+v", waitTimeout, r.InYARN(), status)
 	}
 	return nil
 }
@@ -115,6 +115,6 @@ func await(ctx context.Context, limit time.Duration, holds func() bool) bool {
 
 // persist tries something until it works, since another fault may be in its way.
 func persist(ctx context.Context, try func() error) (err error) {
-	await(ctx, patience, func() bool { err = try(); return err == nil })
+	await(ctx, waitTimeout, func() bool { err = try(); return err == nil })
 	return err
 }

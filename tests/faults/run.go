@@ -28,7 +28,7 @@ type Result struct {
 	Violations       int                `json:"violations"`
 	ViolationsByKind map[check.Kind]int `json:"violations_by_kind"`
 	Found            []check.Violation  `json:"found,omitempty"`
-	check.Tally
+	check.Counts
 	// Pauses counts the times that Headroom took a size for someone else's, and had to be resumed.
 	Pauses int `json:"pauses"`
 	// Logs is the directory that has the evidence.
@@ -67,7 +67,7 @@ func Run(tb testing.TB, name string, rounds []plan.Round, edits ...variant.Edit)
 		}
 	}
 	// Once the agent has stopped, its records are whole.
-	ctx, cancel := context.WithTimeout(tb.Context(), patience)
+	ctx, cancel := context.WithTimeout(tb.Context(), waitTimeout)
 	defer cancel()
 	err = cmp.Or(err, r.stopAgent(ctx))
 
@@ -85,7 +85,7 @@ func stepsClock(round plan.Round) bool {
 func (r *rig) judge(name string) Result {
 	e := r.gather()
 	result := Result{
-		Seconds: int(e.To.Sub(e.From).Seconds()), Faults: len(e.Faults), Found: e.Violations(), Tally: e.Tally(), Pauses: r.pauses,
+		Seconds: int(e.To.Sub(e.From).Seconds()), Faults: len(e.Faults), Found: e.Violations(), Counts: e.Counts(), Pauses: r.pauses,
 		FaultsByKind: map[string]int{}, ViolationsByKind: map[check.Kind]int{}, Logs: r.keep(name, e),
 	}
 	result.Violations = len(result.Found)

@@ -53,8 +53,8 @@ func diagnose(s *stack.Stack, env []string, args ...string) diagnosis {
 	return d
 }
 
-// closedAddress is a port of the test's own, on which nothing listens.
-func closedAddress(tb testing.TB) string {
+// unusedAddress is a port of the test's own, on which nothing listens.
+func unusedAddress(tb testing.TB) string {
 	return fmt.Sprint("127.0.0.1:", stack.Must(process.FreePort())(tb))
 }
 
@@ -69,7 +69,7 @@ func TestDoctor(t *testing.T) {
 		d.expect(t, "workers", "fail", "headroom worker")
 		d.expect(t, "rights", "warn", "stranger is not named")
 		d.expect(t, "temporal", "warn", "headroom setup")
-		runs := stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Patience))(t)
+		runs := stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Timeout))(t)
 		if _, err := os.Stat(s.StateDir()); err == nil || len(runs) > 0 || s.InYARN().Capacity != baseline {
 			t.Errorf("the state directory: %v; workflows: %v; the node: %v", err, runs, s.InYARN())
 		}

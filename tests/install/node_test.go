@@ -145,7 +145,7 @@ func TestThePackageOnARealNode(t *testing.T) {
 		s.Eventually("no node is listed", func() bool { return len(stack.Must(s.Control.ListNodes(t.Context()))(t)) == 0 })
 		stack.Check(t, s.Worker.Stop())
 		expect(t, headroom(s, "teardown", "--yes"), 0, nodewire.Workflow, sparkwire.Workflow)
-		s.Eventually("Temporal has deleted it all", func() bool { return len(stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Patience))(t)) == 0 })
+		s.Eventually("Temporal has deleted it all", func() bool { return len(stack.Must(s.Control.Namespace.Runs(t.Context(), stack.Timeout))(t)) == 0 })
 		expect(t, headroom(s, "teardown"), 0, "nothing is left")
 	})
 }

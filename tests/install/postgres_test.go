@@ -128,7 +128,7 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 		if left := stack.Must(keys.Keys(t.Context(), "*").Result())(t); !slices.Equal(left, []string{othersKey}) {
 			t.Errorf("Redis has %v", left)
 		}
-		if runs := stack.Must(other.Namespace.Runs(t.Context(), stack.Patience))(t); len(runs) != 1 || !runs[0].Running {
+		if runs := stack.Must(other.Namespace.Runs(t.Context(), stack.Timeout))(t); len(runs) != 1 || !runs[0].Running {
 			t.Errorf("the other cluster has %+v", runs)
 		}
 	})

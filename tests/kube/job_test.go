@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// patience is how long a job may take on a busy machine.
-	patience  = 8 * time.Minute
-	roomyNode = 16 * wire.GiB
+	// jobTimeout is how long a job may take on a busy machine.
+	jobTimeout = 8 * time.Minute
+	roomyNode  = 16 * wire.GiB
 
 	profileLabel = "spark-exec-resourceprofile-id"
 )
 
 type conf = map[string]string
 
-// job is one with the plugin, in a namespace and on a node of its own.
+// job is a Spark job with the plugin, in a namespace and on a node of its own.
 type job struct {
 	cluster
 	*spark.Kubernetes
@@ -39,7 +39,7 @@ type job struct {
 func (c cluster) newJob(t *testing.T, node wire.MiB) *job {
 	t.Helper()
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), jobTimeout)
 	t.Cleanup(cancel)
 	place := stack.Must(c.dist.StartKubernetes(ctx, c.Server, "job-"+strings.ToLower(rand.Text()[:8]), node))(t)
 	t.Cleanup(func() { stack.Check(t, place.Kubelet.Close()) })

@@ -15,7 +15,7 @@ import (
 // TestEverythingSecured has YARN behind Kerberos, HTTPS and ACLs, Temporal behind
 // mutual TLS and an API key, and Redis behind mutual TLS and the documented ACL rule.
 func TestEverythingSecured(t *testing.T) {
-	s := newScene(t, false, map[string]string{})
+	s := newFixture(t, false, map[string]string{})
 	s.Temporal.Kill()
 	s.Redis.Kill()
 	redis := startRedis(t, s.credentials, false)

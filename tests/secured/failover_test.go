@@ -17,7 +17,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// What tells each kind of write.
+// The text by which each kind of write is recognised.
 const (
 	resizes     = `"overCommitTimeout":2147483647}`
 	preemptions = `"overCommitTimeout":0}`
@@ -25,7 +25,7 @@ const (
 )
 
 // failedOver waits until the other ResourceManager has the node, and starts the crashed one as its standby.
-func (s scene) failedOver(w *tripwire) {
+func (s fixture) failedOver(w *crashProxy) {
 	s.TB.Helper()
 	s.Eventually("the write has crashed the ResourceManager", func() bool { return w.victim() != nil })
 	s.Eventually("the other has the node", func() bool { return s.InYARN().State == yarn.Running })
@@ -36,7 +36,7 @@ func (s scene) failedOver(w *tripwire) {
 }
 
 // agreed reports whether YARN has the size that the node's workflow intends, which has not taken the failover for an operator's doing.
-func (s scene) agreed() bool {
+func (s fixture) agreed() bool {
 	status := stack.Must(s.Control.Status(s.TB.Context(), stack.Node))(s.TB)
 	return status.Pause == nil && status.Intended == s.InYARN().Capacity && s.Agent.Ready()
 }
@@ -46,8 +46,8 @@ func heard() { time.Sleep(2 * time.Second) }
 
 // TestFailover crashes the active one of two ResourceManagers, behind Kerberos, just after it has accepted each kind of write.
 func TestFailover(t *testing.T) {
-	s := newScene(t, true, map[string]string{})
-	w := newTripwire(t, s)
+	s := newFixture(t, true, map[string]string{})
+	w := newCrashProxy(t, s)
 	s.replace(s.yarnSection(fmt.Sprintf("resourcemanagers: [%q, %q]", w.urls[0], w.urls[1])))
 	var jobs []job
 	var victims []string

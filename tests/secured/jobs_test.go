@@ -21,7 +21,7 @@ type job struct {
 	containers []string
 }
 
-func (s scene) submit(containers int, tags ...string) job {
+func (s fixture) submit(containers int, tags ...string) job {
 	s.TB.Helper()
 	dial := filepath.Join(stack.Must(os.MkdirTemp(s.Dir, "dial"))(s.TB), "mib")
 	return job{dial: dial, containers: make([]string, containers),
@@ -29,7 +29,7 @@ func (s scene) submit(containers int, tags ...string) job {
 }
 
 // launched waits until all of a job's containers run.
-func (s scene) launched(j job) job {
+func (s fixture) launched(j job) job {
 	s.TB.Helper()
 	var launches []hadoop.Launch
 	s.Eventually("the job is launched", func() bool {
@@ -44,7 +44,7 @@ func (s scene) launched(j job) job {
 }
 
 // press has a container take what brings the node over the eviction threshold, and leaves it well under ExtremeKill's.
-func (s scene) press(j job, container string) {
+func (s fixture) press(j job, container string) {
 	s.TB.Helper()
 	var now policy.Snapshot
 	s.Eventually("every container is ranked and measured", func() bool {
@@ -56,7 +56,7 @@ func (s scene) press(j job, container string) {
 }
 
 // ended returns the containers that have ended, of those that ran.
-func (s scene) ended(jobs ...job) (ids []string) {
+func (s fixture) ended(jobs ...job) (ids []string) {
 	s.TB.Helper()
 	for _, j := range jobs {
 		if status := stack.Must(j.Status(s.TB.Context()))(s.TB); status.State == "KILLED" {
@@ -73,7 +73,7 @@ func (s scene) ended(jobs ...job) (ids []string) {
 }
 
 // expectVictims waits for the eviction to end. Then these have been evicted, once each, and nothing else has ended.
-func (s scene) expectVictims(jobs []job, want ...string) {
+func (s fixture) expectVictims(jobs []job, want ...string) {
 	s.TB.Helper()
 	slices.Sort(want)
 	s.Eventually("the victims have ended, and the eviction is over", func() bool {

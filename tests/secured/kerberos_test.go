@@ -25,7 +25,7 @@ func connect(t *testing.T, settings config.YARN) *yarn.ResourceManager {
 
 // TestKerberos has cookies of three seconds, so that everything rests on tickets that soon end.
 func TestKerberos(t *testing.T) {
-	s := newScene(t, false, map[string]string{"hadoop.http.authentication.token.validity": "3"})
+	s := newFixture(t, false, map[string]string{"hadoop.http.authentication.token.validity": "3"})
 	batch := s.submit(2)
 	s.startDaemons()
 	batch = s.launched(batch)

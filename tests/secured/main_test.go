@@ -87,7 +87,7 @@ func dial(t *testing.T, cfg config.Config) *control.Client {
 func eventually(t *testing.T, try func() error) {
 	t.Helper()
 	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
-		if err := try(); err == nil || time.Since(start) > stack.Patience {
+		if err := try(); err == nil || time.Since(start) > stack.Timeout {
 			stack.Check(t, err)
 			return
 		}

@@ -52,7 +52,7 @@ type exhibit struct{ name, text, proof string }
 func read(t *testing.T, path string) string { return string(stack.Must(os.ReadFile(path))(t)) }
 
 // showing returns what running daemons and commands show.
-func (s scene) showing(t *testing.T) []exhibit {
+func (s fixture) showing(t *testing.T) []exhibit {
 	_, dashboard := s.Worker.Get("/")
 	exhibits := []exhibit{
 		{"the dashboard", dashboard, s.Host},
@@ -71,7 +71,7 @@ func (s scene) showing(t *testing.T) []exhibit {
 }
 
 // leftBehind returns what is kept of a run.
-func (s scene) leftBehind(t *testing.T, traces *collector) []exhibit {
+func (s fixture) leftBehind(t *testing.T, traces *collector) []exhibit {
 	traces.mu.Lock()
 	defer traces.mu.Unlock()
 	exhibits := []exhibit{
@@ -93,7 +93,7 @@ func (s scene) leftBehind(t *testing.T, traces *collector) []exhibit {
 	return exhibits
 }
 
-func (s scene) expectNoSecrets(t *testing.T, exhibits []exhibit) {
+func (s fixture) expectNoSecrets(t *testing.T, exhibits []exhibit) {
 	secrets := map[string]string{
 		"the API key": s.apiKey.value, "Redis's password": s.password.value,
 		"the TLS key": strings.Split(read(t, s.client.KeyFile), "\n")[2], "a cookie": "t=kerberos", "a ticket": "Negotiate Y",

@@ -21,7 +21,7 @@ func usable(limit wire.MiB) wire.MiB { return wire.MiB(0.95 * float64(limit)) }
 
 func TestTheLifeOfAPod(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	s.schedule("nm-0a1b")
 	appetite := filepath.Join(s.Dir, "appetite")
 	var job *hadoop.Application
@@ -37,7 +37,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 	}
 
 	s.Step(t, "the socket takes limits before the NodeManager runs, and keeps the last good ones", func(t *testing.T) {
-		s.must("limits", "--memory", "4GiB", "--wait", stack.Patience.String())
+		s.must("limits", "--memory", "4GiB", "--wait", stack.Timeout.String())
 		expectEnding(t, s.curl(4242, "PUT", "/v1/limits", `{"memory_mb": 3072}`), "200")
 		expectEnding(t, s.curl(4243, "PUT", "/v1/limits", `{"memory_mb": 1024}`), "add it to sidecar.uids\"}\n403")
 		expectEnding(t, s.curl(0, "PUT", "/v1/limits", `{"memory_mb": 2}`), "check its unit\"}\n400")
@@ -140,7 +140,7 @@ func TestTheLifeOfAPod(t *testing.T) {
 
 func TestAPodThatVanishesIsForgotten(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	s.schedule("nm-2c3d")
 	started := func() bool {
 		return s.capacity() > 0 && s.must("status").NodeManager && s.hasWorkflow() && len(s.keys()) == 2
@@ -170,7 +170,7 @@ func TestAPodThatVanishesIsForgotten(t *testing.T) {
 }
 
 // replay replays the node's histories and, with -record, saves them.
-func (s *scene) replay(name string) {
+func (s *fixture) replay(name string) {
 	s.TB.Helper()
 	for i, history := range s.Histories(s.node.WorkflowID()) {
 		stack.Check(s.TB, stack.Replay(history, workflows.Register))

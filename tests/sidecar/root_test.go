@@ -14,9 +14,9 @@ const runtimeDefault = ",+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+set
 
 func TestANodeManagerWithCapabilitiesIsOvercommittedAndGuarded(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	s.schedule("nm-root")
-	s.must("limits", "--memory", "2GiB", "--wait", stack.Patience.String())
+	s.must("limits", "--memory", "2GiB", "--wait", stack.Timeout.String())
 	s.nodeManagerSpec.Env = append(s.nodeManagerSpec.Env, "CAPABILITIES="+runtimeDefault)
 	s.nodeManager = s.run(t, s.nodeManagerSpec)
 	s.Eventually("the sidecar has found it", func() bool { return s.must("status").NodeManager && s.capacity() > 0 })

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Patience is how long a thing that must happen may take on a busy machine.
-const Patience = 2 * time.Minute
+// Timeout is how long a thing that must happen may take on a busy machine.
+const Timeout = 2 * time.Minute
 
 const pollInterval = 250 * time.Millisecond
 
@@ -33,7 +33,7 @@ func (s *Stack) Eventually(what string, holds func() bool) time.Duration {
 	s.TB.Helper()
 	start := time.Now()
 	for !holds() {
-		if time.Since(start) > Patience {
+		if time.Since(start) > Timeout {
 			s.TB.Fatalf("gave up waiting until %s; YARN has %s", what, s.nodes())
 		}
 		time.Sleep(pollInterval)

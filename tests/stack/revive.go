@@ -16,8 +16,8 @@ func (d *Daemon) Use(path string) { d.spec.Path = path }
 // Address is where an agent or a worker listens.
 func (d *Daemon) Address() string { return fmt.Sprintf("127.0.0.1:%d", d.port) }
 
-// Revive is Start for any goroutine: it returns its failure, also that of a daemon which exits before it is up.
-func (d *Daemon) Revive(ctx context.Context) error {
+// TryStart is Start for any goroutine. It returns an error in place of failing the test, also if the daemon exits before it is up.
+func (d *Daemon) TryStart(ctx context.Context) error {
 	spec := d.spec
 	spec.Env = append(d.stack.Env(), d.Env...)
 	started, err := process.Start(spec)
@@ -37,8 +37,8 @@ func (d *Daemon) Revive(ctx context.Context) error {
 	return nil
 }
 
-// ReviveRedis is StartRedis for any goroutine.
-func (s *Stack) ReviveRedis(ctx context.Context) error {
+// TryStartRedis is StartRedis for any goroutine. It returns an error in place of failing the test.
+func (s *Stack) TryStartRedis(ctx context.Context) error {
 	started, err := redisserver.Start(ctx, s.Dir, s.ports.redis)
 	if err == nil {
 		s.Redis = started

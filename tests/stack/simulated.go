@@ -49,16 +49,16 @@ func (s *Stack) prepareSimulator(nodes int, grown bool) {
 		"--nodes", fmt.Sprint(nodes), fmt.Sprint("--grown=", grown))
 }
 
-// simulatedAddress is the simulated ResourceManager's.
+// simulatedAddress is the URL of the simulated ResourceManager.
 func (s *Stack) simulatedAddress() string { return fmt.Sprintf("http://127.0.0.1:%d", s.ports.agent) }
 
-// Simulation is the simulated nodes' own word, with what has happened since a moment. It is zero while there is none.
+// Simulation returns the simulated nodes' status, with what has happened since a moment. It is zero while the simulator does not answer.
 func (s *Stack) Simulation(since time.Time) simulation.Status {
 	status, _ := simulation.ReadStatus(s.TB.Context(), s.simulatedAddress(), since)
 	return status
 }
 
-// InSimulatedYARN is the simulated ResourceManager's word on a node.
+// InSimulatedYARN returns a node as the simulated ResourceManager has it.
 func (s *Stack) InSimulatedYARN(host string) yarn.Node {
 	s.TB.Helper()
 	rm := Must(yarn.NewResourceManager([]string{s.simulatedAddress()}, "yarn"))(s.TB)

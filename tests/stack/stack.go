@@ -45,7 +45,7 @@ type Options struct {
 
 // Stack is a running control plane and cluster. Its agent is not started.
 type Stack struct {
-	// TB takes failures. Step points it at each subtest in turn.
+	// TB is the test that failures are reported to. Step sets it to each subtest in turn.
 	TB  testing.TB
 	Dir string
 
@@ -173,7 +173,7 @@ func Isolate() {
 
 var isolated = regexp.MustCompile(`^(TEMPORAL_|OTEL_|HEADROOM_CONFIG$|HEADROOM_REDIS_URL$|HEADROOM_NODE_NAME$|(HADOOP|YARN)_CONF_DIR$)`)
 
-// InYARN is the ResourceManager's word on the node. It is zero while there is none.
+// InYARN returns the node as the ResourceManager has it. It is zero while the ResourceManager does not answer.
 func (s *Stack) InYARN() yarn.Node {
 	node, _ := s.YARN.ResourceManager.Client().Node(s.TB.Context(), s.NodeManager.ID())
 	return node

@@ -125,7 +125,7 @@ func (p *plane) keepAs(t *testing.T, name, id string) *historypb.History {
 
 func eventually(t *testing.T, what string, holds func(context.Context) bool) {
 	t.Helper()
-	for deadline := time.Now().Add(stack.Patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(stack.Timeout); ; time.Sleep(100 * time.Millisecond) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		held := holds(ctx)
 		if cancel(); held {

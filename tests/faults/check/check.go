@@ -69,13 +69,13 @@ func (v *verdict) orders() {
 	}
 }
 
-// Tally is what the checker had to look at.
-type Tally struct {
+// Counts is what the checker had to look at.
+type Counts struct {
 	// Resizes, and those that raised a node over its baseline or lowered it, are by the ResourceManager's log.
 	Resizes int `json:"resizes"`
 	Growths int `json:"growths"`
 	Shrinks int `json:"shrinks"`
-	// Killed is by the NodeManager's.
+	// Killed is counted from the NodeManager's log.
 	Killed int `json:"containers_killed"`
 
 	Records   int                      `json:"audit_records"`
@@ -83,16 +83,16 @@ type Tally struct {
 	Skewed    int                      `json:"audit_records_by_a_stepped_clock"`
 	Evictions int                      `json:"evictions"`
 	ByMethod  map[eventwire.Method]int `json:"evictions_by_method"`
-	// Restores are those that lowered the node, by who made them.
+	// Restores counts the restores that lowered the node, by who made them.
 	Restores map[string]int `json:"restores_by_actor"`
 	Replays  int            `json:"orders_sent_again"`
 	// QuietRestarts are the restarts of an overcommitted node's agent without pressure.
 	QuietRestarts int `json:"quiet_restarts"`
 }
 
-// Tally counts the evidence.
-func (e Evidence) Tally() Tally {
-	t := Tally{
+// Counts counts the evidence.
+func (e Evidence) Counts() Counts {
+	t := Counts{
 		Killed: len(e.Killed), Records: len(e.Records), Spilled: e.Spilled, Skewed: e.Skewed, Replays: len(e.Replays),
 		ByMethod: map[eventwire.Method]int{}, Restores: map[string]int{},
 	}

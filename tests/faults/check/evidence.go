@@ -1,4 +1,4 @@
-// Package check holds what happened in a run of the fault suite against Headroom's promises.
+// Package check compares what happened in a run of the fault suite with Headroom's promises.
 // It calls none of the product's policy: what is allowed is stated here a second time.
 package check
 
@@ -15,7 +15,7 @@ import (
 // Evidence is all that is known of a run on one node. Times are the machine's.
 type Evidence struct {
 	Span
-	Terms
+	Settings
 
 	// What the suite did.
 	Faults    []Fault
@@ -30,13 +30,13 @@ type Evidence struct {
 
 	// What YARN says, oldest first.
 	Sizes      []Size
-	Preempted  []Blow // by the ResourceManager, for a size
-	Terminated []Blow // each SIGTERM that it passed on
-	Killed     []Blow // every running container that the NodeManager did not see exit with 0
+	Preempted  []ContainerEvent // by the ResourceManager, for a size
+	Terminated []ContainerEvent // each SIGTERM that it passed on
+	Killed     []ContainerEvent // every running container that the NodeManager did not see exit with 0
 }
 
-// Terms are the settings that the promises depend on.
-type Terms struct {
+// Settings are the settings that the promises depend on.
+type Settings struct {
 	Baseline, Floor, Cap wire.Size
 	Lease                time.Duration
 	// Short is the usage at the eviction threshold.
@@ -53,7 +53,7 @@ func (s Span) widened(before, after time.Duration) Span {
 	return Span{s.From.Add(-before), s.To.Add(after)}
 }
 
-// Fault is one that was injected. Its mending began at To, and was complete at Healed.
+// Fault is a fault that was injected. Its repair began at To, and was complete at Healed.
 type Fault struct {
 	plan.Kind
 	Span
@@ -75,17 +75,17 @@ type Replay struct {
 	First, Answer []eventwire.Event
 }
 
-// Size is one that the scheduler took on.
+// Size is a node size that YARN's scheduler has applied.
 type Size struct {
 	Time     time.Time
 	From, To wire.Size
-	// Registered is true if the NodeManager brought it. Otherwise it was written, with a timeout.
+	// Registered is true if the NodeManager registered with the size. Otherwise the size was written, with a timeout.
 	Registered bool
 	Timeout    time.Duration
 }
 
-// Blow is something that was done to a container.
-type Blow struct {
+// ContainerEvent is something that was done to a container.
+type ContainerEvent struct {
 	Time      time.Time
 	Container string
 }

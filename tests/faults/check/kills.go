@@ -15,7 +15,7 @@ const sampleLife = 15*time.Second + 2*time.Second
 
 // kills: each container that was killed is the victim of a record, and YARN preempts only those named for it.
 func (v *verdict) kills() {
-	named := func(d Blow, methods ...eventwire.Method) bool {
+	named := func(d ContainerEvent, methods ...eventwire.Method) bool {
 		return slices.ContainsFunc(v.Records, func(r audit.Record) bool {
 			return evicts(r) && r.Victim.Container == d.Container && slices.Contains(methods, r.Method) && r.Time.Before(d.Time.Add(rounding))
 		})
@@ -26,7 +26,7 @@ func (v *verdict) kills() {
 		}
 	}
 	for _, d := range v.Killed {
-		preempted := slices.ContainsFunc(v.Preempted, func(p Blow) bool { return p.Container == d.Container })
+		preempted := slices.ContainsFunc(v.Preempted, func(p ContainerEvent) bool { return p.Container == d.Container })
 		if !preempted && !named(d, eventwire.BySignal, eventwire.ByDirect, eventwire.ByGuard) {
 			v.find(UnexplainedKill, d.Time, "no record explains the end of %s", d.Container)
 		}

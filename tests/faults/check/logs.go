@@ -78,10 +78,10 @@ func (e *Evidence) ReadYARN(resourceManager, nodeManager string) error {
 		}
 		e.Sizes = append(e.Sizes, s)
 	}
-	e.Terminated, e.Killed = blows(terminatedLine, nodeManager), blows(killedLine, nodeManager)
-	for _, b := range blows(preemptedLine, resourceManager) {
-		// It says so again at each heartbeat, until the container has gone.
-		if !slices.ContainsFunc(e.Preempted, func(p Blow) bool { return p.Container == b.Container }) {
+	e.Terminated, e.Killed = containerEvents(terminatedLine, nodeManager), containerEvents(killedLine, nodeManager)
+	for _, b := range containerEvents(preemptedLine, resourceManager) {
+		// YARN logs this again at each heartbeat, until the container has gone.
+		if !slices.ContainsFunc(e.Preempted, func(p ContainerEvent) bool { return p.Container == b.Container }) {
 			e.Preempted = append(e.Preempted, b)
 		}
 	}
@@ -98,9 +98,9 @@ func (e *Evidence) ReadYARN(resourceManager, nodeManager string) error {
 	return nil
 }
 
-func blows(line *regexp.Regexp, log string) (all []Blow) {
+func containerEvents(line *regexp.Regexp, log string) (all []ContainerEvent) {
 	for _, m := range line.FindAllStringSubmatch(log, -1) {
-		all = append(all, Blow{timeOf(m[1]), m[2]})
+		all = append(all, ContainerEvent{timeOf(m[1]), m[2]})
 	}
 	return all
 }

@@ -33,9 +33,9 @@ func TestReadYARN(t *testing.T) {
 			{Time: milli(1606), From: size(2048), To: size(3072), Timeout: never},
 			{Time: milli(2000), From: size(3072), To: size(513)},
 		},
-		Preempted:  []Blow{{milli(2001), "container_3"}},
-		Terminated: []Blow{{milli(3000), "container_2"}},
-		Killed:     []Blow{{milli(2600), "container_3"}, {milli(4000), "container_2"}},
+		Preempted:  []ContainerEvent{{milli(2001), "container_3"}},
+		Terminated: []ContainerEvent{{milli(3000), "container_2"}},
+		Killed:     []ContainerEvent{{milli(2600), "container_3"}, {milli(4000), "container_2"}},
 	}
 	var got Evidence
 	if err := got.ReadYARN(resourceManagerLog, nodeManagerLog); err != nil || !reflect.DeepEqual(got, want) {

@@ -66,7 +66,7 @@ func (v *verdict) sizes() {
 		}
 		best := -1
 		for j, r := range unused {
-			// The latest, and one that changed nothing only for want of another.
+			// Prefer the latest record. Take one that changed nothing only if there is no other.
 			if explains(r, s) && (best < 0 || r.From != r.To || unused[best].From == unused[best].To) {
 				best = j
 			}
@@ -88,7 +88,7 @@ func (v *verdict) records() {
 		if r.Result != eventwire.Done || !writes(r) && !evicts(r) {
 			continue
 		}
-		// To disarm is no decision.
+		// Disarming a preemption is not a decision, so its record needs no explanation.
 		if r.Reason == "" || r.TraceID == "" || r.Action != eventwire.ActionDisarm && (r.Explanation == nil || r.Decision.Rule == "") {
 			v.find(BadRecord, r.Time, "a record of %s lacks its reason, rule or trace", r.Action)
 		}

@@ -25,7 +25,7 @@ type Fault struct {
 	Kind
 	// After is counted from the round's start.
 	After, For time.Duration
-	// Cued has it then wait a little for the agent to post to the ResourceManager, and strike before the answer.
+	// Cued has it then wait a little for the agent to post to the ResourceManager, and begin before the answer.
 	Cued bool
 	// Seed is for the fault's own choices.
 	Seed uint64

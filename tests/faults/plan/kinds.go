@@ -20,7 +20,7 @@ const (
 	Stale   Action = "send_old" // and so do earlier ones
 )
 
-// Target is what a fault strikes. It has one fault at a time.
+// Target is what a fault is injected into. A target has one fault at a time.
 type Target string
 
 // The targets. A link is named after its two ends.

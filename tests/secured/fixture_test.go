@@ -43,22 +43,22 @@ const (
 	ticketLife = 6 * time.Second
 )
 
-// scene is a stack whose YARN has Kerberos, HTTPS and ACLs. Its agent and worker are not started.
-type scene struct {
+// fixture is a stack whose YARN has Kerberos, HTTPS and ACLs. Its agent and worker are not started.
+type fixture struct {
 	*stack.Stack
 	credentials
 	kdc    *kdc.KDC
 	keytab string
 }
 
-func newScene(t *testing.T, highAvailability bool, properties map[string]string) scene {
+func newFixture(t *testing.T, highAvailability bool, properties map[string]string) fixture {
 	t.Helper()
 	prereq.YARN(t)
 	prereq.Programs(t, "openssl")
 	if err := kdc.Check(); err != nil {
 		prereq.Missing(t, "MIT Kerberos ("+err.Error()+")")
 	}
-	s := scene{credentials: newCredentials(t), keytab: filepath.Join(t.TempDir(), "headroom.keytab")}
+	s := fixture{credentials: newCredentials(t), keytab: filepath.Join(t.TempDir(), "headroom.keytab")}
 	s.kdc = stack.Must(kdc.Create(t.Context(), t.TempDir(), "EXAMPLE.TEST"))(t)
 	t.Cleanup(s.kdc.Kill)
 	stack.Check(t, s.kdc.Add(t.Context(), principal, s.keytab, ticketLife))
@@ -75,12 +75,12 @@ func newScene(t *testing.T, highAvailability bool, properties map[string]string)
 	return s
 }
 
-func (s scene) yarnSection(further string) string {
+func (s fixture) yarnSection(further string) string {
 	return fmt.Sprintf("yarn: {ca_file: %q, kerberos: {keytab: %q, config: %q, nodemanagers: [localhost]}, %s}", s.ca.File, s.keytab, s.kdc.Config, further)
 }
 
 // replace replaces sections of the config, each of one line.
-func (s scene) replace(sections ...string) config.Config {
+func (s fixture) replace(sections ...string) config.Config {
 	s.TB.Helper()
 	lines := strings.Split(string(stack.Must(os.ReadFile(s.ConfigFile()))(s.TB)), "\n")
 	for _, section := range sections {
@@ -91,24 +91,24 @@ func (s scene) replace(sections ...string) config.Config {
 	return stack.Must(config.Load(s.ConfigFile()))(s.TB)
 }
 
-func (s scene) startDaemons() {
+func (s fixture) startDaemons() {
 	s.TB.Helper()
 	s.Worker.Start()
 	s.Agent.Start()
 	s.Eventually("the agent is ready", s.Agent.Ready)
 }
 
-func (s scene) atBaseline() bool { return s.InYARN().Capacity == baseline }
-func (s scene) grown() bool      { return s.InYARN().Capacity.Memory > baseline.Memory }
+func (s fixture) atBaseline() bool { return s.InYARN().Capacity == baseline }
+func (s fixture) grown() bool      { return s.InYARN().Capacity.Memory > baseline.Memory }
 
 // killAgent crashes the agent, and spares the test the wait for its liveness key to expire.
-func (s scene) killAgent(t *testing.T) {
+func (s fixture) killAgent(t *testing.T) {
 	t.Helper()
 	s.Agent.Kill()
 	stack.Check(t, openCache(t, s.replace()).Withdraw(t.Context(), stack.Node))
 }
 
-func (s scene) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
+func (s fixture) audited(actor audit.Actor, action eventwire.Action, result eventwire.Result) []audit.Record {
 	s.TB.Helper()
 	if _, err := os.Stat(audit.Path(s.StateDir(), actor)); err != nil {
 		return nil
@@ -116,7 +116,7 @@ func (s scene) audited(actor audit.Actor, action eventwire.Action, result eventw
 	return slices.DeleteFunc(s.Audit(actor), func(r audit.Record) bool { return r.Action != action || r.Result != result })
 }
 
-func (s scene) awaitRestoreBy(actor audit.Actor) {
+func (s fixture) awaitRestoreBy(actor audit.Actor) {
 	s.TB.Helper()
 	s.Eventually("the "+string(actor)+" has restored the node", func() bool {
 		return len(s.audited(actor, eventwire.ActionRestore, eventwire.Done)) > 0 && s.atBaseline()

@@ -16,11 +16,11 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// TestNobodyIsEvictedInVain puts a node under each load that only looks like a reason to evict.
-func TestNobodyIsEvictedInVain(t *testing.T) {
+// TestNoEvictionThatWouldNotHelp puts a node under each load that only looks like a reason to evict.
+func TestNoEvictionThatWouldNotHelp(t *testing.T) {
 	t.Parallel()
 	usual := tuning{taints: "left_threshold: 60%, sustain: 2s, hold: 3s"}
-	s, _ := pressureScene(t, usual, "")
+	s, _ := pressureFixture(t, usual, "")
 	spin := filepath.Join(s.Dir, "spin")
 	batch := s.run(hadoop.Job{Containers: 4}, "-spin", spin)
 	vip := s.runProtected()
@@ -41,7 +41,7 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 			s.retune(tuning{cpu: fmt.Sprintf("overcommit_threshold: 2%%, dropoff_threshold: 4.%02d%%", try)})
 			time.Sleep(3 * time.Second)
 		}
-		s.Throughout(aWhile, "the node is at its baseline", s.atBaseline)
+		s.Throughout(quietPeriod, "the node is at its baseline", s.atBaseline)
 		expectNoVictims()
 		stack.Check(t, os.Remove(spin))
 		s.retune(usual)
@@ -111,7 +111,7 @@ func TestNobodyIsEvictedInVain(t *testing.T) {
 }
 
 // startOutsideYARN starts a process on the node that is no container. It ends with the step.
-func (s scene) startOutsideYARN(program string, args ...string) *process.Process {
+func (s fixture) startOutsideYARN(program string, args ...string) *process.Process {
 	s.TB.Helper()
 	p := stack.Must(process.Start(process.Spec{Name: program, Path: program, Args: args, Cgroup: s.Cgroup}))(s.TB)
 	s.TB.Cleanup(p.Kill)
@@ -122,7 +122,7 @@ func (s scene) startOutsideYARN(program string, args ...string) *process.Process
 const swing = 4
 
 // hover has a hog go down from an amount and up again, slowly enough for the agent to see each.
-func (s scene) hover(h hog, high wire.MiB) {
+func (s fixture) hover(h hog, high wire.MiB) {
 	s.TB.Helper()
 	for range 3 {
 		for _, mib := range []wire.MiB{high - percent(2*swing), high} {

@@ -16,7 +16,7 @@ import (
 // TestWhatAnAgentSees has YARN hide containers, and name a queue as its user did.
 func TestWhatAnAgentSees(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
+	s := newFixture(t, wire.Size{Memory: 768, VCores: 8}, false, policywire.Active)
 	s.Worker.Start()
 	s.SubmitJob(hadoop.Job{Containers: 4, Request: request, Queue: "etl"}, "-memory", "20")
 	s.Eventually("the node is full", func() bool { return len(s.snapshot().Containers) == 3 })

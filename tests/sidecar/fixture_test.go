@@ -32,8 +32,8 @@ const limit = 2 * wire.GiB
 
 var baseline = wire.Size{Memory: 1536, VCores: 16}
 
-// scene is a stack whose NodeManager runs in a pod.
-type scene struct {
+// fixture is a stack whose NodeManager runs in a pod.
+type fixture struct {
 	*stack.Stack
 	t               *testing.T
 	nodeManagerSpec process.Spec
@@ -56,10 +56,10 @@ type status struct {
 	Draining                     bool
 }
 
-func newScene(t *testing.T) *scene {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	needPods(t)
-	s := &scene{t: t, Stack: stack.Start(t, stack.Options{
+	s := &fixture{t: t, Stack: stack.Start(t, stack.Options{
 		YARN:     hadoop.Options{NodeSize: baseline, MaxAllocation: wire.Size{Memory: 256, VCores: 1}},
 		Physical: wire.Size{Memory: limit, VCores: 4}, AccountCPU: true, Worker: "sweep_interval: 1s, probe_timeout: 5s, retire_after: 5s",
 	})}
@@ -75,7 +75,7 @@ func newScene(t *testing.T) *scene {
 }
 
 // schedule makes a new pod, with its volumes, and starts its sidecar.
-func (s *scene) schedule(name string) {
+func (s *fixture) schedule(name string) {
 	s.pod, s.node = newPod(s.t, s.Stack), wire.Node{Cluster: stack.Node.Cluster, Host: name}
 	// A socket's path must be short, and other users must be able to reach this one.
 	dir := stack.Must(os.MkdirTemp("", "pod"))(s.t)
@@ -94,7 +94,7 @@ policy: {mode: active, memory: {min_change: 1MiB}, min_interval: 2s, warmup: 2s,
 	s.startAgent()
 }
 
-func (s *scene) startAgent() {
+func (s *fixture) startAgent() {
 	s.agent = s.run(s.t, process.Spec{
 		Name: "sidecar", Path: stack.Binary(s.t, "headroom"), Args: []string{"agent", "--config", s.config}, Cgroup: s.agentCgroup,
 		Env: []string{"HADOOP_CONF_DIR=" + s.NodeManager.ConfDir(), "HEADROOM_NODE_NAME=" + s.node.Host},
@@ -102,12 +102,12 @@ func (s *scene) startAgent() {
 }
 
 // call runs a command for the socket, without a config.
-func (s *scene) call(args ...string) stack.Outcome {
+func (s *fixture) call(args ...string) stack.Outcome {
 	s.TB.Helper()
 	return stack.Run(s.TB, nil, "", stack.Binary(s.TB, "headroom"), append(append([]string{"agent"}, args...), "--json", "--socket", s.socket)...)
 }
 
-func (s *scene) must(args ...string) status {
+func (s *fixture) must(args ...string) status {
 	s.TB.Helper()
 	o := s.call(args...)
 	if o.Status != 0 {
@@ -117,14 +117,14 @@ func (s *scene) must(args ...string) status {
 }
 
 // curl calls the socket as a user, and returns the answer with its status at the end.
-func (s *scene) curl(uid int, method, route, body string) string {
+func (s *fixture) curl(uid int, method, route, body string) string {
 	s.TB.Helper()
 	return stack.Run(s.TB, nil, body, "setpriv", fmt.Sprint("--reuid=", uid), "curl", "--disable", "--silent", "--noproxy", "*", "--write-out", "%{http_code}",
 		"--unix-socket", s.socket, "--request", method, "--data-binary", "@-", "http://agent"+route).Stdout
 }
 
-// inYARN is the ResourceManager's word on the pod's NodeManager, and that one's own on its size.
-func (s *scene) inYARN() (yarn.Node, wire.Size) {
+// inYARN returns the node as the ResourceManager has it, and the size that the NodeManager itself reports.
+func (s *fixture) inYARN() (yarn.Node, wire.Size) {
 	info, err := s.NodeManager.Client().Info(s.TB.Context())
 	if err != nil {
 		return yarn.Node{}, wire.Size{}
@@ -133,17 +133,17 @@ func (s *scene) inYARN() (yarn.Node, wire.Size) {
 	return node, info.Capacity
 }
 
-func (s *scene) capacity() wire.MiB {
+func (s *fixture) capacity() wire.MiB {
 	node, _ := s.inYARN()
 	return node.Capacity.Memory
 }
 
-func (s *scene) hasWorkflow() bool {
+func (s *fixture) hasWorkflow() bool {
 	_, err := s.Control.Status(s.TB.Context(), s.node)
 	return !errors.Is(err, rpc.ErrNotRunning)
 }
 
-func (s *scene) keys() []string {
+func (s *fixture) keys() []string {
 	return stack.Must(s.redis.Keys(s.TB.Context(), "*"+s.node.Host+"*").Result())(s.TB)
 }
 

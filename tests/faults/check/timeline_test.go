@@ -17,15 +17,15 @@ func at(second float64) time.Time {
 
 func size(memory wire.MiB) wire.Size { return wire.Size{Memory: memory, VCores: 32} }
 
-// story builds evidence.
-type story struct{ Evidence }
+// timeline builds evidence.
+type timeline struct{ Evidence }
 
-// blameless is a node that grows, is pressed, evicts in each way, and has grown again by second 60.
-func blameless() *story {
-	s := &story{Evidence{
-		Span:  Span{at(0), at(600)},
-		Terms: Terms{Baseline: size(2048), Floor: size(512), Cap: size(3072), Lease: 8 * time.Second, Short: 1800},
-		Sizes: []Size{{Time: at(0), To: size(2048), Registered: true}},
+// cleanRun is a node that grows, is pressed, evicts in each way, and has grown again by second 60.
+func cleanRun() *timeline {
+	s := &timeline{Evidence{
+		Span:     Span{at(0), at(600)},
+		Settings: Settings{Baseline: size(2048), Floor: size(512), Cap: size(3072), Lease: 8 * time.Second, Short: 1800},
+		Sizes:    []Size{{Time: at(0), To: size(2048), Registered: true}},
 	}}
 	s.write(10, eventwire.ActionResize, 3072)
 	s.Pressures = []Pressure{{Span{at(20), at(50)}, plan.Critical}}
@@ -39,7 +39,7 @@ func blameless() *story {
 	return s
 }
 
-func (s *story) record(event eventwire.Event) *audit.Record {
+func (s *timeline) record(event eventwire.Event) *audit.Record {
 	event.Result, event.Reason, event.TraceID = eventwire.Done, "a reason", "a trace"
 	why := &capacitywire.Explanation{Decision: capacitywire.Decision{Rule: "a rule"}}
 	why.Inputs.NodeUsage, why.Inputs.YARNUsage = wire.Using(2000, 1), wire.Using(1500, 1)
@@ -48,11 +48,11 @@ func (s *story) record(event eventwire.Event) *audit.Record {
 }
 
 // land changes YARN's size, without a record.
-func (s *story) land(second float64, memory wire.MiB, timeout time.Duration) {
+func (s *timeline) land(second float64, memory wire.MiB, timeout time.Duration) {
 	s.Sizes = append(s.Sizes, Size{Time: at(second), From: s.sizeAt(at(second)), To: size(memory), Timeout: timeout})
 }
 
-func (s *story) write(second float64, action eventwire.Action, memory wire.MiB) *audit.Record {
+func (s *timeline) write(second float64, action eventwire.Action, memory wire.MiB) *audit.Record {
 	from, timeout := s.sizeAt(at(second)), never
 	if action == eventwire.ActionPreempt {
 		timeout = 0
@@ -61,29 +61,29 @@ func (s *story) write(second float64, action eventwire.Action, memory wire.MiB) 
 	return s.record(eventwire.Event{Time: at(second), Action: action, From: from, To: size(memory)})
 }
 
-func (s *story) evict(second float64, container string, method eventwire.Method) *audit.Record {
-	blow := Blow{at(second + 0.1), container}
-	switch s.Killed = append(s.Killed, blow); method {
+func (s *timeline) evict(second float64, container string, method eventwire.Method) *audit.Record {
+	event := ContainerEvent{at(second + 0.1), container}
+	switch s.Killed = append(s.Killed, event); method {
 	case eventwire.ByPreemption:
-		s.Preempted = append(s.Preempted, blow)
+		s.Preempted = append(s.Preempted, event)
 	case eventwire.BySignal:
-		s.Terminated = append(s.Terminated, blow)
+		s.Terminated = append(s.Terminated, event)
 	default:
 	}
 	return s.record(eventwire.Event{Time: at(second), Action: eventwire.ActionEvict, Victim: eventwire.Victim{Container: container}, Method: method})
 }
 
-func (s *story) fault(action plan.Action, target plan.Target, from, to float64) *Fault {
+func (s *timeline) fault(action plan.Action, target plan.Target, from, to float64) *Fault {
 	s.Faults = append(s.Faults, Fault{Kind: plan.Kind{Action: action, Target: target}, Span: Span{at(from), at(to)}, Healed: at(to + 1)})
 	return &s.Faults[len(s.Faults)-1]
 }
 
-func (s *story) press(from, to float64, level plan.Level) {
+func (s *timeline) press(from, to float64, level plan.Level) {
 	s.Pressures = append(s.Pressures, Pressure{Span{at(from), at(to)}, level})
 }
 
 // kinds returns those of the violations, each once.
-func (s *story) kinds() (kinds []Kind) {
+func (s *timeline) kinds() (kinds []Kind) {
 	for _, v := range s.Violations() {
 		kinds = append(kinds, v.Kind)
 	}

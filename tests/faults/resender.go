@@ -24,26 +24,26 @@ import (
 )
 
 const (
-	courierQueue = "courier"
+	resenderQueue = "resender"
 	// runsSearched is how many runs of each workflow are searched for orders, newest first.
 	runsSearched = 4
 )
 
-// courier sends orders again that the node's workflows once gave, byte for byte.
-type courier struct{ *stack.Stack }
+// resender sends orders again that the node's workflows once gave, byte for byte.
+type resender struct{ *stack.Stack }
 
-// order is one that was carried out.
+// order is a resize or an eviction's stage that the agent has carried out.
 type order struct {
 	Activity      string
 	Input, Answer json.RawMessage
 }
 
-func newCourier(s *stack.Stack) *courier {
-	w := worker.New(s.Control.Temporal(), courierQueue, worker.Options{LocalActivityWorkerOnly: true})
+func newResender(s *stack.Stack) *resender {
+	w := worker.New(s.Control.Temporal(), resenderQueue, worker.Options{LocalActivityWorkerOnly: true})
 	w.RegisterWorkflow(deliver)
 	stack.Check(s.TB, w.Start())
 	s.TB.Cleanup(w.Stop)
-	return &courier{s}
+	return &resender{s}
 }
 
 // deliver is a workflow, since nothing else can put a task on the node's queue.
@@ -56,7 +56,7 @@ func deliver(ctx workflow.Context, o order) (answer json.RawMessage, err error) 
 }
 
 // resend sends a resize and a stage of an eviction again, and waits for the agent's answers.
-func (c *courier) resend(ctx context.Context, f plan.Fault) (replays []check.Replay, err error) {
+func (c *resender) resend(ctx context.Context, f plan.Fault) (replays []check.Replay, err error) {
 	for _, workflowType := range []string{nodewire.Workflow, evictionwire.Workflow} {
 		err := persist(ctx, func() error {
 			orders, err := c.carriedOut(ctx, workflowType)
@@ -80,7 +80,7 @@ func (c *courier) resend(ctx context.Context, f plan.Fault) (replays []check.Rep
 }
 
 // choose prefers an old order that starts from the size which the node has again, since it looks the most like a new one.
-func (c *courier) choose(orders []order, f plan.Fault) order {
+func (c *resender) choose(orders []order, f plan.Fault) order {
 	last := len(orders) - 1
 	if f.Action == plan.Repeat || last == 0 {
 		return orders[last]
@@ -93,10 +93,10 @@ func (c *courier) choose(orders []order, f plan.Fault) order {
 	return old[f.Seed%uint64(len(old))]
 }
 
-func (c *courier) send(ctx context.Context, o order) (check.Replay, error) {
+func (c *resender) send(ctx context.Context, o order) (check.Replay, error) {
 	first := events(o.Answer)
 	replay := check.Replay{Time: time.Now(), Order: fmt.Sprintf("the order to %s of %v", first[0].Action, first[0].Time), First: first}
-	run, err := c.Control.Temporal().ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: courierQueue}, deliver, o)
+	run, err := c.Control.Temporal().ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: resenderQueue}, deliver, o)
 	if err != nil {
 		return replay, err
 	}
@@ -120,7 +120,7 @@ func events(answer json.RawMessage) (events []eventwire.Event) {
 }
 
 // carriedOut returns the recent orders of a type of workflow, oldest first.
-func (c *courier) carriedOut(ctx context.Context, workflowType string) (orders []order, err error) {
+func (c *resender) carriedOut(ctx context.Context, workflowType string) (orders []order, err error) {
 	temporal := c.Control.Temporal()
 	listed, err := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
 		Query: fmt.Sprintf("WorkflowType = %q", workflowType), PageSize: runsSearched,

@@ -21,8 +21,8 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// tripwire stands between Headroom and the ResourceManagers, to crash the active one at a chosen write.
-type tripwire struct {
+// crashProxy stands between Headroom and the ResourceManagers, to crash the active one at a chosen write.
+type crashProxy struct {
 	urls []string
 
 	mu sync.Mutex
@@ -33,9 +33,9 @@ type tripwire struct {
 	crashed *hadoop.ResourceManager
 }
 
-func newTripwire(t *testing.T, s scene) *tripwire {
+func newCrashProxy(t *testing.T, s fixture) *crashProxy {
 	t.Helper()
-	w, pair := &tripwire{}, stack.Must(s.ca.Issue("tripwire"))(t)
+	w, pair := &crashProxy{}, stack.Must(s.ca.Issue("crash-proxy"))(t)
 	for _, rm := range s.YARN.ResourceManagers {
 		server := httptest.NewUnstartedServer(w.before(t, rm, stack.Must(config.TLS{CAFile: s.ca.File}.Load("yarn"))(t)))
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{stack.Must(tls.LoadX509KeyPair(pair.CertFile, pair.KeyFile))(t)}}
@@ -46,7 +46,7 @@ func newTripwire(t *testing.T, s scene) *tripwire {
 	return w
 }
 
-func (w *tripwire) before(t *testing.T, rm *hadoop.ResourceManager, trust *tls.Config) http.HandlerFunc {
+func (w *crashProxy) before(t *testing.T, rm *hadoop.ResourceManager, trust *tls.Config) http.HandlerFunc {
 	target, transport := stack.Must(url.Parse(rm.URL()))(t), &http.Transport{TLSClientConfig: trust}
 	return func(reply http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // one that is cut short fails further on
@@ -64,7 +64,7 @@ func (w *tripwire) before(t *testing.T, rm *hadoop.ResourceManager, trust *tls.C
 	}
 }
 
-func (w *tripwire) accepted(rm *hadoop.ResourceManager, post string) (tripped bool) {
+func (w *crashProxy) accepted(rm *hadoop.ResourceManager, post string) (tripped bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.posts = append(w.posts, post)
@@ -78,19 +78,19 @@ func (w *tripwire) accepted(rm *hadoop.ResourceManager, post string) (tripped bo
 }
 
 // arm has the next write that holds trigger accepted, and its ResourceManager killed before the reply arrives. first comes in between.
-func (w *tripwire) arm(trigger string, first func()) {
+func (w *crashProxy) arm(trigger string, first func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.trigger, w.first, w.crashed = trigger, first, nil
 }
 
-func (w *tripwire) victim() *hadoop.ResourceManager {
+func (w *crashProxy) victim() *hadoop.ResourceManager {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.crashed
 }
 
-func (w *tripwire) count(text string) int {
+func (w *crashProxy) count(text string) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.Count(strings.Join(w.posts, "\n"), text)
