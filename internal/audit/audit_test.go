@@ -74,7 +74,7 @@ func TestALineCutShortDoesNotSpoilTheNext(t *testing.T) {
 	}
 }
 
-func TestAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
+func TestAsRootAFullDiskSpoilsNoLaterRecordAndStopsNoStart(t *testing.T) {
 	for name, restart := range map[string]bool{"one writer": false, "with a restart": true} {
 		t.Run(name, func(t *testing.T) {
 			dir := tmpfs.Mount(t, 1, 0)

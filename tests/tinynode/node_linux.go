@@ -50,6 +50,7 @@ type Node struct {
 // New makes a node.
 func New(tb testing.TB, size wire.MiB) *Node {
 	tb.Helper()
+	prereq.Privileged(tb)
 	group, err := process.NewCgroup("headroom-guard", size)
 	if err != nil {
 		prereq.Missing(tb, fmt.Sprintf("a memory cgroup: %v", err))

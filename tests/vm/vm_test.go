@@ -21,12 +21,10 @@ import (
 var only = flag.String("guest.run", ".", "which tests to run in the guest")
 
 // skipped are the test that needs v1, and the slowest of those that read only fixtures.
-const skipped = "^Test(V1Agrees.*|Node|ReadKeepsOrder.*|UnknownIsNotIdle|ContainerUsage|OpenRefuses)$"
+const skipped = "^Test(AsRootV1Agrees.*|Node|ReadKeepsOrder.*|UnknownIsNotIdle|ContainerUsage|OpenRefuses)$"
 
 func TestOnCgroupV2(t *testing.T) {
-	if testing.Short() {
-		t.Skip("boots a virtual machine, and -short is set")
-	}
+	prereq.Slow(t, "boots a virtual machine")
 	prereq.Programs(t, "qemu-system-x86_64", "mke2fs", "go")
 
 	dir := t.TempDir()

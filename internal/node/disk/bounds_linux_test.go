@@ -35,7 +35,7 @@ func openFiles() int {
 	return len(entries)
 }
 
-func TestLargeApplicationsDoNotHideASmallOne(t *testing.T) {
+func TestAsRootLargeApplicationsDoNotHideASmallOne(t *testing.T) {
 	// There are more of them than are walked at a time, and they are found first.
 	const large, files = maxWalks + 1, 4 * firstAllowance
 	root := tmpfs.Mount(t, 8, 0)
@@ -63,7 +63,7 @@ func TestLargeApplicationsDoNotHideASmallOne(t *testing.T) {
 	}
 }
 
-func TestDeepTreesTakeFewDescriptors(t *testing.T) {
+func TestAsRootDeepTreesTakeFewDescriptors(t *testing.T) {
 	const depth = 3000 // beyond the longest path that the kernel takes
 	for name, test := range map[string]struct {
 		siblings []string
@@ -99,7 +99,7 @@ func TestDeepTreesTakeFewDescriptors(t *testing.T) {
 	}
 }
 
-func TestMeasureKeepsItsPace(t *testing.T) {
+func TestAsRootMeasureKeepsItsPace(t *testing.T) {
 	root := tmpfs.Mount(t, 1, 0)
 	touch(t, 2000, root, someUser, app(1))
 	start := time.Now()
@@ -117,7 +117,7 @@ func TestMeasureKeepsItsPace(t *testing.T) {
 	}
 }
 
-func TestAnUnreadableApplicationDoesNotHideTheRest(t *testing.T) {
+func TestAsRootAnUnreadableApplicationDoesNotHideTheRest(t *testing.T) {
 	if os.Geteuid() != 0 {
 		prereq.Missing(t, "root")
 	}

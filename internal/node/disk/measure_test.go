@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack/tmpfs"
 )
 
-func TestApplicationsAreSummedOverLocalDirs(t *testing.T) {
+func TestAsRootApplicationsAreSummedOverLocalDirs(t *testing.T) {
 	root := tmpfs.Mount(t, 32, 0)
 	write(t, mib, root, "a", someUser, app(1), "blockmgr", "0c", "shuffle")
 	write(t, mib, root, "b", someUser, app(1), "spill")
@@ -31,7 +31,7 @@ func TestApplicationsAreSummedOverLocalDirs(t *testing.T) {
 	})
 }
 
-func TestOnlyWhatAnApplicationOccupiesCounts(t *testing.T) {
+func TestAsRootOnlyWhatAnApplicationOccupiesCounts(t *testing.T) {
 	root := tmpfs.Mount(t, 32, 0)
 	dir := mkdir(t, root, someUser, app(1))
 	check(t, os.Truncate(write(t, mib, dir, "sparse"), 1<<40))
@@ -53,7 +53,7 @@ func TestOnlyWhatAnApplicationOccupiesCounts(t *testing.T) {
 	equal(t, "holdings", measure(t, root), []Holding{{app(1), "ann", Amount{3 * mib, 5}, false}})
 }
 
-func TestDirectoriesThatChangeMidWalk(t *testing.T) {
+func TestAsRootDirectoriesThatChangeMidWalk(t *testing.T) {
 	root := tmpfs.Mount(t, 16, 0)
 	write(t, 4*mib, root, "outside", "file")
 	dir := mkdir(t, root, "app")

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack/tmpfs"
 )
 
-func TestVolumes(t *testing.T) {
+func TestAsRootVolumes(t *testing.T) {
 	limited, unlimited := tmpfs.Mount(t, 8, 100), tmpfs.Mount(t, 4, 0)
 	a, b := mkdir(t, limited, "a"), mkdir(t, limited, "b")
 	file := write(t, 2*mib, a, "file")

@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-func TestKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
+func TestAsRootKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(false))
@@ -28,7 +28,7 @@ func TestKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
 	})
 }
 
-func TestContainerAtItsOwnLimitDoesNotMakeTheNodeShort(t *testing.T) {
+func TestAsRootContainerAtItsOwnLimitDoesNotMakeTheNodeShort(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	g := guarding(t, node)
@@ -40,7 +40,7 @@ func TestContainerAtItsOwnLimitDoesNotMakeTheNodeShort(t *testing.T) {
 }
 
 // Usage never reaches the level, as when the kernel itself holds the memory, so only the kernel can say.
-func TestNodeThatRunsOutUnseenIsShort(t *testing.T) {
+func TestAsRootNodeThatRunsOutUnseenIsShort(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, 64)
 	g := guarding(t, node)

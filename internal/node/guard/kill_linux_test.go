@@ -15,7 +15,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-func TestKillsTheCheapestAndNoMore(t *testing.T) {
+func TestAsRootKillsTheCheapestAndNoMore(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
@@ -42,7 +42,7 @@ func TestKillsTheCheapestAndNoMore(t *testing.T) {
 	})
 }
 
-func TestUnarmedKillsNothing(t *testing.T) {
+func TestAsRootUnarmedKillsNothing(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		cheap, dear := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 90")
 		g := guarding(t, node)
@@ -69,7 +69,7 @@ func TestUnarmedKillsNothing(t *testing.T) {
 	})
 }
 
-func TestPageCacheKillsNobody(t *testing.T) {
+func TestAsRootPageCacheKillsNobody(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	var info syscall.Statfs_t
@@ -98,7 +98,7 @@ func TestPageCacheKillsNobody(t *testing.T) {
 	g.wantVictims(c.ID)
 }
 
-func TestClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
+func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
@@ -133,7 +133,7 @@ func TestClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 	})
 }
 
-func TestVictimThatEndsLeavesTheList(t *testing.T) {
+func TestAsRootVictimThatEndsLeavesTheList(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
@@ -154,7 +154,7 @@ func TestVictimThatEndsLeavesTheList(t *testing.T) {
 	})
 }
 
-func TestVictimWhoseCgroupIsRemovedIsGone(t *testing.T) {
+func TestAsRootVictimWhoseCgroupIsRemovedIsGone(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	containers, c := node.Containers(nil, node.Hierarchy), node.Container(tinynode.ByCgroup)
@@ -180,7 +180,7 @@ func TestNodeThatIsAProcessTree(t *testing.T) {
 	g.wantVictims(id(2))
 }
 
-func TestHogOutsideYARNDoesNotEmptyTheNode(t *testing.T) {
+func TestAsRootHogOutsideYARNDoesNotEmptyTheNode(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))

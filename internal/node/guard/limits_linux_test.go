@@ -10,7 +10,7 @@ import (
 )
 
 // Each case ends with its container's cgroup removed, before anything has looked at it again.
-func TestOnlyAKillForAContainersOwnLimitIsTiedToIt(t *testing.T) {
+func TestAsRootOnlyAKillForAContainersOwnLimitIsTiedToIt(t *testing.T) {
 	t.Parallel()
 	tests := []struct {
 		name string
@@ -48,7 +48,7 @@ func TestOnlyAKillForAContainersOwnLimitIsTiedToIt(t *testing.T) {
 	}
 }
 
-func TestKillAtAContainersOwnLimitIsReportedOnce(t *testing.T) {
+func TestAsRootKillAtAContainersOwnLimitIsReportedOnce(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	earlier := node.Limited(32)

@@ -22,7 +22,7 @@ import (
 
 // An exit is drawn out here for as long as the test likes. The victim's memory is a file that the
 // test holds too, and one of its threads cannot end until the test, which traces it, has waited for it.
-func TestSlowVictimCausesOneKill(t *testing.T) {
+func TestAsRootSlowVictimCausesOneKill(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		fd, err := unix.MemfdCreate("ballast", unix.MFD_CLOEXEC)
 		check(t, err)
@@ -99,7 +99,7 @@ func guardFromInside() {
 	input.Scan()
 }
 
-func TestGuardInsideAFullNode(t *testing.T) {
+func TestAsRootGuardInsideAFullNode(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	inside := tinynode.Start(t, os.Args[0], func(cmd *exec.Cmd) {

@@ -10,7 +10,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-func TestWholeHost(t *testing.T) {
+func TestAsRootWholeHost(t *testing.T) {
 	if os.Getenv("HEADROOM_TEST_GUEST") == "" {
 		t.Fatal("it guards the whole machine, so it runs only in the one that tests/vm boots")
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
-func TestGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
+func TestAsRootGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, 4*nodeSize)
 	g := guarding(t, node)
@@ -30,7 +30,7 @@ func TestGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
 	}
 }
 
-func TestShortageAtBothLimitsCostsOneVictim(t *testing.T) {
+func TestAsRootShortageAtBothLimitsCostsOneVictim(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	node.LimitYARN(nodeSize - 4)
@@ -42,7 +42,7 @@ func TestShortageAtBothLimitsCostsOneVictim(t *testing.T) {
 	wantAlive(t, other, dear)
 }
 
-func TestKillAtYARNsOwnLimitIsAShortage(t *testing.T) {
+func TestAsRootKillAtYARNsOwnLimitIsAShortage(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	node.LimitYARN(64)

@@ -181,6 +181,7 @@ type realCgroup struct {
 
 func newRealCgroup(t testing.TB) realCgroup {
 	t.Helper()
+	prereq.Privileged(t)
 	cgroups := open(t, Options{}).cgroups
 	if cgroups == nil {
 		prereq.Missing(t, "a mounted memory hierarchy")

@@ -91,7 +91,7 @@ func TestGaugeOfHostAndOfTree(t *testing.T) {
 	}
 }
 
-func TestAlarmHearsTheKernelAndItsBell(t *testing.T) {
+func TestAsRootAlarmHearsTheKernelAndItsBell(t *testing.T) {
 	group := newRealCgroup(t)
 	node := open(t, Options{Cgroup: group.name})
 	group.set(map[int]string{1: "memory.limit_in_bytes", 2: "memory.high"}[node.Environment().CgroupVersion], "48M")

@@ -39,7 +39,7 @@ func realContainer(t *testing.T) (child, *Containers) {
 	return c, open(t, Options{}).Containers([]string{newFixture(t, files{pidFile: c.pid()}).path("disk2")}, "")
 }
 
-func TestRealUsage(t *testing.T) {
+func TestAsRootRealUsage(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) (child, gauge){
 		"a node that is a process tree": func(t *testing.T) (child, gauge) {
 			c := startChild(t, childCommand())
@@ -126,7 +126,7 @@ func TestRealCPUClockIsThatOfTheProcess(t *testing.T) {
 	}
 }
 
-func TestRealLimitIsInheritedAndFollowed(t *testing.T) {
+func TestAsRootRealLimitIsInheritedAndFollowed(t *testing.T) {
 	parent := newRealCgroup(t)
 	inner := parent.below("node")
 	node := open(t, Options{Cgroup: inner.name})
@@ -207,7 +207,7 @@ func TestProcessAgreesWithProcfsLibrary(t *testing.T) {
 	}
 }
 
-func TestV1AgreesWithCgroupsLibrary(t *testing.T) {
+func TestAsRootV1AgreesWithCgroupsLibrary(t *testing.T) {
 	group := newRealCgroup(t)
 	if open(t, Options{}).Environment().CgroupVersion != 1 {
 		prereq.Missing(t, "the memory controller on cgroup v1")

@@ -23,6 +23,7 @@ func inNamespace(t *testing.T) bool {
 	if os.Getenv(namespaceEnv) != "" {
 		return true
 	}
+	prereq.Privileged(t)
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), namespaceEnv+"=1")
 	// Go makes the mounts of an unshared namespace private.
@@ -53,7 +54,7 @@ func startAs(t *testing.T, pid int) *tinynode.Process {
 	return nil
 }
 
-func TestReusedPIDIsNeverSignalled(t *testing.T) {
+func TestAsRootReusedPIDIsNeverSignalled(t *testing.T) {
 	if !inNamespace(t) {
 		return
 	}
@@ -92,7 +93,7 @@ func TestReusedPIDIsNeverSignalled(t *testing.T) {
 }
 
 // A daemon's parent starts a session and exits, just as a container's shell may.
-func TestSessionOfAReusedPIDIsNotSignalled(t *testing.T) {
+func TestAsRootSessionOfAReusedPIDIsNotSignalled(t *testing.T) {
 	if !inNamespace(t) {
 		return
 	}
@@ -121,7 +122,7 @@ func TestSessionOfAReusedPIDIsNotSignalled(t *testing.T) {
 	}
 }
 
-func TestNoSignalInAnotherNumberingOrToOurselves(t *testing.T) {
+func TestAsRootNoSignalInAnotherNumberingOrToOurselves(t *testing.T) {
 	if !inNamespace(t) {
 		return
 	}

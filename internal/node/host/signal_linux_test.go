@@ -38,7 +38,7 @@ func withAndWithoutPIDFDs(t *testing.T, test func(*testing.T)) {
 	})
 }
 
-func TestKillReachesChildrenForkedMeanwhile(t *testing.T) {
+func TestAsRootKillReachesChildrenForkedMeanwhile(t *testing.T) {
 	withAndWithoutPIDFDs(t, func(t *testing.T) {
 		eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout, containers *host.Containers) {
 			running := func() int { return len(node.PIDs()) }
@@ -52,7 +52,7 @@ func TestKillReachesChildrenForkedMeanwhile(t *testing.T) {
 	})
 }
 
-func TestFindAndSignalOnlyTheOneNamed(t *testing.T) {
+func TestAsRootFindAndSignalOnlyTheOneNamed(t *testing.T) {
 	node := tinynode.New(t, 256)
 	byCgroup, byPIDFile, daemon := node.Container(tinynode.ByCgroup), node.Container(tinynode.ByPIDFile), node.Daemon()
 	for _, junk := range []string{"container_tokens", "container_1_2_3", "container_e_1_x_3_4"} {
@@ -112,7 +112,7 @@ func TestPIDFileMustBeOfItsProcess(t *testing.T) {
 	}
 }
 
-func TestPreferWritesOnlyWhatHasChanged(t *testing.T) {
+func TestAsRootPreferWritesOnlyWhatHasChanged(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout, containers *host.Containers) {
 		c := node.Container(layout)
 		prefer := func(value int, want string) {

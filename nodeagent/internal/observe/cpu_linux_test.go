@@ -29,7 +29,7 @@ func (l listing) Containers(context.Context) ([]yarn.Container, error) {
 }
 
 // The quota is small enough that a busy machine still lets a process use all of it.
-func TestARealQuotaThatIsUsedUpReadsAsFull(t *testing.T) {
+func TestAsRootARealQuotaThatIsUsedUpReadsAsFull(t *testing.T) {
 	for _, on := range []string{"the node", "YARN's cgroup"} {
 		t.Run(on, func(t *testing.T) {
 			tiny := tinynode.New(t, 128)

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
-func TestAccountCPU(t *testing.T) {
+func TestAsRootAccountCPU(t *testing.T) {
 	cgroup, err := NewCgroup("headroom-test", 32)
 	if err != nil {
 		prereq.Missing(t, "a memory cgroup: "+err.Error())

@@ -118,7 +118,7 @@ func TestPorts(t *testing.T) {
 	check(t, listener.Close())
 }
 
-func TestCgroup(t *testing.T) {
+func TestAsRootCgroup(t *testing.T) {
 	cgroup, err := NewCgroup("headroom-test", 32)
 	if err != nil {
 		prereq.Missing(t, "a memory cgroup: "+err.Error())

@@ -17,9 +17,7 @@ const tenant = `---
 `
 
 func TestTheServerEnforcesRightsAndPodSecurity(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a real kube-apiserver, and -short is set")
-	}
+	prereq.Slow(t, "starts a real kube-apiserver")
 	prereq.Programs(t, kube.Programs...)
 	server, err := kube.Start(t.Context(), t.TempDir())
 	if err != nil {

@@ -32,6 +32,7 @@ func Mount(tb testing.TB, size wire.MiB, inodes int) string {
 // MountAt is Mount on a directory that the test has made.
 func MountAt(tb testing.TB, dir string, size wire.MiB, inodes int) {
 	tb.Helper()
+	prereq.Privileged(tb)
 	if err := mount(dir, fmt.Sprintf("size=%d,nr_inodes=%d,mode=755", size.Bytes(), inodes)); err != nil {
 		prereq.Missing(tb, "the right to mount a tmpfs ("+err.Error()+")")
 	}
