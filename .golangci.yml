@@ -2,7 +2,7 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, noctx, revive, unconvert]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nilerr, noctx, revive, unconvert]
   settings:
     depguard:
       # Imports run one way: main, then starter, workers and nodeagent, then workflows
@@ -45,18 +45,28 @@ linters:
           deny:
             - pkg: go.temporal.io/server
             - pkg: github.com/temporalio/ui-server
+        development:
+          # The product is all that is neither a test nor the development stack.
+          files: [$all, "!$test", "!${base-path}/tests/**", "!${base-path}/temporal-dev/**"]
+          deny:
+            - pkg: github.com/headroom-scheduler/headroom/temporal-dev
         tests:
           files: [$all, "!$test", "!${base-path}/tests/**"]
           deny:
             - pkg: github.com/headroom-scheduler/headroom/tests
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^testing\.(T|B|F|TB)\.Skip
+          msg: use tests/prereq, whose skips fail under make
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: ^tests/prereq/
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt, goimports]
   settings:
     goimports:
       local-prefixes: [github.com/headroom-scheduler/headroom]
-
-run:
-  timeout: 20m

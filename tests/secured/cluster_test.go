@@ -19,7 +19,7 @@ func TestEverythingSecured(t *testing.T) {
 	s.Temporal.Kill()
 	s.Redis.Kill()
 	redis := startRedis(t, s.credentials, false)
-	temporal := startTemporal(t, temporalserver.Security{CA: s.ca, Mutual: true, WriterKey: s.apiKey.value})
+	temporal := startTemporal(t, temporalserver.Security{TLS: s.server(t, "temporal"), Mutual: true, WriterKey: s.apiKey.value})
 	s.Control = dial(t, s.replace(redis.section(s.credentials), fmt.Sprintf("temporal: {address: %q, api_key_file: %q, %s}", temporal, s.apiKey.file, s.tls())))
 	traces := newCollector(t)
 	s.Agent.Env, s.Worker.Env = traces.env(), traces.env()

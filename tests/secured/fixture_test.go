@@ -14,8 +14,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/kdc"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/rig/kdc"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -68,11 +68,22 @@ func newFixture(t *testing.T, highAvailability bool, properties map[string]strin
 	s.Stack = stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			NodeSize: baseline, MaxAllocation: wire.Size{Memory: baseline.Memory, VCores: 1}, Properties: properties,
-			ACLs: true, Security: &hadoop.Security{KDC: s.kdc, CA: s.ca}, HighAvailability: highAvailability,
+			ACLs: true, Security: s.yarnSecurity(t), HighAvailability: highAvailability,
 		},
 		Physical: physical, Agent: "window: 3s", Worker: "sweep_interval: 1s, probe_timeout: 5s", Config: s.yarnSection("") + "\n" + quickPolicy,
 	})
 	return s
+}
+
+// yarnSecurity makes the cluster's certificate, and the principals of its daemons and its users.
+func (s fixture) yarnSecurity(t *testing.T) *hadoop.Security {
+	t.Helper()
+	dir := t.TempDir()
+	servers, users := filepath.Join(dir, "http.keytab"), filepath.Join(dir, "users.keytab")
+	for name, keytab := range map[string]string{"HTTP/127.0.0.1": servers, "HTTP/localhost": servers, hadoop.Admin: users, hadoop.DefaultUser: users} {
+		stack.Check(t, s.kdc.Add(t.Context(), name, keytab, 24*time.Hour))
+	}
+	return &hadoop.Security{TLS: s.server(t, "localhost"), KerberosConfig: s.kdc.Config, ServerKeytab: servers, UserKeytab: users}
 }
 
 func (s fixture) yarnSection(further string) string {

@@ -15,9 +15,9 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/pki"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/temporalserver"
+	"github.com/headroom-scheduler/headroom/tests/rig/pki"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -54,6 +54,13 @@ func newCredentials(t *testing.T) credentials {
 	t.Helper()
 	ca := stack.Must(pki.New(t.TempDir()))(t)
 	return credentials{ca, stack.Must(ca.Issue("headroom"))(t), newSecret(t), newSecret(t)}
+}
+
+// server issues a server's certificate.
+func (c credentials) server(t *testing.T, name string) config.TLS {
+	t.Helper()
+	pair := stack.Must(c.ca.Issue(name))(t)
+	return config.TLS{CAFile: c.ca.File, CertFile: pair.CertFile, KeyFile: pair.KeyFile}
 }
 
 // tls is keys of the config.

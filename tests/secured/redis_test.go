@@ -50,7 +50,7 @@ func startRedis(t *testing.T, c credentials, sentinel bool, lines ...string) sec
 	prereq.Programs(t, "redis-server")
 	lines = append(lines, "user default off", "user admin on >"+adminPassword+" ~* &* +@all",
 		strings.Replace(documentedRule(t, sentinel), "PASSWORD", c.password.value, 1))
-	server, address, err := redisserver.StartSecured(t.Context(), redisserver.Secured{Dir: t.TempDir(), CA: c.ca, Sentinel: sentinel, Config: lines})
+	server, address, err := redisserver.StartSecured(t.Context(), redisserver.Secured{Dir: t.TempDir(), TLS: c.server(t, "redis-"+rand.Text()), Sentinel: sentinel, Config: lines})
 	stack.Check(t, err)
 	t.Cleanup(server.Kill)
 	trust := stack.Must(parse(t, "redis: {%s}", c.tls()).Redis.TLS.Load("redis"))(t)

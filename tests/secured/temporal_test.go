@@ -31,7 +31,7 @@ func write(t *testing.T, c *control.Client) error {
 
 func TestTemporalWithMutualTLS(t *testing.T) {
 	c, stranger := newCredentials(t), newCredentials(t)
-	address := startTemporal(t, temporalserver.Security{CA: c.ca, Mutual: true})
+	address := startTemporal(t, temporalserver.Security{TLS: c.server(t, "temporal"), Mutual: true})
 	connect := func(keys string) *control.Client {
 		return dial(t, parse(t, "temporal: {address: %q, %s}", address, keys))
 	}
@@ -61,7 +61,7 @@ func TestTemporalWithMutualTLS(t *testing.T) {
 
 func TestTemporalWithAnAPIKey(t *testing.T) {
 	c, reader, wrong := newCredentials(t), rand.Text(), rand.Text()
-	address := startTemporal(t, temporalserver.Security{CA: c.ca, WriterKey: c.apiKey.value, ReaderKey: reader})
+	address := startTemporal(t, temporalserver.Security{TLS: c.server(t, "temporal"), WriterKey: c.apiKey.value, ReaderKey: reader})
 	cfg := parse(t, "temporal: {address: %q, ca_file: %q, api_key_file: %q}", address, c.ca.File, c.apiKey.file)
 	client := dial(t, cfg)
 	eventually(t, func() error { return write(t, client) })

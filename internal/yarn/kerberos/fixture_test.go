@@ -17,8 +17,8 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/yarn/kerberos"
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/kdc"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
+	"github.com/headroom-scheduler/headroom/tests/rig/kdc"
 )
 
 // realm is a real KDC, and a stand-in for a Hadoop daemon that checks its tickets. tests/secured has the real daemon.

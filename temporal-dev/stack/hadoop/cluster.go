@@ -94,7 +94,7 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	if c.options.Security != nil {
-		if err := c.secure(ctx); err != nil {
+		if err := c.writeKeystore(ctx); err != nil {
 			return err
 		}
 	}

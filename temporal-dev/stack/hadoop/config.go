@@ -80,7 +80,7 @@ func clusterProperties(o Options, w *workspace) (map[string]string, error) {
 		addresses = append(addresses, zooKeeperKey)
 	}
 	if o.Security != nil {
-		maps.Copy(properties, securityProperties(w))
+		maps.Copy(properties, o.Security.properties())
 	}
 	if err := takePorts(properties, addresses...); err != nil {
 		return nil, err

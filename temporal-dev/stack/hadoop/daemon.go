@@ -69,7 +69,7 @@ func (c *Cluster) newDaemon(name, mainClass, webAddressKey string, properties ma
 		Env: []string{"JAVA_HOME=" + c.javaHome, "HADOOP_CONF_DIR=" + d.confDir, "MALLOC_ARENA_MAX=2"},
 	}
 	if s := c.options.Security; s != nil {
-		d.spec.Args = append([]string{"-Djava.security.krb5.conf=" + s.KDC.Config}, d.spec.Args...)
+		d.spec.Args = append([]string{"-Djava.security.krb5.conf=" + s.KerberosConfig}, d.spec.Args...)
 		if err := c.writeServerTLS(d.confDir); err != nil {
 			return nil, err
 		}

@@ -22,7 +22,7 @@ var MasterRequest = wire.Size{Memory: 256, VCores: 1}
 // preempted is not run again, and the job fails once the rest have ended.
 type Job struct {
 	Name       string // "job" by default
-	User       string // "batch" by default; it needs no account
+	User       string // DefaultUser by default; it needs no account
 	Priority   int    // from 0 to MaxPriority, the most important
 	Queue      string // one of Options.Queues, or ETL or Adhoc under a Profile; YARN chooses by default
 	Tags       []string
@@ -33,7 +33,7 @@ type Job struct {
 
 // Submit hands a job to Hadoop's distributed shell, and returns once YARN has it.
 func (c *Cluster) Submit(ctx context.Context, job Job) (*Application, error) {
-	job.Name, job.User = cmp.Or(job.Name, "job"), cmp.Or(job.User, defaultUser)
+	job.Name, job.User = cmp.Or(job.Name, "job"), cmp.Or(job.User, DefaultUser)
 	job.Request = job.Request.Max(MinAllocation)
 	for {
 		app, err := c.submit(ctx, job)

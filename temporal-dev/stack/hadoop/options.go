@@ -12,6 +12,9 @@ import (
 // Admin administers a cluster with ACLs. Under a Profile, so does "yarn".
 const Admin = "admin"
 
+// DefaultUser owns a Job that names no user.
+const DefaultUser = "batch"
+
 // MaxPriority is the highest that a Job can have.
 const MaxPriority = 10
 

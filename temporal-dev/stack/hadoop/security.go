@@ -3,44 +3,30 @@ package hadoop
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"path/filepath"
-	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/kdc"
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/pki"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // Security puts the daemons' web servers behind HTTPS and SPNEGO. Their RPC stays on simple
-// authentication. Such a cluster has one NodeManager, and only the users Admin and "batch".
+// authentication. Such a cluster has one NodeManager.
 type Security struct {
-	KDC *kdc.KDC
-	CA  *pki.Authority
+	// TLS has a certificate for 127.0.0.1 and for localhost, which is YARN's name for the first node.
+	TLS config.TLS
+	// KerberosConfig is a krb5.conf.
+	KerberosConfig string
+	// ServerKeytab has the keys of HTTP/127.0.0.1 and HTTP/localhost.
+	ServerKeytab string
+	// UserKeytab has the keys of Admin and of each job's user.
+	UserKeytab string
 }
 
-const (
-	userKeytab    = "users.keytab"
-	serverKeytab  = "http.keytab"
-	serverKeys    = "server.p12"
-	defaultUser   = "batch"
-	harnessTicket = 24 * time.Hour
-)
+const serverKeys = "server.p12"
 
-// secure makes the cluster's principals and its certificate.
-func (c *Cluster) secure(ctx context.Context) error {
-	s, w := c.options.Security, c.workspace
-	pair, err := s.CA.Issue("localhost") // as YARN names its first node
-	err = errors.Join(err,
-		s.KDC.Add(ctx, "HTTP/127.0.0.1", w.path(serverKeytab), harnessTicket),
-		s.KDC.Add(ctx, "HTTP/localhost", w.path(serverKeytab), harnessTicket),
-		s.KDC.Add(ctx, Admin, w.path(userKeytab), harnessTicket),
-		s.KDC.Add(ctx, defaultUser, w.path(userKeytab), harnessTicket),
-	)
-	if err != nil {
-		return err
-	}
+// writeKeystore puts the certificate and its key into a file that Java can read.
+func (c *Cluster) writeKeystore(ctx context.Context) error {
+	pair, w := c.options.Security.TLS, c.workspace
 	c.keystorePassword = rand.Text()
 	return run(ctx, process.Spec{
 		Name: "openssl", Path: "openssl", Env: []string{"PASSWORD=" + c.keystorePassword}, LogFile: w.path("openssl.log"),
@@ -48,13 +34,13 @@ func (c *Cluster) secure(ctx context.Context) error {
 	}, nil)
 }
 
-func securityProperties(w *workspace) map[string]string {
+func (s Security) properties() map[string]string {
 	return map[string]string{
 		"yarn.http.policy":                                    "HTTPS_ONLY",
 		"hadoop.http.filter.initializers":                     "org.apache.hadoop.security.AuthenticationFilterInitializer",
 		"hadoop.http.authentication.type":                     "kerberos",
 		"hadoop.http.authentication.kerberos.principal":       "*",
-		"hadoop.http.authentication.kerberos.keytab":          w.path(serverKeytab),
+		"hadoop.http.authentication.kerberos.keytab":          s.ServerKeytab,
 		"hadoop.http.authentication.simple.anonymous.allowed": "false",
 	}
 }
@@ -72,8 +58,8 @@ func (c *Cluster) writeServerTLS(confDir string) error {
 func (c *Cluster) As(user string) config.YARN {
 	settings := config.YARN{User: user, ResourceManagers: c.resourceManagerURLs()}
 	if s := c.options.Security; s != nil {
-		settings.CAFile = s.CA.File
-		settings.Kerberos = config.Kerberos{Keytab: c.workspace.path(userKeytab), Principal: user, Config: s.KDC.Config}
+		settings.CAFile = s.TLS.CAFile
+		settings.Kerberos = config.Kerberos{Keytab: s.UserKeytab, Principal: user, Config: s.KerberosConfig}
 	}
 	return settings
 }

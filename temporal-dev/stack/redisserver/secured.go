@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/pki"
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
 )
 
 // Secured describes a real Redis that speaks only TLS, and wants a certificate of each client.
 type Secured struct {
 	Dir      string
-	CA       *pki.Authority
+	TLS      config.TLS
 	Sentinel bool
 	// Config has further lines of redis.conf, such as the users.
 	Config []string
@@ -26,13 +26,9 @@ func StartSecured(ctx context.Context, o Secured) (s *Server, address string, er
 	if err != nil {
 		return nil, "", err
 	}
-	pair, err := o.CA.Issue(fmt.Sprint("redis-", port))
-	if err != nil {
-		return nil, "", err
-	}
 	lines := append([]string{
 		"bind 127.0.0.1", "port 0", fmt.Sprint("tls-port ", port), "tls-replication yes",
-		fmt.Sprintf("tls-cert-file %q\ntls-key-file %q\ntls-ca-cert-file %q", pair.CertFile, pair.KeyFile, o.CA.File),
+		fmt.Sprintf("tls-cert-file %q\ntls-key-file %q\ntls-ca-cert-file %q", o.TLS.CertFile, o.TLS.KeyFile, o.TLS.CAFile),
 	}, o.Config...)
 	file := filepath.Join(o.Dir, "redis.conf")
 	args := []string{file, "--save", "", "--repl-diskless-sync-delay", "0"}

@@ -6,12 +6,12 @@ import (
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
 
-	"github.com/headroom-scheduler/headroom/temporal-dev/stack/pki"
+	headroom "github.com/headroom-scheduler/headroom/internal/config"
 )
 
 // Security says whom a server lets in. It always speaks TLS.
 type Security struct {
-	CA *pki.Authority
+	TLS headroom.TLS
 	// Mutual requires a certificate of each client.
 	Mutual bool
 	// WriterKey, if set, turns Temporal's own authorizer on. The key then has the
@@ -21,30 +21,25 @@ type Security struct {
 
 // StartSecured starts a server without the system's own workers, which would need credentials.
 func StartSecured(o Options, security Security) (*Server, error) {
-	return start(o, func(c *config.Config) ([]temporal.ServerOption, error) {
-		options, err := security.apply(c)
+	return start(o, func(c *config.Config) []temporal.ServerOption {
 		services := []string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}
-		return append(options, temporal.ForServices(services)), err
+		return append(security.apply(c), temporal.ForServices(services))
 	})
 }
 
-func (s Security) apply(c *config.Config) ([]temporal.ServerOption, error) {
-	pair, err := s.CA.Issue("temporal")
-	if err != nil {
-		return nil, err
-	}
+func (s Security) apply(c *config.Config) []temporal.ServerOption {
 	c.Global.TLS.Frontend = config.GroupTLS{
-		Server: config.ServerTLS{CertFile: pair.CertFile, KeyFile: pair.KeyFile, RequireClientAuth: s.Mutual, ClientCAFiles: []string{s.CA.File}},
-		Client: config.ClientTLS{RootCAFiles: []string{s.CA.File}},
+		Server: config.ServerTLS{CertFile: s.TLS.CertFile, KeyFile: s.TLS.KeyFile, RequireClientAuth: s.Mutual, ClientCAFiles: []string{s.TLS.CAFile}},
+		Client: config.ClientTLS{RootCAFiles: []string{s.TLS.CAFile}},
 	}
-	c.Global.TLS.SystemWorker = config.WorkerTLS{CertFile: pair.CertFile, KeyFile: pair.KeyFile, Client: c.Global.TLS.Frontend.Client}
+	c.Global.TLS.SystemWorker = config.WorkerTLS{CertFile: s.TLS.CertFile, KeyFile: s.TLS.KeyFile, Client: c.Global.TLS.Frontend.Client}
 	if s.WriterKey == "" {
-		return nil, nil
+		return nil
 	}
 	return []temporal.ServerOption{
 		temporal.WithAuthorizer(authorization.NewDefaultAuthorizer()),
 		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return s }),
-	}, nil
+	}
 }
 
 // GetClaims stands in for an identity provider.

@@ -54,13 +54,13 @@ type Server struct {
 
 // Start starts a server, with the workflows that an earlier one left in the directory.
 func Start(o Options) (*Server, error) {
-	return start(o, func(*config.Config) ([]temporal.ServerOption, error) {
-		return []temporal.ServerOption{temporal.ForServices(temporal.DefaultServices)}, nil
+	return start(o, func(*config.Config) []temporal.ServerOption {
+		return []temporal.ServerOption{temporal.ForServices(temporal.DefaultServices)}
 	})
 }
 
-// start has a kind of server change the config, and name its services.
-func start(o Options, kind func(*config.Config) ([]temporal.ServerOption, error)) (*Server, error) {
+// start calls configure, which may change the config, for the options that choose the services.
+func start(o Options, configure func(*config.Config) []temporal.ServerOption) (*Server, error) {
 	ports, err := process.FreePorts(3)
 	if err != nil {
 		return nil, err
@@ -87,12 +87,8 @@ func start(o Options, kind func(*config.Config) ([]temporal.ServerOption, error)
 
 	s := &Server{Address: address(o.Port)}
 	c := serverConfig(s.Address, stores, services)
-	options, err := kind(c)
-	if err != nil {
-		return nil, err
-	}
 	logFile := filepath.Join(o.Dir, "temporal.log")
-	s.server, err = temporal.NewServer(append(options,
+	s.server, err = temporal.NewServer(append(configure(c),
 		temporal.WithConfig(c),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "warn", OutputFile: logFile}))),
