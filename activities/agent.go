@@ -1,4 +1,3 @@
-// Package activities holds every effect that a workflow orders. Each is safe to run twice.
 package activities
 
 import (
@@ -8,6 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -28,14 +28,14 @@ type Agent interface {
 
 // RegisterAgent registers the activities of a node's queue.
 func RegisterAgent(r worker.ActivityRegistry, agent Agent) {
-	r.RegisterActivityWithOptions(agent.Resize, activity.RegisterOptions{Name: string(nodewire.Resize)})
-	r.RegisterActivityWithOptions(agent.Ping, activity.RegisterOptions{Name: string(nodewire.Ping)})
-	r.RegisterActivityWithOptions(beating(agent.Survey), activity.RegisterOptions{Name: string(evictionwire.Survey)})
-	r.RegisterActivityWithOptions(beating(agent.Evict), activity.RegisterOptions{Name: string(evictionwire.Evict)})
+	Register(r, nodewire.Resize, agent.Resize)
+	Register(r, nodewire.Ping, func(ctx context.Context, _ wire.None) (wire.None, error) { return nil, agent.Ping(ctx) })
+	Register(r, evictionwire.Survey, withHeartbeats(agent.Survey))
+	Register(r, evictionwire.Evict, withHeartbeats(agent.Evict))
 }
 
-// beating sends heartbeats while an activity runs, so that an eviction soon learns that its agent has died.
-func beating[In, Out any](run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+// withHeartbeats sends heartbeats while an activity runs, so that an eviction soon learns that its agent has died.
+func withHeartbeats[In, Out any](run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (Out, error) {
 		done := make(chan struct{})
 		defer close(done)

@@ -1,11 +1,11 @@
 package workers
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 
-	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
@@ -14,7 +14,7 @@ import (
 const assignmentRoute = "GET /v1/spark/conf"
 
 // assignments is `headroom spark conf` over HTTP. It fails open: whatever goes wrong, the answer is 200, with no settings.
-func assignments(plane *activities.ControlPlane) http.HandlerFunc {
+func assignments(readRollout func(context.Context) (rolloutwire.Rollout, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		param := r.URL.Query().Get
 		inquiry := sparkargs.Inquiry{
@@ -24,7 +24,7 @@ func assignments(plane *activities.ControlPlane) http.HandlerFunc {
 		job, err := inquiry.Applicant()
 		var current rolloutwire.Rollout
 		if err == nil {
-			current, err = plane.SparkRollout(r.Context())
+			current, err = readRollout(r.Context())
 		}
 		answer := inquiry.Answer(job.Job, rollout.Assign(current, job))
 		if err != nil {

@@ -8,23 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-scheduler/headroom/activities"
-	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-// atAdHoc is a cluster whose rollout has all ad hoc jobs.
-type atAdHoc struct {
-	*control.Client
-	err error
-}
-
-func (a atAdHoc) Rollout(context.Context, rolloutwire.Subject) (rolloutwire.Rollout, error) {
-	return rolloutwire.Rollout{Status: rolloutwire.Running, Gates: make([]rolloutwire.Gate, 1), Plan: rolloutwire.RolloutPlan{
-		Steps: []rolloutwire.Step{{Tier: sparkwire.AdHoc, Percent: 100}}, Rules: []rolloutwire.TierRule{{Tier: sparkwire.AdHoc, Users: []string{"analyst"}}},
-	}}, a.err
-}
+// atAdHoc is a rollout that has reached all ad hoc jobs.
+var atAdHoc = rolloutwire.Rollout{Status: rolloutwire.Running, Gates: make([]rolloutwire.Gate, 1), Plan: rolloutwire.RolloutPlan{
+	Steps: []rolloutwire.Step{{Tier: sparkwire.AdHoc, Percent: 100}}, Rules: []rolloutwire.TierRule{{Tier: sparkwire.AdHoc, Users: []string{"analyst"}}},
+}}
 
 func TestAssignmentsOverHTTP(t *testing.T) {
 	for _, c := range []struct {
@@ -41,7 +32,8 @@ func TestAssignmentsOverHTTP(t *testing.T) {
 		{"", nil, `give the job or its name","settings":{}`},
 	} {
 		answer := httptest.NewRecorder()
-		assignments(&activities.ControlPlane{Fleet: atAdHoc{err: c.err}})(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/?"+c.query, nil))
+		read := func(context.Context) (rolloutwire.Rollout, error) { return atAdHoc, c.err }
+		assignments(read)(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/?"+c.query, nil))
 		if answer.Code != http.StatusOK || !strings.Contains(answer.Body.String(), c.want) {
 			t.Errorf("%s: %d %s", c.query, answer.Code, answer.Body)
 		}

@@ -58,17 +58,14 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	}
 	defer d.Close()
 
-	plane := &activities.ControlPlane{
-		Fleet: d.Control, Cache: d.Cache, YARN: access, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Swept: sweepMetrics(d.Metrics),
-	}
-	plane.Configure(cfg)
+	plane := activities.NewControlPlane(cfg, d, access, sweepMetrics(d.Metrics))
 
 	server := &control.Server{
 		Client: d.Control, Queue: wire.ControlQueue(cfg.Cluster), Log: d.Log,
 		Options: worker.Options{WorkerStopTimeout: 5 * time.Second, MaxConcurrentWorkflowTaskPollers: 8},
 		Register: func(r worker.Registry) {
 			workflows.Register(r)
-			activities.RegisterControlPlane(r, plane)
+			plane.Register(r)
 		},
 	}
 	keeper := &fleetKeeper{control: d.Control, log: d.Log}
@@ -76,7 +73,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	ready := func(context.Context) map[string]error {
 		return map[string]error{"queue": server.Check(), "fleet": keeper.check()}
 	}
-	d.Routes.Handle(assignmentRoute, assignments(plane))
+	d.Routes.Handle(assignmentRoute, assignments(plane.SparkRollout))
 	d.Routes.Handle("GET /", dashboard.New(ctx, cfg, d.Control, d.Cache))
 	if err := d.Serve(ctx, cfg.Worker.Listen, health, ready); err != nil {
 		return err
@@ -87,7 +84,7 @@ func run(ctx context.Context, cfg config.Config, reload func() (config.Config, e
 	running.Go(func() { server.Run(ctx) })
 	running.Go(func() { keeper.run(ctx) })
 	running.Go(func() { d.ReloadOn(ctx, hangups, cfg, reload, plane.Configure) })
-	running.Go(func() { relayRestraint(ctx, d, plane, cfg.Cluster) })
+	running.Go(func() { relayFleetLimits(ctx, d, plane, cfg.Cluster) })
 	running.Go(func() { keepRollouts(ctx, d) })
 	running.Wait()
 	return nil

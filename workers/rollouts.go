@@ -13,7 +13,7 @@ import (
 
 const rolloutInterval = 15 * time.Second
 
-// keepRollouts carries on a rollout whose workflow has been terminated, and puts each in the metrics.
+// keepRollouts starts a rollout's workflow again if it has been terminated, and publishes each rollout's metrics.
 func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 	status := promauto.With(d.Metrics).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "headroom_rollout_status", Help: "1 for the status that a subject's last rollout has.",
@@ -22,13 +22,17 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 		Name: "headroom_rollout_overdue_seconds", Help: "How long a running rollout has been at its step beyond the bake time.",
 	}, []string{"subject"})
 
+	failing := map[rolloutwire.Subject]bool{}
 	for tick := time.Tick(rolloutInterval); ; {
 		for _, subject := range rolloutwire.Subjects() {
 			asking, cancel := context.WithTimeout(ctx, rolloutInterval/2)
 			r, err := d.Control.KeepRolloutRunning(asking, subject)
 			cancel()
-			if err != nil {
-				continue // the fleet's keeper logs that Temporal is down
+			if err != nil && !failing[subject] && ctx.Err() == nil {
+				d.Log.Warn("cannot read a rollout; will keep trying", "subject", subject, "error", err)
+			}
+			if failing[subject] = err != nil; err != nil {
+				continue
 			}
 			for _, s := range rolloutwire.Statuses() {
 				status.WithLabelValues(string(subject), string(s)).Set(map[bool]float64{true: 1}[s == r.Status])

@@ -49,7 +49,7 @@ type Record struct {
 	Actor   Actor `json:"actor"`
 	wire.Node
 	eventwire.Event
-	// Rationale is there for every decision about a size.
+	// Explanation is there for every decision about a size.
 	*capacitywire.Explanation
 }
 

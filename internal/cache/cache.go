@@ -75,7 +75,7 @@ func (c *Cache) pipeline(ctx context.Context, doing string, fill func(context.Co
 }
 
 // Publish appends a node's samples and, if there is a view, renews its liveness key.
-// It returns the fleet's restraint, if a worker has announced it lately.
+// It returns the fleet's limits, if a worker has stored them lately.
 func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, view *View) (*fleetwire.Limits, error) {
 	encoded, err := json.Marshal(view)
 	if err != nil {
@@ -83,7 +83,7 @@ func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, v
 	}
 	var fleetLimits *redis.SliceCmd
 	err = c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
-		fleetLimits = pipe.MGet(ctx, restraintKey(node.Cluster))
+		fleetLimits = pipe.MGet(ctx, limitsKey(node.Cluster))
 		stream := key("samples", node)
 		for _, s := range samples {
 			pipe.XAdd(ctx, &redis.XAddArgs{Stream: stream, MaxLen: MaxSamples, Approx: true, Values: s.fields()})
@@ -96,7 +96,7 @@ func (c *Cache) Publish(ctx context.Context, node wire.Node, samples []Sample, v
 	if err != nil {
 		return nil, err
 	}
-	return announced(fleetLimits), nil
+	return decodeLimits(fleetLimits), nil
 }
 
 // Withdraw removes a node's liveness key.
@@ -129,4 +129,13 @@ func (c *Cache) Views(ctx context.Context, nodes []wire.Node) (map[wire.Node]Vie
 		}
 	}
 	return views, nil
+}
+
+// Clock returns the server's time.
+func (c *Cache) Clock(ctx context.Context) (time.Time, error) {
+	var now *redis.TimeCmd
+	if err := c.pipeline(ctx, "read the time of", func(ctx context.Context, pipe redis.Pipeliner) { now = pipe.Time(ctx) }); err != nil {
+		return time.Time{}, err
+	}
+	return now.Val(), nil
 }

@@ -69,9 +69,9 @@ func exercise(t *testing.T) {
 		return fleetLimits
 	}
 	before := publish(live, samples, &view)
-	must(t, c.Announce(ctx, "prod", fleetwire.Limits{MaxClosedReached: true}))
+	must(t, c.SetFleetLimits(ctx, "prod", fleetwire.Limits{MaxClosedReached: true}))
 	if after := publish(stopped, nil, &view); before != nil || after == nil || !after.MaxClosedReached {
-		t.Errorf("the restraint went from %+v to %+v", before, after)
+		t.Errorf("the fleet limits went from %+v to %+v", before, after)
 	}
 	must(t, c.Withdraw(ctx, stopped))
 	publish(nodes[4], samples[:1], nil)

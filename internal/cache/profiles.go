@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxProfiles is how many a cluster keeps. Those that have gone longest without a new life make way.
+	// MaxProfiles is how many profiles a cluster keeps. Those that have gone longest without a new history are dropped.
 	MaxProfiles = 10_000
 	// profileTTL lets a monthly job find its last run.
 	profileTTL = 35 * 24 * time.Hour
@@ -23,15 +23,15 @@ func profileKey(cluster, profile string) string {
 	return key("profile", wire.Node{Cluster: cluster, Host: profile})
 }
 
-// AddLives puts lives at the front of their profiles, and drops the oldest.
-func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][]forecast.UsageHistory) error {
+// AddLives puts usage histories at the front of their profiles, and drops the oldest.
+func (c *Cache) AddLives(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error {
 	index := key("profiles", wire.Node{Cluster: cluster})
 	var surplus *redis.StringSliceCmd
 	err := c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
-		for profile, added := range lives {
+		for profile, added := range histories {
 			list := profileKey(cluster, profile)
-			for _, life := range added {
-				pipe.LPush(ctx, list, encodeLife(life))
+			for _, history := range added {
+				pipe.LPush(ctx, list, encodeHistory(history))
 			}
 			pipe.LTrim(ctx, list, 0, forecast.MaxHistories-1)
 			pipe.Expire(ctx, list, profileTTL)
@@ -51,7 +51,7 @@ func (c *Cache) AddLives(ctx context.Context, cluster string, lives map[string][
 	})
 }
 
-// Lives returns the lives of some profiles, newest first, without any that cannot be read.
+// Lives returns the usage histories of some profiles, newest first, without any that cannot be read.
 func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error) {
 	lists := map[string]*redis.StringSliceCmd{}
 	err := c.pipeline(ctx, "read from", func(ctx context.Context, pipe redis.Pipeliner) {
@@ -62,35 +62,35 @@ func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (m
 	if err != nil {
 		return nil, err
 	}
-	lives := map[string][]forecast.UsageHistory{}
+	histories := map[string][]forecast.UsageHistory{}
 	for profile, list := range lists {
 		for _, encoded := range list.Val() {
-			if life, ok := decodeLife([]byte(encoded)); ok {
-				lives[profile] = append(lives[profile], life)
+			if history, ok := decodeHistory([]byte(encoded)); ok {
+				histories[profile] = append(histories[profile], history)
 			}
 		}
 	}
-	return lives, nil
+	return histories, nil
 }
 
-// A life is stored as its seconds in four bytes, and then each share in two, as a multiple of shareUnit.
+// A usage history is stored as its seconds in four bytes, and then each share in two, as a multiple of shareUnit.
 const shareUnit = 1.0 / 4096
 
-func encodeLife(life forecast.UsageHistory) []byte {
-	data := binary.BigEndian.AppendUint32(nil, uint32(min(life.Seconds, math.MaxUint32)))
-	for _, share := range life.Shares {
+func encodeHistory(history forecast.UsageHistory) []byte {
+	data := binary.BigEndian.AppendUint32(nil, uint32(min(history.Seconds, math.MaxUint32)))
+	for _, share := range history.Shares {
 		data = binary.BigEndian.AppendUint16(data, uint16(min(math.Round(float64(share)/shareUnit), math.MaxUint16)))
 	}
 	return data
 }
 
-func decodeLife(data []byte) (life forecast.UsageHistory, ok bool) {
+func decodeHistory(data []byte) (history forecast.UsageHistory, ok bool) {
 	if len(data) <= 4 || len(data)%2 != 0 || len(data) > 4+2*forecast.MaxSteps {
-		return life, false
+		return history, false
 	}
-	life.Seconds = float64(binary.BigEndian.Uint32(data))
+	history.Seconds = float64(binary.BigEndian.Uint32(data))
 	for data = data[4:]; len(data) > 0; data = data[2:] {
-		life.Shares = append(life.Shares, float32(binary.BigEndian.Uint16(data))*shareUnit)
+		history.Shares = append(history.Shares, float32(binary.BigEndian.Uint16(data))*shareUnit)
 	}
-	return life, true
+	return history, true
 }

@@ -20,35 +20,35 @@ func TestProfilesAreBounded(t *testing.T) {
 	must(t, err)
 	raw := redis.NewClient(options)
 	defer raw.Close()
-	life := func(seconds int) forecast.UsageHistory {
+	history := func(seconds int) forecast.UsageHistory {
 		return forecast.UsageHistory{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
 	}
-	lives := func(cluster string) []forecast.UsageHistory {
+	histories := func(cluster string) []forecast.UsageHistory {
 		got, err := c.Lives(t.Context(), cluster, []string{"etl", "absent"})
 		must(t, err)
 		return got["etl"]
 	}
 
 	for i := range 100 {
-		must(t, c.AddLives(t.Context(), "prod", map[string][]forecast.UsageHistory{"etl": {life(i)}}))
+		must(t, c.AddLives(t.Context(), "prod", map[string][]forecast.UsageHistory{"etl": {history(i)}}))
 	}
-	if got := lives("prod"); len(got) != forecast.MaxHistories || !cmp.Equal(got[0], life(99)) || len(lives("other")) > 0 {
+	if got := histories("prod"); len(got) != forecast.MaxHistories || !cmp.Equal(got[0], history(99)) || len(histories("other")) > 0 {
 		t.Errorf("it has %v", got)
 	}
 	const key = "headroom:v1:prod:profile:etl"
 	must(t, raw.LPush(t.Context(), key, "", "odd bytes", strings.Repeat("long", 99)).Err())
-	if got := lives("prod"); !cmp.Equal(got[0], life(99)) || raw.TTL(t.Context(), key).Val() <= 0 {
+	if got := histories("prod"); !cmp.Equal(got[0], history(99)) || raw.TTL(t.Context(), key).Val() <= 0 {
 		t.Errorf("after rubbish it has %v, for %v", got[0], raw.TTL(t.Context(), key))
 	}
 
 	for batch := range 101 {
 		added := map[string][]forecast.UsageHistory{}
 		for i := range cache.MaxProfiles / 100 {
-			added[fmt.Sprint("job-", batch, "-", i)] = []forecast.UsageHistory{life(1)}
+			added[fmt.Sprint("job-", batch, "-", i)] = []forecast.UsageHistory{history(1)}
 		}
 		must(t, c.AddLives(t.Context(), "prod", added))
 	}
-	if keys := raw.DBSize(t.Context()).Val(); keys != cache.MaxProfiles+1 || len(lives("prod")) > 0 {
-		t.Errorf("it has %d keys, and %v of the oldest", keys, lives("prod"))
+	if keys := raw.DBSize(t.Context()).Val(); keys != cache.MaxProfiles+1 || len(histories("prod")) > 0 {
+		t.Errorf("it has %d keys, and %v of the oldest", keys, histories("prod"))
 	}
 }

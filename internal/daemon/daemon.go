@@ -79,11 +79,14 @@ func (d *Daemon) closeLater(name string, c io.Closer) {
 	})
 }
 
-// Serve serves metrics and health until Close.
+// Serve serves metrics and health until Close. An empty address serves nothing.
 func (d *Daemon) Serve(ctx context.Context, address string, health, ready telemetry.Checks) error {
-	stop, err := telemetry.Serve(ctx, address, d.Routes, d.Metrics, health, ready)
+	if address == "" {
+		return nil
+	}
+	server, err := telemetry.Serve(ctx, address, d.Routes, d.Metrics, health, ready, d.Log)
 	if err == nil {
-		d.closers = append(d.closers, stop)
+		d.closeLater("the HTTP server", server)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
-// Describe puts a decision on a span: its result and, if there is a rationale, its inputs and verdict.
+// Describe puts a decision on a span: its result and, if there is an explanation, its inputs and verdict.
 func Describe(span trace.Span, node wire.Node, event eventwire.Event, why *capacitywire.Explanation) {
 	span.SetAttributes(
 		attribute.String("headroom.cluster", node.Cluster),

@@ -2,8 +2,10 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"net"
 	"net/http"
@@ -44,14 +46,11 @@ func (c Checks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, body) // the client has gone
+	_, _ = io.WriteString(w, body) // it fails only if the client has gone
 }
 
-// Serve serves /metrics, /healthz and /readyz until stop is called. An empty address serves nothing.
-func Serve(ctx context.Context, address string, mux *http.ServeMux, metrics prometheus.Gatherer, health, ready Checks) (stop func(), err error) {
-	if address == "" {
-		return func() {}, nil
-	}
+// Serve serves /metrics, /healthz and /readyz until the result is closed.
+func Serve(ctx context.Context, address string, mux *http.ServeMux, metrics prometheus.Gatherer, health, ready Checks, log *slog.Logger) (io.Closer, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serve metrics and health: %w; set listen to a free address", err)
@@ -60,6 +59,10 @@ func Serve(ctx context.Context, address string, mux *http.ServeMux, metrics prom
 	mux.Handle("GET /healthz", health)
 	mux.Handle("GET /readyz", ready)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
-	go func() { _ = server.Serve(listener) }() // it returns only once it is closed
-	return func() { _ = server.Close() }, nil
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("metrics and health are no longer served", "address", address, "error", err)
+		}
+	}()
+	return server, nil
 }

@@ -99,7 +99,7 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 
 	eventually(t, func() error { return publish(t, c) })
 	stack.Must(c.Samples(t.Context(), stack.Node))(t)
-	stack.Check(t, c.Announce(t.Context(), "default", fleetwire.Limits{}))
+	stack.Check(t, c.SetFleetLimits(t.Context(), "default", fleetwire.Limits{}))
 	stack.Check(t, c.Withdraw(t.Context(), stack.Node))
 	// So many that the next one pushes another out.
 	others := make([]redis.Z, cache.MaxProfiles)

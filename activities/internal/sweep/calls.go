@@ -1,4 +1,4 @@
-package plane
+package sweep
 
 import (
 	"context"
@@ -18,21 +18,21 @@ const (
 	concurrency = 16
 )
 
-type errand func(context.Context, wire.Node) error
+type nodeCall func(context.Context, wire.Node) error
 
-// eachInTurn calls on at most limit of the nodes, which are in order of host. It starts after the
-// cursor and wraps round, so that slow nodes cannot keep others waiting for ever. last is the next cursor.
-func (p *Plane) eachInTurn(ctx context.Context, doing string, nodes []wire.Node, cursor string, limit int, call errand) (tried, done int, last string) {
+// callRoundRobin calls at most limit of the nodes, which are sorted by host. It starts after the
+// cursor and wraps around, so that slow nodes cannot keep others waiting for ever. last is the next cursor.
+func (s *Sweeper) callRoundRobin(ctx context.Context, doing string, nodes []wire.Node, cursor string, limit int, call nodeCall) (tried, done int, last string) {
 	next := max(0, slices.IndexFunc(nodes, func(node wire.Node) bool { return node.Host > cursor }))
-	turn := slices.Concat(nodes[next:], nodes[:next])[:min(len(nodes), limit)]
-	if tried, done = p.each(ctx, doing, turn, call); tried > 0 {
-		last = turn[tried-1].Host
+	due := slices.Concat(nodes[next:], nodes[:next])[:min(len(nodes), limit)]
+	if tried, done = s.callEach(ctx, doing, due, call); tried > 0 {
+		last = due[tried-1].Host
 	}
 	return tried, done, last
 }
 
-// each calls on nodes in order until time runs out. One node's failure is not the sweep's.
-func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call errand) (tried, done int) {
+// callEach calls the nodes in order until time runs out. A failure is logged, and does not fail the sweep.
+func (s *Sweeper) callEach(ctx context.Context, doing string, nodes []wire.Node, call nodeCall) (tried, done int) {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	var succeeded, failed atomic.Int64
@@ -52,7 +52,7 @@ func (p *Plane) each(ctx context.Context, doing string, nodes []wire.Node, call 
 		})
 	}
 	if err := group.Wait(); err != nil {
-		p.Log.Warn("cannot "+doing+" some nodes", "failed", failed.Load(), "first_error", err)
+		s.Log.Warn("cannot "+doing+" some nodes", "failed", failed.Load(), "first_error", err)
 	}
 	return tried, int(succeeded.Load())
 }

@@ -1,4 +1,4 @@
-package plane_test
+package decide_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/activities/internal/plane"
+	"github.com/headroom-scheduler/headroom/activities/internal/decide"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -24,21 +24,20 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// governor is a fleet workflow that restrains nothing, and fails on cue.
-type governor struct {
-	plane.Fleet
+// fleet is a fleet workflow that sets no limits, and fails on cue.
+type fleet struct {
 	readErr, closeErr error
 }
 
-func (g *governor) FleetLimits(context.Context) (fleetwire.Limits, error) {
-	return fleetwire.Limits{}, g.readErr
+func (f *fleet) FleetLimits(context.Context) (fleetwire.Limits, error) {
+	return fleetwire.Limits{}, f.readErr
 }
-func (g *governor) RequestClosePermit(context.Context, wire.Node) error { return g.closeErr }
+func (f *fleet) RequestClosePermit(context.Context, wire.Node) error { return f.closeErr }
 
-func governed(g *governor) *plane.Plane {
-	p := &plane.Plane{Fleet: g, Log: slog.New(slog.DiscardHandler)}
-	p.Configure(config.Default())
-	return p
+func decider(f *fleet) *decide.Decider {
+	d := &decide.Decider{Fleet: f, Log: slog.New(slog.DiscardHandler)}
+	d.Configure(config.Default())
+	return d
 }
 
 const capacity = 90_000
@@ -55,13 +54,13 @@ func using(memory wire.MiB) nodewire.DecideInput {
 
 func TestResizesAreRateLimitedUnlessMemoryIsShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := governed(&governor{})
+		d := decider(&fleet{})
 		ordered := func(c nodewire.DecideInput) int64 {
 			var orders atomic.Int64
 			var reports sync.WaitGroup
 			for range 1000 {
 				reports.Go(func() {
-					if r, _ := p.Decide(t.Context(), c); r.Resize {
+					if r, _ := d.Decide(t.Context(), c); r.Resize {
 						orders.Add(1)
 					} else if !slices.Contains(r.Explanation.Decision.Safeguards, capacitywire.SafeguardRateLimit) || r.Event.To.Memory != capacity {
 						t.Errorf("got %+v", r.Event)
@@ -80,30 +79,30 @@ func TestResizesAreRateLimitedUnlessMemoryIsShort(t *testing.T) {
 
 func TestNoNodeGrowsWhileAStopCouldBeOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := &governor{}
-		p := governed(g)
-		decide := func(memory wire.MiB) nodewire.DecideResult {
-			return stack.Must(p.Decide(t.Context(), using(memory)))(t)
+		f := &fleet{}
+		d := decider(f)
+		on := func(memory wire.MiB) nodewire.DecideResult {
+			return stack.Must(d.Decide(t.Context(), using(memory)))(t)
 		}
-		decide(30_000)
-		g.readErr = errors.New("no answer")
-		if time.Sleep(20 * time.Second); !decide(30_000).Resize {
+		on(30_000)
+		f.readErr = errors.New("no answer")
+		if time.Sleep(20 * time.Second); !on(30_000).Resize {
 			t.Error("a moment's failure stops growth")
 		}
-		if time.Sleep(20 * time.Second); decide(30_000).Resize || decide(30_000).FleetLimits != nil || !decide(95_000).Resize {
-			t.Errorf("got %+v and %+v", decide(30_000).Event, decide(95_000).Event)
+		if time.Sleep(20 * time.Second); on(30_000).Resize || on(30_000).FleetLimits != nil || !on(95_000).Resize {
+			t.Errorf("got %+v and %+v", on(30_000).Event, on(95_000).Event)
 		}
-		if reason := decide(30_000).Event.Reason; strings.Contains(reason, "frozen") || !strings.Contains(reason, "not known") {
+		if reason := on(30_000).Event.Reason; strings.Contains(reason, "frozen") || !strings.Contains(reason, "not known") {
 			t.Errorf("because %s", reason)
 		}
 	})
 }
 
-func TestATaintClosesANodeOnlyWithLeave(t *testing.T) {
+func TestATaintClosesANodeOnlyWithAPermit(t *testing.T) {
 	for _, answer := range []error{nil, rpc.ErrOverLimit, errors.New("no answer")} {
 		c := using(30_000)
 		c.Report.Findings = []capacitywire.Finding{{Key: capacitywire.OOMTaint, Since: c.Report.TakenAt, Seen: c.Report.TakenAt}}
-		r := stack.Must(governed(&governor{closeErr: answer}).Decide(t.Context(), c))(t)
+		r := stack.Must(decider(&fleet{closeErr: answer}).Decide(t.Context(), c))(t)
 		full := errors.Is(answer, rpc.ErrOverLimit)
 		if r.FleetLimits.MaxClosedReached != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
 			t.Errorf("after %v the agent is told %+v, because %s", answer, r.FleetLimits, r.Event.Reason)

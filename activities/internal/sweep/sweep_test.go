@@ -1,4 +1,4 @@
-package plane_test
+package sweep_test
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/headroom-scheduler/headroom/activities/internal/plane"
+	"github.com/headroom-scheduler/headroom/activities/internal/sweep"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
@@ -33,16 +33,16 @@ func node(host string) wire.Node { return wire.Node{Cluster: "test", Host: host}
 
 // fleet has the leased nodes a to d, and e, which is not leased and lacks the policy. Calls to b fail.
 type fleet struct {
-	plane.Fleet
-	mu                       sync.Mutex
-	probed, informed, halted []string
+	sweep.Workflows
+	mu                           sync.Mutex
+	probed, sentPolicy, restored []string
 }
 
-func (*fleet) ListNodes(context.Context) (members []nodeclient.ListedNode, _ error) {
+func (*fleet) ListNodes(context.Context) (listed []nodeclient.ListedNode, _ error) {
 	for _, host := range []string{"a", "b", "c", "d"} {
-		members = append(members, nodeclient.ListedNode{Node: node(host), NodeMemo: nodewire.NodeMemo{Leased: true, PolicyAt: applied}})
+		listed = append(listed, nodeclient.ListedNode{Node: node(host), NodeMemo: nodewire.NodeMemo{Leased: true, PolicyAt: applied}})
 	}
-	return append(members, nodeclient.ListedNode{Node: node("e")}), nil
+	return append(listed, nodeclient.ListedNode{Node: node("e")}), nil
 }
 
 func (f *fleet) called(list *[]string, n wire.Node) error {
@@ -59,11 +59,11 @@ func (f *fleet) Probe(_ context.Context, n wire.Node, _ nodewire.ProbeRequest) e
 	return f.called(&f.probed, n)
 }
 func (f *fleet) SendPolicy(_ context.Context, n wire.Node, _ policywire.FleetPolicy) error {
-	return f.called(&f.informed, n)
+	return f.called(&f.sentPolicy, n)
 }
 
 func (f *fleet) EndLease(_ context.Context, n wire.Node, _ wire.Note) error {
-	return f.called(&f.halted, n)
+	return f.called(&f.restored, n)
 }
 func (*fleet) Totals(context.Context, []nodeclient.ListedNode, time.Time) (totalswire.Rows, error) {
 	return nil, nil
@@ -74,31 +74,31 @@ func TestSweep(t *testing.T) {
 	defer redis.Kill()
 	c := stack.Must(cache.Open(config.Redis{URL: redis.URL}))(t)
 	defer c.Close()
-	p := &plane.Plane{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), Swept: func(fleetwire.SweepResult) {}}
-	p.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
+	sweeper := &sweep.Sweeper{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), OnSweep: func(fleetwire.SweepResult) {}}
+	sweeper.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
 	state := fleetwire.FleetState{Policy: &policywire.FleetPolicy{AppliedAt: applied}}
-	sweep := func(why string, probed ...string) {
+	expectProbes := func(why string, probed ...string) {
 		t.Helper()
 		f := &fleet{}
-		p.Fleet = f
-		state.Cursor = stack.Must(p.Sweep(t.Context(), state))(t).Cursor
-		if !slices.Equal(f.probed, probed) || !slices.Equal(f.informed, []string{"e"}) {
-			t.Errorf("%s: probed %v, want %v; informed %v", why, f.probed, probed, f.informed)
+		sweeper.Workflows = f
+		state.Cursor = stack.Must(sweeper.Sweep(t.Context(), state))(t).Cursor
+		if !slices.Equal(f.probed, probed) || !slices.Equal(f.sentPolicy, []string{"e"}) {
+			t.Errorf("%s: probed %v, want %v; sentPolicy %v", why, f.probed, probed, f.sentPolicy)
 		}
 	}
 
 	for _, alive := range []string{"b", "c", "d"} {
 		stack.Must(c.Publish(t.Context(), node(alive), nil, &cache.View{}))(t)
 	}
-	sweep("only a leased node without its key is a suspect", "a")
+	expectProbes("only a leased node without its key is probed", "a")
 
-	stop := func(why string, ago time.Duration, halted ...string) {
+	stop := func(why string, ago time.Duration, restored ...string) {
 		t.Helper()
 		f := &fleet{}
-		p.Fleet = f
-		stack.Must(p.Sweep(t.Context(), fleetwire.FleetState{Limits: fleetwire.Limits{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
-		if !slices.Equal(f.halted, halted) || len(f.probed) > 0 {
-			t.Errorf("%s: halted %v, want %v; probed %v", why, f.halted, halted, f.probed)
+		sweeper.Workflows = f
+		stack.Must(sweeper.Sweep(t.Context(), fleetwire.FleetState{Limits: fleetwire.Limits{Stop: &wire.Pause{Since: time.Now().Add(-ago)}}}))(t)
+		if !slices.Equal(f.restored, restored) || len(f.probed) > 0 {
+			t.Errorf("%s: restored %v, want %v; probed %v", why, f.restored, restored, f.probed)
 		}
 	}
 	stack.Must(c.Publish(t.Context(), node("d"), nil, &cache.View{Reading: capacitywire.Reading{Conditions: capacitywire.Conditions{Stopped: true}}}))(t)
@@ -106,7 +106,7 @@ func TestSweep(t *testing.T) {
 	stop("nor long for one that has not obeyed", time.Minute, "a", "b", "c")
 
 	redis.Kill()
-	sweep("without Redis all are, a few at a time", "b", "c", "d")
-	sweep("and each gets its turn", "a", "b", "c")
-	sweep("round and round", "a", "b", "d")
+	expectProbes("without Redis all are, a few at a time", "b", "c", "d")
+	expectProbes("and none is passed over", "a", "b", "c")
+	expectProbes("round and round", "a", "b", "d")
 }

@@ -3,9 +3,11 @@ package cache
 import (
 	"context"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // Keys returns all the keys of a cluster, in any release's format.
@@ -37,11 +39,15 @@ func (c *Cache) Remove(ctx context.Context, keys []string) error {
 	return nil
 }
 
-// Clock returns the server's time.
-func (c *Cache) Clock(ctx context.Context) (time.Time, error) {
-	var now *redis.TimeCmd
-	if err := c.pipeline(ctx, "read the time of", func(ctx context.Context, pipe redis.Pipeliner) { now = pipe.Time(ctx) }); err != nil {
-		return time.Time{}, err
-	}
-	return now.Val(), nil
+// IsLivenessKey reports whether a key shows that an agent runs.
+func IsLivenessKey(key string) bool {
+	parts := strings.Split(key, ":")
+	return len(parts) == 5 && parts[3] == "alive"
+}
+
+// Forget removes all of a node's keys.
+func (c *Cache) Forget(ctx context.Context, node wire.Node) error {
+	return c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
+		pipe.Del(ctx, key("alive", node), key("samples", node))
+	})
 }

@@ -1,4 +1,4 @@
-package plane_test
+package spark_test
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/headroom-scheduler/headroom/activities/internal/plane"
+	"github.com/headroom-scheduler/headroom/activities/internal/spark"
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -17,7 +17,7 @@ import (
 
 // record answers every question about evictions in one way.
 type record struct {
-	plane.Fleet
+	spark.Workflows
 	state evictionwire.AppState
 	err   error
 }
@@ -26,7 +26,7 @@ func (r record) Evictions(context.Context, string) (evictionwire.AppState, error
 	return r.state, r.err
 }
 
-func TestAVerdictRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
+func TestARerunDecisionRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 	log := slog.New(slog.DiscardHandler)
 	audited, err := audit.Open(t.Context(), t.TempDir(), audit.Worker, config.Default().Audit, log)
 	if err != nil {
@@ -43,14 +43,14 @@ func TestAVerdictRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 		{"application_1_1", record{err: errors.New("timed out")}, "evictions_unknown"},
 		{"", record{}, "evictions_unknown"},
 	} {
-		p := &plane.Plane{Fleet: c.record, Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}
-		verdict, err := p.Judge(t.Context(), sparkwire.DecideRerunInput{
+		activities := &spark.Activities{Workflows: c.record, Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}
+		decision, err := activities.DecideRerun(t.Context(), sparkwire.DecideRerunInput{
 			Submission: sparkwire.Submission{Scheduler: sparkwire.OnYARN, RerunSafe: true, MaxScale: sparkwire.Scale{Driver: 4, Executor: 4}},
 			Attempt:    sparkwire.Attempt{App: c.app, Scale: sparkwire.Scale{Driver: 1, Executor: 1}, Outcome: sparkwire.AppFailed, Ended: true, Cause: sparkwire.DriverMemory},
 			Evictions:  new(0),
 		})
-		if err != nil || verdict.Rule != c.rule {
-			t.Errorf("%+v gives %+v, %v", c, verdict, err)
+		if err != nil || decision.Rule != c.rule {
+			t.Errorf("%+v gives %+v, %v", c, decision, err)
 		}
 	}
 }

@@ -1,0 +1,105 @@
+// Package sweep holds the activity that makes one pass over a fleet's nodes.
+package sweep
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
+	"github.com/headroom-scheduler/headroom/internal/yarn"
+)
+
+// Workflows is what a sweep asks of the nodes' workflows and the ledgers.
+type Workflows interface {
+	ListNodes(ctx context.Context) ([]nodeclient.ListedNode, error)
+	Status(ctx context.Context, node wire.Node) (nodewire.NodeStatus, error)
+	Probe(ctx context.Context, node wire.Node, request nodewire.ProbeRequest) error
+	EndLease(ctx context.Context, node wire.Node, note wire.Note) error
+	SendPolicy(ctx context.Context, node wire.Node, policy policywire.FleetPolicy) error
+	Totals(ctx context.Context, nodes []nodeclient.ListedNode, now time.Time) (totalswire.Rows, error)
+	UpdateLedger(ctx context.Context, month string, update totalswire.LedgerUpdate) error
+}
+
+// Sweeper sweeps one cluster.
+type Sweeper struct {
+	Workflows Workflows
+	Cache     *cache.Cache
+	// YARN may name no ResourceManager. The sweep then uses those that the agents reported.
+	YARN   *yarn.Access
+	Tracer trace.Tracer
+	Log    *slog.Logger
+	// OnSweep is told the result of each sweep.
+	OnSweep func(fleetwire.SweepResult)
+
+	config    atomic.Pointer[config.Config]
+	cacheDown atomic.Bool
+}
+
+// Configure takes the worker's config, before the first sweep and at any time after it.
+func (s *Sweeper) Configure(cfg config.Config) { s.config.Store(&cfg) }
+
+// timeLimit is within the activity's timeout. Work that is left waits for the next sweep.
+const timeLimit = 20 * time.Second
+
+// Sweep measures the fleet's health, sends the policy to nodes that lack it, chooses the floor holders and
+// updates the ledgers. Under an emergency stop, it restores the nodes that their agents have not restored.
+// Otherwise, it probes the silent agents of leased nodes and of pods.
+func (s *Sweeper) Sweep(ctx context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	listed, err := s.Workflows.ListNodes(ctx)
+	if err != nil {
+		return fleetwire.SweepResult{}, err
+	}
+	now := time.Now().UTC()
+	leased := nodesWhere(listed, func(m nodeclient.ListedNode) bool { return m.Leased })
+	watched := nodesWhere(listed, func(m nodeclient.ListedNode) bool { return m.Leased || m.Ephemeral })
+	following := nodesWhere(listed, func(m nodeclient.ListedNode) bool { return m.Following })
+	views := s.liveViews(ctx, watched)
+	silent := func(nodes []wire.Node) []wire.Node {
+		return slices.DeleteFunc(slices.Clone(nodes), func(node wire.Node) bool {
+			_, alive := views[node]
+			return alive
+		})
+	}
+	result := fleetwire.SweepResult{Nodes: len(listed), Leased: len(leased), Silent: len(silent(leased)), Next: wire.Duration(s.config.Load().Worker.SweepInterval)}
+	s.checkHealth(&result, listed, state, now)
+
+	// Side by side, so that slow probes cannot delay a policy, nor the other way round.
+	var tasks sync.WaitGroup
+	tasks.Go(func() { result.PoliciesSent = s.sendPolicy(ctx, listed, state) })
+	tasks.Go(func() { result.Holders = s.chooseHolders(ctx, listed, state.Limits.FloorHolders, now) })
+	tasks.Go(func() { result.LedgerUpdatedAt = s.updateLedgers(ctx, listed, state.LedgerUpdatedAt, now) })
+	if state.Limits.Stop != nil {
+		s.enforceStop(ctx, &result, leased, views, state)
+	} else {
+		tasks.Go(func() { s.followDown(ctx, silent(following)) })
+		toProbe := slices.DeleteFunc(silent(watched), func(node wire.Node) bool { return slices.Contains(following, node) })
+		result.Probed, result.Cursor = s.probeRoundRobin(ctx, toProbe, state.Cursor)
+	}
+	tasks.Wait()
+	s.OnSweep(result)
+	return result, nil
+}
+
+func nodesWhere(listed []nodeclient.ListedNode, keep func(nodeclient.ListedNode) bool) (nodes []wire.Node) {
+	for _, m := range listed {
+		if keep(m) {
+			nodes = append(nodes, m.Node)
+		}
+	}
+	return nodes
+}
