@@ -46,7 +46,7 @@ func (a *trialNode) run(t trial, enter contender) trialOutcome {
 
 	filled := map[string]func(time.Time) int64{}
 	for slot, p := range allocators {
-		filled[p.ID] = func(by time.Time) int64 { return a.ledger.Filled(slot, by) }
+		filled[p.ID] = func(by time.Time) int64 { return a.fillLog.Filled(slot, by) }
 	}
 	o.needless = needlessKills(decisions, room, filled)
 	for _, s := range decisions {

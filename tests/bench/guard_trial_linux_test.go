@@ -55,12 +55,12 @@ func (t trial) delay() time.Duration {
 // A trialNode is the node on which trials run.
 type trialNode struct {
 	*tinynode.Node
-	b          *testing.B
-	rules      policywire.Rules
-	critical   wire.MiB
-	ledger     *ramp.Ledger
-	ledgerFile string
-	cacheFile  string
+	b           *testing.B
+	rules       policywire.Rules
+	critical    wire.MiB
+	fillLog     *ramp.FillLog
+	fillLogFile string
+	cacheFile   string
 
 	master, reader *tinynode.Process
 	protected      string // the allocator that is
@@ -73,8 +73,8 @@ func newTrialNode(b *testing.B, allocator string, size wire.MiB) *trialNode {
 	a.rules.Eviction.Critical, a.rules.Eviction.Protect.Priority = trialCritical, 5
 	a.critical = policy.CriticalLevel(a.rules, trialNodeSize)
 
-	file := stack.Must(os.CreateTemp("/dev/shm", "headroom-ledger-"))(b)
-	a.ledgerFile, a.ledger = file.Name(), stack.Must(ramp.OpenLedger(file.Name()))(b)
+	file := stack.Must(os.CreateTemp("/dev/shm", "headroom-fill-"))(b)
+	a.fillLogFile, a.fillLog = file.Name(), stack.Must(ramp.OpenFillLog(file.Name()))(b)
 	b.Cleanup(func() { _, _ = file.Close(), os.Remove(file.Name()) })
 	stack.Check(b, os.WriteFile(a.cacheFile, nil, 0o600))
 	return a
@@ -122,7 +122,7 @@ func (a *trialNode) prepare(t trial) (allocators []*tinynode.Process) {
 }
 
 func (a *trialNode) allocators(t trial) (allocators []*tinynode.Process) {
-	a.ledger.Clear()
+	a.fillLog.Clear()
 	for range t.allocators {
 		// The kernel adds up a cgroup's counters only after a change of some size.
 		allocators = append(allocators, a.Container(t.layout).Do("anon 2"))
@@ -135,7 +135,7 @@ func (a *trialNode) allocators(t trial) (allocators []*tinynode.Process) {
 
 func (a *trialNode) begin(t trial, allocators []*tinynode.Process) {
 	for slot, p := range allocators {
-		p.Tell(fmt.Sprint("ramp ", int(t.demand)/t.allocators, " ", a.ledgerFile, " ", slot, " ", t.huge))
+		p.Tell(fmt.Sprint("ramp ", int(t.demand)/t.allocators, " ", a.fillLogFile, " ", slot, " ", t.huge))
 	}
 }
 
@@ -153,7 +153,7 @@ func (a *trialNode) allocate(t trial, allocators []*tinynode.Process) {
 func (a *trialNode) crossing(bytes int64) (time.Time, bool) {
 	var times []int64
 	for slot := range ramp.Slots {
-		times = append(times, a.ledger.Times(slot)...)
+		times = append(times, a.fillLog.Times(slot)...)
 	}
 	slices.Sort(times)
 	if step := int((bytes+ramp.Step-1)/ramp.Step) - 1; step < len(times) {

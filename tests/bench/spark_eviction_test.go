@@ -17,7 +17,7 @@ import (
 )
 
 // evictedJob runs on YARN, where Headroom's agent takes the executor of one partition twice.
-var evictedJob = otherJob{name: "headroom-eviction", kind: spark.Hostage, kills: 2}
+var evictedJob = otherJob{name: "headroom-eviction", kind: spark.AwaitKill, kills: 2}
 
 const (
 	evictionNode = 4 * wire.GiB
@@ -62,7 +62,7 @@ func (r *sparkRig) measureEviction(s *stack.Stack) otherRow {
 	dial := filepath.Join(s.Dir, "dial")
 	hold := func(size wire.MiB) { stack.Check(tb, os.WriteFile(dial, fmt.Append(nil, int64(size)), 0o644)) }
 	for i := range evictedJob.kills {
-		held, ok := run.nextHostage(tb.Context(), i)
+		held, ok := run.nextWaitingAttempt(tb.Context(), i)
 		if !ok {
 			tb.Fatalf("%s ended before eviction %d; see %s", evictedJob.name, i+1, run.LogFile())
 		}

@@ -25,9 +25,9 @@ var otherMix = []otherJob{
 	{name: "exception", kind: spark.Exception, plain: true},
 	{name: "huge-array", kind: spark.HugeArray, plain: true},
 	{name: "system-exit", kind: spark.Exit},
-	{name: "sigkill-thrice", kind: spark.Hostage, kills: 3, signal: syscall.SIGKILL},
-	{name: "sigterm-thrice", kind: spark.Hostage, kills: 3, signal: syscall.SIGTERM},
-	{name: "sigkill-until-failed", kind: spark.Hostage, kills: 100, signal: syscall.SIGKILL},
+	{name: "sigkill-thrice", kind: spark.AwaitKill, kills: 3, signal: syscall.SIGKILL},
+	{name: "sigterm-thrice", kind: spark.AwaitKill, kills: 3, signal: syscall.SIGTERM},
+	{name: "sigkill-until-failed", kind: spark.AwaitKill, kills: 100, signal: syscall.SIGKILL},
 }
 
 // submission has tasks that outlast the chosen one's failure, and so share its executor's fate.
@@ -61,7 +61,7 @@ func (r *sparkRig) measureOther(ctx context.Context, j otherJob) (otherRow, erro
 		}
 		defer run.Kill()
 		for i := range j.kills {
-			held, ok := run.nextHostage(ctx, i)
+			held, ok := run.nextWaitingAttempt(ctx, i)
 			if !ok {
 				break
 			}
@@ -76,14 +76,14 @@ func (r *sparkRig) measureOther(ctx context.Context, j otherJob) (otherRow, erro
 	return row, err
 }
 
-// nextHostage waits until an attempt waits to be killed, unless the job ends first.
-func (r *sparkRun) nextHostage(ctx context.Context, attempt int) (spark.Held, bool) {
+// nextWaitingAttempt waits until an attempt waits to be killed, unless the job ends first.
+func (r *sparkRun) nextWaitingAttempt(ctx context.Context, attempt int) (spark.WaitingAttempt, bool) {
 	ctx, cancel := context.WithDeadline(ctx, r.began.Add(sparkTimeout))
 	defer cancel()
-	if r.Await(ctx, "an attempt waits", func() bool { return len(r.Hostages()) > attempt }) != nil {
-		return spark.Held{}, false
+	if r.Await(ctx, "an attempt waits", func() bool { return len(r.WaitingAttempts()) > attempt }) != nil {
+		return spark.WaitingAttempt{}, false
 	}
-	return r.Hostages()[attempt], true
+	return r.WaitingAttempts()[attempt], true
 }
 
 // judge waits for the run. A bare kill may earn the cpu rungs, and nothing more.

@@ -59,8 +59,8 @@ func TestDiagnosis(t *testing.T) {
 	} {
 		t.Run("an executor that is evicted for "+e.resource, func(t *testing.T) {
 			j := c.newJob(t, roomyNode)
-			j.submit(spark.Submission{Workload: spark.Workload{Kind: spark.Hostage, Attempts: 1, Tasks: 1}, Conf: conf{"spark.task.maxFailures": "1"}})
-			j.Kubelet.Evict(j.hostage(0), e.resource)
+			j.submit(spark.Submission{Workload: spark.Workload{Kind: spark.AwaitKill, Attempts: 1, Tasks: 1}, Conf: conf{"spark.task.maxFailures": "1"}})
+			j.Kubelet.Evict(j.waitingPod(0), e.resource)
 			j.ends()
 			expectText(t, "the advice", j.expectDiagnosis(e.want, j.LogFile(), j.EventLogs()[0]), e.advice)
 		})

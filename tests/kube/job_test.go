@@ -61,11 +61,11 @@ func (j *job) await(what string, holds func() bool) {
 	stack.Check(j.t, j.Await(j.ctx, what, holds))
 }
 
-// hostage waits for an attempt of a spark.Hostage, and returns its pod.
-func (j *job) hostage(attempt int) kube.Pod {
+// waitingPod waits for an attempt of an spark.AwaitKill job, and returns its pod.
+func (j *job) waitingPod(attempt int) kube.Pod {
 	j.t.Helper()
-	j.await("the task waits to be killed", func() bool { return len(j.Hostages()) > attempt })
-	return j.pod("spark-exec-id", j.Hostages()[attempt].Executor)
+	j.await("the task waits to be killed", func() bool { return len(j.WaitingAttempts()) > attempt })
+	return j.pod("spark-exec-id", j.WaitingAttempts()[attempt].Executor)
 }
 
 // pod returns the first that came to the node with a label.

@@ -33,9 +33,9 @@ func TestKilledPods(t *testing.T) {
 
 	t.Run("an evicted or deleted pod earns no larger one", func(t *testing.T) {
 		j := c.newJob(t, roomyNode)
-		j.submit(spark.Submission{Workload: spark.Workload{Kind: spark.Hostage, Attempts: 2, Tasks: 1}})
-		j.Kubelet.Evict(j.hostage(0), "memory")
-		j.kubectl("", "delete", "pod", "--wait=false", j.hostage(1).Metadata.Name)
+		j.submit(spark.Submission{Workload: spark.Workload{Kind: spark.AwaitKill, Attempts: 2, Tasks: 1}})
+		j.Kubelet.Evict(j.waitingPod(0), "memory")
+		j.kubectl("", "delete", "pod", "--wait=false", j.waitingPod(1).Metadata.Name)
 
 		events := j.succeeds("stays at base: nothing shows that it ran out of memory")
 		expectText(t, "the first failure", events.Tasks[0].Detail, "brief reason: Evicted")

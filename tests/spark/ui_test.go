@@ -27,11 +27,11 @@ func TestUI(t *testing.T) {
 	ports := stack.Must(process.FreePorts(2))(t)
 	// Two tasks wait together and are killed. One of their retries waits again, and the other succeeds.
 	j := submit(t, dist, spark.Submission{
-		Cluster: standalone(t, dist), Workload: spark.Workload{Kind: spark.Hostage, Width: 2, Attempts: 3, Tasks: 4},
+		Cluster: standalone(t, dist), Workload: spark.Workload{Kind: spark.AwaitKill, Width: 2, Attempts: 3, Tasks: 4},
 		Conf: conf{"spark.ui.enabled": "true", "spark.ui.port": fmt.Sprint(ports[0])},
 	})
-	stack.Check(t, j.Await(j.ctx, "two tasks wait", func() bool { return len(j.Hostages()) == 2 }))
-	stack.Check(t, syscall.Kill(j.Hostages()[0].PID, syscall.SIGKILL))
+	stack.Check(t, j.Await(j.ctx, "two tasks wait", func() bool { return len(j.WaitingAttempts()) == 2 }))
+	stack.Check(t, syscall.Kill(j.WaitingAttempts()[0].PID, syscall.SIGKILL))
 	awaitStagePage(j.ctx, t, ports[0], j.App(), "RUNNING")
 
 	stack.Check(t, j.Release())

@@ -30,11 +30,11 @@ func TestYARN(t *testing.T) {
 
 	t.Run("exit 143 earns a larger executor for a heap OOM, but not for two evictions", func(t *testing.T) {
 		const evictions = 2 // With the OOM that makes three lost executors, which would fail a stock job.
-		j := start(t, true, spark.Workload{Kind: spark.Hostage, Attempts: evictions, Memory: 320, Tasks: 1}, nil)
+		j := start(t, true, spark.Workload{Kind: spark.AwaitKill, Attempts: evictions, Memory: 320, Tasks: 1}, nil)
 		for i := range evictions {
-			stack.Check(t, j.Await(j.ctx, "the task waits to be evicted", func() bool { return len(j.Hostages()) > i }))
+			stack.Check(t, j.Await(j.ctx, "the task waits to be evicted", func() bool { return len(j.WaitingAttempts()) > i }))
 			// This is the call with which the agent evicts.
-			stack.Check(t, cluster.ResourceManager.Client().Signal(j.ctx, j.Hostages()[i].Container, yarn.Terminate))
+			stack.Check(t, cluster.ResourceManager.Client().Signal(j.ctx, j.WaitingAttempts()[i].Container, yarn.Terminate))
 		}
 		e := j.wait()
 		e.expectAnswer()

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEveryChangeIsWithinBounds(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		s, to := w.Snapshot, w.Decide().Capacity
 		check := func(name string, from, to, floor, baseline, local int, ratio float64, physical int) {
 			ceiling := int(ratio * float64(physical))
@@ -30,7 +30,7 @@ func TestEveryChangeIsWithinBounds(t *testing.T) {
 }
 
 func TestMoreUsageNeverGivesMoreCapacity(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		before, s := w.Decide().Capacity, &w.Snapshot
 		var memory wire.MiB
 		var vcores float64
@@ -54,7 +54,7 @@ func TestMoreUsageNeverGivesMoreCapacity(t *testing.T) {
 }
 
 func TestUnknownUsageNeverGrowsANode(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		s := &w.Snapshot
 		wouldGrow := w.Decide().Capacity.Exceeds(s.Capacity)
 		usage := []*wire.Usage{&s.NodeUsage, &s.YARNUsage, &s.Containers[0].Usage}[w.IntN(3)]
@@ -72,7 +72,7 @@ func TestUnknownUsageNeverGrowsANode(t *testing.T) {
 
 // The node is looked at each second, as an agent does, and its containers never change.
 func TestSteadyInputSettlesAndStopsWriting(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		s, interval := &w.Snapshot, w.Rules.MinInterval.Std()
 		var rose, fell wire.Size
 		for writes, hasty := 0, 0; ; writes++ {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestEveryEvictionKeepsItsPromises(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		s := crowded(w)
 		used, physical := float64(*s.NodeUsage.Memory), float64(s.Physical.Memory)
 		var taken []string
@@ -24,7 +24,7 @@ func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 				t.Errorf("seed %d: %s at %.3f", seed, plan.Stage, used/physical)
 			}
 			for _, v := range plan.Victims {
-				c := s.The(v.Container)
+				c := s.Container(v.Container)
 				if protected := c.Master || c.Unranked || c.Priority >= 9; slices.Contains(taken, c.ID) || protected && plan.Stage != eventwire.StageExtremeKill {
 					t.Errorf("seed %d: %s takes %+v, after %v", seed, plan.Stage, c, taken)
 				}
@@ -45,8 +45,8 @@ func TestEveryEvictionKeepsItsPromises(t *testing.T) {
 }
 
 func TestDisk(t *testing.T) {
-	full := func(change func(*policy.Volume, *policytest.Scene)) func(*policytest.Scene) {
-		return func(s *policytest.Scene) {
+	full := func(change func(*policy.Volume, *policytest.EvictionCase)) func(*policytest.EvictionCase) {
+		return func(s *policytest.EvictionCase) {
 			s.Progress.Shortage = evictionwire.ShortOfDisk
 			s.Volumes = []policy.Volume{{Total: policy.Space{Disk: 1000}}, {
 				Dirs: []string{"/data/2"}, Used: policy.Space{Disk: 870, Inodes: 100}, Total: policy.Space{Disk: 1000, Inodes: 1000},
@@ -58,18 +58,18 @@ func TestDisk(t *testing.T) {
 	}
 	const large = "application kill large"
 	runStages(t, next, []stageCase{
-		{"the application that holds most goes", full(func(*policy.Volume, *policytest.Scene) {}), large, "/data/2 has used 87% of its space"},
-		{"in inodes, if those are short", full(func(v *policy.Volume, _ *policytest.Scene) { v.Used.Inodes = 900 }), "application kill many", "inodes"},
-		{"not under the threshold", full(func(v *policy.Volume, _ *policytest.Scene) { v.Used.Disk = 849 }), "", ""},
-		{"which is under the NodeManager's cutoff", full(func(v *policy.Volume, s *policytest.Scene) { v.Used.Disk, s.Rules.Disk.Threshold = 880, 0.99 }), large, "87%"},
-		{"not when it is off", full(func(_ *policy.Volume, s *policytest.Scene) { s.Rules.Disk.Threshold = 0 }), "", ""},
-		{"a protected one stays", full(func(v *policy.Volume, _ *policytest.Scene) { v.Used.Disk, v.Users[1].Priority = 860, 9 }), "application kill many", "protected"},
-		{"and one that could not be read", full(func(v *policy.Volume, _ *policytest.Scene) { v.Used.Disk, v.Users[1].Unranked = 860, true }), "application kill many", ""},
-		{"nobody goes if the rest are too small to help", full(func(v *policy.Volume, _ *policytest.Scene) { v.Users[1].Priority = 9 }), "", "would not get it under"},
-		{"nor for next to nothing", full(func(v *policy.Volume, _ *policytest.Scene) {
+		{"the application that holds most goes", full(func(*policy.Volume, *policytest.EvictionCase) {}), large, "/data/2 has used 87% of its space"},
+		{"in inodes, if those are short", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Used.Inodes = 900 }), "application kill many", "inodes"},
+		{"not under the threshold", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Used.Disk = 849 }), "", ""},
+		{"which is under the NodeManager's cutoff", full(func(v *policy.Volume, s *policytest.EvictionCase) { v.Used.Disk, s.Rules.Disk.Threshold = 880, 0.99 }), large, "87%"},
+		{"not when it is off", full(func(_ *policy.Volume, s *policytest.EvictionCase) { s.Rules.Disk.Threshold = 0 }), "", ""},
+		{"a protected one stays", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Used.Disk, v.Users[1].Priority = 860, 9 }), "application kill many", "protected"},
+		{"and one that could not be read", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Used.Disk, v.Users[1].Unranked = 860, true }), "application kill many", ""},
+		{"nobody goes if the rest are too small to help", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Users[1].Priority = 9 }), "", "would not get it under"},
+		{"nor for next to nothing", full(func(v *policy.Volume, _ *policytest.EvictionCase) {
 			v.Used.Disk, v.Users = 851, []policy.DiskUser{{App: "tiny", Space: policy.Space{Disk: 5}}}
 		}), "", ""},
-		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *policytest.Scene) { v.Used.Disk, v.Users[1].Dying = 860, true }), "", "about to go"},
+		{"an ended application's files count as freed", full(func(v *policy.Volume, _ *policytest.EvictionCase) { v.Used.Disk, v.Users[1].Dying = 860, true }), "", "about to go"},
 	})
 }
 

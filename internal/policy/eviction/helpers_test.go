@@ -12,9 +12,9 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/rig/policytest"
 )
 
-// crowded gives a world's node containers of every kind, which use most of it.
-func crowded(w policytest.World) *policytest.Scene {
-	s := &policytest.Scene{Snapshot: w.Snapshot, Rules: policytest.EvictionRules()}
+// crowded gives a random node containers of every kind, which use most of it.
+func crowded(w policytest.RandomNode) *policytest.EvictionCase {
+	s := &policytest.EvictionCase{Snapshot: w.Snapshot, Rules: policytest.EvictionRules()}
 	s.Paused, s.YARNLimit, s.Containers = false, 0, nil
 	count, used := 1+w.IntN(20), w.Scaled(s.Physical, 0.7, 1).Memory
 	for i := range count {
@@ -41,15 +41,15 @@ func summary(plan evictionwire.Plan) string {
 
 type stageCase struct {
 	name         string
-	change       func(*policytest.Scene)
+	change       func(*policytest.EvictionCase)
 	want, saying string
 }
 
-func runStages(t *testing.T, decide func(*policytest.Scene) evictionwire.Plan, cases []stageCase) {
+func runStages(t *testing.T, decide func(*policytest.EvictionCase) evictionwire.Plan, cases []stageCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			s := policytest.NewScene()
+			s := policytest.NewEvictionCase()
 			c.change(s)
 			plan := decide(s)
 			if got := summary(plan); got != c.want || !strings.Contains(fmt.Sprint(plan), c.saying) {
@@ -59,6 +59,6 @@ func runStages(t *testing.T, decide func(*policytest.Scene) evictionwire.Plan, c
 	}
 }
 
-func next(s *policytest.Scene) evictionwire.Plan {
+func next(s *policytest.EvictionCase) evictionwire.Plan {
 	return eviction.NextStage(s.Snapshot, s.Rules, s.Progress)
 }

@@ -142,7 +142,7 @@ func TestForecast(t *testing.T) {
 }
 
 func TestWithoutProfilesTheForecastIsTheThresholdPolicy(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		want := w.Decide()
 		w.Rules = policytest.Forecasting(w.Rules)
 		got := w.Decide()
@@ -155,7 +155,7 @@ func TestWithoutProfilesTheForecastIsTheThresholdPolicy(t *testing.T) {
 }
 
 func TestAnyForecastKeepsToTheSafeguards(t *testing.T) {
-	policytest.ForWorlds(t, func(t *testing.T, seed uint64, w policytest.World) bool {
+	policytest.ForRandomNodes(t, func(t *testing.T, seed uint64, w policytest.RandomNode) bool {
 		s := &w.Snapshot
 		w.Rules = policytest.Forecasting(w.Rules)
 		w.Rules.Eviction = policytest.EvictionRules().Eviction

@@ -41,8 +41,8 @@ func (s *stream) feed(ctx context.Context) error {
 	return err
 }
 
-// tally counts the containers that ran to their end, and those that were preempted or signalled.
-func (s *stream) tally() (finished, evicted int, err error) {
+// countExits counts the containers that ran to their end, and those that were preempted or signalled.
+func (s *stream) countExits() (finished, evicted int, err error) {
 	const killed, terminated = 137, 143
 	for _, job := range s.jobs {
 		exits, err := job.Exits()

@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
 
-// Result is what the demo did. Its sizes are the ResourceManager's word, not Headroom's.
+// Result is what the demo did. Its sizes come from the ResourceManager, not from Headroom.
 type Result struct {
 	Node               string   `json:"node"` // "cgroup" or "processes"
 	Physical           wire.MiB `json:"physical_mb"`
@@ -104,8 +104,8 @@ func (w *watch) end(ctx context.Context, n *node) (Result, error) {
 	node, readErr := w.read(ctx)
 	r := w.result
 	r.Node, r.Physical, r.FinalCapacity = n.scope(), physical, node.Capacity.Memory
-	var tallyErr, killsErr error
-	r.ContainersFinished, r.Evictions, tallyErr = w.jobs.tally()
+	var countErr, killsErr error
+	r.ContainersFinished, r.Evictions, countErr = w.jobs.countExits()
 	r.KernelOOMKills, killsErr = n.oomKills()
-	return r, errors.Join(readErr, tallyErr, killsErr, w.decisions.print(w.out))
+	return r, errors.Join(readErr, countErr, killsErr, w.decisions.print(w.out))
 }

@@ -30,7 +30,7 @@ type Status struct {
 	MasterLogs  string `xml:"amContainerLogs"` // a URL, once the master has its container
 }
 
-// Ended reports whether the application is over, for better or worse.
+// Ended reports whether the application is over, whatever its outcome.
 func (s Status) Ended() bool {
 	return s.State == "FINISHED" || s.State == "FAILED" || s.State == "KILLED"
 }
@@ -97,7 +97,7 @@ func (a *Application) Exits() ([]Exit, error) {
 	seen := map[string]bool{} // A restarted ResourceManager repeats itself.
 	for _, match := range exitLine.FindAllSubmatch(log, -1) {
 		container := string(match[1])
-		status, _ := strconv.Atoi(string(match[2]))
+		status, _ := strconv.Atoi(string(match[2])) // The pattern matches only numbers.
 		if !seen[container] {
 			seen[container] = true
 			exits = append(exits, Exit{container, status})

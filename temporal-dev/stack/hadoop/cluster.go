@@ -149,16 +149,16 @@ func (c *Cluster) Close() error {
 	}
 	c.closed = true
 	for _, rm := range c.ResourceManagers {
-		rm.retire()
+		rm.close()
 	}
 	if c.zooKeeper != nil {
-		c.zooKeeper.retire()
+		c.zooKeeper.close()
 	}
 	var errs []error
 	for _, nm := range c.nodes {
 		// A container is in the NodeManager's process group until it has written its
 		// pid file, so none escapes both steps.
-		nm.retire()
+		nm.close()
 		errs = append(errs, nm.KillOrphans())
 	}
 	return errors.Join(append(errs, c.workspace.close())...)

@@ -44,6 +44,7 @@ func findContainers(dir string) []session {
 // sessionOf reads a pid file, which may be stale. The process is the container's
 // only if it still works in the cluster's directory or carries the container's id.
 func sessionOf(pidFile, dir string) (session, bool) {
+	// A file or a process that cannot be read has gone, or is not ours, and fails the checks below.
 	text, _ := os.ReadFile(pidFile)
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	proc, err := procfs.NewProc(pid)
@@ -74,7 +75,7 @@ func killSessions(sessions []session) error {
 			return fmt.Errorf("the containers' processes %v survive SIGKILL", pids)
 		}
 		for _, pid := range pids {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
+			_ = syscall.Kill(pid, syscall.SIGKILL) // The next round finds any process that survives.
 		}
 	}
 	return nil

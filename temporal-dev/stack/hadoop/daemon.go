@@ -51,7 +51,7 @@ type daemon struct {
 
 	mu      sync.Mutex
 	current *process.Process // nil until the first start
-	retired bool             // the cluster is closed
+	closed  bool             // the cluster is closed
 }
 
 // newDaemon writes the configuration of a daemon that lives in the workspace's directory name.
@@ -127,7 +127,7 @@ func (d *daemon) running() bool {
 func (d *daemon) launch() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.retired {
+	if d.closed {
 		return fmt.Errorf("start %s: the cluster is closed", d.spec.Name)
 	}
 	if d.running() {
@@ -141,10 +141,10 @@ func (d *daemon) launch() error {
 	return writeFile(d.pidFile, strconv.Itoa(p.PID())+"\n")
 }
 
-// retire kills the daemon for good.
-func (d *daemon) retire() {
+// close kills the daemon for good.
+func (d *daemon) close() {
 	d.mu.Lock()
-	d.retired = true
+	d.closed = true
 	d.mu.Unlock()
 	d.Kill()
 	_ = os.Remove(d.pidFile) // absent if the daemon never started

@@ -67,7 +67,7 @@ func (c *Cluster) startZooKeeper(ctx context.Context) (err error) {
 	})
 }
 
-// haState is ACTIVE or STANDBY. It is this process's own word, which is never redirected.
+// haState is ACTIVE or STANDBY. A standby answers this call itself, and does not redirect it.
 func (rm *ResourceManager) haState(ctx context.Context) (string, error) {
 	var info struct {
 		State string `xml:"haState"`

@@ -45,7 +45,7 @@ func main() {
 	h := hog{container: os.Getenv("CONTAINER_ID"), linger: *linger, control: *control, spin: *spin}
 	random := rand.New(rand.NewPCG(*seed, containerNumber(h.container)))
 	h.mib, h.lifetime = memory.draw(random), lifetime.draw(random)
-	status, err := 0, litter(os.Getenv("LOCAL_DIRS"), *write, *files)
+	status, err := 0, writeFiles(os.Getenv("LOCAL_DIRS"), *write, *files)
 	if err == nil {
 		status, err = h.run()
 	}
@@ -78,7 +78,7 @@ func (h *hog) run() (status int, err error) {
 	if h.control != "" {
 		poll = time.Tick(controlInterval)
 	}
-	var held ballast
+	var held residentMemory
 	for {
 		if err := held.resize(h.wanted()); err != nil {
 			return 1, err
@@ -123,7 +123,7 @@ func spinWhileExists(path string) {
 
 // readControl reports false for a file that is absent, or empty while it is rewritten.
 func readControl(path string) (int, bool) {
-	text, _ := os.ReadFile(path)
+	text, _ := os.ReadFile(path) // A missing file holds no number.
 	mib, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	return mib, err == nil && mib >= 0
 }

@@ -88,7 +88,7 @@ func TestSpin(t *testing.T) {
 	eventually(t, "it rests", func() bool { return !burns() })
 }
 
-func TestLitter(t *testing.T) {
+func TestWritesFiles(t *testing.T) {
 	dir := t.TempDir()
 	check(t, start(t, []string{"LOCAL_DIRS=" + dir + ",/absent"}, "-write", "2", "-files", "5", "-lifetime", "0s").Wait())
 	files, _ := filepath.Glob(dir + "/*/*")

@@ -21,8 +21,8 @@ type Cgroup struct {
 	path  string // as /proc/self/cgroup prints it
 	dir   string
 	files cgroupFiles
-	// twins are the directories that AccountCPU made, each inside the one before.
-	twins []string
+	// cpuDirs are the directories that AccountCPU made, each inside the one before.
+	cpuDirs []string
 }
 
 // cgroupFiles names the files that differ between cgroup v1 and v2.
@@ -75,13 +75,13 @@ func (c *Cgroup) OOMKills() (int, error) {
 func (c *Cgroup) Remove() error {
 	// Processes fork while they are being killed, and take a moment to leave.
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		pids, _ := c.pids()
+		pids, _ := c.pids() // If the list or a kill fails, Rmdir reports what is left.
 		for _, pid := range pids {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 		err := syscall.Rmdir(c.dir)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
-			return c.removeTwins()
+			return c.removeCPUDirs()
 		}
 		if !errors.Is(err, syscall.EBUSY) || time.Now().After(deadline) {
 			return fmt.Errorf("remove cgroup %s: %w", c.dir, err)
@@ -92,8 +92,8 @@ func (c *Cgroup) Remove() error {
 // enter wraps a command so that it joins the cgroup before it runs. Moving it
 // after the start would leave its first memory and children outside.
 func (c *Cgroup) enter(argv []string) []string {
-	if len(c.twins) > 0 {
-		argv = joining(c.twins[len(c.twins)-1], argv)
+	if len(c.cpuDirs) > 0 {
+		argv = joining(c.cpuDirs[len(c.cpuDirs)-1], argv)
 	}
 	return joining(c.dir, argv)
 }

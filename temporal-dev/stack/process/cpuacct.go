@@ -12,16 +12,16 @@ import (
 )
 
 // AccountCPU has the kernel add up the cgroup's CPU time too, as it does for a pod.
-// On v1 that takes a twin at the same path in the cpuacct hierarchy, which must lie
+// On v1 that takes a second cgroup at the same path in the cpuacct hierarchy, which must lie
 // beneath this process's own cgroup there. Call it before anything starts in the cgroup.
 func (c *Cgroup) AccountCPU() error {
-	if err := c.makeTwins(); err != nil {
-		return errors.Join(fmt.Errorf("account the CPU time of %s: %w", c.path, err), c.removeTwins())
+	if err := c.makeCPUDirs(); err != nil {
+		return errors.Join(fmt.Errorf("account the CPU time of %s: %w", c.path, err), c.removeCPUDirs())
 	}
 	return nil
 }
 
-func (c *Cgroup) makeTwins() error {
+func (c *Cgroup) makeCPUDirs() error {
 	own, err := ownCPUAccount()
 	if own == nil {
 		return err
@@ -34,7 +34,7 @@ func (c *Cgroup) makeTwins() error {
 	for name := range strings.SplitSeq(rest, "/") {
 		dir = filepath.Join(dir, name)
 		if err = os.Mkdir(dir, 0o755); err == nil {
-			c.twins = append(c.twins, dir)
+			c.cpuDirs = append(c.cpuDirs, dir)
 		} else if !errors.Is(err, fs.ErrExist) {
 			break
 		}
@@ -42,16 +42,16 @@ func (c *Cgroup) makeTwins() error {
 	return err // The last one has to be new.
 }
 
-func (c *Cgroup) removeTwins() error {
-	for i, dir := range slices.Backward(c.twins) {
+func (c *Cgroup) removeCPUDirs() error {
+	for i, dir := range slices.Backward(c.cpuDirs) {
 		err := syscall.Rmdir(dir)
-		if errors.Is(err, syscall.EBUSY) && i < len(c.twins)-1 {
-			break // Another cgroup's twin has come to lie in it.
+		if errors.Is(err, syscall.EBUSY) && i < len(c.cpuDirs)-1 {
+			break // Another cgroup's directory has been made inside it.
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("remove cgroup %s: %w", dir, err)
 		}
 	}
-	c.twins = nil
+	c.cpuDirs = nil
 	return nil
 }

@@ -24,7 +24,7 @@ func TestAsRootAccountCPU(t *testing.T) {
 	if !regexp.MustCompile(`(?m)(^0:|cpuacct[^:]*):` + regexp.QuoteMeta(cgroup.Path()) + `$`).MatchString(Tail(log)) {
 		t.Errorf("CPU time is not accounted at %s:\n%s", cgroup.Path(), Tail(log))
 	}
-	made := cgroup.twins
+	made := cgroup.cpuDirs
 	check(t, cgroup.Remove())
 	for _, dir := range made {
 		if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {

@@ -52,7 +52,7 @@ func FreePorts(n int) ([]int, error) {
 }
 
 func ephemeralRange() (from, to int) {
-	text, _ := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range")
+	text, _ := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range") // Without the file, Sscan fails.
 	if _, err := fmt.Sscan(string(text), &from, &to); err != nil {
 		return 32768, 65535 // covers the defaults of Linux and macOS
 	}

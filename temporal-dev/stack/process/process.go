@@ -88,8 +88,8 @@ func (p *Process) run(started chan<- error) {
 		return
 	}
 	err = p.cmd.Wait()
-	// Sweep the group now: once it is empty, its id may be given to a stranger.
-	_ = syscall.Kill(-p.PID(), syscall.SIGKILL)
+	// Kill the rest of the group at once: when it is empty, another process may get its id.
+	_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // It fails if the group is empty.
 	if err != nil {
 		p.err = p.Explain(err)
 	}
@@ -126,7 +126,7 @@ func (p *Process) Signal(sig os.Signal) error {
 
 // Kill crashes the process with SIGKILL and waits for it. It may have ended already.
 func (p *Process) Kill() {
-	_ = p.cmd.Process.Kill()
+	_ = p.cmd.Process.Kill() // It fails only if the process has ended.
 	<-p.done
 }
 
@@ -164,8 +164,8 @@ func Tail(path string) string {
 	defer file.Close() //nolint:errcheck // Only read.
 
 	_, err = file.Seek(-limit, io.SeekEnd)
-	startsMidLine := err == nil // The seek fails on a shorter file.
-	tail, _ := io.ReadAll(io.LimitReader(file, limit))
+	startsMidLine := err == nil                        // The seek fails on a shorter file.
+	tail, _ := io.ReadAll(io.LimitReader(file, limit)) // Part of a log is better than none.
 	tail = bytes.TrimSpace(tail)
 	if startsMidLine {
 		tail = tail[bytes.IndexByte(tail, '\n')+1:]

@@ -66,7 +66,7 @@ func TestErrorsQuoteTheEndOfTheLog(t *testing.T) {
 	}
 }
 
-func TestStopLetsTheProcessEndAndSweepsItsGroup(t *testing.T) {
+func TestStopLetsTheProcessEndAndKillsItsGroup(t *testing.T) {
 	prereq.Linux(t)
 	p, log := shell(t, "trap 'exit 0' TERM; sleep 600 & echo $!; wait", nil)
 	child := loggedPID(t, log)

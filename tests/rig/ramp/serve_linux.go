@@ -25,7 +25,7 @@ const mib = 1 << 20
 //	map MIB PATH               fill a shared mapping of a file
 //	write MIB PATH             write a file
 //	read MIB PATH              read that much of it
-//	ramp MIB LEDGER SLOT HUGE  fill memory flat out, and note it in a ledger
+//	ramp MIB LOG SLOT HUGE     fill memory flat out, and note it in a log
 //	deaf                       ignore SIGTERM
 //	child                      start a child that sleeps
 //	breed                      keep starting children, each in a session of its own
@@ -59,11 +59,11 @@ func obey(verb string, size int, path string, slot int, huge bool) error {
 	case "read":
 		return transfer(path, size, func(f *os.File, block []byte) (int, error) { return io.ReadFull(f, block) })
 	case "ramp":
-		ledger, err := OpenLedger(path)
+		log, err := OpenFillLog(path)
 		if err != nil {
 			return err
 		}
-		return fill(-1, size, huge, func() { ledger.note(slot) })
+		return fill(-1, size, huge, func() { log.note(slot) })
 	case "deaf":
 		signal.Ignore(syscall.SIGTERM)
 	case "child":
@@ -127,17 +127,17 @@ func sleeper() *exec.Cmd {
 
 // breed keeps a few children alive, and replaces the oldest as fast as it can.
 func breed() {
-	var brood []*exec.Cmd
+	var children []*exec.Cmd
 	for {
 		child := sleeper()
 		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		if child.Start() != nil {
 			return
 		}
-		if brood = append(brood, child); len(brood) > 8 {
-			_ = brood[0].Process.Kill()
-			go func(oldest *exec.Cmd) { _ = oldest.Wait() }(brood[0])
-			brood = brood[1:]
+		if children = append(children, child); len(children) > 8 {
+			_ = children[0].Process.Kill()
+			go func(oldest *exec.Cmd) { _ = oldest.Wait() }(children[0])
+			children = children[1:]
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 // What a job's directory holds. The jobs know these names too.
 const (
 	eventsDir   = "events"
-	heldDir     = "held"
+	waitingDir  = "waiting"
 	appFile     = "app"
 	answerFile  = "answer"
 	releaseFile = "release"
@@ -117,26 +117,26 @@ func (c *Command) AnsweredAt() (time.Time, error) {
 // EventLogs returns one event log for each application, oldest first.
 func (c *Command) EventLogs() []string { return glob(filepath.Join(c.Dir, eventsDir), "[^.]*") }
 
-// Held is an attempt of a Hostage's chosen partition that waits, or waited, to be killed.
-type Held struct {
+// WaitingAttempt is an attempt of an AwaitKill job's chosen partition that waits, or waited, to be killed.
+type WaitingAttempt struct {
 	Executor  string `json:"executor"`
 	Container string `json:"container"` // on YARN
 	PID       int    `json:"pid"`
 }
 
-// Hostages returns the attempts that have begun to wait, oldest first.
-func (c *Command) Hostages() []Held {
-	var all []Held
+// WaitingAttempts returns the attempts that have begun to wait, oldest first.
+func (c *Command) WaitingAttempts() []WaitingAttempt {
+	var all []WaitingAttempt
 	for {
-		var held Held
-		if json.Unmarshal([]byte(c.read(fmt.Sprintf("%s/%d", heldDir, len(all)))), &held) != nil {
+		var attempt WaitingAttempt
+		if json.Unmarshal([]byte(c.read(fmt.Sprintf("%s/%d", waitingDir, len(all)))), &attempt) != nil {
 			return all // There is no further one, or it is still being written.
 		}
-		all = append(all, held)
+		all = append(all, attempt)
 	}
 }
 
-// Release lets a Hostage go on, now and at any later attempt.
+// Release lets an AwaitKill job go on, now and at any later attempt.
 func (c *Command) Release() error { return os.WriteFile(filepath.Join(c.Dir, releaseFile), nil, 0o644) }
 
 // read returns a file of the job's, or "" if it has not been written yet.

@@ -37,13 +37,13 @@ func TestStandaloneStaysOnLoopbackAndLeavesNothing(t *testing.T) {
 	cluster, err := dist.StartStandalone(ctx, StandaloneOptions{Dir: t.TempDir(), ShuffleService: true})
 	check(t, err)
 	defer cluster.Close()
-	command, err := dist.Command(ctx, Submission{Dir: t.TempDir(), Cluster: cluster, Workload: Workload{Kind: Hostage, Attempts: 1}})
+	command, err := dist.Command(ctx, Submission{Dir: t.TempDir(), Cluster: cluster, Workload: Workload{Kind: AwaitKill, Attempts: 1}})
 	check(t, err)
 	run, err := command.Start()
 	check(t, err)
 	defer run.Kill()
-	check(t, run.Await(ctx, "a task waits", func() bool { return len(run.Hostages()) == 1 }))
-	executor := run.Hostages()[0].PID
+	check(t, run.Await(ctx, "a task waits", func() bool { return len(run.WaitingAttempts()) == 1 }))
+	executor := run.WaitingAttempts()[0].PID
 
 	pids := []int{executor, run.launcher.PID()}
 	for _, daemon := range cluster.daemons {

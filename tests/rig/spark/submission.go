@@ -68,7 +68,7 @@ func (c *Command) prepare(ctx context.Context, s Submission) (err error) {
 	if c.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return err
 	}
-	for _, dir := range []string{eventsDir, heldDir, "tmp"} {
+	for _, dir := range []string{eventsDir, waitingDir, "tmp"} {
 		if err := os.MkdirAll(filepath.Join(c.Dir, dir), 0o755); err != nil {
 			return err
 		}

@@ -49,8 +49,8 @@ const (
 	Fluke Kind = "Faulty/fluke"
 	// Exit calls System.exit(7).
 	Exit Kind = "Faulty/exit"
-	// Hostage waits to be killed at each of its first Attempts, and is Skew after that. See [Command.Hostages].
-	Hostage Kind = "Hostage"
+	// AwaitKill waits to be killed at each of its first Attempts, and is Skew after that. See [Command.WaitingAttempts].
+	AwaitKill Kind = "AwaitKill"
 )
 
 // Workload is a test job: ordinary stages, one of its Kind, and more ordinary stages.
@@ -67,7 +67,7 @@ type Workload struct {
 	// Profile, if set, gives the stage a resource profile of the user's own, with this
 	// heap for ScalaSkew, or this much Python memory for Python.
 	Profile wire.MiB
-	// Attempts is how many a Hostage waits in.
+	// Attempts is how many an AwaitKill job waits in.
 	Attempts int
 }
 

@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// ballast is resident anonymous memory, in blocks of one MiB. They are mapped
+// residentMemory is resident anonymous memory, in blocks of one MiB. They are mapped
 // outside Go's heap so that freeing one gives it back to the kernel at once.
-type ballast [][]byte
+type residentMemory [][]byte
 
-func (b *ballast) resize(mib int) error {
+func (b *residentMemory) resize(mib int) error {
 	for len(*b) < mib {
 		block, err := syscall.Mmap(-1, 0, 1<<20, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 		if err != nil {
@@ -33,7 +33,7 @@ func (b *ballast) resize(mib int) error {
 }
 
 // freeOver frees it all at an even pace.
-func (b *ballast) freeOver(d time.Duration) error {
+func (b *residentMemory) freeOver(d time.Duration) error {
 	start, full := time.Now(), len(*b)
 	for left := d; left > 0; left = d - time.Since(start) {
 		if err := b.resize(int(float64(full) * left.Seconds() / d.Seconds())); err != nil {

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// litter writes beside the container's own directory, as a shuffle does, so that
+// writeFiles writes beside the container's own directory, as a shuffle does, so that
 // only the end of the application frees it.
-func litter(localDirs string, mib, files int) error {
+func writeFiles(localDirs string, mib, files int) error {
 	if mib == 0 && files == 0 {
 		return nil
 	}

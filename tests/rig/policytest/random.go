@@ -12,20 +12,20 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// World is a random node under random, valid rules.
-type World struct {
+// RandomNode is a random snapshot under random, valid rules.
+type RandomNode struct {
 	*rand.Rand
 	Snapshot policy.Snapshot
 	Rules    policywire.Rules
 }
 
-// ForWorlds runs a property on seeded worlds. It must be put to the test in a fair share of them.
-func ForWorlds(t *testing.T, property func(t *testing.T, seed uint64, w World) (exercised bool)) {
+// ForRandomNodes runs a property on seeded nodes. It must be put to the test in a fair share of them.
+func ForRandomNodes(t *testing.T, property func(t *testing.T, seed uint64, w RandomNode) (exercised bool)) {
 	t.Helper()
-	const worlds = 20_000
+	const nodes = 20_000
 	exercised := 0
-	for seed := uint64(0); seed < worlds && !t.Failed(); seed++ {
-		w := newWorld(seed)
+	for seed := uint64(0); seed < nodes && !t.Failed(); seed++ {
+		w := newRandomNode(seed)
 		if invalid := (policywire.Policy{Mode: policywire.Active, Rules: w.Rules}).Validate(); invalid != nil {
 			t.Fatalf("seed %d: %v", seed, invalid)
 		}
@@ -33,30 +33,30 @@ func ForWorlds(t *testing.T, property func(t *testing.T, seed uint64, w World) (
 			exercised++
 		}
 	}
-	if !t.Failed() && exercised < worlds/20 {
-		t.Errorf("only %d of %d worlds exercised the property", exercised, worlds)
+	if !t.Failed() && exercised < nodes/20 {
+		t.Errorf("only %d of %d nodes exercised the property", exercised, nodes)
 	}
 }
 
 // Between draws a number.
-func (w World) Between(low, high float64) float64 { return low + w.Float64()*(high-low) }
+func (w RandomNode) Between(low, high float64) float64 { return low + w.Float64()*(high-low) }
 
 // Sometimes is true one time in five.
-func (w World) Sometimes() bool { return w.IntN(5) == 0 }
+func (w RandomNode) Sometimes() bool { return w.IntN(5) == 0 }
 
 // Scaled multiplies each resource by a drawn number.
-func (w World) Scaled(s wire.Size, low, high float64) wire.Size {
+func (w RandomNode) Scaled(s wire.Size, low, high float64) wire.Size {
 	return Size(max(1, wire.MiB(float64(s.Memory)*w.Between(low, high))), max(1, int(float64(s.VCores)*w.Between(low, high))))
 }
 
-func (w World) thresholds() policywire.Thresholds {
+func (w RandomNode) thresholds() policywire.Thresholds {
 	t := policywire.Thresholds{Overcommit: w.Between(0.4, 0.85), ChangeRatio: w.Between(0.1, 2), MaxRatio: w.Between(0.8, 3), MinChangeShare: w.Between(0, 0.05)}
 	t.Dropoff = w.Between(t.Overcommit+0.01, 1)
 	return t
 }
 
-func newWorld(seed uint64) World {
-	w := World{Rand: rand.New(rand.NewPCG(seed, 0))}
+func newRandomNode(seed uint64) RandomNode {
+	w := RandomNode{Rand: rand.New(rand.NewPCG(seed, 0))}
 	w.Rules = policywire.Rules{
 		Memory: w.thresholds(), CPU: w.thresholds(), FillThreshold: w.Between(0.5, 1),
 		MinInterval: wire.Duration(time.Duration(1+w.IntN(60)) * time.Second), Warmup: wire.Duration(time.Duration(w.IntN(200)) * time.Second),
@@ -89,6 +89,6 @@ func newWorld(seed uint64) World {
 }
 
 // Decide is the policy's decision for the node.
-func (w World) Decide() capacitywire.Decision {
+func (w RandomNode) Decide() capacitywire.Decision {
 	return capacity.Decide(capacity.Read(w.Snapshot, w.Rules), w.Rules)
 }

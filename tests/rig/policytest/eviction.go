@@ -25,16 +25,16 @@ func EvictionRules() policywire.Rules {
 	return r
 }
 
-// Scene is a closed node of 100,000 MiB that uses 91,000, of which 5,000 are outside YARN.
-type Scene struct {
+// EvictionCase is a closed node of 100,000 MiB that uses 91,000, of which 5,000 are outside YARN.
+type EvictionCase struct {
 	policy.Snapshot
 	Rules    policywire.Rules
 	Progress evictionwire.Progress
 }
 
-// NewScene returns a fresh scene.
-func NewScene() *Scene {
-	s := &Scene{Rules: EvictionRules(), Progress: evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}}
+// NewEvictionCase returns a fresh case.
+func NewEvictionCase() *EvictionCase {
+	s := &EvictionCase{Rules: EvictionRules(), Progress: evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}}
 	s.Conditions = capacitywire.Conditions{Physical: Size(100_000, 100), Baseline: Size(80_000, 100), Capacity: Size(8000, 100), Bounds: capacitywire.Bounds{Floor: Size(8000, 4)}}
 	for _, c := range []struct {
 		id     string
@@ -49,8 +49,8 @@ func NewScene() *Scene {
 	return s
 }
 
-// The returns the container of that id.
-func (s *Scene) The(id string) *policy.Container {
+// Container returns the container of that id.
+func (s *EvictionCase) Container(id string) *policy.Container {
 	for i, c := range s.Containers {
 		if c.ID == id {
 			return &s.Containers[i]
@@ -60,7 +60,7 @@ func (s *Scene) The(id string) *policy.Container {
 }
 
 // Outside sets what others use, and adds up the totals.
-func (s *Scene) Outside(memory wire.MiB) {
+func (s *EvictionCase) Outside(memory wire.MiB) {
 	var yarn wire.MiB
 	for _, c := range s.Containers {
 		yarn += *c.Usage.Memory
@@ -68,15 +68,15 @@ func (s *Scene) Outside(memory wire.MiB) {
 	s.YARNUsage, s.NodeUsage = wire.Using(yarn, 5), wire.Using(yarn+memory, 5)
 }
 
-// Hold sets the memory that a container uses.
-func (s *Scene) Hold(id string, memory wire.MiB) {
+// SetUsage sets the memory that a container uses.
+func (s *EvictionCase) SetUsage(id string, memory wire.MiB) {
 	others := *s.NodeUsage.Memory - *s.YARNUsage.Memory
-	s.The(id).Usage.Memory = &memory
+	s.Container(id).Usage.Memory = &memory
 	s.Outside(others)
 }
 
 // GrantAll makes YARN's order known: that of the containers' ages.
-func (s *Scene) GrantAll() {
+func (s *EvictionCase) GrantAll() {
 	s.Granted = wire.Size{}
 	for i, c := range s.Containers {
 		s.Containers[i].GrantedAt = Noon.Add(-time.Duration(*c.AgeSeconds) * time.Second)
@@ -85,7 +85,7 @@ func (s *Scene) GrantAll() {
 }
 
 // ProtectAll leaves no ordinary container.
-func (s *Scene) ProtectAll() {
+func (s *EvictionCase) ProtectAll() {
 	for i := range s.Containers {
 		s.Containers[i].Priority = 9 + i
 	}

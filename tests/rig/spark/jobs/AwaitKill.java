@@ -5,7 +5,7 @@ import java.nio.file.StandardOpenOption;
 import org.apache.spark.SparkEnv;
 
 /** The first attempts of the chosen partitions say where they run, and wait to be killed. */
-public final class Hostage {
+public final class AwaitKill {
   public static void main(String[] args) throws Exception {
     Plan plan = new Plan(args);
     plan.run(
@@ -23,7 +23,7 @@ public final class Hostage {
                 .reduce(Long::sum));
   }
 
-  /** Takes the next free file in held/. Spark's own count of attempts restarts with a stage. */
+  /** Takes the next free file in waiting/. Spark's own count of attempts restarts with a stage. */
   private static boolean announce(Plan plan) throws IOException {
     String where =
         String.format(
@@ -33,7 +33,7 @@ public final class Hostage {
             ProcessHandle.current().pid());
     for (int attempt = 0; attempt < plan.get("attempts"); attempt++) {
       try {
-        Files.writeString(plan.path("held/" + attempt), where, StandardOpenOption.CREATE_NEW);
+        Files.writeString(plan.path("waiting/" + attempt), where, StandardOpenOption.CREATE_NEW);
         return true;
       } catch (FileAlreadyExistsException taken) {
         // by an earlier attempt
