@@ -48,9 +48,13 @@ func (w jobsWay) runPhase(phase jobsPhase, queued []queuedJob) phaseResult {
 
 	r := phaseResult{Seconds: math.Round(time.Since(watch.began).Seconds()), CutOff: ctx.Err() != nil, nodeUse: watch.summary()}
 	for _, job := range jobs {
+		w.killIfRunning(job)
+	}
+	// A driver renames its event log as it exits, so the logs are read only afterwards.
+	w.Eventually("the node is empty", func() bool { return w.InYARN().Containers == 0 })
+	for _, job := range jobs {
 		r.add(w.judge(job))
 	}
-	w.Eventually("the node is empty", func() bool { return w.InYARN().Containers == 0 })
 	r.KernelKills, r.Evictions = stack.Must(w.Cgroup.OOMKills())(tb)-killsBefore, w.evictions()-evictionsBefore
 	fmt.Printf("%s %s: %+v\n", w.name, phase.name, r)
 	return r
@@ -77,13 +81,19 @@ func (j *submittedJob) wait(ctx context.Context) {
 	}
 }
 
-// judge kills the job if it still runs, checks its answers and counts what it lost.
-func (w jobsWay) judge(job submittedJob) (harm jobsHarm) {
+func (w jobsWay) killIfRunning(job submittedJob) {
 	tb, rm := w.TB, w.YARN.ResourceManager.Client()
 	for _, fate := range stack.Must(rm.Tagged(tb.Context(), job.name))(tb) {
 		if !fate.Ended {
 			stack.Check(tb, rm.KillApplication(tb.Context(), fate.ID, "cut off by the benchmark"))
 		}
+	}
+}
+
+// judge checks a job's answers, and counts what it lost.
+func (w jobsWay) judge(job submittedJob) (harm jobsHarm) {
+	tb := w.TB
+	for _, fate := range stack.Must(w.YARN.ResourceManager.Client().Tagged(tb.Context(), job.name))(tb) {
 		harm.Preemptions += w.preemptions(fate.ID)
 	}
 	if err := errors.Join(job.failure, job.application.Check()); err != nil {
