@@ -6,20 +6,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/activities"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
-	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
-func TestTheFleetsRestraint(t *testing.T) {
+func TestTheFleetsLimits(t *testing.T) {
 	s := newScriptOf(t, fleetwire.WorkflowID(self.Cluster))
 	swept := fleetwire.SweepResult{Next: wire.Duration(7 * time.Second), Health: fleetwire.Health{Present: 20, MaxClosed: 2}}
 	var seen fleetwire.FleetState
-	s.register(map[string]any{string(fleetwire.Sweep): func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
+	activities.Register(s.env, fleetwire.Sweep, func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 		seen = state
 		return swept, nil
-	}})
+	})
 	expect := func(what string, holds func(fleetwire.Limits) bool) {
 		s.then(func() {
 			if !holds(seen.Limits) {
@@ -31,7 +33,7 @@ func TestTheFleetsRestraint(t *testing.T) {
 	var answers []*error
 	s.then(func() {
 		for _, host := range []string{"a", "b", "c", "a"} {
-			answers = append(answers, s.update(string(fleetwire.UpdateClosePermit), fleetwire.ClosePermit{Host: host}))
+			answers = append(answers, send(s.env, fleetwire.UpdateClosePermit, fleetwire.ClosePermit{Host: host}))
 		}
 	})
 	expect("two may close at once, and one of them again", func(r fleetwire.Limits) bool {
@@ -44,9 +46,9 @@ func TestTheFleetsRestraint(t *testing.T) {
 	expect("a sweep takes a place, and freezes", func(r fleetwire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
 
 	s.then(func() { s.env.SignalWorkflow(fleetwire.SignalStop, "any text") })
-	s.then(func() { s.update(string(fleetwire.UpdateStop), wire.Note{Reason: "again"}) })
+	s.then(func() { send(s.env, fleetwire.UpdateStop, wire.Note{Reason: "again"}) })
 	expect("the first stop stands", func(r fleetwire.Limits) bool { return r.Stop != nil && r.Stop.Reason == "any text" })
-	s.then(func() { s.update(string(fleetwire.UpdateResume), wire.Note{}) })
+	s.then(func() { send(s.env, fleetwire.UpdateResume, wire.Note{}) })
 	expect("to lift it thaws nothing", func(r fleetwire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
 	s.then(func() {
 		swept.Freeze = ""
@@ -59,25 +61,10 @@ func TestTheFleetsRestraint(t *testing.T) {
 	}
 }
 
-func TestAHaltLowersOnlyALeasedNodeAndPausesNone(t *testing.T) {
-	s := newScript(t)
-	var early, late *error
-	s.then(func() { early = s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
-	s.then(func() { s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
-	s.then(func() { late = s.update(string(nodewire.UpdateEndLease), wire.Note{}) })
-	state := s.run(nodewire.NodeState{})
-	s.expectError(early, "nothing to take back")
-	s.expectError(late, "nothing to take back")
-	if len(s.restorations) != 1 || s.restorations[0].Reopen || state.Leased || state.Pause != nil || state.Intended != baseline {
-		t.Errorf("after %+v the state is %+v", s.restorations, state)
-	}
-}
-
-func TestALedgerTakesEachPostingOnce(t *testing.T) {
+func TestALedgerTakesEachUpdateOnce(t *testing.T) {
 	s := newScriptOf(t, totalswire.LedgerWorkflowID(self.Cluster, "2026-03"))
 	first := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	post := func(at time.Time, seconds float64, pending wire.MiB) {
+	add := func(at time.Time, seconds float64, pending wire.MiB) {
 		size := wire.Size{Memory: pending}
 		s.then(func() {
 			s.env.SignalWorkflow(totalswire.SignalUpdateLedger, totalswire.LedgerUpdate{
@@ -85,12 +72,12 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 			})
 		})
 	}
-	post(first, 100, 30)
-	post(first.Add(time.Hour), 200, 10)
-	post(first.Add(time.Hour), 200, 10)
-	post(first, 100, 30)
+	add(first, 100, 30)
+	add(first.Add(time.Hour), 200, 10)
+	add(first.Add(time.Hour), 200, 10)
+	add(first, 100, 30)
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
-	post(first.Add(day), 50, 5)
+	add(first.Add(day), 50, 5)
 	s.env.ExecuteWorkflow(totalswire.LedgerWorkflow, totalswire.Ledger{Cluster: self.Cluster, Month: "2026-03"})
 
 	l := carriedOver[totalswire.Ledger](s)
@@ -100,5 +87,21 @@ func TestALedgerTakesEachPostingOnce(t *testing.T) {
 	d := l.Demand[0]
 	if got := []float64{l.Rows[0].Seconds, l.Rows[1].Seconds, float64(d.Samples), float64(d.Sum.Memory), float64(d.Peak.Memory)}; !slices.Equal(got, []float64{200, 50, 2, 40, 30}) {
 		t.Errorf("got %+v", l)
+	}
+}
+
+func TestAFirstRolloutLeavesOtherNodesOnTheirOwnPolicies(t *testing.T) {
+	s := newScriptOf(t, fleetwire.WorkflowID(self.Cluster))
+	activities.Register(s.env, fleetwire.Sweep, func(context.Context, fleetwire.FleetState) (fleetwire.SweepResult, error) {
+		return fleetwire.SweepResult{Next: wire.Duration(time.Minute)}, nil
+	})
+	s.then(func() {
+		send(s.env, fleetwire.UpdateTrial, rolloutwire.Trial{Rollout: s.env.Now(), Policy: policy.Default(), Status: rolloutwire.Running})
+	})
+	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
+	s.env.ExecuteWorkflow(fleetwire.Workflow, fleetwire.FleetState{Cluster: self.Cluster})
+	// Nodes' workflows and agents validate a policy even where it is marked as local.
+	if p := carriedOver[fleetwire.FleetState](s).Policy; p == nil || p.ReplacesLocal() || p.Policy.Validate() != nil {
+		t.Errorf("the fleet's policy is %+v", p)
 	}
 }

@@ -21,10 +21,10 @@ func TestAReportIsTakenOnce(t *testing.T) {
 	var queued, late *error
 	s.then(func() {
 		report = s.report()
-		s.update(string(nodewire.UpdateReport), report)
-		queued = s.update(string(nodewire.UpdateReport), report)
+		send(s.env, nodewire.UpdateReport, report)
+		queued = send(s.env, nodewire.UpdateReport, report)
 	})
-	s.then(func() { late = s.update(string(nodewire.UpdateReport), report) })
+	s.then(func() { late = send(s.env, nodewire.UpdateReport, report) })
 	state := s.run(nodewire.NodeState{})
 
 	s.expectError(queued, wire.ErrOutdated)
@@ -43,7 +43,7 @@ func TestAMalformedReportIsRejected(t *testing.T) {
 	s.then(func() {
 		report := s.report()
 		report.Reading.Baseline = wire.Size{}
-		err = s.update(string(nodewire.UpdateReport), report)
+		err = send(s.env, nodewire.UpdateReport, report)
 	})
 	s.run(nodewire.NodeState{})
 	s.expectError(err, "baseline")
@@ -51,20 +51,20 @@ func TestAMalformedReportIsRejected(t *testing.T) {
 
 func TestAPolicyThatCouldNeverBeUsedOrReplacedIsRejected(t *testing.T) {
 	s := newScript(t)
-	var flawed, future *error
+	var invalid, future *error
 	s.then(func() {
-		flawed = s.update(string(nodewire.UpdatePolicy), policywire.FleetPolicy{AppliedAt: s.env.Now()})
-		future = s.update(string(nodewire.UpdatePolicy), policywire.FleetPolicy{AppliedAt: s.env.Now().Add(time.Hour), Policy: policy.Default()})
+		invalid = send(s.env, nodewire.UpdatePolicy, policywire.FleetPolicy{AppliedAt: s.env.Now()})
+		future = send(s.env, nodewire.UpdatePolicy, policywire.FleetPolicy{AppliedAt: s.env.Now().Add(time.Hour), Policy: policy.Default()})
 	})
 	s.run(nodewire.NodeState{})
-	s.expectError(flawed, "not a mode")
+	s.expectError(invalid, "not a mode")
 	s.expectError(future, "in the future")
 }
 
 func TestTheHistoryIsBounded(t *testing.T) {
 	s := newScript(t)
 	for i := range 60 {
-		s.then(func() { s.update(string(nodewire.UpdatePause), wire.Note{Reason: strconv.Itoa(i)}) })
+		s.then(func() { send(s.env, nodewire.UpdatePause, wire.Note{Reason: strconv.Itoa(i)}) })
 	}
 	if history := s.run(nodewire.NodeState{}).History; len(history) != 50 || history[0].Reason != "10" {
 		t.Errorf("%d events, from %+v", len(history), history[0])
@@ -73,8 +73,8 @@ func TestTheHistoryIsBounded(t *testing.T) {
 
 func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 	s := newScript(t)
-	s.during[string(nodewire.Decide)] = func() { s.env.SignalWorkflow(nodewire.SignalPause, wire.Note{Reason: strings.Repeat("é", 5000)}) }
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+	s.duringDecide = func() { s.env.SignalWorkflow(nodewire.SignalPause, wire.Note{Reason: strings.Repeat("é", 5000)}) }
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
 	if state := s.run(nodewire.NodeState{}); len(s.orders) > 0 || state.Pause == nil || len(state.Pause.Reason) > wire.MaxNoteBytes {
 		t.Errorf("%d orders, and the pause %.80v", len(s.orders), state.Pause)
 	}
@@ -83,11 +83,11 @@ func TestAPauseThatOvertakesADecisionStopsItsOrder(t *testing.T) {
 func TestAResumeDoesNotLiftALaterPause(t *testing.T) {
 	s := newScript(t)
 	var resumed *error
-	s.during[string(nodewire.Resize)] = func() {
-		resumed = s.update(string(nodewire.UpdateResume), wire.Note{})
+	s.duringResize = func() {
+		resumed = send(s.env, nodewire.UpdateResume, wire.Note{})
 		s.env.SignalWorkflow(nodewire.SignalPause, wire.Note{})
 	}
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
 	if s.run(nodewire.NodeState{}).Pause == nil {
 		t.Error("the pause was lost")
 	}
@@ -98,40 +98,40 @@ func TestAReportDuringAProbeIsASignOfLife(t *testing.T) {
 	s := newScript(t)
 	s.pingErr = errors.New("lost")
 	var report nodewire.Report
-	s.during[string(nodewire.Ping)] = func() { s.update(string(nodewire.UpdateReport), report) }
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+	s.duringPing = func() { send(s.env, nodewire.UpdateReport, report) }
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
 	s.then(func() {
 		report = s.report()
 		report.Reading.Capacity = grown
-		s.update(string(nodewire.UpdateProbe), probe)
+		send(s.env, nodewire.UpdateProbe, probe)
 	})
-	if state := s.run(nodewire.NodeState{}); len(s.restorations) > 0 || state.Counters.Reports != 2 {
-		t.Errorf("restored with %+v, after %d reports", s.restorations, state.Counters.Reports)
+	if state := s.run(nodewire.NodeState{}); len(s.restores) > 0 || state.Counters.Reports != 2 {
+		t.Errorf("restored with %+v, after %d reports", s.restores, state.Counters.Reports)
 	}
 }
 
 func TestAnUnansweredOrderIsStillALease(t *testing.T) {
 	s := newScript(t)
 	s.resizeErr, s.pingErr = errors.New("died"), errors.New("died")
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
-	s.then(func() { s.update(string(nodewire.UpdateProbe), probe) })
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
+	s.then(func() { send(s.env, nodewire.UpdateProbe, probe) })
 	state := s.run(nodewire.NodeState{})
-	if len(s.restorations) != 1 || s.restorations[0].Baseline != baseline || s.restorations[0].Reopen || state.Leased || state.SilentSince.IsZero() {
-		t.Errorf("restored with %+v, to the state %+v", s.restorations, state.NodeStatus)
+	if len(s.restores) != 1 || s.restores[0].Baseline != baseline || s.restores[0].Reopen || state.Leased || state.SilentSince.IsZero() {
+		t.Errorf("restored with %+v, to the state %+v", s.restores, state.NodeStatus)
 	}
 }
 
-func TestASuspicionIsOnlyASuspicion(t *testing.T) {
+func TestAnAnsweredProbeRestoresNothing(t *testing.T) {
 	s := newScript(t)
 	var unleased, tooSoon *error
-	s.then(func() { unleased = s.update(string(nodewire.UpdateProbe), probe) })
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
-	s.then(func() { s.update(string(nodewire.UpdateProbe), probe) })
+	s.then(func() { unleased = send(s.env, nodewire.UpdateProbe, probe) })
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
+	s.then(func() { send(s.env, nodewire.UpdateProbe, probe) })
 	s.then(func() {
-		tooSoon = s.update(string(nodewire.UpdateProbe), nodewire.ProbeRequest{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
+		tooSoon = send(s.env, nodewire.UpdateProbe, nodewire.ProbeRequest{Timeout: probe.Timeout, Spacing: wire.Duration(time.Hour)})
 	})
-	if state := s.run(nodewire.NodeState{}); len(s.restorations) > 0 || !state.Leased || state.ProbedAt.IsZero() {
-		t.Errorf("restored with %+v, to the state %+v", s.restorations, state)
+	if state := s.run(nodewire.NodeState{}); len(s.restores) > 0 || !state.Leased || state.ProbedAt.IsZero() {
+		t.Errorf("restored with %+v, to the state %+v", s.restores, state)
 	}
 	s.expectError(unleased, "no probe is due")
 	s.expectError(tooSoon, "no probe is due")
@@ -140,12 +140,12 @@ func TestASuspicionIsOnlyASuspicion(t *testing.T) {
 func TestANodeThatYARNDoesNotListKeepsItsLeaseForAnHour(t *testing.T) {
 	s := newScript(t)
 	s.pingErr, s.absent = errors.New("died"), true
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
 	for range 70 {
-		s.then(func() { s.update(string(nodewire.UpdateProbe), probe) })
+		s.then(func() { send(s.env, nodewire.UpdateProbe, probe) })
 	}
-	if state := s.run(nodewire.NodeState{}); len(s.restorations) != 61 || state.Leased || len(state.History) != 2 || state.Counters.Failures != 61 {
-		t.Errorf("%d restores, %d events; leased %v", len(s.restorations), len(state.History), state.Leased)
+	if state := s.run(nodewire.NodeState{}); len(s.restores) != 61 || state.Leased || len(state.History) != 2 || state.Counters.Failures != 61 {
+		t.Errorf("%d restores, %d events; leased %v", len(s.restores), len(state.History), state.Leased)
 	}
 }
 
@@ -153,15 +153,15 @@ func TestContinuingAsNewCarriesEverything(t *testing.T) {
 	s := newScript(t)
 	fleet := policywire.FleetPolicy{Revision: 4, AppliedAt: time.Unix(4, 0).UTC(), Policy: policy.Default()}
 	var before nodewire.NodeStatus
-	s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
-	s.then(func() { s.update(string(nodewire.UpdateRestore), wire.Note{By: "ops"}) })
-	s.then(func() { s.update(string(nodewire.UpdatePolicy), fleet) })
+	s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
+	s.then(func() { send(s.env, nodewire.UpdateRestore, wire.Note{By: "ops"}) })
+	s.then(func() { send(s.env, nodewire.UpdatePolicy, fleet) })
 	s.then(func() {
-		s.update(string(nodewire.UpdatePolicy), policywire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})
+		send(s.env, nodewire.UpdatePolicy, policywire.FleetPolicy{Revision: 3, AppliedAt: time.Unix(3, 0), Policy: fleet.Policy})
 	})
 	s.then(func() {
 		before = s.status()
-		// This arrives in the very task in which the run ends, and is not even a request.
+		// This arrives in the very task in which the run ends, and is not even a note.
 		s.env.SignalWorkflowSkippingWorkflowTask(nodewire.SignalPause, "disk swap")
 		s.env.RegisterDelayedCallback(func() { s.env.SetContinueAsNewSuggested(true) }, 0)
 	})

@@ -9,6 +9,7 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
@@ -19,9 +20,9 @@ var unanswered = temporal.NewTimeoutError(enumspb.TIMEOUT_TYPE_SCHEDULE_TO_START
 // retires plays the steps, and reports whether the workflow has ended for good.
 func (s *script) retires(start nodewire.NodeStatus) bool {
 	start.Node = self
-	s.register(map[string]any{string(nodewire.HandOverTotals): func(_ context.Context, e nodewire.HandOverTotalsInput) (*totalswire.NodeTotals, error) {
+	activities.Register(s.env, nodewire.HandOverTotals, func(_ context.Context, e nodewire.HandOverTotalsInput) (*totalswire.NodeTotals, error) {
 		return e.FromAgent, nil
-	}})
+	})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(nodewire.Workflow, nodewire.NodeState{NodeStatus: start})
 	return s.env.GetWorkflowError() == nil
@@ -29,27 +30,27 @@ func (s *script) retires(start nodewire.NodeStatus) bool {
 
 func TestRetirement(t *testing.T) {
 	for name, c := range map[string]struct {
-		farewell, gone, absent bool
-		ping                   error
-		ends                   bool
-		restores               int
+		agentEnded, gone, absent bool
+		ping                     error
+		ends                     bool
+		restores                 int
 	}{
-		"a farewell is taken at its word":      {farewell: true, ends: true},
-		"a running agent forbids it":           {},
-		"so does one that says it is unfit":    {ping: errors.New("the guard is stuck")},
-		"a dead agent's lease is ended first":  {ping: unanswered, ends: true, restores: 1},
-		"a node that YARN has lost may return": {ping: unanswered, absent: true, restores: 1},
-		"unless an operator knows better":      {ping: unanswered, absent: true, gone: true, ends: true, restores: 1},
+		"a node's own word that its agent has ended is enough": {agentEnded: true, ends: true},
+		"a running agent forbids it":                           {},
+		"so does one that says it is unfit":                    {ping: errors.New("the guard is stuck")},
+		"a dead agent's lease is ended first":                  {ping: unanswered, ends: true, restores: 1},
+		"a node that YARN has lost may return":                 {ping: unanswered, absent: true, restores: 1},
+		"unless an operator knows better":                      {ping: unanswered, absent: true, gone: true, ends: true, restores: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t)
 			s.pingErr, s.absent = c.ping, c.absent
-			s.then(func() { s.update(string(nodewire.UpdateReport), s.report()) })
+			s.then(func() { send(s.env, nodewire.UpdateReport, s.report()) })
 			s.then(func() {
-				s.update(string(nodewire.UpdateRetire), nodewire.RetireRequest{AgentEnded: c.farewell, Gone: c.gone})
+				send(s.env, nodewire.UpdateRetire, nodewire.RetireRequest{AgentEnded: c.agentEnded, Gone: c.gone})
 			})
-			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends || len(s.restorations) != c.restores {
-				t.Errorf("ended: %v, after %d restores", ended, len(s.restorations))
+			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends || len(s.restores) != c.restores {
+				t.Errorf("ended: %v, after %d restores", ended, len(s.restores))
 			}
 		})
 	}
@@ -74,12 +75,12 @@ func TestOnlyASilentPodWithoutALeaseIsRetiredUnasked(t *testing.T) {
 			s.then(func() {
 				report := s.report()
 				report.Ephemeral = c.pod
-				s.update(string(nodewire.UpdateReport), report)
+				send(s.env, nodewire.UpdateReport, report)
 			})
-			suspicion := probe
-			suspicion.RetireAfter = wire.Duration(10 * time.Minute)
+			request := probe
+			request.RetireAfter = wire.Duration(10 * time.Minute)
 			for range c.minutes {
-				s.then(func() { s.update(string(nodewire.UpdateProbe), suspicion) })
+				s.then(func() { send(s.env, nodewire.UpdateProbe, request) })
 			}
 			if ended := s.retires(nodewire.NodeStatus{}); ended != c.ends {
 				t.Errorf("ended: %v", ended)
@@ -93,7 +94,7 @@ func TestAPodThatNeverReportedIsRetiredToo(t *testing.T) {
 	s.pingErr = unanswered
 	for range 3 {
 		s.then(func() {
-			s.update(string(nodewire.UpdateProbe), nodewire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
+			send(s.env, nodewire.UpdateProbe, nodewire.ProbeRequest{Timeout: probe.Timeout, RetireAfter: wire.Duration(time.Minute)})
 		})
 	}
 	if !s.retires(nodewire.NodeStatus{Ephemeral: true}) {

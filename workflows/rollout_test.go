@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
@@ -24,23 +25,21 @@ type rolloutScript struct {
 	says     rolloutwire.GateResult
 	held     bool
 	gateErr  error
-	enacted  []rolloutwire.Rollout
-	enactErr error
+	applied  []rolloutwire.Rollout
+	applyErr error
 }
 
 func newRolloutScript(t *testing.T, subject rolloutwire.Subject) *rolloutScript {
 	state := rolloutwire.Rollout{Cluster: self.Cluster, Subject: subject}
 	s := &rolloutScript{script: newScriptOf(t, state.WorkflowID()), state: state, says: rolloutwire.Wait}
-	s.register(map[string]any{
-		string(rolloutwire.JudgeGate): func(context.Context, rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
-			verdict := rolloutwire.GateVerdict{Result: s.says, Reason: string(s.says), Held: s.held, Next: wire.Duration(7 * time.Second)}
-			s.says = rolloutwire.Wait
-			return verdict, s.gateErr
-		},
-		string(rolloutwire.ApplyRollout): func(_ context.Context, r rolloutwire.Rollout) error {
-			s.enacted = append(s.enacted, r)
-			return s.enactErr
-		},
+	activities.Register(s.env, rolloutwire.JudgeGate, func(context.Context, rolloutwire.Rollout) (rolloutwire.GateVerdict, error) {
+		verdict := rolloutwire.GateVerdict{Result: s.says, Reason: string(s.says), Held: s.held, Next: wire.Duration(7 * time.Second)}
+		s.says = rolloutwire.Wait
+		return verdict, s.gateErr
+	})
+	activities.Register(s.env, rolloutwire.ApplyRollout, func(_ context.Context, r rolloutwire.Rollout) (wire.None, error) {
+		s.applied = append(s.applied, r)
+		return nil, s.applyErr
 	})
 	return s
 }
@@ -57,15 +56,15 @@ func (s *rolloutScript) after(what string, do func(), status rolloutwire.Status,
 	})
 }
 
-func (s *rolloutScript) sends(name string, payload any) func() {
-	return func() { s.update(name, payload) }
+func sends[Input any](s *rolloutScript, name wire.Update[Input, rolloutwire.Rollout], payload Input) func() {
+	return func() { send(s.env, name, payload) }
 }
 
 func (s *rolloutScript) gate(says rolloutwire.GateResult) func() { return func() { s.says = says } }
 
-func (s *rolloutScript) refuses(name string, payload any, why string) {
+func refuses[Input any](s *rolloutScript, name wire.Update[Input, rolloutwire.Rollout], payload Input, why string) {
 	var err *error
-	s.then(func() { err = s.update(name, payload) })
+	s.then(func() { err = send(s.env, name, payload) })
 	s.then(func() { s.expectError(err, why) })
 }
 
@@ -75,7 +74,7 @@ func (s *rolloutScript) end() rolloutwire.Rollout {
 	return carriedOver[rolloutwire.Rollout](s.script)
 }
 
-func launch(steps ...rolloutwire.Step) rolloutwire.StartRequest {
+func startWith(steps ...rolloutwire.Step) rolloutwire.StartRequest {
 	for i := range steps {
 		steps[i].Bake, steps[i].Evidence = 1, 1
 	}
@@ -84,52 +83,52 @@ func launch(steps ...rolloutwire.Step) rolloutwire.StartRequest {
 
 func TestARolloutOfMemoryRetries(t *testing.T) {
 	s := newRolloutScript(t, rolloutwire.SparkRetries)
-	plan := launch(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}, rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 100}, rolloutwire.Step{Tier: sparkwire.Tier1, Percent: 100})
-	s.refuses(string(rolloutwire.UpdateRollback), wire.Note{}, "no rollout")
-	s.refuses(string(rolloutwire.UpdateStart), launch(rolloutwire.Step{Tier: "tier9", Percent: 10}), "not a tier")
-	s.after("its start", s.sends(string(rolloutwire.UpdateStart), plan), rolloutwire.Running, 1)
-	s.refuses(string(rolloutwire.UpdateStart), plan, "under way")
-	s.refuses(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}, "nothing waits")
+	plan := startWith(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}, rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 100}, rolloutwire.Step{Tier: sparkwire.Tier1, Percent: 100})
+	refuses(s, rolloutwire.UpdateRollback, wire.Note{}, "no rollout")
+	refuses(s, rolloutwire.UpdateStart, startWith(rolloutwire.Step{Tier: "tier9", Percent: 10}), "not a tier")
+	s.after("its start", sends(s, rolloutwire.UpdateStart, plan), rolloutwire.Running, 1)
+	refuses(s, rolloutwire.UpdateStart, plan, "under way")
+	refuses(s, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{}, "nothing waits")
 	s.after("a pass that is an error", func() {
 		s.says, s.gateErr = rolloutwire.Pass, temporal.NewNonRetryableApplicationError("down", "", nil)
 	}, rolloutwire.Running, 1)
-	s.after("a pause", func() { s.gateErr = nil; s.update(string(rolloutwire.UpdatePause), wire.Note{}) }, rolloutwire.Paused, 1)
+	s.after("a pause", func() { s.gateErr = nil; send(s.env, rolloutwire.UpdatePause, wire.Note{}) }, rolloutwire.Paused, 1)
 	s.after("a pass under it", s.gate(rolloutwire.Pass), rolloutwire.Paused, 1)
-	s.after("resuming", s.sends(string(rolloutwire.UpdateResume), wire.Note{}), rolloutwire.Running, 1)
+	s.after("resuming", sends(s, rolloutwire.UpdateResume, wire.Note{}), rolloutwire.Running, 1)
 	s.after("a pass", s.gate(rolloutwire.Pass), rolloutwire.Running, 2)
-	s.after("forcing the gate before Tier 1", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{Force: true}), rolloutwire.AwaitingApproval, 2)
+	s.after("forcing the gate before Tier 1", sends(s, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{Force: true}), rolloutwire.AwaitingApproval, 2)
 	s.after("harm while it waits", s.gate(rolloutwire.Harm), rolloutwire.RolledBack, 2)
 
-	s.then(s.sends(string(rolloutwire.UpdateForce), rolloutwire.ForceRequest{Job: "stays-out", Arm: sparkwire.ForcedOut}))
-	s.after("a new start", s.sends(string(rolloutwire.UpdateStart), launch(plan.Plan.Steps[2])), rolloutwire.AwaitingApproval, 0)
-	s.after("approval", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}), rolloutwire.Running, 1)
+	s.then(sends(s, rolloutwire.UpdateForce, rolloutwire.ForceRequest{Job: "stays-out", Arm: sparkwire.ForcedOut}))
+	s.after("a new start", sends(s, rolloutwire.UpdateStart, startWith(plan.Plan.Steps[2])), rolloutwire.AwaitingApproval, 0)
+	s.after("approval", sends(s, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{}), rolloutwire.Running, 1)
 	s.after("the last pass", s.gate(rolloutwire.Pass), rolloutwire.RolledOut, 1)
-	s.refuses(string(rolloutwire.UpdateStart), plan, "have been rolled out")
+	refuses(s, rolloutwire.UpdateStart, plan, "have been rolled out")
 	for _, f := range []rolloutwire.ForceRequest{{Job: "a", Arm: sparkwire.ForcedIn}, {Job: "a", Arm: sparkwire.ForcedOut}, {Job: "b", Arm: sparkwire.ForcedIn}, {Job: "b"}} {
-		s.then(s.sends(string(rolloutwire.UpdateForce), f))
+		s.then(sends(s, rolloutwire.UpdateForce, f))
 	}
 	s.after("a signal", func() { s.env.SignalWorkflow(rolloutwire.SignalRollback, "any text") }, rolloutwire.RolledBack, 1)
-	if r := s.end(); r.Reason != "any text" || len(r.Plan.ForceIn) != 0 || len(r.Plan.ForceOut) != 2 || len(s.enacted) > 0 {
+	if r := s.end(); r.Reason != "any text" || len(r.Plan.ForceIn) != 0 || len(r.Plan.ForceOut) != 2 || len(s.applied) > 0 {
 		t.Errorf("the next run starts with %+v", r)
 	}
 }
 
 func TestARolloutOfAPolicyTellsTheFleetOfEachStep(t *testing.T) {
 	s := newRolloutScript(t, rolloutwire.NodePolicy)
-	plan := launch(rolloutwire.Step{Percent: 10}, rolloutwire.Step{Percent: 50, Approval: true})
+	plan := startWith(rolloutwire.Step{Percent: 10}, rolloutwire.Step{Percent: 50, Approval: true})
 	plan.Plan.Policy = new(policy.Default())
-	s.refuses(string(rolloutwire.UpdateStart), launch(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}), "the plan is for")
-	s.after("its start", s.sends(string(rolloutwire.UpdateStart), plan), rolloutwire.Running, 1)
+	refuses(s, rolloutwire.UpdateStart, startWith(rolloutwire.Step{Tier: sparkwire.AdHoc, Percent: 10}), "the plan is for")
+	s.after("its start", sends(s, rolloutwire.UpdateStart, plan), rolloutwire.Running, 1)
 	s.after("a stop", func() { s.held = true }, rolloutwire.Running, 1)
 	s.after("a pass on what happened under it", func() { s.held, s.says = false, rolloutwire.Pass }, rolloutwire.Running, 1)
 	s.after("a pass", s.gate(rolloutwire.Pass), rolloutwire.AwaitingApproval, 1)
-	s.refuses(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{}, "no longer passes")
-	s.after("forcing", s.sends(string(rolloutwire.UpdateApprove), rolloutwire.ApproveRequest{Force: true}), rolloutwire.Running, 2)
+	refuses(s, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{}, "no longer passes")
+	s.after("forcing", sends(s, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{Force: true}), rolloutwire.Running, 2)
 	s.after("a last pass that the fleet does not follow", func() {
-		s.says, s.enactErr = rolloutwire.Pass, temporal.NewNonRetryableApplicationError("dropped", wire.ErrOutdated, nil)
+		s.says, s.applyErr = rolloutwire.Pass, temporal.NewNonRetryableApplicationError("dropped", wire.ErrOutdated, nil)
 	}, rolloutwire.RolledBack, 2)
-	if r := s.end(); r.Reason != "dropped" || r.Pending || len(s.enacted) != 5 || len(s.enacted[2].Gates) != 2 || s.enacted[3].Status != rolloutwire.RolledOut {
-		t.Errorf("after %d calls the next run starts with %+v", len(s.enacted), r)
+	if r := s.end(); r.Reason != "dropped" || r.Pending || len(s.applied) != 5 || len(s.applied[2].Gates) != 2 || s.applied[3].Status != rolloutwire.RolledOut {
+		t.Errorf("after %d calls the next run starts with %+v", len(s.applied), r)
 	}
 }
 
@@ -141,23 +140,23 @@ func TestADaysJobsCountOnceAndOutliveTheirLedger(t *testing.T) {
 	state := totalswire.JobLedger{Cluster: self.Cluster, Shard: totalswire.Shard{Day: wire.DayOf(time.Now()), Number: 3}}
 	s := newScriptOf(t, state.WorkflowID())
 	s.then(func() {
-		s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("a"), entry("b"), entry("a")})
+		send(s.env, totalswire.UpdateCountJobs, []totalswire.JobEntry{entry("a"), entry("b"), entry("a")})
 	})
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(totalswire.JobsWorkflow, state)
 
 	state, s = carriedOver[totalswire.JobLedger](s), newScriptOf(t, state.WorkflowID())
 	var days totalswire.JobDays
-	s.register(map[string]any{string(totalswire.AddToMonth): func(_ context.Context, l totalswire.JobLedger) error {
+	activities.Register(s.env, totalswire.AddToMonth, func(_ context.Context, l totalswire.JobLedger) (wire.None, error) {
 		days.Add(l)
 		days.Add(l)
-		return nil
-	}})
+		return nil, nil
+	})
 	var repeated *error
-	s.then(func() { repeated = s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("b")}) })
-	s.then(func() { s.update(string(totalswire.UpdateCountJobs), []totalswire.JobEntry{entry("b"), entry("c")}) })
+	s.then(func() { repeated = send(s.env, totalswire.UpdateCountJobs, []totalswire.JobEntry{entry("b")}) })
+	s.then(func() { send(s.env, totalswire.UpdateCountJobs, []totalswire.JobEntry{entry("b"), entry("c")}) })
 	s.env.ExecuteWorkflow(totalswire.JobsWorkflow, state)
 	if s.expectError(repeated, "they are counted"); s.env.GetWorkflowError() != nil || totals.ReportJobs(days).Total.Treated != 3 {
-		t.Errorf("it carries %+v: %v", days, s.env.GetWorkflowError())
+		t.Errorf("it adds %+v: %v", days, s.env.GetWorkflowError())
 	}
 }

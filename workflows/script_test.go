@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -42,13 +43,14 @@ type script struct {
 	env   *testsuite.TestWorkflowEnvironment
 	steps int
 
-	orders       []nodewire.ResizeInput
-	restorations []nodewire.RestoreInput
+	orders   []nodewire.ResizeInput
+	restores []nodewire.RestoreInput
 	// What the agent and YARN do.
-	resizeErr, pingErr error
-	absent             bool
-	// during runs inside the activity of each name.
-	during map[string]func()
+	resizeErr, pingErr  error
+	absent              bool
+	allocated, shrunkTo wire.Size
+	// These run inside the activities.
+	duringPing, duringDecide, duringResize func()
 }
 
 func newScript(t *testing.T) *script { return newScriptOf(t, self.WorkflowID()) }
@@ -57,44 +59,39 @@ func newScriptOf(t *testing.T, workflowID string) *script {
 	t.Helper()
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	s := &script{T: t, env: suite.NewTestWorkflowEnvironment(), during: map[string]func(){}}
+	s := &script{T: t, env: suite.NewTestWorkflowEnvironment(), duringPing: func() {}, duringDecide: func() {}, duringResize: func() {}}
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID, TaskQueue: wire.ControlQueue(self.Cluster)})
 	workflows.Register(s.env)
-	s.register(map[string]any{
-		string(nodewire.ReadFleetPolicy): func(context.Context) (*policywire.FleetPolicy, error) { return nil, nil },
-		string(nodewire.Ping):            func(context.Context) error { s.inside(string(nodewire.Ping)); return s.pingErr },
-		string(eventwire.Record):         func(_ context.Context, n eventwire.RecordInput) (eventwire.Event, error) { return n.Event, nil },
-		string(nodewire.Decide): func(_ context.Context, c nodewire.DecideInput) (nodewire.DecideResult, error) {
-			s.inside(string(nodewire.Decide))
-			return reconcile.Decide(c), nil
-		},
-		string(nodewire.Resize): func(_ context.Context, o nodewire.ResizeInput) (eventwire.Event, error) {
-			s.orders = append(s.orders, o)
-			s.inside(string(nodewire.Resize))
-			return eventwire.Event{Time: o.Expires, Action: eventwire.ActionResize, Result: eventwire.Done, To: o.To}, s.resizeErr
-		},
-		string(nodewire.Restore): func(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
-			s.restorations = append(s.restorations, r)
-			event := eventwire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: eventwire.ActionRestore, Result: eventwire.Done, To: r.Baseline}
-			if s.absent {
-				event.Result, event.Error = eventwire.Refused, "unknown node"
-			}
-			return nodewire.RestoreResult{Event: event, Absent: s.absent}, nil
-		},
+	activities.Register(s.env, nodewire.ReadFleetPolicy, func(context.Context, wire.None) (*policywire.FleetPolicy, error) { return nil, nil })
+	activities.Register(s.env, eventwire.Record, func(_ context.Context, in eventwire.RecordInput) (eventwire.Event, error) { return in.Event, nil })
+	activities.Register(s.env, nodewire.Ping, func(context.Context, wire.None) (wire.None, error) {
+		s.duringPing()
+		return nil, s.pingErr
 	})
+	activities.Register(s.env, nodewire.Decide, func(_ context.Context, in nodewire.DecideInput) (nodewire.DecideResult, error) {
+		s.duringDecide()
+		return reconcile.Decide(in), nil
+	})
+	activities.Register(s.env, nodewire.Resize, func(_ context.Context, o nodewire.ResizeInput) (eventwire.Event, error) {
+		s.orders = append(s.orders, o)
+		s.duringResize()
+		return eventwire.Event{Time: o.Expires, Action: eventwire.ActionResize, Result: eventwire.Done, To: o.To}, s.resizeErr
+	})
+	activities.Register(s.env, nodewire.Restore, s.restore)
 	return s
 }
 
-func (s *script) register(activities map[string]any) {
-	for name, fn := range activities {
-		s.env.RegisterActivityWithOptions(fn, activity.RegisterOptions{Name: name})
+// restore does as a worker does: it lowers a node no further than its allocation, and does not raise one that is kept small.
+func (s *script) restore(ctx context.Context, r nodewire.RestoreInput) (nodewire.RestoreResult, error) {
+	s.restores = append(s.restores, r)
+	event := eventwire.Event{Time: activity.GetInfo(ctx).ScheduledTime, Action: eventwire.ActionRestore, Result: eventwire.Done, To: r.Baseline.Max(s.allocated)}
+	if s.absent {
+		event.Result, event.Error = eventwire.Refused, "unknown node"
 	}
-}
-
-func (s *script) inside(activity string) {
-	if do := s.during[activity]; do != nil {
-		do()
+	if r.KeptSmall && !r.Reopen {
+		event.To = s.shrunkTo.Or(event.To)
 	}
+	return nodewire.RestoreResult{Event: event, Absent: s.absent, Following: event.To.Exceeds(r.Baseline), Shrunk: r.Baseline.Exceeds(event.To)}, nil
 }
 
 func (s *script) then(step func()) {
@@ -123,12 +120,12 @@ func carriedOver[State any](s *script) (carried State) {
 	return carried
 }
 
-// update sends an update. Its failure or rejection is in the result after the step.
-func (s *script) update(name string, payload any) *error {
+// send sends an update. Its failure or rejection is in the result after the step.
+func send[Input, Result any](env *testsuite.TestWorkflowEnvironment, update wire.Update[Input, Result], input Input) *error {
 	result := new(errors.New("never answered"))
-	s.env.UpdateWorkflow(name, rand.Text(), &testsuite.TestUpdateCallback{
+	env.UpdateWorkflow(string(update), rand.Text(), &testsuite.TestUpdateCallback{
 		OnAccept: func() {}, OnReject: func(err error) { *result = err }, OnComplete: func(_ any, err error) { *result = err },
-	}, payload)
+	}, input)
 	return result
 }
 

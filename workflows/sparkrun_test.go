@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
@@ -16,24 +17,25 @@ var submission = sparkwire.Submission{
 	RerunSafe: true, MaxScale: sparkwire.Scale{Driver: 4, Executor: 4}, Lease: wire.Duration(150 * time.Second),
 }
 
-// runScript is a Spark run's workflow, judged by the real policy.
+// runScript is a Spark run's workflow, decided by the real policy.
 type runScript struct {
 	*script
-	judged   int
-	settled  []sparkwire.SparkRun
-	judgeErr error
+	decided   int
+	counted   []sparkwire.SparkRun
+	decideErr error
 }
 
 func newRunScript(t *testing.T) *runScript {
 	s := &runScript{script: newScriptOf(t, submission.WorkflowID())}
-	s.register(map[string]any{string(sparkwire.DecideRerun): func(_ context.Context, c sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
-		s.judged++
+	activities.Register(s.env, sparkwire.DecideRerun, func(_ context.Context, c sparkwire.DecideRerunInput) (sparkwire.RerunDecision, error) {
+		s.decided++
 		c.Evictions = new(0)
-		return rerun.Decide(c), s.judgeErr
-	}, string(sparkwire.CountRun): func(_ context.Context, run sparkwire.SparkRun) error {
-		s.settled = append(s.settled, run)
-		return nil
-	}})
+		return rerun.Decide(c), s.decideErr
+	})
+	activities.Register(s.env, sparkwire.CountRun, func(_ context.Context, run sparkwire.SparkRun) (wire.None, error) {
+		s.counted = append(s.counted, run)
+		return nil, nil
+	})
 	return s
 }
 
@@ -56,25 +58,25 @@ func driverOOM(number int) sparkwire.Attempt {
 func TestARunClimbsToTheTopAndSumsItsCost(t *testing.T) {
 	s := newRunScript(t)
 	for number := 1; number <= 4; number++ {
-		s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(number)) })
+		s.then(func() { send(s.env, sparkwire.UpdateAttempt, driverOOM(number)) })
 	}
 	run := s.result()
-	if run.Ending != sparkwire.EndedNormally || run.Outcome != sparkwire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.settled) != 1 {
+	if run.Ending != sparkwire.EndedNormally || run.Outcome != sparkwire.AppFailed || run.MBSeconds != 400 || run.Attempts[3].Decision.Rule != "max_scale" || len(s.counted) != 1 {
 		t.Errorf("%+v", run)
 	}
 }
 
-func TestAnAttemptThatIsReportedAgainIsJudgedOnce(t *testing.T) {
+func TestAnAttemptThatIsReportedAgainIsDecidedOnce(t *testing.T) {
 	s := newRunScript(t)
 	var again *error
 	s.then(func() {
-		s.update(string(sparkwire.UpdateAttempt), driverOOM(1))
-		s.update(string(sparkwire.UpdateAttempt), driverOOM(1))
+		send(s.env, sparkwire.UpdateAttempt, driverOOM(1))
+		send(s.env, sparkwire.UpdateAttempt, driverOOM(1))
 	})
-	s.then(func() { again = s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.then(func() { again = send(s.env, sparkwire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { s.env.SignalWorkflow(sparkwire.SignalEnd, driverOOM(1)) })
-	if run := s.result(); s.judged != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != sparkwire.SubmitterLeft {
-		t.Errorf("judged %d times, %v: %+v", s.judged, *again, run)
+	if run := s.result(); s.decided != 1 || *again != nil || len(run.Attempts) != 1 || run.MBSeconds != 100 || run.Ending != sparkwire.SubmitterLeft {
+		t.Errorf("decided %d times, %v: %+v", s.decided, *again, run)
 	}
 }
 
@@ -85,7 +87,7 @@ func TestAnAttemptThatWasNotOrderedIsRefused(t *testing.T) {
 	var results []*error
 	s.then(func() {
 		for _, a := range []sparkwire.Attempt{larger, later, {}} {
-			results = append(results, s.update(string(sparkwire.UpdateAttempt), a))
+			results = append(results, send(s.env, sparkwire.UpdateAttempt, a))
 		}
 	})
 	s.result()
@@ -102,10 +104,10 @@ func TestASubmitterThatLeftIsOrderedNoRerun(t *testing.T) {
 	}
 }
 
-func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
+func TestWithoutADecisionThereIsNoRerun(t *testing.T) {
 	s := newRunScript(t)
-	s.judgeErr = errors.New("broken")
-	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.decideErr = errors.New("broken")
+	s.then(func() { send(s.env, sparkwire.UpdateAttempt, driverOOM(1)) })
 	if run := s.result(); run.Ending != sparkwire.EndedNormally || !run.Attempts[0].Decision.Done() {
 		t.Errorf("%+v", run)
 	}
@@ -114,7 +116,7 @@ func TestWithoutAVerdictThereIsNoRerun(t *testing.T) {
 func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 	s := newRunScript(t)
 	began := s.env.Now()
-	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.then(func() { send(s.env, sparkwire.UpdateAttempt, driverOOM(1)) })
 	for range 9 {
 		s.then(func() { s.env.SignalWorkflow(sparkwire.SignalRenew, nil) })
 	}
@@ -128,7 +130,7 @@ func TestARunOutlivesItsLeaseOnlyWhileItsSubmitterDoes(t *testing.T) {
 func TestALongRunCarriesItsAttemptsAndItsLeaseOver(t *testing.T) {
 	s := newRunScript(t)
 	began := s.env.Now()
-	s.then(func() { s.update(string(sparkwire.UpdateAttempt), driverOOM(1)) })
+	s.then(func() { send(s.env, sparkwire.UpdateAttempt, driverOOM(1)) })
 	s.then(func() { s.env.SignalWorkflow(sparkwire.SignalRenew, nil) })
 	s.then(func() { s.env.SetContinueAsNewSuggested(true) })
 	s.env.ExecuteWorkflow(sparkwire.Workflow, sparkwire.SparkRun{Submission: submission})

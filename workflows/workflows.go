@@ -2,8 +2,8 @@
 // every decision and every effect is an activity, and they branch on recorded
 // results alone, so that tuning the policy never breaks a replay.
 //
-// A change to the order of a workflow's commands needs workflow.GetVersion.
-// tests/replay holds it to that.
+// A change to the order of a workflow's commands needs workflow.GetVersion, through flow.HasChange.
+// tests/replay checks that.
 package workflows
 
 import (

@@ -11,98 +11,98 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// requisitionTimeout leaves the order some of its life.
-const requisitionTimeout = 15 * time.Second
+// requestTimeout leaves time to send the order before orderTTL has passed.
+const requestTimeout = 15 * time.Second
 
-// clear returns the plan with only those victims that the fleet-wide limits allow.
-// Preemption and ExtremeKill need nobody's leave.
-func (e *eviction) clear(ctx workflow.Context, survey evictionwire.SurveyResult) evictionwire.Plan {
+// applyLimits returns the plan with only those victims that the fleet-wide limits allow.
+// Preemption and ExtremeKill need no permission.
+func (e *eviction) applyLimits(ctx workflow.Context, survey evictionwire.SurveyResult) evictionwire.Plan {
 	plan := survey.Plan
 	var limit int
 	var refusal string
 	switch {
 	case plan.Stage == eventwire.StageApplication:
 		limit = survey.KillsPerHour
-		refusal = fmt.Sprintf("nodes have had leave to kill %d applications in the last hour, which is disk.kills_per_hour", limit)
-	case budgeted(plan):
+		refusal = fmt.Sprintf("nodes have been allowed to kill %d applications in the last hour, which is disk.kills_per_hour", limit)
+	case needsBudget(plan):
 		limit = survey.SignalBudget
 		refusal = fmt.Sprintf("%d of its application's containers have been signalled, which is eviction.signal_budget", limit)
 	default:
 		return plan
 	}
 
-	requisitions := byApp(e.Node, survey, limit)
-	asking := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		ScheduleToCloseTimeout: requisitionTimeout, StartToCloseTimeout: requisitionTimeout / 2,
-		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: settle},
-	})
-	answers := make([]workflow.Future, len(requisitions))
-	for i, r := range requisitions {
-		answers[i] = workflow.ExecuteActivity(asking, string(evictionwire.RequestEviction), r)
+	requests := requestsByApp(e.Node, survey, limit)
+	options := workflow.ActivityOptions{
+		ScheduleToCloseTimeout: requestTimeout, StartToCloseTimeout: requestTimeout / 2,
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: stageInterval},
+	}
+	answers := make([]flow.Future[[]string], len(requests))
+	for i, r := range requests {
+		answers[i] = flow.Start(ctx, evictionwire.RequestEviction, r, options)
 	}
 
 	plan.Victims = nil
 	var unanswered []eventwire.Event
-	for i, r := range requisitions {
-		var granted []string
-		why, passedOver := refusal, &e.BudgetUsedUp
-		err := answers[i].Get(ctx, &granted)
+	for i, r := range requests {
+		why, skipped := refusal, &e.BudgetUsedUp
+		granted, err := answers[i].Get(ctx)
 		if err != nil {
-			why, passedOver = "the fleet-wide limit could not be checked: "+steps.Cause(err), &e.BudgetUnknown
+			why, skipped = "the fleet-wide limit could not be checked: "+flow.Cause(err), &e.BudgetUnknown
 		}
-		for _, c := range r.Victims {
-			if slices.Contains(granted, c.Victim.ID()) {
-				plan.Victims = append(plan.Victims, c.Victim)
+		for _, v := range r.Victims {
+			if slices.Contains(granted, v.Victim.ID()) {
+				plan.Victims = append(plan.Victims, v.Victim)
 				continue
 			}
-			c.Result, c.Error = eventwire.Refused, why
+			v.Result, v.Error = eventwire.Refused, why
 			if !slices.Contains(e.BudgetUsedUp, r.App) && !slices.Contains(e.BudgetUnknown, r.App) {
-				e.record(ctx, c.Event)
+				e.record(ctx, v.Event)
 			}
-			if !slices.Contains(*passedOver, r.App) {
-				*passedOver = append(*passedOver, r.App)
+			if !slices.Contains(*skipped, r.App) {
+				*skipped = append(*skipped, r.App)
 			}
-			if err != nil && budgeted(plan) {
-				unanswered = append(unanswered, c.Event)
+			if err != nil && needsBudget(plan) {
+				unanswered = append(unanswered, v.Event)
 			}
 		}
 	}
-	e.giveBack(ctx, unanswered)
+	e.refund(ctx, unanswered)
 	return plan
 }
 
-// giveBack undoes what a budget may have granted in an answer that was lost. The victims
-// that were granted do not wait for it, since their order would expire.
-func (e *eviction) giveBack(ctx workflow.Context, untouched []eventwire.Event) {
-	if len(untouched) == 0 || workflow.GetVersion(ctx, "give back unanswered", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+// refund gives back the budget that an application may have granted in an answer that was lost.
+// It does not wait, since the order for the other victims would expire meanwhile.
+func (e *eviction) refund(ctx workflow.Context, untouched []eventwire.Event) {
+	if len(untouched) == 0 || !flow.HasChange(ctx, "give back unanswered") {
 		return
 	}
-	if filed := steps.RecordVictims(ctx, e.Node, untouched); filed != nil {
-		e.givingBack = append(e.givingBack, filed)
+	if wait := flow.RecordVictims(ctx, e.Node, untouched); wait != nil {
+		e.refunds = append(e.refunds, wait)
 	}
 }
 
-func budgeted(plan evictionwire.Plan) bool {
+// needsBudget reports whether a plan's victims count against their applications' signal budgets.
+func needsBudget(plan evictionwire.Plan) bool {
 	return plan.Stage == eventwire.StageContainers && plan.Method.Signals()
 }
 
-// byApp makes one requisition for each application that has victims in a survey's plan.
-func byApp(node wire.Node, survey evictionwire.SurveyResult, limit int) (requisitions []evictionwire.EvictionRequest) {
+// requestsByApp makes one request for each application that has victims in a survey's plan.
+func requestsByApp(node wire.Node, survey evictionwire.SurveyResult, limit int) (requests []evictionwire.EvictionRequest) {
 	for _, v := range survey.Plan.Victims {
-		at := slices.IndexFunc(requisitions, func(r evictionwire.EvictionRequest) bool { return r.App == v.App })
+		at := slices.IndexFunc(requests, func(r evictionwire.EvictionRequest) bool { return r.App == v.App })
 		if at < 0 {
-			at, requisitions = len(requisitions), append(requisitions, evictionwire.EvictionRequest{Cluster: node.Cluster, App: v.App, Limit: limit})
+			at, requests = len(requests), append(requests, evictionwire.EvictionRequest{Cluster: node.Cluster, App: v.App, Limit: limit})
 		}
-		requisitions[at].Victims = append(requisitions[at].Victims, evictionwire.VictimEvent{Host: node.Host, Event: casualty(survey, v, eventwire.Ordered)})
+		requests[at].Victims = append(requests[at].Victims, evictionwire.VictimEvent{Host: node.Host, Event: victimEvent(survey, v, eventwire.Ordered)})
 	}
-	return requisitions
+	return requests
 }
 
-// casualty has the survey's time, which ties a refusal to the order that it undoes.
-func casualty(survey evictionwire.SurveyResult, v eventwire.Victim, result eventwire.Result) eventwire.Event {
+// victimEvent has the survey's time, which ties a refusal to the order that it undoes.
+func victimEvent(survey evictionwire.SurveyResult, v eventwire.Victim, result eventwire.Result) eventwire.Event {
 	plan := survey.Plan
 	return eventwire.Event{
 		Time: survey.TakenAt, Action: eventwire.ActionEvict, Result: result, Reason: plan.Reason, Victim: v, Stage: plan.Stage, Method: plan.Method,

@@ -11,7 +11,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
 const (
@@ -25,20 +25,19 @@ const (
 	disarmTimeout  = 30 * time.Second
 )
 
-func (e *eviction) survey(ctx workflow.Context) (survey evictionwire.SurveyResult, err error) {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+// survey has the agent take a fresh reading, and plan the next stage.
+func (e *eviction) survey(ctx workflow.Context) (evictionwire.SurveyResult, error) {
+	return flow.Execute(ctx, evictionwire.Survey, e.Progress, workflow.ActivityOptions{
 		TaskQueue: e.Node.Queue(), ScheduleToCloseTimeout: agentTimeout, HeartbeatTimeout: heartbeatTimeout,
-		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: settle},
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: stageInterval},
 	})
-	err = workflow.ExecuteActivity(ctx, string(evictionwire.Survey), e.Progress).Get(ctx, &survey)
-	return survey, err
 }
 
-// order carries the progress that the survey was asked with. By the later one, a budget that
-// this very plan has used up would make the agent spare the victims that were granted.
-func (e *eviction) order(survey evictionwire.SurveyResult, asked evictionwire.Progress, plan evictionwire.Plan) evictionwire.EvictInput {
+// order carries the progress from before applyLimits. Afterwards, the progress may list a budget that
+// this very plan has used up, and the agent would then spare the victims that were granted.
+func (e *eviction) order(survey evictionwire.SurveyResult, progress evictionwire.Progress, plan evictionwire.Plan) evictionwire.EvictInput {
 	return evictionwire.EvictInput{
-		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(orderTTL), Plan: plan, Progress: asked,
+		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(orderTTL), Plan: plan, Progress: progress,
 	}
 }
 
@@ -46,15 +45,14 @@ func (e *eviction) order(survey evictionwire.SurveyResult, asked evictionwire.Pr
 // try again is for the next reading to say.
 func (e *eviction) carryOut(ctx workflow.Context, survey evictionwire.SurveyResult, order evictionwire.EvictInput) bool {
 	plan := order.Plan
-	onNode := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+	events, err := flow.Execute(ctx, evictionwire.Evict, order, workflow.ActivityOptions{
 		TaskQueue: e.Node.Queue(), ScheduleToStartTimeout: orderTTL / 3, ScheduleToCloseTimeout: agentTimeout,
 		HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
-	var events []eventwire.Event
-	if err := workflow.ExecuteActivity(onNode, string(evictionwire.Evict), order).Get(ctx, &events); err != nil {
+	if err != nil {
 		e.record(ctx, eventwire.Event{
-			Time: workflow.Now(ctx).UTC(), Action: eventwire.ActionEvict, Result: eventwire.Failed, Stage: plan.Stage, Method: plan.Method,
-			Reason: plan.Reason, Error: "the agent did not answer the order: " + steps.Cause(err),
+			Time: flow.Now(ctx), Action: eventwire.ActionEvict, Result: eventwire.Failed, Stage: plan.Stage, Method: plan.Method,
+			Reason: plan.Reason, Error: "the agent did not answer the order: " + flow.Cause(err),
 		})
 		if plan.Method == eventwire.ByPreemption {
 			e.NoPreemption = true
@@ -68,36 +66,34 @@ func (e *eviction) carryOut(ctx workflow.Context, survey evictionwire.SurveyResu
 	}
 	e.CloseTried = e.CloseTried || plan.Stage == eventwire.StageClose && !some(eventwire.Refused)
 	e.NoPreemption = e.NoPreemption || plan.Method == eventwire.ByPreemption && some(eventwire.Failed)
-	e.file(ctx, survey, plan, events)
+	e.recordVictims(ctx, survey, plan, events)
 	return some(eventwire.Done)
 }
 
-// file tells the applications what became of their containers, and gives the budget back
+// recordVictims tells the applications what became of their containers, and gives the budget back
 // for those that were not touched. The agent's journal has the rest too, but the node
 // may not live to send it.
-func (e *eviction) file(ctx workflow.Context, survey evictionwire.SurveyResult, plan evictionwire.Plan, events []eventwire.Event) {
+func (e *eviction) recordVictims(ctx workflow.Context, survey evictionwire.SurveyResult, plan evictionwire.Plan, events []eventwire.Event) {
 	for _, v := range plan.Victims {
 		touched := slices.ContainsFunc(events, func(e eventwire.Event) bool { return e.Victim.ID() == v.ID() && e.Result != eventwire.Refused })
-		if budgeted(plan) && !touched {
-			events = append(slices.Clip(events), casualty(survey, v, eventwire.Refused))
+		if needsBudget(plan) && !touched {
+			events = append(slices.Clip(events), victimEvent(survey, v, eventwire.Refused))
 		}
 	}
-	if filed := steps.RecordVictims(ctx, e.Node, events); filed != nil {
-		_ = filed.Get(ctx, nil) // if even that fails, the journal is left
+	if wait := flow.RecordVictims(ctx, e.Node, events); wait != nil {
+		wait(ctx)
 	}
 }
 
 // disarm has a worker close a node whose agent fell silent in the middle of a preemption.
-// It may be left with a deadline that has passed, and with more than its baseline.
-// An agent that comes back sees to that itself.
+// The node may be left with an overcommit deadline that has passed, and with more than its baseline.
+// An agent that comes back disarms the node itself.
 func (e *eviction) disarm(ctx workflow.Context, armed, closed wire.Size) {
-	restoration := nodewire.RestoreInput{
+	input := nodewire.RestoreInput{
 		Note: wire.Note{Reason: "the agent fell silent during a preemption"}, Node: e.Node, YARN: e.YARN, Baseline: closed, Only: armed,
 	}
-	onWorker := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: disarmTimeout})
 	for range disarmAttempts {
-		var restored nodewire.RestoreResult
-		err := workflow.ExecuteActivity(onWorker, string(nodewire.Restore), restoration).Get(ctx, &restored)
+		restored, err := flow.Execute(ctx, nodewire.Restore, input, workflow.ActivityOptions{StartToCloseTimeout: disarmTimeout})
 		if err == nil && (restored.Event.Result == eventwire.Done || restored.Absent) {
 			e.Events = append(e.Events, restored.Event)
 			return
@@ -106,4 +102,5 @@ func (e *eviction) disarm(ctx workflow.Context, armed, closed wire.Size) {
 			return
 		}
 	}
+	workflow.GetLogger(ctx).Error("cannot disarm an unanswered preemption, and the agent is still silent", "attempts", disarmAttempts)
 }

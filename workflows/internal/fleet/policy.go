@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -12,12 +11,12 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// issue makes a policy the fleet's. The next sweep, which starts at once, hands it out.
-func (f *fleet) issue(ctx workflow.Context, p policywire.Policy, local bool) policywire.FleetPolicy {
-	policy := policywire.FleetPolicy{Revision: 1, AppliedAt: workflow.Now(ctx).UTC(), Policy: p, Local: local}
+// setPolicy makes a policy the fleet's. The next sweep, which starts at once, hands it out.
+func (f *fleet) setPolicy(ctx workflow.Context, p policywire.Policy, local bool) policywire.FleetPolicy {
+	policy := policywire.FleetPolicy{Revision: 1, AppliedAt: flow.Now(ctx), Policy: p, Local: local}
 	if previous := f.Policy; previous != nil {
 		policy.Revision = previous.Revision + 1
 		if !policy.AppliedAt.After(previous.AppliedAt) {
@@ -28,53 +27,53 @@ func (f *fleet) issue(ctx workflow.Context, p policywire.Policy, local bool) pol
 	return policy
 }
 
-func checkApplication(a fleetwire.ApplyRequest) error {
-	if flaw := a.Policy.Validate(); flaw != nil {
-		return steps.Invalid("%v", flaw)
+func checkApply(ctx workflow.Context, a fleetwire.ApplyRequest) error {
+	if err := a.Policy.Validate(); err != nil {
+		return flow.Invalid("%v", err)
 	}
-	return steps.CheckNote(a.Note)
+	return flow.CheckNote(ctx, a.Note)
 }
 
 // apply gives every node a policy, and so ends any trial.
 func (f *fleet) apply(ctx workflow.Context, a fleetwire.ApplyRequest) (policywire.FleetPolicy, error) {
 	f.Trial = nil
-	policy := f.issue(ctx, a.Policy, false)
+	policy := f.setPolicy(ctx, a.Policy, false)
 	note := wire.Note{By: a.By, Reason: fmt.Sprintf("policy revision %d, mode %s", policy.Revision, a.Policy.Mode)}
 	if a.Reason != "" {
 		note.Reason += ": " + a.Reason
 	}
-	f.note(ctx, eventwire.ActionApply, note)
+	f.record(ctx, eventwire.ActionApply, note)
 	return policy, nil
 }
 
-func checkTrial(t rolloutwire.Trial) error {
-	return checkApplication(fleetwire.ApplyRequest{Policy: t.Policy})
+func checkTrial(ctx workflow.Context, t rolloutwire.Trial) error {
+	return checkApply(ctx, fleetwire.ApplyRequest{Policy: t.Policy})
 }
 
-// try follows a rollout: it gives its policy to the canaries or to all, or takes it back.
-func (f *fleet) try(ctx workflow.Context, t rolloutwire.Trial) error {
+// setTrial follows a rollout: it gives the rollout's policy to the canaries or to all nodes, or takes it back.
+func (f *fleet) setTrial(ctx workflow.Context, t rolloutwire.Trial) (wire.None, error) {
 	known, base := f.Trial != nil && f.Trial.Rollout.Equal(t.Rollout), f.Policy
 	switch {
 	case known && (f.Trial.Status == rolloutwire.RolledBack || f.Trial.Status == t.Status && !t.Since.After(f.Trial.Since)):
-		return nil
+		return nil, nil
 	case known && f.Trial.Status == rolloutwire.RolledOut:
 		base = f.Trial.Replaced
 	case known:
 	case t.Status == rolloutwire.RolledBack && f.Policy != nil:
-		return nil // every node has had another policy since
+		return nil, nil // every node has had another policy since
 	case t.Status == rolloutwire.RolledOut, t.Status.Underway() && len(t.Steps) > 1:
-		return temporal.NewApplicationError("the fleet has dropped the trial", wire.ErrOutdated)
+		return nil, flow.Outdated("the fleet has dropped the trial")
 	}
 
 	switch f.Trial = &t; {
 	case t.Status == rolloutwire.RolledOut:
 		t.Replaced = base
-		f.issue(ctx, t.Policy, false)
+		f.setPolicy(ctx, t.Policy, false)
 	case base.ReplacesLocal():
-		f.issue(ctx, base.Policy, false)
+		f.setPolicy(ctx, base.Policy, false)
 	default:
-		// A node that does not know of Local is then only held in shadow mode.
-		f.issue(ctx, policywire.Policy{Mode: policywire.Shadow, Rules: t.Policy.Rules}, true)
+		// Nodes other than the canaries keep their own policies. They ignore the one given here, but reject an invalid one.
+		f.setPolicy(ctx, t.Policy, true)
 	}
-	return nil
+	return nil, nil
 }

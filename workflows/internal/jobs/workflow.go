@@ -1,5 +1,5 @@
 // Package jobs is the workflow that sums up one shard of a day's Spark jobs, each once.
-// When no more can come, it carries its sums to the month's ledger, and ends.
+// When no more can come, it adds its sums to the month's ledger, and ends.
 package jobs
 
 import (
@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
 // maxJobs keeps the state within Temporal's limit on a payload.
@@ -21,16 +20,16 @@ const maxJobs = 100_000
 type ledger struct {
 	totalswire.JobLedger
 	seen   map[string]bool
-	closed bool
+	ending bool
 }
 
 // Workflow runs a ledger.
 func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 	day, err := time.Parse(time.DateOnly, string(state.Day))
 	if err != nil {
-		return steps.Invalid("day: %v; the first report of a job starts this workflow", err)
+		return flow.Invalid("day: %v; the first report of a job starts this workflow", err)
 	}
-	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
 		return err
 	}
 	l := &ledger{JobLedger: state, seen: map[string]bool{}}
@@ -39,50 +38,47 @@ func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 		l.seen[string(digest)] = true
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, string(totalswire.QueryJobLedger), func() (totalswire.JobLedger, error) { return l.sums(), nil }),
-		workflow.SetUpdateHandlerWithOptions(ctx, string(totalswire.UpdateCountJobs), l.enter, workflow.UpdateHandlerOptions{Validator: l.check}),
+		flow.OnQuery(ctx, totalswire.QueryJobLedger, func(wire.None) totalswire.JobLedger { return l.sums() }),
+		flow.OnUpdate(ctx, totalswire.UpdateCountJobs, l.check, l.count),
 	); err != nil {
 		return err
 	}
 
 	left := max(time.Second, day.Add(totalswire.JobLedgerLife).Sub(workflow.Now(ctx)))
-	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return steps.ShouldContinue(ctx) }); err != nil {
+	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return flow.ShouldContinue(ctx) }); err != nil {
 		return err
 	} else if long {
 		return workflow.NewContinueAsNewError(ctx, totalswire.JobsWorkflow, l.JobLedger)
 	}
-	l.closed = true
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: 15 * time.Second,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
-	})
-	return workflow.ExecuteActivity(ctx, string(totalswire.AddToMonth), l.sums()).Get(ctx, nil)
+	l.ending = true
+	_, err = flow.Execute(ctx, totalswire.AddToMonth, l.sums(), flow.UntilDone(time.Minute))
+	return err
 }
 
 func (l *ledger) sums() totalswire.JobLedger {
 	return totalswire.JobLedger{Cluster: l.Cluster, Shard: l.Shard, Rows: l.Rows}
 }
 
-// check turns a repeated report away without writing history.
-func (l *ledger) check(entries []totalswire.JobEntry) error {
+// check rejects a repeated report, so that it writes no history.
+func (l *ledger) check(_ workflow.Context, entries []totalswire.JobEntry) error {
 	switch {
 	case slices.ContainsFunc(entries, func(e totalswire.JobEntry) bool { return len(e.Digest) != totalswire.DigestSize }):
-		return steps.Invalid("a digest has %d bytes", totalswire.DigestSize)
+		return flow.Invalid("a digest has %d bytes", totalswire.DigestSize)
 	case !slices.ContainsFunc(entries, func(e totalswire.JobEntry) bool { return !l.seen[string(e.Digest)] }):
-		return temporal.NewApplicationError("they are counted", wire.ErrOutdated)
-	case l.closed || len(l.seen) >= maxJobs:
-		return steps.Invalid("the ledger is closed, or has its %d jobs", maxJobs)
+		return flow.Outdated("they are counted")
+	case l.ending || len(l.seen) >= maxJobs:
+		return flow.Invalid("the ledger is ending, or has its %d jobs", maxJobs)
 	}
 	return nil
 }
 
-func (l *ledger) enter(_ workflow.Context, entries []totalswire.JobEntry) (entered int, _ error) {
+func (l *ledger) count(_ workflow.Context, entries []totalswire.JobEntry) (counted int, _ error) {
 	for _, e := range entries {
 		if !l.seen[string(e.Digest)] {
 			l.seen[string(e.Digest)], l.Seen = true, append(l.Seen, e.Digest...)
 			l.Rows.Add(e.JobRow)
-			entered++
+			counted++
 		}
 	}
-	return entered, nil
+	return counted, nil
 }

@@ -9,25 +9,25 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// Workflow takes postings, and answers for their sum.
+// Workflow adds each update to the ledger.
 func Workflow(ctx workflow.Context, ledger totalswire.Ledger) error {
-	if err := steps.CheckStart(ctx, totalswire.LedgerWorkflowID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
+	if err := flow.CheckStart(ctx, totalswire.LedgerWorkflowID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
 		return err
 	}
 	ledger.Version = wire.StateVersion
-	if err := workflow.SetQueryHandler(ctx, string(totalswire.QueryLedger), func() (totalswire.Ledger, error) { return ledger, nil }); err != nil {
+	if err := flow.OnQuery(ctx, totalswire.QueryLedger, func(wire.None) totalswire.Ledger { return ledger }); err != nil {
 		return err
 	}
-	postings := workflow.GetSignalChannel(ctx, totalswire.SignalUpdateLedger)
-	for postings.Len() > 0 || !steps.ShouldContinue(ctx) {
-		var posting totalswire.LedgerUpdate
-		postings.Receive(ctx, &posting)
-		ledger.Rows, ledger.Demand = ledger.Rows.With(posting.Rows), withSample(ledger.Demand, posting.Demand)
-		if posting.Jobs != nil {
-			ledger.Jobs.Add(*posting.Jobs)
+	updates := workflow.GetSignalChannel(ctx, totalswire.SignalUpdateLedger)
+	for updates.Len() > 0 || !flow.ShouldContinue(ctx) {
+		var update totalswire.LedgerUpdate
+		updates.Receive(ctx, &update)
+		ledger.Rows, ledger.Demand = ledger.Rows.With(update.Rows), withSample(ledger.Demand, update.Demand)
+		if update.Jobs != nil {
+			ledger.Jobs.Add(*update.Jobs)
 		}
 	}
 	return workflow.NewContinueAsNewError(ctx, totalswire.LedgerWorkflow, ledger)

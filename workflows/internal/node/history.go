@@ -3,15 +3,23 @@ package node
 import (
 	"slices"
 
+	"go.temporal.io/sdk/workflow"
+
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
 // maxHistory is how many events a node keeps. The audit logs have the rest.
 const maxHistory = 50
 
-// remember adds an event to the history and the totals, unless it is there already.
-func (n *node) remember(event eventwire.Event) {
+// record writes an event to the audit log, and adds it to the history.
+func (n *node) record(ctx workflow.Context, event eventwire.Event) {
+	n.addEvent(flow.Record(ctx, n.Node, event))
+}
+
+// addEvent adds an event to the history and the counters, unless it is there already.
+func (n *node) addEvent(event eventwire.Event) {
 	if slices.ContainsFunc(n.History, event.Is) {
 		return
 	}
@@ -45,8 +53,8 @@ func repeats(event, last eventwire.Event) bool {
 		(event.Action == eventwire.ActionKeep || event.Error != "" && event.Error == last.Error)
 }
 
-// alternate reports whether one event is a report, and the other a refusal to evict. While a
-// limit holds an eviction back, they take turns for as long as the shortage lasts.
+// alternate reports whether one event is a decision to keep the size, and the other a refusal to evict.
+// While a limit blocks an eviction, the two alternate for as long as the shortage lasts.
 func alternate(a, b eventwire.Event) bool {
 	refusal := func(e eventwire.Event) bool {
 		return e.Action == eventwire.ActionEvict && e.Result == eventwire.Refused
@@ -54,15 +62,15 @@ func alternate(a, b eventwire.Event) bool {
 	return a.Action == eventwire.ActionKeep && refusal(b) || refusal(a) && b.Action == eventwire.ActionKeep
 }
 
-// intend records the size that YARN is known to have.
-func (n *node) intend(size wire.Size) {
+// setIntended records the size that YARN is known to have.
+func (n *node) setIntended(size wire.Size) {
 	if size != n.Intended {
 		n.Previous, n.Intended = n.Intended, size
 	}
 }
 
-// wrote records a write that YARN confirmed. No earlier one can land after it.
-func (n *node) wrote(size wire.Size) {
-	n.intend(size)
+// confirmWrite records a write that YARN confirmed. No earlier one can land after it.
+func (n *node) confirmWrite(size wire.Size) {
+	n.setIntended(size)
 	n.Unconfirmed = wire.Size{}
 }

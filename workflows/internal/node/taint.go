@@ -10,60 +10,56 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// retaint makes the changes that the policy has ruled on the agent's findings.
-func (n *node) retaint(ctx workflow.Context, decided nodewire.DecideResult, at time.Time) {
+// applyTaintChanges makes the changes that the policy has decided on, from the agent's findings.
+func (n *node) applyTaintChanges(ctx workflow.Context, decided nodewire.DecideResult, at time.Time) {
 	for _, t := range decided.Untaint {
-		n.remove(ctx, t, at)
+		n.removeTaint(ctx, t, at)
 	}
 	for _, t := range decided.Taints {
-		n.add(ctx, t)
+		n.addTaint(ctx, t)
 	}
 }
 
-func (n *node) add(ctx workflow.Context, t capacitywire.Taint) {
-	n.Taints = append(n.without(t.Key), t)
-	n.remember(steps.Record(ctx, n.Node, eventwire.Event{
+func (n *node) addTaint(ctx workflow.Context, t capacitywire.Taint) {
+	n.Taints = append(n.taintsWithout(t.Key), t)
+	n.record(ctx, eventwire.Event{
 		Time: t.Since, Action: eventwire.ActionTaint, Result: eventwire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
-	}))
+	})
 }
 
-func (n *node) remove(ctx workflow.Context, t capacitywire.TaintRequest, at time.Time) {
-	n.Taints = n.without(t.Key)
-	n.remember(steps.Record(ctx, n.Node, eventwire.Event{
+func (n *node) removeTaint(ctx workflow.Context, t capacitywire.TaintRequest, at time.Time) {
+	n.Taints = n.taintsWithout(t.Key)
+	n.record(ctx, eventwire.Event{
 		Time: at, Action: eventwire.ActionUntaint, Result: eventwire.Done, Taint: t.Key, Reason: t.Reason, By: t.By,
-	}))
+	})
 }
 
-func (n *node) without(key capacitywire.TaintKey) []capacitywire.Taint {
+func (n *node) taintsWithout(key capacitywire.TaintKey) []capacitywire.Taint {
 	return slices.DeleteFunc(slices.Clone(n.Taints), func(t capacitywire.Taint) bool { return t.Key == key })
 }
 
-func checkTaint(t capacitywire.TaintRequest) error {
+func checkTaint(ctx workflow.Context, t capacitywire.TaintRequest) error {
 	if err := t.Key.Check(); err != nil {
-		return steps.Invalid("key: %v", err)
+		return flow.Invalid("key: %v", err)
 	}
 	if t.For < 0 {
-		return steps.Invalid("for: %v is negative; leave it out for no limit", t.For)
+		return flow.Invalid("for: %v is negative; leave it out for no limit", t.For)
 	}
-	return steps.CheckNote(t.Note)
+	return flow.CheckNote(ctx, t.Note)
 }
 
-// checkUntaint takes a request without a key, which removes every taint.
-func checkUntaint(t capacitywire.TaintRequest) error {
+// checkUntaint accepts a request without a key, which removes every taint.
+func checkUntaint(ctx workflow.Context, t capacitywire.TaintRequest) error {
 	t.Key = cmp.Or(t.Key, capacitywire.OOMTaint)
-	return checkTaint(t)
+	return checkTaint(ctx, t)
 }
 
-// taint is an operator's. The agent, once nudged, reports, and is ordered to close the node.
+// taint adds an operator's taint. The agent is woken and reports, and that report's decision closes the node.
 func (n *node) taint(ctx workflow.Context, t capacitywire.TaintRequest) (nodewire.NodeStatus, error) {
-	if err := n.turn.Lock(ctx); err != nil {
-		return nodewire.NodeStatus{}, err
-	}
-	defer n.turn.Unlock()
-	taint := capacitywire.Taint{Key: t.Key, Effect: capacitywire.NoSchedule, Note: t.Note, Since: workflow.Now(ctx).UTC(), Manual: true}
+	taint := capacitywire.Taint{Key: t.Key, Effect: capacitywire.NoSchedule, Note: t.Note, Since: flow.Now(ctx), Manual: true}
 	if t.For > 0 {
 		taint.Until = taint.Since.Add(t.For.Std())
 	}
@@ -71,24 +67,20 @@ func (n *node) taint(ctx workflow.Context, t capacitywire.TaintRequest) (nodewir
 		taint.NodeManagerStarted = n.YARN.NodeManagerStarted
 	}
 	n.Seq++
-	n.add(ctx, taint)
-	n.nudge(ctx)
+	n.addTaint(ctx, taint)
+	n.wakeAgent(ctx)
 	return n.NodeStatus, nil
 }
 
-// untaint removes taints of either kind. An inspection that still finds its cause brings one back.
+// untaint removes taints, whether an operator or an inspection added them. An inspection that still finds its cause brings one back.
 func (n *node) untaint(ctx workflow.Context, t capacitywire.TaintRequest) (nodewire.NodeStatus, error) {
-	if err := n.turn.Lock(ctx); err != nil {
-		return nodewire.NodeStatus{}, err
-	}
-	defer n.turn.Unlock()
 	for _, taint := range n.Taints {
 		if t.Key == "" || t.Key == taint.Key {
 			n.Seq++
-			n.UntaintedAt = workflow.Now(ctx).UTC()
-			n.remove(ctx, capacitywire.TaintRequest{Key: taint.Key, Note: t.Note}, n.UntaintedAt)
+			n.UntaintedAt = flow.Now(ctx)
+			n.removeTaint(ctx, capacitywire.TaintRequest{Key: taint.Key, Note: t.Note}, n.UntaintedAt)
 		}
 	}
-	n.nudge(ctx)
+	n.wakeAgent(ctx)
 	return n.NodeStatus, nil
 }

@@ -1,5 +1,5 @@
 // Package sparkrun is the workflow of one call of `headroom spark submit`. It gives the
-// run its treatment, and each attempt a verdict. It launches nothing, so no replay and
+// run its treatment, and decides after each attempt whether to rerun. It launches nothing, so no replay and
 // no retry can submit a job.
 package sparkrun
 
@@ -7,12 +7,11 @@ import (
 	"errors"
 	"time"
 
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
-	"github.com/headroom-scheduler/headroom/workflows/internal/steps"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
 type run struct {
@@ -21,39 +20,39 @@ type run struct {
 	deciding workflow.Mutex
 }
 
-// Workflow records a run until it is concluded, or its submitter leaves or vanishes.
+// Workflow records a run until no rerun follows, or its submitter leaves or stops renewing its lease.
 func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRun, error) {
 	if err := state.Check(); err != nil {
-		return state, steps.Invalid("%v; `headroom spark submit` starts this workflow", err)
+		return state, flow.Invalid("%v; `headroom spark submit` starts this workflow", err)
 	}
-	if err := steps.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
 		return state, err
 	}
 	r := &run{SparkRun: state, deciding: workflow.NewMutex(ctx)}
 	if r.Version = wire.StateVersion; r.StartedAt.IsZero() {
 		r.StartedAt = workflow.GetInfo(ctx).WorkflowStartTime.UTC()
-		r.heard(ctx)
+		r.renew(ctx)
 	}
 	if err := errors.Join(
-		workflow.SetQueryHandler(ctx, string(sparkwire.QueryRun), func() (sparkwire.SparkRun, error) { return r.SparkRun, nil }),
-		workflow.SetUpdateHandler(ctx, string(sparkwire.UpdateTreat), r.treat),
-		workflow.SetUpdateHandlerWithOptions(ctx, string(sparkwire.UpdateAttempt), r.answer, workflow.UpdateHandlerOptions{Validator: r.checkAttempt}),
+		flow.OnQuery(ctx, sparkwire.QueryRun, func(wire.None) sparkwire.SparkRun { return r.SparkRun }),
+		flow.OnUpdate(ctx, sparkwire.UpdateTreat, func(workflow.Context, wire.None) error { return nil }, flow.Locked(r.deciding, r.treat)),
+		flow.OnUpdate(ctx, sparkwire.UpdateAttempt, r.checkAttempt, r.attempt),
 	); err != nil {
 		return state, err
 	}
 
-	alive, leave := workflow.GetSignalChannel(ctx, sparkwire.SignalRenew), workflow.GetSignalChannel(ctx, sparkwire.SignalEnd)
-	due := func() bool { return r.Ending != "" || alive.Len() > 0 || leave.Len() > 0 || steps.ShouldContinue(ctx) }
+	renewals, ends := workflow.GetSignalChannel(ctx, sparkwire.SignalRenew), workflow.GetSignalChannel(ctx, sparkwire.SignalEnd)
+	due := func() bool { return r.Ending != "" || renewals.Len() > 0 || ends.Len() > 0 || flow.ShouldContinue(ctx) }
 	for r.Ending == "" {
 		var last sparkwire.Attempt
 		switch left := r.LastSeen.Add(r.Lease.Std()).Sub(workflow.Now(ctx)); {
-		case leave.ReceiveAsync(&last):
-			r.leave(ctx, last)
-		case alive.ReceiveAsync(nil):
-			r.heard(ctx)
+		case ends.ReceiveAsync(&last):
+			r.endUnattended(ctx, last)
+		case renewals.ReceiveAsync(nil):
+			r.renew(ctx)
 		case left <= 0:
 			r.end(sparkwire.SubmitterLost)
-		case steps.ShouldContinue(ctx):
+		case flow.ShouldContinue(ctx):
 			return state, workflow.NewContinueAsNewError(ctx, sparkwire.Workflow, r.SparkRun)
 		default:
 			if _, err := workflow.AwaitWithTimeout(ctx, left, due); err != nil {
@@ -61,28 +60,25 @@ func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRu
 			}
 		}
 	}
-	err := r.settle(ctx)
+	err := r.count(ctx)
 	if err == nil {
 		err = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) })
 	}
 	return r.SparkRun, err
 }
 
-// settle has the run counted, however many tries it takes.
-func (r *run) settle(ctx workflow.Context) error {
-	if len(r.Attempts) == 0 || workflow.GetVersion(ctx, "settle", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+// count has the run counted, however many tries it takes.
+func (r *run) count(ctx workflow.Context) error {
+	if len(r.Attempts) == 0 || !flow.HasChange(ctx, "settle") {
 		return nil
 	}
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: 15 * time.Second,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumInterval: time.Minute},
-	})
-	return workflow.ExecuteActivity(ctx, string(sparkwire.CountRun), r.SparkRun).Get(ctx, nil)
+	_, err := flow.Execute(ctx, sparkwire.CountRun, r.SparkRun, flow.UntilDone(time.Minute))
+	return err
 }
 
-func (r *run) heard(ctx workflow.Context) { r.LastSeen = workflow.Now(ctx).UTC() }
+func (r *run) renew(ctx workflow.Context) { r.LastSeen = flow.Now(ctx) }
 
-// end closes the run. After a verdict to rerun, another attempt may have run unreported.
+// end ends the run. After a decision to rerun, another attempt may have run unreported.
 func (r *run) end(how sparkwire.Ending) {
 	if r.Ending != "" {
 		return

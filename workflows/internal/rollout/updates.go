@@ -1,0 +1,147 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
+)
+
+func (r *rollout) register(ctx workflow.Context) error {
+	return errors.Join(
+		flow.OnQuery(ctx, rolloutwire.QueryStatus, func(wire.None) rolloutwire.Rollout { return r.Rollout }),
+		handle(ctx, r, rolloutwire.UpdateStart, r.checkStart, r.start),
+		handle(ctx, r, rolloutwire.UpdatePause, r.checkUnderway, r.pause),
+		handle(ctx, r, rolloutwire.UpdateResume, r.checkUnderway, r.resume),
+		handle(ctx, r, rolloutwire.UpdateApprove, r.checkApprove, r.approve),
+		handle(ctx, r, rolloutwire.UpdateForce, r.checkForce, r.force),
+		handle(ctx, r, rolloutwire.UpdateRollback, r.checkExists, r.rollBack),
+	)
+}
+
+// handle registers an update. It checks twice, since another update of the same task may have come in between.
+func handle[Input any](ctx workflow.Context, r *rollout, update wire.Update[Input, rolloutwire.Rollout], check func(workflow.Context, Input) error, do func(workflow.Context, Input)) error {
+	return flow.OnUpdate(ctx, update, check, func(ctx workflow.Context, input Input) (rolloutwire.Rollout, error) {
+		if err := check(ctx, input); err != nil {
+			return rolloutwire.Rollout{}, err
+		}
+		do(ctx, input)
+		return r.Rollout, nil
+	})
+}
+
+func (r *rollout) checkStart(ctx workflow.Context, s rolloutwire.StartRequest) error {
+	switch err := s.Plan.Validate(); {
+	case err != nil:
+		return flow.Invalid("%v", err)
+	case s.Plan.Subject() != r.Subject:
+		return flow.Invalid("the plan is for the rollout of %s, and this is that of %s", s.Plan.Subject(), r.Subject)
+	case r.Status.Underway() || r.Pending:
+		return flow.Invalid("a rollout of %s is under way; let it end, or roll it back", r.Subject)
+	case r.Status == rolloutwire.RolledOut && r.Subject == rolloutwire.SparkRetries:
+		return flow.Invalid("memory retries have been rolled out, and a new rollout would take them from every job; roll back first if you mean that")
+	}
+	return flow.CheckNote(ctx, s.Note)
+}
+
+func (r *rollout) start(ctx workflow.Context, s rolloutwire.StartRequest) {
+	// A job that was forced out by name stays out.
+	for _, job := range r.Plan.ForceOut {
+		if wire.CheckName(job) == nil && !slices.Contains(slices.Concat(s.Plan.ForceOut, s.Plan.ForceIn), job) {
+			s.Plan.ForceOut = append(s.Plan.ForceOut, job)
+		}
+	}
+	r.Rollout = rolloutwire.Rollout{Version: r.Version, Cluster: r.Cluster, Subject: r.Subject, Plan: s.Plan, StartedAt: flow.Now(ctx)}
+	r.setStatus(ctx, rolloutwire.Running, eventwire.ActionStart, s.Note)
+	r.advance(ctx)
+}
+
+func (r *rollout) checkExists(ctx workflow.Context, note wire.Note) error {
+	if r.Status == "" {
+		return flow.Invalid("no rollout of %s has been started", r.Subject)
+	}
+	return flow.CheckNote(ctx, note)
+}
+
+func (r *rollout) checkUnderway(ctx workflow.Context, note wire.Note) error {
+	if !r.Status.Underway() {
+		return flow.Invalid("no rollout of %s is under way", r.Subject)
+	}
+	return flow.CheckNote(ctx, note)
+}
+
+// pause keeps the rollout at its step.
+func (r *rollout) pause(ctx workflow.Context, note wire.Note) {
+	r.setStatus(ctx, rolloutwire.Paused, eventwire.ActionPause, note)
+}
+
+// resume leaves it to the next verdict whether to go on.
+func (r *rollout) resume(ctx workflow.Context, note wire.Note) {
+	if r.Status != rolloutwire.Paused {
+		return
+	}
+	if r.setStatus(ctx, rolloutwire.Running, eventwire.ActionResume, note); len(r.Gates) == 0 {
+		r.advance(ctx)
+	}
+}
+
+func (r *rollout) checkApprove(ctx workflow.Context, a rolloutwire.ApproveRequest) error {
+	switch {
+	case r.Status == rolloutwire.Paused:
+		return flow.Invalid("the rollout is paused; resume it first")
+	case r.Status == rolloutwire.Running && !a.Force:
+		return flow.Invalid("nothing waits for approval; to pass the step before its gate does, force it")
+	case r.Status == rolloutwire.AwaitingApproval && !r.passed() && !a.Force:
+		return flow.Invalid("the gate no longer passes: it is %s; to go on even so, force it", r.Gates[len(r.Gates)-1].Verdict.Reason)
+	}
+	return r.checkUnderway(ctx, a.Note)
+}
+
+// approve lets the next step begin. To force a gate is not to approve of the step after it.
+func (r *rollout) approve(ctx workflow.Context, a rolloutwire.ApproveRequest) {
+	r.GateForced, r.NextApproved = true, r.Status == rolloutwire.AwaitingApproval
+	r.setStatus(ctx, rolloutwire.Running, eventwire.ActionApprove, a.Note)
+	r.advance(ctx)
+}
+
+func (r *rollout) checkForce(ctx workflow.Context, f rolloutwire.ForceRequest) error {
+	switch err := wire.CheckName(f.Job); {
+	case err != nil:
+		return flow.Invalid("job: %v", err)
+	case r.Subject != rolloutwire.SparkRetries:
+		return flow.Invalid("only Spark jobs can be forced")
+	case f.Arm != "" && f.Arm != sparkwire.ForcedIn && f.Arm != sparkwire.ForcedOut:
+		return flow.Invalid("arm: give %s, %s or none", sparkwire.ForcedIn, sparkwire.ForcedOut)
+	case r.Status != "" && r.planWith(f).Validate() != nil:
+		return flow.Invalid("%v", r.planWith(f).Validate())
+	}
+	return r.checkExists(ctx, f.Note)
+}
+
+func (r *rollout) planWith(f rolloutwire.ForceRequest) rolloutwire.RolloutPlan {
+	list := func(jobs []string, arm sparkwire.Arm) []string {
+		if jobs = slices.DeleteFunc(slices.Clone(jobs), func(job string) bool { return job == f.Job }); f.Arm == arm {
+			jobs = append(jobs, f.Job)
+		}
+		return jobs
+	}
+	plan := r.Plan
+	plan.ForceIn, plan.ForceOut = list(plan.ForceIn, sparkwire.ForcedIn), list(plan.ForceOut, sparkwire.ForcedOut)
+	return plan
+}
+
+func (r *rollout) force(ctx workflow.Context, f rolloutwire.ForceRequest) {
+	r.Plan = r.planWith(f)
+	note := wire.Note{Reason: f.Job + " is " + cmp.Or(string(f.Arm), "left to the rollout"), By: f.By}
+	if f.Reason != "" {
+		note.Reason += ": " + f.Reason
+	}
+	r.record(ctx, eventwire.ActionForce, note)
+}
