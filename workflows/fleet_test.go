@@ -16,11 +16,11 @@ import (
 
 func TestTheFleetsLimits(t *testing.T) {
 	s := newScriptOf(t, fleetwire.WorkflowID(self.Cluster))
-	swept := fleetwire.SweepResult{Next: wire.Duration(7 * time.Second), Health: fleetwire.Health{Present: 20, MaxClosed: 2}}
+	result := fleetwire.SweepResult{Next: wire.Duration(7 * time.Second), Health: fleetwire.Health{Present: 20, MaxClosed: 2}}
 	var seen fleetwire.FleetState
 	activities.Register(s.env, fleetwire.Sweep, func(_ context.Context, state fleetwire.FleetState) (fleetwire.SweepResult, error) {
 		seen = state
-		return swept, nil
+		return result, nil
 	})
 	expect := func(what string, holds func(fleetwire.Limits) bool) {
 		s.then(func() {
@@ -40,9 +40,9 @@ func TestTheFleetsLimits(t *testing.T) {
 		s.expectError(answers[2], "enough nodes are closed")
 		return r.MaxClosedReached && len(seen.ClosePermits) == 2 && *answers[0] == nil && *answers[1] == nil && *answers[3] == nil
 	})
-	s.then(func() { swept.UnusedPermits = []fleetwire.ClosePermit{seen.ClosePermits[0], {Host: "b"}} })
+	s.then(func() { result.UnusedPermits = []fleetwire.ClosePermit{seen.ClosePermits[0], {Host: "b"}} })
 	expect("a place is freed, but not one that was renewed since", func(r fleetwire.Limits) bool { return !r.MaxClosedReached && len(seen.ClosePermits) == 1 })
-	s.then(func() { swept.MissingPermits, swept.Freeze = []fleetwire.ClosePermit{{Host: "z"}}, "too many" })
+	s.then(func() { result.MissingPermits, result.Freeze = []fleetwire.ClosePermit{{Host: "z"}}, "too many" })
 	expect("a sweep takes a place, and freezes", func(r fleetwire.Limits) bool { return r.MaxClosedReached && r.Freeze != nil && r.Nodes == 20 })
 
 	s.then(func() { s.env.SignalWorkflow(fleetwire.SignalStop, "any text") })
@@ -51,7 +51,7 @@ func TestTheFleetsLimits(t *testing.T) {
 	s.then(func() { send(s.env, fleetwire.UpdateResume, wire.Note{}) })
 	expect("to lift it thaws nothing", func(r fleetwire.Limits) bool { return r.Stop == nil && r.Freeze != nil })
 	s.then(func() {
-		swept.Freeze = ""
+		result.Freeze = ""
 		s.env.SignalWorkflow(fleetwire.SignalStop, wire.Note{By: "ops"})
 		s.env.SetContinueAsNewSuggested(true)
 	})
