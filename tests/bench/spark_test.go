@@ -82,7 +82,7 @@ func sparkChoice(b *testing.B) (parts map[string]bool, chosen func(job string) b
 	if !chosen(evictedJob.name) &&
 		!slices.ContainsFunc(oomMix, func(j oomJob) bool { return chosen(j.name) }) &&
 		!slices.ContainsFunc(otherMix, func(j otherJob) bool { return chosen(j.name) }) {
-		b.Fatalf("-jobs %q matches no job; docs/reference/benchmarks.md lists them", *sparkJobs)
+		b.Fatalf("-jobs %q matches no job; spark_mix_test.go and spark_other_test.go list them", *sparkJobs)
 	}
 	return parts, chosen
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// runDocumentedCommands runs the shell blocks of docs/reference/temporal.md, as they are written.
+// runDocumentedCommands runs the shell blocks of docs/how-to/use-temporal-cli.md, as they are written.
 func runDocumentedCommands(t *testing.T, s fixture) {
 	prereq.Programs(t, "temporal", "bash")
-	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "reference", "temporal.md")))(t)
+	page := stack.Must(os.ReadFile(filepath.Join(stack.Root(t), "docs", "how-to", "use-temporal-cli.md")))(t)
 	var printed string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		o := stack.Run(t, []string{"TEMPORAL_ADDRESS=" + s.TemporalAddress()}, "", "bash", "-e", "-c", block[1])
