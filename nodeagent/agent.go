@@ -3,7 +3,6 @@ package nodeagent
 import (
 	"context"
 	"sync"
-	"time"
 
 	"go.temporal.io/sdk/worker"
 
@@ -38,9 +37,9 @@ type Agent struct {
 
 // New returns the agent of a node.
 func New(ctx context.Context, d *daemon.Daemon, node Node, cfg config.Config) (*Agent, error) {
-	a, err := agent.New(ctx, agent.Parts{
+	a, err := agent.New(ctx, agent.Deps{
 		Node: node.Name, Observer: observe.New(node.Sources), Guard: node.Guard, YARN: node.YARN, Dir: node.Dir, Control: node.Control,
-		Cache: d.Cache, Profiles: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log, Now: time.Now,
+		Cache: d.Cache, Profiles: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log,
 	}, cfg)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
@@ -64,7 +65,7 @@ func (p *process) agent() sidecar.Agent {
 
 // awaitNodeManager returns nil if the context ends first.
 func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *sidecar.Pod) (environment, *host.Neighbour) {
-	for said := ""; ctx.Err() == nil; sleep(ctx, 4*neighbourInterval) {
+	for said := ""; ctx.Err() == nil; loop.Sleep(ctx, 4*neighbourInterval) {
 		var env environment
 		nodeManager, err := host.FindNeighbour(host.Procfs)
 		if err == nil {
@@ -89,9 +90,9 @@ func (p *process) runBeside(ctx context.Context, env environment, nodeManager *h
 	go func() {
 		defer stop()
 		for ctx.Err() == nil && nodeManager.Running() {
-			sleep(ctx, neighbourInterval)
+			loop.Sleep(ctx, neighbourInterval)
 		}
-		sleep(ctx, lastGuardCheck)
+		loop.Sleep(ctx, lastGuardCheck)
 	}()
 	w, err := p.begin(ctx, env)
 	if err == nil {
@@ -110,12 +111,5 @@ func (p *process) endPodWorkflow(ctx context.Context, dir checkpoint.Dir) {
 	}
 	if err := endWorkflow(ctx, p.Control, p.node, nodewire.RetireRequest{Note: wire.Note{Reason: "the pod has ended"}, AgentEnded: true, Totals: state.Totals}); err != nil {
 		p.Log.Warn("cannot end the node's workflow; a worker will, after worker.retire_after", "error", err)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
@@ -71,7 +72,7 @@ func limit(ctx context.Context, c sidecar.Client, memory string, cpus float64, w
 	}
 	ctx, cancel := context.WithTimeout(ctx, max(0, wait)+answerTimeout)
 	defer cancel()
-	for end := time.Now().Add(wait); ; sleep(ctx, neighbourInterval) {
+	for end := time.Now().Add(wait); ; loop.Sleep(ctx, neighbourInterval) {
 		if status, err := c.Limit(ctx, limits); !errors.Is(err, sidecar.ErrNoAgent) || time.Now().After(end) {
 			return status, err
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 )
 
 func retireCommand(load func() (config.Config, error)) *cobra.Command {
@@ -67,7 +68,7 @@ func awaitExit(cmd *cobra.Command, dir checkpoint.Dir, timeout time.Duration) er
 		case !said:
 			cmd.PrintErrln("waiting until the node's containers fit its baseline")
 		}
-		sleep(ctx, time.Second)
+		loop.Sleep(ctx, time.Second)
 	}
 }
 

@@ -18,7 +18,7 @@ type Mutant struct {
 func Mutants() []Mutant {
 	return []Mutant{{
 		Name:   "lease-never-lapses",
-		Edit:   variant.Skip("nodeagent/internal/agent/lease.go", "func (a *Agent) lapsed() error {"),
+		Edit:   variant.Skip("nodeagent/internal/resizer/lease.go", "func (l *Lease) Lapsed() error {"),
 		Rounds: []plan.Round{{Outage: plan.Kind{Action: plan.Kill, Target: plan.Worker}}},
 		Breaks: check.OrphanedOvercommit,
 	}, {
@@ -28,7 +28,7 @@ func Mutants() []Mutant {
 		Breaks: check.KillByResize,
 	}, {
 		Name:   "orders-are-trusted",
-		Edit:   variant.Skip("nodeagent/internal/agent/order.go", "func (a *Agent) check(ctx context.Context, order wire.Order) error {"),
+		Edit:   variant.Skip("nodeagent/internal/resizer/order.go", "func (r *Resizer) check(ctx context.Context, order nodewire.ResizeInput) error {"),
 		Rounds: []plan.Round{{Faults: []plan.Fault{{Kind: plan.Kind{Action: plan.Stale, Target: plan.Orders}}}}},
 		Breaks: check.StaleOrder,
 	}}

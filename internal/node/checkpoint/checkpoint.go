@@ -39,7 +39,11 @@ type Dir string
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 // Load reads the checkpoint. If there is none, the error is fs.ErrNotExist.
-func (d Dir) Load() (State, error) { return load[State](d.path(checkpointFile)) }
+func (d Dir) Load() (State, error) {
+	state, err := load[State](d.path(checkpointFile))
+	state.migrate()
+	return state, err
+}
 
 // Save replaces the checkpoint atomically, and waits for the disk.
 func (d Dir) Save(s State) error { return save(d.path(checkpointFile), s) }

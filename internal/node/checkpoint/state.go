@@ -57,9 +57,46 @@ type Capacity struct {
 // Evictions are the kills that are under way, or not reported yet.
 type Evictions struct {
 	// Evicting are the victims of the order in hand, saved before anything is done to them.
-	Evicting []eventwire.Event `json:"evicting,omitempty"`
+	Evicting []Victim `json:"evicting,omitempty"`
 	// Kills are the evictions and the kernel's kills that the workflow has not acknowledged.
 	Kills []eventwire.Event `json:"kills,omitempty"`
+}
+
+// Victim is one victim of the order in hand, and how far its eviction has got.
+type Victim struct {
+	eventwire.Event
+	State VictimState `json:"state"`
+}
+
+// VictimState says what a restarted agent must do about a victim.
+type VictimState string
+
+// The states of a victim.
+const (
+	VictimPending VictimState = "pending" // its outcome is unknown, and it has no audit record yet
+	VictimEnding  VictimState = "ending"  // it is audited, and may still be on its way out
+	VictimSpared  VictimState = "spared"  // it is audited, and the eviction did not end it
+)
+
+// Recorded returns the victim of an event that has been audited.
+func Recorded(event eventwire.Event) Victim {
+	if event.Error != "" {
+		return Victim{event, VictimSpared}
+	}
+	return Victim{event, VictimEnding}
+}
+
+// migrate gives a state to the victims of a checkpoint that has none. Such a file marks a pending victim by its error text.
+func (s *State) migrate() {
+	for i, v := range s.Evicting {
+		switch {
+		case v.State != "":
+		case v.Error == "the agent died before it saw the outcome":
+			s.Evicting[i].State = VictimPending
+		default:
+			s.Evicting[i] = Recorded(v.Event)
+		}
+	}
 }
 
 // Findings are the causes of a taint that no later inspection could find again.
@@ -69,6 +106,9 @@ type Findings struct {
 	// DrainedAt is when a pod was last told to drain.
 	DrainedAt time.Time `json:"drained_at,omitzero"`
 }
+
+// Draining reports whether a run of the NodeManager was told to drain.
+func (f Findings) Draining(run wire.YARNNode) bool { return f.DrainedAt.After(run.NodeManagerStarted) }
 
 // Preemption is a size that was sent to YARN with a deadline. Until another size
 // replaces it, anyone's shrink of the node would kill.

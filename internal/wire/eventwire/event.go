@@ -102,6 +102,13 @@ func (e Event) ConcernsApp() bool {
 // AtOwnLimit reports whether the kernel killed in a container for that container's own limit. No other of its kills names a victim.
 func (e Event) AtOwnLimit() bool { return e.Action == ActionKernelKill && e.Victim.App != "" }
 
+// SetResult marks the event as done, or as failed with an error.
+func (e *Event) SetResult(err error) {
+	if e.Result, e.Error = Done, ""; err != nil {
+		e.Result, e.Error = Failed, err.Error()
+	}
+}
+
 // Is reports whether two events tell of one action, whatever their results.
 func (e Event) Is(o Event) bool {
 	return e.Time.Equal(o.Time) && e.Action == o.Action && e.Victim.ID() == o.Victim.ID() && e.Taint == o.Taint

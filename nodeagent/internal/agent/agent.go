@@ -1,191 +1,187 @@
-// Package agent is the loop that runs beside a NodeManager. It samples, asks the
-// node's workflow for a decision when one is due, checks and carries out orders, keeps
-// the guard informed, and returns the node to its baseline when its lease ends.
+// Package agent wires together the parts that run beside a NodeManager. Each part is a package, owns its state, and
+// calls only parts that New makes before it.
 //
-// An Agent is a value: its host, YARN, control plane and clock are handed in.
+// Locks that are held across I/O are taken in this order: the evictor's stage, the state directory's file lock, the
+// resizer's turn, the journal's saving. A wait for any of the first three ends with the caller's context. Every other lock
+// is private to one part, which calls no other part while it holds the lock. The guard takes none of them.
 package agent
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
-	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
-	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/evictor"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/preempted"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/reporter"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/sampler"
 )
 
-// ControlPlane is the node's workflow, and its fleet's.
+// ControlPlane is the workflows of the node, its fleet and its applications.
 type ControlPlane interface {
-	FleetLimits(ctx context.Context) (fleetwire.Limits, error)
-	Renew(ctx context.Context, node wire.Node, renewal nodewire.RenewRequest) (nodewire.WorkflowStatus, error)
-	Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error)
-	RequestEviction(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
+	reporter.Workflow
+	preempted.ControlPlane
 }
 
 // ResourceManager is all that an agent changes in YARN.
 type ResourceManager interface {
-	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-	Disarm(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-	Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-	Signal(ctx context.Context, container string, signal yarn.Signal) error
-	KillApplication(ctx context.Context, id, diagnostics string) error
+	resizer.YARN
+	evictor.YARN
 }
 
-// Cache is Redis.
-type Cache interface {
-	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*fleetwire.Limits, error)
-	Withdraw(ctx context.Context, node wire.Node) error
+// Guard kills at the critical level by itself.
+type Guard interface {
+	sampler.Guard
+	resizer.Guard
+	evictor.Guard
+	kills.Guard
 }
 
-// Parts are what an agent is made of.
-type Parts struct {
+// Dir is the agent's state directory, as checkpoint.Dir has it.
+type Dir interface {
+	journal.Dir
+	assess.Dir
+	resizer.Dir
+	reporter.Dir
+}
+
+// Deps are all that an agent reads and acts on.
+type Deps struct {
 	Node     wire.Node
 	Observer *observe.Observer
 	Guard    Guard
 	YARN     ResourceManager
 	Control  ControlPlane
-	Cache    Cache
-	// Profiles is where jobs' lives are kept.
+	Cache    sampler.Cache
 	Profiles profiles.Store
 	Dir      Dir
 	Audit    *audit.Log
 	Tracer   trace.Tracer
 	Log      *slog.Logger
-	Now      func() time.Time
 }
 
-// Agent runs one node.
+// Agent runs one node. It has no state of its own.
 type Agent struct {
-	Parts
-	config   atomic.Pointer[config.Config]
-	troubles troubles
-	learner  *profiles.Learner
-	book     *totals.Counter
+	node     wire.Node
+	observer *observe.Observer
+	guard    Guard
+	log      *loop.Log
 
-	// wake has the reconcile loop look at the node, and nudged has it renew first.
-	wake   chan struct{}
-	nudged atomic.Bool
-	// urged has the node closed or disarmed now, if it must be.
-	urged chan struct{}
-	// listed tells those who learn about the containers that there may be new ones.
-	listed struct{ applications, jobs, departures chan struct{} }
-	// sampled takes samples of the containers to the recording.
-	sampled chan observe.View
-	// orders counts those that arrived, each of which gets its audit record.
-	orders atomic.Int64
+	journal     *journal.Journal
+	inspector   *inspector.Inspector
+	assessor    *assess.Assessor
+	lease       *resizer.Lease
+	resizer     *resizer.Resizer
+	sampler     *sampler.Sampler
+	kills       *kills.Recorder
+	evictor     *evictor.Evictor
+	preemptions *preempted.Watcher
+	reporter    *reporter.Reporter
 
-	// writing is held from reading YARN's size until a write that rests on it is done.
-	writing sync.Mutex
-	saving  sync.Mutex
-	// evicting lets one stage run at a time.
-	evicting sync.Mutex
-
-	mu    sync.Mutex
-	state checkpoint.State
-	// term voids every earlier order when it changes. A restart changes it too.
-	term     string
-	stopping bool
-	// loopAt is when the reconcile loop last came round, and sightedAt when it last
-	// had both the node's usage and its size.
-	loopAt, sightedAt time.Time
-	unpublished       []cache.Sample
-	heard             hearsay
-	// findings are those of the last inspection.
-	findings    []capacitywire.Finding
-	inspectedAt time.Time
-	// survey is the number of the last survey, and open is true until its order comes.
-	survey int64
-	open   bool
-	// spent has the applications that a survey was lately told have no signal budget left.
-	spent    []string
-	spentAt  time.Time
-	killedAt time.Time
-
-	startedAt time.Time
-	// reprieved are the victims whose SIGKILL died with the last agent. It is set once, at the start.
-	reprieved []eventwire.Event
-	// pace belongs to the reconcile loop.
-	pace pace
+	// These wake the reconcile loop, the resizer's own loop, and the watcher of preemptions.
+	wake, wakeResizer, listed loop.Trigger
 }
 
 // New returns an agent that carries on from its checkpoint.
-func New(ctx context.Context, parts Parts, cfg config.Config) (*Agent, error) {
-	now := parts.Now()
-	a := &Agent{Parts: parts, wake: make(chan struct{}, 1), urged: make(chan struct{}, 1), term: newTerm(), startedAt: now, loopAt: now, sightedAt: now}
-	a.troubles.log, a.troubles.ongoing = parts.Log, map[string]error{}
-	a.learner, a.sampled = profiles.NewLearner(parts.Profiles, parts.Node.Cluster), make(chan observe.View, 1)
-	a.listed.applications, a.listed.jobs = make(chan struct{}, 1), make(chan struct{}, 1)
-	a.listed.departures = make(chan struct{}, 1)
-	a.config.Store(&cfg)
-	if err := a.recover(ctx); err != nil {
+func New(ctx context.Context, d Deps, cfg config.Config) (*Agent, error) {
+	log := &loop.Log{Logger: d.Log}
+	j, saved, err := journal.Open(d.Node, d.Dir, d.Audit, log)
+	if err != nil {
 		return nil, err
+	}
+	a := &Agent{
+		node: d.Node, observer: d.Observer, guard: d.Guard, log: log, journal: j,
+		wake: make(loop.Trigger, 1), wakeResizer: make(loop.Trigger, 1), listed: make(loop.Trigger, 1),
+	}
+	learner := profiles.NewLearner(d.Profiles, d.Node.Cluster)
+	a.inspector = inspector.New(saved.Findings, j.State().Workflow.Taints, a.wakeResizer)
+	a.assessor = &assess.Assessor{Host: d.Node.Host, Dir: d.Dir, Dying: d.Guard.Dying, Observer: d.Observer, Journal: j, Inspector: a.inspector, Learner: learner}
+	a.assessor.Configure(cfg)
+	a.lease = resizer.NewLease(saved.Capacity, d.Node, d.Guard, a.assessor)
+	a.resizer = resizer.New(ctx, resizer.Deps{
+		YARN: d.YARN, Dir: d.Dir, Observer: d.Observer, Assessor: a.assessor, Inspector: a.inspector, Journal: j, Tracer: d.Tracer, Log: log,
+	}, a.lease)
+	a.sampler = sampler.New(sampler.Deps{
+		Node: d.Node, Guard: d.Guard, Cache: d.Cache, Observer: d.Observer, Assessor: a.assessor, Lease: a.lease,
+		Learner: learner, Totals: saved.Totals, Log: log, Sampled: a.wake, Listed: a.listed,
+	})
+	a.kills = kills.New(kills.Deps{
+		Journal: j, Assessor: a.assessor, Inspector: a.inspector, Totals: saved.Totals, Learner: learner, Tracer: d.Tracer, Report: a.wake,
+	}, saved.Evictions)
+	a.evictor = evictor.New(ctx, evictor.Deps{
+		Node: d.Node, YARN: d.YARN, Guard: d.Guard, Control: d.Control, Observer: d.Observer, Sampler: a.sampler, Assessor: a.assessor,
+		Lease: a.lease, Resizer: a.resizer, Kills: a.kills, Journal: j, Tracer: d.Tracer, Log: log,
+	})
+	a.preemptions = &preempted.Watcher{
+		Node: d.Node, Control: d.Control, Observer: d.Observer, Assessor: a.assessor, Journal: j, Kills: a.kills, Totals: saved.Totals, Tracer: d.Tracer, Log: log,
+	}
+	a.reporter = &reporter.Reporter{
+		Node: d.Node, Workflow: d.Control, Dir: d.Dir, Observer: d.Observer, Assessor: a.assessor, Lease: a.lease, Resizer: a.resizer,
+		Evictor: a.evictor, Kills: a.kills, Journal: j, Totals: saved.Totals, Tracer: d.Tracer, Log: log,
 	}
 	return a, nil
 }
 
 // Configure replaces the config of a running agent.
 func (a *Agent) Configure(cfg config.Config) {
-	a.config.Store(&cfg)
-	a.rouse()
+	a.assessor.Configure(cfg)
+	a.wake.Fire()
 }
 
-// Run runs the agent until the context ends, and then returns the node to its baseline.
-// It ends early once it has retired, and, with observe.ErrUnsupported, on a node that it must not manage.
-func (a *Agent) Run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	// Sampling and guarding go on until the end: the last report needs them.
-	sampling, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var samplers sync.WaitGroup
-	defer samplers.Wait()
-	defer stop()
-	defer cancel()
-	samplers.Go(func() { every(sampling, observe.NodeInterval, a.sampleNode) })
-	samplers.Go(func() { every(sampling, observe.ContainerInterval, a.sampleContainers) })
-	samplers.Go(func() { whenever(sampling, a.listed.applications, a.learnApplications) })
-	samplers.Go(func() { whenever(sampling, a.listed.jobs, a.learnJobs) })
-	samplers.Go(func() { a.watchPreemptions(sampling) })
-	samplers.Go(func() { a.record(sampling) })
-	if a.Observer.Disks != nil {
-		samplers.Go(func() { every(sampling, observe.DiskInterval, a.sampleDisks) })
-		// A failing disk can block a walk for good, so nothing waits for it.
-		go every(sampling, observe.DiskInterval, a.measureHolders)
-	}
-	samplers.Go(func() { a.guard(sampling) })
-	samplers.Go(func() { a.tend(ctx) })
-	samplers.Go(func() { a.finishInterrupted(ctx) })
-
-	for {
-		select {
-		case <-ctx.Done():
-			return a.stop(context.WithoutCancel(ctx))
-		case <-a.wake:
-			switch err := a.reconcile(ctx); {
-			case errors.Is(err, observe.ErrUnsupported):
-				return err
-			case errors.Is(err, errRetired):
-				cancel()
-				a.Log.Info("the node no longer needs its agent")
-				return a.stop(sampling)
-			}
-		}
-	}
+// Resize is the activity of that name.
+func (a *Agent) Resize(ctx context.Context, order nodewire.ResizeInput) (eventwire.Event, error) {
+	return a.resizer.Resize(ctx, order), nil
 }
 
-func (a *Agent) rouse() { poke(a.wake) }
+// Survey is the activity of that name.
+func (a *Agent) Survey(ctx context.Context, progress evictionwire.Progress) (evictionwire.SurveyResult, error) {
+	return a.evictor.Survey(ctx, progress)
+}
+
+// Evict is the activity of that name.
+func (a *Agent) Evict(ctx context.Context, order evictionwire.EvictInput) ([]eventwire.Event, error) {
+	return a.evictor.Evict(ctx, order), nil
+}
+
+// Ping answers a probe, and has the agent ask for its workflow's status.
+func (a *Agent) Ping(context.Context) error {
+	a.reporter.RenewSoon()
+	a.assessor.EndReportDelay()
+	a.wake.Fire()
+	return a.lease.Unfit()
+}
+
+// Health fails only for what a restart would mend.
+func (a *Agent) Health(context.Context) map[string]error {
+	return map[string]error{"loop": a.lease.Stuck()}
+}
+
+// Readiness fails for whatever keeps the agent from growing its node. Redis is not among those things.
+func (a *Agent) Readiness(context.Context) map[string]error {
+	view := a.observer.View()
+	return map[string]error{
+		"host":            view.HostErr,
+		"nodemanager":     view.NodeManagerErr,
+		"guard":           a.guard.Check(),
+		"containers":      view.ContainersErr,
+		"resourcemanager": view.ResourceManagerErr,
+		"lease":           cmp.Or(a.reporter.Check(), a.lease.Lapsed()),
+		"checkpoint":      a.journal.Check(),
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
@@ -161,8 +162,7 @@ func TestTheFleetsPolicyReplacesTheLocalOneWithinLocalBounds(t *testing.T) {
 		r.cfg.Policy.Mode, r.cfg.Bounds.Cap.Memory = policywire.Shadow, 100_000
 		r.start()
 		r.after(10*time.Second, baseline)
-		r.set(func() { r.workflow.Policy = &policywire.FleetPolicy{Revision: 1, AppliedAt: time.Now(), Policy: fleet} })
-		r.must(r.agent.Ping(t.Context()))
+		steer(r, nodewire.UpdatePolicy, policywire.FleetPolicy{Revision: 1, AppliedAt: time.Now(), Policy: fleet})
 		r.after(time.Second, size(100_000))
 		r.after(10*time.Minute, size(100_000))
 	})

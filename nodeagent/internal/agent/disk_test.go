@@ -22,7 +22,7 @@ func TestAFullDiskDoesNotDelayTheAnswerToMemory(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		reports := get(r.world, &r.reports)
-		r.swell(91_000)
+		r.raiseUsage(91_000)
 		if time.Sleep(7 * time.Second); get(r.world, &r.reports) == reports {
 			t.Error("the workflow has not been told")
 		}
@@ -52,7 +52,7 @@ func TestDisksThatDoNotAnswerAreUnknown(t *testing.T) {
 		r.set(func() { r.hung = hung })
 		time.Sleep(time.Minute)
 		survey, err := r.agent.Survey(t.Context(), evictionwire.Progress{Shortage: evictionwire.ShortOfDisk})
-		if r.must(err); survey.Plan.Stage != "" || r.agent.Observer.View().Snapshot.Disks != nil {
+		if r.must(err); survey.Plan.Stage != "" || r.observer.View().Snapshot.Disks != nil {
 			t.Errorf("got %+v", survey)
 		}
 	})
@@ -71,7 +71,7 @@ func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
 			// A job can make a directory of any name under its own user's.
 			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.Holding{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
 		})
-		r.expectBlows(10*time.Minute, "kill app 2")
+		r.expectKills(10*time.Minute, "kill app 2")
 		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {
 			t.Errorf("the diagnostics are %q", text)
 		}

@@ -27,7 +27,7 @@ func TestALoweredLimitNeedsNoControlPlane(t *testing.T) {
 		r.after(10*time.Minute, size(90_000))
 		r.must(r.stop())
 		r.after(0, size(60_000))
-		if pause := get(r.world, &r.workflow).Pause; pause != nil {
+		if pause := r.status().Pause; pause != nil {
 			t.Errorf("the workflow took it for someone else's resize: %v", pause)
 		}
 
@@ -51,7 +51,7 @@ func TestADrainOutlastsTheAgentAndTheFleetsLimitButNotTheNodeManager(t *testing.
 		r.crash()
 		r.start()
 		r.after(20*time.Minute, size(8000))
-		if taints := get(r.world, &r.workflow).Taints; len(taints) != 1 || taints[0].Key != capacitywire.NeedToStopTaint {
+		if taints := r.status().Taints; len(taints) != 1 || taints[0].Key != capacitywire.NeedToStopTaint {
 			t.Errorf("the taints are %v", taints)
 		}
 		r.set(func() { r.run, r.capacity = int(time.Now().Unix()), baseline })
@@ -111,7 +111,7 @@ func TestARetiringAgentReopensAllButADrainedNode(t *testing.T) {
 	for key, want := range map[capacitywire.TaintKey]wire.Size{capacitywire.OOMTaint: baseline, capacitywire.NeedToStopTaint: size(8000)} {
 		t.Run(want.String(), func(t *testing.T) {
 			timeline(t, func(r *rig) {
-				r.workflow.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
+				r.initial.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
 				r.start()
 				r.after(time.Minute, size(8000))
 				r.must(r.dir.SetRetiring(true))
@@ -159,10 +159,10 @@ func TestARestartedAgentWaitsAWhileForItsForecastBeforeItEvicts(t *testing.T) {
 		r.cfg.Policy.Rules.Sizing = policywire.ByForecast
 		r.crowded()
 		r.must(r.stop())
-		r.swell(91_000)
+		r.raiseUsage(91_000)
 		r.start()
-		r.expectBlows(25 * time.Second)
-		if time.Sleep(time.Minute); len(get(r.world, &r.blows)) == 0 {
+		r.expectKills(25 * time.Second)
+		if time.Sleep(time.Minute); len(get(r.world, &r.killLog)) == 0 {
 			t.Error("without Redis it never evicts")
 		}
 	})

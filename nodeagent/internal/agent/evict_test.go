@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -25,37 +26,51 @@ func (r *rig) crowdedAt(capacity wire.Size) {
 	r.t.Helper()
 	r.used = 5000
 	for _, used := range []wire.MiB{30_000, 10_000, 10_000, 10_000, 10_000} {
-		r.tenants = append(r.tenants, &tenant{used: used})
+		r.containers = append(r.containers, &container{used: used})
 	}
 	r.start()
 	r.after(20*time.Second, capacity)
 }
 
-// swell takes the crowded node to a usage, by growing its master.
-func (r *rig) swell(to wire.MiB) { r.set(func() { r.tenants[0].used += to - r.used - r.held() }) }
+// raiseUsage takes the crowded node to a usage, by growing its master.
+func (r *rig) raiseUsage(to wire.MiB) {
+	r.set(func() { r.containers[0].used += to - r.used - r.held() })
+}
 
-// dearest makes the newest container one that YARN's preemption must not take.
-func (r *rig) dearest() { r.set(func() { r.tenants[4].priority = 1 }) }
+// favourNewest makes the newest container one that YARN's preemption must not take.
+func (r *rig) favourNewest() { r.set(func() { r.containers[4].priority = 1 }) }
 
-func (r *rig) expectBlows(d time.Duration, want ...string) {
+func (r *rig) expectKills(d time.Duration, want ...string) {
 	r.t.Helper()
 	time.Sleep(d)
 	synctest.Wait()
-	if got := get(r.world, &r.blows); !slices.Equal(got, want) {
-		r.t.Fatalf("after %v the blows are %q, want %q", d, got, want)
+	if got := get(r.world, &r.killLog); !slices.Equal(got, want) {
+		r.t.Fatalf("after %v the kills are %q, want %q", d, got, want)
 	}
 }
 
 // stageOrder closes the node, and returns a good order for the next stage, which nobody has delivered.
 func (r *rig) stageOrder() evictionwire.EvictInput {
 	r.t.Helper()
-	r.set(func() { r.noEvictions, r.capacity, r.workflow.Intended = true, floor, floor })
-	r.swell(91_000)
-	time.Sleep(time.Minute)
+	r.set(func() { r.noEvictions = true })
+	r.raiseUsage(91_000)
+	time.Sleep(10 * time.Second)
+	_, err := r.agent.Evict(r.t.Context(), r.nextOrder())
+	r.must(err)
+	r.after(time.Minute, floor)
+	return r.nextOrder()
+}
+
+// nextOrder takes a survey, and returns a good order for the stage that it names.
+func (r *rig) nextOrder() evictionwire.EvictInput {
+	r.t.Helper()
 	progress := evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}
 	survey, err := r.agent.Survey(r.t.Context(), progress)
 	r.must(err)
-	return r.orderFor(survey, progress)
+	return evictionwire.EvictInput{
+		Node: self, Epoch: r.status().Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(30 * time.Second),
+		Plan: survey.Plan, Progress: progress,
+	}
 }
 
 func TestAnEvictionClosesPreemptsAndDisarms(t *testing.T) {
@@ -66,18 +81,18 @@ func TestAnEvictionClosesPreemptsAndDisarms(t *testing.T) {
 				t.Errorf("YARN preempts, and the checkpoint has %+v (%v)", s, err)
 			}
 		}
-		r.swell(91_000)
-		r.expectBlows(time.Minute, "preempt 4")
+		r.raiseUsage(91_000)
+		r.expectKills(time.Minute, "preempt 4")
 		r.after(10*time.Minute, floor)
 		records := r.recordsOf(eventwire.ActionEvict, eventwire.Done)
 		if get(r.world, &r.deadline) || len(records) != 1 || records[0].Method != eventwire.ByPreemption || *records[0].Inputs.NodeUsage.Memory != 91_000 ||
-			!slices.Contains(records[0].Decision.Reasons, "spared 1: it is an application master") || len(r.filed()) != 1 {
-			t.Errorf("deadline %v, records %+v, filed %v", r.deadline, records, r.filed())
+			!slices.Contains(records[0].Decision.Reasons, "spared 1: it is an application master") || len(r.reportedKills()) != 1 {
+			t.Errorf("deadline %v, records %+v, reported %v", r.deadline, records, r.reportedKills())
 		}
-		if pause := get(r.world, &r.workflow).Pause; pause != nil {
+		if pause := r.status().Pause; pause != nil {
 			t.Errorf("the eviction's sizes were taken for someone else's: %+v", pause)
 		}
-		r.swell(50_000)
+		r.raiseUsage(50_000)
 		r.after(time.Minute, baseline)
 	})
 }
@@ -88,11 +103,11 @@ func TestHowVictimsAreEnded(t *testing.T) {
 		setup func(*rig)
 		want  []string
 	}{
-		{"by a signal where YARN would take the wrong one", (*rig).dearest, []string{"term 3"}},
-		{"once, however slowly it goes", func(r *rig) { r.dearest(); r.tenants[3].linger = 8 * time.Second }, []string{"term 3"}},
-		{"with SIGKILL after the grace", func(r *rig) { r.dearest(); r.tenants[3].linger = time.Hour }, []string{"term 3", "direct kill 3"}},
+		{"by a signal where YARN would take the wrong one", (*rig).favourNewest, []string{"term 3"}},
+		{"once, however slowly it goes", func(r *rig) { r.favourNewest(); r.containers[3].linger = 8 * time.Second }, []string{"term 3"}},
+		{"with SIGKILL after the grace", func(r *rig) { r.favourNewest(); r.containers[3].linger = time.Hour }, []string{"term 3", "direct kill 3"}},
 		{"directly, without the ResourceManager", func(r *rig) { r.set(func() { r.rmErr = errDown }) }, []string{"direct term 4"}},
-		{"directly, if it fails just then", func(r *rig) { r.dearest(); r.signalErr = errDown }, []string{"direct term 3"}},
+		{"directly, if it fails just then", func(r *rig) { r.favourNewest(); r.signalErr = errDown }, []string{"direct term 3"}},
 		{"directly, on a decommissioning node", func(r *rig) { r.set(func() { r.state = yarn.Decommissioning }) }, []string{"direct term 4"}},
 		{"by a signal, after a preemption that YARN ignored", func(r *rig) { r.lazy = true }, []string{"term 4"}},
 		{"by a signal, if a preemption cannot be journalled", (*rig).breakDisk, []string{"term 4"}},
@@ -100,7 +115,7 @@ func TestHowVictimsAreEnded(t *testing.T) {
 			r.set(func() {
 				r.onResize = func() {
 					if get(r.world, &r.capacity) != baseline {
-						r.swell(80_000)
+						r.raiseUsage(80_000)
 					}
 				}
 			})
@@ -110,8 +125,8 @@ func TestHowVictimsAreEnded(t *testing.T) {
 			timeline(t, func(r *rig) {
 				r.crowded()
 				c.setup(r)
-				r.swell(91_000)
-				r.expectBlows(10*time.Minute, c.want...)
+				r.raiseUsage(91_000)
+				r.expectKills(10*time.Minute, c.want...)
 			})
 		})
 	}
@@ -133,10 +148,10 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 		}, "expired"},
 		{"that names a master", func(_ *rig, o *evictionwire.EvictInput) { o.Plan.Victims[0].Container = containerID(0) }, "other victims"},
 		{"for a later stage", func(_ *rig, o *evictionwire.EvictInput) { o.Plan.Stage = eventwire.StageExtremeKill }, "something else"},
-		{"once the pressure has ended", func(r *rig, _ *evictionwire.EvictInput) { r.swell(89_000) }, "under the eviction threshold"},
+		{"once the pressure has ended", func(r *rig, _ *evictionwire.EvictInput) { r.raiseUsage(89_000) }, "under the eviction threshold"},
 		{"once usage is unknown", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.containerErr = errDown }) }, "unknown"},
 		{"whose victim has become protected", func(r *rig, _ *evictionwire.EvictInput) {
-			r.set(func() { r.tenants[3].priority = 5 })
+			r.set(func() { r.containers[3].priority = 5 })
 			time.Sleep(11 * time.Second)
 		}, "other victims"},
 		{"from before a kill by the guard", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.guardKills++ }) }, "voided"},
@@ -144,8 +159,11 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 			r.set(func() { r.onClaim = func() { r.set(func() { r.generation++ }) } })
 		}, "the guard has taken"},
 		{"for a node on hold", func(r *rig, _ *evictionwire.EvictInput) { r.must(r.dir.SetHold(wire.Pause{Since: time.Now()})) }, "paused"},
-		{"for a node that the workflow has just paused", func(r *rig, _ *evictionwire.EvictInput) { r.set(func() { r.workflow.Pause = &wire.Pause{} }) }, "paused"},
-		{"for a fleet that has just been stopped", func(r *rig, _ *evictionwire.EvictInput) { r.restrain(fleetwire.Limits{Stop: &wire.Pause{}}) }, "emergency stop"},
+		{"for a node that the workflow has just paused", func(r *rig, _ *evictionwire.EvictInput) {
+			r.set(func() { r.noPings = true })
+			steer(r, nodewire.UpdatePause, wire.Note{})
+		}, "paused"},
+		{"for a fleet that has just been stopped", func(r *rig, _ *evictionwire.EvictInput) { r.limitFleet(fleetwire.Limits{Stop: &wire.Pause{}}) }, "emergency stop"},
 		{"in shadow mode", func(r *rig, _ *evictionwire.EvictInput) {
 			r.cfg.Policy.Mode = policywire.Shadow
 			r.agent.Configure(r.cfg)
@@ -155,12 +173,12 @@ func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			timeline(t, func(r *rig) {
 				r.crowded()
-				r.dearest()
+				r.favourNewest()
 				order := r.stageOrder()
 				c.spoil(r, &order)
 				events, err := r.agent.Evict(t.Context(), order)
 				r.must(err)
-				if r.expectBlows(0); len(events) != 1 || events[0].Result != eventwire.Refused || !strings.Contains(events[0].Error, c.refusal) {
+				if r.expectKills(0); len(events) != 1 || events[0].Result != eventwire.Refused || !strings.Contains(events[0].Error, c.refusal) {
 					t.Errorf("got %+v", events)
 				}
 			})
@@ -173,14 +191,14 @@ func (r *rig) switchOff() { r.must(os.WriteFile(r.dir.NoKillFile(), nil, 0o644))
 func TestAnOrderThatComesTwiceEvictsOnce(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.dearest()
+		r.favourNewest()
 		order := r.stageOrder()
 		order.Plan.Victims = append(order.Plan.Victims, eventwire.Victim{Container: containerID(2), App: appID(2)})
 		for range 2 {
 			_, err := r.agent.Evict(t.Context(), order)
 			r.must(err)
-			r.expectBlows(0, "term 3")
-			r.swell(91_000)
+			r.expectKills(0, "term 3")
+			r.raiseUsage(91_000)
 		}
 	})
 }
@@ -188,12 +206,12 @@ func TestAnOrderThatComesTwiceEvictsOnce(t *testing.T) {
 func TestTheSwitchStopsAKillThatIsUnderWay(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.dearest()
-		r.tenants[3].linger = time.Hour
+		r.favourNewest()
+		r.containers[3].linger = time.Hour
 		order := r.stageOrder()
 		time.AfterFunc(5*time.Second, r.switchOff)
 		_, err := r.agent.Evict(t.Context(), order)
 		r.must(err)
-		r.expectBlows(time.Minute, "term 3")
+		r.expectKills(time.Minute, "term 3")
 	})
 }

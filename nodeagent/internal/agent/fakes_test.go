@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -27,7 +29,7 @@ var (
 )
 
 // world is a node of 100,000 MiB, on which YARN hands out whatever capacity there is,
-// and a control plane. tests/e2e does the same with the real ones.
+// and the node's workflow. tests/e2e does the same with a real kernel, YARN and Temporal.
 type world struct {
 	mu sync.Mutex
 
@@ -51,8 +53,8 @@ type world struct {
 	freeElsewhere wire.MiB
 	// deadlineMoved is when the node was last given a deadline that is far off.
 	deadlineMoved time.Time
-	// Each read of the ResourceManager takes rmLag, which adds up in lag.
-	rmLag, lag time.Duration
+	// How long the ResourceManager takes to answer about the node, and about an application.
+	rmLag, applicationLag time.Duration
 
 	hostErr, containerErr, nmErr, rmErr, resizeErr, planeErr, cacheErr error
 	// onResize runs in the middle of a write.
@@ -64,16 +66,18 @@ type world struct {
 	diagnostics string
 
 	agent             *agent.Agent
-	workflow          nodewire.NodeState
+	running           nodeWorkflow
+	memo              nodewire.NodeMemo
 	fleetLimits       fleetwire.Limits
 	reports, renewals int
+	reportSpan        trace.Span
 	// withhold keeps orders from the agent. The last one is in order either way.
 	withhold bool
 	order    nodewire.ResizeInput
 
-	kills                 []eventwire.Event
-	evicting, noEvictions bool
-	evictions             sync.WaitGroup
+	// noEvictions ends each eviction workflow before it reaches the agent, and noPings loses the workflow's pings.
+	noEvictions, noPings bool
+	kills                []eventwire.Event
 }
 
 func (w *world) set(change func()) {
@@ -95,8 +99,6 @@ func (w *world) id() string {
 	return fmt.Sprint("dn-1:", 40000+w.run)
 }
 
-func (w *world) now() time.Time { return time.Now().Add(get(w, &w.lag)) }
-
 type kernel struct{ *world }
 
 func (k kernel) Read() (host.Reading, error) {
@@ -105,17 +107,17 @@ func (k kernel) Read() (host.Reading, error) {
 	return host.Reading{Memory: 100_000 - k.lowered, CPUs: 100, Used: k.used + k.held()}, k.hostErr
 }
 
-type containers struct{ *world }
+type cgroups struct{ *world }
 
-func (containers) Find() ([]host.ContainerRef, error) { return nil, nil }
+func (cgroups) Find() ([]host.ContainerRef, error) { return nil, nil }
 
-func (c containers) Read(refs []host.ContainerRef) (readings []host.ContainerReading) {
+func (c cgroups) Read(refs []host.ContainerRef) (readings []host.ContainerReading) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, ref := range refs {
 		reading := host.ContainerReading{Used: c.used, Age: time.Hour, Err: c.containerErr}
 		if n := c.number(ref.ID); n >= 0 {
-			reading.Used, reading.Age = c.tenants[n].used, time.Hour-time.Duration(n)*time.Minute
+			reading.Used, reading.Age = c.containers[n].used, time.Hour-time.Duration(n)*time.Minute
 		}
 		readings = append(readings, reading)
 	}
@@ -133,7 +135,7 @@ func (n nodeManager) Info(context.Context) (yarn.NodeInfo, error) {
 func (n nodeManager) Containers(context.Context) (listed []yarn.Container, _ error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.tenants == nil {
+	if n.containers == nil {
 		return []yarn.Container{{ID: "container", State: "RUNNING", Request: wire.Size{Memory: n.capacity.Memory + n.overallocated, VCores: 1}}}, nil
 	}
 	for _, i := range n.living() {
@@ -167,9 +169,10 @@ func (r resourceManager) Load(context.Context) (yarn.Load, error) {
 }
 
 func (r resourceManager) Node(context.Context, string) (yarn.Node, error) {
+	time.Sleep(get(r.world, &r.rmLag))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.rmReads, r.lag = r.rmReads+1, r.lag+r.rmLag
+	r.rmReads++
 	return yarn.Node{ID: r.id(), State: r.state, Capacity: r.capacity, Allocated: r.allocated(), CustomResources: r.gpus}, r.rmErr
 }
 

@@ -11,8 +11,8 @@ var heldElsewhere = capacitywire.FloorHolders{Nodes: []capacitywire.FloorHolder{
 
 // drained starts the agent of an empty node that an operator has closed.
 func (r *rig) drained(holders capacitywire.FloorHolders) {
-	r.tenants, r.fleetLimits.FloorHolders = []*tenant{}, holders
-	r.workflow.Taints = []capacitywire.Taint{{Key: capacitywire.HighDiskTaint, Manual: true}}
+	r.containers, r.fleetLimits.FloorHolders = []*container{}, holders
+	r.initial.Taints = []capacitywire.Taint{{Key: capacitywire.HighDiskTaint, Manual: true}}
 	r.start()
 }
 

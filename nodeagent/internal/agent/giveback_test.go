@@ -22,13 +22,13 @@ func (r *rig) overcommitted(freeElsewhere wire.MiB) {
 	r.t.Helper()
 	r.monitor, r.freeElsewhere, r.used, r.capacity = true, freeElsewhere, 5000, size(140_000)
 	for range 7 {
-		r.tenants = append(r.tenants, &tenant{used: 10_000})
+		r.containers = append(r.containers, &container{used: 10_000})
 	}
 	r.start()
 	r.after(time.Minute, size(140_000))
 }
 
-func (r *rig) end(n int) { r.set(func() { r.tenants[n].endsAt = time.Now() }) }
+func (r *rig) end(n int) { r.set(func() { r.containers[n].endsAt = time.Now() }) }
 
 func TestWhereYARNPreemptsANodeFollowsItsContainersDown(t *testing.T) {
 	for name, endLease := range leaseEnds {
@@ -71,7 +71,7 @@ func TestAStoppingAgentTakesTheFirstStepAndLeavesTheLease(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.overcommitted(1)
 		r.must(r.stop())
-		if r.after(0, size(139_999)); !get(r.world, &r.workflow).Leased {
+		if r.after(0, size(139_999)); !r.status().Leased {
 			t.Error("the workflow does not know that the node needs more steps")
 		}
 	})
@@ -83,7 +83,7 @@ func TestAShrunkNodeReturnsToItsBaseline(t *testing.T) {
 		for key, want := range map[capacitywire.TaintKey]wire.Size{capacitywire.HighDiskTaint: baseline, capacitywire.NeedToStopTaint: floor} {
 			t.Run(name+" with "+string(key), func(t *testing.T) {
 				timeline(t, func(r *rig) {
-					r.workflow.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
+					r.initial.Taints = []capacitywire.Taint{{Key: key, Manual: true, Since: time.Now()}}
 					r.start()
 					r.after(time.Minute, floor)
 					endLease(r)

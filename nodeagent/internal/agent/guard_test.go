@@ -16,7 +16,7 @@ import (
 
 func (r *rig) expectTaints(want int) {
 	r.t.Helper()
-	if got := get(r.world, &r.workflow).Taints; len(got) != want {
+	if got := r.status().Taints; len(got) != want {
 		r.t.Fatalf("the workflow has the taints %+v", got)
 	}
 }
@@ -30,8 +30,8 @@ func TestAGuardKillClosesTheNodeAndIsReportedWhenItCanBe(t *testing.T) {
 		r.crash()
 		r.start()
 		r.after(time.Minute, floor)
-		if r.expectTaints(1); len(r.filed()) != 1 || len(r.recordsOf(eventwire.ActionEvict, eventwire.Done)) != 1 {
-			t.Errorf("the workflow got %+v", r.filed())
+		if r.expectTaints(1); len(r.reportedKills()) != 1 || len(r.recordsOf(eventwire.ActionEvict, eventwire.Done)) != 1 {
+			t.Errorf("the workflow got %+v", r.reportedKills())
 		}
 		r.crash()
 		r.start()
@@ -56,10 +56,10 @@ func TestAGuardKillVoidsAGrowOrder(t *testing.T) {
 func TestTheWorkflowTakesNobodyForTheGuardsShortage(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.swell(96_000)
+		r.raiseUsage(96_000)
 		r.guardKill(2)
-		r.set(func() { r.tenants[2].endsAt = time.Now().Add(25 * time.Second) })
-		r.expectBlows(10*time.Minute, "guard 2")
+		r.set(func() { r.containers[2].endsAt = time.Now().Add(25 * time.Second) })
+		r.expectKills(10*time.Minute, "guard 2")
 	})
 }
 
@@ -92,7 +92,7 @@ func TestTheKernelIsToldWhomToPrefer(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cfg.Policy.Mode = policywire.Shadow
 		r.crowded()
-		score := func(n int) int { return get(r.world, &r.tenants[n].score) }
+		score := func(n int) int { return get(r.world, &r.containers[n].score) }
 		if score(1) != 0 {
 			t.Error("shadow mode has changed a score")
 		}
@@ -107,14 +107,14 @@ func TestTheKernelIsToldWhomToPrefer(t *testing.T) {
 func TestUsageThatHoversAtAThresholdDoesNotFlap(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.swell(90_500)
-		r.expectBlows(30*time.Second, "preempt 4")
+		r.raiseUsage(90_500)
+		r.expectKills(30*time.Second, "preempt 4")
 		writes := len(get(r.world, &r.writes))
 		for i := range 100 {
-			r.swell(84_000 + wire.MiB(i%2)*2000)
+			r.raiseUsage(84_000 + wire.MiB(i%2)*2000)
 			time.Sleep(7 * time.Second)
 		}
-		if r.expectBlows(0, "preempt 4"); len(get(r.world, &r.writes)) != writes {
+		if r.expectKills(0, "preempt 4"); len(get(r.world, &r.writes)) != writes {
 			t.Errorf("the writes were %v", r.writes)
 		}
 	})
@@ -124,8 +124,8 @@ func TestAShortageThatNothingRelievesIsNotReportedEverySecond(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
 		r.noEvictions = true
-		r.swell(91_000)
-		if r.expectBlows(10 * time.Minute); get(r.world, &r.reports) > 50 {
+		r.raiseUsage(91_000)
+		if r.expectKills(10 * time.Minute); get(r.world, &r.reports) > 50 {
 			t.Errorf("%d reports", r.reports)
 		}
 	})
@@ -135,17 +135,17 @@ func TestAShortageThatOnlySpentBudgetsCouldRelieveRests(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.cfg.Policy.Rules.Eviction.Protect.Priority = 1
 		r.crowded()
-		r.dearest()
+		r.favourNewest()
 		r.stageOrder()
 		_, err := r.agent.Survey(t.Context(), evictionwire.Progress{Shortage: evictionwire.ShortOfMemory, BudgetUsedUp: []string{appID(1), appID(2), appID(3), appID(4)}})
 		r.must(err)
 		r.set(func() { r.reports = 0 })
-		if r.expectBlows(4 * time.Minute); get(r.world, &r.reports) > 1 {
+		if r.expectKills(4 * time.Minute); get(r.world, &r.reports) > 1 {
 			t.Errorf("%d reports", r.reports)
 		}
 		r.set(func() { r.noEvictions = false })
-		r.swell(94_000)
-		r.expectBlows(10*time.Second, "term 3")
+		r.raiseUsage(94_000)
+		r.expectKills(10*time.Second, "term 3")
 	})
 }
 

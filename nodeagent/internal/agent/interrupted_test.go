@@ -37,7 +37,7 @@ func TestAPreemptionIsDisarmedAfterACrash(t *testing.T) {
 		r.planeErr = errDown
 		r.start()
 		r.after(30*time.Second, floor)
-		if r.expectBlows(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionEvict, eventwire.Failed)) != 1 {
+		if r.expectKills(time.Minute, "preempt 4"); get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionEvict, eventwire.Failed)) != 1 {
 			t.Errorf("the deadline stands: %v; the records are %+v", r.deadline, r.records())
 		}
 	})
@@ -63,13 +63,13 @@ func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
 		r.onPreempt = func() { r.set(func() { r.resizeErr, r.writes = errDown, nil }) }
 		_, err := r.agent.Evict(t.Context(), order)
 		r.must(err)
-		r.swell(50_000)
+		r.raiseUsage(50_000)
 		r.after(150*time.Second, size(80_001))
 		if writes := get(r.world, &r.writes); slices.ContainsFunc(writes, func(s wire.Size) bool { return s.Exceeds(size(80_001)) }) {
 			t.Errorf("wrote %v", writes)
 		}
 		r.set(func() { r.resizeErr = nil })
-		if r.expectBlows(30*time.Second, "preempt 4"); get(r.world, &r.deadline) {
+		if r.expectKills(30*time.Second, "preempt 4"); get(r.world, &r.deadline) {
 			t.Error("the deadline stands")
 		}
 	})
@@ -78,11 +78,11 @@ func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
 func TestARestartEvictsNobodyInPlaceOfASlowVictim(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		r.dearest()
+		r.favourNewest()
 		r.crashedAt(r.stageOrder(), func(snap func()) { r.onSignal = snap })
-		r.set(func() { r.tenants[3].endsAt = time.Now().Add(25 * time.Second) })
+		r.set(func() { r.containers[3].endsAt = time.Now().Add(25 * time.Second) })
 		r.start()
-		r.expectBlows(10*time.Minute, "term 3")
+		r.expectKills(10*time.Minute, "term 3")
 	})
 }
 
@@ -92,20 +92,20 @@ func TestAnAgentThatStartsWithoutTheResourceManagerStillActs(t *testing.T) {
 		r.crash()
 		r.rmErr = errDown
 		r.start()
-		r.swell(91_000)
-		r.expectBlows(time.Minute) // nothing is known of the applications, so all count as protected
-		r.swell(94_000)
-		if r.expectBlows(time.Minute, "direct kill 4"); len(r.filed()) != 1 {
-			t.Errorf("the workflow got %+v", r.filed())
+		r.raiseUsage(91_000)
+		r.expectKills(time.Minute) // nothing is known of the applications, so all count as protected
+		r.raiseUsage(94_000)
+		if r.expectKills(time.Minute, "direct kill 4"); len(r.reportedKills()) != 1 {
+			t.Errorf("the workflow got %+v", r.reportedKills())
 		}
 	})
 }
 
 func TestAPreemptionIsDroppedIfItsVictimsAreNoLongerCertain(t *testing.T) {
 	for name, spoil := range map[string]func(*rig){
-		"more must go than were named": func(r *rig) { r.swell(97_000) },
+		"more must go than were named": func(r *rig) { r.raiseUsage(97_000) },
 		"YARN has granted another since": func(r *rig) {
-			r.set(func() { r.onClaim = func() { r.set(func() { r.tenants = append(r.tenants, &tenant{}) }) } })
+			r.set(func() { r.onClaim = func() { r.set(func() { r.containers = append(r.containers, &container{}) }) } })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,7 +115,41 @@ func TestAPreemptionIsDroppedIfItsVictimsAreNoLongerCertain(t *testing.T) {
 				spoil(r)
 				_, err := r.agent.Evict(t.Context(), order)
 				r.must(err)
-				r.expectBlows(0)
+				r.expectKills(0)
+			})
+		})
+	}
+}
+
+func TestARestartGoesByAVictimsStateAndNotByItsErrorText(t *testing.T) {
+	for state, want := range map[checkpoint.VictimState]struct {
+		result  eventwire.Result
+		kills   []string
+		audited int
+	}{
+		checkpoint.VictimPending: {result: eventwire.Failed, audited: 1},
+		checkpoint.VictimEnding:  {result: eventwire.Done, kills: []string{"direct kill 3"}},
+		checkpoint.VictimSpared:  {result: eventwire.Failed},
+	} {
+		t.Run(string(state), func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.crowded()
+				r.crash()
+				saved, err := r.dir.Load()
+				r.must(err)
+				saved.Evicting = []checkpoint.Victim{{State: state, Event: eventwire.Event{
+					Time: time.Now(), Action: eventwire.ActionEvict, Result: want.result, Error: "any words", Method: eventwire.BySignal,
+					Victim: eventwire.Victim{Container: containerID(3), App: appID(3)},
+				}}}
+				r.must(r.dir.Save(saved))
+				r.start()
+				r.expectKills(time.Minute, want.kills...)
+				r.crash()
+				r.start()
+				r.expectKills(time.Minute, want.kills...)
+				if audited := r.recordsOf(eventwire.ActionEvict, want.result); len(audited) != want.audited || len(r.reportedKills()) != want.audited {
+					t.Errorf("audited %+v, and reported %+v", audited, r.reportedKills())
+				}
 			})
 		})
 	}

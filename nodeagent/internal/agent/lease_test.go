@@ -25,8 +25,8 @@ func TestAStoppedAgentGivesBackAndSaysSo(t *testing.T) {
 		r.must(r.stop())
 		r.after(0, baseline)
 		r.expectRestore("stopping")
-		if r.workflow.Intended != baseline || r.workflow.Pause != nil {
-			t.Errorf("the workflow intends %v, with pause %v", r.workflow.Intended, r.workflow.Pause)
+		if status := r.status(); status.Intended != baseline || status.Pause != nil {
+			t.Errorf("the workflow intends %v, with pause %v", status.Intended, status.Pause)
 		}
 	})
 }
@@ -64,8 +64,8 @@ func TestTheLeaseLapsesWithoutTheControlPlane(t *testing.T) {
 		// The journal tells the workflow that it was no stranger.
 		r.set(func() { r.planeErr = nil })
 		r.after(3*time.Minute, atCap)
-		if history := get(r.world, &r.workflow).History; len(history) != 1 || history[0].Action != eventwire.ActionRestore {
-			t.Errorf("the workflow was sent %+v", history)
+		if status := r.status(); status.Counters.Restores != 1 || status.Pause != nil {
+			t.Errorf("the workflow has %+v", status)
 		}
 	})
 }
@@ -133,14 +133,14 @@ func TestAHoldOnTheNodeBecomesAPause(t *testing.T) {
 		r.after(5*time.Minute, baseline)
 		r.set(func() { r.planeErr = nil })
 		r.after(5*time.Minute, baseline)
-		if pause := get(r.world, &r.workflow).Pause; pause == nil || pause.Reason != "by hand" || r.dir.Hold() != nil {
+		if pause := r.status().Pause; pause == nil || pause.Reason != "by hand" || r.dir.Hold() != nil {
 			t.Fatalf("the workflow has %v, and the node %v", pause, r.dir.Hold())
 		}
 
-		r.set(func() { r.workflow = nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Epoch: "recreated"}} })
+		r.startWorkflow(nodewire.NodeState{NodeStatus: nodewire.NodeStatus{Epoch: "recreated"}})
 		r.after(5*time.Minute, baseline)
 
-		r.set(func() { r.workflow.Pause, r.workflow.Seq = nil, r.workflow.Seq+1 })
+		steer(r, nodewire.UpdateResume, wire.Note{})
 		r.after(4*time.Minute, atCap)
 	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
-	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
 var (
@@ -35,9 +34,9 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		ch <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	now := a.assess()
+	now := a.assessor.Now()
 	r := now.Inputs
-	if now.complete() {
+	if now.Complete() {
 		sizes := map[string]wire.Size{"physical": r.Physical, "baseline": r.Baseline, "capacity": r.Capacity}
 		if now.NodeManagerErr == nil {
 			sizes["allocated"] = r.Allocated
@@ -56,11 +55,11 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 			gauge(vcoresMetric, *usage.VCores, kind)
 		}
 	}
-	for state, holds := range map[string]bool{
-		"active": now.Mode == policywire.Active, "paused": r.Paused, "leased": now.state.Leased, "no_kill": !a.Dir.MayKill(),
+	for state, is := range map[string]bool{
+		"active": now.Active(), "paused": r.Paused, "leased": now.State.Leased, "no_kill": a.assessor.CheckKillSwitch() != nil,
 		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.BaselineTaints) > 0,
 	} {
-		gauge(stateMetric, oneIf(holds), state)
+		gauge(stateMetric, oneIf(is), state)
 	}
 	for _, key := range capacitywire.TaintKeys() {
 		gauge(taintMetric, oneIf(slices.Contains(r.Taints, key) || slices.Contains(r.BaselineTaints, key)), string(key))
@@ -68,13 +67,13 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 	if r.Disks != nil {
 		gauge(diskMetric, r.Disks.Fullest)
 	}
-	if renewed := now.state.RenewedAt; !renewed.IsZero() {
+	if renewed := now.State.RenewedAt; !renewed.IsZero() {
 		gauge(renewedMetric, float64(renewed.Unix()))
 	}
 }
 
-func oneIf(holds bool) float64 {
-	if holds {
+func oneIf(is bool) float64 {
+	if is {
 		return 1
 	}
 	return 0

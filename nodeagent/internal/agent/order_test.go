@@ -72,7 +72,7 @@ func TestTheAgentTrustsNoOrder(t *testing.T) {
 		}, "unknown"},
 		{"to grow, once memory is short", func(r *rig, _ *nodewire.ResizeInput) {
 			r.set(func() { r.used = 99_000 })
-			r.agent.Observer.SampleNode()
+			r.observer.SampleNode()
 		}, "has become short"},
 		{"from before a restore", func(r *rig, o *nodewire.ResizeInput) {
 			r.set(func() { r.used = 99_000 })

@@ -1,130 +1,94 @@
 package agent_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
-	"github.com/headroom-scheduler/headroom/internal/policy/reconcile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
-// bulletin is a Redis that holds only the fleet's restraint.
-type bulletin struct{ *world }
+// redis holds only the fleet limits.
+type redis struct{ *world }
 
-func (bulletin) Withdraw(context.Context, wire.Node) error { return nil }
+func (redis) Withdraw(context.Context, wire.Node) error { return nil }
 
-func (b bulletin) Publish(context.Context, wire.Node, []cache.Sample, *cache.View) (*fleetwire.Limits, error) {
-	if err := get(b.world, &b.cacheErr); err != nil {
+func (r redis) Publish(context.Context, wire.Node, []cache.Sample, *cache.View) (*fleetwire.Limits, error) {
+	if err := get(r.world, &r.cacheErr); err != nil {
 		return nil, err
 	}
-	return new(get(b.world, &b.fleetLimits)), nil
+	return new(get(r.world, &r.fleetLimits)), nil
 }
 
+// plane is the way from the agent to its workflow. It counts calls, and fails on a test's cue.
 type plane struct{ *world }
 
-func (p plane) standing() nodewire.WorkflowStatus {
-	s := p.workflow
-	return nodewire.WorkflowStatus{Epoch: s.Epoch, Seq: s.Seq, Intended: s.Intended, Pause: s.Pause, Policy: s.Policy, PolicyAt: s.Policy.At(), Taints: s.Taints, ClosedByTaint: s.ClosedByTaint}
-}
-
 func (p plane) FleetLimits(context.Context) (fleetwire.Limits, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.fleetLimits, p.planeErr
+	return get(p.world, &p.fleetLimits), get(p.world, &p.planeErr)
 }
 
-func (p plane) Renew(context.Context, wire.Node, nodewire.RenewRequest) (nodewire.WorkflowStatus, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.renewals++
-	return p.standing(), p.planeErr
+func (p plane) Renew(_ context.Context, _ wire.Node, request nodewire.RenewRequest) (nodewire.WorkflowStatus, error) {
+	p.set(func() { p.renewals++ })
+	if err := get(p.world, &p.planeErr); err != nil {
+		return nodewire.WorkflowStatus{}, err
+	}
+	return query(p.world, nodewire.QueryWorkflowStatus, request)
 }
 
-func (p plane) Report(ctx context.Context, _ wire.Node, r nodewire.Report) (nodewire.ReportResult, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s := &p.workflow
-	if err := errors.Join(p.planeErr, r.Check()); err != nil {
+func (p plane) Report(ctx context.Context, _ wire.Node, report nodewire.Report) (nodewire.ReportResult, error) {
+	if err := get(p.world, &p.planeErr); err != nil {
 		return nodewire.ReportResult{}, err
-	} else if r.Epoch != s.Epoch || r.Seq != s.Seq {
-		return nodewire.ReportResult{}, rpc.ErrOutdated
 	}
-	p.reports++
-	decided := reconcile.Decide(nodewire.DecideInput{Report: r, State: *s, FleetLimits: p.fleetLimits})
-	s.Leased, s.ClosedByTaint, s.Totals = decided.Leased, decided.ClosedByTaint, cmp.Or(decided.Totals, s.Totals)
-	decided.Event.TraceID = "from the workflow"
-	s.Seq, s.YARN, s.History = s.Seq+1, r.YARN, append(s.History, r.Journal...)
-	if decided.Adopt {
-		s.Intended = r.Reading.Capacity
+	p.set(func() { p.reportSpan = trace.SpanFromContext(ctx) })
+	result, err := update(p.world, nodewire.UpdateReport, report)
+	if rejection, ok := errors.AsType[*temporal.ApplicationError](err); ok && rejection.Type() == wire.ErrOutdated {
+		return result, rpc.ErrOutdated
+	} else if err != nil {
+		return result, err
 	}
-	if decided.Pause != nil {
-		s.Pause = decided.Pause
+	p.set(func() { p.reports, p.kills = p.reports+1, append(p.kills, report.Kills...) })
+	if result.Event.Action == eventwire.ActionResize && get(p.world, &p.withhold) {
+		return nodewire.ReportResult{}, errDown
 	}
-
-	p.kills = append(p.kills, r.Kills...)
-	s.Taints = append(slices.DeleteFunc(slices.Clone(s.Taints), func(t capacitywire.Taint) bool {
-		return slices.ContainsFunc(decided.Untaint, func(u capacitywire.TaintRequest) bool { return u.Key == t.Key })
-	}), decided.Taints...)
-
-	receipt := nodewire.ReportResult{Event: decided.Event, Unaudited: &decided.Explanation}
-	if decided.Resize {
-		order := nodewire.ResizeInput{
-			Node: self, Epoch: s.Epoch, Seq: s.Seq, Term: r.Term, Expires: r.TakenAt.Add(30 * time.Second),
-			NodeID: r.YARN.NodeID, From: decided.Event.From, To: decided.Event.To, Reason: decided.Event.Reason, Explanation: decided.Explanation,
-		}
-		if p.order = order; p.withhold {
-			return nodewire.ReportResult{}, errDown
-		}
-		to := p.agent
-		p.mu.Unlock()
-		event, _ := to.Resize(ctx, order)
-		p.mu.Lock()
-		if receipt = (nodewire.ReportResult{Event: event}); event.Result == eventwire.Done {
-			s.Intended = order.To
-		}
-	}
-	if decided.Evict != "" && !p.evicting && !p.noEvictions {
-		p.evicting = true
-		p.evictions.Go(func() { p.evict(decided.Evict) })
-	}
-	receipt.Status, receipt.FleetLimits = p.standing(), new(p.fleetLimits)
-	return receipt, nil
+	return result, nil
 }
 
-// evict stands in for the eviction workflow, without its fleet-wide limits.
-func (w *world) evict(shortage evictionwire.Shortage) {
-	defer w.set(func() { w.evicting = false })
-	progress, a := evictionwire.Progress{Shortage: shortage}, get(w, &w.agent)
-	for range 10 {
-		survey, err := a.Survey(context.Background(), progress)
-		if err != nil || survey.Plan.Stage == "" {
-			return
-		}
-		if survey.Plan.Stage != eventwire.StageWait {
-			events, _ := a.Evict(context.Background(), w.orderFor(survey, progress))
-			progress.CloseTried = progress.CloseTried || survey.Plan.Stage == eventwire.StageClose
-			progress.NoPreemption = progress.NoPreemption || survey.Plan.Method == eventwire.ByPreemption && events[0].Result == eventwire.Failed
-		}
-		time.Sleep(2 * time.Second)
+// reportedKills returns the kills that the workflow was told of.
+func (w *world) reportedKills() []eventwire.Event { return get(w, &w.kills) }
+
+// queue is the way from the workflows to the agent that runs now. It loses orders on a test's cue.
+type queue struct{ *world }
+
+func (q queue) Resize(ctx context.Context, order nodewire.ResizeInput) (eventwire.Event, error) {
+	if q.set(func() { q.order = order }); get(q.world, &q.withhold) {
+		return eventwire.Event{}, temporal.NewNonRetryableApplicationError("withheld", "", nil)
 	}
+	// Temporal carries the report's trace to its order.
+	return get(q.world, &q.agent).Resize(trace.ContextWithSpan(ctx, get(q.world, &q.reportSpan)), order)
 }
 
-func (w *world) orderFor(survey evictionwire.SurveyResult, progress evictionwire.Progress) evictionwire.EvictInput {
-	return evictionwire.EvictInput{
-		Node: self, Epoch: get(w, &w.workflow).Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(30 * time.Second),
-		Plan: survey.Plan, Progress: progress,
+func (q queue) Ping(ctx context.Context) error {
+	if get(q.world, &q.noPings) {
+		return errDown
 	}
+	return get(q.world, &q.agent).Ping(ctx)
 }
 
-// filed returns the kills that the workflow was told of.
-func (w *world) filed() []eventwire.Event { return get(w, &w.kills) }
+func (q queue) Survey(ctx context.Context, progress evictionwire.Progress) (evictionwire.SurveyResult, error) {
+	if get(q.world, &q.noEvictions) {
+		return evictionwire.SurveyResult{}, nil
+	}
+	return get(q.world, &q.agent).Survey(ctx, progress)
+}
+
+func (q queue) Evict(ctx context.Context, order evictionwire.EvictInput) ([]eventwire.Event, error) {
+	return get(q.world, &q.agent).Evict(ctx, order)
+}

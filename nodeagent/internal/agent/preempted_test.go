@@ -47,9 +47,9 @@ func TestPreemptionAfterALowering(t *testing.T) {
 	for name, c := range map[string]struct {
 		endings
 		loweredAgo time.Duration
-		// mishap runs as the container ends, and mending three minutes later.
-		mishap, mending func(*rig)
-		want            int
+		// fault runs as the container ends, and repair three minutes later.
+		fault, repair func(*rig)
+		want          int
 	}{
 		"is recorded":                        {endings: endings{exits: killed, preempted: 1}, want: 1},
 		"also without its exit status":       {endings: endings{preempted: 1}, want: 1},
@@ -59,27 +59,27 @@ func TestPreemptionAfterALowering(t *testing.T) {
 		"not if another node has the victim": {endings: endings{exits: killed, preempted: 1, entered: 1}},
 		"also without Redis": {
 			endings: endings{exits: killed, preempted: 1}, want: 1,
-			mishap: func(r *rig) { r.cacheErr = errDown },
+			fault: func(r *rig) { r.cacheErr = errDown },
 		},
 		"also through an outage": {
 			endings: endings{exits: killed, preempted: 1}, want: 1,
-			mishap:  func(r *rig) { r.cacheErr, r.planeErr, r.rmErr = errDown, errDown, errDown },
-			mending: func(r *rig) { r.planeErr, r.rmErr = nil, nil },
+			fault:  func(r *rig) { r.cacheErr, r.planeErr, r.rmErr = errDown, errDown, errDown },
+			repair: func(r *rig) { r.planeErr, r.rmErr = nil, nil },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			timeline(t, func(r *rig) {
-				r.tenants = []*tenant{{used: 1000}, {used: 1000}, {used: 1000}}
+				r.containers = []*container{{used: 1000}, {used: 1000}, {used: 1000}}
 				r.start()
 				time.Sleep(time.Minute)
 				r.set(func() {
-					r.endings, r.fleetLimits.LoweredAt, r.tenants[2].endsAt = c.endings, time.Now().Add(-c.loweredAgo), time.Now()
-					if c.mishap != nil {
-						c.mishap(r)
+					r.endings, r.fleetLimits.LoweredAt, r.containers[2].endsAt = c.endings, time.Now().Add(-c.loweredAgo), time.Now()
+					if c.fault != nil {
+						c.fault(r)
 					}
 				})
-				if time.Sleep(3 * time.Minute); c.mending != nil {
-					r.set(func() { c.mending(r) })
+				if time.Sleep(3 * time.Minute); c.repair != nil {
+					r.set(func() { c.repair(r) })
 					time.Sleep(3 * time.Minute)
 				}
 				r.expectEvictions(c.want, eventwire.ByScheduler)
@@ -90,21 +90,21 @@ func TestPreemptionAfterALowering(t *testing.T) {
 
 func (r *rig) expectEvictions(want int, method eventwire.Method) {
 	r.t.Helper()
-	filed, audited, account := r.filed(), r.recordsOf(eventwire.ActionEvict, eventwire.Done), get(r.world, &r.workflow).Totals
-	other := slices.ContainsFunc(filed, func(e eventwire.Event) bool { return e.Method != method })
-	if other || len(filed) != want || len(audited) != want || account.SincePolicy.Evictions != int64(want) || (account.RecentEvictions > 0) != (want > 0) {
-		r.t.Errorf("want %d by %s; filed %+v, audited %d, and the account is %+v", want, method, filed, len(audited), account)
+	reported, audited, totals := r.reportedKills(), r.recordsOf(eventwire.ActionEvict, eventwire.Done), get(r.world, &r.memo).Totals
+	other := slices.ContainsFunc(reported, func(e eventwire.Event) bool { return e.Method != method })
+	if other || len(reported) != want || len(audited) != want || totals.SincePolicy.Evictions != int64(want) || (totals.RecentEvictions > 0) != (want > 0) {
+		r.t.Errorf("want %d by %s; reported %+v, audited %d, and the totals are %+v", want, method, reported, len(audited), totals)
 	}
 }
 
 func TestAnOrderedPreemptionCountsOnce(t *testing.T) {
 	timeline(t, func(r *rig) {
-		r.used, r.tenants = 0, []*tenant{{used: 1000}, {used: 20_000}, {used: 20_000}, {used: 20_000}}
+		r.used, r.containers = 0, []*container{{used: 1000}, {used: 20_000}, {used: 20_000}, {used: 20_000}}
 		r.start()
 		time.Sleep(time.Minute)
 		r.set(func() {
 			r.exits, r.preempted = map[string]int{containerID(3): yarn.KilledByResourceManager}, 1
-			r.fleetLimits.LoweredAt, r.tenants[3].used = time.Now(), 50_000
+			r.fleetLimits.LoweredAt, r.containers[3].used = time.Now(), 50_000
 		})
 		time.Sleep(3 * time.Minute)
 		r.expectEvictions(1, eventwire.ByPreemption)

@@ -4,94 +4,78 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 )
 
-// reconcile does whatever is due. It runs after each sample, and usually finds nothing.
-// Failures are retried at its own pace; it returns only a reason not to go on.
-func (a *Agent) reconcile(ctx context.Context) error {
-	p := &a.pace
-	if view := a.Observer.View(); p.shouldAsk(view) {
-		if err := a.ask(ctx); errors.Is(err, observe.ErrUnsupported) {
-			return err
-		}
-	}
-	if now, nudged := a.Now(), a.nudged.Swap(false); nudged || !now.Before(p.renew) && p.renewing.over(now) {
-		err := a.renew(ctx)
-		if err == nil && (nudged || p.renewing.wait > 0) {
-			p.reporting = backoff{} // whatever failed may work now
-		}
-		p.renewing.after(a.Now(), err, a.renewalBackoff())
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+// lastCallsTimeout is how long a stopping agent has to tell Redis and its workflow.
+const lastCallsTimeout = 5 * time.Second
 
-	now := a.assess()
-	a.mu.Lock()
-	if a.loopAt = now.Time; now.HostErr == nil && now.ResourceManagerErr == nil {
-		a.sightedAt = now.Time
-	}
-	a.findings, a.inspectedAt = now.findings, now.Time
-	a.mu.Unlock()
-	a.rehearse(ctx, now)
+// Run runs the agent until the context ends, and then returns the node to its baseline.
+// It ends early once it has retired, and, with observe.ErrUnsupported, on a node that it must not manage.
+func (a *Agent) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	// Sampling and guarding go on until the end: the last report needs them.
+	sampling, stopSampling := context.WithCancel(context.WithoutCancel(ctx))
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	defer stopSampling()
+	defer cancel()
+	parts.Go(func() { a.sampler.Run(sampling) })
+	parts.Go(func() { a.kills.RunGuard(sampling, a.guard) })
+	parts.Go(func() { a.preemptions.Run(sampling, a.listed) })
+	parts.Go(func() { a.resizer.Run(ctx, a.wakeResizer) })
+	parts.Go(func() { a.evictor.FinishInterrupted(ctx) })
 
-	shortage := a.shortage(now)
-	if shortage != p.shortage {
-		p.shortage, p.relieving = shortage, backoff{}
-	}
-	switch end := a.leaseEnded(now); {
-	case end.due(now) && p.givingBack.over(now.Time):
-		p.givingBack.after(now.Time, a.giveBack(ctx, end), maxUrgentBackoff)
-	case shortage != "" && now.state.Workflow.Epoch != "" && p.relieving.over(now.Time):
-		// While the shortage lasts, each report after the first waits longer, whatever came of it.
-		_ = a.consult(ctx) // it has logged its failure
-		p.relieving.extend(a.Now(), reliefBackoff[shortage])
-	case a.due(now) == "" || now.calm():
-	case now.urgent():
-		if p.pressing.over(now.Time) {
-			p.pressing.after(now.Time, a.consult(ctx), maxUrgentBackoff)
+	for {
+		select {
+		case <-ctx.Done():
+			return a.stop(sampling)
+		case <-a.wake:
+			if retired, err := a.reconcile(ctx); err != nil {
+				return err
+			} else if retired {
+				cancel()
+				a.log.Info("the node no longer needs its agent")
+				return a.stop(sampling)
+			}
 		}
-	case (now.ResourceManagerErr == nil || len(now.state.Kills) > 0) && p.reporting.over(now.Time):
-		p.reporting.after(now.Time, a.consult(ctx), maxBackoff)
 	}
-	return a.retire(ctx, now)
 }
 
-// ask reads the node from the ResourceManager, and keeps the checkpoint in step with it.
-func (a *Agent) ask(ctx context.Context) error {
-	a.writing.Lock()
-	defer a.writing.Unlock()
-	_, err := a.Observer.AskResourceManager(ctx)
-	if a.pace.asked(a.Now(), err); ctx.Err() == nil {
-		a.troubles.note("read the ResourceManager", err)
+// reconcile does whatever is due. It runs after each sample, and usually finds nothing.
+// Each part retries its failures at its own pace, so the only error is a node that the agent must not manage.
+func (a *Agent) reconcile(ctx context.Context) (retired bool, _ error) {
+	if err := a.resizer.RefreshIfDue(ctx); errors.Is(err, observe.ErrUnsupported) {
+		return false, err
 	}
-	now := a.assess()
-	if err != nil || !now.Settled {
-		return err
+	a.reporter.RenewIfDue(ctx)
+	select {
+	case <-ctx.Done():
+		return false, nil
+	default:
 	}
 
-	old, in := now.state, now.Inputs
-	restarted := !old.YARN.SameNodeManager(now.YARN)
-	if restarted {
-		now.state.Unconfirmed = nil
-		a.Log.Info("found the node in YARN", "id", now.YARN.NodeID, "baseline", in.Baseline.String(), "capacity", in.Capacity.String(),
-			"physical", in.Physical.String(), "floor", in.Bounds.Floor.String(), "counts_vcores", in.CountsVCores)
+	now := a.assessor.Now()
+	a.lease.NoteRound(now.View)
+	a.inspector.Keep(now.Findings, now.Time)
+	a.evictor.RecordDryRun(ctx, now)
+	if !a.resizer.GiveBackIfDue(ctx, now) {
+		a.reporter.ReportIfDue(ctx, now)
 	}
-	var ignored error
-	if in.Baseline.Exceeds(in.Bounds.Cap.Or(in.Baseline)) {
-		ignored = fmt.Errorf("it is under the baseline of %v, which stays; lower YARN's own setting", in.Baseline)
-	}
-	a.troubles.note("keep to bounds.cap", ignored)
+	return a.resizer.MayRetire(ctx, now), nil
+}
 
-	leased, deadline := now.onLease(), now.deadline()
-	if restarted || leased != old.Leased || deadline != old.Deadline || in.Baseline != old.Baseline || now.BaselineStated != old.BaselineStated {
-		a.remember(func(s *checkpoint.State) {
-			s.YARN, s.Baseline, s.BaselineStated = now.YARN, in.Baseline, now.BaselineStated
-			s.Leased, s.Unconfirmed, s.Deadline = leased, now.state.Unconfirmed, deadline
-		})
+func (a *Agent) stop(ctx context.Context) error {
+	err := a.resizer.Stop(ctx)
+	ctx, cancel := context.WithTimeout(ctx, lastCallsTimeout)
+	defer cancel()
+	a.sampler.Withdraw(ctx)
+	a.reporter.Flush(ctx)
+	if err != nil {
+		return fmt.Errorf("return the node to its baseline: %w; a worker will try, or run `headroom node restore %s`", err, a.node.Host)
 	}
 	return nil
 }

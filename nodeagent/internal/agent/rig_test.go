@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
@@ -35,6 +36,9 @@ type rig struct {
 	dir      checkpoint.Dir
 	audit    *audit.Log
 	auditDir string
+	observer *observe.Observer
+	// initial is the state of the workflow when the first agent starts.
+	initial nodewire.NodeState
 	// stop stops the agent as SIGTERM does, and returns what Run did.
 	stop  func() error
 	ended chan struct{}
@@ -46,7 +50,7 @@ func timeline(t *testing.T, test func(*rig)) {
 	r := &rig{cfg: config.Default(), dir: checkpoint.Dir(t.TempDir()), auditDir: t.TempDir(), stop: func() error { return nil }}
 	r.cfg.Policy.Mode, r.cfg.Policy.Rules.MinInterval = policywire.Active, wire.Duration(time.Minute)
 	r.world = &world{used: 30_000, capacity: baseline, configured: baseline, state: yarn.Running}
-	r.workflow.Epoch = "first"
+	r.initial.Epoch = "first"
 	// The log's rotator never ends, so it has to start outside the fake clock.
 	var err error
 	if r.audit, err = audit.Open(t.Context(), r.auditDir, audit.Agent, r.cfg.Audit, slog.New(slog.DiscardHandler)); err != nil {
@@ -56,8 +60,12 @@ func timeline(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r.t, r.rmStarted = t, time.Now().UTC()
 		r.events, r.volume = make(chan guard.Event, 16), disk.Volume{Dirs: []string{"/data"}, Total: disk.Amount{Bytes: 100 << 30}}
-		defer r.evictions.Wait()
-		defer func() { _ = r.stop() }()
+		defer func() {
+			_ = r.stop() // a test that cares has called it already
+			r.set(func() { r.noEvictions = true })
+			time.Sleep(15 * time.Minute) // for an eviction that is running
+			r.endWorkflow()
+		}()
 		test(r)
 	})
 }
@@ -73,18 +81,22 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 	noCache, err := cache.Open(config.Redis{})
 	r.must(err)
 	r.set(func() { r.claims = map[string]time.Time{} })
-	return agent.New(r.t.Context(), agent.Parts{
-		Node: self, Guard: sentry{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: bulletin{r.world}, Profiles: noCache, Dir: r.dir, Audit: r.audit, Now: r.now,
+	r.observer = observe.New(observe.Sources{
+		Host: kernel{r.world}, Containers: cgroups{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
+		Disks: disks{r.world}, Now: time.Now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second, Pod: r.cfg.Sidecar.Socket != "",
+	})
+	return agent.New(r.t.Context(), agent.Deps{
+		Node: self, Guard: fakeGuard{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: redis{r.world}, Profiles: noCache, Dir: r.dir, Audit: r.audit,
 		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
-		Observer: observe.New(observe.Sources{
-			Host: kernel{r.world}, Containers: containers{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
-			Disks: disks{r.world}, Now: r.now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second, Pod: r.cfg.Sidecar.Socket != "",
-		}),
+		Observer: r.observer,
 	}, r.cfg)
 }
 
 func (r *rig) start() {
 	r.t.Helper()
+	if r.running.env == nil {
+		r.startWorkflow(r.initial)
+	}
 	a, err := r.newAgent()
 	r.must(err)
 	r.set(func() { r.agent = a })

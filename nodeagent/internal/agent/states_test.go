@@ -17,10 +17,10 @@ import (
 var states = map[string]func(*rig){
 	"active":         func(*rig) {},
 	"in shadow mode": func(r *rig) { r.cfg.Policy.Mode, r.capacity = policywire.Shadow, baseline },
-	"paused":         func(r *rig) { r.workflow.Pause = &wire.Pause{} },
-	"restored":       func(r *rig) { r.workflow.Pause, r.capacity = &wire.Pause{}, baseline },
+	"paused":         func(r *rig) { r.initial.Pause = &wire.Pause{} },
+	"restored":       func(r *rig) { r.initial.Pause, r.capacity = &wire.Pause{}, baseline },
 	"draining": func(r *rig) {
-		r.workflow.Taints = []capacitywire.Taint{{Key: capacitywire.NeedToStopTaint, Manual: true}}
+		r.initial.Taints = []capacitywire.Taint{{Key: capacitywire.NeedToStopTaint, Manual: true}}
 	},
 
 	"switched to no-kill": (*rig).switchOff,
@@ -32,31 +32,31 @@ var states = map[string]func(*rig){
 // observe returns a row of the table, from what the agent does.
 func (r *rig) observe() []string {
 	yesOrNo := map[bool]string{true: "yes", false: "no"}
-	outcome := func(method eventwire.Method, struck bool) string {
+	outcome := func(method eventwire.Method, killed bool) string {
 		for _, record := range r.recordsOf(eventwire.ActionEvict, eventwire.Shadowed) {
-			if !struck && record.Method == method {
+			if !killed && record.Method == method {
 				return "only records"
 			}
 		}
-		return yesOrNo[struck]
+		return yesOrNo[killed]
 	}
 	r.used = 5000
 	for range 5 {
-		r.tenants = append(r.tenants, &tenant{used: 10_000})
+		r.containers = append(r.containers, &container{used: 10_000})
 	}
-	r.dearest()
+	r.favourNewest()
 	before := r.capacity
 	r.start()
 	time.Sleep(5 * time.Minute)
 	grows := yesOrNo[get(r.world, &r.capacity).Exceeds(before)]
 
-	r.swell(91_000)
+	r.raiseUsage(91_000)
 	time.Sleep(30 * time.Minute)
 	shrinks := map[wire.Size]string{floor: "to its floor", baseline: "to its baseline"}[get(r.world, &r.capacity)]
 	if get(r.world, &r.capacity) == before {
 		shrinks = "no"
 	}
-	evicts := outcome(eventwire.BySignal, len(get(r.world, &r.blows)) > 0)
+	evicts := outcome(eventwire.BySignal, len(get(r.world, &r.killLog)) > 0)
 
 	armed := r.guardKill(1)
 	time.Sleep(time.Second)

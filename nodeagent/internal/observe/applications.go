@@ -74,8 +74,10 @@ func (o *Observer) ranked(containers []policy.Container) []policy.Container {
 // LearnApplications reads the node's applications that are new, have a new attempt, or
 // were last read longer ago than maxAge. One that cannot be read keeps its earlier facts.
 func (o *Observer) LearnApplications(ctx context.Context, maxAge time.Duration) error {
-	o.learning.Lock()
-	defer o.learning.Unlock()
+	if err := o.learning.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer o.learning.Release(1)
 	now, known, present := o.Now(), *o.apps.Load(), o.attempts()
 	var due []string
 	for id, attempt := range present {
@@ -134,13 +136,10 @@ func (o *Observer) attempts() map[string]int {
 
 // Killed tells the observer that an application has ended, so that no reading is behind its own kill.
 func (o *Observer) Killed(id string) {
-	o.learning.Lock()
-	defer o.learning.Unlock()
-	next := maps.Clone(*o.apps.Load())
-	app := next[id]
-	app.Ended = true
-	next[id] = app
-	o.apps.Store(&next)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	apps := *o.apps.Load()
+	o.killed = append(slices.DeleteFunc(o.killed, func(earlier string) bool { _, here := apps[earlier]; return !here }), id)
 }
 
 // LearnGrants reads when each container was granted, which is the order in which YARN

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/disk"
@@ -206,6 +207,7 @@ func (o *Observer) describeDisks(v *View) {
 		volume.Unmeasured = m.err != nil || v.Time.Sub(m.at) > holdingsStale
 		for _, h := range m.holdings {
 			app := apps[h.App]
+			app.Ended = app.Ended || slices.Contains(o.killed, h.App)
 			if h.User != app.User {
 				app = application{} // or one user could have another's job killed
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"golang.org/x/sync/semaphore"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -94,9 +95,11 @@ type Observer struct {
 	listing  sync.Mutex
 	tracked  map[string]tracked
 	finished map[string]bool // containers that have left files behind
-	// sampling lets one SampleNode run at a time, and learning one change to apps or tree.
-	sampling, learning sync.Mutex
-	tree               queueTree
+	// sampling lets one SampleNode run at a time.
+	sampling sync.Mutex
+	// learning lets one change to apps or tree run at a time. It is held across calls to the ResourceManager, so a wait for it takes a context.
+	learning *semaphore.Weighted
+	tree     queueTree
 	// apps and requests are replaced whole, so that the guard reads them without a lock.
 	apps     atomic.Pointer[applications]
 	requests atomic.Pointer[map[string]wire.Size]
@@ -107,6 +110,8 @@ type Observer struct {
 	cluster resourceManagerSide
 	disks   diskSide
 	grants  map[string]time.Time
+	// killed are the applications that the agent has lately killed.
+	killed []string
 
 	departures []Departure
 }
@@ -114,7 +119,7 @@ type Observer struct {
 // New returns an observer that has seen nothing yet.
 func New(s Sources) *Observer {
 	notYet := errors.New("not read yet")
-	o := &Observer{Sources: s}
+	o := &Observer{Sources: s, learning: semaphore.NewWeighted(1)}
 	o.node.err, o.local.err, o.cluster.err = notYet, notYet, notYet
 	o.disks = diskSide{dirs: map[string]dirReading{}, measured: map[string]measurement{}}
 	o.apps.Store(&applications{})

@@ -26,8 +26,10 @@ type queueTree struct {
 // LearnQueues reads the scheduler's queues if they are due, and finds each application's among them.
 // It returns the latest outcome. After a failure, applications are still looked up in the earlier tree.
 func (o *Observer) LearnQueues(ctx context.Context, evicting bool) (yarn.Queues, error) {
-	o.learning.Lock()
-	defer o.learning.Unlock()
+	if err := o.learning.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer o.learning.Release(1)
 	tree, apps := &o.tree, *o.apps.Load()
 	if now := o.Now(); tree.triedAt.IsZero() || now.Sub(tree.triedAt) >= tree.maxAge(apps, evicting) {
 		queues, err := o.ResourceManager.Queues(ctx)

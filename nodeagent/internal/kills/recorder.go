@@ -1,0 +1,132 @@
+// Package kills records every kill on the node, whoever made it: the evictor, the guard, YARN or the kernel.
+// A kill is audited, counted, and kept in the checkpoint until the workflow has acknowledged it.
+package kills
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
+	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
+)
+
+// MaxUnreported bounds the checkpoint through a long outage. The audit log has every kill.
+const MaxUnreported = 1024
+
+// Deps are what a recorder calls.
+type Deps struct {
+	Journal   *journal.Journal
+	Assessor  *assess.Assessor
+	Inspector *inspector.Inspector
+	Totals    *totals.Counter
+	Learner   *profiles.Learner
+	Tracer    trace.Tracer
+	// Report wakes the loop that reports the kills.
+	Report loop.Trigger
+}
+
+// Recorder owns the checkpoint's evictions.
+type Recorder struct {
+	Deps
+	saved journal.Section[checkpoint.Evictions]
+}
+
+// New returns a recorder that carries on from the checkpoint.
+func New(deps Deps, saved journal.Section[checkpoint.Evictions]) *Recorder {
+	return &Recorder{deps, saved}
+}
+
+// Events returns one event for each victim of a plan.
+func Events(ctx context.Context, plan evictionwire.Plan, at time.Time, result eventwire.Result) (events []eventwire.Event) {
+	for _, v := range plan.Victims {
+		events = append(events, eventwire.Event{
+			Time: at.UTC(), Action: eventwire.ActionEvict, Result: result, Reason: plan.Reason, TraceID: audit.TraceID(ctx),
+			Victim: v, Stage: plan.Stage, Method: plan.Method,
+		})
+	}
+	return events
+}
+
+// Begin saves a plan's victims before anything is done to them, and returns their events as a crash would leave them.
+// A full disk does not stop an eviction, which may be what empties the disk.
+func (r *Recorder) Begin(ctx context.Context, plan evictionwire.Plan) []eventwire.Event {
+	events := Events(ctx, plan, time.Now(), eventwire.Failed)
+	victims := make([]checkpoint.Victim, len(events))
+	for i := range events {
+		events[i].Error = "the agent died before it saw the outcome"
+		victims[i] = checkpoint.Victim{Event: events[i], State: checkpoint.VictimPending}
+	}
+	r.saved.Update(func(s *checkpoint.Evictions) { s.Evicting = victims })
+	return events
+}
+
+// End forgets the victims of an eviction that is over.
+func (r *Recorder) End(events []eventwire.Event) {
+	r.saved.Update(func(s *checkpoint.Evictions) {
+		s.Evicting = slices.DeleteFunc(slices.Clone(s.Evicting), func(v checkpoint.Victim) bool { return slices.ContainsFunc(events, v.Is) })
+	})
+}
+
+// Resume audits the victims whose outcome the last agent did not see, and returns all that may still be on their way out.
+// Call it once, before any eviction.
+func (r *Recorder) Resume(ctx context.Context) (ending []eventwire.Event) {
+	var victims []checkpoint.Victim
+	var audited []eventwire.Event
+	for _, v := range r.saved.Get().Evicting {
+		if v.State == checkpoint.VictimPending {
+			audited = append(audited, r.Journal.Audit(ctx, v.Event, nil))
+			v.State, v.Error = checkpoint.VictimEnding, ""
+		}
+		if v.State == checkpoint.VictimEnding {
+			victims, ending = append(victims, v), append(ending, v.Event)
+		}
+	}
+	r.saved.Update(func(s *checkpoint.Evictions) { s.Evicting, s.Kills = victims, slices.Concat(s.Kills, audited) })
+	return ending
+}
+
+// Record audits and counts some kills, and replaces each event with the one that was audited.
+func (r *Recorder) Record(ctx context.Context, events []eventwire.Event, why *capacitywire.Explanation) {
+	for i, event := range events {
+		if event.Stage == eventwire.StageExtremeKill && event.Result == eventwire.Done {
+			r.Inspector.NoteOOM("ExtremeKill has taken " + event.Victim.ID())
+		}
+		if r.Totals.Evicted(time.Now(), event); event.Result == eventwire.Done {
+			r.Learner.Evicted(event.Victim.Container)
+			r.Inspector.NoteKill()
+		}
+		ctx, span := r.Tracer.Start(ctx, string(event.Action))
+		events[i] = r.Journal.Audit(ctx, event, why)
+		span.End()
+	}
+	r.saved.Update(func(s *checkpoint.Evictions) {
+		s.Kills = slices.Concat(s.Kills, events)
+		s.Kills = s.Kills[max(0, len(s.Kills)-MaxUnreported):]
+		s.Evicting = slices.Clone(s.Evicting)
+		for i, v := range s.Evicting {
+			if at := slices.IndexFunc(events, v.Is); at >= 0 {
+				s.Evicting[i] = checkpoint.Recorded(events[at])
+			}
+		}
+	})
+	r.Report.Fire()
+}
+
+// Forget drops the kills that the workflow knows of.
+func (r *Recorder) Forget(known func(eventwire.Event) bool) {
+	if slices.ContainsFunc(r.saved.Get().Kills, known) {
+		r.saved.Update(func(s *checkpoint.Evictions) { s.Kills = slices.DeleteFunc(slices.Clone(s.Kills), known) })
+	}
+}
