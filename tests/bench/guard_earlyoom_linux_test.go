@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
@@ -56,9 +56,9 @@ func (a *trialNode) timeEarlyoom(program string, t trial) (time.Duration, bool) 
 // listenToEarlyoom has a thread like the guard's, so that its own delays add nothing.
 func listenToEarlyoom(fd int32, threshold int64, ready chan<- struct{}, result chan<- time.Duration) {
 	runtime.LockOSThread()
-	_ = host.HastenThread()
+	_ = proc.RaiseThreadPriority()
 	defer close(result)
-	defer host.CalmThread()
+	defer proc.ResetThreadPriority()
 	var said []byte
 	var crossed time.Time
 	buf := make([]byte, 4096)

@@ -26,7 +26,7 @@ func (w *watch) follow() (generation uint64, claims []claim) {
 	chase := time.Since(w.chased) >= chaseInterval
 	for _, c := range claims {
 		w.reading.Lock()
-		left, err := w.containers.Remains(refOf(c.victim))
+		left, err := w.containers.Ending(refOf(c.victim))
 		w.reading.Unlock()
 		if err != nil {
 			w.list.update(c.victim.Container, nil, time.Now())

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
@@ -28,7 +28,7 @@ type Event struct {
 	// Short is true if the node or YARN's own cgroup was short of memory then, and not just a container at its own limit.
 	Short bool
 	// AtOwnLimit names the container, if the kill is known to have been for its own limit.
-	AtOwnLimit host.LimitKill
+	AtOwnLimit cgroup.LimitKill
 }
 
 // An outbox passes events on without ever making the sender wait.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 )
 
 // Privileges says what this process may do. The guard runs without any of them, but less well.
@@ -46,10 +47,10 @@ func (p Privileges) Limits() (limits []string) {
 func (g *Guard) Harden() Privileges {
 	p := Privileges{
 		SharePIDs:     g.node.SharesPIDs(),
-		SignalOthers:  host.MaySignalAnyone(),
+		SignalOthers:  proc.MaySignalAnyone(),
 		ReadPIDFiles:  true,
-		LockMemory:    host.LockProgram() == nil,
-		LowerOOMScore: host.ShunOOMKiller() == nil,
+		LockMemory:    proc.LockProgram() == nil,
+		LowerOOMScore: proc.LowerOwnOOMScore() == nil,
 	}
 	rehearse()
 	<-onHastenedThread(func(err error) { p.RaisePriority = err == nil })
@@ -73,8 +74,8 @@ func onHastenedThread(do func(error)) (done <-chan struct{}) {
 	go func() {
 		defer close(finished)
 		runtime.LockOSThread() // It is never unlocked, so that the thread ends with the goroutine.
-		defer host.CalmThread()
-		do(host.HastenThread())
+		defer proc.ResetThreadPriority()
+		do(proc.RaiseThreadPriority())
 	}()
 	return finished
 }

@@ -160,7 +160,7 @@ func TestAsRootVictimWhoseCgroupIsRemovedIsGone(t *testing.T) {
 	containers, c := node.Containers(nil, node.Hierarchy), node.Container(tinynode.ByCgroup)
 	containers.Read([]host.ContainerRef{c.Ref()})
 	c.Remove()
-	if left, err := containers.Remains(c.Ref()); err != nil || !left.Gone {
+	if left, err := containers.Ending(c.Ref()); err != nil || !left.Gone {
 		t.Errorf("Remains() = %+v, %v", left, err)
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 )
 
 // followLimits reports each container in which the kernel kills for that container's own limit. The
 // watch counts those kills too, without knowing whose they were, and its word is passed on only if
 // no container's explains it.
-func (g *Guard) followLimits(ctx context.Context, limits *host.LimitKills) {
+func (g *Guard) followLimits(ctx context.Context, limits *cgroup.LimitKills) {
 	defer limits.Close()
 	var explained time.Time
 	for ctx.Err() == nil {

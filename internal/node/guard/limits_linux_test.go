@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/tests/tinynode"
 )
 
@@ -33,13 +33,13 @@ func TestAsRootOnlyAKillForAContainersOwnLimitIsTiedToIt(t *testing.T) {
 
 			tt.end(node, container)
 			container.Remove()
-			var got, want []host.LimitKill
+			var got, want []cgroup.LimitKill
 			for range 5 {
 				got = append(got, limits.Look()...)
 				time.Sleep(100 * time.Millisecond)
 			}
 			if tt.tied {
-				want = []host.LimitKill{{ContainerRef: container.Ref(), Limit: 64}}
+				want = []cgroup.LimitKill{{ID: container.ID, App: tinynode.App, Limit: 64}}
 			}
 			if !slices.Equal(got, want) {
 				t.Errorf("kills = %v, want %v", got, want)
@@ -64,7 +64,7 @@ func TestAsRootKillAtAContainersOwnLimitIsReportedOnce(t *testing.T) {
 	g.kernelKill()
 	container.Remove()
 	time.Sleep(2 * longestPoll)
-	if events := g.events(); len(events) != 1 || events[0].Short || events[0].AtOwnLimit != (host.LimitKill{ContainerRef: container.Ref(), Limit: 32}) {
+	if events := g.events(); len(events) != 1 || events[0].Short || events[0].AtOwnLimit != (cgroup.LimitKill{ID: container.ID, App: tinynode.App, Limit: 32}) {
 		t.Errorf("events = %+v, want one for %s", events, container.ID)
 	}
 }

@@ -99,7 +99,7 @@ func (l *list) noteKill(v eventwire.Victim, reached bool, now time.Time) {
 }
 
 // update takes in what is left of a victim, or nil if that is unknown.
-func (l *list) update(id string, left *host.Remains, now time.Time) {
+func (l *list) update(id string, left *host.Ending, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := l.claims[id]

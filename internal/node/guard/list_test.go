@@ -16,7 +16,7 @@ import (
 func TestLifeOfAClaim(t *testing.T) {
 	began, victims := time.Unix(1000, 0), []eventwire.Victim{{Container: "a", Memory: 100}}
 	type step func(*list)
-	at := func(seconds time.Duration, left *host.Remains) step {
+	at := func(seconds time.Duration, left *host.Ending) step {
 		return func(l *list) { l.update("a", left, began.Add(seconds*time.Second)) }
 	}
 	killed := func(reached bool) step {
@@ -24,7 +24,7 @@ func TestLifeOfAClaim(t *testing.T) {
 	}
 	released := func(l *list) { l.release(victims) }
 	ordered := func(l *list) { l.claim(l.generation, victims, true, began) }
-	holding := func(memory wire.MiB) *host.Remains { return &host.Remains{Visible: memory} }
+	holding := func(memory wire.MiB) *host.Ending { return &host.Ending{Visible: memory} }
 
 	const gone, stuck = -1, -2
 	for name, test := range map[string]struct {
@@ -33,12 +33,12 @@ func TestLifeOfAClaim(t *testing.T) {
 	}{
 		"it holds what it is seen to":               {[]step{at(1, holding(70))}, 70},
 		"one that cannot be read keeps its size":    {[]step{at(1, nil)}, 100},
-		"one that is exiting keeps its last size":   {[]step{at(1, holding(70)), at(2, &host.Remains{Visible: 5, Hiding: true})}, 70},
-		"it leaves when it has gone":                {[]step{at(1, &host.Remains{Gone: true})}, gone},
+		"one that is exiting keeps its last size":   {[]step{at(1, holding(70)), at(2, &host.Ending{Visible: 5, Hiding: true})}, 70},
+		"it leaves when it has gone":                {[]step{at(1, &host.Ending{Gone: true})}, gone},
 		"without SIGKILL it lapses":                 {[]step{at(30, holding(70))}, gone},
 		"SIGKILL starts the wait anew":              {[]step{killed(true), at(49, holding(70))}, 70},
 		"one that outlasts SIGKILL is stuck":        {[]step{killed(true), at(50, holding(70))}, stuck},
-		"one that is stuck still leaves":            {[]step{killed(true), at(50, nil), at(99, &host.Remains{Gone: true})}, gone},
+		"one that is stuck still leaves":            {[]step{killed(true), at(50, nil), at(99, &host.Ending{Gone: true})}, gone},
 		"a failed SIGKILL frees nothing":            {[]step{killed(false), at(21, holding(70))}, stuck},
 		"unless YARN has been told to end it":       {[]step{killed(false), ordered, killed(false), at(21, holding(70))}, 70},
 		"after a failed SIGKILL it is tried again":  {[]step{killed(false), at(30, holding(70))}, gone},

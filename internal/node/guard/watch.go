@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -70,7 +71,7 @@ func (w *watch) run(ctx context.Context) {
 			innerWait := inner.lookIfTighter(wake)
 			wait = min(wait-time.Since(began), innerWait)
 		}
-		if rest := w.budget.rest(host.ThreadTime(), time.Now()); rest > 0 {
+		if rest := w.budget.rest(proc.ThreadTime(), time.Now()); rest > 0 {
 			time.Sleep(rest)
 			wait -= rest
 		}

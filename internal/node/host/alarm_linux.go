@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -23,21 +24,12 @@ type Alarm struct {
 	buf     [256]byte
 }
 
-// A source is a file that poll(2) can wait for.
+// A source is a descriptor, and the events of it that poll(2) waits for.
 type source struct {
-	fd   int
-	kind sourceKind
-	node *Node
+	cgroup.Notifier
+	events int16
+	node   *Node
 }
-
-type sourceKind int
-
-const (
-	thresholdV1 sourceKind = iota // usage, page cache included, crossed the level
-	exhaustedV1                   // the cgroup, or one above it, has run out
-	eventsV2                      // a limit was reached, if only by page cache
-	stallTrigger
-)
 
 // NewAlarm returns an alarm that hears only Ring until it is set.
 func NewAlarm() (*Alarm, error) {
@@ -49,56 +41,71 @@ func NewAlarm() (*Alarm, error) {
 }
 
 // Set asks the kernel for what events it has of a node nearing a level, and reports whether
-// there are any. Those of other nodes stay. It can take tens of milliseconds.
+// it grants any. The events of other nodes stay. It can take tens of milliseconds.
 func (a *Alarm) Set(node *Node, level wire.MiB) bool {
 	a.Forget(node)
 	others := len(a.sources)
-	add := func(kind sourceKind, fd int, err error) {
-		if err == nil {
-			a.sources = append(a.sources, source{fd, kind, node})
+	pressureFile := node.procfs.File("pressure/memory")
+	if node.group != nil {
+		pressureFile = node.group.Dir() + "/memory.pressure"
+		for _, notifier := range node.group.Notifiers(level.Bytes()) {
+			a.sources = append(a.sources, source{notifier, unix.POLLIN, node})
 		}
 	}
-	switch group := node.group.(type) {
-	case cgroupV1:
-		fd, err := registerV1(group.dir(), "memory.usage_in_bytes", fmt.Sprint(level.Bytes()))
-		add(thresholdV1, fd, err)
-		fd, err = registerV1(group.dir(), "memory.oom_control", "")
-		add(exhaustedV1, fd, err)
-	case cgroupV2:
-		fd, err := openKernelFile(group.dir()+"/memory.events", unix.O_RDONLY)
-		add(eventsV2, fd, err)
-		_, _ = unix.Read(fd, a.buf[:]) // It counts as changed until it has been read.
-	}
-	if path := node.pressureFiles().memory; path != "" {
-		fd, err := triggerOnStalls(path)
-		add(stallTrigger, fd, err)
+	if node.env.Scope != scopeProcesses {
+		if fd, granted := triggerOnStalls(pressureFile); granted {
+			a.sources = append(a.sources, source{cgroup.Notifier{FD: fd}, unix.POLLPRI, node})
+		}
 	}
 	return len(a.sources) > others
 }
 
-// Forget gives back what Set took for a node.
-func (a *Alarm) Forget(node *Node) {
-	a.sources = slices.DeleteFunc(a.sources, func(s source) bool {
-		if s.node == node {
-			_ = unix.Close(s.fd)
+// triggerOnStalls returns a descriptor that is ready when something waited for memory for a tenth of the time.
+func triggerOnStalls(path string) (fd int, granted bool) {
+	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return -1, false
+	}
+	// A fixture would take the request for its new contents.
+	var info unix.Statfs_t
+	if unix.Fstatfs(fd, &info) == nil && (info.Type == unix.PROC_SUPER_MAGIC || info.Type == unix.CGROUP2_SUPER_MAGIC) {
+		// In microseconds. Without CAP_SYS_RESOURCE, the window must be a multiple of 2 s.
+		for _, trigger := range []string{"some 50000 500000\x00", "some 200000 2000000\x00"} {
+			if _, err := unix.Write(fd, []byte(trigger)); err == nil {
+				return fd, true
+			}
 		}
-		return s.node == node
-	})
+	}
+	_ = unix.Close(fd) // Nothing was written.
+	return -1, false
+}
+
+// Forget closes what Set opened for a node.
+func (a *Alarm) Forget(node *Node) {
+	for i, s := range slices.Backward(a.sources) {
+		if s.node == node {
+			a.remove(i)
+		}
+	}
+}
+
+func (a *Alarm) remove(i int) {
+	_ = unix.Close(a.sources[i].FD) // It holds no data.
+	a.sources = slices.Delete(a.sources, i, i+1)
 }
 
 // Ring ends the current Wait, or else the next.
-func (a *Alarm) Ring() { _, _ = a.bell.Write(binary.NativeEndian.AppendUint64(nil, 1)) }
+func (a *Alarm) Ring() {
+	_, _ = a.bell.Write(binary.NativeEndian.AppendUint64(nil, 1)) // Adding 1 to an eventfd does not fail.
+}
 
 // Wait sleeps for at most timeout. Unless hints is true it ignores them, since a node
 // whose page cache is full sends a hundred a second.
 func (a *Alarm) Wait(timeout time.Duration, hints bool) (wake Wake) {
 	a.polls = append(a.polls[:0], unix.PollFd{Fd: int32(a.bellFD), Events: unix.POLLIN})
 	for _, s := range a.sources {
-		poll := unix.PollFd{Fd: int32(s.fd), Events: unix.POLLPRI}
-		if s.kind == thresholdV1 || s.kind == exhaustedV1 {
-			poll.Events = unix.POLLIN
-		}
-		if !hints && s.kind != exhaustedV1 {
+		poll := unix.PollFd{Fd: int32(s.FD), Events: s.events}
+		if !hints && !s.RanOut {
 			poll.Fd = -1
 		}
 		a.polls = append(a.polls, poll)
@@ -111,31 +118,19 @@ func (a *Alarm) Wait(timeout time.Duration, hints bool) (wake Wake) {
 		return wake
 	}
 
-	if a.polls[0].Revents != 0 {
-		_, _ = unix.Read(a.bellFD, a.buf[:8])
+	for _, poll := range a.polls {
+		if poll.Revents&unix.POLLIN != 0 {
+			_, _ = unix.Read(int(poll.Fd), a.buf[:]) // This only clears the event. If it fails, the next Wait ends early.
+		}
 	}
 	for i, s := range slices.Backward(a.sources) {
-		if events := a.polls[i+1].Revents; events != 0 {
-			wake.Hinted, wake.Exhausted = true, wake.Exhausted || s.kind == exhaustedV1
-			if !a.acknowledge(s, events) {
-				_ = unix.Close(s.fd)
-				a.sources = slices.Delete(a.sources, i, i+1)
-			}
+		events := a.polls[i+1].Revents
+		if events != 0 {
+			wake.Hinted, wake.Exhausted = true, wake.Exhausted || s.RanOut
+		}
+		if events&unix.POLLERR != 0 { // Its cgroup has gone, and it would always be ready.
+			a.remove(i)
 		}
 	}
 	return wake
-}
-
-// acknowledge reports false if the source's cgroup is gone, after which it would always be ready.
-func (a *Alarm) acknowledge(s source, events int16) bool {
-	var err error
-	switch s.kind {
-	case stallTrigger:
-		return events&unix.POLLERR == 0
-	case eventsV2:
-		_, err = unix.Pread(s.fd, a.buf[:], 0)
-	default:
-		_, err = unix.Read(s.fd, a.buf[:8])
-	}
-	return !vanished(err)
 }

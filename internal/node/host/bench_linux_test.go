@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
-
-	"github.com/prometheus/procfs"
 )
 
 // A fullNode is 200 real containers of three processes each.
@@ -58,13 +56,8 @@ func asleepAndBusy(b *testing.B, opts Options, prepare func(*testing.B, *Node) f
 	b.Run("asleep", func(b *testing.B) { loop(b, prepare(b, open(b, opts))) })
 	b.Run("busy", func(b *testing.B) {
 		node := open(b, opts)
-		node.proc.ownPIDs = false
-		switch scope := node.scope.(type) {
-		case *cgroupScope:
-			scope.proc = node.proc
-		case *treeScope:
-			scope.table.proc = node.proc
-		}
+		node.procfs.OwnPIDs = false
+		node.scope = node.newScope()
 		loop(b, prepare(b, node))
 	})
 }
@@ -103,28 +96,22 @@ func BenchmarkContainersRead(b *testing.B) {
 	})
 }
 
-// BenchmarkProcess compares two ways to read one process's stat and status.
-func BenchmarkProcess(b *testing.B) {
-	pid := os.Getpid()
-	b.Run("reader", func(b *testing.B) {
-		files, proc := new(reader), procDir{path: "/proc"}
+// BenchmarkGaugeRead is what the guard pays for each look at the node.
+func BenchmarkGaugeRead(b *testing.B) {
+	run := func(b *testing.B, opts Options) {
+		gauge := open(b, opts).Gauge()
 		loop(b, func() {
-			_, statErr := proc.process(files, pid)
-			_, statusErr := proc.memory(files, pid)
-			if statErr != nil || statusErr != nil {
-				b.Fatal(statErr, statusErr)
+			if _, _, err := gauge.Read(); err != nil {
+				b.Fatal(err)
 			}
 		})
-	})
-	b.Run("library", func(b *testing.B) {
-		p, err := procfs.NewProc(pid)
-		check(b, err)
-		loop(b, func() {
-			_, statErr := p.Stat()
-			_, statusErr := p.NewStatus()
-			if statErr != nil || statusErr != nil {
-				b.Fatal(statErr, statusErr)
-			}
-		})
+	}
+	b.Run("host", func(b *testing.B) { run(b, Options{}) })
+	b.Run("cgroup", func(b *testing.B) {
+		group := newRealCgroup(b)
+		c := startChild(b, childCommand())
+		group.set("cgroup.procs", c.pid())
+		c.order("anon")
+		run(b, Options{Cgroup: group.name})
 	})
 }

@@ -186,13 +186,13 @@ func newRealCgroup(t testing.TB) realCgroup {
 	if cgroups == nil {
 		prereq.Missing(t, "a mounted memory hierarchy")
 	}
-	own, err := cgroupOf(new(reader), procDir{path: "/proc"}, cgroups, "self")
+	own, err := cgroups.NameIn("/proc/self/cgroup")
 	check(t, err)
-	group, visible := cgroups.find(own)
+	group, visible := cgroups.Find(own)
 	if !visible {
 		prereq.Missing(t, fmt.Sprintf("this process's cgroup, %s, to be visible", own))
 	}
-	return realCgroup{t, own, group.dir()}.below(fmt.Sprint("headroom-test-", os.Getpid()))
+	return realCgroup{t, own, group.Dir()}.below(fmt.Sprint("headroom-test-", os.Getpid()))
 }
 
 func (g realCgroup) below(name string) realCgroup {
@@ -216,5 +216,5 @@ func (g realCgroup) set(file, value string) {
 
 // hierarchy is the cgroup's path as YARN's configuration would give it.
 func (g realCgroup) hierarchy(node *Node) string {
-	return strings.TrimPrefix(g.name, node.cgroups.top())
+	return strings.TrimPrefix(g.name, node.cgroups.Top())
 }

@@ -8,6 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 )
 
 var errExited = fmt.Errorf("%w: it has exited", ErrNoProcess)
@@ -17,33 +21,33 @@ type container struct {
 	ref     ContainerRef
 	round   uint64        // of the last Read that asked for it
 	started time.Duration // since boot; 0 until known
-	members roster
+	members proc.Set
 
-	group     cgroup // where its cgroup would be; nil if YARN has none
+	group     cgroup.Group // where its cgroup would be; nil if YARN has none
 	cgroupCPU counter
 	inCgroup  bool  // it has been measured by its cgroup
 	pids      []int // those last seen there
-	leaving   []int // those that are no longer listed, and still exiting
+	exiting   []int // those that are no longer listed, and still exiting
 
 	pidFile string
-	tree    tree
+	tree    proc.Tree
 
-	tied      bool // the last Read found its processes
-	score     int
-	scoredFor map[int]time.Duration // the start of each process that was given score
+	hasProcesses bool // the last Read found its processes
+	score        int
+	scoredFor    map[int]time.Duration // the start of each process that was given score
 }
 
 // measure returns a container's memory in bytes, and updates its CPU time and start.
 func (c *Containers) measure(known *container) (int64, error) {
 	if known.group != nil {
 		// With only the cpu controller, there is no memory.stat.
-		switch used, _, err := known.group.memory(&c.files); {
+		switch memory, err := known.group.Memory(); {
 		case err == nil:
 			known.inCgroup = true
-			return used, c.followCgroup(known)
+			return memory.Used, c.followCgroup(known)
 		case errors.Is(err, fs.ErrPermission):
 			return 0, fmt.Errorf("%w; run as the NodeManager's user or as root", err)
-		case !vanished(err):
+		case !kernelfile.Vanished(err):
 			return 0, err
 		case known.inCgroup:
 			return 0, errExited
@@ -52,22 +56,22 @@ func (c *Containers) measure(known *container) (int64, error) {
 	if err := c.followTree(known); err != nil {
 		return 0, err
 	}
-	return known.members.memory(&c.files, c.proc)
+	return known.members.Memory(c.procfs)
 }
 
 func (c *Containers) followCgroup(known *container) error {
 	err := c.listCgroup(known)
-	if vanished(err) || err == nil && len(c.pids) == 0 {
-		return fmt.Errorf("%w: %s is empty", ErrNoProcess, known.group.dir())
+	if kernelfile.Vanished(err) || err == nil && len(known.pids) == 0 {
+		return fmt.Errorf("%w: %s is empty", ErrNoProcess, known.group.Dir())
 	}
 	if err != nil {
 		return err
 	}
 
-	cpuTime, err := known.group.cpuTime(&c.files)
+	cpuTime, err := known.group.CPUTime()
 	switch {
-	case errors.Is(err, errNoCPUAccounting):
-		if err := known.members.callPIDs(&c.files, c.proc, c.pids); err != nil {
+	case errors.Is(err, cgroup.ErrNoCPUAccounting):
+		if err := known.members.Update(c.procfs, known.pids); err != nil {
 			return err
 		}
 		return known.noteStart()
@@ -76,8 +80,8 @@ func (c *Containers) followCgroup(known *container) error {
 	}
 	known.cgroupCPU.advance(cpuTime)
 	// The cgroup has told all but the age, which hidden processes merely leave unknown.
-	if known.started == 0 && known.members.callPIDs(&c.files, c.proc, c.pids) == nil {
-		_ = known.noteStart()
+	if known.started == 0 && known.members.Update(c.procfs, known.pids) == nil {
+		_ = known.noteStart() // If none is alive, the age stays unknown.
 	}
 	return nil
 }
@@ -85,19 +89,19 @@ func (c *Containers) followCgroup(known *container) error {
 func (c *Containers) followTree(known *container) error {
 	// The pid file changes only when YARN relaunches a container that has exited.
 	// If it is gone, processes that are known may still be holding memory.
-	if !known.tree.rootAlive {
+	if !known.tree.RootAlive {
 		err := c.findPIDFile(known)
-		if err != nil && (!errors.Is(err, ErrNoProcess) || known.tree.root == 0) {
+		if err != nil && (!errors.Is(err, ErrNoProcess) || known.tree.Root == 0) {
 			return err
 		}
 	}
 	if !c.scanned {
-		c.scanned, c.scanErr = true, c.table.scan(&c.files)
+		c.scanned, c.scanErr = true, c.table.Scan()
 	}
 	if c.scanErr != nil {
 		return c.scanErr
 	}
-	if err := known.tree.gather(&c.files, &c.table, &known.members); err != nil {
+	if err := known.tree.Gather(&c.table, &known.members); err != nil {
 		// Under hidepid, only this file tells an exited process from a hidden one.
 		if _, statErr := os.Stat(known.pidFile + ".exitcode"); statErr == nil {
 			return errExited
@@ -116,7 +120,7 @@ func (c *Containers) findPIDFile(known *container) error {
 	var unreadable error
 	for _, dir := range c.localDirs {
 		path := filepath.Join(dir, "nmPrivate", known.ref.App, known.ref.ID, known.ref.ID+".pid")
-		err := known.tree.readPIDFile(&c.files, path)
+		err := known.tree.ReadPIDFile(path)
 		if err == nil {
 			known.pidFile = path
 			return nil
@@ -131,12 +135,12 @@ func (c *Containers) findPIDFile(known *container) error {
 	return fmt.Errorf("%w: it has no memory cgroup, and no pid file in %v", ErrNoProcess, c.localDirs)
 }
 
-// noteStart fails if the last roll call found nobody alive.
+// noteStart fails if no member was alive at the last update.
 func (k *container) noteStart() error {
-	oldest, found := k.members.oldest()
+	oldest, found := k.members.Oldest()
 	if !found {
 		return errExited
 	}
-	k.started = cmp.Or(k.started, oldest.started)
+	k.started = cmp.Or(k.started, oldest.Started)
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -34,21 +36,19 @@ type ContainerReading struct {
 // the memory controller, and otherwise by the processes under its pid file.
 // No two of its methods may run at once.
 type Containers struct {
-	proc      procDir
-	cgroups   hierarchy // nil if YARN has none
+	procfs    proc.FS
+	cgroups   cgroup.Hierarchy // nil if YARN has none
 	parent    string
 	localDirs []string
 
-	files reader
 	known map[ContainerRef]*container
-	pids  []int
 
 	signalled time.Time
 
 	// These are set anew by each Read, which scans the table only if it must.
 	round   uint64
 	boot    time.Time
-	table   processTable
+	table   proc.Table
 	scanned bool
 	scanErr error
 }
@@ -58,11 +58,11 @@ type Containers struct {
 // The result may be used at the same time as n.
 func (n *Node) Containers(localDirs []string, hierarchy string) *Containers {
 	c := &Containers{
-		proc:      n.proc,
+		procfs:    n.procfs,
 		parent:    hierarchy,
 		localDirs: slices.Clone(localDirs),
 		known:     map[ContainerRef]*container{},
-		table:     processTable{proc: n.proc},
+		table:     proc.Table{FS: n.procfs},
 	}
 	if hierarchy != "" {
 		c.cgroups = n.cgroups
@@ -74,7 +74,7 @@ func (n *Node) Containers(localDirs []string, hierarchy string) *Containers {
 // containers.
 func (c *Containers) Read(refs []ContainerRef) []ContainerReading {
 	c.round++
-	c.boot, c.scanned = readBootTime(&c.files, c.proc), false
+	c.boot, c.scanned = c.procfs.BootTime(), false
 
 	readings := make([]ContainerReading, len(refs))
 	for i, ref := range refs {
@@ -97,7 +97,7 @@ func (c *Containers) track(ref ContainerRef) (*container, error) {
 		}
 		known = &container{ref: ref}
 		if c.cgroups != nil {
-			known.group = c.cgroups.below(c.parent + "/" + ref.ID)
+			known.group = c.cgroups.Below(c.parent + "/" + ref.ID)
 		}
 		c.known[ref] = known
 	}
@@ -111,11 +111,11 @@ func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
 		return ContainerReading{}, err
 	}
 	used, err := c.measure(known)
-	if known.tied = err == nil; err != nil {
+	if known.hasProcesses = err == nil; err != nil {
 		return ContainerReading{}, err
 	}
-	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: max(known.cgroupCPU.total, known.members.cpuTime)}
-	reading.Doubtful = !known.inCgroup && !known.members.anyProven()
+	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: max(known.cgroupCPU.total, known.members.CPUTime())}
+	reading.Doubtful = !known.inCgroup && !known.members.AnyProven()
 	if known.started != 0 && !c.boot.IsZero() {
 		reading.Age = max(time.Since(c.boot)-known.started, 0)
 	}

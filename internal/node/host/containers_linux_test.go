@@ -46,7 +46,7 @@ func wantNoProcess(t *testing.T, got ContainerReading) {
 func TestContainerUsage(t *testing.T) {
 	inV1 := hostV1.with(running, memoryV1("memory/hadoop-yarn/c1", noLimitV1), files{"memory/hadoop-yarn/c1/cgroup.procs": "100\n"})
 	inV2 := hostV2.with(running, groupV2("unified/hadoop-yarn/c1", "max"), files{"unified/hadoop-yarn/c1/cgroup.procs": "100\n"})
-	cpuacct := files{"cpu,cpuacct/hadoop-yarn/c1/cpuacct.usage": "7000000000\n"}
+	cpuacct := cpuacctV1("cpu,cpuacct/hadoop-yarn/c1", 7)
 	const age = 10 * time.Minute
 
 	tests := []struct {

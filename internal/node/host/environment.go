@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 )
 
 const (
@@ -41,13 +43,13 @@ func (e Environment) String() string {
 // a container. This process's own cgroup would not do: on a host that is the
 // agent's systemd unit, whose limit says nothing about the node.
 func (n *Node) detect(machineMemory int64) error {
-	n.env.Scope, n.scope = scopeHost, hostScope{}
+	n.env.Scope = scopeHost
 	if n.cgroups == nil {
 		return nil
 	}
-	name := n.cgroups.top()
-	top, _ := n.cgroups.find(name)
-	limit, err := top.memoryCeiling(&n.files)
+	name := n.cgroups.Top()
+	top, _ := n.cgroups.Find(name)
+	limit, err := top.MemoryLimit()
 	if err != nil {
 		return fmt.Errorf("tell a container from a host: %w; name the node's cgroup instead", err)
 	}
@@ -63,30 +65,29 @@ func (n *Node) useNamedCgroup(name string) error {
 		return missing(`a path with ".." leads out of this cgroup namespace; give one without`)
 	}
 	if n.cgroups == nil {
-		return missing(n.proc.file("self/mountinfo") + " lists no memory hierarchy; mount one")
+		return missing(n.procfs.File("self/mountinfo") + " lists no memory hierarchy; mount one")
 	}
 	name = path.Clean("/" + name)
-	group, visible := n.cgroups.find(name)
+	group, visible := n.cgroups.Find(name)
 	if !visible {
-		return missing("only " + n.cgroups.top() + " is mounted here; name a cgroup within it")
+		return missing("only " + n.cgroups.Top() + " is mounted here; name a cgroup within it")
 	}
-	switch info, err := os.Stat(group.dir()); {
+	switch info, err := os.Stat(group.Dir()); {
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("open cgroup %s: %w; run as a user who may read it", name, err)
 	case err != nil || !info.IsDir():
-		return missing(group.dir() + " is not a directory; give the path as /proc/<pid>/cgroup prints it")
+		return missing(group.Dir() + " is not a directory; give the path as /proc/<pid>/cgroup prints it")
 	}
-	if _, _, err := group.memory(&n.files); err != nil {
-		return fmt.Errorf("open cgroup %s: %w; it needs the memory controller, and Linux 4.12 or later", name, err)
+	if _, err := group.Memory(); err != nil {
+		return fmt.Errorf("open cgroup %s: %w; it needs the memory controller", name, err)
 	}
 	n.useCgroup(name, group)
 	return nil
 }
 
-func (n *Node) useCgroup(name string, group cgroup) {
-	n.env.Scope, n.env.Cgroup = scopeCgroup, name
-	n.group, n.scope = group, &cgroupScope{group: group, proc: n.proc}
+func (n *Node) useCgroup(name string, group cgroup.Group) {
+	n.env.Scope, n.env.Cgroup, n.group = scopeCgroup, name, group
 }
 
 // SharesPIDs reports whether procfs numbers processes as this one does. If not, none can be signalled.
-func (n *Node) SharesPIDs() bool { return n.proc.ownPIDs }
+func (n *Node) SharesPIDs() bool { return n.procfs.OwnPIDs }

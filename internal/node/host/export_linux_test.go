@@ -4,22 +4,23 @@ import (
 	"os"
 	"syscall"
 	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 )
 
 // WithoutPIDFDs makes the kernel seem an old one for the rest of a test.
 func WithoutPIDFDs(t *testing.T) {
-	before := openPIDFD
-	openPIDFD = func(int, int) (int, error) { return -1, syscall.ENOSYS }
-	t.Cleanup(func() { openPIDFD = before })
+	before := proc.OpenPIDFD
+	proc.OpenPIDFD = func(int, int) (int, error) { return -1, syscall.ENOSYS }
+	t.Cleanup(func() { proc.OpenPIDFD = before })
 }
 
-// PinAndKillLater stretches the moment between choosing a process and signalling it.
-func PinAndKillLater(pid int) (kill func()) {
-	files, proc := new(reader), procDir{path: "/proc"}
-	p := pinPID(files, proc, pid)
+// KillLater stretches the moment between choosing a process and signalling it.
+func (n *Node) KillLater(pid int) (kill func()) {
+	p := n.procfs.Handle(pid)
 	return func() {
-		_ = p.signal(files, proc, syscall.SIGKILL)
-		p.close()
+		_ = p.Signal(syscall.SIGKILL)
+		p.Close()
 	}
 }
 

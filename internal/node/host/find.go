@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -18,8 +17,8 @@ func (c *Containers) Find() ([]ContainerRef, error) {
 	found := map[ContainerRef]bool{}
 	var failure error
 	list := func(dir, prefix string) []string {
-		names, err := listNames(dir, prefix)
-		if err != nil && !vanished(err) {
+		names, err := kernelfile.List(dir, prefix)
+		if err != nil && !kernelfile.Vanished(err) {
 			failure = cmp.Or(failure, fmt.Errorf("find containers: %w", err))
 		}
 		return names
@@ -33,7 +32,7 @@ func (c *Containers) Find() ([]ContainerRef, error) {
 	}
 
 	if c.cgroups != nil {
-		collect(c.cgroups.below(c.parent).dir())
+		collect(c.cgroups.Below(c.parent).Dir())
 	}
 	for _, dir := range c.localDirs {
 		for _, app := range list(dir+"/nmPrivate", "application_") {
@@ -41,20 +40,9 @@ func (c *Containers) Find() ([]ContainerRef, error) {
 		}
 	}
 	for ref, known := range c.known {
-		if known.tied {
+		if known.hasProcesses {
 			found[ref] = true
 		}
 	}
 	return slices.SortedFunc(maps.Keys(found), func(a, b ContainerRef) int { return cmp.Compare(a.ID, b.ID) }), failure
-}
-
-func listNames(path, prefix string) ([]string, error) {
-	// With the slash, a FIFO of that name is refused and not waited for.
-	dir, err := os.Open(path + "/")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = dir.Close() }()
-	names, err := dir.Readdirnames(0)
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }), err
 }

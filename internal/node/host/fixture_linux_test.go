@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 const mib = 1 << 20
@@ -124,7 +125,8 @@ var (
 	hostV1 = machine.with(
 		mounted(mountV1("/", "memory"), mountV1("/", "cpuset"), mountV1("/", "cpu,cpuacct")),
 		memoryV1("memory", noLimitV1),
-		files{"cpu,cpuacct/cpuacct.usage": "999000000000\n", "cpuset/cpuset.cpus": "0-3\n"},
+		cpuacctV1("cpu,cpuacct", 999),
+		files{"cpuset/cpuset.cpus": "0-3\n"},
 	)
 	hostV2 = machine.with(mounted(mountV2("/")), files{"unified/cpu.stat": "usage_usec 999000000\n"})
 )
@@ -133,12 +135,21 @@ var (
 // 700 of page cache, of which 30 are dirty and 10 under writeback.
 func memoryV1(dir string, limit int64) files {
 	return files{
-		dir + "/cgroup.procs":          "",
-		dir + "/memory.limit_in_bytes": fmt.Sprintln(limit),
+		dir + "/cgroup.procs":              "",
+		dir + "/memory.limit_in_bytes":     fmt.Sprintln(limit),
+		dir + "/memory.usage_in_bytes":     fmt.Sprintln(1900 * mib),
+		dir + "/memory.max_usage_in_bytes": fmt.Sprintln(1900 * mib),
+		dir + "/memory.failcnt":            "0\n",
+		dir + "/memory.oom_control":        "oom_kill 0\n",
 		dir + "/memory.stat": fmt.Sprintf("rss 1\nshmem 1\ndirty 1\nhierarchical_memory_limit %d\ntotal_cache %d\n"+
-			"total_rss_huge 1\ntotal_rss %d\ntotal_shmem %d\ntotal_dirty %d\ntotal_writeback %d\ntotal_active_file %d\n",
-			limit, 900*mib, 1000*mib, 200*mib, 30*mib, 10*mib, 700*mib),
+			"total_rss_huge 1\ntotal_rss %d\ntotal_shmem %d\ntotal_dirty %d\ntotal_writeback %d\ntotal_active_file %d\ntotal_inactive_file %d\n",
+			limit, 900*mib, 1000*mib, 200*mib, 30*mib, 10*mib, 400*mib, 300*mib),
 	}
+}
+
+func cpuacctV1(dir string, seconds int) files {
+	usage := fmt.Sprintln(seconds * int(time.Second))
+	return files{dir + "/cpuacct.usage": usage, dir + "/cpuacct.usage_percpu": usage, dir + "/cpuacct.stat": "user 1\nsystem 1\n"}
 }
 
 func groupV2(dir, limit string) files {

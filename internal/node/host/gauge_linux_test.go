@@ -31,7 +31,7 @@ func TestLoadAndStalls(t *testing.T) {
 		"a host has both":              {machine.with(ofHost), "", new(3.5), &capacitywire.Stalls{Memory: 0.25, IO: 0.5}},
 		"a v2 cgroup has its own":      {nodeV2.with(ofHost, ofCgroup), "/pod/nm", nil, &capacitywire.Stalls{Memory: 0.125, CPU: 0.75}},
 		"a v1 cgroup has none":         {nodeV1.with(ofHost), "/pod/nm", nil, nil},
-		"nonsense is unknown, not bad": {machine.with(files{"proc/loadavg": "NaN 1", "proc/pressure/memory": pressure("-1")}), "", nil, nil},
+		"nonsense is unknown, not bad": {machine.with(files{"proc/loadavg": "NaN 1 1 2/300 999", "proc/pressure/memory": pressure("-1")}), "", nil, nil},
 	} {
 		got := read(t, newFixture(t, test.files).open(Options{Cgroup: test.cgroup}))
 		if !cmp.Equal(got.Load, test.load) || !cmp.Equal(got.Stalls, test.stalls) {

@@ -1,5 +1,5 @@
-// Package host holds all of Headroom's dealings with the kernel. It reads how big
-// a node is, how much of it is in use and how much each YARN container uses, waits
+// Package host puts packages cgroup and proc together for a YARN node. It reads how big the
+// node is, how much of it is in use and how much each YARN container uses, waits
 // for memory to run short, and signals containers and sets their OOM scores.
 //
 // It finds every file through one procfs, so it reads as well from a directory of
@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
@@ -32,7 +34,7 @@ type Options struct {
 	// PIDFile makes the node the process tree under the pid in this file, which
 	// needs no root. The file may appear later, and may be rewritten.
 	PIDFile string
-	// Neighbour makes the node the container that it runs in.
+	// Neighbour makes the node the container that this NodeManager runs in. It is for a sidecar.
 	Neighbour *Neighbour
 	// Hierarchy is the cgroup beneath which YARN puts containers, such as "/hadoop-yarn". It need not exist.
 	Hierarchy string
@@ -65,66 +67,70 @@ type Reading struct {
 
 // Node is the part of a machine that one NodeManager has to itself.
 type Node struct {
-	env       Environment
-	proc      procDir
-	cgroups   hierarchy  // nil if none is mounted
-	group     cgroup     // nil unless the node is one
-	yarn      cgroup     // where YARN's own would be; nil if it can have none
-	neighbour *Neighbour // nil unless the node is its container
-	scope     scope
-	files     reader
-	cpu       counter
+	env         Environment
+	procfs      proc.FS
+	cgroups     cgroup.Hierarchy // nil if none is mounted
+	group       cgroup.Group     // nil unless the node is one
+	yarn        cgroup.Group     // where YARN's own would be; nil if it can have none
+	nodeManager *Neighbour       // nil unless this process is its sidecar
+	pidFile     string           // "" unless the node is a process tree
+	scope       scope
+	cpu         counter
 }
-
-// A scope turns a reading of the whole machine into one of the node.
-type scope interface {
-	narrow(files *reader, machine Reading) (Reading, error)
-}
-
-type hostScope struct{}
-
-func (hostScope) narrow(_ *reader, machine Reading) (Reading, error) { return machine, nil }
 
 // Open finds the node. It holds no file open, so there is nothing to close.
 func Open(opts Options) (*Node, error) {
 	if opts.Cgroup != "" && opts.PIDFile != "" {
 		return nil, fmt.Errorf("the node cannot be both cgroup %s and the processes under %s; set only one", opts.Cgroup, opts.PIDFile)
 	}
-	n := &Node{proc: procDir{path: cmp.Or(opts.Procfs, Procfs)}}
-	memory, err := readMeminfo(&n.files, n.proc)
-	if err != nil {
-		return nil, fmt.Errorf("measure this machine: %w; a node must run Linux, with procfs mounted at %s", err, n.proc.path)
+	procfs, err := proc.Open(cmp.Or(opts.Procfs, Procfs))
+	var memory proc.Memory
+	if err == nil {
+		memory, err = procfs.Memory()
 	}
-	mounts, err := readMounts(n.proc.file("self/mountinfo"))
 	if err != nil {
+		return nil, fmt.Errorf("measure this machine: %w; a node must run Linux, with procfs mounted at %s", err, cmp.Or(opts.Procfs, Procfs))
+	}
+	n := &Node{procfs: procfs}
+	if n.cgroups, err = cgroup.Mounted(procfs.File("self/mountinfo"), ""); err != nil {
 		return nil, fmt.Errorf("find the cgroup mounts: %w", err)
 	}
-	n.proc.hidepid = mounts.hidePIDs(n.proc.path)
-	n.proc.ownPIDs = n.proc.showsOwnPIDs()
-	if n.cgroups = memoryHierarchy(mounts); n.cgroups != nil {
-		n.env.CgroupVersion = n.cgroups.version()
+	if n.cgroups != nil {
+		n.env.CgroupVersion = n.cgroups.Version()
 	}
 
 	switch {
 	case opts.Neighbour != nil:
-		if err := n.useNeighbour(opts.Neighbour); err != nil {
+		if err := n.useContainerOf(opts.Neighbour); err != nil {
 			return nil, fmt.Errorf("find the NodeManager's cgroup: %w", err)
 		}
 	case opts.PIDFile != "":
-		n.env.Scope = scopeProcesses
-		n.scope = &treeScope{pidFile: opts.PIDFile, cgroups: n.cgroups, table: processTable{proc: n.proc}}
+		n.env.Scope, n.pidFile = scopeProcesses, opts.PIDFile
 	case opts.Cgroup != "":
 		err = n.useNamedCgroup(opts.Cgroup)
 	default:
-		err = n.detect(memory.total)
+		err = n.detect(memory.Total)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if n.cgroups != nil && opts.Hierarchy != "" {
-		n.yarn = n.cgroups.below(opts.Hierarchy)
+		n.yarn = n.cgroups.Below(opts.Hierarchy)
 	}
+	n.scope = n.newScope()
 	return n, nil
+}
+
+func (n *Node) newScope() scope {
+	switch {
+	case n.group != nil:
+		return &cgroupScope{meter: cgroup.Meter{Group: n.group}, procfs: n.procfs}
+	case n.nodeManager != nil:
+		return &sidecarScope{nodeManager: n.nodeManager, table: proc.Table{FS: n.procfs}}
+	case n.pidFile != "":
+		return &treeScope{pidFile: n.pidFile, cgroups: n.cgroups, table: proc.Table{FS: n.procfs}}
+	}
+	return hostScope{n.procfs}
 }
 
 // Environment says what Open found.
@@ -133,9 +139,9 @@ func (n *Node) Environment() Environment { return n.env }
 // Read measures the node, limits included, since they can change while it runs.
 // It must not be called from two goroutines at once.
 func (n *Node) Read() (Reading, error) {
-	reading, err := readMachine(&n.files, n.proc)
+	reading, err := n.readMachine()
 	if err == nil {
-		reading, err = n.scope.narrow(&n.files, reading)
+		reading, err = n.scope.narrow(reading)
 	}
 	if err == nil {
 		reading, err = n.readYARNLimits(reading)
@@ -143,17 +149,46 @@ func (n *Node) Read() (Reading, error) {
 	if err != nil {
 		return Reading{}, fmt.Errorf("measure the node: %w", err)
 	}
-	reading.CPUTime = n.cpu.advance(reading.CPUTime)
-	reading.Stalls = readStalls(&n.files, n.pressureFiles())
-	if n.env.Scope == scopeHost {
-		reading.Load = readLoad(&n.files, n.proc)
-	}
+	reading.CPUTime, reading.Stalls = n.cpu.advance(reading.CPUTime), n.stalls()
 	return reading, nil
+}
+
+func (n *Node) readMachine() (Reading, error) {
+	memory, err := n.procfs.Memory()
+	if err != nil {
+		return Reading{}, err
+	}
+	online, busy, err := n.procfs.CPUs()
+	return Reading{Memory: wire.MiBOf(memory.Usable), CPUs: float64(online), Used: wire.MiBOf(memory.Used), Dirty: wire.MiBOf(memory.Dirty), CPUTime: busy}, err
+}
+
+func (n *Node) stalls() *capacitywire.Stalls {
+	var cpu, memory, io float64
+	var known bool
+	if n.group != nil {
+		cpu, memory, io, known = n.group.Stalls()
+	} else if n.env.Scope == scopeHost {
+		cpu, memory, io, known = n.procfs.Stalls()
+	}
+	if sane := min(cpu, memory, io) >= 0; !known || !sane {
+		return nil
+	}
+	return &capacitywire.Stalls{CPU: min(cpu/100, 1), Memory: min(memory/100, 1), IO: min(io/100, 1)}
+}
+
+// A counter keeps CPU time from decreasing when its source starts again, as that
+// of a recreated cgroup does.
+type counter struct{ last, total time.Duration }
+
+func (c *counter) advance(now time.Duration) time.Duration {
+	c.total += max(now-c.last, 0)
+	c.last = now
+	return c.total
 }
 
 var (
 	// ErrNoSuchCgroup means that Options.Cgroup names no cgroup that is visible here.
 	ErrNoSuchCgroup = errors.New("no such cgroup")
 	// ErrNoProcess means that a process has not started yet, or has exited.
-	ErrNoProcess = errors.New("no process")
+	ErrNoProcess = proc.ErrNoProcess
 )

@@ -6,11 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 var (
-	nodeV1 = hostV1.with(memoryV1("memory/pod/nm", 8<<30), files{"cpu,cpuacct/pod/nm/cpuacct.usage": "7000000000\n"})
+	nodeV1 = hostV1.with(memoryV1("memory/pod/nm", 8<<30), cpuacctV1("cpu,cpuacct/pod/nm", 7))
 	nodeV2 = hostV2.with(groupV2("unified/pod", "max"), groupV2("unified/pod/nm", "8589934592"))
 
 	wholeMachine = Reading{Memory: 16 * wire.GiB, CPUs: 4, Used: 5 * wire.GiB, Dirty: 300, CPUTime: 20 * time.Second}
@@ -49,8 +50,8 @@ func TestNode(t *testing.T) {
 		{"a v2 container is the node", hostV2.with(groupV2("unified", "2147483648")), "", "cgroup / (cgroups v2)", inCgroup(2048, 4)},
 		{
 			"a v1 container, whose mounts are rooted at it, is the node",
-			hostV1.with(mounted(mountV1("/docker/a", "memory"), mountV1("/docker/a", "cpu,cpuacct")), memoryV1("memory", 2<<30), files{
-				"cpu,cpuacct/cpuacct.usage": "7000000000\n", "cpu,cpuacct/cpu.cfs_quota_us": "150000\n", "cpu,cpuacct/cpu.cfs_period_us": "100000\n",
+			hostV1.with(mounted(mountV1("/docker/a", "memory"), mountV1("/docker/a", "cpu,cpuacct")), memoryV1("memory", 2<<30), cpuacctV1("cpu,cpuacct", 7), files{
+				"cpu,cpuacct/cpu.cfs_quota_us": "150000\n", "cpu,cpuacct/cpu.cfs_period_us": "100000\n",
 			}),
 			"", "cgroup /docker/a (cgroups v1)", inCgroup(2048, 1.5),
 		},
@@ -156,7 +157,7 @@ func TestUnknownIsNotIdle(t *testing.T) {
 		{"meminfo lacks a key", nodeV2, "proc/meminfo", strings.Replace(meminfo, "Dirty", "Dusty", 1)},
 		{"meminfo has another unit", nodeV2, "proc/meminfo", strings.Replace(meminfo, "kB", "MB", 1)},
 		{"meminfo has more free than there is", nodeV2, "proc/meminfo", strings.Replace(meminfo, "16777216", "1024", 1)},
-		{"meminfo is endless", nodeV2, "proc/meminfo", meminfo + strings.Repeat("\n", 2*maxFileSize)},
+		{"meminfo is endless", nodeV2, "proc/meminfo", meminfo + strings.Repeat("\n", 2*kernelfile.MaxSize)},
 		{"stat is cut short", nodeV2, "proc/stat", "cpu  1 2 3\ncpu0 1\n"},
 		{"stat lists no CPU", nodeV2, "proc/stat", "cpu  1 2 3 4 5 6 7 8\n"},
 		{"the v1 cgroup is gone", nodeV1, "memory/pod/nm", absent},
@@ -184,6 +185,21 @@ func TestUnknownIsNotIdle(t *testing.T) {
 			_, err := node.Read()
 			wantError(t, err, tt.path)
 		})
+	}
+}
+
+// The library reads each of these as 0, and the rest of the file would then pass for the whole.
+func TestAKernelThatLacksAKeyIsRefused(t *testing.T) {
+	for path, keys := range map[string][]string{
+		"memory/pod/nm/memory.stat":  {"total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit"},
+		"unified/pod/nm/memory.stat": {"anon", "shmem", "file_dirty", "file_writeback"},
+	} {
+		node := map[bool]files{true: nodeV1, false: nodeV2}[strings.HasPrefix(path, "memory/")]
+		for _, key := range keys {
+			f := newFixture(t, node.with(files{path: strings.Replace(node[path], "\n"+key+" ", "\nother ", 1)}))
+			_, err := Open(Options{Procfs: f.path("proc"), Cgroup: "/pod/nm"})
+			wantError(t, err, `no line for "`+key)
+		}
 	}
 }
 

@@ -71,7 +71,7 @@ func TestAsRootReusedPIDIsNeverSignalled(t *testing.T) {
 				_ = c.Signal(first, syscall.SIGKILL)
 			}
 		},
-		"it was pinned": func(_ *host.Containers, pid int) func() { return host.PinAndKillLater(pid) },
+		"its handle was open": func(_ *host.Containers, pid int) func() { return wholeHost(t).KillLater(pid) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutPIDFDs(t, func(t *testing.T) {

@@ -9,13 +9,21 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
 )
 
-// maxSweeps bounds the chase of a container that forks as it is killed. Each sweep
+// maxSweeps bounds the search for the processes of a container that forks as it is killed. Each sweep
 // stops all that it finds, so two or three are usual.
 const maxSweeps = 16
 
-var errForeignPIDs = errors.New("procfs shows the pids of another namespace; mount this process's own at /proc")
+var (
+	errForeignPIDs = errors.New("procfs shows the pids of another namespace; mount this process's own at /proc")
+	errUnproven    = errors.New("its pid file names a process that did not start when that file was written, and that works in another directory; " +
+		"the pid has been reused, or the NodeManager is in another pid namespace")
+)
 
 // Signal sends sig to each process that is proven to be the container's. SIGKILL also
 // reaches those that are forked meanwhile. The error wraps ErrNoProcess if there is none.
@@ -34,32 +42,32 @@ func (c *Containers) Signal(ref ContainerRef, sig syscall.Signal) error {
 func (c *Containers) Signalled() time.Time { return c.signalled }
 
 func (c *Containers) signal(known *container, sig syscall.Signal) error {
-	if !c.proc.ownPIDs {
+	if !c.procfs.OwnPIDs {
 		return errForeignPIDs
 	}
-	pinned := map[int]pin{}
+	handles := map[int]proc.Handle{}
 	var failure error
 	var delivered, reached bool
-	send := func(to []pin, sig syscall.Signal) {
+	send := func(to []proc.Handle, sig syscall.Signal) {
 		if sig != syscall.SIGSTOP && !delivered && len(to) > 0 {
 			c.signalled, delivered = time.Now(), true
 		}
 		for _, p := range to {
-			switch err := p.signal(&c.files, c.proc, sig); {
+			switch err := p.Signal(sig); {
 			case err == nil:
 				reached = true
 			case errors.Is(err, syscall.EPERM):
-				failure = fmt.Errorf("pid %d: %w; run as the container's user, or with CAP_KILL", p.pid, err)
-			case !vanished(err):
-				failure = fmt.Errorf("pid %d: %w", p.pid, err)
+				failure = fmt.Errorf("pid %d: %w; run as the container's user, or with CAP_KILL", p.PID, err)
+			case !kernelfile.Vanished(err):
+				failure = fmt.Errorf("pid %d: %w", p.PID, err)
 			}
 		}
 	}
 
 	for sweep := range maxSweeps {
 		// Those already known are not kept waiting for a search, as long as one follows.
-		search := sweep > 0 || sig != syscall.SIGKILL || !known.tied
-		fresh, err := c.pinNew(known, pinned, search)
+		search := sweep > 0 || sig != syscall.SIGKILL || !known.hasProcesses
+		fresh, err := c.openNew(known, handles, search)
 		if search && !errors.Is(err, ErrNoProcess) {
 			failure = cmp.Or(failure, err)
 		}
@@ -74,11 +82,11 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 			break
 		}
 	}
-	all := slices.Collect(maps.Values(pinned))
+	all := slices.Collect(maps.Values(handles))
 	if sig == syscall.SIGKILL && !known.inCgroup {
 		send(all, sig)
 	}
-	go unpin(all, sig == syscall.SIGKILL)
+	go release(all, sig == syscall.SIGKILL)
 
 	if failure == nil && !reached {
 		return errExited
@@ -86,13 +94,13 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 	return failure
 }
 
-// pinNew pins the container's processes that are not among pinned, and adds them.
-// A pid may change hands until it is pinned, so each is checked after that.
-func (c *Containers) pinNew(known *container, pinned map[int]pin, search bool) (fresh []pin, err error) {
+// openNew opens a handle of each of the container's processes that has none yet, and adds it to handles.
+// A pid may change hands until its handle is open, so each is checked after that.
+func (c *Containers) openNew(known *container, handles map[int]proc.Handle, search bool) (fresh []proc.Handle, err error) {
 	if search {
 		c.scanned = false
 		// A tree that cannot be measured may still have processes that are known.
-		if _, err := c.measure(known); err != nil && (known.inCgroup || !known.members.anyProven()) {
+		if _, err := c.measure(known); err != nil && (known.inCgroup || !known.members.AnyProven()) {
 			return nil, err
 		}
 	}
@@ -101,20 +109,20 @@ func (c *Containers) pinNew(known *container, pinned map[int]pin, search bool) (
 		return nil, err
 	}
 	for _, pid := range pids {
-		if _, done := pinned[pid]; !done {
-			fresh = append(fresh, pinPID(&c.files, c.proc, pid))
+		if _, done := handles[pid]; !done {
+			fresh = append(fresh, c.procfs.Handle(pid))
 		}
 	}
 	if len(fresh) == 0 {
 		return nil, nil
 	}
 	belongs := c.checker(known)
-	return slices.DeleteFunc(fresh, func(p pin) bool {
-		if _, twice := pinned[p.pid]; twice || !belongs(p.pid) {
-			p.close()
+	return slices.DeleteFunc(fresh, func(p proc.Handle) bool {
+		if _, twice := handles[p.PID]; twice || !belongs(p.PID) {
+			p.Close()
 			return true
 		}
-		pinned[p.pid] = p
+		handles[p.PID] = p
 		return false
 	}), nil
 }
@@ -127,9 +135,9 @@ func (k *container) targets() (pids []int, err error) {
 			return nil, errors.New("its processes are in another pid namespace; share the NodeManager's")
 		}
 	} else {
-		for pid, p := range k.members.current {
-			if p.proven && !p.finished() {
-				pids = append(pids, pid)
+		for p := range k.members.All() {
+			if p.Proven && !p.Finished() {
+				pids = append(pids, p.PID)
 			}
 		}
 	}
@@ -145,18 +153,18 @@ func (k *container) targets() (pids []int, err error) {
 // checker returns a test of whether a pid is still that of the process which was seen.
 func (c *Containers) checker(known *container) func(pid int) bool {
 	if !known.inCgroup {
-		return func(pid int) bool { return c.proc.isStill(&c.files, pid, known.members.current[pid].started) }
+		return func(pid int) bool { return c.procfs.IsStill(known.members.Get(pid)) }
 	}
-	listed, _ := appendMembers(nil, &c.files, known.group.dir())
+	listed, _ := cgroup.PIDs(known.group) // A process that cannot be listed is not signalled.
 	return func(pid int) bool { return slices.Contains(listed, pid) }
 }
 
-// unpin may take as long as an exit does.
-func unpin(pins []pin, killed bool) {
-	for _, p := range pins {
+// release may take as long as an exit does.
+func release(handles []proc.Handle, killed bool) {
+	for _, p := range handles {
 		if killed {
-			p.reap()
+			p.FreeMemory()
 		}
-		p.close()
+		p.Close()
 	}
 }

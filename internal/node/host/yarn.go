@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -12,14 +13,14 @@ func (n *Node) readYARNLimits(reading Reading) (Reading, error) {
 		return reading, nil
 	}
 	// On v1, YARN may have a cgroup with either controller alone.
-	switch memory, err := n.yarn.memoryCeiling(&n.files); {
-	case vanished(err):
+	switch memory, err := n.yarn.MemoryLimit(); {
+	case kernelfile.Vanished(err):
 	case err != nil:
 		return Reading{}, fmt.Errorf("read YARN's memory limit: %w", err)
 	case wire.MiBOf(memory) < reading.Memory:
 		reading.YARNMemory = wire.MiBOf(memory)
 	}
-	switch cpus, err := n.yarn.cpuCeiling(&n.files); {
+	switch cpus, err := n.yarn.CPULimit(); {
 	case err != nil:
 		return Reading{}, fmt.Errorf("read YARN's CPU limit: %w", err)
 	case cpus < reading.CPUs:
@@ -34,14 +35,8 @@ func (n *Node) YARN(hierarchy string) *Node {
 	if n.cgroups == nil || hierarchy == "" {
 		return nil
 	}
-	inner := &Node{env: n.env, proc: n.proc, cgroups: n.cgroups}
-	inner.useCgroup(hierarchy, n.cgroups.below(hierarchy))
+	inner := &Node{env: n.env, procfs: n.procfs, cgroups: n.cgroups}
+	inner.useCgroup(hierarchy, n.cgroups.Below(hierarchy))
+	inner.scope = inner.newScope()
 	return inner
-}
-
-// A LimitKill is a kill by the kernel in a container that had reached its own memory limit.
-type LimitKill struct {
-	ContainerRef
-	// Limit is 0 if the container had gone before it could be read.
-	Limit wire.MiB
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
-	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -79,7 +79,7 @@ func TestOnlyAKernelKillForTheNodesShortageTaintsIt(t *testing.T) {
 func TestAKillAtAContainersOwnLimitNamesItAndTaintsNothing(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
-		own := host.LimitKill{ContainerRef: host.ContainerRef{ID: "container_1_1_01_000002", App: "application_1_1"}, Limit: 512}
+		own := cgroup.LimitKill{ID: "container_1_1_01_000002", App: "application_1_1", Limit: 512}
 		r.events <- guard.Event{Time: time.Now(), KernelKills: 1, AtOwnLimit: own}
 		r.after(time.Minute, baseline)
 		if got := r.recordsOf(eventwire.ActionKernelKill, eventwire.Done); len(got) != 1 || !got[0].AtOwnLimit() || got[0].Victim.Container != own.ID {

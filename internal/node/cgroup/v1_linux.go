@@ -1,0 +1,186 @@
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"time"
+
+	"github.com/containerd/cgroups/v3"
+	"github.com/containerd/cgroups/v3/cgroup1"
+	"github.com/containerd/cgroups/v3/cgroup1/stats"
+
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// hierarchyV1 has a mount for each controller. Only memory's is sure to exist.
+type hierarchyV1 struct{ memory, cpu, cpuacct, cpuset mount }
+
+func (hierarchyV1) Version() int  { return 1 }
+func (h hierarchyV1) Top() string { return h.memory.root }
+
+func (hierarchyV1) NameIn(file string) (string, error) {
+	names, _, err := cgroups.ParseCgroupFileUnified(file)
+	return requireName(file, names["memory"], err)
+}
+
+func (h hierarchyV1) Find(name string) (Group, bool) {
+	memory, visible := h.memory.find(name)
+	group := &groupV1{memoryDir: memory.dir}
+	group.cpu, _ = h.cpu.find(name)
+	group.cpuset, _ = h.cpuset.find(name)
+	// A wider cgroup's limits apply to this one, but its CPU time does not. In a
+	// cgroup namespace, "/" can be a container in one hierarchy and the whole
+	// machine in another.
+	if cpuacct, ok := h.cpuacct.find(name); ok && isRootV1(cpuacct.dir) == isRootV1(memory.dir) {
+		group.cpuacctDir = cpuacct.dir
+	}
+	return group, visible
+}
+
+func (h hierarchyV1) Below(name string) Group {
+	return &groupV1{
+		memoryDir:  h.memory.below(name).dir,
+		cpuacctDir: h.cpuacct.below(name).dir,
+		cpu:        h.cpu.below(name),
+		cpuset:     h.cpuset.below(name),
+	}
+}
+
+// isRootV1 looks for a file that only the true root of a hierarchy has.
+func isRootV1(dir string) bool {
+	_, err := os.Stat(dir + "/release_agent")
+	return err == nil
+}
+
+type groupV1 struct {
+	memoryDir, cpuacctDir string
+	cpu, cpuset           location
+	keys                  keyCheck
+}
+
+// itself is the path of the cgroup whose directory a controller of the library was made with. The library
+// appends the controller's name to that directory, but a controller can be mounted under any name.
+const itself = ".."
+
+func (g *groupV1) Dir() string { return g.memoryDir }
+
+// statV1 reads the memory controller, less the parts that not every kernel has.
+func statV1(dir string) (*stats.Metrics, error) {
+	var metrics stats.Metrics
+	if err := cgroup1.NewMemory(dir, cgroup1.IgnoreModules("memsw", "kmem", "kmem.tcp")).Stat(itself, &metrics); err != nil {
+		return nil, fmt.Errorf("read %s/memory.stat and the files beside it: %w", dir, err)
+	}
+	return &metrics, nil
+}
+
+func (g *groupV1) stat() (*stats.MemoryStat, error) {
+	metrics, err := statV1(g.memoryDir)
+	if err != nil {
+		return nil, err
+	}
+	m := metrics.Memory
+	return m, g.keys.require(wire.MiBOf(memoryV1(m).Used) == 0 || m.HierarchicalMemoryLimit == 0, g.memoryDir+"/memory.stat",
+		"total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit")
+}
+
+// memoryV1 does without total_shmem, which the library leaves out. Shmem is the part of the cache that is not on the
+// file LRU lists. That part also has locked pages, which the kernel cannot drop either.
+func memoryV1(m *stats.MemoryStat) Memory {
+	shmem := int64(m.GetTotalCache()) - int64(m.GetTotalActiveFile()+m.GetTotalInactiveFile())
+	return Memory{Used: int64(m.GetTotalRSS()) + max(shmem, 0), Dirty: int64(m.GetTotalDirty() + m.GetTotalWriteback())}
+}
+
+func (g *groupV1) Memory() (Memory, error) {
+	m, err := g.stat()
+	return memoryV1(m), err
+}
+
+func (g *groupV1) sample() (sample, error) {
+	m, err := g.stat()
+	if err != nil {
+		return sample{}, err
+	}
+	// The library would also want kmem.limit_in_bytes, which Linux 6.1 to 6.5 lack. Without this
+	// file the kernel charges no memory of its own, so 0 is right.
+	kernel, _ := kernelfile.Number(g.memoryDir + "/memory.kmem.usage_in_bytes")
+	return sample{
+		Memory: memoryV1(m), fingerprint: [...]uint64{m.TotalRSS, m.TotalCache, m.TotalDirty, m.TotalActiveFile, m.TotalPgFault, m.TotalPgPgIn},
+		charged: int64(m.Usage.Usage), explained: int64(m.TotalRSS+m.TotalCache) + kernel, limitHits: m.Usage.Failcnt,
+	}, nil
+}
+
+// MemoryLimit asks the kernel, which also knows the cgroups above the mount.
+func (g *groupV1) MemoryLimit() (int64, error) {
+	m, err := g.stat()
+	return int64(min(m.GetHierarchicalMemoryLimit(), unlimited)), err
+}
+
+func (g *groupV1) ownLimit() (int64, error) { return readLimit(g.memoryDir + "/memory.limit_in_bytes") }
+
+func (g *groupV1) CPULimit() (float64, error) {
+	quota, quotaErr := tightestCPUs(g.cpu, quotaV1)
+	set, setErr := tightestCPUs(g.cpuset, func(dir string) (float64, error) { return countCPUs(dir + "/cpuset.cpus") })
+	return min(quota, set), errors.Join(quotaErr, setErr)
+}
+
+func (g *groupV1) CPUTime() (time.Duration, error) {
+	if g.cpuacctDir == "" {
+		return 0, ErrNoCPUAccounting
+	}
+	usage := &stats.CPUUsage{}
+	switch err := cgroup1.NewCpuacct(g.cpuacctDir).Stat(itself, &stats.Metrics{CPU: &stats.CPUStat{Usage: usage}}); {
+	case errors.Is(err, fs.ErrNotExist):
+		return 0, ErrNoCPUAccounting
+	case err != nil:
+		return 0, fmt.Errorf("read %s/cpuacct.usage and the files beside it: %w", g.cpuacctDir, err)
+	}
+	return time.Duration(usage.Total), nil
+}
+
+func (*groupV1) Stalls() (cpu, memory, io float64, known bool) { return 0, 0, 0, false }
+
+func (g *groupV1) ooms() (ranOut, kills int64, err error) {
+	metrics, err := statV1(g.memoryDir)
+	return 0, int64(metrics.GetMemoryOomControl().GetOomKill()), err
+}
+
+// CountOOMs adds up the subtree, since v1 counts a kill only in the victim's own cgroup.
+func (g *groupV1) CountOOMs(last Counters) (kills int, ranOut bool) {
+	present := map[string]bool{}
+	err := walk(g.memoryDir, func(dir string) error {
+		_, count, err := (&groupV1{memoryDir: dir}).ooms()
+		present[dir], kills = true, kills+last.Rise(dir, count, err)
+		return nil
+	})
+	if err == nil {
+		maps.DeleteFunc(last, func(dir string, _ int64) bool { return !present[dir] })
+	}
+	return kills, false
+}
+
+// Notifiers has one for usage crossing the level, page cache included, and one for running out.
+func (g *groupV1) Notifiers(level int64) (granted []Notifier) {
+	if fd, err := g.listen(cgroup1.MemoryThresholdEvent(uint64(level), false)); err == nil {
+		granted = append(granted, Notifier{FD: fd})
+	}
+	if fd, err := g.listen(cgroup1.OOMEvent()); err == nil {
+		granted = append(granted, Notifier{FD: fd, RanOut: true})
+	}
+	return granted
+}
+
+// listen returns an eventfd. It takes the right to write to the cgroup.
+func (g *groupV1) listen(event cgroup1.MemoryEvent) (int, error) {
+	group, err := cgroup1.Load(cgroup1.StaticPath(itself), cgroup1.WithHierarchy(func() ([]cgroup1.Subsystem, error) {
+		return []cgroup1.Subsystem{cgroup1.NewMemory(g.memoryDir)}, nil
+	}))
+	if err != nil {
+		return -1, err
+	}
+	fd, err := group.RegisterMemoryEvent(event)
+	return nonblocking(int(fd), err)
+}

@@ -1,0 +1,170 @@
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/containerd/cgroups/v3"
+	"github.com/containerd/cgroups/v3/cgroup2"
+	"github.com/containerd/cgroups/v3/cgroup2/stats"
+
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+type hierarchyV2 struct{ unified mount }
+
+func (hierarchyV2) Version() int              { return 2 }
+func (h hierarchyV2) Top() string             { return h.unified.root }
+func (h hierarchyV2) Below(name string) Group { return &groupV2{at: h.unified.below(name)} }
+
+func (hierarchyV2) NameIn(file string) (string, error) {
+	_, name, err := cgroups.ParseCgroupFileUnified(file)
+	return requireName(file, name, err)
+}
+
+func (h hierarchyV2) Find(name string) (Group, bool) {
+	at, visible := h.unified.find(name)
+	return &groupV2{at: at}, visible
+}
+
+type groupV2 struct {
+	at                  location
+	memoryKeys, cpuKeys keyCheck
+}
+
+func (g *groupV2) Dir() string { return g.at.dir }
+
+func (g *groupV2) load() (*cgroup2.Manager, error) {
+	return cgroup2.Load("/", cgroup2.WithMountpoint(g.at.dir))
+}
+
+func (g *groupV2) stat(parts cgroup2.StatMask) (*stats.Metrics, error) {
+	group, err := g.load()
+	if err != nil {
+		return nil, err
+	}
+	return group.StatFiltered(parts)
+}
+
+func (g *groupV2) readMemory(also cgroup2.StatMask) (sample, error) {
+	metrics, err := g.stat(cgroup2.StatMemory | also)
+	if err != nil {
+		return sample{}, err
+	}
+	m, events := metrics.Memory, metrics.MemoryEvents
+	s := sample{
+		Memory:      Memory{Used: int64(m.Anon + m.Shmem), Dirty: int64(m.FileDirty + m.FileWriteback)},
+		fingerprint: [...]uint64{m.Anon, m.File, m.FileDirty, m.ActiveFile, m.Pgfault, m.Pgsteal},
+		// The library leaves out page tables, a five-hundredth of the memory that they map.
+		charged: int64(m.Usage), explained: int64(m.Anon + m.File + m.Slab + m.KernelStack), limitHits: events.GetHigh() + events.GetMax(),
+	}
+	return s, g.memoryKeys.require(wire.MiBOf(s.Used) == 0, g.at.dir+"/memory.stat", "anon", "shmem", "file", "file_dirty", "file_writeback")
+}
+
+func (g *groupV2) Memory() (Memory, error) {
+	s, err := g.readMemory(0)
+	return s.Memory, err
+}
+
+func (g *groupV2) sample() (sample, error) { return g.readMemory(cgroup2.StatMemoryEvents) }
+
+func (g *groupV2) ownLimit() (int64, error) { return memoryLimitV2(g.at.dir) }
+
+func (g *groupV2) MemoryLimit() (int64, error) {
+	tightest := int64(unlimited)
+	for dir := range g.at.lineage() {
+		limit, err := memoryLimitV2(dir)
+		if errors.Is(err, fs.ErrNotExist) && !canHaveLimitV2(dir) {
+			continue
+		}
+		if err != nil {
+			return 0, err
+		}
+		tightest = min(tightest, limit)
+	}
+	return tightest, nil
+}
+
+// canHaveLimitV2 is false for the root, and for a cgroup without the memory
+// controller. Neither has any of these files.
+func canHaveLimitV2(dir string) bool {
+	for _, name := range []string{"/memory.current", "/memory.max", "/memory.high"} {
+		if _, err := os.Stat(dir + name); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *groupV2) CPULimit() (float64, error) {
+	quota, quotaErr := tightestCPUs(g.at, quotaV2)
+	set, setErr := tightestCPUs(g.at, func(dir string) (float64, error) { return countCPUs(dir + "/cpuset.cpus.effective") })
+	return min(quota, set), errors.Join(quotaErr, setErr)
+}
+
+// CPUTime works with or without the cpu controller.
+func (g *groupV2) CPUTime() (time.Duration, error) {
+	metrics, err := g.stat(cgroup2.StatCPU)
+	if err != nil {
+		return 0, err
+	}
+	used := time.Duration(metrics.CPU.UsageUsec) * time.Microsecond
+	return used, g.cpuKeys.require(used == 0, g.at.dir+"/cpu.stat", "usage_usec")
+}
+
+func (g *groupV2) Stalls() (cpu, memory, io float64, known bool) {
+	metrics, err := g.stat(cgroup2.StatCPU | cgroup2.StatMemory | cgroup2.StatIO)
+	full := metrics.GetMemory().GetPSI().GetFull()
+	// Before Linux 5.13 the CPU has no "full" line.
+	return metrics.GetCPU().GetPSI().GetFull().GetAvg10(), full.GetAvg10(), metrics.GetIo().GetPSI().GetFull().GetAvg10(), err == nil && full != nil
+}
+
+// ooms includes the counts of the cgroups beneath, also of those that have been removed.
+func (g *groupV2) ooms() (ranOut, kills int64, err error) {
+	metrics, err := g.stat(cgroup2.StatMemoryEvents)
+	events := metrics.GetMemoryEvents()
+	if err == nil && events == nil {
+		err = fmt.Errorf("read %s/memory.events: %w", g.at.dir, fs.ErrNotExist)
+	}
+	return int64(events.GetOom()), int64(events.GetOomKill()), err
+}
+
+// ranOutItself counts the times that the cgroup at dir has run out at its own limit.
+// The file is new in Linux 5.2, and unknown to the library.
+func ranOutItself(dir string) (int64, error) {
+	events := kernelfile.ReadKeyed(dir + "/memory.events.local")
+	times := events.Get("oom")
+	return times, events.Err
+}
+
+func (g *groupV2) CountOOMs(last Counters) (kills int, ranOut bool) {
+	_, count, err := g.ooms()
+	kills = last.Rise("kills", count, err)
+	for dir := range g.at.lineage() {
+		times, err := ranOutItself(dir)
+		ranOut = last.Rise(dir, times, err) > 0 || ranOut
+	}
+	return kills, ranOut
+}
+
+// Notifiers has one for any limit being reached, if only by page cache.
+func (g *groupV2) Notifiers(int64) []Notifier {
+	if fd, err := g.listen(); err == nil {
+		return []Notifier{{FD: fd}}
+	}
+	return nil
+}
+
+// listen returns an inotify descriptor for memory.events.
+func (g *groupV2) listen() (int, error) {
+	group, err := g.load()
+	if err != nil {
+		return -1, err
+	}
+	fd, _, err := group.MemoryEventFD()
+	return nonblocking(fd, err)
+}

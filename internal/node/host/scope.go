@@ -1,0 +1,155 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/proc"
+	"github.com/headroom-scheduler/headroom/internal/wire"
+)
+
+// A scope is the part of a machine that a node consists of. It is for one goroutine.
+type scope interface {
+	// narrow turns a reading of the whole machine into one of the node.
+	narrow(machine Reading) (Reading, error)
+	// memory is what a Gauge reads, in bytes.
+	memory() (used, dirty int64, err error)
+}
+
+// hostScope is a node that has the whole machine.
+type hostScope struct{ procfs proc.FS }
+
+func (s hostScope) narrow(machine Reading) (Reading, error) {
+	machine.Load = s.procfs.Load()
+	return machine, nil
+}
+
+func (s hostScope) memory() (used, dirty int64, err error) {
+	memory, err := s.procfs.Memory()
+	return memory.Used, memory.Dirty, err
+}
+
+// cgroupScope is a node that consists of one cgroup.
+type cgroupScope struct {
+	meter   cgroup.Meter
+	procfs  proc.FS
+	members proc.Set // only without CPU accounting
+}
+
+func (s *cgroupScope) narrow(machine Reading) (Reading, error) {
+	reading, err := applyLimits(machine, s.meter.Group)
+	if err != nil {
+		return Reading{}, err
+	}
+	memory, err := s.meter.Peek()
+	if err != nil {
+		return Reading{}, err
+	}
+	reading.Used, reading.Dirty = wire.MiBOf(memory.Used), wire.MiBOf(memory.Dirty)
+	reading.CPUTime, err = s.cpuTime()
+	return reading, err
+}
+
+func (s *cgroupScope) memory() (used, dirty int64, err error) {
+	memory, err := s.meter.Read()
+	return memory.Used, memory.Dirty, err
+}
+
+func (s *cgroupScope) cpuTime() (time.Duration, error) {
+	used, err := s.meter.Group.CPUTime()
+	if !errors.Is(err, cgroup.ErrNoCPUAccounting) {
+		return used, err
+	}
+	pids, err := cgroup.PIDs(s.meter.Group)
+	if err == nil {
+		err = s.members.Update(s.procfs, pids)
+	}
+	return s.members.CPUTime(), err
+}
+
+// applyLimits lowers the size in a reading to the limits at and above a cgroup.
+func applyLimits(reading Reading, group cgroup.Group) (Reading, error) {
+	memory, err := group.MemoryLimit()
+	if err != nil {
+		return Reading{}, err
+	}
+	cpus, err := group.CPULimit()
+	reading.Memory, reading.CPUs = min(reading.Memory, wire.MiBOf(memory)), min(reading.CPUs, cpus)
+	return reading, err
+}
+
+// treeScope is a node that consists of the NodeManager and its descendants.
+type treeScope struct {
+	pidFile string
+	cgroups cgroup.Hierarchy // nil if none is mounted
+	table   proc.Table
+	tree    proc.Tree
+	members proc.Set
+}
+
+// narrow applies the limits of whatever cgroup the NodeManager is in.
+func (s *treeScope) narrow(reading Reading) (Reading, error) {
+	used, _, err := s.memory()
+	reading.Used, reading.CPUTime = wire.MiBOf(used), s.members.CPUTime()
+	if err != nil || s.cgroups == nil {
+		return reading, err
+	}
+	name, err := s.cgroups.NameIn(s.table.FS.FileOf(s.tree.Root, "cgroup"))
+	if err != nil {
+		return Reading{}, err
+	}
+	group, _ := s.cgroups.Find(name)
+	return applyLimits(reading, group)
+}
+
+func (s *treeScope) memory() (used, dirty int64, err error) {
+	if err := s.tree.ReadPIDFile(s.pidFile); err != nil {
+		return 0, 0, err
+	}
+	if err := s.table.Scan(); err != nil {
+		return 0, 0, err
+	}
+	if err := s.tree.Gather(&s.table, &s.members); err != nil {
+		return 0, 0, err
+	}
+	// Without the NodeManager, what is left of its tree may not be all that runs.
+	if !s.tree.RootAlive {
+		return 0, 0, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.Root, s.pidFile)
+	}
+	used, err = s.members.Memory(s.table.FS)
+	return used, 0, err
+}
+
+// sidecarScope is a node that consists of the processes in the NodeManager's container, for
+// when that container's cgroup cannot be seen. Nothing here tells the container's limits.
+type sidecarScope struct {
+	nodeManager *Neighbour
+	table       proc.Table
+	members     proc.Set
+}
+
+func (s *sidecarScope) narrow(reading Reading) (Reading, error) {
+	used, _, err := s.memory()
+	reading.Used, reading.Dirty, reading.CPUTime = wire.MiBOf(used), 0, s.members.CPUTime()
+	return reading, err
+}
+
+func (s *sidecarScope) memory() (used, dirty int64, err error) {
+	if err := s.table.Scan(); err != nil {
+		return 0, 0, err
+	}
+	known := s.nodeManager.process
+	root, found := s.table.ByPID[known.PID]
+	if !found || root.Started != known.Started || !root.Alive() {
+		return 0, 0, fmt.Errorf("%w: the NodeManager, pid %d, has exited", ErrNoProcess, known.PID)
+	}
+	// Outside the NodeManager's family are the pod's other containers, and the orphans and the entrypoint of this one.
+	s.members.Gather(&s.table, root, func(pid int) bool {
+		container, err := containerOf(s.table.FS.FileOf(pid, "mountinfo"))
+		return err == nil && container == s.nodeManager.container
+	})
+	used, err = s.members.Memory(s.table.FS)
+	return used, 0, err
+}

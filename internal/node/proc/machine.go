@@ -1,0 +1,112 @@
+package proc
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+)
+
+// Tick is the unit of time in procfs. USER_HZ is 100 wherever Go runs on Linux.
+const Tick = 10 * time.Millisecond
+
+// Memory is a machine's, in bytes. Usable leaves out hugepages, and Used leaves out what the kernel can drop.
+type Memory struct{ Total, Usable, Used, Dirty int64 }
+
+// Memory reads meminfo.
+func (f FS) Memory() (Memory, error) {
+	info := kernelfile.ReadKeyed(f.File("meminfo"))
+	m := Memory{Total: info.Get("MemTotal:")}
+	m.Usable = m.Total - hugepages(&info)
+	// The file LRU lists are the cache that can be dropped. "Cached" also holds
+	// shmem and locked pages, such as those of an HDFS cache, which cannot.
+	reclaimable := info.Get("Active(file):") + info.Get("Inactive(file):") + info.Get("SReclaimable:")
+	m.Used = m.Usable - info.Get("MemFree:") - reclaimable
+	m.Dirty = info.Get("Dirty:") + info.Get("Writeback:")
+	if info.Err == nil && (m.Usable <= 0 || m.Used < 0) {
+		return m, fmt.Errorf("parse %s: free memory, cache and hugepages exceed MemTotal", f.File("meminfo"))
+	}
+	return m, info.Err
+}
+
+func hugepages(info *kernelfile.Keyed) int64 {
+	switch {
+	case info.Has("Hugetlb:"): // Since Linux 4.16; it covers every page size.
+		return info.Get("Hugetlb:")
+	case info.Has("HugePages_Total:"):
+		return info.Get("HugePages_Total:") * info.Get("Hugepagesize:")
+	default: // The kernel was built without them.
+		return 0
+	}
+}
+
+// CPUs returns how many CPUs are online, and how long they have been busy since boot.
+func (f FS) CPUs() (online int, busy time.Duration, err error) {
+	stat, err := f.library.Stat()
+	if err != nil {
+		return 0, 0, fmt.Errorf("read %s: %w", f.File("stat"), err)
+	}
+	cpu := stat.CPUTotal
+	// The library reads missing columns as 0, and no machine has worked without ever being idle.
+	if len(stat.CPU) == 0 || cpu.User > 0 && cpu.Idle == 0 {
+		return 0, 0, fmt.Errorf("parse %s: want a whole line for all CPUs, then one for each", f.File("stat"))
+	}
+	// Stolen time counts, since no container can have it. User and nice time already include guests.
+	seconds := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
+	return len(stat.CPU), time.Duration(math.Round(seconds/Tick.Seconds())) * Tick, nil
+}
+
+// Load returns the load average over a minute, or nil if it is unknown.
+func (f FS) Load() *float64 {
+	if load, err := f.library.LoadAvg(); err == nil && load.Load1 >= 0 && !math.IsInf(load.Load1, 0) {
+		return &load.Load1
+	}
+	return nil
+}
+
+// Stalls returns the percentages of the last 10 s in which all work waited for each resource.
+// Known is false if the kernel keeps no figure for memory.
+func (f FS) Stalls() (cpu, memory, io float64, known bool) {
+	full := func(resource string) (percent float64, known bool) {
+		stalls, err := f.library.PSIStatsForResource(resource)
+		if err != nil || stalls.Full == nil {
+			return 0, false
+		}
+		return stalls.Full.Avg10, true
+	}
+	if memory, known = full("memory"); known {
+		cpu, _ = full("cpu") // It has no such line before Linux 5.13.
+		io, _ = full("io")
+	}
+	return cpu, memory, io, known
+}
+
+// OOMKills counts the processes that the kernel's OOM killer has killed since boot. It takes Linux 4.13.
+func (f FS) OOMKills() (int64, error) {
+	vmstat := kernelfile.ReadKeyed(f.File("vmstat"))
+	kills := vmstat.Get("oom_kill")
+	return kills, vmstat.Err
+}
+
+// BootTime returns the zero time if it cannot tell. The btime of /proc/stat would not do: it has only whole seconds.
+func (f FS) BootTime() time.Time {
+	for try := 1; ; try++ {
+		before := time.Now()
+		text, err := kernelfile.Read(f.File("uptime"))
+		now := time.Now()
+		if err != nil {
+			return time.Time{}
+		}
+		seconds, _, _ := strings.Cut(text, " ")
+		uptime, err := time.ParseDuration(seconds + "s")
+		if err != nil {
+			return time.Time{}
+		}
+		// Being preempted between the two clocks would make every process seem younger.
+		if now.Sub(before) < Tick || try == 3 {
+			return now.Add(-uptime)
+		}
+	}
+}
