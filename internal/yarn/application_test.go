@@ -74,7 +74,7 @@ func TestKillApplication(t *testing.T) {
 				check(t, rm.KillApplication(t.Context(), someApp, "why"))
 				return
 			}
-			rm.landingTimeout = 50 * time.Millisecond
+			rm.applyTimeout = 50 * time.Millisecond
 			wantError(t, rm.KillApplication(t.Context(), someApp, "why"), test.failure)
 		})
 	}

@@ -57,7 +57,7 @@ func (d daemon) send(req *http.Request) (resp *http.Response, err error) {
 	if d.session != nil {
 		resp, err = d.session.Do(d.access.http, req)
 	} else if resp, err = d.access.http.Do(req); err == nil && kerberos.Challenges(resp) {
-		_ = resp.Body.Close()
+		_ = resp.Body.Close() // Not even read.
 		return nil, fmt.Errorf("%s is %w: it asks for Kerberos; %s", d.base.Redacted(), ErrClosed, d.withheld)
 	}
 	switch {

@@ -71,7 +71,7 @@ func expandEntities(document, dir string) (string, error) {
 func findDoctype(document string) (doctype string, end int64) {
 	decoder := xml.NewDecoder(strings.NewReader(document))
 	for {
-		switch token, _ := decoder.RawToken(); token := token.(type) {
+		switch token, _ := decoder.RawToken(); token := token.(type) { // The real parse reports any error.
 		case xml.Directive:
 			return string(token), decoder.InputOffset()
 		case xml.StartElement, nil:

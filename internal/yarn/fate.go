@@ -15,8 +15,8 @@ import (
 // Fate is what has become of an application so far.
 type Fate struct {
 	ID string
-	// Outcome is unknown until it has ended. It is the master's word, which in
-	// Spark's client mode knows nothing of how the driver fared.
+	// Outcome is unknown until it has ended. The master reports it, and in
+	// Spark's client mode the master knows nothing of how the driver fared.
 	Outcome     sparkwire.Outcome
 	Ended       bool
 	MBSeconds   float64

@@ -9,7 +9,7 @@ import (
 )
 
 // ErrHidden means that the NodeManager's list leaves out containers that it runs. It does so
-// without a word, to all but a job's viewers and the cluster's admins. A queue's admins are not among those.
+// silently, to all but a job's viewers and the cluster's admins. A queue's admins are not among those.
 var ErrHidden = errors.New("the NodeManager hides containers from this user, as yarn.webapp.filter-entity-list-by-user has it do; " +
 	"put yarn.user, or the principal's user, in the NodeManager's yarn.admin.acl")
 

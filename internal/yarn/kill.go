@@ -45,14 +45,14 @@ func (rm *ResourceManager) killApplication(ctx context.Context, id, diagnostics 
 
 // awaitEnd is needed because a failover forgets a kill that was accepted but not yet stored.
 func (rm *ResourceManager) awaitEnd(ctx context.Context, id string) error {
-	deadline := time.Now().Add(rm.landingTimeout)
+	deadline := time.Now().Add(rm.applyTimeout)
 	for pause := firstReadBack; ; pause *= 2 {
 		if ended, err := rm.hasEnded(ctx, id); ended || err != nil {
 			return err
 		}
 		left := time.Until(deadline)
 		if left <= 0 {
-			return fmt.Errorf("YARN accepted the kill, but the application still runs after %v; try again", rm.landingTimeout)
+			return fmt.Errorf("YARN accepted the kill, but the application still runs after %v; try again", rm.applyTimeout)
 		}
 		select {
 		case <-ctx.Done():

@@ -45,7 +45,7 @@ func (rm *ResourceManager) preempt(ctx context.Context, id string, size wire.Siz
 	if _, err := active.do(ctx, resizeRequest(id, size, 0)); err != nil {
 		return Node{}, err
 	}
-	return rm.awaitLanding(ctx, id, size)
+	return rm.awaitApplied(ctx, id, size)
 }
 
 // GrantedAt returns when the ResourceManager created a container, to the millisecond.

@@ -19,10 +19,10 @@ const (
 	farDeadline = math.MaxInt32
 )
 
-// A resize usually lands within milliseconds, but waits its turn on a busy scheduler.
+// YARN usually applies a resize within milliseconds, but the resize waits its turn on a busy scheduler.
 const (
-	firstReadBack  = 10 * time.Millisecond
-	landingTimeout = 10 * time.Second
+	firstReadBack = 10 * time.Millisecond
+	applyTimeout  = 10 * time.Second
 )
 
 // ErrNotLanded means that YARN accepted a resize but does not show it. It may yet.
@@ -56,7 +56,7 @@ func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size
 	if _, err := rm.do(ctx, resizeRequest(id, size, timeout)); err != nil {
 		return Node{}, err
 	}
-	return rm.awaitLanding(ctx, id, size)
+	return rm.awaitApplied(ctx, id, size)
 }
 
 // checkResize returns the node, unless giving it that size would do harm.
@@ -77,10 +77,10 @@ func resizeRequest(id string, size wire.Size, timeout int) request {
 	return request{method: http.MethodPost, path: nodePath(id) + "/resource", body: body}
 }
 
-// awaitLanding reads the node back, because the POST only queues an event: its
+// awaitApplied reads the node back, because the POST only queues an event: its
 // reply can show the old size, and is 200 even when the handler fails.
-func (rm *ResourceManager) awaitLanding(ctx context.Context, id string, size wire.Size) (Node, error) {
-	deadline := time.Now().Add(rm.landingTimeout)
+func (rm *ResourceManager) awaitApplied(ctx context.Context, id string, size wire.Size) (Node, error) {
+	deadline := time.Now().Add(rm.applyTimeout)
 	for pause := firstReadBack; ; pause *= 2 {
 		node, reply, err := readNode(ctx, rm.do, id)
 		if err == nil {
@@ -97,7 +97,7 @@ func (rm *ResourceManager) awaitLanding(ctx context.Context, id string, size wir
 		left := time.Until(deadline)
 		if left <= 0 {
 			return Node{}, fmt.Errorf("%w after %v, and reports %v; see the ResourceManager's log, and look for another writer",
-				ErrNotLanded, rm.landingTimeout, node.Capacity)
+				ErrNotLanded, rm.applyTimeout, node.Capacity)
 		}
 		select {
 		case <-ctx.Done():

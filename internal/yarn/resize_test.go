@@ -40,7 +40,7 @@ func TestResizeRefusesBeforeItPosts(t *testing.T) {
 	}
 }
 
-func TestResizeWaitsUntilItHasLanded(t *testing.T) {
+func TestResizeWaitsUntilItIsApplied(t *testing.T) {
 	recording := func() *replay { return load(t, faultVersion, "resize", "rm") }
 	schedulerLags := func() *replay { return recording().edit(`"availMemoryMB":6144`, `"availMemoryMB":4096`) }
 	late := recording()
@@ -62,7 +62,7 @@ func TestResizeWaitsUntilItHasLanded(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rm := resourceManager(t, test.server)
 			if test.want != nil {
-				rm.landingTimeout = 50 * time.Millisecond
+				rm.applyTimeout = 50 * time.Millisecond
 			}
 			if _, err := rm.Resize(t.Context(), test.server.nodeID, size(6144, 12)); !errors.Is(err, test.want) {
 				t.Errorf("got %v, want %v", err, test.want)

@@ -12,17 +12,17 @@ import (
 
 // ResourceManager is a client of whichever of a cluster's ResourceManagers is active.
 type ResourceManager struct {
-	daemons        []daemon
-	first          atomic.Int64 // index of the daemon to try first
-	landingTimeout time.Duration
-	scheduler      recentScheduler
+	daemons      []daemon
+	first        atomic.Int64 // index of the daemon to try first
+	applyTimeout time.Duration
+	scheduler    recentScheduler
 }
 
 func (a *Access) resourceManager(urls []string, withheld string) (*ResourceManager, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("no ResourceManager is configured; set HADOOP_CONF_DIR, or give its URL in Headroom's config")
 	}
-	rm := &ResourceManager{landingTimeout: landingTimeout}
+	rm := &ResourceManager{applyTimeout: applyTimeout}
 	for _, baseURL := range urls {
 		d, err := a.daemon(baseURL, withheld)
 		if err != nil {

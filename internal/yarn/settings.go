@@ -114,7 +114,7 @@ func (s settings) withMonitor(scheduler Scheduler) (Scheduler, error) {
 	}
 	// Each round it takes this share of the excess, which the default calculator rounds to the nearest MiB.
 	text, err := s("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor")
-	if share, flaw := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); flaw == nil && share > 0 {
+	if share, parseErr := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); parseErr == nil && share > 0 {
 		scheduler.Overlooks = wire.MiB(math.Ceil(0.5/share)) - 1
 	}
 	return scheduler, err

@@ -68,7 +68,7 @@ const (
 	noViewRights    = "does not have privilege"
 )
 
-// isAnswer reports whether a failure is the active ResourceManager's last word.
+// isAnswer reports whether a failure is the active ResourceManager's final answer.
 // A standby would have redirected the request.
 func isAnswer(err error) bool {
 	return statusOf(err)/100 == 4 || says(err, absentContainer) || says(err, noViewRights)

@@ -37,7 +37,7 @@ func openFiles() int {
 
 func TestAsRootLargeApplicationsDoNotHideASmallOne(t *testing.T) {
 	// There are more of them than are walked at a time, and they are found first.
-	const large, files = maxWalks + 1, 4 * firstAllowance
+	const large, files = maxWalks + 1, 4 * firstEntryLimit
 	root := tmpfs.Mount(t, 8, 0)
 	for i := range large {
 		touch(t, files, root, "a", someUser, app(i))

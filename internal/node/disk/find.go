@@ -29,8 +29,8 @@ type tree struct {
 	localDir string
 	names    []string // from the local dir down
 	amount   Amount
-	// allowance is how many entries its walk may visit while others wait for theirs to start.
-	allowance int
+	// entryLimit is how many entries its walk may visit while others wait for theirs to start.
+	entryLimit int
 }
 
 func pathOf(localDir string, names []string) string {
@@ -38,7 +38,7 @@ func pathOf(localDir string, names []string) string {
 }
 
 // find notes each usercache/<user>/appcache/<application> of a local dir.
-func (s *survey) find(ctx context.Context, localDir string) {
+func (s *measurement) find(ctx context.Context, localDir string) {
 	s.list(ctx, localDir, nil, func(usercache string) {
 		if !usercacheName.MatchString(usercache) {
 			return
@@ -54,7 +54,7 @@ func (s *survey) find(ctx context.Context, localDir string) {
 				default:
 					s.trees = append(s.trees, &tree{
 						owner:    owner{match[1], user, match[2] != "" || strings.Contains(usercache, "_DEL_")},
-						localDir: localDir, names: slices.Concat(appcache, []string{name}), allowance: firstAllowance,
+						localDir: localDir, names: slices.Concat(appcache, []string{name}), entryLimit: firstEntryLimit,
 					})
 				}
 			})
@@ -63,7 +63,7 @@ func (s *survey) find(ctx context.Context, localDir string) {
 }
 
 // list visits the names in a directory. Beneath a local dir, one that is absent has none.
-func (s *survey) list(ctx context.Context, localDir string, names []string, visit func(name string)) {
+func (s *measurement) list(ctx context.Context, localDir string, names []string, visit func(name string)) {
 	if !s.spend(ctx, 1) {
 		return
 	}

@@ -14,10 +14,10 @@ import (
 const (
 	// maxWalks is how many trees are walked side by side, each with up to maxOpen descriptors.
 	maxWalks = 8
-	// A tree that outlasts its allowance makes way for those that wait, and later starts
+	// A tree that passes its entryLimit makes way for those that wait, and later starts
 	// again with a larger one. The growth keeps the repeated work in proportion.
-	firstAllowance  = 1024
-	allowanceGrowth = 8
+	firstEntryLimit  = 1024
+	entryLimitGrowth = 8
 	// maxErrors is how many unreadable directories are named. Usually all have the same cause.
 	maxErrors = 3
 )
@@ -43,7 +43,7 @@ func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []Holdin
 	if entriesPerSecond <= 0 {
 		return nil, false, fmt.Errorf("measure %s: the pace is %d entries a second, and must be positive", strings.Join(v.Dirs, ","), entriesPerSecond)
 	}
-	s := survey{pace: pace{perEntry: time.Second / time.Duration(entriesPerSecond)}}
+	s := measurement{pace: pace{perEntry: time.Second / time.Duration(entriesPerSecond)}}
 	for _, localDir := range v.Dirs {
 		s.find(ctx, localDir)
 	}
@@ -51,8 +51,8 @@ func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []Holdin
 	return s.holdings(), !s.partial, s.err()
 }
 
-// survey is one call of Measure.
-type survey struct {
+// measurement is one call of Measure.
+type measurement struct {
 	pace     pace
 	trees    []*tree
 	partial  bool
@@ -66,7 +66,7 @@ type turn struct {
 	walk *walk
 }
 
-func (s *survey) walkInTurns(ctx context.Context) {
+func (s *measurement) walkInTurns(ctx context.Context) {
 	waiting := slices.Clone(s.trees)
 	var turns []turn
 	for cost := 0; len(waiting)+len(turns) > 0 && s.spend(ctx, cost); {
@@ -84,9 +84,9 @@ func (s *survey) walkInTurns(ctx context.Context) {
 		switch {
 		case t.walk.done():
 			s.finish(t)
-		case len(waiting) > 0 && t.walk.entries > t.allowance:
+		case len(waiting) > 0 && t.walk.entries > t.entryLimit:
 			t.interrupt()
-			t.allowance *= allowanceGrowth
+			t.entryLimit *= entryLimitGrowth
 			waiting = append(waiting, t.tree)
 		default:
 			turns = append(turns, t)
@@ -98,7 +98,7 @@ func (s *survey) walkInTurns(ctx context.Context) {
 	}
 }
 
-func (s *survey) finish(t turn) {
+func (s *measurement) finish(t turn) {
 	t.amount = t.walk.amount()
 	s.partial = s.partial || t.walk.skipped
 	s.fail(pathOf(t.localDir, t.names), t.walk.err)
@@ -112,14 +112,14 @@ func (t turn) interrupt() {
 }
 
 // spend reports whether to go on.
-func (s *survey) spend(ctx context.Context, entries int) bool {
+func (s *measurement) spend(ctx context.Context, entries int) bool {
 	inTime := s.pace.spend(ctx, entries)
 	s.partial = s.partial || !inTime
 	return inTime
 }
 
 // fail notes err, which may be nil.
-func (s *survey) fail(path string, err error) {
+func (s *measurement) fail(path string, err error) {
 	if err == nil {
 		return
 	}
@@ -133,7 +133,7 @@ func (s *survey) fail(path string, err error) {
 	s.errs = append(s.errs, fmt.Errorf("measure %s: %w", path, err))
 }
 
-func (s *survey) err() error {
+func (s *measurement) err() error {
 	if unnamed := s.failures - len(s.errs); unnamed > 0 {
 		return fmt.Errorf("%w\nand %d more directories", errors.Join(s.errs...), unnamed)
 	}
@@ -141,7 +141,7 @@ func (s *survey) err() error {
 }
 
 // holdings leaves out the trees of which nothing was seen.
-func (s *survey) holdings() []Holding {
+func (s *measurement) holdings() []Holding {
 	sums := map[owner]Amount{}
 	for _, t := range s.trees {
 		if sum := sums[t.owner]; t.amount != (Amount{}) {

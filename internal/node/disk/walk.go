@@ -44,7 +44,7 @@ func (w *walk) step() (cost int) {
 	} else {
 		cost = max(w.readBatch(top), 1)
 		if top.finished() {
-			w.leave()
+			w.pop()
 		}
 	}
 	w.entries += cost
@@ -54,7 +54,7 @@ func (w *walk) step() (cost int) {
 func (w *walk) descend(top *level) {
 	child, err := top.dir.open(top.subdirs[0])
 	if top.subdirs = top.subdirs[1:]; top.finished() {
-		w.leave()
+		w.pop()
 	}
 	w.enter(child, err)
 }
@@ -105,7 +105,7 @@ func (w *walk) note(err error) {
 	}
 }
 
-func (w *walk) leave() {
+func (w *walk) pop() {
 	last := len(w.stack) - 1
 	w.stack[last].dir.close()
 	w.stack = w.stack[:last]
@@ -113,6 +113,6 @@ func (w *walk) leave() {
 
 func (w *walk) close() {
 	for !w.done() {
-		w.leave()
+		w.pop()
 	}
 }

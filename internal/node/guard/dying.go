@@ -46,7 +46,7 @@ func (d Dying) Mark(containers []policy.Container) []policy.Container {
 func (g *Guard) Dying() Dying {
 	generation, claims := g.list.copy()
 	// The workflow signals through YARN, and so may take those that the guard could not.
-	return dyingOf(generation, slices.DeleteFunc(claims, claim.passedOver))
+	return dyingOf(generation, slices.DeleteFunc(claims, claim.givenUp))
 }
 
 func dyingOf(generation uint64, claims []claim) Dying {

@@ -1,6 +1,6 @@
 // Package guard kills containers before the kernel's OOM killer does. It runs inside
 // the agent and needs nothing but the kernel: before a kill it calls no daemon, syncs
-// no file and writes no log. Whom to kill is for policy.Guard to say.
+// no file and writes no log. Whom to kill is for eviction.Guard to say.
 //
 // It also keeps the one list of dying victims, which the eviction workflow shares.
 package guard
@@ -42,18 +42,18 @@ type Briefing struct {
 // Guard watches one node. Its methods are safe for concurrent use.
 type Guard struct {
 	node *host.Node
-	yarn *host.Node // its own cgroup; nil if it can have none
+	yarn *host.Node // YARN's own cgroup; nil if YARN can have none
 	log  *slog.Logger
 
-	briefing atomic.Pointer[Briefing]
-	kills    atomic.Uint64
-	lookedAt atomic.Pointer[time.Time]
-	alarm    *host.Alarm
-	ooms     *host.OOMCounter
-	yarnOOMs *host.OOMCounter // nil with yarn
-	untied   chan Event       // the kernel's kills for which the node was not short, on their way to followLimits
-	list     list
-	outbox   outbox
+	briefing     atomic.Pointer[Briefing]
+	kills        atomic.Uint64
+	lookedAt     atomic.Pointer[time.Time]
+	alarm        *host.Alarm
+	ooms         *host.OOMCounter
+	yarnOOMs     *host.OOMCounter // nil with yarn
+	unattributed chan Event       // the kernel's kills for which the node was not short, on their way to followLimits
+	list         list
+	outbox       outbox
 
 	reading    sync.Mutex // held to use containers
 	containers *host.Containers
@@ -70,10 +70,10 @@ func New(node *host.Node, localDirs []string, hierarchy string, log *slog.Logger
 	}
 	g := &Guard{
 		node: node, yarn: node.YARN(hierarchy), log: log, alarm: alarm, ooms: node.OOMCounter(),
-		untied:     make(chan Event, 64),
-		list:       list{claims: map[string]*claim{}},
-		outbox:     outbox{events: make(chan Event, 16)},
-		containers: node.Containers(localDirs, hierarchy), localDirs: localDirs, hierarchy: hierarchy,
+		unattributed: make(chan Event, 64),
+		list:         list{claims: map[string]*claim{}},
+		outbox:       outbox{events: make(chan Event, 16)},
+		containers:   node.Containers(localDirs, hierarchy), localDirs: localDirs, hierarchy: hierarchy,
 	}
 	if g.yarn != nil {
 		g.yarnOOMs = g.yarn.OOMCounter()
@@ -85,7 +85,7 @@ func New(node *host.Node, localDirs []string, hierarchy string, log *slog.Logger
 func (g *Guard) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, g.alarm.Ring)()
 	go g.followLimits(ctx, g.node.LimitKills(g.hierarchy))
-	<-onHastenedThread(func(error) { newWatch(g, g.node).run(ctx) })
+	<-onPriorityThread(func(error) { newWatch(g, g.node).run(ctx) })
 }
 
 // Brief replaces the briefing.
@@ -108,10 +108,10 @@ func (g *Guard) Events() <-chan Event { return g.outbox.events }
 // stalledAfter is many times the longest poll.
 const stalledAfter = 30 * time.Second
 
-// Check fails if the guard has stopped coming round, as a local disk that hangs can make it.
+// Check fails if the guard has stopped reading the node, as a local disk that hangs can make it.
 func (g *Guard) Check() error {
 	if at := g.lookedAt.Load(); at != nil && time.Since(*at) > stalledAfter {
-		return fmt.Errorf("the guard has not come round for %v; look for a local disk that hangs", time.Since(*at).Round(time.Second))
+		return fmt.Errorf("the guard has not read the node for %v; look for a local disk that hangs", time.Since(*at).Round(time.Second))
 	}
 	return nil
 }
@@ -136,7 +136,7 @@ func (g *Guard) signal(victim eventwire.Victim, sig syscall.Signal) (time.Time, 
 	}
 	err := g.containers.Signal(refOf(victim), sig)
 	if sig == syscall.SIGKILL {
-		g.list.noteKill(victim, err == nil || errors.Is(err, host.ErrNoProcess), time.Now())
+		g.list.recordKill(victim, err == nil || errors.Is(err, host.ErrNoProcess), time.Now())
 	}
 	if err != nil {
 		return time.Now(), err

@@ -52,12 +52,12 @@ func (g *Guard) Harden() Privileges {
 		LockMemory:    proc.LockProgram() == nil,
 		LowerOOMScore: proc.LowerOwnOOMScore() == nil,
 	}
-	rehearse()
-	<-onHastenedThread(func(err error) { p.RaisePriority = err == nil })
+	warmUp()
+	<-onPriorityThread(func(err error) { p.RaisePriority = err == nil })
 	for _, dir := range g.localDirs {
 		private, err := os.Open(dir + "/nmPrivate/")
 		if err == nil {
-			_ = private.Close()
+			_ = private.Close() // Not even read.
 		}
 		p.ReadPIDFiles = p.ReadPIDFiles && !errors.Is(err, fs.ErrPermission)
 	}
@@ -68,8 +68,8 @@ func (g *Guard) Harden() Privileges {
 	return p
 }
 
-// onHastenedThread runs do on a thread of its own, and tells it if that has no higher priority.
-func onHastenedThread(do func(error)) (done <-chan struct{}) {
+// onPriorityThread runs do on a thread of its own, and tells it if that has no higher priority.
+func onPriorityThread(do func(error)) (done <-chan struct{}) {
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)

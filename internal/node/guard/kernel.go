@@ -10,8 +10,8 @@ import (
 const (
 	// oomInterval is the time between two counts of OOM kills while one is to be expected.
 	oomInterval = 100 * time.Millisecond
-	// hindsight is how long after a shortage an OOM kill is put down to it. It is more than two polls.
-	hindsight = 2500 * time.Millisecond
+	// blameWindow is how long after a shortage an OOM kill is put down to it. It is more than two polls.
+	blameWindow = 2500 * time.Millisecond
 )
 
 // kernel is what a watch knows of the kernel's OOM killer.
@@ -21,10 +21,10 @@ type kernel struct {
 	exhausted time.Time // when the kernel last said that either had run out
 }
 
-// noticeKernel reports the kernel's kills, and whether one is to be expected.
-func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
+// reportKernelKills reports the kernel's kills, and whether one is to be expected.
+func (w *watch) reportKernelKills(wake host.Wake, seen usage) (expected bool) {
 	now := time.Now()
-	recent := func(at time.Time) bool { return !at.IsZero() && now.Sub(at) < hindsight }
+	recent := func(at time.Time) bool { return !at.IsZero() && now.Sub(at) < blameWindow }
 	interval := longestPoll * 9 / 10
 	if recent(w.exhausted) || wake.Hinted {
 		interval = oomInterval
@@ -49,10 +49,10 @@ func (w *watch) noticeKernel(wake host.Wake, seen glance) (expected bool) {
 	if w.counted = now; kills > 0 {
 		reading := capacitywire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
 		e := Event{Time: now, Reading: reading, KernelKills: kills, Short: short}
-		if short || len(w.untied) == cap(w.untied) {
+		if short || len(w.unattributed) == cap(w.unattributed) {
 			w.outbox.post(e)
 		} else {
-			w.untied <- e
+			w.unattributed <- e
 		}
 	}
 	return recent(w.exhausted)

@@ -12,16 +12,16 @@ func TestAsRootKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(false))
-		cheap, master := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 200")
+		expendable, master := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 200")
 		containers := node.Containers(node.LocalDirs, node.Hierarchy)
-		containers.Read([]host.ContainerRef{cheap.Ref(), master.Ref()})
-		check(t, containers.Prefer(cheap.Ref(), 1000))
+		containers.Read([]host.ContainerRef{expendable.Ref(), master.Ref()})
+		check(t, containers.Prefer(expendable.Ref(), 1000))
 		check(t, containers.Prefer(master.Ref(), 100))
 
-		// By size alone, the kernel would take the master and stop there. If the cheap one is
+		// By size alone, the kernel would take the master and stop there. If the expendable one is
 		// slow to exit, it may take the master as well.
 		master.Try("anon 40")
-		cheap.Wait()
+		expendable.Wait()
 		if e := g.kernelKill(); !e.Short {
 			t.Errorf("event = %+v, want it Short", e)
 		}

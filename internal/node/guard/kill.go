@@ -15,8 +15,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 )
 
-// hasten kills the victims that were only asked to end, and reports whether there were any.
-func (w *watch) hasten(b *Briefing, seen glance, claims []claim) bool {
+// escalate kills the victims that were only asked to end, and reports whether there were any.
+func (w *watch) escalate(b *Briefing, seen usage, claims []claim) bool {
 	plan := evictionwire.Plan{Stage: eventwire.StageExtremeKill, Method: eventwire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
 	for _, c := range claims {
 		if c.killed.IsZero() && !c.unreachable {
@@ -55,9 +55,9 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules policywire.Rules) 
 			e.Time = sent
 		}
 	}
-	w.last = verdict{}
+	w.last = noVictim{}
 	if len(e.Errors) < len(signalled) {
-		after, _ := w.glance()
+		after, _ := w.readUsage() // If it is unknown, the critical level stands in.
 		w.killed, w.killedAt = time.Now(), max(after.used, w.scale.critical)
 	}
 	if e.Plan.Victims = signalled; len(signalled) > 0 {

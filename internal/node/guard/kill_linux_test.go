@@ -19,14 +19,14 @@ func TestAsRootKillsTheCheapestAndNoMore(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
-		cheap, middling, dear := node.Container(layout).Do("anon 70"), node.Container(layout).Do("anon 40"), node.Container(layout)
-		dear.Do("anon 70")
+		expendable, middling, important := node.Container(layout).Do("anon 70"), node.Container(layout).Do("anon 40"), node.Container(layout)
+		important.Do("anon 70")
 
-		g.wantVictims(cheap.ID)
-		if signal := cheap.Wait(); signal != syscall.SIGKILL {
+		g.wantVictims(expendable.ID)
+		if signal := expendable.Wait(); signal != syscall.SIGKILL {
 			t.Errorf("the victim ended by %v", signal)
 		}
-		wantAlive(t, middling, dear)
+		wantAlive(t, middling, important)
 		e := g.event(0)
 		if e.Shadow || e.Hastened || len(e.Errors) > 0 || e.Plan.Method != eventwire.ByGuard || *e.Reading.NodeUsage.Memory < level || e.Reading.Containers != 3 {
 			t.Errorf("event = %+v", e)
@@ -37,18 +37,18 @@ func TestAsRootKillsTheCheapestAndNoMore(t *testing.T) {
 		g.waitUntilNobodyIsDying()
 
 		// The next shortage is a new one.
-		dear.Do("anon 60")
-		g.wantVictims(cheap.ID, middling.ID)
+		important.Do("anon 60")
+		g.wantVictims(expendable.ID, middling.ID)
 	})
 }
 
 func TestAsRootUnarmedKillsNothing(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
-		cheap, dear := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 90")
+		expendable, important := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 90")
 		g := guarding(t, node)
 		refuses := func() {
 			t.Helper()
-			if err := g.Signal(cheap.Victim(90), syscall.SIGKILL); !errors.Is(err, ErrUnarmed) {
+			if err := g.Signal(expendable.Victim(90), syscall.SIGKILL); !errors.Is(err, ErrUnarmed) {
 				t.Errorf("Signal() = %v, want ErrUnarmed", err)
 			}
 		}
@@ -57,15 +57,15 @@ func TestAsRootUnarmedKillsNothing(t *testing.T) {
 
 		g.Brief(briefing(false))
 		refuses()
-		g.wantVictims(cheap.ID)
-		wantAlive(t, cheap, dear)
+		g.wantVictims(expendable.ID)
+		wantAlive(t, expendable, important)
 		if !g.event(0).Shadow || g.Kills() != 0 || len(g.Dying().Held) != 0 {
 			t.Errorf("event = %+v, Kills() = %d, Dying() = %v", g.event(0), g.Kills(), g.Dying())
 		}
 
 		g.Brief(briefing(true))
-		cheap.Wait()
-		wantAlive(t, dear)
+		expendable.Wait()
+		wantAlive(t, important)
 	})
 }
 
@@ -102,12 +102,12 @@ func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
 		g.Brief(briefing(true))
-		cheap, claimed, grower := node.Container(layout).Do("anon 40"), node.Container(layout).Do("anon 70").Do("deaf"), node.Container(layout)
+		expendable, claimed, grower := node.Container(layout).Do("anon 40"), node.Container(layout).Do("anon 70").Do("deaf"), node.Container(layout)
 		before := g.Dying()
 		if !g.Claim(before.Generation, []eventwire.Victim{claimed.Victim(70)}) {
 			t.Fatal("the first claim was refused")
 		}
-		if g.Claim(before.Generation, []eventwire.Victim{cheap.Victim(40)}) {
+		if g.Claim(before.Generation, []eventwire.Victim{expendable.Victim(40)}) {
 			t.Error("a second claim on the same reading was granted")
 		}
 		check(t, g.Signal(claimed.Victim(70), syscall.SIGTERM))
@@ -117,7 +117,7 @@ func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 		grower.Do("anon 70")
 		g.wantVictims(claimed.ID)
 		claimed.Wait()
-		wantAlive(t, cheap, grower)
+		wantAlive(t, expendable, grower)
 		if !g.event(0).Hastened {
 			t.Errorf("event = %+v, want it Hastened", g.event(0))
 		}
@@ -126,7 +126,7 @@ func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 		// The other way round: the guard's kill voids a choice that was made before it.
 		before = g.Dying()
 		grower.Do("anon 55")
-		cheap.Wait()
+		expendable.Wait()
 		if g.Claim(before.Generation, []eventwire.Victim{grower.Victim(125)}) {
 			t.Error("a claim from before the guard's kill was granted")
 		}
@@ -145,7 +145,7 @@ func TestAsRootVictimThatEndsLeavesTheList(t *testing.T) {
 			t.Errorf("it ended by %v", signal)
 		}
 		ended := time.Now()
-		if g.waitUntilNobodyIsDying(); time.Since(ended) > patience*9/10 {
+		if g.waitUntilNobodyIsDying(); time.Since(ended) > claimTimeout*9/10 {
 			t.Error("the claim lapsed, and its victim's end went unseen")
 		}
 		if err := g.Signal(c.Victim(60), syscall.SIGKILL); !errors.Is(err, host.ErrNoProcess) {

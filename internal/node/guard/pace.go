@@ -17,9 +17,9 @@ const (
 	// rateHalfLife is how quickly a rise is forgotten.
 	rateHalfLife = 100 * time.Millisecond
 
-	// The guard's thread may use allowance of a core for good, and savings more at a stretch.
-	allowance = 0.05
-	savings   = 500 * time.Millisecond
+	// The guard's thread may use cpuShare of a core for good, and cpuBurst more at a stretch.
+	cpuShare = 0.05
+	cpuBurst = 500 * time.Millisecond
 	// longestRest keeps the guard alert even where one look costs more than that allows.
 	longestRest = 200 * time.Millisecond
 )
@@ -61,18 +61,18 @@ func (p *pace) next(s scale, used wire.MiB, now time.Time) time.Duration {
 
 // A budget keeps the guard from spinning, whatever wakes it.
 type budget struct {
-	spent time.Duration // of the savings
+	spent time.Duration // of cpuBurst
 	cpu   time.Duration
 	at    time.Time
 }
 
 // rest takes in the thread's CPU time, and returns how long it must now do nothing.
 func (b *budget) rest(cpu time.Duration, now time.Time) time.Duration {
-	cost, earned := cpu-b.cpu, time.Duration(allowance*float64(now.Sub(b.at)))
+	cost, earned := cpu-b.cpu, time.Duration(cpuShare*float64(now.Sub(b.at)))
 	if b.at.IsZero() {
 		cost, earned = 0, 0
 	}
 	b.cpu, b.at = cpu, now
-	b.spent = min(max(b.spent+cost-earned, 0), savings+time.Duration(allowance*float64(longestRest)))
-	return time.Duration(float64(max(b.spent-savings, 0)) / allowance)
+	b.spent = min(max(b.spent+cost-earned, 0), cpuBurst+time.Duration(cpuShare*float64(longestRest)))
+	return time.Duration(float64(max(b.spent-cpuBurst, 0)) / cpuShare)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// follow polls a usage for ten seconds, or until it has reached the level, and says how that went.
-func follow(s scale, usage func(seconds float64) float64) (polls int, overshoot wire.MiB) {
+// updateVictims polls a usage for ten seconds, or until it has reached the level, and says how that went.
+func updateVictims(s scale, usage func(seconds float64) float64) (polls int, overshoot wire.MiB) {
 	var p pace
 	for elapsed := time.Duration(0); elapsed < 10*time.Second; polls++ {
 		used := wire.MiB(usage(elapsed.Seconds()))
@@ -33,7 +33,7 @@ func TestPace(t *testing.T) {
 		"a steady rise is met at the level":  {small, func(s float64) float64 { return 1800 * s }, 50, 1},
 		"a sudden one, within the margin":    {small, func(s float64) float64 { return 1840 + 8000*max(s-1, 0) }, 150, small.margin() / 3},
 	} {
-		if polls, overshoot := follow(test.scale, test.usage); polls > test.polls || overshoot > test.overshoot {
+		if polls, overshoot := updateVictims(test.scale, test.usage); polls > test.polls || overshoot > test.overshoot {
 			t.Errorf("%s: %d polls, and over by %v", name, polls, overshoot)
 		}
 	}
@@ -45,7 +45,7 @@ func TestBudgetStopsASpin(t *testing.T) {
 	for elapsed < 100*time.Second {
 		cpu, elapsed = cpu+time.Millisecond, elapsed+time.Millisecond
 		rest := b.rest(cpu, time.Unix(0, 0).Add(elapsed))
-		if elapsed += rest; rest > 0 && cpu < savings {
+		if elapsed += rest; rest > 0 && cpu < cpuBurst {
 			t.Fatalf("it must rest after only %v", cpu)
 		}
 	}

@@ -23,8 +23,8 @@ const (
 	nodeSize wire.MiB = 320
 	level    wire.MiB = 160
 
-	// settle is long enough for the guard to judge a node again, and so to make a mistake.
-	settle = retrial + retrial/2
+	// settle is long enough for the guard to check a node again, and so to make a mistake.
+	settle = recheckInterval + recheckInterval/2
 )
 
 var check = tinynode.Check
@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// briefing makes each container dearer than the one before.
+// briefing makes each container more important than the one before.
 func briefing(armed bool) Briefing {
 	rules := policy.Default().Rules
 	rules.Memory.Dropoff, rules.Eviction.Critical = 0.4, 0.5

@@ -115,14 +115,14 @@ func TestAsRootGuardInsideAFullNode(t *testing.T) {
 		t.Errorf("it says %s, but its status is:\n%s", privileges, status)
 	}
 
-	cheap, dear := node.Container(tinynode.ByPIDFile).Do("anon 70"), node.Container(tinynode.ByPIDFile)
+	expendable, important := node.Container(tinynode.ByPIDFile).Do("anon 70"), node.Container(tinynode.ByPIDFile)
 	holes := t.TempDir() + "/holes"
-	dear.Do("write 1 " + holes)
+	important.Do("write 1 " + holes)
 	check(t, os.Truncate(holes, nodeSize.Bytes()))
-	dear.Do(fmt.Sprint("read ", int(nodeSize), " ", holes)).Do("anon 100")
-	cheap.Wait()
-	if said := inside.Answer(); !strings.Contains(said, cheap.ID) {
+	important.Do(fmt.Sprint("read ", int(nodeSize), " ", holes)).Do("anon 100")
+	expendable.Wait()
+	if said := inside.Answer(); !strings.Contains(said, expendable.ID) {
 		t.Errorf("the guard said %q", said)
 	}
-	wantAlive(t, dear)
+	wantAlive(t, important)
 }

@@ -20,9 +20,9 @@ import (
 // that a kernel passes through too quickly to test. Nothing in it can be signalled.
 type timeline struct {
 	*watch
-	t        *testing.T
-	root     string
-	censuses int
+	t     *testing.T
+	root  string
+	scans int
 }
 
 func newTimeline(t *testing.T) *timeline {
@@ -38,7 +38,7 @@ func newTimeline(t *testing.T) *timeline {
 	describe := b.Describe
 	b.Describe = func(c *policy.Container) {
 		if describe(c); c.ID == id(3) {
-			l.censuses++
+			l.scans++
 		}
 	}
 	g.Brief(b)
@@ -72,7 +72,7 @@ func (l *timeline) container(n, memory int) {
 }
 
 func (l *timeline) killed(n int, memory wire.MiB) {
-	l.list.noteKill(eventwire.Victim{Container: id(n), App: tinynode.App, Memory: memory}, true, time.Now())
+	l.list.recordKill(eventwire.Victim{Container: id(n), App: tinynode.App, Memory: memory}, true, time.Now())
 }
 
 // takes looks at the node once, and compares whom the guard tried to kill.
@@ -115,7 +115,7 @@ func TestExitingVictimCountsForWhatItStillHolds(t *testing.T) {
 	l.takes("it holds 20, and the rest are over", id(3))
 }
 
-func TestVictimThatIsOutrunNoLongerCounts(t *testing.T) {
+func TestVictimThatIsTooSlowNoLongerCounts(t *testing.T) {
 	l := newTimeline(t)
 	l.container(2, 450)
 	l.container(3, 50)
@@ -152,7 +152,7 @@ func TestDirtyPagesKillOnlyWithStallsAndOneAtATime(t *testing.T) {
 	l.write("pressure/memory", "full avg10=60.00 avg60=0.00\n")
 	l.takes("stalls", id(2))
 	l.takes("the stalls are from before that")
-	l.claimed, l.last = l.claimed.Add(-time.Minute), verdict{}
+	l.claimed, l.last = l.claimed.Add(-time.Minute), noVictim{}
 	l.takes("they have outlasted it", id(3))
 }
 
@@ -164,8 +164,8 @@ func TestNodeThatStaysOverTheLevelIsNotCountedAgainAndAgain(t *testing.T) {
 		l.node(600+i%5, 0)
 		l.takes("the pressure is from outside")
 	}
-	if most := 1 + int(time.Since(began)/retrial); l.censuses > most {
-		t.Errorf("%d censuses, want at most %d", l.censuses, most)
+	if most := 1 + int(time.Since(began)/recheckInterval); l.scans > most {
+		t.Errorf("%d scans, want at most %d", l.scans, most)
 	}
 }
 

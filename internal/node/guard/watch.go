@@ -17,10 +17,10 @@ import (
 const (
 	// Limits seldom change, so the size is read less often than the usage.
 	sizeIntervalFar, sizeIntervalNear = 3 * time.Second, time.Second
-	// A survey learns the containers before there is any hurry, and keeps their files in the kernel's caches.
-	surveyIntervalFar, surveyIntervalNear = time.Minute, 5 * time.Second
-	followInterval                        = 50 * time.Millisecond
-	lagInterval                           = time.Millisecond
+	// A scan learns the containers before there is any hurry, and keeps their files in the kernel's caches.
+	scanIntervalFar, scanIntervalNear = time.Minute, 5 * time.Second
+	followInterval                    = 50 * time.Millisecond
+	lagInterval                       = time.Millisecond
 )
 
 // A watch is the state of one Run for one limit: the node's, or that of YARN's own cgroup. Only the guard's thread uses it.
@@ -37,25 +37,25 @@ type watch struct {
 	paced    time.Duration // the last wait that the usage called for
 	budget   budget
 
-	sized, surveyed time.Time
-	complaints      map[string]bool
+	sized, scanned time.Time
+	warned         map[string]bool
 
-	crisis
+	shortage
 	*kernel
 }
 
-// A glance is one reading of the node's memory.
-type glance struct {
+// A usage is one reading of the node's memory.
+type usage struct {
 	used, dirty wire.MiB
 	stalls      *capacitywire.Stalls // nil also if they could not matter
 }
 
-func (g glance) pressed() wire.MiB { return eviction.KillableUsage(g.used, g.dirty, g.stalls) }
+func (u usage) killable() wire.MiB { return eviction.KillableUsage(u.used, u.dirty, u.stalls) }
 
 func newWatch(g *Guard, watched *host.Node) *watch {
 	return &watch{
-		Guard: g, watched: watched, gauge: watched.Gauge(), complaints: map[string]bool{},
-		crisis: crisis{shadowed: map[string]bool{}}, kernel: &kernel{},
+		Guard: g, watched: watched, gauge: watched.Gauge(), warned: map[string]bool{},
+		shortage: shortage{shadowed: map[string]bool{}}, kernel: &kernel{},
 	}
 }
 
@@ -86,7 +86,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 		w.exhausted = time.Now()
 	}
 	if w.detected == 0 {
-		w.resize()
+		w.readSize()
 	}
 	b := w.briefing.Load()
 	if b != nil {
@@ -97,22 +97,22 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	}
 
 	// Victims are read before the node, so that what they free in between is not taken for the others'.
-	generation, claims := w.follow()
-	seen, known := w.glance()
+	generation, claims := w.updateVictims()
+	seen, known := w.readUsage()
 	// A read may fail just once, close to the level, so the pace slackens only step by step.
 	wait := min(2*max(w.paced, shortestPoll), longestPoll)
 	if known && w.scale.critical > 0 {
-		wait = w.pace.next(w.scale, seen.pressed(), time.Now())
+		wait = w.pace.next(w.scale, seen.killable(), time.Now())
 		if w.gauge.Lagging() {
 			wait = min(wait, lagInterval)
 		}
-		if w.judge(b, seen, generation, claims) {
+		if w.decide(b, seen, generation, claims) {
 			return shortestPoll
 		}
 	}
 	w.paced = wait
 
-	if w.outer == nil && w.noticeKernel(wake, seen) {
+	if w.outer == nil && w.reportKernelKills(wake, seen) {
 		wait = min(wait, oomInterval)
 	}
 	for _, c := range claims {
@@ -121,16 +121,16 @@ func (w *watch) look(wake host.Wake) time.Duration {
 		}
 	}
 	began := time.Now()
-	w.keepHouse(seen, known)
+	w.refresh(seen, known)
 	return wait - time.Since(began)
 }
 
-// glance reports false if the usage is unknown, which kills nobody.
-func (w *watch) glance() (seen glance, known bool) {
+// readUsage reports false if the usage is unknown, which kills nobody.
+func (w *watch) readUsage() (seen usage, known bool) {
 	var err error
 	seen.used, seen.dirty, err = w.gauge.Read()
-	if w.complain("the guard cannot read the node, and kills nothing until it can", err); err != nil {
-		return glance{}, false
+	if w.warnOnce("the guard cannot read the node, and kills nothing until it can", err); err != nil {
+		return usage{}, false
 	}
 	if seen.used+seen.dirty >= w.scale.critical {
 		seen.stalls = w.gauge.Stalls()
@@ -138,13 +138,13 @@ func (w *watch) glance() (seen glance, known bool) {
 	return seen, true
 }
 
-func (w *watch) keepHouse(seen glance, known bool) {
-	sizeInterval, surveyInterval := sizeIntervalFar, surveyIntervalFar
+func (w *watch) refresh(seen usage, known bool) {
+	sizeInterval, scanInterval := sizeIntervalFar, scanIntervalFar
 	if seen.used >= w.scale.critical-3*w.scale.margin() {
-		sizeInterval, surveyInterval = sizeIntervalNear, surveyIntervalNear
+		sizeInterval, scanInterval = sizeIntervalNear, scanIntervalNear
 	}
 	if time.Since(w.sized) >= sizeInterval {
-		w.resize()
+		w.readSize()
 	}
 	if !known {
 		w.alarmAt = 0 // If the cgroup is made anew, so must its events be.
@@ -160,22 +160,22 @@ func (w *watch) keepHouse(seen glance, known bool) {
 	// The next look is at hand when usage is about to cross the level, and must not be kept waiting.
 	const aWhile = 0.05 // seconds
 	headroom := float64(w.scale.critical - seen.used)
-	if imminent := headroom > 0 && headroom < w.pace.rate*aWhile; !imminent && time.Since(w.surveyed) >= surveyInterval {
-		_, claims := w.follow()
-		if seen, known = w.glance(); known {
-			w.census(seen, claims)
+	if imminent := headroom > 0 && headroom < w.pace.rate*aWhile; !imminent && time.Since(w.scanned) >= scanInterval {
+		_, claims := w.updateVictims()
+		if seen, known = w.readUsage(); known {
+			w.scanContainers(seen, claims)
 		}
 	}
 }
 
-// resize keeps the last size if there is no new one.
-func (w *watch) resize() {
+// readSize keeps the last size if there is no new one.
+func (w *watch) readSize() {
 	w.sized = time.Now()
 	memory, cpus, err := w.gauge.Size()
 	if w.outer != nil && errors.Is(err, fs.ErrNotExist) {
 		memory, err = 0, nil // YARN has no memory cgroup.
 	}
-	if w.complain("the guard cannot read the node's size", err); err != nil {
+	if w.warnOnce("the guard cannot read the node's size", err); err != nil {
 		return
 	}
 	if memory != w.detected {
@@ -184,12 +184,12 @@ func (w *watch) resize() {
 	w.detected, w.scale.cpus = memory, cpus
 }
 
-// complain logs an error when it first appears, from another goroutine, since a log can block.
-func (w *watch) complain(what string, err error) {
+// warnOnce logs an error when it first appears, from another goroutine, since a log can block.
+func (w *watch) warnOnce(what string, err error) {
 	if err == nil {
-		delete(w.complaints, what)
-	} else if !w.complaints[what] {
-		w.complaints[what] = true
+		delete(w.warned, what)
+	} else if !w.warned[what] {
+		w.warned[what] = true
 		go w.log.Warn(what, "error", err)
 	}
 }

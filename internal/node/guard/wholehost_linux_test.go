@@ -32,7 +32,7 @@ func TestAsRootWholeHost(t *testing.T) {
 	}
 	check(t, os.WriteFile("/proc/self/oom_score_adj", []byte("0"), 0)) // The other tests' children would inherit it.
 
-	cheap, dear := node.Container(tinynode.ByPIDFile).Do("anon 130"), node.Container(tinynode.ByCgroup).Do("anon 130")
-	g.wantVictims(cheap.ID)
-	wantAlive(t, dear)
+	expendable, important := node.Container(tinynode.ByPIDFile).Do("anon 130"), node.Container(tinynode.ByCgroup).Do("anon 130")
+	g.wantVictims(expendable.ID)
+	wantAlive(t, important)
 }

@@ -24,7 +24,7 @@ func (w *watch) watchYARN() *watch {
 func (w *watch) lookIfTighter(wake host.Wake) time.Duration {
 	tighter := func() bool { return w.detected > 0 && w.detected < w.outer.scale.physical }
 	if !tighter() && time.Since(w.sized) >= sizeIntervalFar {
-		w.resize()
+		w.readSize()
 	}
 	if tighter() {
 		return w.look(wake)

@@ -17,13 +17,13 @@ func TestAsRootGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
 	node.LimitYARN(nodeSize) // as a NodeManager does that starts after the agent
 
 	node.Daemon().Do("anon 100")
-	cheap, dear := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 60")
+	expendable, important := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 60")
 	time.Sleep(sizeIntervalFar + settle)
-	wantAlive(t, cheap, dear)
+	wantAlive(t, expendable, important)
 
-	dear.Do("anon 60")
-	g.wantVictims(cheap.ID)
-	wantAlive(t, dear)
+	important.Do("anon 60")
+	g.wantVictims(expendable.ID)
+	wantAlive(t, important)
 	e := g.event(0)
 	if r := e.Reading; !strings.HasPrefix(e.Plan.Reason, "YARN's own cgroup uses") || r.YARNLimit != nodeSize || r.Physical.Memory != 4*nodeSize || *r.NodeUsage.Memory < 220 {
 		t.Errorf("event = %+v", e)
@@ -36,10 +36,10 @@ func TestAsRootShortageAtBothLimitsCostsOneVictim(t *testing.T) {
 	node.LimitYARN(nodeSize - 4)
 	g := guarding(t, node)
 	g.Brief(briefing(true))
-	cheap, other, dear := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 30"), node.Limited(0).Do("anon 30")
-	dear.Do("anon 50")
-	g.wantVictims(cheap.ID)
-	wantAlive(t, other, dear)
+	expendable, other, important := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 30"), node.Limited(0).Do("anon 30")
+	important.Do("anon 50")
+	g.wantVictims(expendable.ID)
+	wantAlive(t, other, important)
 }
 
 func TestAsRootKillAtYARNsOwnLimitIsAShortage(t *testing.T) {

@@ -103,7 +103,7 @@ func (s *Session) keepCookie(resp *http.Response) (found bool) {
 	return found
 }
 
-// discard reads an error page to its end, so that the connection can be used again.
+// discard reads an error page to its end, so that the connection can be used again. If that fails, the client opens another.
 func discard(resp *http.Response) {
 	_, _ = io.CopyN(io.Discard, resp.Body, 64<<10)
 	_ = resp.Body.Close()

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"syscall"
@@ -14,41 +15,47 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
-// chaseInterval is how often a victim that still runs is sent SIGKILL again.
-const chaseInterval = 250 * time.Millisecond
+// resendInterval is how often a victim that still runs is sent SIGKILL again.
+const resendInterval = 250 * time.Millisecond
 
-// follow brings the list up to date with what is left of each victim, and returns it.
-func (w *watch) follow() (generation uint64, claims []claim) {
+// updateVictims brings the list up to date with what is left of each victim, and returns it.
+func (w *watch) updateVictims() (generation uint64, claims []claim) {
 	generation, claims = w.list.copy()
 	if len(claims) == 0 {
 		return generation, nil
 	}
-	chase := time.Since(w.chased) >= chaseInterval
+	resend := time.Since(w.resent) >= resendInterval
+	var unreadable, unsent error
 	for _, c := range claims {
 		w.reading.Lock()
 		left, err := w.containers.Ending(refOf(c.victim))
 		w.reading.Unlock()
 		if err != nil {
+			unreadable = err
 			w.list.update(c.victim.Container, nil, time.Now())
 			continue
 		}
-		// What a victim hides is hidden from a sum of processes too, and has been counted as freed.
+		// A node that is a sum of processes cannot see an exiting process's memory either, and already counts it as freed.
 		left.Hiding = left.Hiding && !w.gauge.SumsProcesses()
 		w.list.update(c.victim.Container, &left, time.Now())
 		// A fork that was under way during the kill has left a child behind.
-		if chase && left.Running && !c.stuck && !c.killed.IsZero() && time.Since(c.killed) >= chaseInterval {
-			_, _ = w.signal(c.victim, syscall.SIGKILL)
-			w.chased = time.Now()
+		if resend && left.Running && !c.stuck && !c.killed.IsZero() && time.Since(c.killed) >= resendInterval {
+			if _, err := w.signal(c.victim, syscall.SIGKILL); !errors.Is(err, host.ErrNoProcess) && !errors.Is(err, ErrUnarmed) {
+				unsent = cmp.Or(unsent, err)
+			}
+			w.resent = time.Now()
 		}
 	}
+	w.warnOnce("the guard cannot tell how much a victim has freed", unreadable)
+	w.warnOnce("the guard cannot kill what is left of a victim", unsent)
 	return w.list.copy()
 }
 
-// census measures every container. It returns them, with the victims marked and holding
+// scanContainers measures every container. It returns them, with the victims marked and holding
 // what they are still to free.
-func (w *watch) census(seen glance, claims []claim) []policy.Container {
+func (w *watch) scanContainers(seen usage, claims []claim) []policy.Container {
 	containers := w.measure(claims)
-	w.surveyed = time.Now()
+	w.scanned = time.Now()
 
 	unexplained, hiding := seen.used, false
 	for _, c := range containers {
@@ -60,16 +67,16 @@ func (w *watch) census(seen glance, claims []claim) []policy.Container {
 		unexplained, hiding = unexplained-c.visible, hiding || c.hidden > 0
 	}
 	if hiding {
-		claims = reveal(claims, unexplained-w.outside)
+		claims = capHidden(claims, unexplained-w.outside)
 	} else {
 		w.outside = unexplained
 	}
 	return dyingOf(0, claims).Mark(containers)
 }
 
-// reveal lowers what exiting victims may hold to what they do. Nothing shows that directly,
+// capHidden lowers the most that exiting victims may still use to what they do use. Nothing shows that directly,
 // but it is the part of the node's usage that is neither a container's nor was there before.
-func reveal(claims []claim, hidden wire.MiB) []claim {
+func capHidden(claims []claim, hidden wire.MiB) []claim {
 	claims = slices.Clone(claims)
 	for i := range claims {
 		claims[i].hidden = min(claims[i].hidden, max(hidden, 0))
@@ -84,7 +91,7 @@ func (w *watch) measure(claims []claim) (containers []policy.Container) {
 	w.reading.Lock()
 	defer w.reading.Unlock()
 	refs, err := w.containers.Find()
-	w.complain("the guard may not find every container", err)
+	w.warnOnce("the guard may not find every container", err)
 	claimed := map[string]bool{}
 	for _, c := range claims {
 		claimed[c.victim.Container] = true
@@ -111,12 +118,12 @@ func (w *watch) measure(claims []claim) (containers []policy.Container) {
 		}
 		containers = append(containers, c)
 	}
-	w.complain("the guard cannot measure a container, and will not kill it", unreadable)
+	w.warnOnce("the guard cannot measure a container, and will not kill it", unreadable)
 	return containers
 }
 
 // snapshot is what the policy is asked about.
-func (w *watch) snapshot(b *Briefing, seen glance, containers []policy.Container) policy.Snapshot {
+func (w *watch) snapshot(b *Briefing, seen usage, containers []policy.Container) policy.Snapshot {
 	s := policy.Snapshot{Conditions: w.conditions(b, seen), Containers: containers}
 	s.YARNUsage.Memory = new(wire.MiB)
 	if !w.claimed.IsZero() {
@@ -134,7 +141,7 @@ func (w *watch) snapshot(b *Briefing, seen glance, containers []policy.Container
 	return s
 }
 
-func (w *watch) conditions(b *Briefing, seen glance) capacitywire.Conditions {
+func (w *watch) conditions(b *Briefing, seen usage) capacitywire.Conditions {
 	c := capacitywire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
 	if seen.used > 0 {
 		c.NodeUsage.Memory = &seen.used
@@ -145,11 +152,11 @@ func (w *watch) conditions(b *Briefing, seen glance) capacitywire.Conditions {
 	return c
 }
 
-// rehearse runs the code of a decision, so that it is read from disk and locked in memory beforehand.
-func rehearse() {
+// warmUp runs the code of a decision, so that it is read from disk and locked in memory beforehand.
+func warmUp() {
 	w := watch{scale: scale{physical: 100}}
 	containers := []policy.Container{{ID: "a", Usage: wire.Using(50, 0)}, {ID: "b", Usage: wire.Using(50, 0)}}
-	s, rules := w.snapshot(&Briefing{}, glance{used: 100}, containers), policy.Default().Rules
+	s, rules := w.snapshot(&Briefing{}, usage{used: 100}, containers), policy.Default().Rules
 	eviction.Guard(s, rules)
 	capacity.Read(s, rules)
 }

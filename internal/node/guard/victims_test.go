@@ -20,7 +20,7 @@ func TestLifeOfAClaim(t *testing.T) {
 		return func(l *list) { l.update("a", left, began.Add(seconds*time.Second)) }
 	}
 	killed := func(reached bool) step {
-		return func(l *list) { l.noteKill(victims[0], reached, began.Add(20*time.Second)) }
+		return func(l *list) { l.recordKill(victims[0], reached, began.Add(20*time.Second)) }
 	}
 	released := func(l *list) { l.release(victims) }
 	ordered := func(l *list) { l.claim(l.generation, victims, true, began) }

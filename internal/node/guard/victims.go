@@ -11,17 +11,17 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
 
-// patience is how long a claim may wait for its SIGKILL, and then for the victim's end.
-const patience = 30 * time.Second
+// claimTimeout is how long a claim may wait for its SIGKILL, and then for the victim's end.
+const claimTimeout = 30 * time.Second
 
 // A claim is one victim on the list.
 type claim struct {
 	victim eventwire.Victim
 	made   time.Time
 	killed time.Time // of its first SIGKILL; zero without one
-	// ordered is true of the workflow's victims, whom YARN can end even if we cannot.
+	// ordered is true of the workflow's victims, which YARN can end even if the guard cannot.
 	ordered bool
-	// unreachable is true if SIGKILL could not be sent, and stuck if it was outlasted.
+	// unreachable is true if SIGKILL could not be sent, and stuck if the victim outlasted SIGKILL.
 	unreachable, stuck bool
 
 	visible wire.MiB
@@ -31,11 +31,11 @@ type claim struct {
 
 func (c claim) held() wire.MiB { return c.visible + c.hidden }
 
-// passedOver reports whether the guard chose it in vain, so that nothing is ending it.
-func (c claim) passedOver() bool { return c.unreachable && !c.ordered }
+// givenUp reports whether the guard chose it in vain, so that nothing is ending it.
+func (c claim) givenUp() bool { return c.unreachable && !c.ordered }
 
 // freeing reports whether its memory counts as freed.
-func (c claim) freeing() bool { return !c.stuck && !c.passedOver() }
+func (c claim) freeing() bool { return !c.stuck && !c.givenUp() }
 
 // A list holds the claims. It does no I/O and reads no clock.
 type list struct {
@@ -64,7 +64,7 @@ func (l *list) claim(generation uint64, victims []eventwire.Victim, ordered bool
 		return false
 	}
 	for _, v := range victims {
-		if old := l.claims[v.Container]; v.Container != "" && (old == nil || old.passedOver()) {
+		if old := l.claims[v.Container]; v.Container != "" && (old == nil || old.givenUp()) {
 			l.claims[v.Container] = &claim{victim: v, made: now, ordered: ordered, visible: v.Memory}
 		}
 	}
@@ -82,9 +82,9 @@ func (l *list) release(victims []eventwire.Victim) {
 	}
 }
 
-// noteKill records a SIGKILL. A victim that it reached is on the list from then on, even if its
+// recordKill records a SIGKILL. A victim that it reached is on the list from then on, even if its
 // claim has just been released. One that it did not is not tried again until its claim lapses.
-func (l *list) noteKill(v eventwire.Victim, reached bool, now time.Time) {
+func (l *list) recordKill(v eventwire.Victim, reached bool, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.claims[v.Container] == nil && reached {
@@ -106,10 +106,10 @@ func (l *list) update(id string, left *host.Ending, now time.Time) {
 	switch {
 	case c == nil:
 		return
-	case left != nil && left.Gone, c.killed.IsZero() && now.Sub(c.made) >= patience:
+	case left != nil && left.Gone, c.killed.IsZero() && now.Sub(c.made) >= claimTimeout:
 		delete(l.claims, id)
 		return
-	case !c.killed.IsZero() && now.Sub(c.killed) >= patience:
+	case !c.killed.IsZero() && now.Sub(c.killed) >= claimTimeout:
 		c.stuck = true
 	}
 	switch {
