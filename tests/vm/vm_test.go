@@ -21,7 +21,7 @@ import (
 var only = flag.String("guest.run", ".", "which tests to run in the guest")
 
 // skipped are the test that needs v1, and the slowest of those that read only fixtures.
-const skipped = "^Test(AsRootV1Agrees.*|Node|ReadKeepsOrder.*|UnknownIsNotIdle|ContainerUsage|OpenRefuses)$"
+const skipped = "^Test(AsRootV1Agrees.*|Node|ReadKeepsOrder.*|UnknownIsNotIdle|AKernelThatLacks.*|ContainerUsage|OpenRefuses)$"
 
 func TestOnCgroupV2(t *testing.T) {
 	prereq.Slow(t, "boots a virtual machine")

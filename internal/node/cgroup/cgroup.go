@@ -37,8 +37,11 @@ type Hierarchy interface {
 type Group interface {
 	// Dir is its directory in the memory hierarchy.
 	Dir() string
-	// Memory is what it uses. For a cgroup with children, use a Meter.
-	Memory() (Memory, error)
+	// ContainerMemory is its anonymous memory and shmem, in bytes. For a node, use a Meter.
+	//
+	// This is the one figure that the library has and does not supply. The guard reads it for every container
+	// before a kill. The library opens six to eight files where one will do, and made that five times as slow.
+	ContainerMemory() (int64, error)
 	// MemoryLimit is the tightest limit at or above it, in bytes.
 	MemoryLimit() (int64, error)
 	// CPULimit is the tightest quota or cpuset at or above it, or +Inf.

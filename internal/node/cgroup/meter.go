@@ -54,9 +54,9 @@ func (s sample) lags(earlier sample) bool {
 	return earlier.charged > 0 && (grown || freed || s.fingerprint == earlier.fingerprint && s.limitHits > earlier.limitHits)
 }
 
-// Peek is a single reading, which is checked against the counters but not against earlier readings.
-func (m *Meter) Peek() (Memory, error) {
-	now, err := m.Group.sample()
+// ReadOnce is a single reading of a cgroup, which is checked against the counters but not against earlier readings.
+func ReadOnce(g Group) (Memory, error) {
+	now, err := g.sample()
 	return Memory{Used: now.surelyUsed(), Dirty: now.Dirty}, err
 }
 

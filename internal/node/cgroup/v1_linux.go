@@ -94,9 +94,10 @@ func memoryV1(m *stats.MemoryStat) Memory {
 	return Memory{Used: int64(m.GetTotalRSS()) + max(shmem, 0), Dirty: int64(m.GetTotalDirty() + m.GetTotalWriteback())}
 }
 
-func (g *groupV1) Memory() (Memory, error) {
-	m, err := g.stat()
-	return memoryV1(m), err
+func (g *groupV1) ContainerMemory() (int64, error) {
+	stat := kernelfile.ReadKeyed(g.memoryDir + "/memory.stat")
+	used := stat.Get("total_rss") + stat.Get("total_shmem") // total_shmem is new in Linux 4.12.
+	return used, stat.Err
 }
 
 func (g *groupV1) sample() (sample, error) {

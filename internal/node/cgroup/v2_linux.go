@@ -50,8 +50,8 @@ func (g *groupV2) stat(parts cgroup2.StatMask) (*stats.Metrics, error) {
 	return group.StatFiltered(parts)
 }
 
-func (g *groupV2) readMemory(also cgroup2.StatMask) (sample, error) {
-	metrics, err := g.stat(cgroup2.StatMemory | also)
+func (g *groupV2) sample() (sample, error) {
+	metrics, err := g.stat(cgroup2.StatMemory | cgroup2.StatMemoryEvents)
 	if err != nil {
 		return sample{}, err
 	}
@@ -65,12 +65,11 @@ func (g *groupV2) readMemory(also cgroup2.StatMask) (sample, error) {
 	return s, g.memoryKeys.require(wire.MiBOf(s.Used) == 0, g.at.dir+"/memory.stat", "anon", "shmem", "file", "file_dirty", "file_writeback")
 }
 
-func (g *groupV2) Memory() (Memory, error) {
-	s, err := g.readMemory(0)
-	return s.Memory, err
+func (g *groupV2) ContainerMemory() (int64, error) {
+	stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat")
+	used := stat.Get("anon") + stat.Get("shmem")
+	return used, stat.Err
 }
-
-func (g *groupV2) sample() (sample, error) { return g.readMemory(cgroup2.StatMemoryEvents) }
 
 func (g *groupV2) ownLimit() (int64, error) { return memoryLimitV2(g.at.dir) }
 

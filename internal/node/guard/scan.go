@@ -101,7 +101,7 @@ func (w *watch) measure(claims []claim) (containers []policy.Container) {
 	}
 
 	var unreadable error
-	for i, reading := range w.containers.Read(refs) {
+	for i, reading := range w.containers.ReadMemory(refs) {
 		c := policy.Container{ID: refs[i].ID, App: refs[i].App}
 		switch {
 		case errors.Is(reading.Err, host.ErrNoProcess):

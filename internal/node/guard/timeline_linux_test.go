@@ -149,7 +149,7 @@ func TestDirtyPagesKillOnlyWithStallsAndOneAtATime(t *testing.T) {
 	l.container(3, 200)
 	l.node(400, 110)
 	l.takes("no stalls")
-	l.write("pressure/memory", "full avg10=60.00 avg60=0.00\n")
+	l.write("pressure/memory", "full avg10=60.00 avg60=0.00 avg300=0.00 total=5\n")
 	l.takes("stalls", id(2))
 	l.takes("the stalls are from before that")
 	l.claimed, l.last = l.claimed.Add(-time.Minute), noVictim{}

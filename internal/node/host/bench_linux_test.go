@@ -89,6 +89,11 @@ func BenchmarkContainersRead(b *testing.B) {
 			}
 		})
 	}
+	b.Run("cgroups, memory alone", func(b *testing.B) {
+		parent, node := newRealCgroup(b), open(b, Options{})
+		full, containers := newFullNode(b, parent.place), node.Containers(nil, parent.hierarchy(node))
+		loop(b, func() { check(b, containers.ReadMemory(full.refs)[0].Err) })
+	})
 	b.Run("pid files", func(b *testing.B) { run(b, newFullNode(b, withoutCgroups), "/hadoop-yarn") })
 	b.Run("cgroups", func(b *testing.B) {
 		parent := newRealCgroup(b)

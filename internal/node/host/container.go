@@ -37,14 +37,14 @@ type container struct {
 	scoredFor    map[int]time.Duration // the start of each process that was given score
 }
 
-// measure returns a container's memory in bytes, and updates its CPU time and start.
+// measure returns a container's memory in bytes, and updates its processes and its start.
 func (c *Containers) measure(known *container) (int64, error) {
 	if known.group != nil {
 		// With only the cpu controller, there is no memory.stat.
-		switch memory, err := known.group.Memory(); {
+		switch used, err := known.group.ContainerMemory(); {
 		case err == nil:
 			known.inCgroup = true
-			return memory.Used, c.followCgroup(known)
+			return used, c.followCgroup(known)
 		case errors.Is(err, fs.ErrPermission):
 			return 0, fmt.Errorf("%w; run as the NodeManager's user or as root", err)
 		case !kernelfile.Vanished(err):
@@ -67,23 +67,27 @@ func (c *Containers) followCgroup(known *container) error {
 	if err != nil {
 		return err
 	}
-
-	cpuTime, err := known.group.CPUTime()
-	switch {
-	case errors.Is(err, cgroup.ErrNoCPUAccounting):
-		if err := known.members.Update(c.procfs, known.pids); err != nil {
-			return err
-		}
-		return known.noteStart()
-	case err != nil:
-		return err
-	}
-	known.cgroupCPU.advance(cpuTime)
-	// The cgroup has told all but the age, which hidden processes merely leave unknown.
+	// Hidden processes merely leave the age unknown.
 	if known.started == 0 && known.members.Update(c.procfs, known.pids) == nil {
-		_ = known.noteStart() // If none is alive, the age stays unknown.
+		_ = known.noteStart() // So it stays if none is alive.
 	}
 	return nil
+}
+
+// cpuTime follows measure, which has already counted the time of a container without a cgroup.
+func (c *Containers) cpuTime(known *container) (time.Duration, error) {
+	if known.inCgroup {
+		used, err := known.group.CPUTime()
+		if err == nil {
+			known.cgroupCPU.advance(used)
+		} else if errors.Is(err, cgroup.ErrNoCPUAccounting) {
+			err = cmp.Or(known.members.Update(c.procfs, known.pids), known.noteStart())
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return max(known.cgroupCPU.total, known.members.CPUTime()), nil
 }
 
 func (c *Containers) followTree(known *container) error {

@@ -72,13 +72,20 @@ func (n *Node) Containers(localDirs []string, hierarchy string) *Containers {
 
 // Read returns a reading for each of refs, in order, and forgets all other
 // containers.
-func (c *Containers) Read(refs []ContainerRef) []ContainerReading {
+func (c *Containers) Read(refs []ContainerRef) []ContainerReading { return c.readAll(refs, true) }
+
+// ReadMemory is Read without CPUTime, for the guard, which is in a hurry.
+func (c *Containers) ReadMemory(refs []ContainerRef) []ContainerReading {
+	return c.readAll(refs, false)
+}
+
+func (c *Containers) readAll(refs []ContainerRef, withCPU bool) []ContainerReading {
 	c.round++
 	c.boot, c.scanned = c.procfs.BootTime(), false
 
 	readings := make([]ContainerReading, len(refs))
 	for i, ref := range refs {
-		reading, err := c.read(ref)
+		reading, err := c.read(ref, withCPU)
 		if err != nil {
 			reading = ContainerReading{Err: fmt.Errorf("measure %s: %w", ref.ID, err)}
 		}
@@ -105,16 +112,20 @@ func (c *Containers) track(ref ContainerRef) (*container, error) {
 	return known, nil
 }
 
-func (c *Containers) read(ref ContainerRef) (ContainerReading, error) {
+func (c *Containers) read(ref ContainerRef, withCPU bool) (ContainerReading, error) {
 	known, err := c.track(ref)
 	if err != nil {
 		return ContainerReading{}, err
 	}
 	used, err := c.measure(known)
+	var cpuTime time.Duration
+	if err == nil && withCPU {
+		cpuTime, err = c.cpuTime(known)
+	}
 	if known.hasProcesses = err == nil; err != nil {
 		return ContainerReading{}, err
 	}
-	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: max(known.cgroupCPU.total, known.members.CPUTime())}
+	reading := ContainerReading{Used: wire.MiBOf(used), CPUTime: cpuTime}
 	reading.Doubtful = !known.inCgroup && !known.members.AnyProven()
 	if known.started != 0 && !c.boot.IsZero() {
 		reading.Age = max(time.Since(c.boot)-known.started, 0)

@@ -93,6 +93,14 @@ func TestContainerUsage(t *testing.T) {
 	}
 }
 
+func TestTheGuardsReadNeedsNoCPUTime(t *testing.T) {
+	containers := newFixture(t, hostV2.with(running, groupV2("unified/hadoop-yarn/c1", "max"), files{
+		"unified/hadoop-yarn/c1/cgroup.procs": "100\n", "unified/hadoop-yarn/c1/cpu.stat": "",
+	})).containers()
+	wantUsage(t, containers.ReadMemory([]ContainerRef{c1})[0], 1200, 0)
+	wantError(t, readOne(containers).Err, "usage_usec")
+}
+
 func TestContainerHasNoProcess(t *testing.T) {
 	for name, contents := range map[string]files{
 		"before it has a pid file":             machine,

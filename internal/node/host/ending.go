@@ -72,14 +72,14 @@ func (c *Containers) ending(known *container) (Ending, error) {
 
 // endingOfCgroup does not wait for the cgroup's memory, since its files on tmpfs stay charged to it.
 func (c *Containers) endingOfCgroup(known *container) (Ending, error) {
-	memory, err := known.group.Memory()
+	used, err := known.group.ContainerMemory()
 	if err == nil {
 		err = c.listCgroup(known)
 	}
 	if kernelfile.Vanished(err) || err == nil && len(known.pids)+len(known.exiting) == 0 {
 		return Ending{Gone: true}, nil
 	}
-	return Ending{Visible: wire.MiBOf(memory.Used), Running: len(known.pids) > 0}, err
+	return Ending{Visible: wire.MiBOf(used), Running: len(known.pids) > 0}, err
 }
 
 // listCgroup keeps track of the processes that have left the list and not yet freed their

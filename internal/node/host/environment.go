@@ -78,7 +78,7 @@ func (n *Node) useNamedCgroup(name string) error {
 	case err != nil || !info.IsDir():
 		return missing(group.Dir() + " is not a directory; give the path as /proc/<pid>/cgroup prints it")
 	}
-	if _, err := group.Memory(); err != nil {
+	if _, err := cgroup.ReadOnce(group); err != nil {
 		return fmt.Errorf("open cgroup %s: %w; it needs the memory controller", name, err)
 	}
 	n.useCgroup(name, group)

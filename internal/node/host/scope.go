@@ -43,7 +43,7 @@ func (s *cgroupScope) narrow(machine Reading) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	memory, err := s.meter.Peek()
+	memory, err := cgroup.ReadOnce(s.meter.Group)
 	if err != nil {
 		return Reading{}, err
 	}

@@ -121,7 +121,7 @@ func (m *Neighbour) ownCgroups() (cgroup.Hierarchy, error) {
 		return nil, nil
 	}
 	group, _ := cgroups.Find(cgroups.Top())
-	if _, err = group.Memory(); errors.Is(err, fs.ErrPermission) {
+	if _, err = cgroup.ReadOnce(group); errors.Is(err, fs.ErrPermission) {
 		return nil, nil
 	}
 	return cgroups, err

@@ -1,9 +1,9 @@
 // Package proc reads a machine and its processes from procfs, finds the processes under a pid
 // file, and signals them. It knows nothing of cgroups.
 //
-// prometheus/procfs does the parsing, except of meminfo and of a process's stat and status. Those are
-// read for every process at each sample and before each kill, and the library takes twice as long
-// (BenchmarkProcess). It also reads a missing line of status as zero, and panics at a short line of meminfo.
+// prometheus/procfs does the parsing, except of meminfo and of a process's stat and status. The last two
+// are read for every process at each sample and before each kill, where the library is slower (BenchmarkProcess)
+// and reads a missing line as zero. It panics at a short line of meminfo.
 package proc
 
 import (
