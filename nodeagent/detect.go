@@ -33,7 +33,7 @@ type environment struct {
 type placement struct {
 	procfs string
 	// Both are set in a pod whose NodeManager has been found.
-	neighbour *host.Neighbour
+	neighbour *host.NodeManager
 	pod       *sidecar.Pod
 }
 
@@ -50,7 +50,7 @@ func detect(cfg config.Config, at placement) (environment, error) {
 
 	site := access.Site()
 	machine, err := host.Open(host.Options{
-		Procfs: at.procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile, Neighbour: at.neighbour, Hierarchy: site.CgroupHierarchy(),
+		Procfs: at.procfs, Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile, NodeManager: at.neighbour, Hierarchy: site.CgroupHierarchy(),
 	})
 	if errors.Is(err, host.ErrNoSuchCgroup) || at.procfs != "" && errors.Is(err, os.ErrNotExist) {
 		return environment{}, cli.BadInput(err)

@@ -52,7 +52,7 @@ func (p *process) runInPod(ctx context.Context, cfg config.Config) error {
 }
 
 func noNodeManager() bool {
-	_, err := host.FindNeighbour(host.Procfs)
+	_, err := host.FindNodeManager(host.Procfs)
 	return errors.Is(err, host.ErrNoProcess)
 }
 
@@ -64,10 +64,10 @@ func (p *process) agent() sidecar.Agent {
 }
 
 // awaitNodeManager returns nil if the context ends first.
-func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *sidecar.Pod) (environment, *host.Neighbour) {
+func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *sidecar.Pod) (environment, *host.NodeManager) {
 	for said := ""; ctx.Err() == nil; loop.Sleep(ctx, 4*neighbourInterval) {
 		var env environment
-		nodeManager, err := host.FindNeighbour(host.Procfs)
+		nodeManager, err := host.FindNodeManager(host.Procfs)
 		if err == nil {
 			env, err = detect(cfg, placement{neighbour: nodeManager, pod: pod})
 		}
@@ -84,7 +84,7 @@ func (p *process) awaitNodeManager(ctx context.Context, cfg config.Config, pod *
 
 // runBeside returns once the NodeManager or the context has ended. A sidecar that exited
 // for an error would take its pod out of service, so one that cannot go on stands by.
-func (p *process) runBeside(ctx context.Context, env environment, nodeManager *host.Neighbour) {
+func (p *process) runBeside(ctx context.Context, env environment, nodeManager *host.NodeManager) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {

@@ -48,7 +48,7 @@ and its notes say why.`,
 		if *cgroup != "" {
 			cfg.Node.Cgroup, cfg.Node.PIDFile = *cgroup, ""
 		} else if cfg.Sidecar.Socket != "" {
-			if at.neighbour, err = host.FindNeighbour(cmp.Or(*procfs, host.Procfs)); err != nil {
+			if at.neighbour, err = host.FindNodeManager(cmp.Or(*procfs, host.Procfs)); err != nil {
 				return err
 			}
 			at.pod = sidecar.Open(cfg, telemetry.NewLogger(cmd.ErrOrStderr(), slog.LevelWarn, false))

@@ -49,7 +49,7 @@ func TestOnlyWhatTheConfigNamesIsLoggedInTo(t *testing.T) {
 			check(t, err)
 			_, err = nm.Info(t.Context())
 			wantError(t, err, c.nm)
-			_, err = rm.MasterLog(t.Context(), Fate{MasterLogs: server + "/node/containerlogs/container_1_1_1_1/etl"}, "stderr")
+			_, err = rm.MasterLog(t.Context(), AppStatus{MasterLogs: server + "/node/containerlogs/container_1_1_1_1/etl"}, "stderr")
 			wantError(t, err, c.nm)
 		})
 	}
@@ -64,8 +64,8 @@ func TestAReportedAddressIsNotCalledIfTheConfigHasOne(t *testing.T) {
 func TestAStandbyThatCannotBeLoggedInToDoesNotHideTheActiveOne(t *testing.T) {
 	t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "none"))
 	_, err := resourceManager(t, http.HandlerFunc(challenge)).Info(t.Context())
-	if wantError(t, err, "run kinit"); !errors.Is(err, ErrClosed) {
-		t.Errorf("%v is not ErrClosed", err)
+	if wantError(t, err, "run kinit"); !errors.Is(err, ErrNotAllowed) {
+		t.Errorf("%v is not ErrNotAllowed", err)
 	}
 	active := answer(200, `{"clusterInfo":{"startedOn":1,"haState":"ACTIVE","resourceManagerVersion":"3.4.3"}}`)
 	_, err = resourceManager(t, http.HandlerFunc(challenge), active).Info(t.Context())

@@ -39,7 +39,7 @@ func callerOf(ctx context.Context, d daemon) (Caller, error) {
 	}
 	caller := Caller{Name: users.RequestedUser, Anonymous: users.RequestedUser == "UNKNOWN_USER"}
 	live, err := d.liveSettings(ctx)
-	if errors.Is(err, ErrClosed) {
+	if errors.Is(err, ErrNotAllowed) {
 		return caller, nil
 	}
 	setting := func(name string) (value string) {

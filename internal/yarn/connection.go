@@ -58,11 +58,11 @@ func (d daemon) send(req *http.Request) (resp *http.Response, err error) {
 		resp, err = d.session.Do(d.access.http, req)
 	} else if resp, err = d.access.http.Do(req); err == nil && kerberos.Challenges(resp) {
 		_ = resp.Body.Close() // Not even read.
-		return nil, fmt.Errorf("%s is %w: it asks for Kerberos; %s", d.base.Redacted(), ErrClosed, d.withheld)
+		return nil, fmt.Errorf("%s is %w: it asks for Kerberos; %s", d.base.Redacted(), ErrNotAllowed, d.withheld)
 	}
 	switch {
 	case errors.Is(err, kerberos.ErrNoTickets):
-		err = fmt.Errorf("%w: %w", ErrClosed, err)
+		err = fmt.Errorf("%w: %w", ErrNotAllowed, err)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		err = fmt.Errorf("%w; set yarn.ca_file to the authority that signed it", err)
 	case errors.As(err, new(x509.HostnameError)):

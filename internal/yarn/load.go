@@ -79,5 +79,5 @@ func (s Scheduler) Spare(load Load, node Node) wire.Size {
 	case load.Free == nil:
 		return wire.Size{}
 	}
-	return load.Free.Minus(node.Capacity.Minus(node.Allocated)).Plus(wire.Size{Memory: s.Overlooks})
+	return load.Free.Minus(node.Capacity.Minus(node.Allocated)).Plus(wire.Size{Memory: s.Tolerance})
 }

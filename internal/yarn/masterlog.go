@@ -15,10 +15,10 @@ var logPage = regexp.MustCompile(`^(https?://[^/]+)/node/containerlogs/(containe
 
 // MasterLog reads the end of a log, such as stderr, of an application's last master. It asks
 // the NodeManager that the ResourceManager named, as the same user.
-func (rm *ResourceManager) MasterLog(ctx context.Context, fate Fate, name string) (tail []byte, err error) {
-	page := logPage.FindStringSubmatch(fate.MasterLogs)
+func (rm *ResourceManager) MasterLog(ctx context.Context, appStatus AppStatus, name string) (tail []byte, err error) {
+	page := logPage.FindStringSubmatch(appStatus.MasterLogs)
 	if page == nil {
-		return nil, fmt.Errorf("YARN names no NodeManager that has the logs of the master of %s", fate.ID)
+		return nil, fmt.Errorf("YARN names no NodeManager that has the logs of the master of %s", appStatus.ID)
 	}
 	node, err := rm.listed(page[1])
 	if err == nil {

@@ -62,7 +62,7 @@ func (nm *NodeManager) info(ctx context.Context) (NodeInfo, error) {
 
 // Baseline returns the size with which the running NodeManager started, which no
 // resize changes. It fails with ErrBaselineDetected when the configuration does
-// not decide that size, and where /conf is closed to the user.
+// not decide that size, and where /conf is not open to the user.
 func (nm *NodeManager) Baseline(ctx context.Context) (wire.Size, error) {
 	var size wire.Size
 	live, err := nm.daemon.liveSettings(ctx)

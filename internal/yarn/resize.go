@@ -25,8 +25,8 @@ const (
 	applyTimeout  = 10 * time.Second
 )
 
-// ErrNotLanded means that YARN accepted a resize but does not show it. It may yet.
-var ErrNotLanded = errors.New("YARN accepted the size but has not applied it")
+// ErrNotApplied means that YARN accepted a resize but does not show it. It may yet.
+var ErrNotApplied = errors.New("YARN accepted the size but has not applied it")
 
 // Resize sets a node's capacity, waits until the scheduler has it, and returns the node as it
 // then is. It is safe to repeat. It kills nothing, unless the node has a deadline that has passed.
@@ -97,11 +97,11 @@ func (rm *ResourceManager) awaitApplied(ctx context.Context, id string, size wir
 		left := time.Until(deadline)
 		if left <= 0 {
 			return Node{}, fmt.Errorf("%w after %v, and reports %v; see the ResourceManager's log, and look for another writer",
-				ErrNotLanded, rm.applyTimeout, node.Capacity)
+				ErrNotApplied, rm.applyTimeout, node.Capacity)
 		}
 		select {
 		case <-ctx.Done():
-			return Node{}, fmt.Errorf("%w: %w", ErrNotLanded, ctx.Err())
+			return Node{}, fmt.Errorf("%w: %w", ErrNotApplied, ctx.Err())
 		case <-time.After(min(pause, left)):
 		}
 	}

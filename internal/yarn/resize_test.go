@@ -55,8 +55,8 @@ func TestResizeWaitsUntilItIsApplied(t *testing.T) {
 		want   error
 	}{
 		"late":                                {late, nil},
-		"never":                               {never, ErrNotLanded},
-		"in the record but not the scheduler": {schedulerLags(), ErrNotLanded},
+		"never":                               {never, ErrNotApplied},
+		"in the record but not the scheduler": {schedulerLags(), ErrNotApplied},
 		"on a node outside the scheduler":     {schedulerLags().edit("RUNNING", "UNHEALTHY"), nil},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,7 +15,7 @@ var ErrSchedulerStarting = errors.New("the scheduler has not yet counted any nod
 
 // Scheduler reads the active ResourceManager's scheduler settings, by a dozen
 // small requests that take no scheduler lock. It fails where /conf and /jmx are
-// closed to the user, and with ErrSchedulerStarting; Site.Scheduler is the fallback.
+// not open to the user, and with ErrSchedulerStarting; Site.Scheduler is the fallback.
 //
 // CountsVCores is never wrongly true. It is wrongly false on a cluster so small
 // that no queue allows its application masters more than one vcore in all.

@@ -29,8 +29,8 @@ type Scheduler struct {
 	// Preempts says that a node which is lowered under its allocation can cost containers their lives.
 	// That holds under CapacityScheduler with its monitor on, and is assumed under FairScheduler.
 	Preempts bool
-	// Overlooks is how far the cluster's total can be under its allocation without the monitor acting.
-	Overlooks wire.MiB
+	// Tolerance is how far the cluster's total can be under its allocation without the monitor acting.
+	Tolerance wire.MiB
 }
 
 // settings looks up a property, in files or in a running daemon, so that both are
@@ -115,7 +115,7 @@ func (s settings) withMonitor(scheduler Scheduler) (Scheduler, error) {
 	// Each round it takes this share of the excess, which the default calculator rounds to the nearest MiB.
 	text, err := s("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor")
 	if share, parseErr := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); parseErr == nil && share > 0 {
-		scheduler.Overlooks = wire.MiB(math.Ceil(0.5/share)) - 1
+		scheduler.Tolerance = wire.MiB(math.Ceil(0.5/share)) - 1
 	}
 	return scheduler, err
 }

@@ -18,11 +18,11 @@ type statusError struct {
 
 func (e *statusError) Error() string { return e.text }
 
-// ErrClosed means that a daemon does not offer something to this user. Asking again will not help.
-var ErrClosed = errors.New("closed to this user")
+// ErrNotAllowed means that a daemon does not offer something to this user. Asking again will not help.
+var ErrNotAllowed = errors.New("not open to this user")
 
 func (e *statusError) Is(target error) bool {
-	return target == ErrClosed && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden || e.code == http.StatusNotFound)
+	return target == ErrNotAllowed && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden || e.code == http.StatusNotFound)
 }
 
 func newStatusError(server string, resp *http.Response, body []byte) error {

@@ -35,8 +35,8 @@ type Guard struct{ *Node }
 // Run waits for the end.
 func (Guard) Run(ctx context.Context) { <-ctx.Done() }
 
-// Brief kills, if the node is at the critical level.
-func (g Guard) Brief(b guard.Briefing) {
+// Configure kills, if the node is at the critical level.
+func (g Guard) Configure(b guard.Settings) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !b.Armed || g.used < policy.CriticalLevel(b.Rules, g.physical.Memory) {

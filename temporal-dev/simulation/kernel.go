@@ -58,5 +58,5 @@ func (c Cgroups) Read(refs []host.ContainerRef) []host.ContainerReading {
 // Find finds none beyond those that the NodeManager lists.
 func (Cgroups) Find() ([]host.ContainerRef, error) { return nil, nil }
 
-// Prefer changes nothing: this OOM killer goes by size alone.
-func (Cgroups) Prefer(host.ContainerRef, int) error { return nil }
+// SetOOMScore changes nothing: this OOM killer goes by size alone.
+func (Cgroups) SetOOMScore(host.ContainerRef, int) error { return nil }

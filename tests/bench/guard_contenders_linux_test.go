@@ -27,7 +27,7 @@ func unguarded(*trialNode, trial) func() []killDecision { return func() []killDe
 
 func guarded(a *trialNode, t trial) func() []killDecision {
 	g := stack.Must(guard.New(a.Node.Node, a.LocalDirs, a.Hierarchy, slog.Default()))(a.b)
-	g.Brief(a.briefing())
+	g.Configure(a.briefing())
 	ctx, stop := context.WithCancel(a.b.Context())
 	var running sync.WaitGroup
 	running.Go(func() { g.Run(ctx) })

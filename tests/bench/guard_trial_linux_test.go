@@ -86,8 +86,8 @@ func (a *trialNode) describe(c *policy.Container) {
 	}
 }
 
-func (a *trialNode) briefing() guard.Briefing {
-	return guard.Briefing{Rules: a.rules, Armed: true, Describe: a.describe}
+func (a *trialNode) briefing() guard.Settings {
+	return guard.Settings{Rules: a.rules, Armed: true, Describe: a.describe}
 }
 
 // prepare sets the node up for a trial, and returns the allocators, which have not started.
@@ -108,7 +108,7 @@ func (a *trialNode) prepare(t trial) (allocators []*tinynode.Process) {
 	for _, ref := range refs {
 		c := policy.Container{ID: ref.ID}
 		a.describe(&c)
-		stack.Check(a.b, containers.Prefer(ref, eviction.OOMScore(c, a.rules)))
+		stack.Check(a.b, containers.SetOOMScore(ref, eviction.OOMScore(c, a.rules)))
 	}
 
 	if t.cached {

@@ -106,7 +106,7 @@ func manyPendingRequests(t *testing.T, c *cluster) {
 	if app, err := c.admin.Application(ctx, id); err != nil || app.Priority != 7 || len(app.Masters) != 1 {
 		t.Errorf("the application reads as %+v (%v)", app, err)
 	}
-	if fate, err := c.admin.Fate(ctx, id); err != nil || fate.MasterLogs == "" {
+	if fate, err := c.admin.Status(ctx, id); err != nil || fate.MasterLogs == "" {
 		t.Errorf("its fate reads as %+v (%v)", fate, err)
 	}
 	if tagged, err := c.admin.Tagged(ctx, "wide"); err != nil || len(tagged) != 1 {

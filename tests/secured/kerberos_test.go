@@ -92,7 +92,7 @@ func TestKerberos(t *testing.T) {
 		t.Setenv("KRB5CCNAME", stack.Must(s.kdc.Kinit(t.Context(), "batch", settings.Kerberos.Keytab))(t))
 		settings.Kerberos = config.Kerberos{Config: s.kdc.Config, NodeManagers: []string{"localhost"}}
 		rm := connect(t, settings)
-		stack.Must(rm.MasterLog(t.Context(), stack.Must(rm.Fate(t.Context(), batch.ID))(t), "prelaunch.out"))(t)
+		stack.Must(rm.MasterLog(t.Context(), stack.Must(rm.Status(t.Context(), batch.ID))(t), "prelaunch.out"))(t)
 	})
 
 	s.Step(t, "the ACLs go by the principal, and not by yarn.user", func(t *testing.T) {

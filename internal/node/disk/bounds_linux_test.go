@@ -52,8 +52,8 @@ func TestAsRootLargeApplicationsDoNotHideASmallOne(t *testing.T) {
 	equal(t, "complete", complete, false)
 	equal(t, "open files", openFiles(), before)
 	equal(t, "applications seen", len(held), large+1)
-	equal(t, "the largest", held[0], Holding{app(99), "ann", Amount{mib, 2}, false})
-	if slices.ContainsFunc(held[1:], func(h Holding) bool { return h.Inodes < batch || h.Inodes > files }) {
+	equal(t, "the largest", held[0], AppUsage{app(99), "ann", Amount{mib, 2}, false})
+	if slices.ContainsFunc(held[1:], func(h AppUsage) bool { return h.Inodes < batch || h.Inodes > files }) {
 		t.Errorf("want a part of each of the others, got %v", held[1:])
 	}
 
@@ -133,7 +133,7 @@ func TestAsRootAnUnreadableApplicationDoesNotHideTheRest(t *testing.T) {
 	held, complete, err := Measure(t.Context(), Volume{Dirs: []string{root}}, flatOut)
 	check(t, unix.Setfsuid(0))
 
-	equal(t, "holdings", held, []Holding{{app(1), "ann", Amount{mib, 2}, false}})
+	equal(t, "holdings", held, []AppUsage{{app(1), "ann", Amount{mib, 2}, false}})
 	equal(t, "complete", complete, false)
 	if err == nil || !strings.Contains(err.Error(), app(2)) || !strings.Contains(err.Error(), "CAP_DAC_READ_SEARCH") {
 		t.Errorf("the error is %v, want the application and the remedy", err)

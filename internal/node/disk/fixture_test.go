@@ -43,7 +43,7 @@ func touch(t *testing.T, files int, elem ...string) {
 }
 
 // measure requires a complete answer. On a tmpfs, directories and short links take no blocks.
-func measure(t *testing.T, dirs ...string) []Holding {
+func measure(t *testing.T, dirs ...string) []AppUsage {
 	t.Helper()
 	held, complete, err := Measure(t.Context(), Volume{Dirs: dirs}, flatOut)
 	if err != nil || !complete {

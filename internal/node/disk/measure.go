@@ -22,14 +22,14 @@ const (
 	maxErrors = 3
 )
 
-// Holding is what one application has on a volume.
-type Holding struct {
+// AppUsage is what one application has on a volume.
+type AppUsage struct {
 	App string
 	// User names the directory that it lies in. A job can give what it makes there any application's name.
 	User string
 	Amount
 	// Deleting says that the NodeManager is about to free it. An application
-	// can have one Holding with it, and one without.
+	// can have one AppUsage with it, and one without.
 	Deleting bool
 }
 
@@ -39,7 +39,7 @@ type Holding struct {
 //
 // Unless complete, the amounts are lower bounds: ctx has ended, which is no error, or a
 // tree forks too deeply, or something is unreadable, which err names.
-func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []Holding, complete bool, err error) {
+func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []AppUsage, complete bool, err error) {
 	if entriesPerSecond <= 0 {
 		return nil, false, fmt.Errorf("measure %s: the pace is %d entries a second, and must be positive", strings.Join(v.Dirs, ","), entriesPerSecond)
 	}
@@ -48,7 +48,7 @@ func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []Holdin
 		s.find(ctx, localDir)
 	}
 	s.walkInTurns(ctx)
-	return s.holdings(), !s.partial, s.err()
+	return s.appUsages(), !s.partial, s.err()
 }
 
 // measurement is one call of Measure.
@@ -140,19 +140,19 @@ func (s *measurement) err() error {
 	return errors.Join(s.errs...)
 }
 
-// holdings leaves out the trees of which nothing was seen.
-func (s *measurement) holdings() []Holding {
+// appUsages leaves out the trees of which nothing was seen.
+func (s *measurement) appUsages() []AppUsage {
 	sums := map[owner]Amount{}
 	for _, t := range s.trees {
 		if sum := sums[t.owner]; t.amount != (Amount{}) {
 			sums[t.owner] = Amount{sum.Bytes + t.amount.Bytes, sum.Inodes + t.amount.Inodes}
 		}
 	}
-	var held []Holding
+	var held []AppUsage
 	for owner, sum := range sums {
-		held = append(held, Holding{owner.app, owner.user, sum, owner.deleting})
+		held = append(held, AppUsage{owner.app, owner.user, sum, owner.deleting})
 	}
-	slices.SortFunc(held, func(a, b Holding) int {
+	slices.SortFunc(held, func(a, b AppUsage) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Inodes, a.Inodes), cmp.Compare(a.App, b.App))
 	})
 	return held

@@ -23,7 +23,7 @@ func TestAsRootApplicationsAreSummedOverLocalDirs(t *testing.T) {
 	}
 	write(t, mib, root, "a", someUser, app(5)) // a file, not a directory
 
-	equal(t, "holdings", measure(t, root+"/a", root+"/b", mkdir(t, root, "unused")), []Holding{
+	equal(t, "holdings", measure(t, root+"/a", root+"/b", mkdir(t, root, "unused")), []AppUsage{
 		{app(2), "bob", Amount{4 * mib, 2}, false},
 		{app(1), "ann", Amount{3 * mib, 2}, true},
 		{app(1), "ann", Amount{2 * mib, 6}, false},
@@ -50,7 +50,7 @@ func TestAsRootOnlyWhatAnApplicationOccupiesCounts(t *testing.T) {
 		write(t, mib, mount, "elsewhere")
 	}
 	// Two directories, two files and a symbolic link.
-	equal(t, "holdings", measure(t, root), []Holding{{app(1), "ann", Amount{3 * mib, 5}, false}})
+	equal(t, "holdings", measure(t, root), []AppUsage{{app(1), "ann", Amount{3 * mib, 5}, false}})
 }
 
 func TestAsRootDirectoriesThatChangeMidWalk(t *testing.T) {

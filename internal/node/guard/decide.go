@@ -33,7 +33,7 @@ type noVictim struct {
 }
 
 // decide kills if it must, and reports whether the node should be looked at again at once.
-func (w *watch) decide(b *Briefing, seen usage, generation uint64, claims []claim) bool {
+func (w *watch) decide(b *Settings, seen usage, generation uint64, claims []claim) bool {
 	if generation != w.generation {
 		// A new victim may start to hide its memory, so what lies outside YARN must be known afresh.
 		w.generation, w.claimed, w.last, w.scanned = generation, time.Now(), noVictim{}, time.Time{}
@@ -79,7 +79,7 @@ func (w *watch) decide(b *Briefing, seen usage, generation uint64, claims []clai
 }
 
 // due reports whether the node is at the level, and a scan could find something new.
-func (w *watch) due(b *Briefing, seen usage, claims []claim) bool {
+func (w *watch) due(b *Settings, seen usage, claims []claim) bool {
 	killable, step := seen.killable(), max(w.scale.margin()/16, 1)
 	if len(claims) > 0 || killable < w.scale.critical-step {
 		w.last.killable = min(w.last.killable, killable)

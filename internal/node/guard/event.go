@@ -17,9 +17,9 @@ type Event struct {
 	Reading capacitywire.Reading
 	// Shadow is true if the guard was not armed, and signalled nobody.
 	Shadow bool
-	// Hastened is true if the victims had been claimed by someone else, and the guard only
+	// Escalated is true if the victims had been claimed by someone else, and the guard only
 	// cut their time short. They are not new evictions.
-	Hastened bool
+	Escalated bool
 	// Errors has the signals that failed, by container.
 	Errors map[string]error
 

@@ -25,8 +25,8 @@ import (
 // ErrUnarmed is the answer to Signal while the guard is not armed.
 var ErrUnarmed = errors.New("the guard is not armed, so it signals nothing")
 
-// Briefing is what the guard cannot learn from the kernel.
-type Briefing struct {
+// Settings are what the guard cannot learn from the kernel.
+type Settings struct {
 	Rules policywire.Rules
 	// Armed lets it send signals. Otherwise it only reports whom it would have killed.
 	Armed bool
@@ -45,7 +45,7 @@ type Guard struct {
 	yarn *host.Node // YARN's own cgroup; nil if YARN can have none
 	log  *slog.Logger
 
-	briefing     atomic.Pointer[Briefing]
+	settings     atomic.Pointer[Settings]
 	kills        atomic.Uint64
 	lookedAt     atomic.Pointer[time.Time]
 	alarm        *host.Alarm
@@ -88,17 +88,17 @@ func (g *Guard) Run(ctx context.Context) {
 	<-onPriorityThread(func(error) { newWatch(g, g.node).run(ctx) })
 }
 
-// Brief replaces the briefing.
-func (g *Guard) Brief(b Briefing) {
+// Configure replaces the settings.
+func (g *Guard) Configure(b Settings) {
 	const anySize = 1 << 20
-	old := g.briefing.Swap(&b)
+	old := g.settings.Swap(&b)
 	if old == nil || old.Armed != b.Armed || old.Physical != b.Physical || policy.CriticalLevel(old.Rules, anySize) != policy.CriticalLevel(b.Rules, anySize) {
 		g.alarm.Ring()
 	}
 }
 
 func (g *Guard) armed() bool {
-	b := g.briefing.Load()
+	b := g.settings.Load()
 	return b != nil && b.Armed
 }
 

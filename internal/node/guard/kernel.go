@@ -47,7 +47,7 @@ func (w *watch) reportKernelKills(wake host.Wake, seen usage) (expected bool) {
 		kills = 0 // Nothing says that they were in this node.
 	}
 	if w.counted = now; kills > 0 {
-		reading := capacitywire.Reading{Conditions: w.conditions(w.briefing.Load(), seen)}
+		reading := capacitywire.Reading{Conditions: w.conditions(w.settings.Load(), seen)}
 		e := Event{Time: now, Reading: reading, KernelKills: kills, Short: short}
 		if short || len(w.unattributed) == cap(w.unattributed) {
 			w.outbox.post(e)

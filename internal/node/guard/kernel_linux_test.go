@@ -11,12 +11,12 @@ import (
 func TestAsRootKernelTakesTheCheapContainerAndIsNoticed(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
-		g.Brief(briefing(false))
+		g.Configure(settings(false))
 		expendable, master := node.Container(layout).Do("anon 90"), node.Container(layout).Do("anon 200")
 		containers := node.Containers(node.LocalDirs, node.Hierarchy)
 		containers.Read([]host.ContainerRef{expendable.Ref(), master.Ref()})
-		check(t, containers.Prefer(expendable.Ref(), 1000))
-		check(t, containers.Prefer(master.Ref(), 100))
+		check(t, containers.SetOOMScore(expendable.Ref(), 1000))
+		check(t, containers.SetOOMScore(master.Ref(), 100))
 
 		// By size alone, the kernel would take the master and stop there. If the expendable one is
 		// slow to exit, it may take the master as well.
@@ -32,7 +32,7 @@ func TestAsRootContainerAtItsOwnLimitDoesNotMakeTheNodeShort(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, nodeSize)
 	g := guarding(t, node)
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	node.Limited(32).Try("anon 64")
 	if e := g.kernelKill(); e.Short {
 		t.Errorf("event = %+v, want it not Short", e)
@@ -44,9 +44,9 @@ func TestAsRootNodeThatRunsOutUnseenIsShort(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, 64)
 	g := guarding(t, node)
-	b := briefing(false)
+	b := settings(false)
 	b.Rules.Eviction.Critical = 2
-	g.Brief(b)
+	g.Configure(b)
 	g.waitUntilItListens()
 	node.Daemon().Try("anon 100")
 	if e := g.kernelKill(); !e.Short {

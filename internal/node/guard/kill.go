@@ -16,7 +16,7 @@ import (
 )
 
 // escalate kills the victims that were only asked to end, and reports whether there were any.
-func (w *watch) escalate(b *Briefing, seen usage, claims []claim) bool {
+func (w *watch) escalate(b *Settings, seen usage, claims []claim) bool {
 	plan := evictionwire.Plan{Stage: eventwire.StageExtremeKill, Method: eventwire.ByGuard, Reason: "the node reached the critical threshold before earlier victims had ended"}
 	for _, c := range claims {
 		if c.killed.IsZero() && !c.unreachable {
@@ -27,7 +27,7 @@ func (w *watch) escalate(b *Briefing, seen usage, claims []claim) bool {
 	if len(plan.Victims) == 0 {
 		return false
 	}
-	w.kill(Event{Plan: plan, Hastened: true}, policy.Snapshot{Conditions: w.conditions(b, seen)}, b.Rules)
+	w.kill(Event{Plan: plan, Escalated: true}, policy.Snapshot{Conditions: w.conditions(b, seen)}, b.Rules)
 	return true
 }
 
@@ -39,7 +39,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules policywire.Rules) 
 		sent, err := w.signal(victim, syscall.SIGKILL)
 		switch {
 		case errors.Is(err, ErrUnarmed):
-			if !e.Hastened {
+			if !e.Escalated {
 				w.list.release([]eventwire.Victim{victim})
 			}
 			continue

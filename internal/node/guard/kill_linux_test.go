@@ -18,7 +18,7 @@ import (
 func TestAsRootKillsTheCheapestAndNoMore(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		expendable, middling, important := node.Container(layout).Do("anon 70"), node.Container(layout).Do("anon 40"), node.Container(layout)
 		important.Do("anon 70")
 
@@ -28,7 +28,7 @@ func TestAsRootKillsTheCheapestAndNoMore(t *testing.T) {
 		}
 		wantAlive(t, middling, important)
 		e := g.event(0)
-		if e.Shadow || e.Hastened || len(e.Errors) > 0 || e.Plan.Method != eventwire.ByGuard || *e.Reading.NodeUsage.Memory < level || e.Reading.Containers != 3 {
+		if e.Shadow || e.Escalated || len(e.Errors) > 0 || e.Plan.Method != eventwire.ByGuard || *e.Reading.NodeUsage.Memory < level || e.Reading.Containers != 3 {
 			t.Errorf("event = %+v", e)
 		}
 		if g.Kills() != 1 {
@@ -55,7 +55,7 @@ func TestAsRootUnarmedKillsNothing(t *testing.T) {
 		refuses()
 		g.wantVictims()
 
-		g.Brief(briefing(false))
+		g.Configure(settings(false))
 		refuses()
 		g.wantVictims(expendable.ID)
 		wantAlive(t, expendable, important)
@@ -63,7 +63,7 @@ func TestAsRootUnarmedKillsNothing(t *testing.T) {
 			t.Errorf("event = %+v, Kills() = %d, Dying() = %v", g.event(0), g.Kills(), g.Dying())
 		}
 
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		expendable.Wait()
 		wantAlive(t, important)
 	})
@@ -78,7 +78,7 @@ func TestAsRootPageCacheKillsNobody(t *testing.T) {
 	}
 	node := tinynode.New(t, nodeSize)
 	g := guarding(t, node)
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	c := node.Container(tinynode.ByCgroup).Do("anon 100")
 
 	// With the container's own memory, that is far over the level, and it all fits.
@@ -101,7 +101,7 @@ func TestAsRootPageCacheKillsNobody(t *testing.T) {
 func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		expendable, claimed, grower := node.Container(layout).Do("anon 40"), node.Container(layout).Do("anon 70").Do("deaf"), node.Container(layout)
 		before := g.Dying()
 		if !g.Claim(before.Generation, []eventwire.Victim{claimed.Victim(70)}) {
@@ -118,8 +118,8 @@ func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 		g.wantVictims(claimed.ID)
 		claimed.Wait()
 		wantAlive(t, expendable, grower)
-		if !g.event(0).Hastened {
-			t.Errorf("event = %+v, want it Hastened", g.event(0))
+		if !g.event(0).Escalated {
+			t.Errorf("event = %+v, want it Escalated", g.event(0))
 		}
 		g.waitUntilNobodyIsDying()
 
@@ -136,7 +136,7 @@ func TestAsRootClaimAndGuardTakeOneVictimBetweenThem(t *testing.T) {
 func TestAsRootVictimThatEndsLeavesTheList(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		c := node.Container(layout).Do("anon 60")
 		g.Claim(g.Dying().Generation, []eventwire.Victim{c.Victim(5)})
 		tinynode.Eventually(t, "its real size", func() bool { return g.Dying().Held[c.ID] >= 55 })
@@ -171,9 +171,9 @@ func TestNodeThatIsAProcessTree(t *testing.T) {
 	dir, c := t.TempDir(), tinynode.Start(t, os.Args[0])
 	node, err := host.Open(host.Options{PIDFile: tinynode.WritePIDFile(t, dir, id(2), c.PID())})
 	check(t, err)
-	g, b := start(t, node, []string{dir}, ""), briefing(true)
+	g, b := start(t, node, []string{dir}, ""), settings(true)
 	b.Physical = nodeSize
-	g.Brief(b)
+	g.Configure(b)
 	c.Do("anon 120")
 	g.wantVictims()
 	c.Try("anon 60")
@@ -183,7 +183,7 @@ func TestNodeThatIsAProcessTree(t *testing.T) {
 func TestAsRootHogOutsideYARNDoesNotEmptyTheNode(t *testing.T) {
 	eachLayout(t, func(t *testing.T, node *tinynode.Node, layout tinynode.Layout) {
 		g := guarding(t, node)
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		first, second, hog := node.Container(layout).Do("anon 20"), node.Container(layout).Do("anon 20"), node.Daemon()
 		hog.Do("anon 140")
 		g.wantVictims()

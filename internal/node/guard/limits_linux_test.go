@@ -55,7 +55,7 @@ func TestAsRootKillAtAContainersOwnLimitIsReportedOnce(t *testing.T) {
 	earlier.Try("anon 64") // before the guard's time
 	earlier.Wait()
 	g := guarding(t, node)
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	g.waitUntilItListens()
 
 	container := node.Limited(32).Do("ping")

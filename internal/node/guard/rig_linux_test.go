@@ -38,11 +38,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// briefing makes each container more important than the one before.
-func briefing(armed bool) Briefing {
+// settings makes each container more important than the one before.
+func settings(armed bool) Settings {
 	rules := policy.Default().Rules
 	rules.Memory.Dropoff, rules.Eviction.Critical = 0.4, 0.5
-	return Briefing{Rules: rules, Armed: armed, Describe: func(c *policy.Container) {
+	return Settings{Rules: rules, Armed: armed, Describe: func(c *policy.Container) {
 		_, _ = fmt.Sscanf(c.ID[len(c.ID)-2:], "%d", &c.Priority)
 	}}
 }

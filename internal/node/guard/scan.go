@@ -123,7 +123,7 @@ func (w *watch) measure(claims []claim) (containers []policy.Container) {
 }
 
 // snapshot is what the policy is asked about.
-func (w *watch) snapshot(b *Briefing, seen usage, containers []policy.Container) policy.Snapshot {
+func (w *watch) snapshot(b *Settings, seen usage, containers []policy.Container) policy.Snapshot {
 	s := policy.Snapshot{Conditions: w.conditions(b, seen), Containers: containers}
 	s.YARNUsage.Memory = new(wire.MiB)
 	if !w.claimed.IsZero() {
@@ -141,7 +141,7 @@ func (w *watch) snapshot(b *Briefing, seen usage, containers []policy.Container)
 	return s
 }
 
-func (w *watch) conditions(b *Briefing, seen usage) capacitywire.Conditions {
+func (w *watch) conditions(b *Settings, seen usage) capacitywire.Conditions {
 	c := capacitywire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
 	if seen.used > 0 {
 		c.NodeUsage.Memory = &seen.used
@@ -156,7 +156,7 @@ func (w *watch) conditions(b *Briefing, seen usage) capacitywire.Conditions {
 func warmUp() {
 	w := watch{scale: scale{physical: 100}}
 	containers := []policy.Container{{ID: "a", Usage: wire.Using(50, 0)}, {ID: "b", Usage: wire.Using(50, 0)}}
-	s, rules := w.snapshot(&Briefing{}, usage{used: 100}, containers), policy.Default().Rules
+	s, rules := w.snapshot(&Settings{}, usage{used: 100}, containers), policy.Default().Rules
 	eviction.Guard(s, rules)
 	capacity.Read(s, rules)
 }

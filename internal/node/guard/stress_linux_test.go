@@ -34,7 +34,7 @@ func TestAsRootSlowVictimCausesOneKill(t *testing.T) {
 		defer letGo()
 
 		g := guarding(t, node)
-		g.Brief(briefing(true))
+		g.Configure(settings(true))
 		g.wantVictims(slow.ID)
 		other.Do("anon 20")
 		g.wantVictims(slow.ID)
@@ -89,7 +89,7 @@ func guardFromInside() {
 		panic(err)
 	}
 	fmt.Printf("%+v\n", g.Harden())
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	go g.Run(context.Background())
 	go func() {
 		for e := range g.Events() {

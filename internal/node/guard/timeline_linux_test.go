@@ -34,14 +34,14 @@ func newTimeline(t *testing.T) *timeline {
 	check(t, err)
 	g, err := New(node, []string{l.root}, "", slog.New(slog.DiscardHandler))
 	check(t, err)
-	b := briefing(true)
+	b := settings(true)
 	describe := b.Describe
 	b.Describe = func(c *policy.Container) {
 		if describe(c); c.ID == id(3) {
 			l.scans++
 		}
 	}
-	g.Brief(b)
+	g.Configure(b)
 	l.watch = newWatch(g, g.node)
 	return l
 }

@@ -88,7 +88,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	if w.detected == 0 {
 		w.readSize()
 	}
-	b := w.briefing.Load()
+	b := w.settings.Load()
 	if b != nil {
 		if w.scale.physical = w.detected; b.Physical > 0 {
 			w.scale.physical = min(b.Physical, w.detected)

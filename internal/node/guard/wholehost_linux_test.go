@@ -23,10 +23,10 @@ func TestAsRootWholeHost(t *testing.T) {
 		t.Errorf("reading = %+v, want load and stalls", reading)
 	}
 	g := start(t, machine, node.LocalDirs, node.Hierarchy)
-	b := briefing(true)
+	b := settings(true)
 	b.Physical = 2 * (reading.Used + 200)
 	b.Baseline.Memory = 200
-	g.Brief(b)
+	g.Configure(b)
 	if limits := g.Harden().Limits(); len(limits) > 0 {
 		t.Errorf("as root: %q", limits)
 	}

@@ -12,7 +12,7 @@ func TestAsRootGuardKillsBeforeYARNsOwnLimitDoes(t *testing.T) {
 	t.Parallel()
 	node := tinynode.New(t, 4*nodeSize)
 	g := guarding(t, node)
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	g.waitUntilItListens()
 	node.LimitYARN(nodeSize) // as a NodeManager does that starts after the agent
 
@@ -35,7 +35,7 @@ func TestAsRootShortageAtBothLimitsCostsOneVictim(t *testing.T) {
 	node := tinynode.New(t, nodeSize)
 	node.LimitYARN(nodeSize - 4)
 	g := guarding(t, node)
-	g.Brief(briefing(true))
+	g.Configure(settings(true))
 	expendable, other, important := node.Limited(0).Do("anon 60"), node.Limited(0).Do("anon 30"), node.Limited(0).Do("anon 30")
 	important.Do("anon 50")
 	g.wantVictims(expendable.ID)
@@ -47,9 +47,9 @@ func TestAsRootKillAtYARNsOwnLimitIsAShortage(t *testing.T) {
 	node := tinynode.New(t, nodeSize)
 	node.LimitYARN(64)
 	g := guarding(t, node)
-	b := briefing(false)
+	b := settings(false)
 	b.Rules.Eviction.Critical = 2 // so that only the kernel can say
-	g.Brief(b)
+	g.Configure(b)
 	g.waitUntilItListens()
 	node.Limited(128).Try("anon 100")
 	if e := g.kernelKill(); !e.Short || e.AtOwnLimit.ID != "" {

@@ -34,8 +34,8 @@ type Options struct {
 	// PIDFile makes the node the process tree under the pid in this file, which
 	// needs no root. The file may appear later, and may be rewritten.
 	PIDFile string
-	// Neighbour makes the node the container that this NodeManager runs in. It is for a sidecar.
-	Neighbour *Neighbour
+	// NodeManager makes the node the container that this NodeManager runs in. It is for a sidecar.
+	NodeManager *NodeManager
 	// Hierarchy is the cgroup beneath which YARN puts containers, such as "/hadoop-yarn". It need not exist.
 	Hierarchy string
 }
@@ -72,7 +72,7 @@ type Node struct {
 	cgroups     cgroup.Hierarchy // nil if none is mounted
 	group       cgroup.Group     // nil unless the node is one
 	yarn        cgroup.Group     // where YARN's own would be; nil if it can have none
-	nodeManager *Neighbour       // nil unless this process is its sidecar
+	nodeManager *NodeManager     // nil unless this process is its sidecar
 	pidFile     string           // "" unless the node is a process tree
 	scope       scope
 	cpu         counter
@@ -100,8 +100,8 @@ func Open(opts Options) (*Node, error) {
 	}
 
 	switch {
-	case opts.Neighbour != nil:
-		if err := n.useContainerOf(opts.Neighbour); err != nil {
+	case opts.NodeManager != nil:
+		if err := n.useContainerOf(opts.NodeManager); err != nil {
 			return nil, fmt.Errorf("find the NodeManager's cgroup: %w", err)
 		}
 	case opts.PIDFile != "":

@@ -18,7 +18,7 @@ type OOMCounter struct {
 	machine, cgroup cgroup.Counters
 	machineRose     bool // at the last count
 	// nodeManager is the one through which a sidecar reads the cgroup, until it has been seen to end.
-	nodeManager *Neighbour
+	nodeManager *NodeManager
 }
 
 // OOMCounter returns a counter that starts now. It may be used at the same time as n.

@@ -12,11 +12,11 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 )
 
-// Prefer sets oom_score_adj on the processes that the last Read proved to be the
+// SetOOMScore sets oom_score_adj on the processes that the last Read proved to be the
 // container's; their children inherit it. It writes only to those that are new, or when
 // the value has changed, and so reports a refusal only once. A container without
 // processes is no error.
-func (c *Containers) Prefer(ref ContainerRef, oomScoreAdj int) error {
+func (c *Containers) SetOOMScore(ref ContainerRef, oomScoreAdj int) error {
 	known := c.known[ref]
 	if known == nil || !known.hasProcesses {
 		return nil

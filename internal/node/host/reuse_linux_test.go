@@ -67,7 +67,7 @@ func TestAsRootReusedPIDIsNeverSignalled(t *testing.T) {
 		"it was seen": func(c *host.Containers, _ int) func() {
 			c.Read([]host.ContainerRef{first})
 			return func() {
-				_ = c.Prefer(first, 777)
+				_ = c.SetOOMScore(first, 777)
 				_ = c.Signal(first, syscall.SIGKILL)
 			}
 		},

@@ -125,7 +125,7 @@ func (s *treeScope) memory() (used, dirty int64, err error) {
 // sidecarScope is a node that consists of the processes in the NodeManager's container, for
 // when that container's cgroup cannot be seen. Nothing here tells the container's limits.
 type sidecarScope struct {
-	nodeManager *Neighbour
+	nodeManager *NodeManager
 	table       proc.Table
 	members     proc.Set
 }

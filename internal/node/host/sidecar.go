@@ -16,19 +16,19 @@ import (
 
 const nodeManagerClass = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
 
-// A Neighbour is one run of the NodeManager, in another container of this process's pod.
+// A NodeManager is one run of the NodeManager, in another container of this process's pod.
 // Each container sees only its own cgroup, but a pod that shares its pids lets one look
 // through another's root directory. The kernel allows that only to the same user, and only with
 // every capability that the other has. Anyone may see its processes.
-type Neighbour struct {
+type NodeManager struct {
 	procfs    proc.FS
 	process   proc.Process
 	container string // as containerOf gives it
 }
 
-// FindNeighbour looks for the NodeManager among the processes in a procfs. The error
+// FindNodeManager looks for the NodeManager among the processes in a procfs. The error
 // wraps ErrNoProcess if there is none.
-func FindNeighbour(mountPoint string) (*Neighbour, error) {
+func FindNodeManager(mountPoint string) (*NodeManager, error) {
 	procfs, err := proc.Open(mountPoint)
 	table := proc.Table{FS: procfs}
 	if err == nil {
@@ -37,7 +37,7 @@ func FindNeighbour(mountPoint string) (*Neighbour, error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for the NodeManager: %w", err)
 	}
-	var found *Neighbour
+	var found *NodeManager
 	containers := map[string]bool{}
 	for pid, p := range table.ByPID {
 		if !p.Alive() || !runsNodeManager(procfs, pid) {
@@ -51,7 +51,7 @@ func FindNeighbour(mountPoint string) (*Neighbour, error) {
 		}
 		// The others are its forks, or jobs that it has started.
 		if containers[container] = true; found == nil || p.Started < found.process.Started {
-			found = &Neighbour{procfs: procfs, process: p, container: container}
+			found = &NodeManager{procfs: procfs, process: p, container: container}
 		}
 	}
 	switch {
@@ -77,7 +77,7 @@ func runsNodeManager(procfs proc.FS, pid int) bool {
 }
 
 // Running reports whether this run of the NodeManager goes on.
-func (m *Neighbour) Running() bool {
+func (m *NodeManager) Running() bool {
 	p, err := m.procfs.Process(m.process.PID)
 	if err != nil {
 		return !kernelfile.Vanished(err)
@@ -86,7 +86,7 @@ func (m *Neighbour) Running() bool {
 }
 
 // useContainerOf makes the node the NodeManager's container: its cgroup if that can be seen, and else its processes.
-func (n *Node) useContainerOf(m *Neighbour) error {
+func (n *Node) useContainerOf(m *NodeManager) error {
 	// A procfs without mountinfo is a fixture, and in no container.
 	if ours, _ := containerOf(n.procfs.File("self/mountinfo")); ours == m.container {
 		return fmt.Errorf("%w: it runs beside this process; give the agent a container of its own", ErrNoSuchCgroup)
@@ -107,7 +107,7 @@ func (n *Node) useContainerOf(m *Neighbour) error {
 
 // ownCgroups returns the hierarchy whose top is the container's own cgroup. It is nil if the container
 // has none mounted, if it is privileged and so sees the host's, or if we may not look into it.
-func (m *Neighbour) ownCgroups() (cgroup.Hierarchy, error) {
+func (m *NodeManager) ownCgroups() (cgroup.Hierarchy, error) {
 	// The kernel prints another process's mounts and cgroups as our own cgroup namespace names them.
 	cgroups, err := cgroup.Mounted(m.procfs.FileOf(m.process.PID, "mountinfo"), m.procfs.FileOf(m.process.PID, "root"))
 	if cgroups == nil {

@@ -25,48 +25,48 @@ func newPod(t *testing.T, secondsMount string) fixture {
 	return newFixture(t, inPod.with(files{"proc/20/mountinfo": secondsMount + " 25 0:27 / / rw - overlay overlay rw\n"}))
 }
 
-func TestASidecarsNodeIsItsNeighboursContainer(t *testing.T) {
+func TestASidecarsNodeIsItsNodeManagersContainer(t *testing.T) {
 	f := newPod(t, "41")
-	neighbour, err := FindNeighbour(f.path("proc"))
+	nodeManager, err := FindNodeManager(f.path("proc"))
 	check(t, err)
-	node := f.open(Options{Neighbour: neighbour})
-	if got := read(t, node); got != inCgroup(4096, 4) || !node.Limited() || !neighbour.Running() {
+	node := f.open(Options{NodeManager: nodeManager})
+	if got := read(t, node); got != inCgroup(4096, 4) || !node.Limited() || !nodeManager.Running() {
 		t.Errorf("Read() = %+v", got)
 	}
 	if f.write(files{"proc/10/root/sys/fs/cgroup/memory.max": "max\n"}); node.Limited() {
 		t.Error("a container without a limit counts as limited")
 	}
-	if f.write(processes(fake{pid: 10, started: 50})); neighbour.Running() {
+	if f.write(processes(fake{pid: 10, started: 50})); nodeManager.Running() {
 		t.Error("another process with its pid passes for the NodeManager")
 	}
 	f.write(files{"proc/10": absent, "proc/20": absent})
-	if _, err := FindNeighbour(f.path("proc")); !errors.Is(err, ErrNoProcess) {
+	if _, err := FindNodeManager(f.path("proc")); !errors.Is(err, ErrNoProcess) {
 		t.Errorf("without a NodeManager, error = %v", err)
 	}
 }
 
 func TestASidecarRefusesWhatIsNotOneContainer(t *testing.T) {
-	_, err := FindNeighbour(newPod(t, "51").path("proc"))
+	_, err := FindNodeManager(newPod(t, "51").path("proc"))
 	wantError(t, err, "hostPID")
 
 	f := newPod(t, "41")
 	f.write(files{"proc/self/mountinfo": inPod["proc/10/mountinfo"]})
-	neighbour, err := FindNeighbour(f.path("proc"))
+	nodeManager, err := FindNodeManager(f.path("proc"))
 	check(t, err)
-	_, err = Open(Options{Procfs: f.path("proc"), Neighbour: neighbour})
+	_, err = Open(Options{Procfs: f.path("proc"), NodeManager: nodeManager})
 	wantError(t, err, "a container of its own")
 }
 
-func TestAPrivilegedNeighbourIsMeasuredByItsProcesses(t *testing.T) {
+func TestAPrivilegedNodeManagerIsMeasuredByItsProcesses(t *testing.T) {
 	for _, root := range []string{"/", "/../../.."} {
 		f, mounts := newPod(t, "41"), "41 25 0:27 "+root+" /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
 		f.write(processes(
 			fake{pid: 9, started: 1, anon: 1000}, fake{pid: 10, started: 5, anon: 100},
 			fake{pid: 20, parent: 10, started: 9, anon: 20}, fake{pid: 30, parent: 1, started: 9, anon: 3},
 		).with(files{"proc/10/mountinfo": mounts, "proc/30/mountinfo": mounts, "proc/9/mountinfo": mountV2("/")}))
-		neighbour, err := FindNeighbour(f.path("proc"))
+		nodeManager, err := FindNodeManager(f.path("proc"))
 		check(t, err)
-		node := f.open(Options{Neighbour: neighbour})
+		node := f.open(Options{NodeManager: nodeManager})
 		gauged, _, err := node.Gauge().Read()
 		if check(t, err); read(t, node).Used != 123 || gauged != 123 || node.Limited() {
 			t.Errorf("Read() = %+v, and the gauge has %v; want the NodeManager, its child and the orphan", read(t, node), gauged)
@@ -77,9 +77,9 @@ func TestAPrivilegedNeighbourIsMeasuredByItsProcesses(t *testing.T) {
 func TestAKillThatEndsTheWholeContainerIsCountedOnce(t *testing.T) {
 	f := newPod(t, "41")
 	f.write(files{"proc/vmstat": "oom_kill 3\n"})
-	neighbour, err := FindNeighbour(f.path("proc"))
+	nodeManager, err := FindNodeManager(f.path("proc"))
 	check(t, err)
-	counter := f.open(Options{Neighbour: neighbour}).OOMCounter()
+	counter := f.open(Options{NodeManager: nodeManager}).OOMCounter()
 	for _, step := range []struct {
 		change files
 		want   OOMs

@@ -101,7 +101,7 @@ func TestPIDFileMustBeOfItsProcess(t *testing.T) {
 			containers, before := wholeHost(t).Containers([]string{dir}, ""), score(t, p.PID())
 
 			doubtful := containers.Read([]host.ContainerRef{first})[0].Doubtful
-			_ = containers.Prefer(first, 777)
+			_ = containers.SetOOMScore(first, 777)
 			if scored := score(t, p.PID()) != before; scored != test.want || doubtful == test.want {
 				t.Errorf("scored = %v and Doubtful = %v", scored, doubtful)
 			}
@@ -118,7 +118,7 @@ func TestAsRootPreferWritesOnlyWhatHasChanged(t *testing.T) {
 		prefer := func(value int, want string) {
 			t.Helper()
 			containers.Read([]host.ContainerRef{c.Ref()})
-			check(t, containers.Prefer(c.Ref(), value))
+			check(t, containers.SetOOMScore(c.Ref(), value))
 			if got := score(t, c.PID()); got != want {
 				t.Errorf("score = %s, want %s", got, want)
 			}
@@ -132,7 +132,7 @@ func TestAsRootPreferWritesOnlyWhatHasChanged(t *testing.T) {
 		if err := containers.Read([]host.ContainerRef{c.Ref()})[0].Err; !errors.Is(err, host.ErrNoProcess) {
 			t.Fatal(err)
 		}
-		check(t, containers.Prefer(c.Ref(), 700))
+		check(t, containers.SetOOMScore(c.Ref(), 700))
 	})
 }
 

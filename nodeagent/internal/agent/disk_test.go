@@ -15,7 +15,7 @@ func TestAFullDiskDoesNotDelayTheAnswerToMemory(t *testing.T) {
 		r.crowded()
 		r.set(func() {
 			r.noEvictions, r.volume.Used.Bytes = true, 88<<30
-			r.holdings = []disk.Holding{{App: appID(1), User: "batch", Amount: disk.Amount{Bytes: 30 << 30}}}
+			r.holdings = []disk.AppUsage{{App: appID(1), User: "batch", Amount: disk.Amount{Bytes: 30 << 30}}}
 		})
 		time.Sleep(20 * time.Minute)
 		for reports := get(r.world, &r.reports); get(r.world, &r.reports) == reports; {
@@ -64,12 +64,12 @@ func TestAFullDiskKillsItsLargestApplicationOnce(t *testing.T) {
 		if r.after(time.Minute, baseline); get(r.world, &r.walks) != 0 {
 			t.Error("a disk with room was walked")
 		}
-		held := func(n int, user string, gib int64) disk.Holding {
-			return disk.Holding{App: appID(n), User: user, Amount: disk.Amount{Bytes: gib << 30}}
+		held := func(n int, user string, gib int64) disk.AppUsage {
+			return disk.AppUsage{App: appID(n), User: user, Amount: disk.Amount{Bytes: gib << 30}}
 		}
 		r.set(func() {
 			// A job can make a directory of any name under its own user's.
-			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.Holding{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
+			r.volume.Used.Bytes, r.holdings = 88<<30, []disk.AppUsage{held(3, "other", 40), held(2, "batch", 30), held(1, "batch", 10)}
 		})
 		r.expectKills(10*time.Minute, "kill app 2")
 		if text := get(r.world, &r.diagnostics); !strings.Contains(text, "dn-1") || !strings.Contains(text, "/data has used 88% of its space") {

@@ -38,12 +38,12 @@ type crowd struct {
 	deadline, lazy bool
 	signalErr      error
 	volume         disk.Volume
-	holdings       []disk.Holding
+	holdings       []disk.AppUsage
 	walks          int
 	// hung blocks every question to the disks until it is closed.
 	hung chan struct{}
 
-	briefing   guard.Briefing
+	briefing   guard.Settings
 	guardKills uint64
 	guardErr   error
 	events     chan guard.Event
@@ -93,7 +93,7 @@ func (c *crowd) kill(how, id string, graceful bool) bool {
 	return true
 }
 
-func (c cgroups) Prefer(ref host.ContainerRef, score int) error {
+func (c cgroups) SetOOMScore(ref host.ContainerRef, score int) error {
 	c.set(func() {
 		if n := c.number(ref.ID); n >= 0 {
 			c.containers[n].score = score
@@ -165,7 +165,7 @@ func (d disks) Volume(string) (disk.Volume, error) {
 	return get(d.world, &d.volume), nil
 }
 
-func (d disks) Holdings(context.Context, disk.Volume) ([]disk.Holding, error) {
+func (d disks) Holdings(context.Context, disk.Volume) ([]disk.AppUsage, error) {
 	d.set(func() { d.walks++ })
 	return slices.Clone(get(d.world, &d.holdings)), nil
 }

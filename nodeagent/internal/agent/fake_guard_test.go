@@ -17,7 +17,7 @@ import (
 type fakeGuard struct{ *world }
 
 func (fakeGuard) Run(ctx context.Context)      { <-ctx.Done() }
-func (s fakeGuard) Brief(b guard.Briefing)     { s.set(func() { s.briefing = b }) }
+func (s fakeGuard) Configure(b guard.Settings) { s.set(func() { s.briefing = b }) }
 func (s fakeGuard) Events() <-chan guard.Event { return s.events }
 func (s fakeGuard) Kills() uint64              { return get(s.world, &s.guardKills) }
 

@@ -51,7 +51,7 @@ func (r *Recorder) recordGuard(ctx context.Context, g guard.Event) {
 
 	events := Events(ctx, g.Plan, g.Time, eventwire.Done)
 	for i, e := range events {
-		if g.Hastened {
+		if g.Escalated {
 			events[i].Action = eventwire.ActionHasten
 		}
 		switch err := g.Errors[e.Victim.ID()]; {

@@ -50,7 +50,7 @@ func (o *Observer) configuredSize(ctx context.Context) (wire.Size, error) {
 		return o.Baseline, nil
 	}
 	baseline, closed := o.NodeManager.Baseline(ctx)
-	if !errors.Is(closed, yarn.ErrClosed) {
+	if !errors.Is(closed, yarn.ErrNotAllowed) {
 		return baseline, closed
 	}
 	site, err := o.Site()

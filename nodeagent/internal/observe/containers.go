@@ -62,13 +62,13 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 	o.local.containers = o.ranked(side.containers)
 }
 
-// Prefer gives the processes of each container an oom_score_adj, and returns the first failure.
-func (o *Observer) Prefer(score func(policy.Container) int) (err error) {
+// SetOOMScores gives the processes of each container an oom_score_adj, and returns the first failure.
+func (o *Observer) SetOOMScores(score func(policy.Container) int) (err error) {
 	o.listing.Lock()
 	defer o.listing.Unlock()
 	for _, c := range o.View().Snapshot.Containers {
 		if c.Usage.Memory != nil && *c.Usage.Memory > 0 {
-			err = cmp.Or(err, o.Containers.Prefer(host.ContainerRef{ID: c.ID, App: c.App}, score(c)))
+			err = cmp.Or(err, o.Containers.SetOOMScore(host.ContainerRef{ID: c.ID, App: c.App}, score(c)))
 		}
 	}
 	return err

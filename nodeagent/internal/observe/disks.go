@@ -31,7 +31,7 @@ const (
 type Disks interface {
 	Dirs() []string
 	Volume(dir string) (disk.Volume, error)
-	Holdings(ctx context.Context, v disk.Volume) ([]disk.Holding, error)
+	Holdings(ctx context.Context, v disk.Volume) ([]disk.AppUsage, error)
 }
 
 // LocalDirs are the real ones.
@@ -44,7 +44,7 @@ func (dirs LocalDirs) Dirs() []string { return dirs }
 func (LocalDirs) Volume(dir string) (disk.Volume, error) { return disk.Read(dir) }
 
 // Holdings implements Disks. A walk that is cut short gives lower bounds, which serve as well.
-func (LocalDirs) Holdings(ctx context.Context, v disk.Volume) ([]disk.Holding, error) {
+func (LocalDirs) Holdings(ctx context.Context, v disk.Volume) ([]disk.AppUsage, error) {
 	held, _, err := disk.Measure(ctx, v, entriesPerSecond)
 	return held, err
 }
@@ -64,7 +64,7 @@ type dirReading struct {
 }
 
 type measurement struct {
-	holdings []disk.Holding
+	holdings []disk.AppUsage
 	at, next time.Time
 	err      error
 	walk     call

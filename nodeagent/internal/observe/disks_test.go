@@ -37,9 +37,9 @@ func (f *failing) Volume(dir string) (disk.Volume, error) {
 	}, nil
 }
 
-func (f *failing) Holdings(_ context.Context, v disk.Volume) ([]disk.Holding, error) {
+func (f *failing) Holdings(_ context.Context, v disk.Volume) ([]disk.AppUsage, error) {
 	f.hang(v.Dirs[0], true)
-	return []disk.Holding{{App: "application_1_1", Amount: disk.Amount{Bytes: 50 << 30}}}, nil
+	return []disk.AppUsage{{App: "application_1_1", Amount: disk.Amount{Bytes: 50 << 30}}}, nil
 }
 
 func TestAHungDiskBlindsNoOther(t *testing.T) {

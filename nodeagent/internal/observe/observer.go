@@ -38,7 +38,7 @@ type Host interface {
 type Containers interface {
 	Find() ([]host.ContainerRef, error)
 	Read(refs []host.ContainerRef) []host.ContainerReading
-	Prefer(ref host.ContainerRef, oomScoreAdj int) error
+	SetOOMScore(ref host.ContainerRef, oomScoreAdj int) error
 }
 
 // NodeManager is the node's own YARN daemon.

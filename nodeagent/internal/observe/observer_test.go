@@ -31,8 +31,8 @@ func (n *node) Read() (host.Reading, error) { return n.whole, nil }
 func (c containers) Read([]host.ContainerRef) []host.ContainerReading {
 	return []host.ContainerReading{c.container}
 }
-func (c containers) Find() ([]host.ContainerRef, error)  { return nil, nil }
-func (c containers) Prefer(host.ContainerRef, int) error { return nil }
+func (c containers) Find() ([]host.ContainerRef, error)       { return nil, nil }
+func (c containers) SetOOMScore(host.ContainerRef, int) error { return nil }
 
 func (n *node) Info(context.Context) (yarn.NodeInfo, error) {
 	return yarn.NodeInfo{ID: "dn-1:1", Capacity: wire.Size{Memory: 9000, VCores: 9}}, nil
@@ -121,7 +121,7 @@ func TestTheBaselineIsNeverThePresentSize(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(confDir, "yarn-site.xml"), []byte(site), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	closed := yarn.ErrClosed
+	closed := yarn.ErrNotAllowed
 	for name, c := range map[string]struct {
 		configured     wire.Size
 		daemon, onDisk error

@@ -25,7 +25,7 @@ import (
 )
 
 // Guard is told what it may do.
-type Guard interface{ Brief(guard.Briefing) }
+type Guard interface{ Configure(guard.Settings) }
 
 // Cache is Redis.
 type Cache interface {
@@ -99,7 +99,7 @@ func (s *Sampler) SampleNode(context.Context) {
 	mode, _, rules := s.Assessor.Policy(view)
 	switchedOff := s.Assessor.CheckKillSwitch()
 	s.Log.Result("kill", switchedOff)
-	s.Guard.Brief(guard.Briefing{
+	s.Guard.Configure(guard.Settings{
 		Rules: rules, Armed: mode == policywire.Active && switchedOff == nil,
 		Physical: node.Physical.Memory, Baseline: node.Baseline, Describe: s.Observer.Describe,
 	})
@@ -131,7 +131,7 @@ func (s *Sampler) sampleContainers(ctx context.Context) {
 	s.Log.Result("measure every container", now.ContainersErr)
 	if now.Active() {
 		// If the kernel has to kill after all, it takes cheap containers first.
-		s.Log.Result("set every container's oom_score_adj", s.Observer.Prefer(func(c policy.Container) int { return eviction.OOMScore(c, now.Rules) }))
+		s.Log.Result("set every container's oom_score_adj", s.Observer.SetOOMScores(func(c policy.Container) int { return eviction.OOMScore(c, now.Rules) }))
 	}
 	if now.NodeManagerErr == nil {
 		s.Learner.Follow(now.Snapshot.Containers)

@@ -22,7 +22,7 @@ func checkKernel(ctx context.Context, cfg config.Config, access *yarn.Access) []
 	options := host.Options{Cgroup: cfg.Node.Cgroup, PIDFile: cfg.Node.PIDFile}
 	if cfg.Sidecar.Socket != "" {
 		var err error
-		if options.Neighbour, err = host.FindNeighbour(host.Procfs); err != nil {
+		if options.NodeManager, err = host.FindNodeManager(host.Procfs); err != nil {
 			return []finding{cgroupsCheck.fail(err.Error(), "run it in the sidecar's container, while the NodeManager runs")}
 		}
 	}
@@ -106,7 +106,7 @@ func checkNodeManager(ctx context.Context, access *yarn.Access, stated wire.Size
 	}
 	baseline := stated
 	if stated.Memory <= 0 || stated.VCores <= 0 {
-		if baseline, err = nm.Baseline(ctx); errors.Is(err, yarn.ErrClosed) && access.Site().SizesNodes() {
+		if baseline, err = nm.Baseline(ctx); errors.Is(err, yarn.ErrNotAllowed) && access.Site().SizesNodes() {
 			baseline, err = access.Site().Baseline()
 		}
 	}

@@ -28,7 +28,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 		r.cannotFollow(a, err)
 		return
 	}
-	var fate yarn.Fate
+	var fate yarn.AppStatus
 	look := func(ctx context.Context) (err error) {
 		fate, err = fateOf(ctx, rm, tag, a.App)
 		if err == nil {
@@ -56,7 +56,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 
 // readMasterLogs adds the last words of a driver that ran in the master. The diagnostics
 // give no cause for a failure in Python, or for the loss of too many executors.
-func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, fate yarn.Fate, examiner *sparklog.Examiner) {
+func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, fate yarn.AppStatus, examiner *sparklog.Examiner) {
 	ctx, cancel := context.WithTimeout(ctx, min(masterLogsWithin, r.cfg.Spark.RerunWait))
 	defer cancel()
 	for _, name := range []string{"stderr", "stdout"} {
@@ -100,14 +100,14 @@ func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 
 // fateOf finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
 // its id. A driver can make several in turn: then the last one's fate has the cost and the end of all.
-func fateOf(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.Fate, error) {
+func fateOf(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.AppStatus, error) {
 	fates, err := rm.Tagged(ctx, tag)
 	switch {
 	case len(fates) > 0:
 	case app != "":
-		return rm.Fate(ctx, app)
+		return rm.Status(ctx, app)
 	default:
-		return yarn.Fate{}, cmp.Or(err, errNoApplication)
+		return yarn.AppStatus{}, cmp.Or(err, errNoApplication)
 	}
 	last := fates[len(fates)-1]
 	for _, earlier := range fates[:len(fates)-1] {
@@ -120,10 +120,10 @@ var errNoApplication = errors.New("it has none with this attempt's tag, and the 
 
 // isFinal reports whether asking again would bring the same error.
 func isFinal(err error) bool {
-	return errors.Is(err, yarn.ErrClosed) || errors.Is(err, errNoApplication)
+	return errors.Is(err, yarn.ErrNotAllowed) || errors.Is(err, errNoApplication)
 }
 
-func (r *run) enter(a *attempt, fate yarn.Fate, examiner *sparklog.Examiner) {
+func (r *run) enter(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner) {
 	a.App, a.Cost.YARN = fate.ID, fate.MBSeconds
 	switch {
 	case r.submission.ClusterMode:

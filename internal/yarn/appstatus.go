@@ -12,8 +12,8 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-// Fate is what has become of an application so far.
-type Fate struct {
+// AppStatus is what has become of an application so far.
+type AppStatus struct {
 	ID string
 	// Outcome is unknown until it has ended. The master reports it, and in
 	// Spark's client mode the master knows nothing of how the driver fared.
@@ -25,7 +25,7 @@ type Fate struct {
 	MasterLogs string
 }
 
-type fateReply struct {
+type statusReply struct {
 	ID, State, FinalStatus, Diagnostics, AMContainerLogs string
 
 	Tags          string `json:"applicationTags"`
@@ -33,69 +33,69 @@ type fateReply struct {
 	StartedTime   number
 }
 
-func (r fateReply) fate() (Fate, error) {
+func (r statusReply) appStatus() (AppStatus, error) {
 	if _, ok := wire.ApplicationOf(r.ID); !ok || r.State == "" {
-		return Fate{}, errors.New("the reply lacks the application's id or state")
+		return AppStatus{}, errors.New("the reply lacks the application's id or state")
 	}
-	fate := Fate{ID: r.ID, Outcome: sparkwire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
-	fate.MasterLogs = r.AMContainerLogs
+	appStatus := AppStatus{ID: r.ID, Outcome: sparkwire.AppUnknown, Ended: isFinal(r.State), MBSeconds: float64(r.MemorySeconds.value), Diagnostics: r.Diagnostics}
+	appStatus.MasterLogs = r.AMContainerLogs
 	switch {
-	case !fate.Ended:
+	case !appStatus.Ended:
 	case r.State == "KILLED", r.FinalStatus == "KILLED":
-		fate.Outcome = sparkwire.AppKilled
+		appStatus.Outcome = sparkwire.AppKilled
 	case r.State == "FAILED", r.FinalStatus == "FAILED":
-		fate.Outcome = sparkwire.AppFailed
+		appStatus.Outcome = sparkwire.AppFailed
 	case r.FinalStatus == "SUCCEEDED":
-		fate.Outcome = sparkwire.AppSucceeded
+		appStatus.Outcome = sparkwire.AppSucceeded
 	}
-	return fate, nil
+	return appStatus, nil
 }
 
-// Fate reads an application. One that the ResourceManager does not know is an error,
+// Status reads an application. One that the ResourceManager does not know is an error,
 // and not an ended one: it may run on another cluster.
-func (rm *ResourceManager) Fate(ctx context.Context, id string) (fate Fate, err error) {
-	var reply fateReply
+func (rm *ResourceManager) Status(ctx context.Context, id string) (appStatus AppStatus, err error) {
+	var reply statusReply
 	body, err := rm.do(ctx, appRequest(id))
 	if err == nil {
-		reply, err = decode[fateReply](body, "app")
+		reply, err = decode[statusReply](body, "app")
 	}
 	if err == nil {
-		fate, err = reply.fate()
+		appStatus, err = reply.appStatus()
 	}
 	if err != nil {
-		return Fate{}, fmt.Errorf("read application %s: %w", id, err)
+		return AppStatus{}, fmt.Errorf("read application %s: %w", id, err)
 	}
-	return fate, nil
+	return appStatus, nil
 }
 
 // Tagged reads the applications that have a tag in lower case, oldest first.
-func (rm *ResourceManager) Tagged(ctx context.Context, tag string) ([]Fate, error) {
-	fates, err := rm.tagged(ctx, tag)
+func (rm *ResourceManager) Tagged(ctx context.Context, tag string) ([]AppStatus, error) {
+	statuses, err := rm.tagged(ctx, tag)
 	if err != nil {
 		return nil, fmt.Errorf("list the applications tagged %s: %w", tag, err)
 	}
-	return fates, nil
+	return statuses, nil
 }
 
-func (rm *ResourceManager) tagged(ctx context.Context, tag string) (fates []Fate, err error) {
+func (rm *ResourceManager) tagged(ctx context.Context, tag string) (statuses []AppStatus, err error) {
 	body, err := rm.do(ctx, appsRequest(url.Values{"applicationTags": {tag}}))
 	if err != nil {
 		return nil, err
 	}
-	reply, err := decode[struct{ App list[fateReply] }](body, "apps")
+	reply, err := decode[struct{ App list[statusReply] }](body, "apps")
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(reply.App, func(a, b fateReply) int { return int(a.StartedTime.value - b.StartedTime.value) })
+	slices.SortFunc(reply.App, func(a, b statusReply) int { return int(a.StartedTime.value - b.StartedTime.value) })
 	for _, app := range reply.App {
 		if !slices.Contains(strings.Split(app.Tags, ","), tag) {
 			continue // a proxy has dropped the filter
 		}
-		fate, err := app.fate()
+		appStatus, err := app.appStatus()
 		if err != nil {
 			return nil, err
 		}
-		fates = append(fates, fate)
+		statuses = append(statuses, appStatus)
 	}
-	return fates, nil
+	return statuses, nil
 }

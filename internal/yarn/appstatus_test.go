@@ -32,7 +32,7 @@ func TestTaggedApplicationsComeOldestFirstAndWithoutStrangers(t *testing.T) {
 		{"id":"application_1_2","startedTime":20,"applicationTags":"ours-too","state":"RUNNING"},
 		{"id":"application_1_1","startedTime":10,"applicationTags":"ours","state":"FINISHED","finalStatus":"FAILED","memorySeconds":7,"diagnostics":"why"}]}}`,
 	).Tagged(t.Context(), "ours")
-	want := []yarn.Fate{
+	want := []yarn.AppStatus{
 		{ID: "application_1_1", Outcome: sparkwire.AppFailed, Ended: true, MBSeconds: 7, Diagnostics: "why"},
 		{ID: "application_1_3", Outcome: sparkwire.AppUnknown},
 	}
@@ -46,8 +46,8 @@ func TestAnUnknownApplicationHasNotEnded(t *testing.T) {
 		http.StatusNotFound: `{"RemoteException":{"message":"app with id: application_1_1 not found"}}`,
 		http.StatusOK:       `{"app":{}}`,
 	} {
-		if fate, err := answeringAll(t, status, body).Fate(t.Context(), "application_1_1"); err == nil || fate.Ended {
-			t.Errorf("%s gives %+v", body, fate)
+		if appStatus, err := answeringAll(t, status, body).Status(t.Context(), "application_1_1"); err == nil || appStatus.Ended {
+			t.Errorf("%s gives %+v", body, appStatus)
 		}
 	}
 }
