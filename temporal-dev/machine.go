@@ -33,7 +33,7 @@ func choosePorts(ctx context.Context, o *options) (err error) {
 		{"--port", &o.temporalPort, 7233}, {"--ui-port", &o.uiPort, 8233},
 		{"--redis-port", &o.redisPort, 6379}, {"--dashboard-port", &o.dashboardPort, 9472},
 	} {
-		// Each is held until all are chosen, so that no two are the same.
+		// Each port is kept open until all are chosen, so that no two are the same.
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(cmp.Or(*p.port, p.usual))))
 		switch {
 		case err == nil:

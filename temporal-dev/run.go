@@ -39,8 +39,8 @@ func run(ctx context.Context, cmd *cobra.Command, o options) (err error) {
 	}
 	if o.demo {
 		if err := demo.Check(ctx); err != nil {
-			fmt.Fprintf(out, "the demo cannot run a real YARN node here: %v\nit falls back to --simulate %d\n", err, standIns)
-			o.demo, o.simulate = false, standIns
+			fmt.Fprintf(out, "the demo cannot run a real YARN node here: %v\nit falls back to --simulate %d\n", err, fallbackNodes)
+			o.demo, o.simulate = false, fallbackNodes
 		}
 	}
 	settings, err := temporalserver.LoadSettings(o.dynamicConfig)

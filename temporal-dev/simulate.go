@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// standIns is how many nodes are simulated where the demo cannot run.
-	standIns = 10
+	// fallbackNodes is how many nodes are simulated where the demo cannot run.
+	fallbackNodes = 10
 	// A small fleet sends its totals each minute, so that `fleet report` soon has something to show.
 	smallFleet     = 500
 	statusInterval = 10 * time.Second
@@ -82,10 +82,12 @@ func simulate(ctx context.Context, o options, at addresses, out io.Writer, abort
 func follow(ctx context.Context, duration time.Duration, address string, out io.Writer, result *simulated, agentsDone, workerDone <-chan struct{}) error {
 	var timeUp <-chan time.Time
 	var status simulation.Status
+	var unanswered error
 	for polls, lines := time.Tick(time.Second), time.Tick(statusInterval); ; {
 		select {
 		case <-polls:
-			if s, err := simulation.ReadStatus(ctx, address, time.Now()); err == nil {
+			var s simulation.Status
+			if s, unanswered = simulation.ReadStatus(ctx, address, time.Now()); unanswered == nil {
 				status = s
 				result.add(s)
 			}
@@ -93,6 +95,10 @@ func follow(ctx context.Context, duration time.Duration, address string, out io.
 				timeUp = time.After(duration)
 			}
 		case <-lines:
+			if unanswered != nil {
+				fmt.Fprintf(out, "%s  %v\n", time.Now().Format(time.TimeOnly), unanswered)
+				continue
+			}
 			fmt.Fprintf(out, "%s  simulated: %d of %d agents run, %d stranded; %d nodes are over their baseline; %.2f times the baseline is allocated\n",
 				time.Now().Format(time.TimeOnly), status.Started, status.Nodes, len(status.Stranded), status.Over,
 				float64(status.Allocated)/float64(max(1, status.Baseline)))

@@ -21,7 +21,7 @@ type agent struct {
 	phase second
 	sizer Sizer
 	// recent has the node's usage in each second of the window.
-	recent []sighting
+	recent []usage
 	// ordered is a size on its way to YARN, which has it at orderedFor.
 	ordered    wire.Size
 	orderedFor second
@@ -33,8 +33,8 @@ type agent struct {
 	listed []policy.Container
 }
 
-type sighting struct {
-	used   wire.MiB
+type usage struct {
+	memory wire.MiB
 	vcores float64
 }
 
@@ -49,10 +49,10 @@ func newAgent(n *node, phase second) *agent {
 }
 
 func (a *agent) tick() {
-	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], sighting{a.used, a.vcoresUsed()})
+	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], usage{a.Used(), a.VCoresUsed()})
 	a.guard()
 	if a.ordered != (wire.Size{}) && a.now >= a.orderedFor {
-		if capacity.CheckResize(a.conditions, a.Rules, a.ordered) == nil {
+		if capacity.CheckResize(a.Conditions, a.Rules, a.ordered) == nil {
 			a.resize(a.ordered)
 		}
 		a.ordered = wire.Size{}
@@ -63,45 +63,39 @@ func (a *agent) tick() {
 	}
 }
 
-func (n *node) vcoresUsed() float64 { return min(n.demand, float64(n.conditions.Physical.VCores)) }
-
 func (a *agent) decide() {
-	a.retaint()
+	a.updateTaints()
 	if a.Rules.Sizing == policywire.ByForecast {
-		for _, c := range a.running {
+		for _, c := range a.Running {
 			a.profiles.follow(c)
 		}
 	}
 	reading := capacity.Read(a.snapshot(), a.Rules)
 	size := a.sizer(reading, a.Rules)
 	if len(a.taints) > 0 {
-		size = capacity.ClosedSize(a.conditions, a.Rules)
+		size = capacity.ClosedSize(a.Conditions, a.Rules)
 	}
-	if size != a.conditions.Capacity && a.eviction == nil {
+	if size != a.Conditions.Capacity && a.eviction == nil {
 		a.ordered, a.orderedFor = size, a.now+orderDelay
 	}
 }
 
 func (a *agent) resize(size wire.Size) {
-	if size != a.conditions.Capacity {
-		a.conditions.Capacity, a.resizedAt = size, new(a.now)
-		a.tally.resizes++
+	if size != a.Conditions.Capacity {
+		a.Conditions.Capacity, a.resizedAt = size, new(a.now)
+		a.totals.resizes++
 	}
 }
 
 // snapshot is valid until the next one, or the next tick.
 func (a *agent) snapshot() policy.Snapshot {
-	a.listed = a.listed[:0]
-	for _, c := range a.running {
-		a.listed = append(a.listed, c.known)
-	}
-	s := policy.Snapshot{Conditions: a.conditions, Containers: a.listed, Granted: a.allocated}
+	var peak wire.MiB
 	var vcores float64
-	for _, seen := range a.recent {
-		s.Peak, vcores = max(s.Peak, seen.used), vcores+seen.vcores/float64(len(a.recent))
+	for _, u := range a.recent {
+		peak, vcores = max(peak, u.memory), vcores+u.vcores/float64(len(a.recent))
 	}
-	s.NodeUsage = wire.Using(a.used, vcores)
-	s.YARNUsage = s.NodeUsage
+	s := a.Snapshot(vcores, a.listed)
+	s.Peak, a.listed = peak, s.Containers
 	if a.resizedAt != nil {
 		s.SinceResize = new(wire.Duration((a.now - *a.resizedAt).duration()))
 	}
@@ -111,15 +105,15 @@ func (a *agent) snapshot() policy.Snapshot {
 // noteOOM taints the node, and closes it without waiting for a decision.
 func (a *agent) noteOOM() {
 	a.oom = capacitywire.Finding{Key: capacitywire.OOMTaint, Since: a.now.time(), Seen: a.now.time()}
-	a.retaint()
-	a.ordered, a.orderedFor = capacity.ClosedSize(a.conditions, a.Rules), a.now+1
+	a.updateTaints()
+	a.ordered, a.orderedFor = capacity.ClosedSize(a.Conditions, a.Rules), a.now+1
 }
 
-func (a *agent) retaint() {
+func (a *agent) updateTaints() {
 	if a.oom.Key == "" {
 		return
 	}
 	gain, lose := taint.Changes(taint.Input{Taints: a.taints, Findings: []capacitywire.Finding{a.oom}, Now: a.now.time()}, a.Rules.Taints)
-	a.conditions.Taints = taint.Keys(a.taints, gain, lose)
+	a.Conditions.Taints = taint.Keys(a.taints, gain, lose)
 	a.taints = slices.Concat(a.taints[len(lose):], gain) // there is only the one
 }

@@ -7,13 +7,13 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 )
 
-// backlog is the cluster's one queue. It holds the trace in one shuffled pass after another, for ever.
+// backlog is the cluster's one queue. It has the trace in one shuffled pass after another, for ever.
 type backlog struct {
 	trace  []tracefile.Container
 	random *rand.Rand
 	passes int
-	// again has the evicted, who go first, and fresh the rest of the pass.
-	again, fresh []task
+	// evicted has the victims, which go first, and fresh has the rest of the pass.
+	evicted, fresh []task
 }
 
 // task is one of the trace's containers in one pass.
@@ -27,8 +27,8 @@ func newBacklog(trace []tracefile.Container, seed uint64) backlog {
 }
 
 func (b *backlog) queue() *[]task {
-	if len(b.again) > 0 {
-		return &b.again
+	if len(b.evicted) > 0 {
+		return &b.evicted
 	}
 	if len(b.fresh) == 0 {
 		b.passes++
@@ -56,4 +56,4 @@ func (t task) app() string {
 	return fmt.Sprintf("%d/app/%s", t.pass, t.App)
 }
 
-func (b *backlog) requeue(t task) { b.again = append(b.again, t) }
+func (b *backlog) requeue(t task) { b.evicted = append(b.evicted, t) }

@@ -161,7 +161,7 @@ func TestAPolicySeesOnlyThePast(t *testing.T) {
 
 func TestTheForecastNeverLearnsFromTheContainerThatItJudges(t *testing.T) {
 	t.Parallel()
-	foresees := func(containers int, app string) bool {
+	hasForecast := func(containers int, app string) bool {
 		trace := job("ramp", containers, point{0, 500}, point{100, 2500}, point{900, 0})
 		for i := range trace {
 			trace[i].App = app
@@ -169,8 +169,8 @@ func TestTheForecastNeverLearnsFromTheContainerThatItJudges(t *testing.T) {
 		return !slices.Equal(run(t, trace, setup(3*time.Hour), backtest.Forecast).Timeline, run(t, trace, setup(3*time.Hour), backtest.Threshold).Timeline)
 	}
 	// However often the backlog repeats, a trend takes five containers of other applications.
-	if five, six, oneRun := foresees(5, ""), foresees(6, ""), foresees(50, "app"); five || !six || oneRun {
-		t.Errorf("it foresees five containers: %t, six: %t, and a job that ran once: %t", five, six, oneRun)
+	if five, six, oneRun := hasForecast(5, ""), hasForecast(6, ""), hasForecast(50, "app"); five || !six || oneRun {
+		t.Errorf("it has a forecast for five containers: %t, six: %t, and a job that ran once: %t", five, six, oneRun)
 	}
 }
 

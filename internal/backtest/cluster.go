@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/backtest/model"
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -21,9 +22,6 @@ func (s second) duration() time.Duration { return time.Duration(s) * time.Second
 // time is on an arbitrary day that is not Go's zero, which means "never".
 func (s second) time() time.Time { return time.Unix(int64(s), 0) }
 
-// unlimitedVCores is a node's size where CPU is no limit.
-const unlimitedVCores = 1 << 26
-
 // cluster is one run of one policy.
 type cluster struct {
 	Setup
@@ -35,7 +33,7 @@ type cluster struct {
 	oversized map[*tracefile.Container]bool
 	// signalled counts each application's containers that have used its budget.
 	signalled map[string]int
-	tally     tally
+	totals    totals
 }
 
 func newCluster(trace []tracefile.Container, s Setup, p Policy) *cluster {
@@ -46,7 +44,7 @@ func newCluster(trace []tracefile.Container, s Setup, p Policy) *cluster {
 	}
 	conditions := s.conditions(trace)
 	for i := range s.Nodes {
-		n := &node{cluster: c, conditions: conditions}
+		n := &node{cluster: c, Node: model.Node[containerData]{Conditions: conditions}}
 		if p.sizing != "" {
 			n.agent = newAgent(n, second(i))
 		}
@@ -59,7 +57,7 @@ func newCluster(trace []tracefile.Container, s Setup, p Policy) *cluster {
 func (s Setup) conditions(trace []tracefile.Container) capacitywire.Conditions {
 	c := capacitywire.Conditions{Physical: s.Physical, Baseline: s.Baseline.Or(s.Physical), CountsVCores: s.Physical.VCores > 0}
 	if !c.CountsVCores {
-		c.Physical.VCores, c.Baseline.VCores, s.Bounds.Cap.VCores = unlimitedVCores, unlimitedVCores, 0
+		c.Physical.VCores, c.Baseline.VCores, s.Bounds.Cap.VCores = model.UnlimitedVCores, model.UnlimitedVCores, 0
 	}
 	var largest wire.Size
 	for _, t := range trace {
@@ -82,12 +80,7 @@ func (c *cluster) run(ctx context.Context, advance func()) {
 func (c *cluster) tick() {
 	for i := range c.nodes {
 		n := c.nodes[(i+int(c.now))%len(c.nodes)]
-		n.advance()
-		n.heartbeat()
-		n.killLikeTheKernel()
-		if n.agent != nil {
-			n.agent.tick()
-		}
-		c.tally.observe(n)
+		n.tick()
+		c.totals.observe(n)
 	}
 }

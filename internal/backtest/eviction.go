@@ -23,20 +23,20 @@ const (
 // runningEviction is the workflow of that name: it reads the node, and carries out a stage, in turns.
 type runningEviction struct {
 	closed bool
-	// At due it carries out the plan, or else takes a reading.
+	// When the time is due, the eviction carries out its plan, or takes a reading if it has no plan.
 	plan *evictionwire.Plan
 	due  second
 }
 
 func (a *agent) guard() {
-	if a.used >= policy.CriticalLevel(a.Rules, a.Physical.Memory) {
-		a.kill(eviction.Guard(a.snapshot(), a.Rules), killDelay, &a.tally.evictions.Guard)
+	if a.Used() >= policy.CriticalLevel(a.Rules, a.Physical.Memory) {
+		a.kill(eviction.Guard(a.snapshot(), a.Rules), killDelay, &a.totals.evictions.Guard)
 	}
 }
 
 func (a *agent) evict() {
 	switch e := a.eviction; {
-	case e == nil && a.used >= policy.EvictionLevel(a.Rules, a.Physical.Memory):
+	case e == nil && a.Used() >= policy.EvictionLevel(a.Rules, a.Physical.Memory):
 		if plan := a.next(false); plan.Stage == eventwire.StageClose || len(plan.Victims) > 0 {
 			a.eviction = &runningEviction{due: a.now + reportDelay}
 		}
@@ -53,15 +53,17 @@ func (a *agent) evict() {
 
 func (a *agent) next(closed bool) evictionwire.Plan {
 	progress := evictionwire.Progress{Shortage: evictionwire.ShortOfMemory, CloseTried: closed}
-	for _, c := range a.running {
-		if a.spent(c.known.App) {
-			progress.BudgetUsedUp = append(progress.BudgetUsedUp, c.known.App)
+	for _, c := range a.Running {
+		if a.budgetUsedUp(c.Known.App) {
+			progress.BudgetUsedUp = append(progress.BudgetUsedUp, c.Known.App)
 		}
 	}
 	return eviction.NextStage(a.snapshot(), a.Rules, progress)
 }
 
-func (a *agent) spent(app string) bool { return a.signalled[app] >= a.Rules.Eviction.SignalBudget }
+func (a *agent) budgetUsedUp(app string) bool {
+	return a.signalled[app] >= a.Rules.Eviction.SignalBudget
+}
 
 func (a *agent) carryOut(plan evictionwire.Plan) {
 	switch {
@@ -69,25 +71,25 @@ func (a *agent) carryOut(plan evictionwire.Plan) {
 		a.ordered = wire.Size{}
 		a.resize(plan.Size)
 	case plan.Method == eventwire.ByPreemption:
-		a.tally.resizes += 2 // one to preempt, and one to disarm
-		a.kill(plan, termDelay, &a.tally.evictions.Preempted)
+		a.totals.resizes += 2 // one to preempt, and one to disarm
+		a.kill(plan, termDelay, &a.totals.evictions.Preempted)
 	case plan.Stage == eventwire.StageContainers:
 		plan.Victims = slices.DeleteFunc(plan.Victims, func(v eventwire.Victim) bool {
-			spent := a.spent(v.App)
+			usedUp := a.budgetUsedUp(v.App)
 			a.signalled[v.App]++
-			return spent
+			return usedUp
 		})
-		a.kill(plan, termDelay, &a.tally.evictions.Signalled)
+		a.kill(plan, termDelay, &a.totals.evictions.Signalled)
 	default:
-		a.kill(plan, termDelay, &a.tally.evictions.Signalled)
+		a.kill(plan, termDelay, &a.totals.evictions.Signalled)
 	}
 }
 
-// kill marks those of a plan's victims that still live, and counts them.
+// kill kills those of a plan's victims that are not dying yet, and counts them.
 func (a *agent) kill(plan evictionwire.Plan, delay second, count *int) {
-	for _, c := range a.running {
-		if !c.known.Dying && slices.ContainsFunc(plan.Victims, func(v eventwire.Victim) bool { return v.Container == c.known.ID }) {
-			c.known.Dying, c.diesAt = true, a.now+delay
+	for _, c := range a.Running {
+		if !c.Known.Dying && slices.ContainsFunc(plan.Victims, func(v eventwire.Victim) bool { return v.Container == c.Known.ID }) {
+			c.Kill(float64(delay))
 			if *count++; plan.Stage == eventwire.StageExtremeKill {
 				a.noteOOM()
 			}

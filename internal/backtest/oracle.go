@@ -30,12 +30,12 @@ func (f *future) advance() {
 	}
 }
 
-// during yields each second of a task's life with its sample, up to a limit.
+// during yields each second of a task's run with its sample, up to a limit.
 func during(t task, limit second) iter.Seq2[int, tracefile.Sample] {
 	return func(yield func(int, tracefile.Sample) bool) {
 		for at, sample := 0, 0; at < int(limit); at++ {
 			if at > 0 {
-				sample = sampleAt(t.Samples, sample, float64(at))
+				sample = t.SampleAt(float64(at), sample)
 			}
 			if at > 0 && sample == len(t.Samples)-1 || !yield(at, t.Samples[sample]) {
 				return
@@ -56,10 +56,10 @@ func (f *future) add(t task, limit second) {
 // oracleAdmits takes a task only if the node then stays within its cap, its cores and the oracle's limit.
 // An empty node takes any, or one that wants more cores than a node has would block the queue.
 func (n *node) oracleAdmits(t task) bool {
-	if len(n.running) == 0 {
+	if len(n.Running) == 0 {
 		return true
 	}
-	if n.allocated.Plus(t.Request).Exceeds(capacity.Bounds(n.conditions, n.Rules).Cap) {
+	if n.Allocated.Plus(t.Request).Exceeds(capacity.Bounds(n.Conditions, n.Rules).Cap) {
 		return false
 	}
 	f := &n.future
@@ -69,7 +69,7 @@ func (n *node) oracleAdmits(t task) bool {
 			total = f.seconds[at]
 		}
 		total = total.plus(s)
-		return total.memory > oracleLimit*float64(n.Physical.Memory) || total.vcores > float64(n.conditions.Physical.VCores)
+		return total.memory > oracleLimit*float64(n.Physical.Memory) || total.vcores > float64(n.Conditions.Physical.VCores)
 	}
 	if at := float64(f.clash); at < t.Lifetime() && clashes(f.clash, t.Samples[searchSample(t.Samples, at)]) {
 		return false
@@ -83,7 +83,7 @@ func (n *node) oracleAdmits(t task) bool {
 	return true
 }
 
-// searchSample is sampleAt for a long way.
+// searchSample is SampleAt by binary search, for a sample that may be far ahead.
 func searchSample(samples []tracefile.Sample, seconds float64) int {
 	return sort.Search(len(samples), func(i int) bool { return samples[i].Seconds-samples[0].Seconds > seconds }) - 1
 }

@@ -7,44 +7,40 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 )
 
-// profiles stands in for Redis: the latest lives of each job, newest first. It starts empty.
-type profiles map[string][]lesson
+// profiles stands in for Redis: the latest usage histories of each job, newest first. It starts empty.
+type profiles map[string][]finished
 
-// lesson is a life, and the container of the trace that lived it.
-type lesson struct {
+// finished is the usage history of one of the trace's containers.
+type finished struct {
 	forecast.UsageHistory
-	of *tracefile.Container
-}
-
-// pupil is what an agent keeps of a running container, for the forecast.
-type pupil struct {
-	life    forecast.UsageHistory
-	profile string
+	trace *tracefile.Container
 }
 
 // follow takes a sample, and fits the container's trend anew at each step of its age.
-// The backlog repeats, so a profile may hold the container's own life, or its application's. Those are left out.
+// The backlog repeats, so a profile may have the container's own history, or its application's. Those are left out.
 func (p profiles) follow(c *container) {
-	steps := len(c.life.Shares)
-	c.life = c.life.With(c.age, float64(c.used)/float64(c.Request.Memory))
-	if len(c.life.Shares) == steps {
+	d := &c.Data
+	steps := len(d.history.Shares)
+	d.history = d.history.With(c.Age, float64(c.Used)/float64(c.Known.Request.Memory))
+	if len(d.history.Shares) == steps {
 		return
 	}
-	c.profile = forecast.ProfileOf(c.known)
-	lives := make([]forecast.UsageHistory, 0, forecast.MaxHistories)
-	for _, l := range p[c.profile] {
-		if l.of != c.Container && (c.App == "" || l.of.App != c.App) {
-			lives = append(lives, l.UsageHistory)
+	d.profile = forecast.ProfileOf(c.Known)
+	histories := make([]forecast.UsageHistory, 0, forecast.MaxHistories)
+	for _, f := range p[d.profile] {
+		if f.trace != c.Trace && (c.Trace.App == "" || f.trace.App != c.Trace.App) {
+			histories = append(histories, f.UsageHistory)
 		}
 	}
-	c.known.Trend = forecast.Fit(lives, forecast.Step(c.age))
+	c.Known.Trend = forecast.Fit(histories, forecast.Step(c.Age))
 }
 
-// learn keeps a finished life in place of the same container's earlier one, so that repeats add no evidence.
+// learn keeps a finished container's history in place of the same container's earlier one, so that repeats add no evidence.
 func (p profiles) learn(c *container) {
-	if c.profile == "" {
+	profile := c.Data.profile
+	if profile == "" {
 		return
 	}
-	others := slices.DeleteFunc(p[c.profile], func(l lesson) bool { return l.of == c.Container })
-	p[c.profile] = slices.Insert(others[:min(len(others), forecast.MaxHistories-1)], 0, lesson{c.life, c.Container})
+	others := slices.DeleteFunc(p[profile], func(f finished) bool { return f.trace == c.Trace })
+	p[profile] = slices.Insert(others[:min(len(others), forecast.MaxHistories-1)], 0, finished{c.Data.history, c.Trace})
 }

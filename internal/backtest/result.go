@@ -48,8 +48,8 @@ type Period struct {
 	Evicted int
 }
 
-// tally is a run's running totals.
-type tally struct {
+// totals are a run's figures so far.
+type totals struct {
 	started, resizes int
 	evictions        Evictions
 	work, lost       float64
@@ -65,8 +65,8 @@ type sums struct {
 }
 
 func (s *sums) add(n *node) {
-	s.count, s.used, s.allocated, s.peak = s.count+1, s.used+n.used, s.allocated+n.allocated.Memory, max(s.peak, n.used)
-	s.vcores += n.vcoresUsed()
+	s.count, s.used, s.allocated, s.peak = s.count+1, s.used+n.Used(), s.allocated+n.Allocated.Memory, max(s.peak, n.Used())
+	s.vcores += n.VCoresUsed()
 }
 
 // mean turns a sum of memory into a share of a node's.
@@ -74,7 +74,7 @@ func (s sums) mean(sum, physical wire.MiB) float64 {
 	return float64(sum) / float64(s.count) / float64(physical)
 }
 
-func (t *tally) observe(n *node) {
+func (t *totals) observe(n *node) {
 	t.whole.add(n)
 	t.period.add(n)
 	if p, physical := t.period, n.Physical.Memory; p.count == n.Nodes*max(1, int(n.end)/timelinePoints) {
@@ -87,10 +87,10 @@ func (t *tally) observe(n *node) {
 
 // result counts what is still running as work, unless it is a victim.
 func (c *cluster) result() Result {
-	t := c.tally
+	t := c.totals
 	for _, n := range c.nodes {
-		for _, running := range n.running {
-			if work := running.work + float64(running.used); running.known.Dying {
+		for _, running := range n.Running {
+			if work := running.Work + float64(running.Used); running.Known.Dying {
 				t.lost += work
 			} else {
 				t.work += work

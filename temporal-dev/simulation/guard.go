@@ -10,15 +10,12 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
-	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
 type guardState struct {
 	events            chan guard.Event
 	kills, generation uint64
 }
-
-func (g *guardState) open() { g.events = make(chan guard.Event, nodewire.MaxKills) }
 
 // post drops the events of a node that has no agent.
 func (g *guardState) post(event guard.Event) {
@@ -39,10 +36,10 @@ func (Guard) Run(ctx context.Context) { <-ctx.Done() }
 func (g Guard) Configure(b guard.Settings) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !b.Armed || g.used < policy.CriticalLevel(b.Rules, g.physical.Memory) {
+	if !b.Armed || g.model.Used() < policy.CriticalLevel(b.Rules, g.model.Conditions.Physical.Memory) {
 		return
 	}
-	s := g.snapshot()
+	s := g.model.Snapshot(g.model.VCoresUsed(), nil)
 	for i := range s.Containers {
 		b.Describe(&s.Containers[i])
 	}

@@ -1,12 +1,11 @@
 package simulation
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
 
@@ -22,19 +21,15 @@ func (k Kernel) Read() (host.Reading, error) {
 		k.begin(now)
 	}
 	k.advance(now)
-	k.killForMemory()
+	m := &k.model
+	m.KillForMemory(func(policy.Container) int { return 0 }, func(*container) {
+		k.outcomes.KernelOOMKills++
+		k.guard.post(guard.Event{Time: now, KernelKills: 1, Short: true})
+	})
+	physical := m.Conditions.Physical
 	// The fuller a node is, the more of its time goes to reclaiming the page cache.
-	stalls := capacitywire.Stalls{Memory: 0.01 * float64(k.used) / float64(k.physical.Memory)}
-	return host.Reading{Memory: k.physical.Memory, CPUs: float64(k.physical.VCores), Used: k.used, CPUTime: k.cpuTime, Load: new(k.load), Stalls: &stalls}, nil
-}
-
-// killForMemory is the OOM killer, which takes the largest first. The caller holds n.mu.
-func (n *Node) killForMemory() {
-	for n.used > n.physical.Memory {
-		n.remove(slices.MaxFunc(n.running, func(a, b *container) int { return cmp.Compare(a.used(), b.used()) }))
-		n.outcomes.KernelOOMKills++
-		n.guard.post(guard.Event{Time: n.at, KernelKills: 1, Short: true})
-	}
+	stalls := capacitywire.Stalls{Memory: 0.01 * float64(m.Used()) / float64(physical.Memory)}
+	return host.Reading{Memory: physical.Memory, CPUs: float64(physical.VCores), Used: m.Used(), CPUTime: k.cpuTime, Load: new(m.Load), Stalls: &stalls}, nil
 }
 
 // Cgroups measures a node's containers.
@@ -47,7 +42,7 @@ func (c Cgroups) Read(refs []host.ContainerRef) []host.ContainerReading {
 	readings := make([]host.ContainerReading, len(refs))
 	for i, ref := range refs {
 		if found := c.find(ref.ID); found != nil {
-			readings[i] = host.ContainerReading{Used: found.used(), CPUTime: found.cpuTime, Age: c.at.Sub(found.started)}
+			readings[i] = host.ContainerReading{Used: found.Used, CPUTime: found.Data, Age: c.at.Sub(found.Known.GrantedAt)}
 		} else {
 			readings[i].Err = host.ErrNoProcess
 		}

@@ -54,17 +54,18 @@ func (c *Cluster) Status() Status {
 func (n *Node) addTo(s *Status) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	s.Baseline += n.baseline.Memory
-	s.Capacity += n.capacity.Memory
-	s.Extra += max(0, n.capacity.Memory-n.baseline.Memory)
-	s.Allocated += n.allocated().Memory
+	baseline, capacity := n.model.Conditions.Baseline, n.model.Conditions.Capacity
+	s.Baseline += baseline.Memory
+	s.Capacity += capacity.Memory
+	s.Extra += max(0, capacity.Memory-baseline.Memory)
+	s.Allocated += n.model.Allocated.Memory
 	s.ContainersFinished += n.outcomes.ContainersFinished
 	s.Evictions += n.outcomes.Evictions
 	s.KernelOOMKills += n.outcomes.KernelOOMKills
-	if n.capacity.Exceeds(n.baseline) {
+	if capacity.Exceeds(baseline) {
 		s.Over++
 	}
-	if n.capacity.Memory < n.baseline.Memory {
+	if capacity.Memory < baseline.Memory {
 		s.Under++
 	}
 }

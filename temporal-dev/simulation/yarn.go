@@ -23,16 +23,16 @@ type NodeManager struct{ *Node }
 func (nm NodeManager) Info(context.Context) (yarn.NodeInfo, error) {
 	nm.mu.Lock()
 	defer nm.mu.Unlock()
-	return yarn.NodeInfo{ID: nm.id(), StartedAt: nm.cluster.started, Capacity: nm.capacity, Version: version}, nil
+	return yarn.NodeInfo{ID: nm.id(), StartedAt: nm.cluster.started, Capacity: nm.model.Conditions.Capacity, Version: version}, nil
 }
 
 // Containers lists those that run.
 func (nm NodeManager) Containers(context.Context) ([]yarn.Container, error) {
 	nm.mu.Lock()
 	defer nm.mu.Unlock()
-	listed := make([]yarn.Container, len(nm.running))
-	for i, c := range nm.running {
-		listed[i] = yarn.Container{ID: c.id, App: c.app, State: "RUNNING", Request: c.Request}
+	listed := make([]yarn.Container, len(nm.model.Running))
+	for i, c := range nm.model.Running {
+		listed[i] = yarn.Container{ID: c.Known.ID, App: c.Known.App, State: "RUNNING", Request: c.Known.Request}
 	}
 	return listed, nil
 }
@@ -41,7 +41,12 @@ func (nm NodeManager) Containers(context.Context) ([]yarn.Container, error) {
 func (NodeManager) Hidden(context.Context, []string) ([]yarn.Container, error) { return nil, nil }
 
 // Baseline is the size with which it started.
-func (nm NodeManager) Baseline(context.Context) (wire.Size, error) { return nm.baseline, nil }
+func (nm NodeManager) Baseline(context.Context) (wire.Size, error) {
+	return nm.model.Conditions.Baseline, nil
+}
+
+// ExitStatus says that the container ended by itself. A simulated YARN preempts only when it is told to.
+func (NodeManager) ExitStatus(context.Context, string) (int, error) { return 0, nil }
 
 // ResourceManager is the cluster's, as far as one node is concerned. It answers at once.
 type ResourceManager struct{ node *Node }
@@ -72,7 +77,7 @@ func (rm ResourceManager) Node(context.Context, string) (yarn.Node, error) {
 func (n *Node) describe() yarn.Node {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return yarn.Node{ID: n.id(), Host: n.Host, State: yarn.Running, Capacity: n.capacity, Allocated: n.allocated(), Containers: len(n.running)}
+	return yarn.Node{ID: n.id(), Host: n.Host, State: yarn.Running, Capacity: n.model.Conditions.Capacity, Allocated: n.model.Allocated, Containers: len(n.model.Running)}
 }
 
 // Application describes one whose master runs elsewhere.
@@ -81,7 +86,7 @@ func (rm ResourceManager) Application(_ context.Context, id string) (yarn.Applic
 	defer rm.node.mu.Unlock()
 	app := yarn.Application{User: "simulated", Queue: "root.default", Ended: true}
 	if c := rm.node.find(id); c != nil {
-		app.Name, app.Ended = c.Job, false
+		app.Name, app.Ended = c.Known.Job, false
 	}
 	return app, nil
 }
@@ -91,10 +96,13 @@ func (rm ResourceManager) GrantedAt(_ context.Context, id string) (time.Time, er
 	rm.node.mu.Lock()
 	defer rm.node.mu.Unlock()
 	if c := rm.node.find(id); c != nil {
-		return c.started, nil
+		return c.Known.GrantedAt, nil
 	}
 	return time.Time{}, yarn.ErrContainerGone
 }
+
+// Preempted counts none, since a simulated YARN never preempts by itself.
+func (ResourceManager) Preempted(context.Context, string) (int, error) { return 0, nil }
 
 // Resize kills nothing.
 func (rm ResourceManager) Resize(_ context.Context, _ string, size wire.Size) (yarn.Node, error) {
@@ -117,15 +125,15 @@ func (rm ResourceManager) Load(context.Context) (yarn.Load, error) {
 func (n *Node) resize(size wire.Size) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.capacity = size
+	n.model.Conditions.Capacity = size
 }
 
 // Preempt kills the youngest containers until the rest fit.
 func (rm ResourceManager) Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error) {
 	n := rm.node
 	n.mu.Lock()
-	for n.capacity = size; n.allocated().Memory > size.Memory; {
-		n.evict(n.running[len(n.running)-1].id)
+	for n.model.Conditions.Capacity = size; n.model.Allocated.Memory > size.Memory; {
+		n.evict(n.model.Running[len(n.model.Running)-1].Known.ID)
 	}
 	n.mu.Unlock()
 	return rm.Node(ctx, id)

@@ -11,10 +11,10 @@ import (
 // reader gathers the rows of any number of files into containers. Their order does not matter.
 type reader struct {
 	files      []string
-	containers map[string]*gathering
+	containers map[string]*partialContainer
 }
 
-type gathering struct {
+type partialContainer struct {
 	Container
 	samples []placedSample
 }
@@ -28,9 +28,9 @@ func (r *reader) add(row Row, line int) error {
 	c := r.containers[row.Container]
 	if c == nil {
 		if r.containers == nil {
-			r.containers = map[string]*gathering{}
+			r.containers = map[string]*partialContainer{}
 		}
-		c = &gathering{Container: Container{ID: row.Container, Priority: row.Priority}}
+		c = &partialContainer{Container: Container{ID: row.Container, Priority: row.Priority}}
 		r.containers[c.ID] = c
 	}
 	c.Job, c.App = cmp.Or(c.Job, row.Job), cmp.Or(c.App, row.App)

@@ -86,20 +86,20 @@ func (h header) parse(cells []string, n *numbers) (Row, error) {
 // numbers reads the numbers of one file, which may have decimal points or decimal commas.
 type numbers struct {
 	line int
-	// The first with a point, with a comma that must be decimal, and with one that may group thousands.
-	point, comma, doubtful sighting
+	// The first number with a point, with a comma that must be decimal, and with one that may group thousands.
+	point, comma, ambiguous example
 }
 
-type sighting struct {
+type example struct {
 	line int
 	text string
 }
 
 func (n *numbers) parse(text string) (float64, error) {
-	seen := sighting{n.line, text}
+	seen := example{n.line, text}
 	switch before, after, hasComma := strings.Cut(text, ","); {
 	case hasComma && len(after) == 3 && len(before) <= 3 && before != "0":
-		n.doubtful, text = cmp.Or(n.doubtful, seen), before+"."+after
+		n.ambiguous, text = cmp.Or(n.ambiguous, seen), before+"."+after
 	case hasComma:
 		n.comma, text = cmp.Or(n.comma, seen), before+"."+after
 	case strings.Contains(text, "."):
@@ -114,11 +114,11 @@ func (n *numbers) parse(text string) (float64, error) {
 
 // ambiguity is known only at the end of the file.
 func (n *numbers) ambiguity() error {
-	switch comma := cmp.Or(n.comma, n.doubtful); {
+	switch comma := cmp.Or(n.comma, n.ambiguous); {
 	case n.point.line > 0 && comma.line > 0:
 		return fmt.Errorf("line %d has %s and line %d has %s, so the decimal mark is unclear; write numbers without a thousands separator",
 			comma.line, comma.text, n.point.line, n.point.text)
-	case n.doubtful.line > 0 && n.comma.line == 0:
+	case n.ambiguous.line > 0 && n.comma.line == 0:
 		return fmt.Errorf("line %d: the comma in %s may be a decimal mark or a thousands separator; write 1.234 or 1234", comma.line, comma.text)
 	}
 	return nil

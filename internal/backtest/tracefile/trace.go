@@ -7,7 +7,7 @@ import "github.com/headroom-scheduler/headroom/internal/wire"
 // Version is the format of a trace. A recording states it in its gzip header.
 const Version = 1
 
-// Container is one container's life.
+// Container is one container, from its start to its end.
 type Container struct {
 	ID string
 	// Job names the recurring job, and App one run of it. Either is empty if it is not known.
@@ -20,7 +20,7 @@ type Container struct {
 	Samples []Sample
 }
 
-// Sample is a container's usage, which holds until the next sample.
+// Sample is a container's usage, which applies until the next sample.
 type Sample struct {
 	Seconds        float64 // from any origin
 	Memory, VCores float32 // in MiB, and in cores
@@ -29,6 +29,14 @@ type Sample struct {
 // Lifetime is the seconds from a container's first sample to its last.
 func (c Container) Lifetime() float64 {
 	return c.Samples[len(c.Samples)-1].Seconds - c.Samples[0].Seconds
+}
+
+// SampleAt returns the index of the sample that applies some seconds after the first. It searches on from an earlier index.
+func (c *Container) SampleAt(seconds float64, from int) int {
+	for from+1 < len(c.Samples) && c.Samples[from+1].Seconds-c.Samples[0].Seconds <= seconds {
+		from++
+	}
+	return from
 }
 
 // column is one of a trace's, in the order in which they are written.

@@ -70,8 +70,8 @@ func (o *options) resolve(cfg config.Config) (s backtest.Setup, policies []backt
 		if s.Rules.Memory.MaxRatio, err = config.ParseRatio(o.maxRatio); err != nil {
 			return s, nil, fmt.Errorf("--max-ratio: %w", err)
 		}
-		if flaw := (policywire.Policy{Mode: policywire.Active, Rules: s.Rules}).Validate(); flaw != nil {
-			return s, nil, fmt.Errorf("--max-ratio: %s", flaw.Remedy)
+		if bad := (policywire.Policy{Mode: policywire.Active, Rules: s.Rules}).Validate(); bad != nil {
+			return s, nil, fmt.Errorf("--max-ratio: %s", bad.Remedy)
 		}
 	}
 	policies, err = o.chosen()
