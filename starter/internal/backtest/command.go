@@ -76,7 +76,7 @@ func compare(ctx context.Context, trace []tracefile.Container, setup backtest.Se
 	bar := progressbar.NewOptions(len(policies)*int(setup.Duration.Minutes()),
 		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("simulating"),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-	// A terminal that takes no bar is no reason to stop.
+	// The bar's errors are dropped: a terminal that cannot show it is no reason to stop.
 	defer func() { _ = bar.Finish() }()
 	return backtest.Compare(ctx, trace, setup, policies, func() { _ = bar.Add(1) })
 }

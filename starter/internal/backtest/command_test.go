@@ -88,7 +88,7 @@ func TestThePageStandsAloneAndKeepsNamesAsText(t *testing.T) {
 	}
 	data, err := os.ReadFile(path)
 	page := string(data)
-	if err != nil || strings.Count(page, "<polyline") != 4+4*4 || !strings.Contains(page, "&lt;script&gt;.csv") || !strings.Contains(page, "<td>25.0%</td>") {
+	if err != nil || strings.Count(page, `<path class="line `) != 4+4*4 || !strings.Contains(page, "&lt;script&gt;.csv") || !strings.Contains(page, "<td>25.0%</td>") {
 		t.Errorf("%v: %s", err, page)
 	}
 	for _, unwanted := range []string{"<script", "src=", "href=", "NaN", "ZgotmplZ"} {

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/headroom-scheduler/headroom/internal/backtest"
+	"github.com/headroom-scheduler/headroom/internal/chart"
 )
 
 //go:embed page.html
@@ -41,21 +41,10 @@ func (r report) writePage(path string) error {
 	return nil
 }
 
-// The size of a plot's area, as page.html has it.
-const plotWidth, plotHeight = 440, 200
-
 type plot struct {
-	Title          string
-	XTicks, YTicks []tick
-	Lines          []line
+	Title string
+	*chart.Chart
 }
-
-type tick struct {
-	At    float64
-	Label string
-}
-
-type line struct{ Policy, Points string }
 
 // Plots are the policies over time.
 func (r report) Plots() []plot {
@@ -74,37 +63,14 @@ func (r report) plot(title, unit string, of func(backtest.Period) float64) plot 
 			highest = max(highest, of(period))
 		}
 	}
-	rise := tickStep(highest)
-	top := rise * math.Ceil(highest/rise)
-	x := func(hours float64) float64 { return plotWidth * hours / r.Setup.Hours }
-	y := func(value float64) float64 { return plotHeight * (1 - value/top) }
-
-	p := plot{Title: title, XTicks: ticks(r.Setup.Hours, tickStep(r.Setup.Hours), " h", x), YTicks: ticks(top, rise, unit, y)}
+	frame := chart.Frame{Width: 520, Height: 240, Left: 56, Right: 496, Top: 12, Bottom: 212}
+	c := chart.New(frame, chart.Numbers(r.Setup.Hours, " h"), chart.NumbersOver(highest, unit))
 	for _, policy := range r.Policies {
-		var points strings.Builder
+		var points []chart.Point
 		for _, period := range policy.Timeline {
-			fmt.Fprintf(&points, "%.1f,%.1f ", x(period.EndHours), y(of(period)))
+			points = append(points, chart.Point{X: period.EndHours, Y: of(period)})
 		}
-		p.Lines = append(p.Lines, line{policy.Policy, points.String()})
+		c.Line(policy.Policy, points)
 	}
-	return p
-}
-
-// tickStep is the least of 1, 2 or 5 times a power of ten that covers a range in six steps.
-func tickStep(span float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(span/6)))
-	for _, digit := range []float64{1, 2, 5} {
-		if 6*digit*power >= span {
-			return digit * power
-		}
-	}
-	return 10 * power
-}
-
-func ticks(span, step float64, unit string, place func(float64) float64) (ticks []tick) {
-	for i := range int(span/step+1e-9) + 1 {
-		value := float64(i) * step
-		ticks = append(ticks, tick{math.Round(place(value)), fmt.Sprintf("%.6g%s", value, unit)})
-	}
-	return ticks
+	return plot{title, c}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/chart"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
@@ -15,7 +16,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
-	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/chart"
 )
 
 // node is a snapshot of one.
@@ -78,6 +78,11 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 	return n, nil
 }
 
+// chartFrame leaves room for the marks above the plot, and for the levels' labels on its right.
+func chartFrame(height float64) chart.Frame {
+	return chart.Frame{Width: 1100, Height: height, Left: 64, Right: 1016, Top: 30, Bottom: height - 26}
+}
+
 func (n *node) plot(samples []cache.Sample, now time.Time) {
 	// The charts run on to the present, so that a dead agent shows. Its clock may be ahead.
 	from, to := samples[0].Time, now
@@ -88,16 +93,17 @@ func (n *node) plot(samples []cache.Sample, now time.Time) {
 	var used, allocated, capacity, cores []chart.Point
 	memoryPeak, corePeak := max(n.Row.Physical.Memory, n.Row.Baseline.Memory), float64(n.Row.Physical.VCores)
 	for _, s := range samples {
-		at := func(value float64) chart.Point { return chart.Point{Time: s.Time, Value: value} }
+		at := func(value float64) chart.Point { return chart.Point{X: chart.Time(s.Time), Y: value} }
 		used, allocated = append(used, at(gib(s.Used))), append(allocated, at(gib(s.Allocated)))
 		capacity, cores = append(capacity, at(gib(s.Capacity))), append(cores, at(s.VCores))
 		memoryPeak, corePeak = max(memoryPeak, s.Used, s.Allocated, s.Capacity), max(corePeak, s.VCores)
 	}
 
-	n.Memory = chart.New(320, from, to, gib(memoryPeak), " GiB")
-	n.Memory.Line("capacity", capacity)
-	n.Memory.Line("allocated", allocated)
-	n.Memory.Line("used", used)
+	times := chart.Times(from, to)
+	n.Memory = chart.New(chartFrame(320), times, chart.NumbersOver(gib(memoryPeak), " GiB"))
+	n.Memory.Area("capacity", capacity)
+	n.Memory.Area("allocated", allocated)
+	n.Memory.Area("used", used)
 	n.Memory.Level("physical", gib(n.Row.Physical.Memory))
 	n.Memory.Level("baseline", gib(n.Row.Baseline.Memory))
 	for _, e := range n.Events {
@@ -105,10 +111,10 @@ func (n *node) plot(samples []cache.Sample, now time.Time) {
 		if e.Reason != "" {
 			title += "\n" + cli.Plain(e.Reason)
 		}
-		n.Memory.Mark(e.Time, chart.Mark{Kind: e.Kind, Title: title, Anchor: e.Anchor})
+		n.Memory.Mark(chart.Time(e.Time), chart.Mark{Kind: e.Kind, Title: title, Anchor: e.Anchor})
 	}
 
-	n.CPU = chart.New(170, from, to, corePeak, "")
-	n.CPU.Line("used", cores)
+	n.CPU = chart.New(chartFrame(170), times, chart.NumbersOver(corePeak, ""))
+	n.CPU.Area("used", cores)
 	n.CPU.Level("physical", float64(n.Row.Physical.VCores))
 }
