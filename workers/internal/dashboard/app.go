@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 )
 
-// application is a snapshot of one's record.
+// application is what is on record of one.
 type application struct {
 	evictionwire.AppState
 	Workflow string
@@ -24,14 +24,14 @@ type application struct {
 	Sums totalswire.JobSums
 }
 
-// Blank reports whether nothing is on record.
-func (a application) Blank() bool { return len(a.Events) == 0 && a.Spark == nil && a.Omitted == 0 }
+// Empty reports whether nothing is on record.
+func (a application) Empty() bool { return len(a.Events) == 0 && a.Spark == nil && a.Omitted == 0 }
 
 // appID accepts the id of an application, which outside YARN has other forms, or of one of its containers.
 func (d *dashboard) appID(w http.ResponseWriter, r *http.Request, text string) (id string, ok bool) {
-	id, _ = wire.ApplicationOf(strings.TrimSpace(text))
+	id, _ = wire.ApplicationOf(strings.TrimSpace(text)) // any other text comes back as it is
 	if wire.CheckName(id) != nil {
-		d.refuse(w, r, http.StatusBadRequest, "Not an application's id", "One looks like application_1700000000000_0042. The id of any of its containers will do too.")
+		d.renderError(w, r, http.StatusBadRequest, "Not an application's id", "One looks like application_1700000000000_0042. The id of any of its containers will do too.")
 		return "", false
 	}
 	return id, true
@@ -48,8 +48,8 @@ func (d *dashboard) serveApp(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	if app, frame, ok := look(d, w, r, d.apps, id, "spark", id); ok {
-		render(w, http.StatusOK, d.templates["app"], frame, app)
+	if app, frame, ok := load(d, w, r, d.apps, id, "spark", id); ok {
+		d.pages.app.render(w, http.StatusOK, frame, app)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package dashboard is the worker's read-only view of a cluster: HTML and SVG made on the
-// server, without scripts. Every page is drawn from a snapshot, so none waits for Temporal.
+// server, without scripts. Every page is drawn from a cached read, so none waits for Temporal.
 package dashboard
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
-	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/snapshot"
+	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/readcache"
 )
 
 //go:embed templates static
@@ -39,7 +39,7 @@ type Workflows interface {
 	ListNodes(context.Context) ([]nodeclient.ListedNode, error)
 	FleetHealth(context.Context) (fleetwire.Health, error)
 	Ledger(ctx context.Context, month string) (totalswire.Ledger, error)
-	Totals(ctx context.Context, members []nodeclient.ListedNode, now time.Time) (totalswire.Rows, error)
+	Totals(ctx context.Context, nodes []nodeclient.ListedNode, now time.Time) (totalswire.Rows, error)
 	History(context.Context, wire.Node) ([]eventwire.Event, error)
 	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
 	JobDays(ctx context.Context, from, to time.Time) (totalswire.JobDays, error)
@@ -56,23 +56,23 @@ type dashboard struct {
 	cluster   string
 	workflows Workflows
 	cache     Cache
-	templates templates
+	pages     pages
 
-	fleet    *snapshot.Store[struct{}, restrained[fleetView]]
-	nodes    *snapshot.Store[string, restrained[node]]
-	spark    *snapshot.Store[int, restrained[totals.JobReport]]
-	apps     *snapshot.Store[string, restrained[application]]
-	rollouts *snapshot.Store[struct{}, restrained[[]rolloutView]]
+	fleet    *readcache.Cache[struct{}, result[fleetView]]
+	nodes    *readcache.Cache[string, result[node]]
+	spark    *readcache.Cache[int, result[totals.JobReport]]
+	apps     *readcache.Cache[string, result[application]]
+	rollouts *readcache.Cache[struct{}, result[[]rolloutView]]
 }
 
 // New returns the dashboard of a cluster. Its reads end with the context.
 func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cache) http.Handler {
-	d := &dashboard{cluster: cfg.Cluster, workflows: workflows, cache: redis, templates: parseTemplates(cfg.Dashboard)}
-	d.fleet = store(ctx, workflows, d.readFleet, func(f fleetView) bool { return len(f.Rows) == 0 })
-	d.nodes = store(ctx, workflows, d.readNode, func(n node) bool { return n.missing })
-	d.spark = store(ctx, workflows, d.readSpark, func(r totals.JobReport) bool { return len(r.Days) == 0 })
-	d.apps = store(ctx, workflows, d.readApp, application.Blank)
-	d.rollouts = store(ctx, workflows, d.readRollouts, func(r []rolloutView) bool { return len(r) == 0 })
+	d := &dashboard{cluster: cfg.Cluster, workflows: workflows, cache: redis, pages: parsePages(cfg.Dashboard)}
+	d.fleet = cached(ctx, workflows, d.readFleet, func(f fleetView) bool { return len(f.Rows) == 0 })
+	d.nodes = cached(ctx, workflows, d.readNode, func(n node) bool { return n.missing })
+	d.spark = cached(ctx, workflows, d.readSpark, func(r totals.JobReport) bool { return len(r.Days) == 0 })
+	d.apps = cached(ctx, workflows, d.readApp, application.Empty)
+	d.rollouts = cached(ctx, workflows, d.readRollouts, func(r []rolloutView) bool { return len(r) == 0 })
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", d.serveFleet)
@@ -83,7 +83,7 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 	mux.HandleFunc("GET /rollouts", d.serveRollouts)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		d.refuse(w, r, http.StatusNotFound, "No such page", "The dashboard has the fleet and its nodes, Spark and its applications, and rollouts.")
+		d.renderError(w, r, http.StatusNotFound, "No such page", "The dashboard has the fleet and its nodes, Spark and its applications, and rollouts.")
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", securityPolicy)
@@ -94,27 +94,27 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 	})
 }
 
-// restrained is a value, with what held the fleet back when it was read.
-type restrained[Value any] struct {
-	value       Value
+// result is what was read for a page.
+type result[Value any] struct {
+	value Value
+	// empty is true if the value says that nothing is on record.
+	empty       bool
 	fleetLimits fleetwire.Limits
-	// blank is true if the value says that there is nothing.
-	blank bool
 }
 
-// store begins each read with the restraint, which every page shows. That call is cheap, so it
+// cached begins each read with the fleet limits, which every page shows. That call is cheap, so it
 // soon finds that Temporal is down, where a long one would be retried until its own deadline.
-func store[Key comparable, Value any](ctx context.Context, workflows Workflows, read func(context.Context, Key) (Value, error), blank func(Value) bool) *snapshot.Store[Key, restrained[Value]] {
-	return snapshot.New(ctx, func(ctx context.Context, key Key) (d restrained[Value], err error) {
+func cached[Key comparable, Value any](ctx context.Context, workflows Workflows, read func(context.Context, Key) (Value, error), empty func(Value) bool) *readcache.Cache[Key, result[Value]] {
+	return readcache.New(ctx, func(ctx context.Context, key Key) (r result[Value], err error) {
 		asking, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		if d.fleetLimits, err = workflows.FleetLimits(asking); err != nil {
-			return d, err
+		if r.fleetLimits, err = workflows.FleetLimits(asking); err != nil {
+			return r, err
 		}
 		reading, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
-		d.value, err = read(reading, key)
-		d.blank = blank(d.value)
-		return d, err
+		r.value, err = read(reading, key)
+		r.empty = empty(r.value)
+		return r, err
 	})
 }

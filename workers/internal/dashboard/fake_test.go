@@ -32,21 +32,21 @@ import (
 // fake is Temporal and Redis.
 type fake struct {
 	fleetLimits fleetwire.Limits
-	members     []nodeclient.ListedNode
+	nodes       []nodeclient.ListedNode
 	statuses    map[string]nodewire.NodeStatus
 	history     []eventwire.Event
-	tallies     totalswire.Rows
+	dayTotals   totalswire.Rows
 	app         evictionwire.AppState
 	days        totalswire.JobDays
 	rollout     rolloutwire.Rollout
 	views       map[wire.Node]cache.View
 	samples     []cache.Sample
 
-	temporalErr, redisErr, totalsErr error
-	answering                        time.Duration
-	listing                          time.Duration
-	asked                            atomic.Int64
-	links                            config.Dashboard
+	temporalErr, redisErr, totalsErr, healthErr error
+	answering                                   time.Duration
+	listing                                     time.Duration
+	asked                                       atomic.Int64
+	links                                       config.Dashboard
 }
 
 func (f *fake) FleetLimits(context.Context) (fleetwire.Limits, error) {
@@ -54,7 +54,10 @@ func (f *fake) FleetLimits(context.Context) (fleetwire.Limits, error) {
 	return f.fleetLimits, f.temporalErr
 }
 
-func (f *fake) FleetHealth(context.Context) (fleetwire.Health, error) { return fleetwire.Health{}, nil }
+func (f *fake) FleetHealth(context.Context) (fleetwire.Health, error) {
+	return fleetwire.Health{}, f.healthErr
+}
+
 func (f *fake) Ledger(context.Context, string) (totalswire.Ledger, error) {
 	return totalswire.Ledger{}, nil
 }
@@ -63,11 +66,11 @@ func (f *fake) Evictions(context.Context, string) (evictionwire.AppState, error)
 
 func (f *fake) ListNodes(context.Context) ([]nodeclient.ListedNode, error) {
 	time.Sleep(f.listing)
-	return f.members, nil
+	return f.nodes, nil
 }
 
 func (f *fake) Totals(context.Context, []nodeclient.ListedNode, time.Time) (totalswire.Rows, error) {
-	return f.tallies, f.totalsErr
+	return f.dayTotals, f.totalsErr
 }
 
 func (f *fake) JobDays(context.Context, time.Time, time.Time) (totalswire.JobDays, error) {
@@ -114,8 +117,8 @@ func (f *fake) addNodes(count int) {
 		reading := capacitywire.Reading{Allocated: gib(110), Conditions: capacitywire.Conditions{
 			Physical: gib(120), Baseline: gib(100), Capacity: gib(125), NodeUsage: wire.Using(60*wire.GiB, 2),
 		}}
-		account := &totalswire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
-		f.members = append(f.members, nodeclient.ListedNode{Node: node, NodeMemo: nodewire.NodeMemo{Totals: account}})
+		totals := &totalswire.NodeTotals{Time: time.Now(), Resync: wire.Duration(time.Minute), Class: "large"}
+		f.nodes = append(f.nodes, nodeclient.ListedNode{Node: node, NodeMemo: nodewire.NodeMemo{Totals: totals}})
 		f.views[node] = cache.View{Time: time.Now(), Mode: policywire.Active, Class: "large", Reading: reading}
 		f.statuses[node.Host] = nodewire.NodeStatus{Node: node, Intended: reading.Capacity, ReportedAt: time.Now(), Last: &capacitywire.Explanation{Inputs: reading}}
 	}
@@ -127,17 +130,17 @@ func (f *fake) changeView(n int, change func(*cache.View)) {
 	f.views[nodeNumber(n)] = view
 }
 
-// scene is a dashboard on a fake, and on a fake clock.
-type scene struct {
+// rig is a dashboard on a fake, and on a fake clock.
+type rig struct {
 	*fake
 	t       *testing.T
 	handler http.Handler
 }
 
-func play(t *testing.T, script func(*testing.T, *scene)) {
+func withRig(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(12 * time.Hour) // the fake clock starts at midnight
-		script(t, &scene{fake: &fake{}, t: t})
+		test(t, &rig{fake: &fake{}, t: t})
 	})
 }
 
@@ -146,7 +149,7 @@ type answer struct {
 	t *testing.T
 }
 
-func (s *scene) request(method, path string) answer {
+func (s *rig) request(method, path string) answer {
 	if s.handler == nil {
 		s.handler = dashboard.New(s.t.Context(), config.Config{Cluster: "default", Dashboard: s.links}, s.fake, s.fake)
 	}
@@ -155,7 +158,7 @@ func (s *scene) request(method, path string) answer {
 	return a
 }
 
-func (s *scene) get(path string, status int) answer {
+func (s *rig) get(path string, status int) answer {
 	s.t.Helper()
 	a := s.request(http.MethodGet, path)
 	if a.Code != status {

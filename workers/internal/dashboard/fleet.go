@@ -3,12 +3,14 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
@@ -18,68 +20,71 @@ import (
 )
 
 const (
-	// maxAsked bounds the workflows that one snapshot wakes. Without Redis it would be all of them.
+	// maxAsked bounds the workflows that one read wakes. Without Redis it would be all of them.
 	maxAsked = 200
 	// gainDays is the period of `fleet report`.
 	gainDays = 7
 )
 
-// fleetView is a snapshot of all nodes.
+// fleetView is what the fleet's page shows.
 type fleetView struct {
 	// Rows has the nodes that need attention first.
 	Rows  []roster.Row
 	Now   sums
 	Redis redisState
-	// Unasked counts the nodes of which only the memo is known.
-	Unasked int
+	// NotAsked counts the nodes of which only the memo is known.
+	NotAsked int
 
 	Classes []totals.Figures
 	Total   totals.Figures
-	// GainsErr says why there are no figures. The rest of the page does without them.
-	GainsErr error
-	Vitals   fleetwire.Health
+	Health  fleetwire.Health
+	// GainsErr says why there are no figures, and HealthErr why there is no health. The rest of the page does without them.
+	GainsErr, HealthErr error
 }
 
 func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleetView, _ error) {
-	members, err := d.workflows.ListNodes(ctx)
+	nodes, err := d.workflows.ListNodes(ctx)
 	if err != nil {
 		return f, err
 	}
 	var views map[wire.Node]cache.View
-	if len(members) > 0 {
-		views, f.Redis.Err = d.cache.Views(ctx, roster.Nodes(members))
+	if len(nodes) > 0 {
+		views, f.Redis.Err = d.cache.Views(ctx, roster.Nodes(nodes))
 	}
-	f.Rows, f.Unasked = d.describe(ctx, members, views, f.Redis.Err == nil)
+	f.Rows, f.NotAsked = d.describe(ctx, nodes, views, f.Redis.Err == nil)
 	slices.SortFunc(f.Rows, func(a, b roster.Row) int {
 		return cmp.Or(cmp.Compare(urgency(a.State), urgency(b.State)), cmp.Compare(a.Host, b.Host))
 	})
 	f.Now = sumUp(f.Rows)
 
-	var tallies totalswire.Rows
-	tallies, f.GainsErr = d.readTallies(ctx, members, time.Now())
-	f.Classes, f.Total = totals.Summarize(tallies)
+	var dayTotals totalswire.Rows
+	dayTotals, f.GainsErr = d.readTotals(ctx, nodes, time.Now())
+	f.Classes, f.Total = totals.Summarize(dayTotals)
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	f.Vitals, _ = d.workflows.FleetHealth(ctx) // there are none before the first sweep, and the page leaves them out
+	// Before the first sweep there may be no fleet workflow, and the page leaves the health out.
+	if f.Health, err = d.workflows.FleetHealth(ctx); !errors.Is(err, rpc.ErrNotRunning) {
+		f.HealthErr = err
+	}
 	return f, nil
 }
 
-// describe returns a row for each member. Of those without a view it asks the likeliest to be in trouble.
-func (d *dashboard) describe(ctx context.Context, members []nodeclient.ListedNode, views map[wire.Node]cache.View, redisUp bool) (rows []roster.Row, unasked int) {
+// describe returns a row for each node. For nodes that have no view in Redis it asks the workflows, the likeliest to be in trouble first.
+func (d *dashboard) describe(ctx context.Context, nodes []nodeclient.ListedNode, views map[wire.Node]cache.View, redisUp bool) (rows []roster.Row, notAsked int) {
 	now := time.Now()
-	var suspect, unseen []nodeclient.ListedNode
-	for _, m := range members {
+	var troubled, withoutView []nodeclient.ListedNode
+	for _, m := range nodes {
 		if view, ok := views[m.Node]; ok {
 			rows = append(rows, roster.OfView(m.Node, view))
 		} else if m.ClosedByTaint || overdue(m, now) {
-			suspect = append(suspect, m)
+			troubled = append(troubled, m)
 		} else {
-			unseen = append(unseen, m)
+			withoutView = append(withoutView, m)
 		}
 	}
-	unseen = slices.Concat(suspect, unseen)
-	asked := roster.Rows(ctx, d.workflows, roster.Nodes(unseen[:min(len(unseen), maxAsked)]), nil)
-	for i, m := range unseen {
+	withoutView = slices.Concat(troubled, withoutView)
+	asked := roster.Rows(ctx, d.workflows, roster.Nodes(withoutView[:min(len(withoutView), maxAsked)]), nil)
+	for i, m := range withoutView {
 		row := roster.Row{Node: m.Node, State: roster.Unknown}
 		if i < len(asked) {
 			row = asked[i]
@@ -91,28 +96,28 @@ func (d *dashboard) describe(ctx context.Context, members []nodeclient.ListedNod
 			row.Class, row.Mode, row.Time = a.Class, a.Mode, a.Time
 		}
 		if redisUp || overdue(m, now) {
-			row = unheard(row)
+			row = markSilent(row)
 		}
 		rows = append(rows, row)
 	}
-	return rows, len(unseen) - len(asked)
+	return rows, len(withoutView) - len(asked)
 }
 
 func overdue(m nodeclient.ListedNode, now time.Time) bool {
 	return m.Totals != nil && !fleet.Present(m.NodeMemo, now)
 }
 
-// unheard marks a node whose agent should have been heard from. Its workflow would
+// markSilent marks a node whose agent should have been heard from. Its workflow would
 // know only after a probe, and a node without extra capacity gets none.
-func unheard(row roster.Row) roster.Row {
+func markSilent(row roster.Row) roster.Row {
 	if !row.Time.IsZero() {
 		row.State = roster.Silent
 	}
 	return row
 }
 
-// readTallies is control.Client.Gains for members that are listed already: the listing is most of a snapshot's cost.
-func (d *dashboard) readTallies(ctx context.Context, members []nodeclient.ListedNode, now time.Time) (rows totalswire.Rows, _ error) {
+// readTotals is control.Client.Gains for nodes that are listed already: the listing is most of a read's cost.
+func (d *dashboard) readTotals(ctx context.Context, nodes []nodeclient.ListedNode, now time.Time) (rows totalswire.Rows, _ error) {
 	first := now.UTC().AddDate(0, 0, 1-gainDays)
 	for _, month := range wire.Months(first, now) {
 		ledger, err := d.workflows.Ledger(ctx, month)
@@ -121,7 +126,7 @@ func (d *dashboard) readTallies(ctx context.Context, members []nodeclient.Listed
 		}
 		rows = append(rows, ledger.Rows...)
 	}
-	recent, err := d.workflows.Totals(ctx, members, now)
+	recent, err := d.workflows.Totals(ctx, nodes, now)
 	if err != nil {
 		return nil, err
 	}
@@ -130,13 +135,13 @@ func (d *dashboard) readTallies(ctx context.Context, members []nodeclient.Listed
 
 // urgency orders states. YARN's own words, which are not listed, come after the tainted.
 func urgency(s roster.State) int {
-	const yarns = ""
+	const yarnState = ""
 	order := []roster.State{
-		roster.Silent, roster.Tainted, roster.Waived, yarns, roster.Draining, roster.Paused,
+		roster.Silent, roster.Tainted, roster.Waived, yarnState, roster.Draining, roster.Paused,
 		roster.Shrunk, roster.Stopped, roster.New, roster.OK, roster.Unknown,
 	}
 	if !slices.Contains(order, s) {
-		s = yarns
+		s = yarnState
 	}
 	return slices.Index(order, s)
 }

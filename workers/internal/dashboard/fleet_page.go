@@ -12,7 +12,7 @@ import (
 
 const (
 	pageSize = 50
-	// maxWords bounds the words of a search, each of which is held against every node.
+	// maxWords bounds the words of a search, each of which is compared with every node.
 	maxWords = 8
 )
 
@@ -34,8 +34,8 @@ type listed struct {
 }
 
 func (d *dashboard) serveFleet(w http.ResponseWriter, r *http.Request) {
-	if f, frame, ok := look(d, w, r, d.fleet, struct{}{}, "fleet", "Fleet"); ok {
-		render(w, http.StatusOK, d.templates["fleet"], frame, f.page(r.URL.Query()))
+	if f, frame, ok := load(d, w, r, d.fleet, struct{}{}, "fleet", "Fleet"); ok {
+		d.pages.fleet.render(w, http.StatusOK, frame, f.page(r.URL.Query()))
 	}
 }
 
@@ -45,7 +45,7 @@ func (f fleetView) page(query url.Values) fleetPage {
 	words = words[:min(len(words), maxWords)]
 	var matches []*roster.Row
 	for i := range f.Rows {
-		if row := &f.Rows[i]; p.admits(row) && fits(row, words) {
+		if row := &f.Rows[i]; p.hasState(row) && matchesWords(row, words) {
 			matches = append(matches, row)
 		}
 	}
@@ -76,12 +76,12 @@ func (f fleetView) page(query url.Values) fleetPage {
 // anyTaint stands in for a state, to list what the figure of tainted nodes counts.
 const anyTaint = "any-taint"
 
-func (p fleetPage) admits(r *roster.Row) bool {
+func (p fleetPage) hasState(r *roster.Row) bool {
 	return p.State == "" || p.State == r.State || p.State == anyTaint && tainted(*r)
 }
 
-// fits reports whether each word is part of the node's host, class, state, mode or taints.
-func fits(r *roster.Row, words []string) bool {
+// matchesWords reports whether each word is part of the node's host, class, state, mode or taints.
+func matchesWords(r *roster.Row, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}

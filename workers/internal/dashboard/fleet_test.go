@@ -15,7 +15,7 @@ import (
 )
 
 func TestFleetFigures(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.addNodes(5)
 		s.changeView(3, func(v *cache.View) {
 			v.Reading.Taints, v.Reading.Paused = []capacitywire.TaintKey{capacitywire.OOMTaint}, true
@@ -25,7 +25,7 @@ func TestFleetFigures(t *testing.T) {
 		today := totalswire.DayTotals{Since: time.Now().Add(-time.Hour), Until: time.Now(), Mode: policywire.Active, Sums: totalswire.Sums{Seconds: 3600, Containers: 2000, Evictions: 5}}
 		old := today
 		old.Since = old.Since.AddDate(0, 0, -7)
-		s.tallies = totalswire.Rows{today, old}
+		s.dayTotals = totalswire.Rows{today, old}
 
 		// The silent node adds nothing, and the one whose usage is unknown does not count as idle.
 		s.get("/", http.StatusOK).says("Capacity gained +100 GiB 25.0% of the baseline", "Memory utilisation 50.0% and 20.0% of the CPU",
@@ -35,7 +35,7 @@ func TestFleetFigures(t *testing.T) {
 }
 
 func TestSearchAndPaging(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.addNodes(120)
 		s.changeView(77, func(v *cache.View) { v.Reading.Taints = []capacitywire.TaintKey{capacitywire.HighDiskTaint} })
 		for query, want := range map[string]string{
@@ -57,10 +57,10 @@ func TestSearchAndPaging(t *testing.T) {
 }
 
 func TestWithoutRedisOnlySomeWorkflowsAreAsked(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		s.addNodes(500)
 		s.redisErr = errors.New("connection refused")
-		s.members[499].Totals.Time = time.Now().Add(-time.Hour)
+		s.nodes[499].Totals.Time = time.Now().Add(-time.Hour)
 		s.get("/", http.StatusOK).says("Redis is down", "connection refused", "300 were not asked", "Silent nodes 1", "dn-500 silent")
 		if asked := s.asked.Load(); asked != 200 {
 			t.Errorf("%d workflows were asked", asked)
@@ -69,7 +69,7 @@ func TestWithoutRedisOnlySomeWorkflowsAreAsked(t *testing.T) {
 }
 
 func TestNoRedisIsNoFault(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.addNodes(1)
 		s.redisErr = cache.ErrNotConfigured
 		s.get("/", http.StatusOK).says("No Redis is configured", "dn-001 ok").omits("down")
@@ -78,7 +78,7 @@ func TestNoRedisIsNoFault(t *testing.T) {
 }
 
 func TestASlowFleetLoadsAndThenShowsItsAge(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		s.addNodes(1)
 		s.listing = 5 * time.Second
 		reloads := func(a answer, want string) {

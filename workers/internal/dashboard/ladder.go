@@ -27,22 +27,22 @@ var causes = map[sparklog.Signature]string{
 // ladder has a row for each task that climbed, and a column for each rung.
 type ladder struct {
 	Rungs []rung
-	Tasks []climber
+	Tasks []task
 	// Highest is the label of the highest rung that any reached.
 	Highest string
 	// Cut is true if later climbs may not have been kept.
 	Cut bool
 }
 
-type climber struct {
+type task struct {
 	Stage, Partition int
-	Steps            []foothold
+	Steps            []attempt
 	// Top is the index of its highest rung.
 	Top int
 }
 
-// foothold is a task's time on a rung. After is why it came there, and Stuck why it failed there and could go no higher.
-type foothold struct{ After, Stuck string }
+// attempt is a task's time on a rung. After is why it came there, and Stuck why it failed there and could go no higher.
+type attempt struct{ After, Stuck string }
 
 func ladderOf(climbs []sparkwire.Climb) ladder {
 	l, highest := ladder{Rungs: rungs, Cut: len(climbs) >= sparkwire.MaxClimbs}, 0
@@ -51,17 +51,17 @@ func ladderOf(climbs []sparkwire.Climb) ladder {
 		if height < 0 {
 			continue
 		}
-		i := slices.IndexFunc(l.Tasks, func(t climber) bool { return t.Stage == c.Stage && t.Partition == c.Partition })
+		i := slices.IndexFunc(l.Tasks, func(t task) bool { return t.Stage == c.Stage && t.Partition == c.Partition })
 		if i < 0 {
-			i, l.Tasks = len(l.Tasks), append(l.Tasks, climber{Stage: c.Stage, Partition: c.Partition, Steps: make([]foothold, len(rungs))})
+			i, l.Tasks = len(l.Tasks), append(l.Tasks, task{Stage: c.Stage, Partition: c.Partition, Steps: make([]attempt, len(rungs))})
 		}
-		task, cause := &l.Tasks[i], cmp.Or(causes[sparklog.Signature(c.Signature)], "a failure")
+		t, cause := &l.Tasks[i], cmp.Or(causes[sparklog.Signature(c.Signature)], "a failure")
 		if c.Stuck {
-			task.Steps[height].Stuck = cause
+			t.Steps[height].Stuck = cause
 		} else {
-			task.Steps[height].After = cause
+			t.Steps[height].After = cause
 		}
-		task.Top, highest = max(task.Top, height), max(highest, height)
+		t.Top, highest = max(t.Top, height), max(highest, height)
 	}
 	l.Highest = rungs[highest].Label
 	return l

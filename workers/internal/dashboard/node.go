@@ -18,7 +18,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 )
 
-// node is a snapshot of one.
+// node is what a node's page shows.
 type node struct {
 	missing   bool
 	Status    nodewire.NodeStatus
@@ -33,14 +33,14 @@ type node struct {
 func (d *dashboard) serveNode(w http.ResponseWriter, r *http.Request) {
 	host := r.PathValue("host")
 	if err := wire.CheckName(host); err != nil {
-		d.refuse(w, r, http.StatusNotFound, "No such node", "A node's name has only letters, digits, dots, dashes and underscores.")
+		d.renderError(w, r, http.StatusNotFound, "No such node", "A node's name has only letters, digits, dots, dashes and underscores.")
 		return
 	}
-	switch n, frame, ok := look(d, w, r, d.nodes, host, "fleet", host); {
+	switch n, frame, ok := load(d, w, r, d.nodes, host, "fleet", host); {
 	case ok && n.missing:
-		d.refuse(w, r, http.StatusNotFound, "No such node", "No workflow runs for "+host+". Its agent has never started, or the node was retired.")
+		d.renderError(w, r, http.StatusNotFound, "No such node", "No workflow runs for "+host+". Its agent has never started, or the node was retired.")
 	case ok:
-		render(w, http.StatusOK, d.templates["node"], frame, n)
+		d.pages.node.render(w, http.StatusOK, frame, n)
 	}
 }
 
@@ -55,11 +55,11 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 	} else if err != nil {
 		return n, err
 	}
-	casualties := make([]evictionwire.VictimEvent, len(history))
+	happened := make([]evictionwire.VictimEvent, len(history))
 	for i, e := range history {
-		casualties[i] = evictionwire.VictimEvent{Host: host, Event: e}
+		happened[i] = evictionwire.VictimEvent{Host: host, Event: e}
 	}
-	n.Row, n.Events = roster.OfStatus(n.Status), eventsOf(d.cluster, casualties)
+	n.Row, n.Events = roster.OfStatus(n.Status), eventsOf(d.cluster, happened)
 	n.Simulated = simulated(n.Row)
 
 	views, err := d.cache.Views(ctx, []wire.Node{name})
@@ -68,7 +68,7 @@ func (d *dashboard) readNode(ctx context.Context, host string) (n node, err erro
 		if view, ok := views[name]; ok {
 			n.Row = roster.OfView(name, view)
 		} else {
-			n.Row = unheard(n.Row)
+			n.Row = markSilent(n.Row)
 		}
 		samples, err = d.cache.Samples(ctx, name)
 	}

@@ -12,44 +12,60 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
-	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/snapshot"
+	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/readcache"
 )
 
-// staleAfter is the age at which a page says that it is out of date, and reloads for the next snapshot.
+// staleAfter is the age at which a page says that it is out of date, and reloads for a newer read.
 const staleAfter = time.Minute
 
-type templates map[string]*template.Template
+// pages has a template for each page.
+type pages struct {
+	fleet         page[fleetPage]
+	node          page[node]
+	spark         page[sparkPage]
+	app           page[application]
+	rollouts      page[[]rolloutView]
+	loading, down page[struct{}]
+	// error's body says what to do.
+	error page[string]
+}
 
-func parseTemplates(links config.Dashboard) templates {
-	parsed := templates{}
-	for _, name := range []string{"fleet", "node", "spark", "app", "rollouts", "loading", "down", "refusal"} {
-		parsed[name] = template.Must(template.New("layout.html").Funcs(formats(links)).
+// page is a template, with the type of its body.
+type page[Body any] struct{ template *template.Template }
+
+// pageData is what a page's template is given.
+type pageData[Body any] struct {
+	frame
+	Body Body
+}
+
+func parsePages(links config.Dashboard) (p pages) {
+	parse := func(name string) *template.Template {
+		return template.Must(template.New("layout.html").Funcs(formats(links)).
 			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
-	return parsed
+	p.fleet.template, p.node.template = parse("fleet"), parse("node")
+	p.spark.template, p.app.template, p.rollouts.template = parse("spark"), parse("app"), parse("rollouts")
+	p.loading.template, p.down.template, p.error.template = parse("loading"), parse("down"), parse("error")
+	return p
 }
 
 // frame is what surrounds every page.
 type frame struct {
 	Title, Tab, Cluster string
-	snapshot.Status
-	Restraint fleetwire.Limits
-	url       *url.URL
-}
-
-type page[Body any] struct {
-	frame
-	Body Body
+	readcache.Status
+	FleetLimits fleetwire.Limits
+	url         *url.URL
 }
 
 // Live is true if the reader has asked for the page to keep reloading.
 func (f frame) Live() bool { return f.url.Query().Has("live") }
 
-// Stale is true of a snapshot that nobody has looked at for a while.
-func (f frame) Stale() bool { return !f.Taken.IsZero() && time.Since(f.Taken) > staleAfter }
+// Stale is true if the last read is old, as when nobody has looked at the page for a while.
+func (f frame) Stale() bool { return !f.ReadAt.IsZero() && time.Since(f.ReadAt) > staleAfter }
 
 // With returns a link to this page with one parameter changed, or removed if it is empty.
-// To change any but these two leads back to the first page.
+// A change to any parameter but page and live leads back to the first page.
 func (f frame) With(name, value string) string {
 	query := f.url.Query()
 	if name != "page" && name != "live" {
@@ -66,7 +82,7 @@ func (f frame) reloadIn() int {
 	switch {
 	case f.Err != nil:
 		return 5
-	case f.Refreshing && f.Taken.IsZero(), f.Stale():
+	case f.Refreshing && f.ReadAt.IsZero(), f.Stale():
 		return 1
 	case f.Live():
 		return 10
@@ -74,32 +90,32 @@ func (f frame) reloadIn() int {
 	return 0
 }
 
-// look returns a snapshot with its frame. If there is none yet, it has said why, and ok is false.
-func look[Key comparable, Value any](d *dashboard, w http.ResponseWriter, r *http.Request, s *snapshot.Store[Key, restrained[Value]], key Key, tab, title string) (_ Value, _ frame, ok bool) {
-	got, status := s.Get(key)
-	if got.blank && (status.Err != nil || status.Refreshing) {
+// load returns a page's cached value, with its frame. If there is no value yet, load sends a page that says why, and ok is false.
+func load[Key comparable, Value any](d *dashboard, w http.ResponseWriter, r *http.Request, c *readcache.Cache[Key, result[Value]], key Key, tab, title string) (_ Value, _ frame, ok bool) {
+	got, status := c.Get(key)
+	if got.empty && (status.Err != nil || status.Refreshing) {
 		// That there was nothing earlier does not answer whether there is something now.
-		got, status.Taken = restrained[Value]{}, time.Time{}
+		got, status.ReadAt = result[Value]{}, time.Time{}
 	}
-	f := frame{Title: title, Tab: tab, Cluster: d.cluster, Status: status, Restraint: got.fleetLimits, url: r.URL}
+	f := frame{Title: title, Tab: tab, Cluster: d.cluster, Status: status, FleetLimits: got.fleetLimits, url: r.URL}
 	switch {
-	case !f.Taken.IsZero():
+	case !f.ReadAt.IsZero():
 		return got.value, f, true
 	case f.Err != nil:
-		render(w, http.StatusServiceUnavailable, d.templates["down"], f, struct{}{})
+		d.pages.down.render(w, http.StatusServiceUnavailable, f, struct{}{})
 	default:
-		render(w, http.StatusAccepted, d.templates["loading"], f, struct{}{})
+		d.pages.loading.render(w, http.StatusAccepted, f, struct{}{})
 	}
 	return got.value, f, false
 }
 
-func (d *dashboard) refuse(w http.ResponseWriter, r *http.Request, status int, title, remedy string) {
-	render(w, status, d.templates["refusal"], frame{Title: title, Cluster: d.cluster, url: r.URL}, remedy)
+func (d *dashboard) renderError(w http.ResponseWriter, r *http.Request, status int, title, remedy string) {
+	d.pages.error.render(w, status, frame{Title: title, Cluster: d.cluster, url: r.URL}, remedy)
 }
 
-func render[Body any](w http.ResponseWriter, status int, t *template.Template, f frame, body Body) {
+func (p page[Body]) render(w http.ResponseWriter, status int, f frame, body Body) {
 	var html bytes.Buffer
-	if err := t.Execute(&html, page[Body]{f, body}); err != nil {
+	if err := p.template.Execute(&html, pageData[Body]{f, body}); err != nil {
 		http.Error(w, "draw the page: "+err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -25,10 +26,10 @@ const app = "application_1700000000000_0042"
 var paths = []string{"/", "/nodes/dn-001", "/spark", "/apps/" + app, "/rollouts"}
 
 // fill gives every page something to show, with one text wherever users can write.
-func (s *scene) fill(text string) {
+func (s *rig) fill(text string) {
 	s.addNodes(1)
 	s.changeView(1, func(v *cache.View) { v.Class = text })
-	now, request := time.Now(), wire.Note{By: text, Reason: text}
+	now, note := time.Now(), wire.Note{By: text, Reason: text}
 	s.samples = []cache.Sample{{Time: now.Add(-time.Minute), Used: 1024}, {Time: now, Used: 2048}}
 	eviction := eventwire.Event{
 		Time: now.Add(-time.Second), Action: eventwire.ActionEvict, Result: eventwire.Done, Stage: eventwire.StageContainers, Method: eventwire.BySignal,
@@ -54,17 +55,17 @@ func (s *scene) fill(text string) {
 		{Measure: rolloutwire.Failures, Treated: 0.1, Expected: 0.04, Limit: 0.05, P: 0.0001, Result: rolloutwire.Harm},
 	}}
 	s.rollout = rolloutwire.Rollout{
-		Subject: rolloutwire.SparkRetries, Status: rolloutwire.RolledBack, Note: request,
+		Subject: rolloutwire.SparkRetries, Status: rolloutwire.RolledBack, Note: note,
 		Plan: rolloutwire.RolloutPlan{ForceOut: []string{text}, Steps: []rolloutwire.Step{
 			{Tier: sparkwire.AdHoc, Percent: 10}, {Tier: sparkwire.AdHoc, Percent: 50}, {Tier: sparkwire.AdHoc, Percent: 100}, {Hosts: []string{text}},
 		}},
 		Gates: []rolloutwire.Gate{{Verdict: rolloutwire.GateVerdict{Result: rolloutwire.Pass}}, {Verdict: rolloutwire.GateVerdict{Result: rolloutwire.Wait}}, {Verdict: harm}},
 	}
-	s.fleetLimits = fleetwire.Limits{Stop: &wire.Pause{Note: request}, Freeze: &wire.Pause{Note: request}}
+	s.fleetLimits = fleetwire.Limits{Stop: &wire.Pause{Note: note}, Freeze: &wire.Pause{Note: note}}
 }
 
 func TestEmptyStates(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.get("/", http.StatusOK).says("No nodes yet")
 		s.get("/spark?days=99999", http.StatusOK).says("No jobs in the last 7 days")
 		s.get("/rollouts", http.StatusOK).says("No rollout yet")
@@ -79,7 +80,7 @@ func TestEmptyStates(t *testing.T) {
 
 func TestTemporalDown(t *testing.T) {
 	for _, path := range paths {
-		play(t, func(_ *testing.T, s *scene) {
+		withRig(t, func(_ *testing.T, s *rig) {
 			s.fill("words")
 			s.temporalErr = errors.New("connection refused")
 			s.get(path, http.StatusServiceUnavailable).says("Temporal does not answer", "connection refused")
@@ -95,7 +96,7 @@ func TestTemporalDown(t *testing.T) {
 
 func TestAnEarlierNothingDoesNotStandInForAFailedOrSlowRead(t *testing.T) {
 	for _, path := range paths {
-		play(t, func(_ *testing.T, s *scene) {
+		withRig(t, func(_ *testing.T, s *rig) {
 			nothing := s.request(http.MethodGet, path).Code
 			s.temporalErr = errors.New("connection refused")
 			time.Sleep(5 * time.Second)
@@ -114,17 +115,21 @@ func TestAnEarlierNothingDoesNotStandInForAFailedOrSlowRead(t *testing.T) {
 }
 
 func TestTheFleetsTilesSayWhatCouldNotBeRead(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.addNodes(2)
 		s.redisErr, s.totalsErr = cache.ErrNotConfigured, errors.New("no answer")
 		delete(s.statuses, "dn-002")
-		s.get("/", http.StatusOK).says("The state of 1 node is unknown", "Eviction rate – could not be read")
+		s.healthErr = rpc.ErrNotRunning
+		s.get("/", http.StatusOK).says("The state of 1 node is unknown", "Eviction rate – could not be read").omits("health")
+		s.healthErr = errors.New("timed out")
+		time.Sleep(5 * time.Second)
+		s.get("/", http.StatusOK).says("The fleet's health could not be read", "timed out")
 	})
 }
 
 func TestUsersTextStaysText(t *testing.T) {
 	const markup = `"'></title><blink id=x>{{.}}`
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		s.fill(markup + "\u202e")
 		for _, path := range append(paths, "/?state="+url.QueryEscape(markup)+"&q="+url.QueryEscape(markup)) {
 			if body := s.get(path, http.StatusOK).says(markup + `\u202e`).Body.String(); strings.Contains(body, "<blink") || strings.Contains(body, "\u202e") {
@@ -135,7 +140,7 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestItOnlyReadsAndAllowsNoScript(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		s.fill("words")
 		for _, path := range append(paths, "/static/page.css") {
 			if policy := s.get(path, http.StatusOK).Header().Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
@@ -149,7 +154,7 @@ func TestItOnlyReadsAndAllowsNoScript(t *testing.T) {
 }
 
 func TestNodeMarksAndLinksItsEvents(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		s.fill("why")
 		s.links = config.Dashboard{WorkflowURL: "http://ui.test/workflows/{id}", TraceURL: "http://traces.test/?id={id}"}
 		a := s.get("/nodes/dn-001", http.StatusOK).hasMarkup(`class="mark kill"`, `class="mark decision"`, `href="/apps/`+app, `href="http://traces.test/?id=abc123"`,
@@ -161,14 +166,14 @@ func TestNodeMarksAndLinksItsEvents(t *testing.T) {
 }
 
 func TestIDsArePlainWithoutLinks(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.fill("why")
 		s.get("/nodes/dn-001", http.StatusOK).hasMarkup(`<span class="id">abc123</span>`, `<span class="id">node:default:dn-001</span>`)
 	})
 }
 
 func TestSparkApplicationAndRollout(t *testing.T) {
-	play(t, func(_ *testing.T, s *scene) {
+	withRig(t, func(_ *testing.T, s *rig) {
 		s.fill("why")
 		s.get("/spark", http.StatusOK).says("tier3 1,500 1,000 0 30 10 2.0 -1,234 1.0% 4.0% 75.0%", "2000-01-01 1,500")
 		s.get("/apps/"+app, http.StatusOK).says("evicted its work once", "retried with more room", "the highest rung: 2× executor",
@@ -179,7 +184,7 @@ func TestSparkApplicationAndRollout(t *testing.T) {
 }
 
 func TestLookingAnApplicationUp(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	withRig(t, func(t *testing.T, s *rig) {
 		for id, want := range map[string]string{app: app, "+container_e03_1700000000000_0042_01_000007+": app, "app-20260131120000-0001": "app-20260131120000-0001"} {
 			if got := s.get("/apps?id="+id, http.StatusSeeOther).Header().Get("Location"); got != "/apps/"+want {
 				t.Errorf("%s leads to %s", id, got)

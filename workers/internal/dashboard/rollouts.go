@@ -7,7 +7,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
-// rolloutView is a subject's last, with all the steps of its plan.
+// rolloutView is a subject's last rollout, with all the steps of its plan.
 type rolloutView struct {
 	rolloutwire.Rollout
 	Steps []step
@@ -17,8 +17,8 @@ type step struct {
 	rolloutwire.Step
 	// The gate is zero until the step begins.
 	rolloutwire.Gate
-	// Standing says where the step is in a word or two, and Tone colours that: good, warn, bad, busy or none.
-	Standing, Tone string
+	// Status says where the step is in a word or two, and Tone colours that: good, warn, bad, busy or none.
+	Status, Tone string
 	// Latest is true of the last step that has begun.
 	Latest      bool
 	Comparisons []comparison
@@ -31,8 +31,8 @@ type comparison struct {
 }
 
 func (d *dashboard) serveRollouts(w http.ResponseWriter, r *http.Request) {
-	if rollouts, frame, ok := look(d, w, r, d.rollouts, struct{}{}, "rollouts", "Rollouts"); ok {
-		render(w, http.StatusOK, d.templates["rollouts"], frame, rollouts)
+	if rollouts, frame, ok := load(d, w, r, d.rollouts, struct{}{}, "rollouts", "Rollouts"); ok {
+		d.pages.rollouts.render(w, http.StatusOK, frame, rollouts)
 	}
 }
 
@@ -56,7 +56,7 @@ func stepsOf(r rolloutwire.Rollout) []step {
 		if i < len(r.Gates) {
 			s.Gate = r.Gates[i]
 		}
-		s.Standing, s.Tone = standing(r, i)
+		s.Status, s.Tone = statusOf(r, i)
 		for _, c := range s.Verdict.Comparisons {
 			whole := 1.1 * max(c.Treated, c.Expected, c.Limit)
 			s.Comparisons = append(s.Comparisons, comparison{c, length(c.Treated, whole), length(c.Expected, whole), length(c.Limit, whole)})
@@ -66,7 +66,7 @@ func stepsOf(r rolloutwire.Rollout) []step {
 	return steps
 }
 
-func standing(r rolloutwire.Rollout, i int) (words, tone string) {
+func statusOf(r rolloutwire.Rollout, i int) (words, tone string) {
 	if i >= len(r.Gates) {
 		switch {
 		case !r.Status.Underway():
@@ -78,16 +78,16 @@ func standing(r rolloutwire.Rollout, i int) (words, tone string) {
 		}
 		return "to come", "none"
 	}
-	switch passage := r.Gates[i].Verdict.Result; {
-	case passage == rolloutwire.Pass:
+	switch result := r.Gates[i].Verdict.Result; {
+	case result == rolloutwire.Pass:
 		return "passed", "good"
-	case i < len(r.Gates)-1 || r.Status == rolloutwire.RolledOut || r.GateForced && passage != rolloutwire.Harm:
+	case i < len(r.Gates)-1 || r.Status == rolloutwire.RolledOut || r.GateForced && result != rolloutwire.Harm:
 		return "passed by an operator", "warn"
-	case passage == rolloutwire.Harm:
+	case result == rolloutwire.Harm:
 		return "harm", "bad"
 	case r.Status == rolloutwire.RolledBack:
 		return "rolled back", "bad"
-	case passage == "":
+	case result == "":
 		return "not judged yet", "busy"
 	}
 	return "waiting", "busy"

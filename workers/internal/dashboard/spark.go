@@ -40,10 +40,10 @@ func (d *dashboard) serveSpark(w http.ResponseWriter, r *http.Request) {
 	if err != nil || !slices.Contains(periods, days) {
 		days = defaultDays
 	}
-	if report, frame, ok := look(d, w, r, d.spark, days, "spark", "Spark"); ok {
+	if report, frame, ok := load(d, w, r, d.spark, days, "spark", "Spark"); ok {
 		p := sparkPage{Days: days, Periods: periods, Total: report.Total, ByTier: jobRows(report.Tiers), ByDay: jobRows(report.Days)}
 		slices.Reverse(p.ByDay)
-		render(w, http.StatusOK, d.templates["spark"], frame, p)
+		d.pages.spark.render(w, http.StatusOK, frame, p)
 	}
 }
 
