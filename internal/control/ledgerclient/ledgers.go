@@ -34,8 +34,8 @@ func (c Ledgers) Ledger(ctx context.Context, month string) (totalswire.Ledger, e
 	return rpc.QueryLastRun(ctx, c.conn, totalswire.LedgerWorkflowID(c.conn.Cluster, month), totalswire.QueryLedger, totalswire.Ledger{Cluster: c.conn.Cluster, Month: month})
 }
 
-// Gains returns the ledgers of the months from one moment to another, with what the nodes have reported since the last update.
-func (c Ledgers) Gains(ctx context.Context, from, to time.Time) (rows totalswire.Rows, demands []totalswire.Demand, _ error) {
+// Gains returns the ledgers of the months from one moment to another, with what the given nodes have reported since the last update.
+func (c Ledgers) Gains(ctx context.Context, nodes []nodeclient.ListedNode, from, to time.Time) (rows totalswire.Rows, demands []totalswire.Demand, _ error) {
 	for _, month := range wire.Months(from, to) {
 		ledger, err := c.Ledger(ctx, month)
 		if err != nil {
@@ -43,11 +43,6 @@ func (c Ledgers) Gains(ctx context.Context, from, to time.Time) (rows totalswire
 		}
 		rows, demands = append(rows, ledger.Rows...), append(demands, ledger.Demand...)
 	}
-	nodes := nodeclient.New(c.conn)
-	running, err := nodes.ListNodes(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	recent, err := nodes.Totals(ctx, running, time.Now())
+	recent, err := nodeclient.New(c.conn).Totals(ctx, nodes, time.Now())
 	return rows.With(recent), demands, err
 }

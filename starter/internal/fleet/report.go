@@ -35,7 +35,11 @@ type pending struct {
 }
 
 func reportGains(ctx context.Context, s *session.Session, days period.Period) error {
-	rows, demands, err := s.Control.Gains(ctx, days.First, days.Last)
+	nodes, err := s.Control.ListNodes(ctx)
+	if err != nil {
+		return err
+	}
+	rows, demands, err := s.Control.Gains(ctx, nodes, days.First, days.Last)
 	if err != nil {
 		return err
 	}

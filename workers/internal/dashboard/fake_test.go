@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,9 +59,6 @@ func (f *fake) FleetHealth(context.Context) (fleetwire.Health, error) {
 	return fleetwire.Health{}, f.healthErr
 }
 
-func (f *fake) Ledger(context.Context, string) (totalswire.Ledger, error) {
-	return totalswire.Ledger{}, nil
-}
 func (f *fake) History(context.Context, wire.Node) ([]eventwire.Event, error)    { return f.history, nil }
 func (f *fake) Evictions(context.Context, string) (evictionwire.AppState, error) { return f.app, nil }
 
@@ -69,8 +67,8 @@ func (f *fake) ListNodes(context.Context) ([]nodeclient.ListedNode, error) {
 	return f.nodes, nil
 }
 
-func (f *fake) Totals(context.Context, []nodeclient.ListedNode, time.Time) (totalswire.Rows, error) {
-	return f.dayTotals, f.totalsErr
+func (f *fake) Gains(context.Context, []nodeclient.ListedNode, time.Time, time.Time) (totalswire.Rows, []totalswire.Demand, error) {
+	return slices.Clone(f.dayTotals), nil, f.totalsErr
 }
 
 func (f *fake) JobDays(context.Context, time.Time, time.Time) (totalswire.JobDays, error) {

@@ -57,9 +57,12 @@ func (d *dashboard) readFleet(ctx context.Context, _ struct{}) (f fleetView, _ e
 	})
 	f.Now = sumUp(f.Rows)
 
-	var dayTotals totalswire.Rows
-	dayTotals, f.GainsErr = d.readTotals(ctx, nodes, time.Now())
-	f.Classes, f.Total = totals.Summarize(dayTotals)
+	now := time.Now().UTC()
+	first := now.AddDate(0, 0, 1-gainDays)
+	days, _, err := d.workflows.Gains(ctx, nodes, first, now)
+	if f.GainsErr = err; err == nil {
+		f.Classes, f.Total = totals.Summarize(slices.DeleteFunc(days, func(t totalswire.DayTotals) bool { return t.Day() < wire.DayOf(first) }))
+	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	// Before the first sweep there may be no fleet workflow, and the page leaves the health out.
@@ -114,23 +117,6 @@ func markSilent(row roster.Row) roster.Row {
 		row.State = roster.Silent
 	}
 	return row
-}
-
-// readTotals is control.Client.Gains for nodes that are listed already: the listing is most of a read's cost.
-func (d *dashboard) readTotals(ctx context.Context, nodes []nodeclient.ListedNode, now time.Time) (rows totalswire.Rows, _ error) {
-	first := now.UTC().AddDate(0, 0, 1-gainDays)
-	for _, month := range wire.Months(first, now) {
-		ledger, err := d.workflows.Ledger(ctx, month)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, ledger.Rows...)
-	}
-	recent, err := d.workflows.Totals(ctx, nodes, now)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(rows.With(recent), func(t totalswire.DayTotals) bool { return t.Day() < wire.DayOf(first) }), nil
 }
 
 // urgency orders states. YARN's own words, which are not listed, come after the tainted.
