@@ -79,7 +79,7 @@ func (s Setup) Oversized(c tracefile.Container) bool {
 // Check says why a trace cannot run on the setup's nodes, if it cannot.
 func (s Setup) Check(trace []tracefile.Container) error {
 	if trace = Replayable(trace); len(trace) == 0 {
-		return errors.New("no container has samples a second apart, so none has a life to replay")
+		return errors.New("no container has samples a second apart, so there is nothing to replay")
 	}
 	baseline := s.conditions(trace).Baseline
 	for _, c := range trace {

@@ -26,8 +26,8 @@ type browser struct {
 	ctx  context.Context
 	root string
 
-	mu         sync.Mutex
-	complaints []string
+	mu            sync.Mutex
+	consoleErrors []string
 }
 
 func openBrowser(t *testing.T, s *stack.Stack, program string) *browser {
@@ -52,7 +52,7 @@ func openBrowser(t *testing.T, s *stack.Stack, program string) *browser {
 			// The pages for an unknown node and for an outage have such a status by design.
 			if !strings.Contains(message.Text, "responded with a status") || strings.Contains(message.URL, "/static/") {
 				b.mu.Lock()
-				b.complaints = append(b.complaints, message.Text)
+				b.consoleErrors = append(b.consoleErrors, message.Text)
 				b.mu.Unlock()
 			}
 		}
@@ -137,8 +137,8 @@ func (b *browser) inspect(name string) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.complaints) > 0 {
-		b.TB.Errorf("by %s, the console has %q", name, b.complaints)
+	if len(b.consoleErrors) > 0 {
+		b.TB.Errorf("by %s, the console has %q", name, b.consoleErrors)
 	}
-	b.complaints = nil
+	b.consoleErrors = nil
 }

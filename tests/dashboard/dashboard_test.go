@@ -47,8 +47,8 @@ func TestDashboard(t *testing.T) {
 	})
 
 	s.Agent.Start()
-	enterJobs(s, startRollout(s))
-	fileEviction(s, host)
+	reportJobs(s, startRollout(s))
+	recordEviction(s, host)
 
 	s.Step(t, "the fleet can be paged and searched", func(*testing.T) {
 		b.visit("/", "55 simulated", "Capacity gained +", "Silent nodes 0", "1 to 50 of 55")

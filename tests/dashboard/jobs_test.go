@@ -14,7 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-// startRollout begins one whose first step passes on the jobs of enterJobs, and whose second waits for more.
+// startRollout begins one whose first step passes on the jobs of reportJobs, and whose second waits for more.
 func startRollout(s *stack.Stack) rolloutwire.Rollout {
 	bake := wire.Duration(time.Second)
 	return stack.Must(rolloutclient.Update(s.TB.Context(), s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateStart, rolloutwire.StartRequest{
@@ -27,8 +27,8 @@ func startRollout(s *stack.Stack) rolloutwire.Rollout {
 	}))(s.TB)
 }
 
-// enterJobs reports 200 jobs. One in ten runs out of memory, and recovers if it is treated. The first is app, of Tier 3.
-func enterJobs(s *stack.Stack, current rolloutwire.Rollout) {
+// reportJobs reports 200 jobs. One in ten runs out of memory, and recovers if it is treated. The first is app, of Tier 3.
+func reportJobs(s *stack.Stack, current rolloutwire.Rollout) {
 	var outcomes []sparkwire.JobOutcome
 	for i := range 200 {
 		o := sparkwire.JobOutcome{
@@ -36,10 +36,10 @@ func enterJobs(s *stack.Stack, current rolloutwire.Rollout) {
 			StartedAt: time.Now(), Seconds: float64(600 + i), MBSeconds: float64(600+i) * 65536,
 		}
 		o.Arm = rollout.Assign(current, o.JobInfo).Arm
-		switch starved := i%10 == 0; {
-		case starved && o.Arm == sparkwire.Treated:
+		switch outOfMemory := i%10 == 0; {
+		case outOfMemory && o.Arm == sparkwire.Treated:
 			o.Retries = sparkwire.Retries{OutOfMemory: true, CostBeforeClimb: sparkwire.Work{MBSeconds: o.MBSeconds / 2, VCoreSeconds: 4800}}
-		case starved:
+		case outOfMemory:
 			o.Failed, o.Cause = true, sparkwire.ExecutorMemory
 		}
 		outcomes = append(outcomes, o)
@@ -55,8 +55,8 @@ func enterJobs(s *stack.Stack, current rolloutwire.Rollout) {
 	stack.Must(s.Control.CountJobs(s.TB.Context(), current, outcomes))(s.TB)
 }
 
-// fileEviction gives app one on a node.
-func fileEviction(s *stack.Stack, host string) {
+// recordEviction gives app one on a node.
+func recordEviction(s *stack.Stack, host string) {
 	stack.Check(s.TB, s.Control.RecordVictims(s.TB.Context(), app, []evictionwire.VictimEvent{{Host: host, Event: eventwire.Event{
 		Time: time.Now(), Action: eventwire.ActionEvict, Result: eventwire.Done, Stage: eventwire.StageContainers, Method: eventwire.BySignal,
 		Victim: eventwire.Victim{App: app, Container: container, Memory: 6 * wire.GiB}, Reason: "memory is short " + markup,

@@ -16,15 +16,15 @@ const (
 	syntheticInterval = 10 // seconds
 )
 
-// shapes give the share of its peak that a container uses at a share of its life.
+// shapes give the share of its peak that a container uses at a share of its lifetime.
 var shapes = []struct {
 	name  string
-	level func(life float64) float64
+	level func(done float64) float64
 }{
-	{"plateau", func(life float64) float64 { return min(1, 0.1+8*life) }},
-	{"ramp", func(life float64) float64 { return 0.1 + 0.9*life }},
-	{"sawtooth", func(life float64) float64 { return min(1, 0.1+8*life) * (0.6 + 0.4*math.Mod(7*life, 1)) }},
-	{"late-spike", func(life float64) float64 { return 0.25 + 0.75*math.Floor(life+0.25) }},
+	{"plateau", func(done float64) float64 { return min(1, 0.1+8*done) }},
+	{"ramp", func(done float64) float64 { return 0.1 + 0.9*done }},
+	{"sawtooth", func(done float64) float64 { return min(1, 0.1+8*done) * (0.6 + 0.4*math.Mod(7*done, 1)) }},
+	{"late-spike", func(done float64) float64 { return 0.25 + 0.75*math.Floor(done+0.25) }},
 }
 
 type syntheticJob struct {
