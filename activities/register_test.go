@@ -2,6 +2,7 @@ package activities_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -30,5 +31,25 @@ func TestNoneIsInterchangeableWithNoPayload(t *testing.T) {
 	})
 	if err := workflowEnv.GetWorkflowError(); err != nil || calls != 2 {
 		t.Errorf("without an input: %v, after %d calls", err, calls)
+	}
+}
+
+func TestAQueryOrUpdateThatTakesNothingAcceptsNone(t *testing.T) {
+	env := new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment()
+	updated := errors.New("never answered")
+	env.RegisterDelayedCallback(func() {
+		env.UpdateWorkflow("update", "1", &testsuite.TestUpdateCallback{
+			OnAccept: func() {}, OnReject: func(err error) { updated = err }, OnComplete: func(_ any, err error) { updated = err },
+		}, wire.None(nil))
+	}, time.Second)
+	env.ExecuteWorkflow(func(ctx workflow.Context) error {
+		return errors.Join(
+			workflow.SetQueryHandler(ctx, "query", func() (int, error) { return 1, nil }),
+			workflow.SetUpdateHandler(ctx, "update", func(workflow.Context) error { return nil }),
+			workflow.Sleep(ctx, time.Minute),
+		)
+	})
+	if _, err := env.QueryWorkflow("query", wire.None(nil)); err != nil || updated != nil {
+		t.Errorf("the query gives %v, and the update %v", err, updated)
 	}
 }
