@@ -23,8 +23,8 @@ func profileKey(cluster, profile string) string {
 	return key("profile", wire.Node{Cluster: cluster, Host: profile})
 }
 
-// AddLives puts usage histories at the front of their profiles, and drops the oldest.
-func (c *Cache) AddLives(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error {
+// AddHistories puts usage histories at the front of their profiles, and drops the oldest.
+func (c *Cache) AddHistories(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error {
 	index := key("profiles", wire.Node{Cluster: cluster})
 	var surplus *redis.StringSliceCmd
 	err := c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
@@ -51,8 +51,8 @@ func (c *Cache) AddLives(ctx context.Context, cluster string, histories map[stri
 	})
 }
 
-// Lives returns the usage histories of some profiles, newest first, without any that cannot be read.
-func (c *Cache) Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error) {
+// Histories returns the usage histories of some profiles, newest first, without any that cannot be read.
+func (c *Cache) Histories(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error) {
 	lists := map[string]*redis.StringSliceCmd{}
 	err := c.pipeline(ctx, "read from", func(ctx context.Context, pipe redis.Pipeliner) {
 		for _, profile := range profiles {

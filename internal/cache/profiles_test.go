@@ -24,13 +24,13 @@ func TestProfilesAreBounded(t *testing.T) {
 		return forecast.UsageHistory{Seconds: float64(seconds), Shares: []float32{0.25, 1.5}}
 	}
 	histories := func(cluster string) []forecast.UsageHistory {
-		got, err := c.Lives(t.Context(), cluster, []string{"etl", "absent"})
+		got, err := c.Histories(t.Context(), cluster, []string{"etl", "absent"})
 		must(t, err)
 		return got["etl"]
 	}
 
 	for i := range 100 {
-		must(t, c.AddLives(t.Context(), "prod", map[string][]forecast.UsageHistory{"etl": {history(i)}}))
+		must(t, c.AddHistories(t.Context(), "prod", map[string][]forecast.UsageHistory{"etl": {history(i)}}))
 	}
 	if got := histories("prod"); len(got) != forecast.MaxHistories || !cmp.Equal(got[0], history(99)) || len(histories("other")) > 0 {
 		t.Errorf("it has %v", got)
@@ -46,7 +46,7 @@ func TestProfilesAreBounded(t *testing.T) {
 		for i := range cache.MaxProfiles / 100 {
 			added[fmt.Sprint("job-", batch, "-", i)] = []forecast.UsageHistory{history(1)}
 		}
-		must(t, c.AddLives(t.Context(), "prod", added))
+		must(t, c.AddHistories(t.Context(), "prod", added))
 	}
 	if keys := raw.DBSize(t.Context()).Val(); keys != cache.MaxProfiles+1 || len(histories("prod")) > 0 {
 		t.Errorf("it has %d keys, and %v of the oldest", keys, histories("prod"))

@@ -34,7 +34,7 @@ func TestANodeLearnsAndRecords(t *testing.T) {
 	profiles, profile := stack.Must(cache.Open(config.Redis{URL: s.Redis.URL}))(t), forecast.ProfileOf(policy.Container{Job: job, Request: request})
 	defer profiles.Close()
 	s.Eventually("Redis has the first run's lives", func() bool {
-		return len(stack.Must(profiles.Lives(t.Context(), stack.Node.Cluster, []string{profile}))(t)[profile]) == 6
+		return len(stack.Must(profiles.Histories(t.Context(), stack.Node.Cluster, []string{profile}))(t)[profile]) == 6
 	})
 
 	s.Step(t, "the second run is forecast from the first, by an agent that has only Redis to go by", func(t *testing.T) {

@@ -109,8 +109,8 @@ func TestTheDocumentedACLRuleIsEnoughAndNoMore(t *testing.T) {
 	fill := server.admin.Conn()
 	stack.Check(t, fill.Select(t.Context(), 1).Err())
 	stack.Check(t, fill.ZAdd(t.Context(), "headroom:v1:default:profiles:", others...).Err())
-	stack.Check(t, c.AddLives(t.Context(), "default", map[string][]forecast.UsageHistory{"job": {{}}}))
-	stack.Must(c.Lives(t.Context(), "default", []string{"job"}))(t)
+	stack.Check(t, c.AddHistories(t.Context(), "default", map[string][]forecast.UsageHistory{"job": {{}}}))
+	stack.Must(c.Histories(t.Context(), "default", []string{"job"}))(t)
 
 	server.expectNothingRefused(t)
 	called := stack.Must(server.admin.Info(t.Context(), "commandstats").Result())(t)

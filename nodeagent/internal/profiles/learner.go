@@ -30,8 +30,8 @@ var ErrNotDue = errors.New("no profile is due")
 
 // Store keeps the latest usage histories of each profile, for a whole cluster.
 type Store interface {
-	AddLives(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error
-	Lives(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error)
+	AddHistories(ctx context.Context, cluster string, histories map[string][]forecast.UsageHistory) error
+	Histories(ctx context.Context, cluster string, profiles []string) (map[string][]forecast.UsageHistory, error)
 }
 
 // Learner is safe for concurrent use, with one Exchange at a time. Only Exchange waits for the store.
@@ -131,7 +131,7 @@ func (l *Learner) Exchange(ctx context.Context, containers []policy.Container, n
 		return ErrNotDue
 	}
 	if len(finished) > 0 {
-		err = l.store.AddLives(ctx, l.cluster, finished)
+		err = l.store.AddHistories(ctx, l.cluster, finished)
 	}
 	if len(due) > 0 {
 		err = errors.Join(err, l.fetch(ctx, due, now))
@@ -164,7 +164,7 @@ func (l *Learner) due(containers []policy.Container, now time.Time) (finished ma
 }
 
 func (l *Learner) fetch(ctx context.Context, names []string, now time.Time) error {
-	histories, err := l.store.Lives(ctx, l.cluster, names)
+	histories, err := l.store.Histories(ctx, l.cluster, names)
 	if err != nil {
 		return err
 	}

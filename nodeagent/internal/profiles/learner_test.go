@@ -19,14 +19,14 @@ type store struct {
 	err       error
 }
 
-func (s *store) AddLives(_ context.Context, _ string, histories map[string][]forecast.UsageHistory) error {
+func (s *store) AddHistories(_ context.Context, _ string, histories map[string][]forecast.UsageHistory) error {
 	for profile, added := range histories {
 		s.histories[profile] = append(s.histories[profile], added...)
 	}
 	return s.err
 }
 
-func (s *store) Lives(context.Context, string, []string) (map[string][]forecast.UsageHistory, error) {
+func (s *store) Histories(context.Context, string, []string) (map[string][]forecast.UsageHistory, error) {
 	s.reads++
 	return s.histories, s.err
 }
