@@ -40,7 +40,7 @@ func addOptions(flags *pflag.FlagSet) *options {
 	flags.IntVar(&o.vcores, "node-vcores", 0, "each node's cores; without this, CPU is no limit")
 	flags.StringVar(&o.maxRatio, "max-ratio", "", "cap a node's memory at this `ratio` to the physical (default: the config's max_ratio)")
 	flags.IntVar(&o.nodes, "nodes", 16, "how many nodes share the backlog")
-	flags.Float64Var(&o.hours, "hours", 24, "how long they run")
+	flags.Float64Var(&o.hours, "hours", 24, "how long the simulated nodes run")
 	flags.Uint64Var(&o.seed, "seed", 1, "shuffles the backlog")
 	return o
 }
