@@ -21,6 +21,8 @@ type container struct {
 	linger time.Duration
 	endsAt time.Time
 	score  int
+	// app is set if it shares an application with another container.
+	app string
 }
 
 // Container n is the second container of application n. Container 0 is a master.

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,7 +140,7 @@ func (n nodeManager) Containers(context.Context) (listed []yarn.Container, _ err
 		return []yarn.Container{{ID: "container", State: "RUNNING", Request: wire.Size{Memory: n.capacity.Memory + n.overallocated, VCores: 1}}}, nil
 	}
 	for _, i := range n.living() {
-		listed = append(listed, yarn.Container{ID: containerID(i), App: appID(i), State: "RUNNING", Request: request})
+		listed = append(listed, yarn.Container{ID: containerID(i), App: cmp.Or(n.containers[i].app, appID(i)), State: "RUNNING", Request: request})
 	}
 	return listed, nil
 }

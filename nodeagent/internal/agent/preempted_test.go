@@ -88,6 +88,28 @@ func TestPreemptionAfterALowering(t *testing.T) {
 	}
 }
 
+func TestAPreemptionBeforeALoweringIsNotBlamedOnALaterContainer(t *testing.T) {
+	for name, c := range map[string]struct{ preempted, want int }{
+		"that just ended":        {preempted: 1},
+		"unless it is preempted": {preempted: 2, want: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.containers = []*container{{used: 1000}, {used: 1000}, {used: 1000, app: appID(1)}}
+				r.start()
+				time.Sleep(time.Minute)
+				r.set(func() { r.preempted, r.containers[1].endsAt = 1, time.Now() })
+				time.Sleep(4 * time.Minute)
+				r.set(func() {
+					r.preempted, r.fleetLimits.LoweredAt, r.containers[2].endsAt = c.preempted, time.Now(), time.Now()
+				})
+				time.Sleep(3 * time.Minute)
+				r.expectEvictions(c.want, eventwire.ByScheduler)
+			})
+		})
+	}
+}
+
 func (r *rig) expectEvictions(want int, method eventwire.Method) {
 	r.t.Helper()
 	reported, audited, totals := r.reportedKills(), r.recordsOf(eventwire.ActionEvict, eventwire.Done), get(r.world, &r.memo).Totals

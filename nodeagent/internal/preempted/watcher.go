@@ -59,6 +59,8 @@ type Watcher struct {
 	Totals   *totals.Counter
 	Tracer   trace.Tracer
 	Log      *loop.Log
+
+	counts counts // only Run's goroutine uses them
 }
 
 // candidate is a container that YARN may have preempted because Headroom lowered capacity.
@@ -175,8 +177,9 @@ func (w *Watcher) countPreemptions(ctx context.Context, group []candidate) ([]ca
 	if err != nil {
 		return group, err
 	}
-	for i := range group {
-		group[i].counted = count > group[i].PreemptedBefore
+	w.counts.add(group[0].App, count, time.Now())
+	for i, s := range group {
+		group[i].counted = count > max(s.PreemptedBefore, w.counts.before(s.App, s.Time))
 	}
 	return slices.DeleteFunc(group, func(s candidate) bool { return !s.counted }), nil
 }
