@@ -30,14 +30,20 @@ const (
 // inspection looks for one taint's condition. With tainted set it uses the laxer threshold.
 type inspection func(r capacitywire.Reading, rules policywire.Rules, tainted bool) (health, string)
 
+var inspections = []struct {
+	key     capacitywire.TaintKey
+	inspect inspection
+}{
+	{capacitywire.HighLoadTaint, inspectLoad},
+	{capacitywire.HighDiskTaint, inspectDisks},
+	{capacitywire.LowResourceTaint, inspectLeft},
+}
+
 // Inspect adds a reading to a node's findings, given its taints and the time of the last
 // inspection. What cannot be read raises no taint, and clears none.
 func Inspect(findings []capacitywire.Finding, taints []capacitywire.Taint, r capacitywire.Reading, rules policywire.Rules, last, now time.Time) []capacitywire.Finding {
 	var next []capacitywire.Finding
-	for _, i := range []struct {
-		key     capacitywire.TaintKey
-		inspect inspection
-	}{{capacitywire.HighLoadTaint, inspectLoad}, {capacitywire.HighDiskTaint, inspectDisks}, {capacitywire.LowResourceTaint, inspectLeft}} {
+	for _, i := range inspections {
 		f := capacitywire.Finding{Key: i.key}
 		if at := slices.IndexFunc(findings, func(f capacitywire.Finding) bool { return f.Key == i.key }); at >= 0 {
 			f = findings[at]
