@@ -31,7 +31,7 @@ func TestMistakesInConnectionsAreRefusedWithoutTheSecret(t *testing.T) {
 func TestASecretIsItsFileWithoutTheLineEnding(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "secret")
 	for _, c := range [][2]string{
-		{" a b ", " a b "}, {"a\n", "a"}, {"\uFEFFa\r\n\r\n", "a"}, {"", ""}, {"\n", ""}, {"a\nb", ""}, {strings.Repeat("a", 1<<20), ""},
+		{" a b ", " a b "}, {"a\n", "a"}, {"\uFEFFa\r\n\r\n", "a"}, {"\xff\xfea\x00\r\x00\n\x00", "a"}, {"", ""}, {"\n", ""}, {"a\nb", ""}, {strings.Repeat("a", 1<<20), ""},
 	} {
 		text, want := c[0], c[1]
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {

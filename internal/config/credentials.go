@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // TLS names the PEM files of a client.
@@ -63,8 +66,9 @@ func (f SecretFile) Read() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	secret := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
-	if secret == "" || len(data) > maxSecretBytes || strings.ContainsAny(secret, "\r\n") {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	secret := strings.TrimRight(text, "\r\n")
+	if err != nil || secret == "" || len(data) > maxSecretBytes || strings.ContainsAny(secret, "\r\n") {
 		return "", fmt.Errorf("%s must hold the secret alone, on one line", string(f))
 	}
 	return secret, nil

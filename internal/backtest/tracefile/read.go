@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -97,7 +98,7 @@ const versionComment = "headroom trace %d"
 func decode(file io.Reader) (*bufio.Reader, error) {
 	raw := bufio.NewReader(file)
 	file = raw
-	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) { // the next read reports a failure
+	if start, _ := raw.Peek(2); mimetype.Detect(start).Is("application/gzip") { // the next read reports a failure
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
 			return nil, err

@@ -35,6 +35,12 @@ func (a amount) mebibytes(bare string) wire.MiB {
 	return wire.MiBOf(a.number << (10 * strings.IndexByte("bkmgtp", cmp.Or(a.unit, bare)[0])))
 }
 
+// Size reads a size as Spark does, in the given unit ("b", "m"...) if the text names none. Any other text gives 0.
+func Size(text, unit string) wire.MiB {
+	a, _ := parseAmount(text) // The amount is 0 then.
+	return a.mebibytes(unit)
+}
+
 // share is one of the settings that make up the memory of a driver or an executor.
 type share struct {
 	name, value string

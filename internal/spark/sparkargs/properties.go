@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // files returns a line's properties files, of which a later one wins over an earlier.
@@ -38,11 +40,14 @@ func readProperties(paths []string) (map[string]string, error) {
 			return nil, fmt.Errorf("%s is missing, or not a regular file", path)
 		}
 		text, err := os.ReadFile(path)
+		if err == nil {
+			text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+		}
 		if err != nil {
 			return nil, err
 		}
 		// The library ends a continued line at the LF of a CRLF, and a file may not end in a backslash.
-		text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 		loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 		loaded, err := loader.LoadBytes(append(text, '\n'))
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// Three of Spark's codecs frame their blocks as a Java library does, and no standard.
+// Spark's lz4, snappy and lzf logs are framed as its Java libraries frame them. No Go library reads these frames as a stream.
 const (
 	lz4Magic    = "LZ4Block"       // lz4-java's LZ4BlockOutputStream
 	snappyMagic = "\x82SNAPPY\x00" // snappy-java's SnappyOutputStream
@@ -19,6 +19,19 @@ const (
 )
 
 var errBadBlock = errors.New("a compressed block is malformed")
+
+// blockFormat returns the reader of the blocks that a stream starts with, or nil for any other stream.
+func blockFormat(start string) func(*blocks) ([]byte, error) {
+	switch {
+	case hasAnyPrefix(start, lz4Magic):
+		return lz4Block
+	case hasAnyPrefix(start, snappyMagic):
+		return snappyBlock
+	case hasAnyPrefix(start, "ZV\x00", "ZV\x01"):
+		return lzfBlock
+	}
+	return nil
+}
 
 // blocks reads a stream one block at a time.
 type blocks struct {

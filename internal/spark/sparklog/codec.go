@@ -1,76 +1,68 @@
 package sparklog
 
 import (
-	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"io"
-	"strings"
 
+	"github.com/gabriel-vasile/mimetype"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var errArchive = errors.New("an archive; unpack it first")
 
 const (
-	// One layer is Spark's, and another may be that of whoever saved the log.
+	// maxLayers allows for Spark's compression, and for that of whoever saved the log.
 	maxLayers = 2
-	// maxWindow is zstd's at the highest level that spark.io.compression.zstd.level takes.
+	// maxWindow is zstd's window at the highest level that spark.io.compression.zstd.level takes.
 	maxWindow = 128 << 20
 )
 
-// decompress goes by a file's first bytes, since names do not survive downloads.
-// The caller releases it even after an error.
-func decompress(file io.Reader) (plain io.Reader, release func(), err error) {
-	var decoders []*zstd.Decoder
-	release = func() {
-		for _, d := range decoders {
-			d.Close()
-		}
+// decode returns a log's text in UTF-8.
+func decode(file io.Reader) (io.Reader, error) {
+	plain, err := decompress(file)
+	if err != nil {
+		return nil, err
 	}
-	for range maxLayers {
-		buffered := bufio.NewReaderSize(file, 64<<10)
-		first, peekErr := buffered.Peek(262)
-		file = buffered
-		if peekErr != nil { // Peek has used up the error, which a decoder may not repeat
-			file = io.MultiReader(strings.NewReader(string(first)), failing{peekErr})
-		}
-		switch start := string(first); {
-		case strings.HasPrefix(start, lz4Magic):
-			file = &blocks{source: file, next: lz4Block}
-		case strings.HasPrefix(start, snappyMagic):
-			file = &blocks{source: file, next: snappyBlock}
-		case hasAnyPrefix(start, "ZV\x00", "ZV\x01"):
-			file = &blocks{source: file, next: lzfBlock}
-		case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"):
-			d, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-			if err != nil {
-				return nil, release, err
-			}
-			file, decoders = d, append(decoders, d)
-		case strings.HasPrefix(start, "\x1f\x8b"):
-			if file, err = gzip.NewReader(file); err != nil {
-				return nil, release, err
-			}
-		case strings.HasPrefix(start, "BZh") && strings.Contains(head(start, 10), "1AY&SY"):
+	start, text := peek(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
+	// A heap dump quotes Spark's messages, and is no log. But logrotate's copytruncate leaves zeros at the start of a real log.
+	if bytes.Contains(bytes.Trim(start, "\x00"), []byte{0}) {
+		return nil, ErrNotSpark
+	}
+	return text, nil
+}
+
+// decompress goes by a file's content, since names do not survive downloads.
+func decompress(file io.Reader) (_ io.Reader, err error) {
+	for layer := 0; layer < maxLayers && err == nil; layer++ {
+		var start []byte
+		start, file = peek(file)
+		switch next, kind := blockFormat(string(start)), mimetype.Detect(start); {
+		case next != nil:
+			file = &blocks{source: file, next: next}
+		case kind.Is("application/zstd"): // With a concurrency of 1, the decoder has no goroutine to close.
+			file, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		case kind.Is("application/gzip"):
+			file, err = gzip.NewReader(file)
+		case kind.Is("application/x-bzip2"):
 			file = bzip2.NewReader(file)
-		case strings.HasPrefix(start, "PK\x03\x04"), len(start) == 262 && strings.HasSuffix(start, "ustar"):
-			return nil, release, errArchive
-		case isBinary(start):
-			return nil, release, ErrNotSpark
-		default:
-			return file, release, nil
+		case kind.Is("application/zip"), kind.Is("application/x-tar"):
+			err = errArchive
 		}
 	}
-	return file, release, nil
+	return file, err
 }
 
-// isBinary allows for UTF-16, and for the hole that logrotate's copytruncate leaves.
-func isBinary(start string) bool {
-	return !hasAnyPrefix(start, "\xff\xfe", "\xfe\xff") && strings.Contains(strings.Trim(start, "\x00"), "\x00")
+// peek returns the start of a stream, as long as a tar header, and a reader of the whole stream.
+func peek(stream io.Reader) (start []byte, whole io.Reader) {
+	const size = 512
+	start, err := io.ReadAll(io.LimitReader(stream, size))
+	if err == nil && len(start) < size {
+		return start, bytes.NewReader(start) // A terminal reports its end only once.
+	}
+	return start, io.MultiReader(bytes.NewReader(start), stream) // After an error, the stream's next read fails too.
 }
-
-type failing struct{ err error }
-
-func (f failing) Read([]byte) (int, error) { return 0, f.err }

@@ -2,7 +2,6 @@ package sparklog
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,8 +12,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gabriel-vasile/mimetype"
 )
 
 // ErrNotSpark is the error for a file or a directory that holds no Spark log.
@@ -33,16 +31,15 @@ func readPath(name string) ([]*story, error) {
 	if info.IsDir() {
 		return tree{os.DirFS(name), name}.read()
 	}
-	if magic := make([]byte, 4); info.Mode().IsRegular() {
-		if _, err := file.ReadAt(magic, 0); err == nil && bytes.Equal(magic, []byte("PK\x03\x04")) { // the history server's download
-			archive, err := zip.NewReader(file, info.Size())
-			if err != nil {
-				return nil, fmt.Errorf("read %s: %w; download it again", name, err)
-			}
-			return tree{archive, name}.read()
+	start, content := peek(file)
+	if info.Mode().IsRegular() && mimetype.Detect(start).Is("application/zip") { // the history server's download
+		archive, err := zip.NewReader(file, info.Size())
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w; download it again", name, err)
 		}
+		return tree{archive, name}.read()
 	}
-	s, err := readLog(name, file)
+	s, err := readLog(name, content)
 	if err != nil {
 		return nil, err
 	}
@@ -81,10 +78,9 @@ func readLog(name string, log io.Reader) (*story, error) {
 // consume reads one file. Damage to its contents is noted; only a failure to read it is an error.
 func (r *reader) consume(name string, file io.Reader) error {
 	r.begin(name)
-	plain, release, err := decompress(file)
-	defer release()
+	text, err := decode(file)
 	if err == nil {
-		_, err = io.Copy(r, transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
+		_, err = io.Copy(r, text)
 	}
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return err

@@ -58,7 +58,7 @@ func (r *reader) Write(data []byte) (int, error) {
 }
 
 func (r *reader) endLine() {
-	line := strings.TrimPrefix(string(r.partial), "\ufeff")
+	line := strings.TrimPrefix(string(r.partial), "\ufeff") // `cat a b` leaves the byte order mark of b inside the stream.
 	r.partial = r.partial[:0]
 	if !strings.HasPrefix(line, "{") {
 		line = undress(head(line, 16*maxTextLine))

@@ -116,15 +116,20 @@ func TestEveryCodecGivesBackWhatSparkWrote(t *testing.T) {
 			"gzipped":      {gzipped(packed), string(want)},
 			"concatenated": {strings.Repeat(string(packed), 2), strings.Repeat(string(want), 2)},
 		} {
-			plain, release, err := decompress(iotest.HalfReader(strings.NewReader(c.file)))
+			plain, err := decompress(iotest.HalfReader(strings.NewReader(c.file)))
 			if err != nil {
 				t.Fatal(err)
 			}
 			if got, err := io.ReadAll(plain); err != nil || string(got) != c.want {
 				t.Errorf("%s, %s: got %d bytes of %d: %v", path, form, len(got), len(c.want), err)
 			}
-			release()
 		}
+	}
+}
+
+func TestABzippedLogIsRead(t *testing.T) {
+	if got := verdict(diagnosePaths(t, "testdata/driver.log.bz2")); got != ofHeap {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -184,6 +189,8 @@ func TestLogsAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 			"UTF-16LE":       wide(around("", "\r"), binary.LittleEndian),
 			"UTF-16BE":       wide(clean, binary.BigEndian),
 			"gzip":           gzipped([]byte(clean)),
+			"UTF-16 in gzip": gzipped([]byte(wide(clean, binary.LittleEndian))),
+			"copytruncate":   strings.Repeat("\x00", 4096) + "\r" + clean,
 			"no last LF":     strings.TrimSuffix(clean, "\n"),
 			"colours":        around("\x1b[1;31m", "\x1b[m"),
 			"a progress bar": around("\r[Stage 0:>      (0 + 1) / 2]\r[Stage 0:===>   (1 + 1) / 2]", ""),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/headroom-scheduler/headroom/internal/spark/sparkargs"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
@@ -78,27 +79,15 @@ func (u *usage) configure(properties gjson.Result) {
 		}
 		factor, _ := strconv.ParseFloat(stated, 64) // unset, or Spark would have refused it
 		return size{
-			heap: mebibytes(setting("memory"), "m"), overhead: mebibytes(setting("memoryOverhead"), "m"),
-			python: mebibytes(setting("pyspark.memory"), "m"), minOverhead: mebibytes(setting("minMemoryOverhead"), "m"), overheadFactor: factor,
+			heap: sparkargs.Size(setting("memory"), "m"), overhead: sparkargs.Size(setting("memoryOverhead"), "m"),
+			python: sparkargs.Size(setting("pyspark.memory"), "m"), minOverhead: sparkargs.Size(setting("minMemoryOverhead"), "m"), overheadFactor: factor,
 		}
 	}
 	u.executor, u.driver = of("executor"), of("driver")
 	u.driverCores = float64(max(1, number(property(properties, "spark.driver.cores"))))
 	if strings.EqualFold(property(properties, "spark.memory.offHeap.enabled"), "true") {
-		u.executor.offHeap = mebibytes(property(properties, "spark.memory.offHeap.size"), "b")
+		u.executor.offHeap = sparkargs.Size(property(properties, "spark.memory.offHeap.size"), "b")
 	}
-}
-
-// mebibytes reads a size as Spark does, in the given unit if it names none.
-func mebibytes(text, unit string) wire.MiB {
-	text = strings.ToLower(strings.TrimSpace(text))
-	digits := strings.TrimRight(text, "bkmgtp")
-	amount, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil {
-		return 0
-	}
-	unit = cmp.Or(text[len(digits):], unit)
-	return wire.MiBOf(amount << (10 * strings.IndexByte("bkmgtp", unit[0])))
 }
 
 func (u *usage) addProfile(id int64, requests gjson.Result) {
