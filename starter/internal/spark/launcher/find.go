@@ -19,7 +19,7 @@ const Name = "spark-submit"
 const triedVariable = "HEADROOM_SPARK_SUBMIT_TRIED"
 
 // Find returns the named spark-submit, or else the first of SPARK_HOME and PATH that is not Headroom.
-// Reentered means that it passed over one that has led back here, from a Headroom that has the job in hand.
+// Reentered is true if a Headroom above this one already runs the job, and has called a wrapper that led back here.
 func Find(named string) (path string, reentered bool, err error) {
 	tried := filepath.SplitList(os.Getenv(triedVariable))
 	if named != "" {
@@ -27,8 +27,8 @@ func Find(named string) (path string, reentered bool, err error) {
 	} else {
 		path, reentered, err = search(tried)
 	}
-	// Spark's own is never listed, so a job that submits another finds it again.
-	if err == nil && !callsSpark.Match(script(path)) {
+	// Spark's own script is never listed as tried, so that a job which submits another job finds that script again.
+	if err == nil && !isSparksOwn(path) {
 		err = os.Setenv(triedVariable, strings.Join(append(tried, path), string(filepath.ListSeparator)))
 	}
 	return path, reentered, err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -19,7 +18,7 @@ type Input struct {
 	wasRead func() bool
 }
 
-// MarkInput notes how the input stands before the first attempt. It fails if no rerun can have the same.
+// MarkInput notes the state of the input before the first attempt. It fails if no rerun can have the same input.
 func MarkInput(args []string) (Input, error) {
 	if pipe, found := namedPipe(args); found {
 		return Input{}, fmt.Errorf("its argument %s is a pipe; give it a file", pipe)
@@ -56,21 +55,26 @@ func isExhausted(fd int) bool {
 	return err == nil && fds[0].Revents == unix.POLLHUP
 }
 
-var (
-	descriptor = regexp.MustCompile(`^/(dev|proc/self)/fd/\d+$`)
-	standard   = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/[012])$`)
-)
-
 // namedPipe finds a FIFO, or a shell's <(...), in arguments such as PATH, --in=PATH and file://PATH,PATH.
 func namedPipe(args []string) (string, bool) {
 	for _, arg := range args {
 		for _, word := range append(strings.FieldsFunc(arg, func(c rune) bool { return c == '=' || c == ',' }), arg) {
 			path := strings.TrimPrefix(strings.TrimPrefix(word, "file://"), "file:")
 			info, err := os.Stat(path)
-			if !standard.MatchString(path) && (descriptor.MatchString(path) || err == nil && info.Mode()&os.ModeNamedPipe != 0) {
+			if err != nil || isOpenOn(os.Stdin, info) || isOpenOn(os.Stdout, info) || isOpenOn(os.Stderr, info) {
+				continue // Most words are no file, and standard input is watched by itself.
+			}
+			// Outside Linux, whoever opens /dev/fd/N shares the offset that the first attempt left.
+			if info.Mode()&os.ModeNamedPipe != 0 || strings.HasPrefix(path, "/dev/fd/") {
 				return path, true
 			}
 		}
 	}
 	return "", false
+}
+
+// isOpenOn reports whether a stream is open on a file.
+func isOpenOn(stream *os.File, file os.FileInfo) bool {
+	info, err := stream.Stat()
+	return err == nil && os.SameFile(info, file)
 }

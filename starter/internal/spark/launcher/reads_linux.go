@@ -9,7 +9,8 @@ import (
 )
 
 // watchReads returns a function that tells whether anyone has since read from a pipe or socket.
-// The watch lasts as long as the process.
+// The watch lasts as long as the process. Only inotify can tell this without taking the caller's data:
+// the count of waiting bytes stays the same when a writer adds as much as the job reads.
 func watchReads(fd int) (wasRead func() bool, err error) {
 	if err := checkPipesNotify(); err != nil {
 		return nil, err
