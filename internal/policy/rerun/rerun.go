@@ -62,14 +62,15 @@ func Decide(c sparkwire.DecideRerunInput) sparkwire.RerunDecision {
 	return sparkwire.RerunDecision{Rerun: next, Rule: "out_of_memory", Reason: fmt.Sprintf("the %s ran out of memory", part)}
 }
 
-// OutcomeOf returns how a run of `spark submit` ended, and false if that is left to its event log.
+// OutcomeOf returns how a run ended, whether `spark submit` recorded the run or `spark ingest` read it from an event log.
+// It returns false for a run of `spark submit` that only its event log can tell about.
 func OutcomeOf(run sparkwire.SparkRun) (sparkwire.JobOutcome, bool) {
 	n := len(run.Attempts)
 	if n == 0 {
 		return sparkwire.JobOutcome{}, false
 	}
 	first, last := run.Attempts[0], run.Attempts[n-1]
-	// A job that hangs is ended by its scheduler's signal. Of a driver elsewhere, only the event log tells what the plugin did.
+	// A scheduler ends a job that hangs with a signal, so a stopped job has failed. In cluster mode, only the event log tells what the plugin did.
 	stopped, unseen := last.Signalled && !run.ClusterMode, run.ClusterMode && last.Cost.Driver == 0 && n == 1
 	if run.Outcome == sparkwire.AppUnknown && !stopped || unseen {
 		return sparkwire.JobOutcome{}, false

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
+	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/spark/jobname"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
@@ -39,17 +39,34 @@ func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) 
 	case a.StartedAt.IsZero() || d.App == "":
 		return sparkwire.JobOutcome{}, fmt.Errorf("%s is not an event log, or lacks the application's start", log.Paths[0])
 	}
+	outcome, _ := rerun.OutcomeOf(runOf(d)) // It is known, since the run has ended.
+	return outcome, nil
+}
 
-	job := sparkwire.JobInfo{Job: jobname.Of(d.Name), Queue: cmp.Or(a.Settings[sparkwire.KeyQueue], sparkwire.DefaultQueue), User: a.User}
-	if stated := a.Settings[sparkwire.KeyJob]; stated != "" {
-		job.Job = jobname.Literal(stated)
+// runOf describes an application as the run of one attempt that `spark submit` would have recorded.
+func runOf(d sparklog.Diagnosis) sparkwire.SparkRun {
+	facts, settings := d.Account, d.Account.Settings
+	attempt := sparkwire.Attempt{App: d.App, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt}
+	d.CopyTo(&attempt)
+	run := sparkwire.SparkRun{
+		Submission: sparkwire.Submission{
+			Job: jobname.Of(d.Name), Run: cmp.Or(settings[sparkwire.KeyRun], d.App),
+			Queue: cmp.Or(settings[sparkwire.KeyQueue], sparkwire.DefaultQueue), User: facts.User,
+		},
+		StartedAt: facts.StartedAt, Attempts: []sparkwire.DecidedAttempt{{Attempt: attempt}},
+		Outcome: sparkwire.AppFailed, MBSeconds: attempt.Cost.Total(),
 	}
-	job.Tier, _ = sparkwire.ParseTier(a.Settings[sparkwire.KeyTier]) // without one, the rules decide
-	assigned, _ := time.Parse(time.RFC3339Nano, a.Settings[sparkwire.KeyAssignedAt])
-	return sparkwire.JobOutcome{
-		Key: cmp.Or(a.Settings[sparkwire.KeyRun], d.App), App: d.App, JobInfo: job,
-		Arm:       rollout.ArmOf(sparkwire.Arm(a.Settings[sparkwire.KeyArm]), d.Plugin.State != "" && d.Plugin.State != "declined", a.Local),
-		StartedAt: cmp.Or(assigned, a.StartedAt), Seconds: a.EndedAt.Sub(a.StartedAt).Seconds(), MBSeconds: d.DriverMBSeconds + d.ExecutorMBSeconds,
-		Failed: failed, Cause: sparkwire.Cause(d.Cause), Retries: a.Retries,
-	}, nil
+	if stated := settings[sparkwire.KeyJob]; stated != "" {
+		run.Job = jobname.Literal(stated)
+	}
+	if facts.Local {
+		run.Scheduler = sparkwire.OnLocal
+	}
+	if d.Outcome == sparklog.Succeeded {
+		run.Outcome = sparkwire.AppSucceeded
+	}
+	run.Treatment.Arm = sparkwire.Arm(settings[sparkwire.KeyArm])
+	run.Treatment.Tier, _ = sparkwire.ParseTier(settings[sparkwire.KeyTier])                // Without a tier, the rollout's rules choose one.
+	run.Treatment.Time, _ = time.Parse(time.RFC3339Nano, settings[sparkwire.KeyAssignedAt]) // Without this time, the application's start counts.
+	return run
 }

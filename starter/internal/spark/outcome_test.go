@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
@@ -37,8 +40,8 @@ func TestAReportByHandFromARealLog(t *testing.T) {
 	exhausted := outcome
 	exhausted.Failed, exhausted.Cause = true, sparkwire.ExecutorMemory
 	untreated := sparkwire.JobOutcome{JobInfo: outcome.JobInfo, Arm: sparkwire.Untreated, StartedAt: outcome.StartedAt}
-	starved := untreated
-	starved.Failed, starved.Cause = true, sparkwire.ExecutorMemory
+	outOfMemory := untreated
+	outOfMemory.Failed, outOfMemory.Cause = true, sparkwire.ExecutorMemory
 
 	figures := func(outcomes ...sparkwire.JobOutcome) totals.JobFigures {
 		var ledger totalswire.JobLedger
@@ -55,9 +58,28 @@ func TestAReportByHandFromARealLog(t *testing.T) {
 	if f := figures(outcome); f.Day != "2026-12-29" || f.Tier != sparkwire.AdHoc || f.Recovered != 1 || !near(f.MBSecondsSaved, mbSaved) || !near(f.VCoreSecondsSaved, vcoresSaved) {
 		t.Errorf("got %+v from %+v", f, outcome)
 	}
-	f := figures(outcome, outcome, outcome, exhausted, untreated, starved)
+	f := figures(outcome, outcome, outcome, exhausted, untreated, outOfMemory)
 	if f.Recovered != 3 || f.Exhausted != 1 || !near(f.MBSecondsSaved, 3*mbSaved-1024*(ended-larger)) || !near(*f.OOMFall, 1-0.25/0.5) {
 		t.Errorf("got %+v", f)
+	}
+}
+
+func TestALogCountsAsTheRunThatSubmittedIt(t *testing.T) {
+	assigned := end.Add(-time.Minute).UTC()
+	got, known := rerun.OutcomeOf(runOf(sparklog.Diagnosis{
+		App: "application_1_2", Name: "other", Outcome: sparklog.Failed, Cause: sparklog.DriverMemory,
+		DriverMBSeconds: 1, ExecutorMBSeconds: 2, Plugin: sparklog.Plugin{State: "installed"},
+		Account: sparklog.Account{User: "ann", StartedAt: end.Add(-time.Second), EndedAt: end, Settings: map[string]string{
+			sparkwire.KeyRun: "run-7", sparkwire.KeyJob: "orders", sparkwire.KeyTier: "tier2", sparkwire.KeyArm: "treated",
+			sparkwire.KeyQueue: "etl", sparkwire.KeyAssignedAt: assigned.Format(time.RFC3339Nano),
+		}},
+	}))
+	want := sparkwire.JobOutcome{
+		Key: "run-7", App: "application_1_2", JobInfo: sparkwire.JobInfo{Job: "orders", Tier: sparkwire.Tier2, Queue: "etl", User: "ann"},
+		Arm: sparkwire.Treated, StartedAt: assigned, Seconds: 1, MBSeconds: 3, Failed: true, Cause: sparkwire.DriverMemory,
+	}
+	if diff := cmp.Diff(want, got); !known || diff != "" {
+		t.Errorf("known is %v (-want +got):\n%s", known, diff)
 	}
 }
 

@@ -1,0 +1,27 @@
+package sparklog
+
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
+)
+
+// A job can print anything, so only text of these forms goes from its logs into a history.
+var (
+	appForm   = regexp.MustCompile(`^(application_\d{1,20}_\d{1,10}|app-\d{14}-\d{1,10}|local-\d{1,20}|spark-[0-9a-f]{32})$`)
+	stateForm = regexp.MustCompile(`^(installed|declined|faulted)$`)
+	rungForm  = regexp.MustCompile(`^(base|double_cpus|whole_executor|\dx)$`)
+)
+
+// CopyTo puts the diagnosis into the record of an attempt, without the evidence.
+func (d Diagnosis) CopyTo(a *sparkwire.Attempt) {
+	a.App = cmp.Or(a.App, appForm.FindString(d.App))
+	a.Cause, a.Signature, a.AtOwnLimit = sparkwire.Cause(d.Cause), string(d.Signature), d.Witnessed
+	a.Cost.Driver, a.Cost.Executors = d.DriverMBSeconds, d.ExecutorMBSeconds
+	a.Retries = d.Account.Retries
+	a.Plugin = sparkwire.PluginReport{
+		State: stateForm.FindString(d.Plugin.State), Escalations: d.Plugin.Escalations, HighestRung: rungForm.FindString(d.Plugin.HighestRung),
+		LargerExecutors: d.Plugin.State == "installed" && d.Plugin.LargerExecutors,
+	}
+}
