@@ -55,6 +55,30 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 		j.ends("exit status 7", 1)
 	})
 
+	t.Run("output that a full disk refuses is not lost in silence", func(t *testing.T) {
+		j := p.job(t, `head -c 1000000 /dev/zero`, "-- app.jar")
+		j.Stdout = fullDisk(t)
+		j.ends("exit status 0", 1).says("its output is being lost").says("output was lost: write /dev/stdout: no space left on device")
+	})
+
+	t.Run("the run records the loss when the warning is lost too, and the rerun still happens", func(t *testing.T) {
+		j := p.job(t, `[ $n = 2 ] || driver_oom`, "--rerun-safe -- app.jar")
+		j.Stdout, j.Stderr = fullDisk(t), fullDisk(t)
+		run := j.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded")
+		if !run.Attempts[0].OutputLost || run.Attempts[1].OutputLost {
+			t.Errorf("only the first attempt printed anything: %+v", run.Attempts)
+		}
+		shown := stack.Run(t, []string{"HEADROOM_CONFIG=" + p.config()}, "", stack.Binary(t, "headroom"), "spark", "runs", j.name).Stdout
+		if !strings.Contains(shown, "output could not be written") {
+			t.Errorf("`spark runs` shows\n%s", shown)
+		}
+	})
+
+	t.Run("a failed job's missing event log is named", func(t *testing.T) {
+		p.job(t, `echo 'INFO SparkContext: Logging events to file:/events/local-1798225017808'; exit 1`,
+			"-- -c spark.eventLog.enabled=true -c spark.eventLog.dir=absent app.jar").ends("exit status 1", 1).says("lacks the event log: open absent")
+	})
+
 	for _, s := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGKILL} {
 		t.Run("death by "+s.String(), func(t *testing.T) {
 			j := p.job(t, fmt.Sprintf(`(driver_oom); kill -%d $$`, s), "--rerun-safe -- app.jar")
@@ -161,4 +185,11 @@ func TestItStandsInForSparkSubmit(t *testing.T) {
 	t.Run("without a spark-submit of Spark it says so", func(t *testing.T) {
 		p.job(t, ``, "--spark-submit "+stack.Binary(t, "headroom")+" -- app.jar").ends("exit status 2", 0).says("is Headroom itself")
 	})
+}
+
+// fullDisk returns a file whose every write fails with ENOSPC.
+func fullDisk(t *testing.T) *os.File {
+	full := stack.Must(os.OpenFile("/dev/full", os.O_WRONLY, 0))(t)
+	t.Cleanup(func() { stack.Check(t, full.Close()) })
+	return full
 }

@@ -78,7 +78,7 @@ func TestLosingTheWorker(t *testing.T) {
 	patient.release()
 	hasty.release()
 	late.ranPlain()
-	hasty.ends("exit status 1", 1).says("for want of an answer")
+	hasty.ends("exit status 1", 1).says("without an answer from Temporal")
 	p.startWorker()
 
 	p.keep(t, "worker-crash", patient.ends("exit status 0", 2).concludes(sparkwire.AppSucceeded, "succeeded"))

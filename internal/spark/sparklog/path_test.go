@@ -122,12 +122,12 @@ func TestFindEventLogTakesTheLastAttemptOfThatApplicationOnly(t *testing.T) {
 		"eventlog_v2_app-1/appstatus_app-1": "", "app-10": "",
 	})
 	for app, want := range map[string]string{app: app + "_10.lz4.inprogress", "app-1": "eventlog_v2_app-1", "app-10": "app-10"} {
-		if got, found := FindEventLog(dir, app); !found || got != filepath.Join(dir, want) {
+		if got, err := FindEventLog(dir, app); err != nil || got != filepath.Join(dir, want) {
 			t.Errorf("%s: got %q, want %q", app, got, want)
 		}
 	}
 	for _, app := range []string{"", "app", "application_1700000000000", "../" + filepath.Base(dir)} {
-		if got, found := FindEventLog(dir, app); found {
+		if got, err := FindEventLog(dir, app); err == nil {
 			t.Errorf("%q: got %q", app, got)
 		}
 	}

@@ -79,9 +79,9 @@ func TestRealRuns(t *testing.T) {
 	} {
 		dir := filepath.Join("testdata", c.run)
 		output := diagnosePaths(t, glob(t, dir+"/driver.log*")...)
-		events, found := FindEventLog(dir+"/events", output.App)
-		if !found {
-			t.Errorf("%s: no event log for %q", c.run, output.App)
+		events, err := FindEventLog(dir+"/events", output.App)
+		if err != nil {
+			t.Error(err)
 			continue
 		}
 		got := []string{verdict(diagnosePaths(t, events)), verdict(output), verdict(diagnosePaths(t, dir))}

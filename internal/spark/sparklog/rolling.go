@@ -92,10 +92,10 @@ func WholeLog(name string) string {
 }
 
 // FindEventLog returns the log of an application's last attempt in a local spark.eventLog.dir.
-func FindEventLog(dir, app string) (string, bool) {
+func FindEventLog(dir, app string) (string, error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil || app == "" {
-		return "", false
+	if err != nil {
+		return "", err
 	}
 	// Spark makes an id fit for a file's name so.
 	id := strings.ToLower(strings.NewReplacer(" ", "-", ":", "-", "/", "-", ".", "_", "$", "_", "{", "_", "}", "_", "'", "_", `"`, "_").Replace(app))
@@ -112,5 +112,8 @@ func FindEventLog(dir, app string) (string, bool) {
 			found, last = filepath.Join(dir, entry.Name()), attempt
 		}
 	}
-	return found, found != ""
+	if found == "" || app == "" {
+		return "", fmt.Errorf("%s has no event log of %q", dir, app)
+	}
+	return found, nil
 }

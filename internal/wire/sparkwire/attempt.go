@@ -47,6 +47,8 @@ type Attempt struct {
 	NoGrowth bool `json:"no_growth,omitempty"`
 	// AtOwnLimit means that only an agent's record shows the lack of memory, so the plugin saw a bare kill.
 	AtOwnLimit bool `json:"at_own_limit,omitempty"`
+	// OutputLost means that some of the job's output could not be written, as on a full disk.
+	OutputLost bool `json:"output_lost,omitempty"`
 
 	App     string  `json:"app,omitempty"`
 	Outcome Outcome `json:"outcome"`

@@ -120,3 +120,18 @@ func TestControlCharactersDoNotReachTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportThatCannotBeWrittenFails(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip("it needs /dev/full: ", err)
+	}
+	defer full.Close()
+	cmd := Command()
+	cmd.SetArgs([]string{runs + "3.5-heap", runs + "3.5-bug"})
+	cmd.SetOut(full)
+	cmd.SetErr(new(bytes.Buffer))
+	if status := cli.Execute(cmd); status != cli.ExitFailed {
+		t.Errorf("status %d", status)
+	}
+}

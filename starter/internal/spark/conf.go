@@ -2,6 +2,7 @@ package spark
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -54,8 +55,8 @@ does not answer within 3 s, or the config is broken, it warns, prints none and e
 			answer = sparkargs.Unanswered(err)
 			cmd.PrintErrf("warning: %s\n", answer.Reason)
 		}
-		asJSON, _ := cmd.Flags().GetBool("json") // the session has added it
-		return cli.Report(cmd, asJSON, answer, func(w io.Writer) { _, _ = io.WriteString(w, answer.Settings.Lines()) })
+		asJSON, _ := cmd.Flags().GetBool("json") // session.Flags has added the flag.
+		return cli.Report(cmd, asJSON, answer, func(w io.Writer) { fmt.Fprint(w, answer.Settings.Lines()) })
 	}
 	return cmd
 }

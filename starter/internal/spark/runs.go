@@ -49,20 +49,20 @@ func describeRuns(w io.Writer, runs []sparkwire.SparkRun) {
 			if total := a.Cost.Total(); total > 0 {
 				cost = fmt.Sprintf("%.0f", total)
 			}
+			decision := "rerun: " + a.Decision.Reason
+			if a.Decision.Done() {
+				decision = "done: " + a.Decision.Reason
+			}
+			if a.OutputLost {
+				decision += "; some of its output could not be written"
+			}
 			fmt.Fprintf(w, row, run.Job, run.Run, fmt.Sprint(a.Scale.Driver, "×"), fmt.Sprint(a.Scale.Executor, "×"),
-				cli.Plain(cmp.Or(a.App, "-")), cli.Plain(string(a.Outcome)), cli.Plain(string(a.Cause)), cost, cli.Plain(verdict(a.Decision)))
+				cli.Plain(cmp.Or(a.App, "-")), cli.Plain(string(a.Outcome)), cli.Plain(string(a.Cause)), cost, cli.Plain(decision))
 		}
 		if note := unreported(run); note != "" {
 			fmt.Fprintf(w, row, run.Job, run.Run, "-", "-", "-", sparkwire.AppUnknown, "-", "-", note)
 		}
 	}
-}
-
-func verdict(v sparkwire.RerunDecision) string {
-	if v.Done() {
-		return "done: " + v.Reason
-	}
-	return "rerun: " + v.Reason
 }
 
 // unreported describes the attempt that a run has no report of, if there is one.

@@ -1,7 +1,9 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
@@ -10,15 +12,18 @@ import (
 )
 
 // linger is how long, in all, to wait for more output once spark-submit has ended.
-// Time that our own reader takes does not count, so a slow one loses nothing.
+// Time spent on writing does not count, so a slow reader of Headroom's output loses nothing.
 const linger = 3 * time.Second
 
-// output carries one of the child's streams to ours, and a copy to a listener.
+// output copies one of the child's streams to Headroom's own, and to a listener.
 type output struct {
-	inlet, outlet *os.File
-	orphaned      atomic.Bool
-	// complete tells, at the end, whether every writer had closed the stream.
-	complete chan bool
+	reader, writer *os.File
+	childEnded     atomic.Bool
+	done           chan struct{}
+
+	// These may be read once done is closed.
+	reachedEnd bool  // every process has closed the stream
+	writeErr   error // the first write that failed
 }
 
 type outputs []*output
@@ -26,61 +31,62 @@ type outputs []*output
 // openOutputs returns stdout and stderr, or one for both if they go to one place: two would mix up their order.
 func openOutputs(listen func(string) io.WriteCloser) (all outputs, err error) {
 	streams := []*os.File{os.Stdout, os.Stderr}
-	if isSameFile(os.Stdout, os.Stderr) {
+	if info, err := os.Stdout.Stat(); err == nil && isOpenOn(os.Stderr, info) {
 		streams = streams[:1]
 	}
 	for _, stream := range streams {
-		o := &output{complete: make(chan bool, 1)}
-		if o.outlet, o.inlet, err = os.Pipe(); err != nil {
+		o := &output{done: make(chan struct{})}
+		if o.reader, o.writer, err = os.Pipe(); err != nil {
 			all.finish()
 			return nil, err
 		}
-		go func() { o.complete <- o.carry(stream, listen(stream.Name())) }()
+		go o.copy(stream, listen(stream.Name()))
 		all = append(all, o)
 	}
 	return all, nil
 }
 
-func isSameFile(a, b *os.File) bool {
-	infoA, errA := a.Stat()
-	infoB, errB := b.Stat()
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func (o *output) carry(to io.Writer, listener io.WriteCloser) (complete bool) {
-	defer o.outlet.Close()
+// copy goes on after a write has failed: a full disk may have room again later, and must not block the job.
+func (o *output) copy(to io.Writer, listener io.WriteCloser) {
+	defer close(o.done)
+	defer o.reader.Close()
 	defer listener.Close()
 	buffer := make([]byte, 64<<10)
-	for patience := linger; ; {
-		orphaned, began := o.orphaned.Load(), time.Now()
-		if orphaned {
-			_ = o.outlet.SetReadDeadline(began.Add(patience)) // a pipe always takes one
+	for timeLeft := linger; ; {
+		childEnded, began := o.childEnded.Load(), time.Now()
+		if childEnded {
+			_ = o.reader.SetReadDeadline(began.Add(timeLeft)) // An open pipe always takes a deadline.
 		}
-		n, err := o.outlet.Read(buffer)
-		if orphaned {
-			patience -= time.Since(began)
+		n, err := o.reader.Read(buffer)
+		if childEnded {
+			timeLeft -= time.Since(began)
 		}
 		if err != nil {
-			return errors.Is(err, io.EOF)
+			o.reachedEnd = errors.Is(err, io.EOF)
+			return
 		}
 		_, err = to.Write(buffer[:n])
-		_, _ = listener.Write(buffer[:n])
+		_, _ = listener.Write(buffer[:n]) // A listener never fails.
 		if errors.Is(err, syscall.EPIPE) {
-			return false // and the child finds its reader gone, as it would have
+			return // The child finds its reader gone, as it would without Headroom.
+		}
+		if err != nil && o.writeErr == nil {
+			o.writeErr = err
+			fmt.Fprintf(os.Stderr, "headroom: the job goes on, but its output is being lost: %v\n", err)
 		}
 	}
 }
 
-// finish waits for the rest of the output, and reports whether all of it came to an end.
-func (all outputs) finish() bool {
+// finish waits for the rest of the output, and returns what an [Exit] says of the output.
+func (all outputs) finish() (exit Exit) {
 	for _, o := range all {
-		_ = o.inlet.Close()
-		_ = o.outlet.SetReadDeadline(time.Now().Add(linger)) // for a read that is under way
-		o.orphaned.Store(true)
+		_ = o.writer.Close()                                 // Nothing was written through this end.
+		_ = o.reader.SetReadDeadline(time.Now().Add(linger)) // This is for a read under way. It fails if the copy has ended.
+		o.childEnded.Store(true)
 	}
-	complete := true
 	for _, o := range all {
-		complete = <-o.complete && complete
+		<-o.done
+		exit.Survivors, exit.OutputErr = exit.Survivors || !o.reachedEnd, cmp.Or(exit.OutputErr, o.writeErr)
 	}
-	return complete
+	return exit
 }

@@ -16,8 +16,8 @@ var (
 	// stops end a JVM. SIGQUIT only has it print its threads.
 	stops   = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM}
 	relayed = append([]os.Signal{syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}, stops...)
-	// What nohup or a shell's & had us ignore, Spark must ignore too. It is noted before
-	// main catches any signal, which erases the fact.
+	// Spark must ignore the signals that nohup or a shell's & told Headroom to ignore. They are listed at start-up,
+	// because signal.Ignored forgets a signal once main has caught it.
 	ignored = slices.DeleteFunc(slices.Clone(relayed), func(s os.Signal) bool { return !signal.Ignored(s) })
 )
 
@@ -32,7 +32,7 @@ type Relay struct {
 }
 
 // NewRelay starts catching signals on behalf of a spark-submit. The context that it
-// returns ends at the first that asks the job to stop.
+// returns ends at the first signal that asks the job to stop.
 func NewRelay(ctx context.Context, path string) (*Relay, context.Context) {
 	signals := make(chan os.Signal, 16)
 	for _, s := range relayed {
@@ -48,7 +48,7 @@ func NewRelay(ctx context.Context, path string) (*Relay, context.Context) {
 	stopping, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	r := &Relay{path: path, cancel: cancel}
 	if ctx.Err() != nil {
-		r.pass(syscall.SIGTERM) // one came before we listened
+		r.pass(syscall.SIGTERM) // A signal came before the relay listened.
 	}
 	go func() {
 		for s := range signals {

@@ -19,6 +19,8 @@ type Exit struct {
 	Asked bool
 	// Survivors is true if a process that it started still holds its output open.
 	Survivors bool
+	// OutputErr says why some of its output could not be written, as on a full disk.
+	OutputErr error
 }
 
 // Status is the exit status as a shell gives it.
@@ -29,7 +31,7 @@ func (e Exit) Status() int {
 	return e.Code
 }
 
-// Signalled reports whether a signal had a part in the end. A JVM that catches one exits with 128 more.
+// Signalled reports whether a signal had a part in the end. A JVM that catches a signal exits with 128 plus its number.
 func (e Exit) Signalled() bool {
 	caught := syscall.Signal(e.Code - 128)
 	return e.Asked || e.Signal != 0 || caught == syscall.SIGKILL || slices.Contains(stops, os.Signal(caught))
@@ -40,7 +42,7 @@ func (e Exit) Mimic() {
 	if e.Signal != 0 {
 		// Go's runtime keeps its own handlers for most signals, and only an exec removes them.
 		script := fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", int(e.Signal), e.Status())
-		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil) // the status below is the next best
+		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil) // Without a shell, the status below is the next best.
 	}
 	os.Exit(e.Status())
 }
@@ -57,15 +59,16 @@ func (r *Relay) Run(args []string, listen func(stream string) io.WriteCloser) (E
 		return Exit{}, fmt.Errorf("run %s: %w", r.path, err)
 	}
 	cmd := exec.Command(r.path, args...) //nolint:noctx // Only a signal may stop a job.
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdin, out[0].inlet, out[len(out)-1].inlet, diesWithUs()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdin, out[0].writer, out[len(out)-1].writer, diesWithUs()
 	stop, err := r.start(cmd)
 	if err != nil || stop != 0 {
 		out.finish()
 		return Exit{Signal: stop, Asked: stop != 0}, err
 	}
-	_ = cmd.Wait() // the state tells all
+	_ = cmd.Wait() // The error only repeats ProcessState.
 
-	exit := Exit{Code: cmd.ProcessState.ExitCode(), Survivors: !out.finish(), Asked: r.stopped() != 0}
+	exit := out.finish()
+	exit.Code, exit.Asked = cmd.ProcessState.ExitCode(), r.stopped() != 0
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		exit.Signal = status.Signal()
 	}

@@ -29,34 +29,39 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 	number := previous.Number + 1
 	a.Attempt = sparkwire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
 	tag := fmt.Sprintf("headroom-%s-%d", r.submission.Run, number)
-	heard := &transcript{}
+	output := &transcript{}
 	if scale.Executor > 1 && r.submission.Scheduler != sparkwire.OnYARN {
 		// YARN refuses an executor that is too large. The others wait for ever.
-		heard.patience, heard.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
+		output.patience, output.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
 	}
-	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), heard.listen); err != nil {
+	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), output.listen); err != nil {
 		return a, err
 	}
 	a.EndedAt, a.ExitStatus, a.Signalled = time.Now().UTC(), a.exit.Status(), a.exit.Signalled()
-	if heard.selfDestructed && !a.exit.Asked && !r.submission.ClusterMode {
-		a.Signalled = false // it was the driver's own way to die for lack of memory
+	if a.OutputLost = a.exit.OutputErr != nil; a.OutputLost {
+		// The first warning may have been lost too, or lie far back in a long log.
+		r.say("some of the job's output was lost: %v", a.exit.OutputErr)
 	}
-	a.Piped, a.executorSizes = r.input.Piped(), heard.executorSizes
-	if a.starved = heard.gaveUp; a.starved {
-		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", heard.patience)
+	if output.selfDestructed && !a.exit.Asked && !r.submission.ClusterMode {
+		a.Signalled = false // The driver killed itself, by its -XX:OnOutOfMemoryError command.
+	}
+	a.Piped, a.executorSizes = r.input.Piped(), output.executorSizes
+	if a.starved = output.gaveUp; a.starved {
+		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", output.patience)
 	}
 
-	diagnosed := shielded(func() {
-		r.followLauncher(&a, heard)
-		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, heard.hadExecutors)
+	err = catchPanic(func() error {
+		r.followLauncher(&a, output)
+		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, output.hadExecutors)
 		if r.submission.Scheduler == sparkwire.OnYARN && !a.OtherMaster {
-			r.followYARN(ctx, &a, tag, &heard.Examiner)
+			r.followYARN(ctx, &a, tag, &output.Examiner)
 		}
-		r.readEventLog(ctx, &a, &heard.Examiner)
+		r.readEventLog(ctx, &a, &output.Examiner)
 		a.NoGrowth = failedToGrow(previous, a)
+		return output.readErr
 	})
-	if !diagnosed {
-		r.say("a defect in Headroom kept it from diagnosing this job; please report it, with the job's output")
+	if err != nil {
+		r.say("cannot diagnose this job: %v", err)
 		a.Cause = ""
 	}
 	span.SetAttributes(
@@ -67,27 +72,27 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 	return a, nil
 }
 
-// followLauncher enters what the launcher's own end and output say of the application.
-func (r *run) followLauncher(a *attempt, heard *transcript) {
+// followLauncher records what the launcher's own end and output say of the application.
+func (r *run) followLauncher(a *attempt, output *transcript) {
 	a.Outcome = sparkwire.AppUnknown
 	switch {
 	case a.Signalled, a.Detached:
 	case !r.submission.ClusterMode:
-		// The launcher was the driver, without which nothing of the job can go on.
-		heard.Exited(a.ExitStatus)
+		// In client mode the launcher is the driver, so its exit status is the job's.
+		output.Exited(a.ExitStatus)
 		a.Outcome, a.Ended = sparkwire.AppFailed, !a.exit.Survivors
 		if a.ExitStatus == 0 {
 			a.Outcome = sparkwire.AppSucceeded
 		}
 	case r.submission.Scheduler == sparkwire.OnStandalone:
 		// This launcher exits 0 however the driver ended, and so does that of Kubernetes.
-		a.Outcome = heard.driverOutcome()
+		a.Outcome = output.driverOutcome()
 		a.Ended = a.Outcome != sparkwire.AppUnknown
 	case r.submission.Scheduler == sparkwire.OnYARN && a.ExitStatus == 0:
 		// Any other status may be the launcher's own failure.
 		a.Outcome, a.Ended = sparkwire.AppSucceeded, true
 	}
-	r.diagnose(a, heard.Diagnosis())
+	r.diagnose(a, output.Diagnosis())
 }
 
 // readEventLog adds the cost and the evidence of an event log on this machine, if it can be read in time.
@@ -98,17 +103,45 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 	}
 	ctx, cancel := r.patience(ctx, a.Attempt)
 	defer cancel()
-	app, read := a.App, make(chan bool, 1)
+	app, read := a.App, make(chan error, 1)
 	go func() {
-		var err error
-		path, found := sparklog.FindEventLog(dir, app)
-		read <- found && shielded(func() { err = examiner.ReadPath(path) }) && err == nil
+		read <- catchPanic(func() error {
+			path, err := sparklog.FindEventLog(dir, app)
+			if err != nil {
+				return err
+			}
+			return examiner.ReadPath(path)
+		})
 	}()
+	var err error
 	select {
-	case ok := <-read:
-		if ok {
-			r.diagnose(a, examiner.Diagnosis())
-		}
+	case err = <-read:
 	case <-ctx.Done():
+		err = ctx.Err()
 	}
+	if err == nil {
+		r.diagnose(a, examiner.Diagnosis())
+	} else if a.Outcome == sparkwire.AppFailed { // Any other job's record lacks only its cost, and a healthy job gets no message.
+		r.say("the diagnosis lacks the event log: %v", err)
+	}
+}
+
+// diagnose puts a diagnosis into the attempt's record.
+func (r *run) diagnose(a *attempt, d sparklog.Diagnosis) {
+	d.CopyTo(&a.Attempt)
+	if a.Plugin.State == "" {
+		// The plugin says that it is installed at a level that many sites do not log.
+		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(sparkwire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
+	}
+}
+
+// catchPanic runs a step that reads a job's logs, and returns its panic as an error. A job can
+// print anything, and a bug in the reader must neither kill the job nor hide its exit status.
+func catchPanic(step func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("a bug in Headroom (%v); please report it, with the job's output", p)
+		}
+	}()
+	return step()
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-// agentsWithin is how long a rerun waits for an agent's word, which takes a report and a filing to arrive.
+// agentsWithin is how long a rerun waits for an agent to report an OOM kill, and for the application's workflow to record it.
 const agentsWithin = 10 * time.Second
 
 // askAgents looks in the application's record for the cause of a kill that its logs do not explain.
@@ -17,8 +17,8 @@ func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Exam
 	if a.App == "" || a.Outcome != sparkwire.AppFailed || !unexplained() {
 		return
 	}
-	atStake, within := r.isRepeatable(a.Attempt), recordWithin
-	if atStake {
+	rerunPossible, within := r.isRepeatable(a.Attempt), recordWithin
+	if rerunPossible {
 		within = min(agentsWithin, r.cfg.Spark.RerunWait)
 	}
 	ctx, cancel := context.WithTimeout(ctx, within)
@@ -26,13 +26,13 @@ func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Exam
 	for answered := false; ; answered = true {
 		record, err := r.control.Evictions(ctx, a.App)
 		if err != nil {
-			if !answered && atStake {
+			if !answered && rerunPossible { // Otherwise the cause stays ambiguous, which is true.
 				r.say("cannot see whether the kernel killed for a container's own limit: %v", err)
 			}
 			return
 		}
 		examiner.Consult(record)
-		if r.diagnose(a, examiner.Diagnosis()); !atStake || !unexplained() || !pause(ctx, yarnPollInterval) {
+		if r.diagnose(a, examiner.Diagnosis()); !rerunPossible || !unexplained() || !pause(ctx, yarnPollInterval) {
 			return
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
 
-// The properties by which a job speaks to Headroom where it has no flags.
+// A job sets these properties where it cannot pass Headroom's flags.
 const (
 	keyExecutorWait = "spark.headroom.executorWait"
 	keyRerunSafe    = "spark.headroom.rerunSafe"
@@ -60,21 +60,21 @@ func (r *run) tier() sparkwire.Tier {
 	return tier
 }
 
-// treat gives the job its treatment, with the stamps by which its event log counts as this run.
+// treat gives the job its treatment, and the settings that tie its event log to this run.
 func (r *run) treat(t sparkwire.Treatment) {
 	if t.Plugin && r.jar != "" {
 		r.job = r.job.WithPlugin(r.jar)
 	}
-	s, stamps := r.submission, sparkargs.Stamps(r.submission.Job, t.Assignment)
+	s, settings := r.submission, sparkargs.Stamps(r.submission.Job, t.Assignment)
 	if s.Obstacle != "" || !r.job.HasPlugin() {
-		delete(stamps, sparkwire.KeyEnabled)
+		delete(settings, sparkwire.KeyEnabled)
 	}
-	stamps[sparkwire.KeyRun], stamps[sparkwire.KeyAssignedAt] = s.Run, t.Time.Format(time.RFC3339Nano)
+	settings[sparkwire.KeyRun], settings[sparkwire.KeyAssignedAt] = s.Run, t.Time.Format(time.RFC3339Nano)
 	if s.RerunSafe && !r.job.Detached() && (!s.ClusterMode || s.Scheduler == sparkwire.OnYARN) {
-		stamps[sparkwire.KeyRerunnable] = "true"
+		settings[sparkwire.KeyRerunnable] = "true"
 	}
-	for _, key := range slices.Sorted(maps.Keys(stamps)) {
-		r.job = r.job.With(key, stamps[key])
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		r.job = r.job.With(key, settings[key])
 	}
 }
 

@@ -32,24 +32,24 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 			return last.exit, nil
 		}
 		if next.starved {
-			next.exit = last.exit // the signal was ours, and is no news to the caller
+			next.exit = last.exit // Headroom sent that signal, so the caller gets the status of the attempt before.
 		}
 		last = next
 	}
 }
 
-// mayRerun holds the conditions that this process sees for itself. It trusts no verdict beyond them.
+// mayRerun has the conditions for a rerun that this process can check. No decision of the workflow overrides them.
 func (r *run) mayRerun(a sparkwire.Attempt) bool {
 	return r.isRepeatable(a) && a.Cause.IsMemory() && !a.OtherMaster && !a.NoGrowth
 }
 
-// isRepeatable holds those of the conditions that need no diagnosis.
+// isRepeatable has the conditions for a rerun that need no diagnosis.
 func (r *run) isRepeatable(a sparkwire.Attempt) bool {
 	return r.submission.RerunSafe && a.ExitStatus != 0 && !a.Signalled && !a.Detached && !a.Piped
 }
 
-// patience returns a context for a step after an attempt. It is long only where a rerun
-// hangs on the step, and then a signal cuts it short.
+// stepContext returns a context for a step after an attempt. The timeout is long only if a rerun
+// depends on the step, and then a signal cuts it short.
 func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Context, context.CancelFunc) {
 	if r.mayRerun(a) {
 		return context.WithTimeout(ctx, r.cfg.Spark.RerunWait)
@@ -61,28 +61,33 @@ func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Contex
 func (r *run) report(ctx context.Context, a attempt) (sparkwire.Scale, bool) {
 	asking, cancel := r.patience(ctx, a.Attempt)
 	defer cancel()
-	verdict, err := r.control.ReportAttempt(asking, r.submission, a.Attempt)
+	decision, err := r.control.ReportAttempt(asking, r.submission, a.Attempt)
 	limit := r.submission.MaxScale
-	switch next := verdict.Rerun; {
+	switch next := decision.Rerun; {
 	case err != nil && r.mayRerun(a.Attempt):
-		r.say("the job ran out of memory, and is not rerun for want of an answer: %v", err)
-	case err != nil:
-	case verdict.Done():
+		r.say("the job ran out of memory, and is not rerun without an answer from Temporal: %v", err)
+	case err != nil: // leave tries again, and says so if it fails too.
+	case decision.Done():
 		if a.Outcome != sparkwire.AppSucceeded && a.Cause.IsMemory() {
-			r.say("the job ran out of memory (%s), and is not rerun: %s", a.Cause, verdict.Reason)
+			r.say("the job ran out of memory (%s), and is not rerun: %s", a.Cause, decision.Reason)
 		}
 		return sparkwire.Scale{}, false
 	case !r.mayRerun(a.Attempt) || !a.Ended || !next.Follows(a.Scale) || next.Driver > limit.Driver || next.Executor > limit.Executor:
 		r.say("refusing an order to rerun the job with %v", next)
-	case ctx.Err() == nil && r.input.Rewind() == nil:
-		r.say("%s; rerunning the job with %v", verdict.Reason, next)
+	case ctx.Err() == nil: // No signal has asked the job to stop.
+		if err := r.input.Rewind(); err != nil {
+			r.say("cannot rerun the job: %v", err)
+			break
+		}
+		r.say("%s; rerunning the job with %v", decision.Reason, next)
 		return next, true
 	}
 	r.leave(ctx, a.Attempt, recordWithin)
 	return sparkwire.Scale{}, false
 }
 
-// leave has Temporal keep the end of the run until a worker takes it up. Failing that, the lease closes the run.
+// leave ends the run without waiting for a decision. Temporal keeps the message until a worker is there.
+// If Temporal is away too, the run ends when its lease does.
 func (r *run) leave(ctx context.Context, last sparkwire.Attempt, within time.Duration) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
 	defer cancel()
@@ -100,7 +105,7 @@ func (r *run) renewLease(ctx context.Context) {
 		case <-ticks:
 		}
 		renewing, cancel := context.WithTimeout(ctx, pace)
-		_ = r.control.RenewRun(renewing, r.submission) // the job goes on regardless
+		_ = r.control.RenewRun(renewing, r.submission) // The job goes on without Temporal. If Temporal is still away at the end, leave says so.
 		cancel()
 	}
 }

@@ -63,7 +63,7 @@ func Run(ctx context.Context, o Options, args []string) error {
 	r.SparkSubmit = path
 	r.relay, ctx = launcher.NewRelay(ctx, path)
 	if reentered {
-		return r.relay.Become(args) // or each would rerun the other's reruns
+		return r.relay.Become(args) // Otherwise both Headrooms would rerun the job.
 	}
 
 	exit, err := r.supervise(ctx, args)
@@ -117,6 +117,7 @@ func (r *run) trace(ctx context.Context) func() {
 	return flush
 }
 
+// say warns on standard error. If that fails there is nowhere left to warn, and the job must go on.
 func (r *run) say(format string, args ...any) {
 	fmt.Fprintf(r.Stderr, "headroom: "+format+"\n", args...)
 }

@@ -15,7 +15,7 @@ import (
 var (
 	// Spark repeats this every 15 s until it has launched a task.
 	starving = []byte("Initial job has not accepted any resources")
-	// The standalone launcher's last words, if it waits for its driver.
+	// The standalone launcher prints this last, if it waits for its driver.
 	driverEnded    = regexp.MustCompile(`State of driver \S+ is (FINISHED|FAILED|ERROR|KILLED), exiting`)
 	driverOutcomes = map[string]sparkwire.Outcome{"FINISHED": sparkwire.AppSucceeded, "FAILED": sparkwire.AppFailed, "ERROR": sparkwire.AppFailed, "KILLED": sparkwire.AppKilled}
 	// A JVM prints this before it runs the option's command, which is commonly `kill -9 %p`.
@@ -35,7 +35,7 @@ const maxSizes = 32
 // transcript is what is learned from the output of one attempt, in constant memory.
 type transcript struct {
 	sparklog.Examiner
-	// giveUp, if set, is called once the job has starved for longer than patience.
+	// giveUp, if set, is called once the job has waited for executors for longer than maxWait.
 	giveUp   func()
 	patience time.Duration
 
@@ -43,6 +43,7 @@ type transcript struct {
 	starvedSince time.Time
 	gaveUp       bool
 	driverState  string
+	readErr      error
 
 	selfDestructed, hadExecutors bool
 	executorSizes                []string
@@ -82,9 +83,9 @@ func (t *transcript) scan(text []byte, fresh int) {
 	}
 }
 
+// stream is the job's stdout or stderr, on its way into a transcript. Its methods never fail.
 type stream struct {
 	examiner   io.WriteCloser
-	broken     bool
 	transcript *transcript
 	recent     []byte
 }
@@ -93,11 +94,23 @@ func (s *stream) Write(p []byte) (int, error) {
 	s.recent = append(s.recent, p...)
 	s.transcript.scan(s.recent, len(p))
 	s.recent = append(s.recent[:0], s.recent[max(0, len(s.recent)-overlap):]...)
-	s.broken = s.broken || !shielded(func() { _, _ = s.examiner.Write(p) }) // it never fails
+	s.transcript.examine(func() error {
+		_, err := s.examiner.Write(p)
+		return err
+	})
 	return len(p), nil
 }
 
 func (s *stream) Close() error {
-	s.broken = s.broken || !shielded(func() { _ = s.examiner.Close() })
+	s.transcript.examine(func() error { return s.examiner.Close() })
 	return nil
+}
+
+// examine runs a step of the examiner, unless an earlier step has failed.
+func (t *transcript) examine(step func() error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.readErr == nil {
+		t.readErr = catchPanic(step)
+	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"os/user"
 	"time"
 
@@ -18,7 +18,7 @@ const (
 	masterLogsWithin = 10 * time.Second
 )
 
-// followYARN enters the ResourceManager's word on an attempt. Where a rerun may follow,
+// followYARN records what the ResourceManager says of an attempt. Where a rerun may follow,
 // it waits until the application has ended: containers outlive a driver that crashed.
 func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *sparklog.Examiner) {
 	driverEnded := a.Ended || r.submission.ClusterMode
@@ -54,7 +54,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	r.cannotFollow(a, err)
 }
 
-// readMasterLogs adds the last words of a driver that ran in the master. The diagnostics
+// readMasterLogs adds the end of the output of a driver that ran in the master. The diagnostics
 // give no cause for a failure in Python, or for the loss of too many executors.
 func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, fate yarn.AppStatus, examiner *sparklog.Examiner) {
 	ctx, cancel := context.WithTimeout(ctx, min(masterLogsWithin, r.cfg.Spark.RerunWait))
@@ -71,9 +71,9 @@ func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceM
 }
 
 func examine(examiner *sparklog.Examiner, name, text string) {
-	output := examiner.Output(name)
-	_, _ = io.WriteString(output, text+"\n") // it never fails
-	_ = output.Close()
+	output := examiner.Output(name) // Its methods never fail.
+	defer output.Close()
+	fmt.Fprintln(output, text)
 }
 
 func (r *run) cannotFollow(a *attempt, err error) {
@@ -99,7 +99,7 @@ func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 }
 
 // fateOf finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
-// its id. A driver can make several in turn: then the last one's fate has the cost and the end of all.
+// its id. A driver can make several in turn: then the result is the last one's, with the cost of all, and has ended only if all have.
 func fateOf(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.AppStatus, error) {
 	fates, err := rm.Tagged(ctx, tag)
 	switch {
@@ -120,7 +120,7 @@ var errNoApplication = errors.New("it has none with this attempt's tag, and the 
 
 // isFinal reports whether asking again would bring the same error.
 func isFinal(err error) bool {
-	return errors.Is(err, yarn.ErrNotAllowed) || errors.Is(err, errNoApplication)
+	return errors.Is(err, yarn.ErrClosed) || errors.Is(err, errNoApplication)
 }
 
 func (r *run) enter(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner) {
