@@ -21,7 +21,7 @@ func assignments(readRollout func(context.Context) (rolloutwire.Rollout, error))
 			Job: param("job"), Name: param("name"), Tier: param("tier"), Queue: param("queue"), User: param("user"),
 			Plugins: param("plugins"), Jars: param("jars"), PluginJar: param("plugin_jar"),
 		}
-		job, err := inquiry.Applicant()
+		job, err := inquiry.JobInfo()
 		var current rolloutwire.Rollout
 		if err == nil {
 			current, err = readRollout(r.Context())

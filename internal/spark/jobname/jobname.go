@@ -1,6 +1,6 @@
 // Package jobname gives every run of a job one identity, whatever dates and run ids
-// its scheduler puts into its name. Records are filed under it, so a change to these
-// rules parts jobs from their past.
+// its scheduler puts into its name. Runs are recorded under the identity, so a change to these
+// rules separates jobs from their history.
 package jobname
 
 import (

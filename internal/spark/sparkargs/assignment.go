@@ -12,9 +12,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-// Inquiry is a job that is about to be submitted without Headroom, in its scheduler's words.
+// Inquiry is a job that is about to be submitted without Headroom, as its scheduler describes it.
 type Inquiry struct {
-	// Job is its identity outright, and Name its application's name, from which one is made.
+	// Job is the job's identity. Without it, the identity is made from Name, the application's name.
 	Job, Name         string
 	Tier, Queue, User string
 	// Plugins and Jars are the job's own, which the answer's would otherwise hide.
@@ -23,8 +23,8 @@ type Inquiry struct {
 	PluginJar string
 }
 
-// Applicant returns the job as a rollout sees it.
-func (q Inquiry) Applicant() (a sparkwire.JobInfo, err error) {
+// JobInfo returns the job as a rollout sees it.
+func (q Inquiry) JobInfo() (a sparkwire.JobInfo, err error) {
 	a = sparkwire.JobInfo{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
 	if q.Job != "" {
 		a.Job = jobname.Literal(q.Job)
@@ -69,7 +69,7 @@ func Unanswered(why error) Answer {
 
 // Answer turns an assignment into settings.
 func (q Inquiry) Answer(job string, a sparkwire.Assignment) Answer {
-	s := Stamps(job, a)
+	s := AssignmentSettings(job, a)
 	with := func(own, ours string) string {
 		return strings.Join(append(slices.DeleteFunc(list(own), func(item string) bool { return item == ours }), ours), ",")
 	}
@@ -82,8 +82,8 @@ func (q Inquiry) Answer(job string, a sparkwire.Assignment) Answer {
 	return Answer{job, a, s}
 }
 
-// Stamps are the settings that record an assignment, and that switch off a plugin which the job has from elsewhere.
-func Stamps(job string, a sparkwire.Assignment) Settings {
+// AssignmentSettings returns the settings that record an assignment, and that switch off a plugin which the job has from elsewhere.
+func AssignmentSettings(job string, a sparkwire.Assignment) Settings {
 	s := Settings{sparkwire.KeyJob: job, sparkwire.KeyTier: string(a.Tier), sparkwire.KeyArm: string(a.Arm)}
 	if a.Arm != "" && !a.Arm.HasPlugin() {
 		s[sparkwire.KeyEnabled] = "false"

@@ -19,17 +19,17 @@ import (
 type Job struct {
 	Line
 	Env Environment
-	// filed are the properties from files.
-	filed map[string]string
+	// fromFiles holds the properties that files set.
+	fromFiles map[string]string
 }
 
 // Load reads the properties files of a command line.
 func Load(line Line, env Environment) (Job, error) {
-	filed, err := readProperties(line.files(env))
+	fromFiles, err := readProperties(line.files(env))
 	if err != nil {
 		return Job{}, fmt.Errorf("read Spark's properties: %w", err)
 	}
-	job := Job{line, env, filed}
+	job := Job{line, env, fromFiles}
 	if job.setting("", "spark.remote", "SPARK_REMOTE") != "" {
 		return Job{}, fmt.Errorf("%w: it is a client of Spark Connect", ErrNoJob)
 	}
@@ -43,7 +43,7 @@ func (j Job) setting(option, property, variable string) string {
 		value, ok = j.last(property)
 	}
 	if !ok {
-		value, ok = j.filed[property]
+		value, ok = j.fromFiles[property]
 	}
 	if !ok {
 		value = j.Env[variable]

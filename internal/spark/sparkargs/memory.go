@@ -41,44 +41,44 @@ func Size(text, unit string) wire.MiB {
 	return a.mebibytes(unit)
 }
 
-// share is one of the settings that make up the memory of a driver or an executor.
-type share struct {
+// memorySetting is one of the settings that make up the memory of a driver or an executor.
+type memorySetting struct {
 	name, value string
 	// bare is the unit of a number that has none.
 	bare string
 }
 
-func (j Job) driverShares() []share {
+func (j Job) driverMemory() []memorySetting {
 	heap := j.setting("--driver-memory", "spark.driver.memory", "SPARK_DRIVER_MEMORY")
 	if given, ok := j.last("--driver-memory", "spark.driver.memory"); ok && !j.ClusterMode() {
 		heap = given // to the launcher, which sets -Xmx, the two are one option
 	}
 	heap = cmp.Or(heap, "1g")
-	shares := []share{
+	settings := []memorySetting{
 		{"--driver-memory", heap, "m"},
 		{"spark.driver.memoryOverhead", j.overhead("driver", heap), "m"},
 		// It guards the heap, and would fail the job as before.
 		{"spark.driver.maxResultSize", cmp.Or(j.Property("spark.driver.maxResultSize"), "1g"), "b"},
 	}
 	if j.Scheduler() == sparkwire.OnLocal {
-		shares = append(shares, j.sharesBesideTheJVM()...)
+		settings = append(settings, j.memoryBesideTheJVM()...)
 	}
-	return shares
+	return settings
 }
 
-func (j Job) executorShares() []share {
+func (j Job) executorMemory() []memorySetting {
 	heap := cmp.Or(j.setting("--executor-memory", "spark.executor.memory", "SPARK_EXECUTOR_MEMORY"), "1g")
-	return append(j.sharesBesideTheJVM(),
-		share{"--executor-memory", heap, "m"},
-		share{"spark.executor.memoryOverhead", j.overhead("executor", heap), "m"})
+	return append(j.memoryBesideTheJVM(),
+		memorySetting{"--executor-memory", heap, "m"},
+		memorySetting{"spark.executor.memoryOverhead", j.overhead("executor", heap), "m"})
 }
 
-func (j Job) sharesBesideTheJVM() []share {
-	shares := []share{{"spark.executor.pyspark.memory", j.Property("spark.executor.pyspark.memory"), "m"}}
+func (j Job) memoryBesideTheJVM() []memorySetting {
+	settings := []memorySetting{{"spark.executor.pyspark.memory", j.Property("spark.executor.pyspark.memory"), "m"}}
 	if j.Is("spark.memory.offHeap.enabled", false) {
-		shares = append(shares, share{"spark.memory.offHeap.size", j.Property("spark.memory.offHeap.size"), "b"})
+		settings = append(settings, memorySetting{"spark.memory.offHeap.size", j.Property("spark.memory.offHeap.size"), "b"})
 	}
-	return shares
+	return settings
 }
 
 // overhead returns what a container has besides the heap, or "" where there are no containers.
@@ -113,10 +113,10 @@ func (j Job) MaxScale() sparkwire.Scale {
 		limit = max(1, min(own, limit))
 	}
 	scale := sparkwire.Scale{Driver: 1, Executor: 1}
-	if _, ok := total(j.driverShares()); ok {
+	if _, ok := total(j.driverMemory()); ok {
 		scale.Driver = limit
 	}
-	if size, ok := total(j.executorShares()); ok && size > 0 {
+	if size, ok := total(j.executorMemory()); ok && size > 0 {
 		scale.Executor = limit
 		if ceiling, ok := parseAmount(j.Property("spark.headroom.maxExecutorMemory")); ok {
 			scale.Executor = max(1, min(limit, int(ceiling.mebibytes("m")/size)))
@@ -125,8 +125,8 @@ func (j Job) MaxScale() sparkwire.Scale {
 	return scale
 }
 
-func total(shares []share) (sum wire.MiB, ok bool) {
-	for _, s := range shares {
+func total(settings []memorySetting) (sum wire.MiB, ok bool) {
+	for _, s := range settings {
 		size, ok := parseAmount(cmp.Or(s.value, "0"))
 		if !ok {
 			return 0, false
@@ -139,12 +139,12 @@ func total(shares []share) (sum wire.MiB, ok bool) {
 // Scaled returns the job with the heap, overhead, off-heap and Python memory of each part
 // multiplied. The scale must be within MaxScale.
 func (j Job) Scaled(scale sparkwire.Scale) Job {
-	j.Line = j.multiplied(j.driverShares(), scale.Driver).multiplied(j.executorShares(), scale.Executor)
+	j.Line = j.multiplied(j.driverMemory(), scale.Driver).multiplied(j.executorMemory(), scale.Executor)
 	return j
 }
 
-func (l Line) multiplied(shares []share, n int) Line {
-	for _, s := range shares {
+func (l Line) multiplied(settings []memorySetting, n int) Line {
+	for _, s := range settings {
 		if size, ok := parseAmount(s.value); ok && n > 1 {
 			l = l.with(s.name, size.times(n))
 		}

@@ -69,8 +69,8 @@ func (j Job) Reaches(jar Jar) bool {
 		return j.Property("spark.kubernetes.file.upload.path") != ""
 	}
 	// Only workers on this machine can join a master on loopback.
-	host, _, _ := net.SplitHostPort(strings.TrimPrefix(j.master(), "spark://"))
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
+	host, _, err := net.SplitHostPort(strings.TrimPrefix(j.master(), "spark://"))
+	return err == nil && (host == "localhost" || net.ParseIP(host).IsLoopback())
 }
 
 // WithPlugin returns the job with the plugin after its own jars and plugins.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A remedy is advice for the evidence of a signature that holds a phrase, or any if the phrase is empty.
+// A remedy is the advice for a failure that has the signature, and the phrase in its text. An empty signature or phrase matches all.
 type remedy struct {
 	signature       Signature
 	phrase          string
@@ -58,11 +58,11 @@ var otherRemedies = []remedy{
 	{"", "", "", "Nothing shows that a lack of memory caused this failure. Start from the first line of the evidence."},
 }
 
-func (t trial) advise(d Diagnosis, culprit failure) (advice, setting string) {
+func (a analysis) advise(d Diagnosis, root failure) (advice, setting string) {
 	remedies := otherRemedies
 	switch d.Cause {
 	case None:
-		return t.reassure(d), ""
+		return a.adviceWithoutCause(d), ""
 	case ExecutorMemory:
 		remedies = executorRemedies
 	case DriverMemory:
@@ -70,16 +70,16 @@ func (t trial) advise(d Diagnosis, culprit failure) (advice, setting string) {
 	case Ambiguous, Other:
 	}
 	r := remedies[slices.IndexFunc(remedies, func(r remedy) bool {
-		return (r.signature == "" || r.signature == culprit.Signature) && strings.Contains(culprit.Text, r.phrase)
+		return (r.signature == "" || r.signature == root.Signature) && strings.Contains(root.Text, r.phrase)
 	})]
 
 	advice = r.advice
-	if d.Cause == DriverMemory && t.local {
+	if d.Cause == DriverMemory && a.local {
 		advice += " In local mode the tasks run inside the driver, so executor settings do nothing."
 	}
-	// Of a kill that only an agent can explain, the plugin would say that nothing shows a lack of memory.
-	if d.Cause == ExecutorMemory && culprit.witness == nil {
-		advice += t.plugin.advice()
+	// If only an agent saw why the executor was killed, the plugin's reason would wrongly say that nothing shows a lack of memory.
+	if d.Cause == ExecutorMemory && root.agentEvidence == nil {
+		advice += a.plugin.advice()
 	}
 	if d.Outcome == Unknown {
 		advice += " These logs do not show how the application ended."
@@ -101,11 +101,11 @@ func (p Plugin) advice() string {
 	return ""
 }
 
-func (t trial) reassure(d Diagnosis) string {
+func (a analysis) adviceWithoutCause(d Diagnosis) string {
 	advice := "Nothing shows a lack of memory."
-	if f, found := t.worst(func(f failure) bool { return f.Signature.IsMemory() || f.Signature == Driver }); found {
-		f.inDriver = f.inDriver || t.local
-		_, setting := t.advise(Diagnosis{Cause: f.cause()}, f)
+	if f, found := a.worst(func(f failure) bool { return f.Signature.IsMemory() || f.Signature == Driver }); found {
+		f.inDriver = f.inDriver || a.local
+		_, setting := a.advise(Diagnosis{Cause: f.cause()}, f)
 		advice = "The application ran out of memory and recovered. If that is common, raise " + setting + "."
 	} else if len(d.Evidence) > 0 {
 		advice = "The application recovered from failures, none of which shows a lack of memory."
@@ -113,7 +113,7 @@ func (t trial) reassure(d Diagnosis) string {
 	switch {
 	case d.Outcome == Unknown:
 		advice += " These logs do not show how it ended: it may still be running, or its driver was killed."
-	case !t.output && t.status == nil:
+	case !a.output && a.status == nil:
 		advice += " An event log ends normally even if the driver dies of an error; if it did, add the driver's output."
 	}
 	return advice

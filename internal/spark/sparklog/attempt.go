@@ -17,9 +17,9 @@ var (
 // CopyTo puts the diagnosis into the record of an attempt, without the evidence.
 func (d Diagnosis) CopyTo(a *sparkwire.Attempt) {
 	a.App = cmp.Or(a.App, appForm.FindString(d.App))
-	a.Cause, a.Signature, a.AtOwnLimit = sparkwire.Cause(d.Cause), string(d.Signature), d.Witnessed
+	a.Cause, a.Signature, a.AtOwnLimit = sparkwire.Cause(d.Cause), string(d.Signature), d.FromAgent
 	a.Cost.Driver, a.Cost.Executors = d.DriverMBSeconds, d.ExecutorMBSeconds
-	a.Retries = d.Account.Retries
+	a.Retries = d.Facts.Retries
 	a.Plugin = sparkwire.PluginReport{
 		State: stateForm.FindString(d.Plugin.State), Escalations: d.Plugin.Escalations, HighestRung: rungForm.FindString(d.Plugin.HighestRung),
 		LargerExecutors: d.Plugin.State == "installed" && d.Plugin.LargerExecutors,

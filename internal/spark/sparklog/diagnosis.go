@@ -1,11 +1,15 @@
 // Package sparklog reads what a Spark application left behind, its event log and its
 // driver's and executors' output, and says whether a lack of memory ended it.
 //
-// Each source is streamed into a story of bounded size. A diagnosis weighs the
-// stories of one application together.
+// A log goes through these steps:
+//   - path.go, rolling.go and codec.go find its files, and turn them into text.
+//   - reader.go hands each line to event.go if it is an event, or else to output.go.
+//   - signature.go classifies each failure, by the phrases in rules.go.
+//   - summary.go keeps what matters, in bounded memory.
+//   - analysis.go merges the summaries of one application, and finds the cause.
 package sparklog
 
-// Cause is what ended an application or, where the logs have no end, what ails it.
+// Cause is what ended an application or, where the logs have no end, its worst unresolved failure.
 type Cause string
 
 // The causes. An application that recovered from failures has None.
@@ -30,7 +34,7 @@ const (
 // Evidence is one line of a log. Its text is short and free of control characters.
 type Evidence struct {
 	Source string `json:"source"`
-	// Line counts from 1, after decompression. An exit status and an agent's word have none.
+	// Line counts from 1, after decompression. An exit status and an agent's report have no line.
 	Line      int       `json:"line,omitempty"`
 	Signature Signature `json:"signature"`
 	Text      string    `json:"text"`
@@ -48,7 +52,7 @@ type Plugin struct {
 	Standstill string `json:"standstill,omitempty"`
 }
 
-// Diagnosis is the verdict on one application.
+// Diagnosis is what the logs say of one application.
 type Diagnosis struct {
 	Cause     Cause     `json:"cause"`
 	Signature Signature `json:"signature"`
@@ -67,10 +71,10 @@ type Diagnosis struct {
 	// Notes say what the logs lack, such as the end of a file that was cut short.
 	Notes []string `json:"notes,omitempty"`
 
-	// Unexplained is true if it has a kill that, on YARN, its record may explain. See [Examiner.Consult].
+	// Unexplained is true if the logs show a kill on YARN that an agent may have seen the cause of. See [Examiner.AddRecord].
 	Unexplained bool `json:"-"`
-	// Witnessed is true if the cause rests on that record, so that Spark and the plugin saw only a kill.
-	Witnessed bool `json:"-"`
+	// FromAgent is true if only an agent saw the cause. Spark and the plugin then saw a bare kill.
+	FromAgent bool `json:"-"`
 
-	Account Account `json:"-"`
+	Facts Facts `json:"-"`
 }

@@ -10,7 +10,7 @@ import (
 
 // event reads one line of an event log.
 func (r *reader) event(kind, event string) {
-	s := r.story
+	s := r.summary
 	s.isSpark, s.events = true, true
 	field := func(path string) gjson.Result { return gjson.Get(event, path) }
 	switch kind {
@@ -23,7 +23,7 @@ func (r *reader) event(kind, event string) {
 		s.usage.tick(field("Timestamp").Int())
 		// Zero proves nothing: Spark writes it after the main thread has died.
 		if code := field("ExitCode").Int(); code != 0 {
-			s.conclude(Failed, r.evidence(NoSignature, fmt.Sprintf("the application ended with exit code %d", code)))
+			s.setOutcome(Failed, r.evidence(NoSignature, fmt.Sprintf("the application ended with exit code %d", code)))
 		}
 	case "SparkListenerEnvironmentUpdate":
 		properties := field("Spark Properties")
@@ -41,11 +41,11 @@ func (r *reader) event(kind, event string) {
 		}
 	case "SparkListenerExecutorRemoved":
 		s.usage.removeExecutor(field("Executor ID").Str, field("Timestamp").Int())
-		r.tell(executorLoss, noTask, field("Removed Reason").Str)
+		r.readError(executorLoss, noTask, field("Removed Reason").Str)
 	case "SparkListenerTaskEnd":
 		r.taskEnd(event)
 	case "SparkListenerStageCompleted":
-		if s.troubled() && !field("Stage Info.Failure Reason").Exists() {
+		if s.hasUnresolved() && !field("Stage Info.Failure Reason").Exists() {
 			s.succeed(task{int(field("Stage Info.Stage ID").Int()), unknown})
 		}
 	case "SparkListenerJobStart":
@@ -61,26 +61,26 @@ func (r *reader) event(kind, event string) {
 }
 
 func (r *reader) jobEnd(event string) {
-	r.story.usage.tick(gjson.Get(event, "Completion Time").Int())
+	r.summary.usage.tick(gjson.Get(event, "Completion Time").Int())
 	id, result := int(gjson.Get(event, "Job ID").Int()), gjson.Get(event, "Job Result")
 	switch result.Get("Result").Str {
 	case "JobSucceeded":
-		r.story.finishJob(id)
+		r.summary.finishJob(id)
 	case "JobFailed":
-		r.story.endJob(id)
+		r.summary.endJob(id)
 		// Adaptive queries and streams cancel jobs in the course of a healthy run.
 		message := cmp.Or(result.Get("Exception.Message").Str, "a job failed")
 		first, _, _ := strings.Cut(message, "\n")
 		if !strings.Contains(first, " cancelled") || containsAny(first, "Job aborted", shutDown) {
-			r.tell(jobFailure, noTask, message)
+			r.readError(jobFailure, noTask, message)
 		}
 	}
 }
 
 func (r *reader) taskEnd(event string) {
 	info, reason := gjson.Get(event, "Task Info"), gjson.Get(event, "Task End Reason")
-	r.story.usage.tick(info.Get("Finish Time").Int())
-	r.story.stake()
+	r.summary.usage.tick(info.Get("Finish Time").Int())
+	r.summary.priceWorkBeforeClimb()
 	// A resubmitted stage numbers its tasks afresh, but keeps its partitions.
 	index := info.Get("Partition ID")
 	if !index.Exists() || index.Int() < 0 {
@@ -90,29 +90,29 @@ func (r *reader) taskEnd(event string) {
 
 	switch reason.Get("Reason").Str {
 	case "Success":
-		r.story.succeed(t)
+		r.summary.succeed(t)
 	case "ExceptionFailure":
-		r.story.local = r.story.local || info.Get("Executor ID").Str == "driver"
+		r.summary.local = r.summary.local || info.Get("Executor ID").Str == "driver"
 		summary := describe(reason.Get("Class Name").Str, reason.Get("Description").Str)
-		r.tell(taskFailure, t, cmp.Or(reason.Get("Full Stack Trace").Str, summary))
+		r.readError(taskFailure, t, cmp.Or(reason.Get("Full Stack Trace").Str, summary))
 	case "FetchFailed":
-		r.tell(taskFailure, t, "FetchFailed "+reason.Get("Message").Str)
+		r.readError(taskFailure, t, "FetchFailed "+reason.Get("Message").Str)
 	case "ExecutorLostFailure":
-		blame := "executor " + reason.Get("Executor ID").Str + " exited: "
+		prefix := "executor " + reason.Get("Executor ID").Str + " exited: "
 		if reason.Get("Exit Caused By App").Type == gjson.False {
-			blame = strings.Replace(blame, "exited", "exited unrelated to the running tasks", 1)
+			prefix = strings.Replace(prefix, "exited", "exited unrelated to the running tasks", 1)
 		}
-		r.tell(taskFailure, t, blame+reason.Get("Loss Reason").Str)
+		r.readError(taskFailure, t, prefix+reason.Get("Loss Reason").Str)
 	}
 }
 
-// tell reads a failure whose whole text is at hand.
-func (r *reader) tell(kind recordKind, t task, text string) {
-	r.startRecord(kind, t)
+// readError reads a failure whose whole text is at hand.
+func (r *reader) readError(kind errorKind, t task, text string) {
+	r.startError(kind, t)
 	for line := range strings.Lines(text) {
-		r.extendRecord(line)
+		r.extendError(line)
 	}
-	r.endRecord()
+	r.endError()
 }
 
 func property(properties gjson.Result, name string) string {

@@ -72,7 +72,7 @@ func TestAnEventLogIsJudgedByWhatEndedTheApplication(t *testing.T) {
 		{"a local cluster is not local mode", settings(`"spark.master":"local-cluster[1,1,512]"`) + oomAbort, ofHeap},
 		{"an OOM named in the settings", settings(`"spark.app.name":"` + heapError + `"`), healthy},
 	} {
-		if got := verdict(examine(t, appStart+c.log+appEnd).Diagnosis()); got != c.want {
+		if got := brief(examine(t, appStart+c.log+appEnd).Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -81,10 +81,10 @@ func TestAnEventLogIsJudgedByWhatEndedTheApplication(t *testing.T) {
 func TestAnEventLogShowsWhatLevelWARNDoesNot(t *testing.T) {
 	output := lost(0, 3, heap)
 	overcome := appStart + taskEnd(0, 3, heap) + taskEnd(0, 3, "")
-	if got := verdict(examine(t, output, overcome+jobEnd(0, "")+appEnd).Diagnosis()); got != healthy {
+	if got := brief(examine(t, output, overcome+jobEnd(0, "")+appEnd).Diagnosis()); got != healthy {
 		t.Errorf("after a success: got %q", got)
 	}
-	if got := verdict(examine(t, output, overcome+jobEnd(0, abortText(0, 7, exit(137)))+appEnd).Diagnosis()); got != ofAKill {
+	if got := brief(examine(t, output, overcome+jobEnd(0, abortText(0, 7, exit(137)))+appEnd).Diagnosis()); got != ofAKill {
 		t.Errorf("after a kill: got %q", got)
 	}
 }
@@ -117,7 +117,7 @@ func TestTheLastAttemptDecidesAndAllArePaidFor(t *testing.T) {
 		return strings.Replace(appStart, "}", fmt.Sprintf(`,"App Attempt ID":"%d"}`, n), 1) + jobEnd(0, failure) + appEnd
 	}
 	d := examine(t, attempt(2, ""), attempt(1, abortText(0, 7, heap))).Diagnosis()
-	if verdict(d) != healthy || d.DriverMBSeconds != 200*(1024+384) {
+	if brief(d) != healthy || d.DriverMBSeconds != 200*(1024+384) {
 		t.Errorf("got %+v", d)
 	}
 }

@@ -11,19 +11,19 @@ import (
 // An Examiner gathers the logs of one application. The zero value is ready, and
 // it is safe for concurrent use.
 type Examiner struct {
-	mu      sync.Mutex
-	stories []*story
-	streams []*reader
-	status  *int
-	records map[string]evictionwire.AppState
+	mu        sync.Mutex
+	summaries []*summary
+	streams   []*reader
+	status    *int
+	records   map[string]evictionwire.AppState
 }
 
 // ReadPath reads an event log, be it a file or a rolling directory, a driver's or an
 // executor's output, or all the logs in a directory or a zip file. It keeps what it
 // can of a log that is cut short, and fails if the path holds no Spark log.
 func (e *Examiner) ReadPath(path string) error {
-	stories, err := readPath(path)
-	e.add(stories...)
+	summaries, err := readPath(path)
+	e.add(summaries...)
 	return err
 }
 
@@ -36,10 +36,10 @@ func (e *Examiner) Read(name string, log io.Reader) error {
 	return err
 }
 
-func (e *Examiner) add(stories ...*story) {
+func (e *Examiner) add(summaries ...*summary) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.stories = append(e.stories, stories...)
+	e.summaries = append(e.summaries, summaries...)
 }
 
 // Output takes a live stream of a driver's output. Write never fails or waits for anything slow.
@@ -67,8 +67,8 @@ func (s stream) Write(data []byte) (int, error) {
 func (s stream) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reader.drain()
-	s.reader.endRecord()
+	s.reader.flush()
+	s.reader.endError()
 	return nil
 }
 
@@ -80,8 +80,8 @@ func (e *Examiner) Exited(status int) {
 	e.status = &status
 }
 
-// Consult gives an application's record, which says where the kernel killed for a container's own limit.
-func (e *Examiner) Consult(record evictionwire.AppState) {
+// AddRecord gives the agents' record of an application, which lists the containers that the kernel killed at their own limit.
+func (e *Examiner) AddRecord(record evictionwire.AppState) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.records == nil {
@@ -90,7 +90,7 @@ func (e *Examiner) Consult(record evictionwire.AppState) {
 	e.records[record.App] = record
 }
 
-// Diagnosis weighs all that has been read so far.
+// Diagnosis diagnoses all that has been read so far as one application.
 func (e *Examiner) Diagnosis() Diagnosis {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -103,7 +103,7 @@ func (e *Examiner) Diagnoses() []Diagnosis {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var apps []string
-	byApp := map[string][]*story{}
+	byApp := map[string][]*summary{}
 	for _, s := range e.all() {
 		if byApp[s.app] == nil {
 			apps = append(apps, s.app)
@@ -120,10 +120,10 @@ func (e *Examiner) Diagnoses() []Diagnosis {
 	return diagnoses
 }
 
-func (e *Examiner) all() []*story {
-	stories := slices.Clone(e.stories)
+func (e *Examiner) all() []*summary {
+	summaries := slices.Clone(e.summaries)
 	for _, r := range e.streams {
-		stories = append(stories, r.snapshot())
+		summaries = append(summaries, r.snapshot())
 	}
-	return stories
+	return summaries
 }

@@ -13,13 +13,13 @@ const (
 
 var noTask = task{unknown, unknown}
 
-// A fate is what became of a failure.
-type fate int
+// A recovery says how far the application has got over a failure.
+type recovery int
 
 const (
-	open    fate = iota
-	retried      // its task has since succeeded
-	past         // and so has a job
+	unresolved    recovery = iota
+	taskSucceeded          // its task has succeeded since
+	jobSucceeded           // a whole job has succeeded since
 )
 
 // A failure is one of a task, an executor, a job or the driver.
@@ -27,28 +27,28 @@ type failure struct {
 	Evidence
 	task     task
 	inDriver bool
-	// echo marks a failure that only follows from others, as when a stopping context cancels a job.
-	echo bool
-	fate fate
+	// followOn marks a failure that only follows from others, as when a stopping context cancels a job.
+	followOn bool
+	recovery recovery
 
-	// killed is what its text says was killed on YARN, and witness an agent's word on why.
-	killed  string
-	witness *Evidence
+	// killed is what the failure's text says was killed on YARN. agentEvidence is an agent's report of why.
+	killed        string
+	agentEvidence *Evidence
 
 	origin origin
-	// logged marks a traceback under a line of Python's logging, which scripts often outlive.
+	// logged marks a traceback under a line of Python's logging, after which a script often goes on.
 	logged bool
 }
 
-// supersedes reports whether f is news. Spark repeats a failure, with less and less
-// detail, so a later one has to say as much or be another task's.
-func (f failure) supersedes(old *failure) bool {
+// replaces reports whether f should be kept in place of an earlier failure. Spark repeats a failure
+// with less and less detail, so f has to say as much as the earlier one, or be another task's.
+func (f failure) replaces(old *failure) bool {
 	switch {
 	case old == nil:
 		return true
-	case f.echo:
+	case f.followOn:
 		return false
-	case f.Signature != NoSignature, old.Signature == NoSignature, old.echo:
+	case f.Signature != NoSignature, old.Signature == NoSignature, old.followOn:
 		return true
 	}
 	return f.task != noTask && f.task != old.task
@@ -59,7 +59,7 @@ func severity(f failure) int {
 	switch {
 	case f.Signature == Unfixable:
 		return 6
-	case f.starvesDriver() && f.Signature != JVM:
+	case f.isDriverOOM() && f.Signature != JVM:
 		return 5
 	case f.Signature.IsMemory() && f.Signature != JVM:
 		return 4
@@ -67,8 +67,8 @@ func severity(f failure) int {
 	return slices.Index([]Signature{NoSignature, Eviction, Unexplained, JVM}, f.Signature)
 }
 
-func (f failure) starvesDriver() bool {
-	return f.fate == open && (f.Signature == Driver || f.inDriver && (f.Signature.IsMemory() || f.Signature == Unfixable))
+func (f failure) isDriverOOM() bool {
+	return f.recovery == unresolved && (f.Signature == Driver || f.inDriver && (f.Signature.IsMemory() || f.Signature == Unfixable))
 }
 
 func (f failure) cause() Cause {

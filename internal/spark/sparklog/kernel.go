@@ -12,7 +12,7 @@ import (
 )
 
 // Where YARN leaves a container's limit to the kernel, the logs show only exit status 137, or a crashed
-// Python worker. The agent on the node saw more, and the application's record has its word.
+// Python worker. The agent on the node sees the OOM kill, and adds it to the application's record.
 
 var (
 	killedContainer = regexp.MustCompile(`\b(container_\w+) on host: \S+ Exit status: 137\b`)
@@ -39,15 +39,15 @@ func killedIn(line string) string {
 	return ""
 }
 
-// suspect reports whether the application's record could explain a failure.
-func (f failure) suspect() bool { return f.Signature == Unexplained && f.killed != "" }
+// isBareKill reports whether the failure is a kill that the application's record could explain.
+func (f failure) isBareKill() bool { return f.Signature == Unexplained && f.killed != "" }
 
-// all returns every failure, to be changed. The stories that the trial was merged from stay as they are.
-func (t *trial) all() (all []*failure) {
-	for i := range t.failures {
-		all = append(all, &t.failures[i])
+// allFailures returns every failure, for the caller to change. The summaries that were merged stay as they are.
+func (a *analysis) allFailures() (all []*failure) {
+	for i := range a.failures {
+		all = append(all, &a.failures[i])
 	}
-	for _, last := range []**failure{&t.job, &t.fatal} {
+	for _, last := range []**failure{&a.job, &a.fatal} {
 		if *last != nil {
 			*last = new(**last)
 			all = append(all, *last)
@@ -56,26 +56,26 @@ func (t *trial) all() (all []*failure) {
 	return all
 }
 
-// record returns the application's. Output at level WARN names no application but by its containers.
-func (t *trial) record(records map[string]evictionwire.AppState) evictionwire.AppState {
-	for _, f := range t.all() {
-		if id, ok := wire.FindContainerID(f.killed); ok && t.app == "" {
-			t.app = excerpt(id.App)
+// recordOf returns the application's record. Output at level WARN names the application only within container ids.
+func (a *analysis) recordOf(records map[string]evictionwire.AppState) evictionwire.AppState {
+	for _, f := range a.allFailures() {
+		if id, ok := wire.FindContainerID(f.killed); ok && a.app == "" {
+			a.app = excerpt(id.App)
 		}
 	}
-	if t.app == "" && len(records) == 1 {
+	if a.app == "" && len(records) == 1 {
 		for _, only := range records {
 			return only
 		}
 	}
-	return records[t.app]
+	return records[a.app]
 }
 
-// hear turns each kill that the record puts down to its container's own limit into evidence of
-// that. It reports whether any such kill is left unexplained.
-func (t *trial) hear(record evictionwire.AppState) (unexplained bool) {
-	failures := t.all()
-	// An evicted container died of its eviction, whatever befell it before.
+// applyOOMKills gives the signature Container to each bare kill that the record lists as an
+// OOM kill at the container's own limit. It reports whether any bare kill is left.
+func (a *analysis) applyOOMKills(record evictionwire.AppState) (unexplained bool) {
+	failures := a.allFailures()
+	// An evicted container died of its eviction, even if it had an OOM kill before.
 	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k evictionwire.VictimEvent) bool {
 		return slices.ContainsFunc(record.Evictions, func(c evictionwire.VictimEvent) bool { return c.Victim.Container == k.Victim.Container })
 	})
@@ -89,7 +89,7 @@ func (t *trial) hear(record evictionwire.AppState) (unexplained bool) {
 		return !ended && !id.First
 	}
 	for _, f := range failures {
-		if !f.suspect() {
+		if !f.isBareKill() {
 			continue
 		}
 		at := slices.IndexFunc(kills, func(k evictionwire.VictimEvent) bool { return explains(f, k.Victim.Container) })
@@ -99,7 +99,7 @@ func (t *trial) hear(record evictionwire.AppState) (unexplained bool) {
 		}
 		k := kills[at]
 		f.Signature, f.inDriver = Container, f.inDriver || f.killed[0] == '_'
-		f.witness = &Evidence{Source: excerpt("the agent on " + k.Host), Signature: Container, Text: excerpt(k.Victim.Container + ": " + cmp.Or(k.Reason, string(k.Action)))}
+		f.agentEvidence = &Evidence{Source: excerpt("the agent on " + k.Host), Signature: Container, Text: excerpt(k.Victim.Container + ": " + cmp.Or(k.Reason, string(k.Action)))}
 	}
 	return unexplained
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
-func TestABareKillIsMemoryOnlyOnAnAgentsWord(t *testing.T) {
+func TestABareKillIsMemoryOnlyIfAnAgentSawWhy(t *testing.T) {
 	const (
 		app                     = "application_1700000000000_0007"
 		master, executor, other = "container_e03_1700000000000_0007_02_000001", "container_e03_1700000000000_0007_02_000003", "container_e03_1700000000000_0007_02_000004"
@@ -42,9 +42,9 @@ func TestABareKillIsMemoryOnlyOnAnAgentsWord(t *testing.T) {
 			if sparkwire.Cause(before.Cause).IsMemory() || !before.Unexplained {
 				t.Errorf("without the record: %+v", before)
 			}
-			e.Consult(evictionwire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)})
+			e.AddRecord(evictionwire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)})
 			d := e.Diagnosis()
-			if verdict(d) != c.want || d.Witnessed != sparkwire.Cause(d.Cause).IsMemory() || d.Witnessed != (d.Evidence[0].Source == "the agent on node-7") {
+			if brief(d) != c.want || d.FromAgent != sparkwire.Cause(d.Cause).IsMemory() || d.FromAgent != (d.Evidence[0].Source == "the agent on node-7") {
 				t.Errorf("got %+v, want %s", d, c.want)
 			}
 		})

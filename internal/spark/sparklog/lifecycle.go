@@ -14,21 +14,21 @@ var (
 
 // identified takes the application's id from a line that is known to name it.
 func (r *reader) identified(_, message string) {
-	if r.story.app != "" {
+	if r.summary.app != "" {
 		return
 	}
 	if id := appID.FindString(message); id != "" {
-		r.story.app = excerpt(id)
+		r.summary.app = excerpt(id)
 	} else if id, ok := wire.FindContainerID(message); ok {
-		r.story.app = excerpt(id.App)
+		r.summary.app = excerpt(id.App)
 	} else if m := attemptID.FindStringSubmatch(message); m != nil {
-		r.story.app = excerpt("application_" + m[1])
+		r.summary.app = excerpt("application_" + m[1])
 	}
 }
 
 func (r *reader) submitted(line, message string) {
 	if name, ofContext := strings.CutPrefix(message, "Submitted application: "); ofContext {
-		r.story.name = excerpt(name)
+		r.summary.name = excerpt(name)
 	} else { // YARN's client says the same of an id
 		r.launched(line, message)
 	}
@@ -36,7 +36,7 @@ func (r *reader) submitted(line, message string) {
 
 // launched reads a launcher's line about its application. Another id means another run.
 func (r *reader) launched(line, message string) {
-	if id := appID.FindString(message); id != "" && r.story.app != "" && excerpt(id) != r.story.app && !r.aggregated {
+	if id := appID.FindString(message); id != "" && r.summary.app != "" && excerpt(id) != r.summary.app && !r.aggregated {
 		r.nextRun(r.line)
 	}
 	r.identified(line, message)
@@ -46,12 +46,12 @@ func (r *reader) contextStarted(_, _ string) {
 	if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
 		r.nextRun(r.line)
 	}
-	r.story.isSpark, r.role = true, driverRole
+	r.summary.isSpark, r.role = true, driverRole
 }
 
 func (r *reader) stopping(line, message string) {
 	if number(strings.TrimPrefix(message, "SparkContext is stopping with exitCode ")) > 0 {
-		r.story.conclude(Failed, r.evidence(NoSignature, line))
+		r.summary.setOutcome(Failed, r.evidence(NoSignature, line))
 	}
 }
 
@@ -79,14 +79,14 @@ func (r *reader) nextContainer(line, message string) {
 func (r *reader) reported(line, message string) {
 	switch {
 	case containsAny(head(message, 30), "FAILED", "KILLED", "failed status"):
-		r.story.conclude(Failed, r.evidence(NoSignature, line))
+		r.summary.setOutcome(Failed, r.evidence(NoSignature, line))
 	case strings.Contains(head(message, 30), "SUCCEEDED") && (r.runs > 0 || strings.HasPrefix(message, "final")):
-		r.story.conclude(Succeeded, r.evidence(NoSignature, line))
+		r.summary.setOutcome(Succeeded, r.evidence(NoSignature, line))
 	}
 }
 
 // podEnded reads the last state of a driver's pod, as spark-submit prints it.
 func (r *reader) podEnded(_, message string) {
-	r.startRecord(podStatus, noTask)
-	r.extendRecord(message)
+	r.startError(podStatus, noTask)
+	r.extendError(message)
 }

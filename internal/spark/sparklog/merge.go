@@ -8,31 +8,31 @@ import (
 
 // attempts returns one event log for each of the application's attempts, in order:
 // the fullest, if it was given twice.
-func attempts(stories []*story) []*story {
-	logs := map[int]*story{}
-	for _, s := range stories {
+func attempts(summaries []*summary) []*summary {
+	logs := map[int]*summary{}
+	for _, s := range summaries {
 		if other := logs[s.attempt]; s.events && (other == nil || s.usage.now >= other.usage.now) {
 			logs[s.attempt] = s
 		}
 	}
-	return slices.SortedFunc(maps.Values(logs), func(a, b *story) int { return cmp.Compare(a.attempt, b.attempt) })
+	return slices.SortedFunc(maps.Values(logs), func(a, b *summary) int { return cmp.Compare(a.attempt, b.attempt) })
 }
 
 // merge joins the last attempt's event log with all the output.
-func merge(stories []*story) story {
-	var all story
-	if logs := attempts(stories); len(logs) > 0 {
+func merge(summaries []*summary) summary {
+	var all summary
+	if logs := attempts(summaries); len(logs) > 0 {
 		all = *logs[len(logs)-1]
 		all.failures, all.notes = slices.Clone(all.failures), slices.Clone(all.notes)
 	}
 	// Output at level WARN shows failures but not that they were overcome. A whole event log shows both.
 	whole := all.ended
-	overcome := map[task]fate{}
+	overcome := map[task]recovery{}
 	for _, f := range all.failures {
-		overcome[f.task] = f.fate
+		overcome[f.task] = f.recovery
 	}
 
-	for _, s := range stories {
+	for _, s := range summaries {
 		if s.events {
 			continue
 		}
@@ -45,7 +45,7 @@ func merge(stories []*story) story {
 		all.notes = append(all.notes, s.notes...)
 		for _, f := range s.failures {
 			if !f.inDriver {
-				f.fate = max(f.fate, overcome[f.task])
+				f.recovery = max(f.recovery, overcome[f.task])
 			}
 			all.failures = append(all.failures, f)
 		}
@@ -53,10 +53,10 @@ func merge(stories []*story) story {
 			all.failJob(*s.job)
 		}
 		if s.fatal != nil {
-			all.die(*s.fatal)
+			all.failDriver(*s.fatal)
 		}
-		if s.report != "" {
-			all.conclude(s.report, s.reportEvidence)
+		if s.reported != "" {
+			all.setOutcome(s.reported, s.reportedEvidence)
 		}
 	}
 	return all

@@ -9,14 +9,14 @@ import (
 type role int
 
 const (
-	anyone role = iota
+	unknownRole role = iota
 	driverRole
 	executorRole
 )
 
 // output is the state of a reader of plain text.
 type output struct {
-	record     record
+	current    errorText
 	role       role
 	stage      int // of the task that the executor started last
 	running    int // the executor's tasks
@@ -38,16 +38,16 @@ func (r *reader) text(line string) {
 		return
 	}
 	entry := level(line)
-	r.story.isSpark = r.story.isSpark || isSparks(trimmed, entry != "")
+	r.summary.isSpark = r.summary.isSpark || isSparks(trimmed, entry != "")
 	if r.continues(line, trimmed, entry) {
-		r.extendRecord(line)
+		r.extendError(line)
 	} else {
-		r.endRecord()
+		r.endError()
 		if entry != "" {
 			r.learnRole(line)
 		}
 		if !r.thrown(trimmed, entry) && !strings.HasPrefix(trimmed, "at ") {
-			r.follow(line)
+			r.handleMessage(line)
 		}
 	}
 	r.previous = line
@@ -55,8 +55,8 @@ func (r *reader) text(line string) {
 
 // continues reports whether a line belongs to the failure being read.
 func (r *reader) continues(line, trimmed, entry string) bool {
-	c := &r.record
-	if c.kind == noRecord {
+	c := &r.current
+	if c.kind == noError {
 		return false
 	}
 	if c.quoted -= len(line) + 1; c.quoted > 0 {
@@ -77,20 +77,20 @@ func (r *reader) continues(line, trimmed, entry string) bool {
 	return true
 }
 
-// thrown starts a record at an error that a JVM or Python printed by itself.
+// thrown starts to read an error that a JVM or Python printed by itself.
 func (r *reader) thrown(line, entry string) bool {
-	kind, t, from := aside, noTask, hearsay
+	kind, t, from := threadError, noTask, secondHand
 	notice := isNotice(line)
 	bare := entry == "" && hasAnyPrefix(line, "java.lang.OutOfMemoryError", "Caused by: ", "io.netty.util.internal.OutOfDirectMemoryError", "org.apache.spark.")
 	switch {
 	case containsAny(line, "finished with failed status", "SparkUserAppException"):
-		return false // a launcher's word, which gives no cause
+		return false // A launcher prints these, and they give no cause.
 	case line == traceback && hasAnyPrefix(r.previous, "Exception ", "--- Logging error"):
 		// Python's other threads and its logging's own faults print tracebacks too, after a heading.
 	case line == traceback, hasAnyPrefix(line, `Exception in thread "main"`, "Exception in thread \"Driver\""),
 		strings.HasSuffix(line, `UncaughtExceptionHandler in thread "main"`):
 		if r.role != executorRole {
-			kind = lastWords
+			kind = driverError
 		}
 		if line == traceback {
 			from = pythonItself
@@ -102,14 +102,14 @@ func (r *reader) thrown(line, entry string) bool {
 		return false
 	}
 	// An executor's stdout holds the JVM's notice and nothing to say whose it is.
-	if r.role == executorRole || notice && r.role == anyone || strings.Contains(line, "Executor task launch worker") {
+	if r.role == executorRole || notice && r.role == unknownRole || strings.Contains(line, "Executor task launch worker") {
 		t = task{r.stage, unknown}
 	}
-	r.startRecord(kind, t)
-	r.record.origin, r.record.logged = from, from == pythonItself && isPythonComplaint(r.previous)
+	r.startError(kind, t)
+	r.current.origin, r.current.logged = from, from == pythonItself && isPythonWarning(r.previous)
 	logged := level(r.previous)
-	r.record.unproven = bare && logged != "ERROR" && logged != "WARN" && !strings.Contains(line, "Job aborted")
-	r.extendRecord(line)
+	r.current.unproven = bare && logged != "ERROR" && logged != "WARN" && !strings.Contains(line, "Job aborted")
+	r.extendError(line)
 	return true
 }
 
@@ -117,8 +117,8 @@ func (r *reader) learnRole(line string) {
 	switch start := head(line, 160); {
 	case containsAny(start, "DAGScheduler", "TaskSetManager", "SparkContext:", "ApplicationMaster:"):
 		r.role = driverRole
-	case !r.story.local && containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker"),
-		r.role == anyone && strings.Contains(start, "SparkUncaughtExceptionHandler"): // drivers install none
+	case !r.summary.local && containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker"),
+		r.role == unknownRole && strings.Contains(start, "SparkUncaughtExceptionHandler"): // drivers install none
 		r.role = executorRole
 	}
 }

@@ -18,7 +18,7 @@ import (
 // ErrNotSpark is the error for a file or a directory that holds no Spark log.
 var ErrNotSpark = errors.New("not a Spark log; give an event log, or a driver's or an executor's output")
 
-func readPath(name string) ([]*story, error) {
+func readPath(name string) ([]*summary, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
@@ -43,17 +43,17 @@ func readPath(name string) ([]*story, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*story{s}, nil
+	return []*summary{s}, nil
 }
 
 var eventLogName = regexp.MustCompile(`^(?:events_\d+_)?(` + appID.String() + `)(?:_\d+)?(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
 
-func readLog(name string, log io.Reader) (*story, error) {
+func readLog(name string, log io.Reader) (*summary, error) {
 	r := newReader(name)
-	if err := r.consume(name, log); err != nil {
+	if err := r.readFile(name, log); err != nil {
 		return nil, err
 	}
-	s := r.story
+	s := r.summary
 	if s.isSpark {
 		if s.app == "" { // containers' and workers' directories are named for the application
 			s.app = appID.FindString(name)
@@ -75,8 +75,8 @@ func readLog(name string, log io.Reader) (*story, error) {
 	return nil, fmt.Errorf("%s is %w", r.source, ErrNotSpark)
 }
 
-// consume reads one file. Damage to its contents is noted; only a failure to read it is an error.
-func (r *reader) consume(name string, file io.Reader) error {
+// readFile reads one file. Damage to its contents is noted; only a failure to read it is an error.
+func (r *reader) readFile(name string, file io.Reader) error {
 	r.begin(name)
 	text, err := decode(file)
 	if err == nil {
@@ -91,11 +91,11 @@ func (r *reader) consume(name string, file io.Reader) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		r.cutShort()
 	case err != nil:
-		r.story.note("%s is damaged inside line %d (%v)", r.source, r.line, err)
+		r.summary.note("%s is damaged inside line %d (%v)", r.source, r.line, err)
 	}
-	r.drain()
-	r.record.unproven = false // a JVM that dies of an error may not get to its frames
-	r.endRecord()
+	r.flush()
+	r.current.unproven = false // a JVM that dies of an error may not get to its frames
+	r.endError()
 	return nil
 }
 
@@ -106,11 +106,11 @@ type tree struct {
 }
 
 // read takes every log in the tree, and passes over other files.
-func (t tree) read() ([]*story, error) {
-	var stories []*story
-	keep := func(s *story, err error) error {
+func (t tree) read() ([]*summary, error) {
+	var summaries []*summary
+	keep := func(s *summary, err error) error {
 		if err == nil {
-			stories = append(stories, s)
+			summaries = append(summaries, s)
 		} else if !errors.Is(err, ErrNotSpark) && !errors.Is(err, errArchive) {
 			return err
 		}
@@ -132,10 +132,10 @@ func (t tree) read() ([]*story, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", t.name, err)
 	}
-	if len(stories) == 0 {
+	if len(summaries) == 0 {
 		return nil, fmt.Errorf("what %s holds is %w", t.name, ErrNotSpark)
 	}
-	return stories, nil
+	return summaries, nil
 }
 
 // isFile follows links, and keeps a walk from waiting on a pipe.
@@ -144,7 +144,7 @@ func (t tree) isFile(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (t tree) readFile(name string) (*story, error) {
+func (t tree) readFile(name string) (*summary, error) {
 	file, err := t.files.Open(name)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func TestARollingLogIsReadInNumericOrder(t *testing.T) {
 		rolling + "appstatus_" + app:           "",
 	})
 	d := diagnosePaths(t, filepath.Join(dir, rolling))
-	if verdict(d) != ofHeap || d.ExecutorMBSeconds != 100*(1024+384) || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "lacks part 3") {
+	if brief(d) != ofHeap || d.ExecutorMBSeconds != 100*(1024+384) || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "lacks part 3") {
 		t.Errorf("got %+v", d)
 	}
 }
@@ -50,7 +50,7 @@ func TestACompactedPartStandsForAllBeforeIt(t *testing.T) {
 		rolling + "events_2_" + app + ".compact": appStart,
 		rolling + "events_3_" + app:              appEnd,
 	}))
-	if verdict(d) != healthy || d.Name != "etl" || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "compacted") {
+	if brief(d) != healthy || d.Name != "etl" || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "compacted") {
 		t.Errorf("got %+v", d)
 	}
 }
@@ -60,14 +60,14 @@ func TestADamagedPartDoesNotCostTheOthers(t *testing.T) {
 		rolling + "events_1_" + app: "\x01\x00\x01",
 		rolling + "events_2_" + app: jobEnd(0, abortText(0, 7, heap)) + appEnd,
 	}))
-	if verdict(d) != ofHeap || d.App != app || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "damaged") {
+	if brief(d) != ofHeap || d.App != app || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "damaged") {
 		t.Errorf("got %+v", d)
 	}
 }
 
 func TestARollingLogThatHasJustBegunIsNoError(t *testing.T) {
 	d := diagnosePaths(t, directory(t, map[string]string{rolling + "events_1_" + app + ".zstd": ""}))
-	if verdict(d) != "unknown none none" || d.App != app || len(d.Notes) != 1 {
+	if brief(d) != "unknown none none" || d.App != app || len(d.Notes) != 1 {
 		t.Errorf("got %+v", d)
 	}
 }
@@ -79,7 +79,7 @@ func TestTheHistoryServersDownloadIsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := directory(t, map[string]string{"eventLogs.zip": archive.String()})
-	if got := verdict(diagnosePaths(t, filepath.Join(dir, "eventLogs.zip"))); got != ofHeap {
+	if got := brief(diagnosePaths(t, filepath.Join(dir, "eventLogs.zip"))); got != ofHeap {
 		t.Errorf("got %q", got)
 	}
 }

@@ -18,7 +18,7 @@ func higherRung(a, b string) string {
 	return a
 }
 
-// merge joins two accounts of one run, such as the event log's and the driver's.
+// merge joins what two logs say of one run, such as the event log and the driver's output.
 func (p Plugin) merge(o Plugin) Plugin {
 	if p.State == "" || o.State == "faulted" {
 		p.State, p.Reason = o.State, o.Reason
@@ -40,9 +40,9 @@ type step struct {
 }
 
 func (r *reader) step(s step) {
-	p := &r.story.plugin
+	p := &r.summary.plugin
 	p.State = cmp.Or(p.State, "installed")
-	r.story.climb(s)
+	r.summary.climb(s)
 	p.HighestRung = higherRung(p.HighestRung, s.rung)
 	if s.climbs {
 		p.Escalations++
@@ -50,17 +50,17 @@ func (r *reader) step(s step) {
 		p.Standstill = excerpt(s.reason)
 	}
 	if signature := Signature(excerpt(s.signature)); signature.known() {
-		r.story.fail(failure{Evidence: r.evidence(signature, s.evidence), task: s.task})
+		r.summary.fail(failure{Evidence: r.evidence(signature, s.evidence), task: s.task})
 	}
 }
 
 func (r *reader) pluginEvent(kind, event string) {
 	field := func(name string) gjson.Result { return gjson.Get(event, name) }
 	if version := field("version").Int(); version > 1 {
-		r.story.note("%s holds plugin events of version %d, which take a newer headroom", r.source, version)
+		r.summary.note("%s holds plugin events of version %d, which take a newer headroom", r.source, version)
 		return
 	}
-	switch p := &r.story.plugin; kind {
+	switch p := &r.summary.plugin; kind {
 	case "PluginStatus":
 		p.State, p.Reason = excerpt(field("state").Str), excerpt(field("reason").Str)
 		p.LargerExecutors = p.LargerExecutors || field("largerExecutors").Bool()
@@ -80,11 +80,11 @@ var (
 
 func (r *reader) pluginLine(_, message string) {
 	if m := stepLine.FindStringSubmatch(message); m != nil {
-		r.story.isSpark = true
+		r.summary.isSpark = true
 		r.step(step{task: task{number(m[1]), number(m[2])}, climbs: m[3] == "climbs to", rung: m[4], signature: m[5], reason: m[6], evidence: m[7]})
 	} else if m := statusLine.FindStringSubmatch(message); m != nil {
-		r.story.isSpark = true
-		p := &r.story.plugin
+		r.summary.isSpark = true
+		p := &r.summary.plugin
 		if p.State = excerpt(m[1]); p.State == "installed" {
 			p.LargerExecutors = strings.Contains(m[2], " 2x")
 		} else {

@@ -14,10 +14,10 @@ const maxLine = 4 << 20
 
 const eventStart = `{"Event":"Spark`
 
-// A reader turns the bytes of a log into a story. It tells the format line by line,
+// A reader turns the bytes of a log into a summary. It recognises the format line by line,
 // since a driver's output mixes JSON with plain text.
 type reader struct {
-	story   *story
+	summary *summary
 	source  string
 	line    int    // the number of the line being read
 	partial []byte // its start, when it spans writes
@@ -26,7 +26,7 @@ type reader struct {
 }
 
 func newReader(source string) *reader {
-	r := &reader{story: newStory(), output: output{stage: anyStage}}
+	r := &reader{summary: newSummary(), output: output{stage: anyStage}}
 	r.begin(source)
 	return r
 }
@@ -61,7 +61,7 @@ func (r *reader) endLine() {
 	line := strings.TrimPrefix(string(r.partial), "\ufeff") // `cat a b` leaves the byte order mark of b inside the stream.
 	r.partial = r.partial[:0]
 	if !strings.HasPrefix(line, "{") {
-		line = undress(head(line, 16*maxTextLine))
+		line = stripPrefixes(head(line, 16*maxTextLine))
 	}
 	if line == "" {
 		return
@@ -80,27 +80,27 @@ func (r *reader) endLine() {
 	}
 }
 
-// drain reads what the last write left over. Half an event is dropped: its text may
+// flush reads what the last write left over. Half an event is dropped: its text may
 // stop just short of what would have classified it.
-func (r *reader) drain() {
+func (r *reader) flush() {
 	start := string(r.partial[:min(len(r.partial), len(eventStart))])
-	if start != "" && (r.story.events || strings.HasPrefix(eventStart, start)) && !json.Valid(r.partial) {
-		r.story.isSpark = r.story.isSpark || start == eventStart
+	if start != "" && (r.summary.events || strings.HasPrefix(eventStart, start)) && !json.Valid(r.partial) {
+		r.summary.isSpark = r.summary.isSpark || start == eventStart
 		r.cutShort()
 		r.partial = nil
 	}
 	r.endLine()
 }
 
-func (r *reader) cutShort() { r.story.note("%s is cut short inside line %d", r.source, r.line) }
+func (r *reader) cutShort() { r.summary.note("%s is cut short inside line %d", r.source, r.line) }
 
-// snapshot returns the story as if the log ended with the last whole line.
-func (r *reader) snapshot() *story {
-	rest, s := *r, *r.story
+// snapshot returns the summary as if the log ended with the last whole line.
+func (r *reader) snapshot() *summary {
+	rest, s := *r, *r.summary
 	s.failures, s.notes = slices.Clone(s.failures), slices.Clone(s.notes)
-	rest.story = &s
-	rest.endRecord()
-	return rest.story
+	rest.summary = &s
+	rest.endError()
+	return rest.summary
 }
 
 func (r *reader) evidence(signature Signature, text string) Evidence {
@@ -122,7 +122,7 @@ func (r *reader) structured(line string) {
 			r.text("\tat " + top.Get("class").Str + "." + top.Get("method").Str + "()")
 		}
 	}
-	r.endRecord()
+	r.endError()
 }
 
 func (r *reader) lines(text string) {
@@ -131,7 +131,7 @@ func (r *reader) lines(text string) {
 	}
 }
 
-// describe words a throwable as the JVM does.
+// describe formats a throwable as the JVM does.
 func describe(class, message string) string {
 	if message == "" {
 		return class

@@ -84,7 +84,7 @@ func TestRealRuns(t *testing.T) {
 			t.Error(err)
 			continue
 		}
-		got := []string{verdict(diagnosePaths(t, events)), verdict(output), verdict(diagnosePaths(t, dir))}
+		got := []string{brief(diagnosePaths(t, events)), brief(output), brief(diagnosePaths(t, dir))}
 		if diff := cmp.Diff([]string{c.events, c.output, c.all}, got); diff != "" {
 			t.Errorf("%s, from events, output and all (-want +got):\n%s", c.run, diff)
 		}
@@ -98,11 +98,11 @@ func TestARealRunOnYARN(t *testing.T) {
 		ofAKill: {dir + "launcher.log.gz"},
 		ofHeap:  {dir + "launcher.log.gz", dir + "container-3"},
 	} {
-		if got := verdict(diagnosePaths(t, paths...)); got != want {
+		if got := brief(diagnosePaths(t, paths...)); got != want {
 			t.Errorf("%s: got %q, want %q", paths, got, want)
 		}
 	}
-	if d := diagnosePaths(t, dir+"container-1"); verdict(d) != ofHeap || d.App != "application_1798224417232_0002" {
+	if d := diagnosePaths(t, dir+"container-1"); brief(d) != ofHeap || d.App != "application_1798224417232_0002" {
 		t.Errorf("from the driver's container: got %+v", d)
 	}
 }
@@ -128,7 +128,7 @@ func TestEveryCodecGivesBackWhatSparkWrote(t *testing.T) {
 }
 
 func TestABzippedLogIsRead(t *testing.T) {
-	if got := verdict(diagnosePaths(t, "testdata/driver.log.bz2")); got != ofHeap {
+	if got := brief(diagnosePaths(t, "testdata/driver.log.bz2")); got != ofHeap {
 		t.Errorf("got %q", got)
 	}
 }
@@ -145,7 +145,7 @@ func TestALogCutAnywhereKeepsWhatCameBefore(t *testing.T) {
 			}
 			d := e.Diagnosis()
 			if d.Cause != ExecutorMemory && (d.Cause != None || cause == ExecutorMemory) || d.Outcome == Succeeded {
-				t.Fatalf("%s cut at %d: got %q after %s", path, cut, verdict(d), cause)
+				t.Fatalf("%s cut at %d: got %q after %s", path, cut, brief(d), cause)
 			}
 			if len(d.Notes) == 0 && d.Outcome == Unknown && !strings.Contains(d.Advice, "do not show how") {
 				t.Fatalf("%s cut at %d: nothing says so in %+v", path, cut, d)
@@ -162,8 +162,8 @@ func TestDamageIsNotedAndWhatCameBeforeIsKept(t *testing.T) {
 	for _, path := range glob(t, "testdata/codecs/*") {
 		data := string(load(t, path))
 		for want, file := range map[string]string{"cut short": data + data[:10], "damaged": data + strings.Repeat("\xff", 64)} {
-			if d := examine(t, file).Diagnosis(); verdict(d) != ofHeap || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], want) {
-				t.Errorf("%s, %s: got %q with notes %q", path, want, verdict(d), d.Notes)
+			if d := examine(t, file).Diagnosis(); brief(d) != ofHeap || len(d.Notes) != 1 || !strings.Contains(d.Notes[0], want) {
+				t.Errorf("%s, %s: got %q with notes %q", path, want, brief(d), d.Notes)
 			}
 		}
 	}

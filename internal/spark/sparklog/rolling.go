@@ -17,7 +17,7 @@ import (
 type part struct {
 	name  string
 	index int
-	// compact marks the history server's digest of this part and all before it.
+	// compact marks a file into which the history server has compacted this part and all before it.
 	compact bool
 }
 
@@ -34,8 +34,8 @@ func (t tree) rolled(dir string) []part {
 		}
 	}
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.index, b.index) })
-	for i, digest := range slices.Backward(parts) {
-		if digest.compact {
+	for i, compacted := range slices.Backward(parts) {
+		if compacted.compact {
 			parts = parts[i:]
 			break
 		}
@@ -44,30 +44,30 @@ func (t tree) rolled(dir string) []part {
 	return slices.CompactFunc(parts, func(a, b part) bool { return a.index == b.index })
 }
 
-func (t tree) readRolled(dir string, parts []part) (*story, error) {
+func (t tree) readRolled(dir string, parts []part) (*summary, error) {
 	whole := filepath.Join(t.name, dir)
 	r := newReader(whole)
 	next := 1
 	for _, p := range parts {
 		if p.compact {
-			r.story.note("%s was compacted, which drops finished jobs and executors; the cost leaves them out", whole)
+			r.summary.note("%s was compacted, which drops finished jobs and executors; the cost leaves them out", whole)
 		} else if p.index > next {
-			r.story.note("%s lacks part %d", whole, next)
+			r.summary.note("%s lacks part %d", whole, next)
 		}
 		next = p.index + 1
 		file, err := t.files.Open(p.name)
 		if err != nil {
 			return nil, err
 		}
-		err = r.consume(filepath.Join(t.name, p.name), file)
+		err = r.readFile(filepath.Join(t.name, p.name), file)
 		file.Close()
 		if errors.Is(err, ErrNotSpark) {
-			r.story.note("%s is damaged from its start", r.source)
+			r.summary.note("%s is damaged from its start", r.source)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	s := r.story
+	s := r.summary
 	if !s.isSpark {
 		if r.size > 0 && len(s.notes) == 0 {
 			return nil, fmt.Errorf("%s is %w", whole, ErrNotSpark)

@@ -90,8 +90,8 @@ func examine(t *testing.T, logs ...string) *Examiner {
 	return &e
 }
 
-// verdict is a diagnosis in brief.
-func verdict(d Diagnosis) string {
+// brief is a diagnosis in brief.
+func brief(d Diagnosis) string {
 	return strings.TrimSpace(fmt.Sprint(d.Outcome, " ", d.Cause, " ", d.Signature, " ", d.Setting))
 }
 

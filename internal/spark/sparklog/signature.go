@@ -6,7 +6,7 @@ import (
 )
 
 // Signature is what a failure's text says about memory. The plugin's Signature.java
-// is its twin, and signatures.json holds both to the same answers.
+// has the same rules, and both are tested against signatures.json.
 type Signature string
 
 // The signatures up to Container are positive evidence of a lack of memory.

@@ -65,7 +65,7 @@ func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
 		if grown := liveHeap() - before; grown > c.limit {
 			t.Errorf("%s: holds %d bytes", name, grown)
 		}
-		if got := verdict(e.Diagnosis()); got != ofHeap {
+		if got := brief(e.Diagnosis()); got != ofHeap {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -94,7 +94,7 @@ func FuzzRead(f *testing.F) {
 		}
 		d := e.Diagnosis()
 		if d.Advice == "" || d.Cause != None && len(d.Evidence) == 0 || d.Cause == ExecutorMemory && !d.Evidence[0].Signature.IsMemory() {
-			t.Errorf("a verdict with no grounds: %+v", d)
+			t.Errorf("a diagnosis with no evidence: %+v", d)
 		}
 		if !(d.ExecutorMBSeconds >= 0 && d.DriverMBSeconds >= 0) {
 			t.Errorf("a cost below zero: %+v", d)
@@ -128,7 +128,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				r := newReader(name)
-				if err := r.consume(name, bytes.NewReader(log)); err != nil {
+				if err := r.readFile(name, bytes.NewReader(log)); err != nil {
 					b.Fatal(err)
 				}
 				b.SetBytes(r.size)

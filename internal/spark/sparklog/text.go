@@ -48,8 +48,8 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 	return false
 }
 
-// undress removes what terminals and log collectors put around a line.
-func undress(line string) string {
+// stripPrefixes removes what terminals and log collectors put around a line.
+func stripPrefixes(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = colours.ReplaceAllString(line, "")
 	}

@@ -16,29 +16,29 @@ import (
 // maxTracked bounds the live executors, and the profiles, that a log can make us hold.
 const maxTracked = 100_000
 
-// usage adds up the lives of executors by profile. They are priced at the end,
+// usage adds up the running time of executors by profile. The time is priced at the end,
 // since the first executors come before the settings in a log. Times are Unix milliseconds.
 type usage struct {
 	start, now  int64
-	live        map[string]life
-	gone        map[int64]lives // by profile
+	live        map[string]liveExecutor
+	gone        map[int64]executorTime // by profile
 	profiles    map[int64]size
 	executor    size // from the settings
 	driver      size
 	driverCores float64
 }
 
-type life struct {
+type liveExecutor struct {
 	profile, since int64
 	cores          float64
 }
 
-// lives are some executors' milliseconds, and those of their cores.
-type lives struct{ millis, coreMillis float64 }
+// executorTime is the running time of some executors, and of their cores, in milliseconds.
+type executorTime struct{ millis, coreMillis float64 }
 
-func (s lives) plus(l life, now int64) lives {
+func (s executorTime) plus(l liveExecutor, now int64) executorTime {
 	millis := float64(max(0, now-l.since))
-	return lives{s.millis + millis, s.coreMillis + l.cores*millis}
+	return executorTime{s.millis + millis, s.coreMillis + l.cores*millis}
 }
 
 // A size is what a process asks for. Zero is unset.
@@ -55,8 +55,8 @@ func (s size) or(o size) size {
 	}
 }
 
-// charge is the container that Spark would ask YARN or Kubernetes for.
-func (s size) charge() float64 {
+// containerMB is the size of the container that Spark would ask YARN or Kubernetes for.
+func (s size) containerMB() float64 {
 	s = s.or(size{heap: wire.GiB, minOverhead: 384, overheadFactor: 0.1})
 	overhead := cmp.Or(s.overhead, max(s.minOverhead, wire.MiB(s.overheadFactor*float64(s.heap))))
 	return float64(s.heap + overhead + s.offHeap + s.python)
@@ -102,7 +102,7 @@ func (u *usage) addProfile(id int64, requests gjson.Result) {
 
 func (u *usage) addExecutor(id string, profile int64, cores float64, now int64) (tracked bool) {
 	if u.live == nil {
-		u.live, u.gone = map[string]life{}, map[int64]lives{}
+		u.live, u.gone = map[string]liveExecutor{}, map[int64]executorTime{}
 	}
 	u.tick(now)
 	if len(u.live) == maxTracked {
@@ -111,7 +111,7 @@ func (u *usage) addExecutor(id string, profile int64, cores float64, now int64) 
 	if _, known := u.profiles[profile]; !known {
 		profile = 0
 	}
-	u.live[excerpt(id)] = life{profile, now, max(0, cores)}
+	u.live[excerpt(id)] = liveExecutor{profile, now, max(0, cores)}
 	return true
 }
 
@@ -133,7 +133,7 @@ func (u *usage) executors(of func(profile int64) bool) (work sparkwire.Work) {
 	}
 	for profile, l := range all {
 		if of(profile) {
-			charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).charge()
+			charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).containerMB()
 			work = work.Plus(sparkwire.Work{MBSeconds: max(0, l.millis*charge/1000), VCoreSeconds: l.coreMillis / 1000})
 		}
 	}
@@ -145,5 +145,5 @@ func (u *usage) ofDriver() sparkwire.Work {
 		return sparkwire.Work{}
 	}
 	millis := float64(u.now - u.start)
-	return sparkwire.Work{MBSeconds: max(0, millis*u.driver.charge()/1000), VCoreSeconds: millis * max(1, u.driverCores) / 1000}
+	return sparkwire.Work{MBSeconds: max(0, millis*u.driver.containerMB()/1000), VCoreSeconds: millis * max(1, u.driverCores) / 1000}
 }

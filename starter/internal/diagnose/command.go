@@ -69,8 +69,8 @@ func newReport(all []sparklog.Diagnosis) report {
 	if len(all) == 1 {
 		return report{Diagnosis: all[0]}
 	}
-	ailing := slices.IndexFunc(all, func(d sparklog.Diagnosis) bool { return d.Cause != sparklog.None })
-	return report{all[max(ailing, 0)], all}
+	firstWithCause := slices.IndexFunc(all, func(d sparklog.Diagnosis) bool { return d.Cause != sparklog.None })
+	return report{all[max(firstWithCause, 0)], all}
 }
 
 func (r report) describe(w io.Writer) {

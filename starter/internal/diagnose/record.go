@@ -19,7 +19,7 @@ import (
 // recordsWithin is for all applications together.
 const recordsWithin = 5 * time.Second
 
-// withRecords diagnoses each application, and consults the record of those that have a kill which their logs do not explain.
+// withRecords diagnoses each application, and asks for the agents' record of any whose logs show a kill with no cause.
 func withRecords(ctx context.Context, examiner *sparklog.Examiner, load func() (config.Config, error)) []sparklog.Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, recordsWithin)
 	defer cancel()
@@ -28,7 +28,7 @@ func withRecords(ctx context.Context, examiner *sparklog.Examiner, load func() (
 		if d.Unexplained && strings.HasPrefix(d.App, "application_") {
 			record, err := recordOf(ctx, d.App, load)
 			unread[d.App] = err
-			examiner.Consult(record)
+			examiner.AddRecord(record)
 		}
 	}
 	diagnoses := examiner.Diagnoses()

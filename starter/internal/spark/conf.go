@@ -45,7 +45,7 @@ does not answer within 3 s, or the config is broken, it warns, prints none and e
 		return err
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		job, err := q.Applicant()
+		job, err := q.JobInfo()
 		if err != nil {
 			return cli.BadInput(err)
 		}

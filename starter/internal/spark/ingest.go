@@ -88,26 +88,26 @@ func (r *ingested) ingest(s *session.Session, logs []sparklog.EventLog, since, a
 			batch = append(batch, outcome)
 		}
 		if len(batch) == ingestBatch {
-			if err := r.enter(s, batch); err != nil {
+			if err := r.count(s, batch); err != nil {
 				return err
 			}
 			batch = nil
 		}
 	}
-	return r.enter(s, batch)
+	return r.count(s, batch)
 }
 
-// enter reads the rollout after the logs, so that it has every step that they started in.
-func (r *ingested) enter(s *session.Session, batch []sparkwire.JobOutcome) error {
+// count reads the rollout after the logs, so that the rollout has every step in which their jobs started.
+func (r *ingested) count(s *session.Session, batch []sparkwire.JobOutcome) error {
 	ctx, cancel := context.WithTimeout(s.Command.Context(), s.Timeout)
 	defer cancel()
 	rollout, err := s.Control.Rollout(ctx, rolloutwire.SparkRetries)
 	if err != nil {
 		return err
 	}
-	entered, err := s.Control.CountJobs(ctx, rollout, batch)
-	if r.Counted += entered; err == nil {
-		r.Repeated += len(batch) - entered
+	counted, err := s.Control.CountJobs(ctx, rollout, batch)
+	if r.Counted += counted; err == nil {
+		r.Repeated += len(batch) - counted
 	}
 	return err
 }

@@ -27,7 +27,7 @@ func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) 
 	}
 	all := examiner.Diagnoses()
 	d := all[0]
-	a, failed := d.Account, d.Outcome != sparklog.Succeeded
+	a, failed := d.Facts, d.Outcome != sparklog.Succeeded
 	// Some file systems leave the time of a file that is still open as it was.
 	switch silent := min(now.Sub(log.Modified), now.Sub(a.EndedAt)); {
 	case len(all) > 1:
@@ -45,7 +45,7 @@ func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) 
 
 // runOf describes an application as the run of one attempt that `spark submit` would have recorded.
 func runOf(d sparklog.Diagnosis) sparkwire.SparkRun {
-	facts, settings := d.Account, d.Account.Settings
+	facts, settings := d.Facts, d.Facts.Settings
 	attempt := sparkwire.Attempt{App: d.App, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt}
 	d.CopyTo(&attempt)
 	run := sparkwire.SparkRun{

@@ -69,7 +69,7 @@ func TestALogCountsAsTheRunThatSubmittedIt(t *testing.T) {
 	got, known := rerun.OutcomeOf(runOf(sparklog.Diagnosis{
 		App: "application_1_2", Name: "other", Outcome: sparklog.Failed, Cause: sparklog.DriverMemory,
 		DriverMBSeconds: 1, ExecutorMBSeconds: 2, Plugin: sparklog.Plugin{State: "installed"},
-		Account: sparklog.Account{User: "ann", StartedAt: end.Add(-time.Second), EndedAt: end, Settings: map[string]string{
+		Facts: sparklog.Facts{User: "ann", StartedAt: end.Add(-time.Second), EndedAt: end, Settings: map[string]string{
 			sparkwire.KeyRun: "run-7", sparkwire.KeyJob: "orders", sparkwire.KeyTier: "tier2", sparkwire.KeyArm: "treated",
 			sparkwire.KeyQueue: "etl", sparkwire.KeyAssignedAt: assigned.Format(time.RFC3339Nano),
 		}},

@@ -91,8 +91,8 @@ func (r *Relay) stopped() syscall.Signal {
 	return r.stop
 }
 
-// Become replaces this process with spark-submit. It returns only if that cannot be run.
-func (r *Relay) Become(args []string) error {
+// Exec replaces this process with spark-submit. It returns only if that cannot be run.
+func (r *Relay) Exec(args []string) error {
 	if stop := r.stopped(); stop != 0 {
 		Exit{Signal: stop}.Mimic()
 	}

@@ -16,8 +16,8 @@ import (
 type attempt struct {
 	sparkwire.Attempt
 	exit launcher.Exit
-	// starved means that it was a rerun, and was stopped because its executors never came.
-	starved bool
+	// gaveUp means that it was a rerun, and was stopped because its executors never came.
+	gaveUp bool
 	// executorSizes are those that the driver logged.
 	executorSizes []string
 }
@@ -32,7 +32,7 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 	output := &transcript{}
 	if scale.Executor > 1 && r.submission.Scheduler != sparkwire.OnYARN {
 		// YARN refuses an executor that is too large. The others wait for ever.
-		output.patience, output.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
+		output.maxWait, output.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
 	}
 	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), output.listen); err != nil {
 		return a, err
@@ -42,12 +42,12 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 		// The first warning may have been lost too, or lie far back in a long log.
 		r.say("some of the job's output was lost: %v", a.exit.OutputErr)
 	}
-	if output.selfDestructed && !a.exit.Asked && !r.submission.ClusterMode {
+	if output.killedItself && !a.exit.Asked && !r.submission.ClusterMode {
 		a.Signalled = false // The driver killed itself, by its -XX:OnOutOfMemoryError command.
 	}
 	a.Piped, a.executorSizes = r.input.Piped(), output.executorSizes
-	if a.starved = output.gaveUp; a.starved {
-		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", output.patience)
+	if a.gaveUp = output.gaveUp; a.gaveUp {
+		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", output.maxWait)
 	}
 
 	err = catchPanic(func() error {
@@ -101,7 +101,7 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 	if !local || a.App == "" || a.Detached {
 		return
 	}
-	ctx, cancel := r.patience(ctx, a.Attempt)
+	ctx, cancel := r.stepContext(ctx, a.Attempt)
 	defer cancel()
 	app, read := a.App, make(chan error, 1)
 	go func() {

@@ -31,8 +31,8 @@ func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Exam
 			}
 			return
 		}
-		examiner.Consult(record)
-		if r.diagnose(a, examiner.Diagnosis()); !rerunPossible || !unexplained() || !pause(ctx, yarnPollInterval) {
+		examiner.AddRecord(record)
+		if r.diagnose(a, examiner.Diagnosis()); !rerunPossible || !unexplained() || !sleep(ctx, yarnPollInterval) {
 			return
 		}
 	}

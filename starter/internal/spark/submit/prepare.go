@@ -65,7 +65,7 @@ func (r *run) treat(t sparkwire.Treatment) {
 	if t.Plugin && r.jar != "" {
 		r.job = r.job.WithPlugin(r.jar)
 	}
-	s, settings := r.submission, sparkargs.Stamps(r.submission.Job, t.Assignment)
+	s, settings := r.submission, sparkargs.AssignmentSettings(r.submission.Job, t.Assignment)
 	if s.Obstacle != "" || !r.job.HasPlugin() {
 		delete(settings, sparkwire.KeyEnabled)
 	}

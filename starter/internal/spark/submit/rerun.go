@@ -31,7 +31,7 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 			r.leave(ctx, last.Attempt, recordWithin)
 			return last.exit, nil
 		}
-		if next.starved {
+		if next.gaveUp {
 			next.exit = last.exit // Headroom sent that signal, so the caller gets the status of the attempt before.
 		}
 		last = next
@@ -50,7 +50,7 @@ func (r *run) isRepeatable(a sparkwire.Attempt) bool {
 
 // stepContext returns a context for a step after an attempt. The timeout is long only if a rerun
 // depends on the step, and then a signal cuts it short.
-func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Context, context.CancelFunc) {
+func (r *run) stepContext(ctx context.Context, a sparkwire.Attempt) (context.Context, context.CancelFunc) {
 	if r.mayRerun(a) {
 		return context.WithTimeout(ctx, r.cfg.Spark.RerunWait)
 	}
@@ -59,7 +59,7 @@ func (r *run) patience(ctx context.Context, a sparkwire.Attempt) (context.Contex
 
 // report hands an attempt to the workflow, and returns the scale of the next, if there is to be one.
 func (r *run) report(ctx context.Context, a attempt) (sparkwire.Scale, bool) {
-	asking, cancel := r.patience(ctx, a.Attempt)
+	asking, cancel := r.stepContext(ctx, a.Attempt)
 	defer cancel()
 	decision, err := r.control.ReportAttempt(asking, r.submission, a.Attempt)
 	limit := r.submission.MaxScale

@@ -63,7 +63,7 @@ func Run(ctx context.Context, o Options, args []string) error {
 	r.SparkSubmit = path
 	r.relay, ctx = launcher.NewRelay(ctx, path)
 	if reentered {
-		return r.relay.Become(args) // Otherwise both Headrooms would rerun the job.
+		return r.relay.Exec(args) // Otherwise both Headrooms would rerun the job.
 	}
 
 	exit, err := r.supervise(ctx, args)
@@ -73,7 +73,7 @@ func Run(ctx context.Context, o Options, args []string) error {
 	if !errors.Is(err, sparkargs.ErrNoJob) && ctx.Err() == nil {
 		r.say("running plain spark-submit, without memory retries: %v", err)
 	}
-	return r.relay.Become(args)
+	return r.relay.Exec(args)
 }
 
 // supervise fails only while nothing has been launched.

@@ -14,12 +14,12 @@ import (
 
 var (
 	// Spark repeats this every 15 s until it has launched a task.
-	starving = []byte("Initial job has not accepted any resources")
+	noExecutors = []byte("Initial job has not accepted any resources")
 	// The standalone launcher prints this last, if it waits for its driver.
 	driverEnded    = regexp.MustCompile(`State of driver \S+ is (FINISHED|FAILED|ERROR|KILLED), exiting`)
 	driverOutcomes = map[string]sparkwire.Outcome{"FINISHED": sparkwire.AppSucceeded, "FAILED": sparkwire.AppFailed, "ERROR": sparkwire.AppFailed, "KILLED": sparkwire.AppKilled}
 	// A JVM prints this before it runs the option's command, which is commonly `kill -9 %p`.
-	selfDestruction = regexp.MustCompile(`# java\.lang\.OutOfMemoryError.*\n# -XX:OnOutOfMemoryError=`)
+	killsItself = regexp.MustCompile(`# java\.lang\.OutOfMemoryError.*\n# -XX:OnOutOfMemoryError=`)
 	// A local master's tasks run on "executor driver".
 	taskOnExecutor = regexp.MustCompile(`\(TID \d+\) \(\S+ executor \d+\)`)
 	// Under every scheduler the driver logs this share of each executor's heap, at level INFO.
@@ -36,17 +36,17 @@ const maxSizes = 32
 type transcript struct {
 	sparklog.Examiner
 	// giveUp, if set, is called once the job has waited for executors for longer than maxWait.
-	giveUp   func()
-	patience time.Duration
+	giveUp  func()
+	maxWait time.Duration
 
 	mu           sync.Mutex
-	starvedSince time.Time
+	waitingSince time.Time
 	gaveUp       bool
 	driverState  string
 	readErr      error
 
-	selfDestructed, hadExecutors bool
-	executorSizes                []string
+	killedItself, hadExecutors bool
+	executorSizes              []string
 }
 
 func (t *transcript) listen(name string) io.WriteCloser {
@@ -66,18 +66,18 @@ func (t *transcript) scan(text []byte, fresh int) {
 	if match := driverEnded.FindSubmatch(text); match != nil {
 		t.driverState = string(match[1])
 	}
-	t.selfDestructed = t.selfDestructed || selfDestruction.Match(text)
+	t.killedItself = t.killedItself || killsItself.Match(text)
 	t.hadExecutors = t.hadExecutors || taskOnExecutor.Match(text)
 	for _, match := range executorJoined.FindAllSubmatch(text, -1) {
 		if size := string(match[1]); len(t.executorSizes) < maxSizes && !slices.Contains(t.executorSizes, size) {
 			t.executorSizes = append(t.executorSizes, size)
 		}
 	}
-	switch unseen := text[max(0, len(text)-fresh-len(starving)+1):]; {
-	case t.giveUp == nil || t.gaveUp || !bytes.Contains(unseen, starving):
-	case t.starvedSince.IsZero():
-		t.starvedSince = time.Now()
-	case time.Since(t.starvedSince) >= t.patience:
+	switch unseen := text[max(0, len(text)-fresh-len(noExecutors)+1):]; {
+	case t.giveUp == nil || t.gaveUp || !bytes.Contains(unseen, noExecutors):
+	case t.waitingSince.IsZero():
+		t.waitingSince = time.Now()
+	case time.Since(t.waitingSince) >= t.maxWait:
 		t.gaveUp = true
 		t.giveUp()
 	}

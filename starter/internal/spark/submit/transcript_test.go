@@ -16,11 +16,11 @@ func TestAPhraseIsFoundHoweverItIsCut(t *testing.T) {
 			_, _ = output.Write([]byte{text[i]}) // It never fails.
 		}
 	}
-	say(string(starving) + "; check your cluster UI\nState of driver driver-20260102030405-0000 is KILLED, exiting spark-submit JVM.\n")
+	say(string(noExecutors) + "; check your cluster UI\nState of driver driver-20260102030405-0000 is KILLED, exiting spark-submit JVM.\n")
 	if seen.driverOutcome() != sparkwire.AppKilled || gaveUp != 0 {
 		t.Errorf("%s, and gave up %d times at the first warning", seen.driverOutcome(), gaveUp)
 	}
-	if say(string(starving) + string(starving)); gaveUp != 1 {
+	if say(string(noExecutors) + string(noExecutors)); gaveUp != 1 {
 		t.Errorf("gave up %d times", gaveUp)
 	}
 }

@@ -29,10 +29,10 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 		return
 	}
 	var fate yarn.AppStatus
-	look := func(ctx context.Context) (err error) {
-		fate, err = fateOf(ctx, rm, tag, a.App)
+	poll := func(ctx context.Context) (err error) {
+		fate, err = findApplication(ctx, rm, tag, a.App)
 		if err == nil {
-			r.enter(a, fate, examiner)
+			r.recordFinalState(a, fate, examiner)
 			a.Ended = fate.Ended && driverEnded
 		}
 		return err
@@ -41,15 +41,15 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	// The first look may bring the diagnostics that make a rerun possible.
 	first, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
 	defer cancel()
-	err = look(first)
+	err = poll(first)
 	if r.submission.ClusterMode && fate.Outcome == sparkwire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
 		r.readMasterLogs(ctx, a, rm, fate, examiner)
 	}
 	r.askAgents(ctx, a, examiner)
-	ctx, cancel = r.patience(ctx, a.Attempt)
+	ctx, cancel = r.stepContext(ctx, a.Attempt)
 	defer cancel()
-	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && pause(ctx, yarnPollInterval) {
-		err = look(ctx)
+	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && sleep(ctx, yarnPollInterval) {
+		err = poll(ctx)
 	}
 	r.cannotFollow(a, err)
 }
@@ -98,9 +98,9 @@ func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 	return access.ResourceManager()
 }
 
-// fateOf finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
+// findApplication finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
 // its id. A driver can make several in turn: then the result is the last one's, with the cost of all, and has ended only if all have.
-func fateOf(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.AppStatus, error) {
+func findApplication(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.AppStatus, error) {
 	fates, err := rm.Tagged(ctx, tag)
 	switch {
 	case len(fates) > 0:
@@ -123,7 +123,7 @@ func isFinal(err error) bool {
 	return errors.Is(err, yarn.ErrClosed) || errors.Is(err, errNoApplication)
 }
 
-func (r *run) enter(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner) {
+func (r *run) recordFinalState(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner) {
 	a.App, a.Cost.YARN = fate.ID, fate.MBSeconds
 	switch {
 	case r.submission.ClusterMode:
@@ -137,8 +137,8 @@ func (r *run) enter(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner
 	}
 }
 
-// pause reports whether the context outlasted it.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep returns false if the context ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

@@ -6,49 +6,49 @@ import (
 	"strings"
 )
 
-// A cue is a message of Spark's that moves the story on. Logger names are no guide:
-// layouts shorten them, and the plugin's task sets log under a name of their own.
-type cue struct {
+// A knownMessage is a line of Spark's log that changes the summary. It is found by a phrase, and not by its logger:
+// layouts shorten the names of loggers, and the plugin's task sets log under a name of their own.
+type knownMessage struct {
 	phrase string
-	// follow gets the line, and its part from the phrase on.
-	follow func(r *reader, line, message string)
+	// handle gets the line, and its part from the phrase on.
+	handle func(r *reader, line, message string)
 }
 
-// The first cue in this list that a line holds is the one followed.
-var cues = []cue{
+// Only the first message in this list that a line holds is handled.
+var knownMessages = []knownMessage{
 	{"Finished task ", (*reader).taskFinished},
 	{"Running task ", (*reader).taskStarted},
 	{"Headroom: ", (*reader).pluginLine},
-	{"User class threw exception", opens(lastWords)},
-	{"AM Container for ", opens(lastWords)},
-	{"Max number of executor failures", opens(lastWords)},
+	{"User class threw exception", startsError(driverError)},
+	{"AM Container for ", startsError(driverError)},
+	{"Max number of executor failures", startsError(driverError)},
 	{"Container final statuses", (*reader).podEnded},
 	{"Final app status: ", (*reader).reported},
 	{"final status: ", (*reader).reported},
 	{"finished with failed status", (*reader).reported},
-	{"Job aborted due to stage failure", opens(jobFailure)},
-	{"because " + shutDown, opens(jobFailure)},
-	{"Master removed our application", opens(jobFailure)},
-	{"is bigger than spark.driver.maxResultSize", opens(jobFailure)},
+	{"Job aborted due to stage failure", startsError(jobFailure)},
+	{"because " + shutDown, startsError(jobFailure)},
+	{"Master removed our application", startsError(jobFailure)},
+	{"is bigger than spark.driver.maxResultSize", startsError(jobFailure)},
 	{"Lost task ", (*reader).taskLost},
 	{"Exception in task ", (*reader).taskThrew},
 	{" times; aborting job", (*reader).aborted},
-	{"Lost executor ", opens(executorLoss)},
-	{"ExecutorLostFailure (", opens(executorLoss)},
-	{"Requesting driver to remove executor ", opens(executorLoss)},
-	{"Container killed by YARN ", opens(executorLoss)},
-	{"Container from a bad node", opens(executorLoss)},
+	{"Lost executor ", startsError(executorLoss)},
+	{"ExecutorLostFailure (", startsError(executorLoss)},
+	{"Requesting driver to remove executor ", startsError(executorLoss)},
+	{"Container killed by YARN ", startsError(executorLoss)},
+	{"Container from a bad node", startsError(executorLoss)},
 	{"RECEIVED SIGNAL TERM", (*reader).terminated},
 	{"Driver commanded a shutdown", func(r *reader, _, _ string) { r.running = 0 }},
 	{"killed task ", func(r *reader, _, _ string) { r.running-- }},
-	{"Got job ", func(r *reader, _, message string) { r.story.startJob(number(message[len("Got job "):])) }},
+	{"Got job ", func(r *reader, _, message string) { r.summary.startJob(number(message[len("Got job "):])) }},
 	{" finished", (*reader).finished},
 	{" failed: ", (*reader).jobFailed},
 	{"Running Spark version ", (*reader).contextStarted},
 	{"Submitted application", (*reader).submitted},
-	{"Starting executor ID driver", func(r *reader, _, _ string) { r.story.local, r.role = true, driverRole }},
+	{"Starting executor ID driver", func(r *reader, _, _ string) { r.summary.local, r.role = true, driverRole }},
 	{"SparkContext is stopping with exitCode ", (*reader).stopping},
-	{"Successfully stopped SparkContext", func(r *reader, _, _ string) { r.story.stop() }},
+	{"Successfully stopped SparkContext", func(r *reader, _, _ string) { r.summary.stop() }},
 	{"Shutdown hook called", func(r *reader, _, _ string) { r.jvmExited = r.role != executorRole }},
 	{"Container: container_", (*reader).nextContainer},
 	{"Spark Executor Command: ", (*reader).executorLaunched},
@@ -61,22 +61,22 @@ var cues = []cue{
 	{"ApplicationAttemptId: ", (*reader).identified},
 }
 
-func (r *reader) follow(line string) {
-	for _, c := range cues {
+func (r *reader) handleMessage(line string) {
+	for _, c := range knownMessages {
 		if at := strings.Index(line, c.phrase); at >= 0 {
-			c.follow(r, line, line[at:])
+			c.handle(r, line, line[at:])
 			return
 		}
 	}
 }
 
-func opens(kind recordKind) func(*reader, string, string) {
+func startsError(kind errorKind) func(*reader, string, string) {
 	return func(r *reader, line, message string) {
 		if !strings.HasPrefix(message, "Job aborted") {
 			message = line
 		}
-		r.startRecord(kind, noTask)
-		r.extendRecord(message)
+		r.startError(kind, noTask)
+		r.extendError(message)
 	}
 }
 
@@ -89,9 +89,9 @@ func (r *reader) taskStarted(_, message string) {
 
 func (r *reader) taskFinished(_, message string) {
 	r.running--
-	if r.story.troubled() {
+	if r.summary.hasUnresolved() {
 		if t, named := taskAfter("Finished", message); named {
-			r.story.succeed(t)
+			r.summary.succeed(t)
 		}
 	}
 }
@@ -103,24 +103,24 @@ func (r *reader) taskLost(_, message string) {
 	if !named || strings.Contains(message, "): TaskKilled (") {
 		return
 	}
-	r.story.isSpark = true
-	r.story.local = r.story.local || containsAny(head(message, 200), "executor driver)", "executor driver:")
+	r.summary.isSpark = true
+	r.summary.local = r.summary.local || containsAny(head(message, 200), "executor driver)", "executor driver:")
 	if strings.HasSuffix(message, "]") { // Spark abridges an exception that it has just logged
 		message = duplicate.ReplaceAllString(message, ": $1: $2")
 	} else if strings.Contains(message, "PythonException (") {
 		message = strings.Replace(message, "PythonException (", "PythonException: ", 1)
 	}
-	r.startRecord(taskFailure, t)
-	r.extendRecord(message)
+	r.startError(taskFailure, t)
+	r.extendError(message)
 }
 
 func (r *reader) taskThrew(_, message string) {
 	if t, named := taskAfter("Exception in", message); named {
 		r.stage = t.stage
 		r.running--
-		r.startRecord(taskFailure, t)
-		r.record.preamble = true
-		r.extendRecord(message)
+		r.startError(taskFailure, t)
+		r.current.preamble = true
+		r.extendError(message)
 	}
 }
 
@@ -134,18 +134,18 @@ func (r *reader) aborted(line, _ string) {
 	}
 	t := task{number(m[2]), number(m[1])}
 	last := failure{Evidence: r.evidence(NoSignature, line), task: t}
-	for _, f := range slices.Backward(r.story.failures) {
+	for _, f := range slices.Backward(r.summary.failures) {
 		if f.task == t {
 			last = f
 			break
 		}
 	}
-	r.story.failJob(last)
+	r.summary.failJob(last)
 }
 
 func (r *reader) terminated(line, _ string) {
 	if r.role == executorRole && r.running > 0 {
-		r.story.fail(failure{Evidence: r.evidence(Unexplained, line), task: task{r.stage, unknown}})
+		r.summary.fail(failure{Evidence: r.evidence(Unexplained, line), task: task{r.stage, unknown}})
 	}
 }
 
@@ -153,9 +153,9 @@ var finishedWork = regexp.MustCompile(`Job (\d+) finished: |(?:Result|ShuffleMap
 
 func (r *reader) finished(line, _ string) {
 	if m := finishedWork.FindStringSubmatch(line); m != nil && m[1] != "" {
-		r.story.finishJob(number(m[1]))
+		r.summary.finishJob(number(m[1]))
 	} else if m != nil {
-		r.story.succeed(task{number(m[2]), unknown})
+		r.summary.succeed(task{number(m[2]), unknown})
 	}
 }
 
@@ -164,6 +164,6 @@ var failedJob = regexp.MustCompile(`\bJob (\d+) failed: `)
 // jobFailed only counts: the reason has a line of its own, and a cancelled job logs the same.
 func (r *reader) jobFailed(line, _ string) {
 	if m := failedJob.FindStringSubmatch(line); m != nil {
-		r.story.endJob(number(m[1]))
+		r.summary.endJob(number(m[1]))
 	}
 }

@@ -68,7 +68,7 @@ func TestOutputIsJudgedByWhatEndedTheApplication(t *testing.T) {
 		{"no end, and a task that keeps running out", lost(0, 7, heap), "unknown executor_memory heap spark.executor.memory"},
 		{"no end, and a task that has recovered", entry("ERROR TaskSchedulerImpl: Lost executor 2 on node-7: Command exited with code 52") + lost(0, 7, heap) + finished(0, 7), "unknown none none"},
 	} {
-		if got := verdict(examine(t, started+c.log).Diagnosis()); got != c.want {
+		if got := brief(examine(t, started+c.log).Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -89,7 +89,7 @@ func TestExecutorsOutputTellsAnOOMFromAnEviction(t *testing.T) {
 		{"a signal to a busy executor", ran(3) + term, "unknown ambiguous ambiguous"},
 		{"a signal to an idle executor", ran(3) + entry("INFO Executor: Finished task 7.0 in stage 3.0 (TID 41)") + term, "unknown none none"},
 	} {
-		if got := verdict(examine(t, c.log).Diagnosis()); got != c.want {
+		if got := brief(examine(t, c.log).Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -113,7 +113,7 @@ func TestTheExitStatusSettlesWhatOutputLeavesOpen(t *testing.T) {
 		var e Examiner
 		write(t, e.Output("stderr"), c.log)
 		e.Exited(c.status)
-		if got := verdict(e.Diagnosis()); got != c.want {
+		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -132,7 +132,7 @@ func TestEverySignatureSurvivesTheWayThroughEachFormat(t *testing.T) {
 		} {
 			d := examine(t, log).Diagnosis()
 			if d.Signature != c.Signature || (d.Cause == ExecutorMemory) != c.Signature.IsMemory() || !strings.Contains(d.Advice, d.Setting) {
-				t.Errorf("%s, in %s: got %q and advice %q, want %s", c.Name, format, verdict(d), d.Advice, c.Signature)
+				t.Errorf("%s, in %s: got %q and advice %q, want %s", c.Name, format, brief(d), d.Advice, c.Signature)
 			}
 		}
 	}

@@ -7,22 +7,22 @@ import (
 	"strings"
 )
 
-// A recordKind says whose failure a record tells of.
-type recordKind int
+// An errorKind says what failed.
+type errorKind int
 
 const (
-	noRecord recordKind = iota
+	noError errorKind = iota
 	taskFailure
 	executorLoss
 	jobFailure
-	lastWords // what the driver's main thread died of, or the cluster manager's account of that
-	podStatus // the last state of a driver's pod
-	aside     // an error in any other thread
+	driverError // what the driver's main thread died of, or the cluster manager's report of that
+	podStatus   // the last state of a driver's pod
+	threadError // an error in any other thread
 )
 
-// A record is the text of one failure. It is classified as it passes, and never held.
-type record struct {
-	kind recordKind
+// An errorText is the state of reading one failure's lines. Each line is classified as it passes, and none is kept.
+type errorText struct {
+	kind errorKind
 	scan scan
 	// failure's evidence is the best line so far.
 	failure
@@ -40,8 +40,8 @@ type record struct {
 const shutDown = "SparkContext was shut down"
 
 var (
-	tooManyLost = []string{"Max number of executor failures", "Master removed our application: FAILED", "resubmitted for the maximum allowable number of times"}
-	echoes      = append([]string{shutDown, "SparkContext has been shutdown", "on a stopped SparkContext"}, tooManyLost...)
+	tooManyLost     = []string{"Max number of executor failures", "Master removed our application: FAILED", "resubmitted for the maximum allowable number of times"}
+	followOnPhrases = append([]string{shutDown, "SparkContext has been shutdown", "on a stopped SparkContext"}, tooManyLost...)
 )
 
 // hasNoReason matches a job's failure that was cut off before its reason.
@@ -68,13 +68,13 @@ func number(text string) int {
 	return n
 }
 
-func (r *reader) startRecord(kind recordKind, t task) {
-	r.endRecord()
-	r.record = record{kind: kind, failure: failure{task: t}}
+func (r *reader) startError(kind errorKind, t task) {
+	r.endError()
+	r.current = errorText{kind: kind, failure: failure{task: t}}
 }
 
-func (r *reader) extendRecord(line string) {
-	c := &r.record
+func (r *reader) extendError(line string) {
+	c := &r.current
 	line = head(line, maxTextLine)
 	trimmed := strings.TrimSpace(line)
 	if trimmed == "" {
@@ -83,10 +83,10 @@ func (r *reader) extendRecord(line string) {
 	c.lines++
 	endsTraceback := c.scan.inTraceback && line[0] != ' '
 	if c.scan.read(line) {
-		c.Evidence = r.evidence(c.scan.signature(), gist(c.scan.evidence))
+		c.Evidence = r.evidence(c.scan.signature(), withoutPreamble(c.scan.evidence))
 	} else if !c.scan.matched && (c.lines == 1 || c.lines == 2 && c.preamble || endsTraceback || strings.HasPrefix(trimmed, ": ")) {
 		// Python names its error last, and Py4J the JVM's after a colon.
-		c.Evidence = r.evidence(NoSignature, gist(trimmed))
+		c.Evidence = r.evidence(NoSignature, withoutPreamble(trimmed))
 	}
 
 	if c.afterFrame = hasAnyPrefix(trimmed, "at ", "... "); c.afterFrame {
@@ -97,31 +97,31 @@ func (r *reader) extendRecord(line string) {
 	if t, named := taskAfter("Lost", line); named && c.task == noTask {
 		c.task = t
 	}
-	r.story.local = r.story.local || c.ofTasks && strings.Contains(line, " executor driver): ")
+	r.summary.local = r.summary.local || c.ofTasks && strings.Contains(line, " executor driver): ")
 	if strings.Contains(line, "Last 4096 bytes of ") {
 		c.quoted = 4096
 	}
 	c.killed = cmp.Or(c.killed, killedIn(line))
 	c.pod.read(trimmed)
-	c.echo = c.echo || c.task == noTask && containsAny(line, echoes...)
+	c.followOn = c.followOn || c.task == noTask && containsAny(line, followOnPhrases...)
 }
 
-// gist drops the preamble of a job's failure, which would crowd its reason out of the evidence.
-func gist(line string) string {
+// withoutPreamble drops the start of a job's failure, so that its reason fits into the evidence.
+func withoutPreamble(line string) string {
 	if _, reason, found := strings.Cut(line, "most recent failure: "); found {
 		return reason
 	}
 	return line
 }
 
-func (r *reader) endRecord() {
-	c, s := r.record, r.story
-	r.record = record{}
+func (r *reader) endError() {
+	c, s := r.current, r.summary
+	r.current = errorText{}
 	if c.lines == 0 || c.unproven {
 		return
 	}
 	f := c.failure
-	f.echo = f.echo && f.Signature == NoSignature
+	f.followOn = f.followOn && f.Signature == NoSignature
 	switch c.kind {
 	case taskFailure:
 		s.fail(f)
@@ -132,18 +132,18 @@ func (r *reader) endRecord() {
 		}
 	case jobFailure:
 		f.inDriver = c.scan.inDriver
-		f.echo = f.echo || f.Signature == NoSignature && hasNoReason.MatchString(f.Text)
+		f.followOn = f.followOn || f.Signature == NoSignature && hasNoReason.MatchString(f.Text)
 		s.failJob(f)
-	case lastWords:
-		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.echo
-		r.die(f, c.ofTasks)
+	case driverError:
+		f.inDriver = c.scan.inDriver || !c.ofTasks && !f.followOn
+		r.driverFailed(f, c.ofTasks)
 	case podStatus:
 		if f.inDriver = true; c.pod.succeeded() {
-			s.conclude(Succeeded, f.Evidence)
+			s.setOutcome(Succeeded, f.Evidence)
 		} else {
-			s.die(f)
+			s.failDriver(f)
 		}
-	case aside:
+	case threadError:
 		if c.ofTasks {
 			f.inDriver = c.scan.inDriver
 			s.failJob(f)
@@ -151,6 +151,6 @@ func (r *reader) endRecord() {
 			f.inDriver = f.task == noTask
 			s.fail(f)
 		}
-	case noRecord:
+	case noError:
 	}
 }

@@ -11,10 +11,10 @@ import (
 const (
 	ofDriverPython = "failed driver_memory driver spark.driver.memoryOverhead"
 	warning        = "2026-12-25 18:57:17,000 WARNING etl: metrics push failed, ignoring\n"
-	complaint      = "2026-12-25 18:57:17,000 ERROR etl: load failed\n"
+	errorLine      = "2026-12-25 18:57:17,000 ERROR etl: load failed\n"
 )
 
-func TestADriversTwoStreamsAreJudgedByItsLastWords(t *testing.T) {
+func TestADriversTwoStreamsAreJudgedByItsLastError(t *testing.T) {
 	memory, bug := python("MemoryError"), python("ValueError: bad row")
 	ofJob := func(reason string) string {
 		return python("py4j.protocol.Py4JJavaError: An error occurred while calling o1.count.\n: org.apache.spark.SparkException: " + reason + frames)
@@ -26,16 +26,16 @@ func TestADriversTwoStreamsAreJudgedByItsLastWords(t *testing.T) {
 		want                 string
 	}{
 		{"a bug after a printed MemoryError", memory + bug, fine, 1, ofABug},
-		{"a bug after a logged MemoryError", complaint + memory + bug, fine, 1, ofABug},
+		{"a bug after a logged MemoryError", errorLine + memory + bug, fine, 1, ofABug},
 		{"a bug after a MemoryError in logging's default format", "ERROR:root:load failed\n" + memory + bug, fine, 1, ofABug},
-		{"a logged bug after a printed MemoryError", memory + complaint + bug, fine, 1, ofABug},
+		{"a logged bug after a printed MemoryError", memory + errorLine + bug, fine, 1, ofABug},
 		{"a Py4J error that follows", memory + python("py4j.protocol.Py4JNetworkError: Answer from Java side is empty"), fine, 1, ofDriverPython},
 		{"a connection error that follows", memory + python("ConnectionRefusedError: [Errno 111] Connection refused"), fine, 1, ofDriverPython},
 		{"an error in handling the first", memory + "\nDuring handling of the above exception, another exception occurred:\n\n" + bug, fine, 1, ofDriverPython},
 		{"a failed job, printed and raised anew", ofJob(abortText(0, 7, heap)) + bug, aborts(0, 7, heap), 1, ofHeap},
-		{"a MemoryError, logged before an exit", complaint + memory, fine, 1, ofDriverPython},
-		{"a MemoryError, logged and outlived", complaint + memory, fine, 0, healthy},
-		{"a failed job, logged before an exit", complaint + ofJob(abortText(0, 7, heap)), "", 1, ofHeap},
+		{"a MemoryError, logged before an exit", errorLine + memory, fine, 1, ofDriverPython},
+		{"a MemoryError, logged and survived", errorLine + memory, fine, 0, healthy},
+		{"a failed job, logged before an exit", errorLine + ofJob(abortText(0, 7, heap)), "", 1, ofHeap},
 		{"a kill after a logged bug", warning + bug, fine, 137, ofAKill},
 		{"the JVM's notice, and its kill", jvmNotice, job(0), 143, ofDriverHeap},
 		{"the JVM's notice, and its kill -9", jvmNotice, job(0), 137, ofDriverHeap},
@@ -45,7 +45,7 @@ func TestADriversTwoStreamsAreJudgedByItsLastWords(t *testing.T) {
 		write(t, e.Output("stdout"), c.stdout)
 		write(t, e.Output("stderr"), started+c.stderr+stopped)
 		e.Exited(c.status)
-		if got := verdict(e.Diagnosis()); got != c.want {
+		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -54,13 +54,13 @@ func TestADriversTwoStreamsAreJudgedByItsLastWords(t *testing.T) {
 func TestATracebackThatAScriptLoggedIsNotItsEnd(t *testing.T) {
 	for above, want := range map[string]string{
 		warning:                      healthy,
-		complaint:                    healthy,
+		errorLine:                    healthy,
 		"WARNING:etl:push failed\n":  healthy,
 		"WARNING: Using incubator\n": ofABug,
 		"2026-12-25 18:57:17,000 INFO etl: counting ERROR rows\n": ofABug,
 		"2026-12-25 18:57:17,000 ERROR SparkContext: no file\n":   ofABug,
 	} {
-		if got := verdict(examine(t, started+jobDone(0)+above+python("OSError: no route")+stopped).Diagnosis()); got != want {
+		if got := brief(examine(t, started+jobDone(0)+above+python("OSError: no route")+stopped).Diagnosis()); got != want {
 			t.Errorf("under %q: got %q, want %q", above, got, want)
 		}
 	}
@@ -105,12 +105,12 @@ func TestOfTheRunsThatCronAppendsTheLastCounts(t *testing.T) {
 		{"no context after an OOM", oom + noModule, ofABug},
 		{"no context after Python's OOM", gunzipped(t, "testdata/3.5-python/driver.log.gz") + noModule, ofABug},
 		{"no context after a stop", started + aborts(0, 7, heap) + diesOfJob(abortText(0, 7, heap)) + stopped + noModule, ofABug},
-		{"no context after an OOM with no last words", started + aborts(0, 7, heap) + stopped + exited + noModule, ofABug},
+		{"no context after an OOM with no final error", started + aborts(0, 7, heap) + stopped + exited + noModule, ofABug},
 		{"a success after a run with no context", noModule + exited + started + stopped, healthy},
 		{"one run that stops its context and then raises", started + aborts(0, 7, heap) + stopped + python("RuntimeError: load failed"), ofHeap},
 		{"one run whose Python outlives its JVM", started + dies(heap) + stopped + exited + python("ConnectionRefusedError: [Errno 111]"), ofDriverHeap},
 	} {
-		if got := verdict(examine(t, c.log).Diagnosis()); got != c.want {
+		if got := brief(examine(t, c.log).Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
