@@ -4,10 +4,10 @@ package headroom.spark;
 final class Attempt {
   final int index;
   final RetryProfile profile;
-  final Tenancy executor;
+  final ExecutorState executor;
   final double cpus;
 
-  // The rest is kept by its Tenancy.
+  // The rest is kept by its ExecutorState.
 
   /** How many attempts had started on its executor when it started, and when it ended. */
   long arrival;
@@ -20,11 +20,11 @@ final class Attempt {
   long sharedUntil;
 
   /** Whether it is settled that nothing else can have taken the memory, and if so, the answer. */
-  boolean judged;
+  boolean ranAloneDecided;
 
   boolean ranAlone;
 
-  Attempt(int index, RetryProfile profile, Tenancy executor, double cpus) {
+  Attempt(int index, RetryProfile profile, ExecutorState executor, double cpus) {
     this.index = index;
     this.profile = profile;
     this.executor = executor;

@@ -9,7 +9,7 @@ final class Climb {
   Rung highest = Rung.BASE;
 
   /** Whether it has once waited in vain for a larger executor. */
-  boolean stranded;
+  boolean waitedInVain;
 
   /** Its last failure for memory. */
   Failure failure;

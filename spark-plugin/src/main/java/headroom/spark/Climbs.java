@@ -19,10 +19,10 @@ final class Climbs {
 
   private final Map<Integer, Map<Integer, Climb>> ofResultStages = new HashMap<>();
 
-  private long pardonsEarned;
+  private long extraGranted;
 
-  /** By stage: how many of those it has used, or that were earned before it began. */
-  private final Map<Integer, Long> pardonsSpent = new HashMap<>();
+  /** By stage: how many extra attempts it has used, or were granted before it began. */
+  private final Map<Integer, Long> extraUsed = new HashMap<>();
 
   Climbs(TaskSchedulerImpl scheduler) {
     this.scheduler = scheduler;
@@ -35,11 +35,11 @@ final class Climbs {
   Map<Integer, Climb> resume(TaskSet set) {
     scala.collection.mutable.HashMap<Object, Stage> stages =
         scheduler.dagScheduler().stageIdToStage();
-    pardonsSpent.keySet().removeIf(id -> !stages.contains(id));
+    extraUsed.keySet().removeIf(id -> !stages.contains(id));
     ofResultStages.keySet().removeIf(id -> !stages.contains(id));
     ofShuffles.keySet().removeIf(id -> !scheduler.mapOutputTracker().containsShuffle(id));
 
-    spendPardons(set.stageId(), stages.apply(set.stageId()).failedAttemptIds());
+    useExtraAttempts(set.stageId(), stages.apply(set.stageId()).failedAttemptIds());
     return set.shuffleId().isDefined()
         ? ofShuffles.computeIfAbsent((Integer) set.shuffleId().get(), id -> new HashMap<>())
         : ofResultStages.computeIfAbsent(set.stageId(), id -> new HashMap<>());
@@ -49,15 +49,15 @@ final class Climbs {
    * Grants each running stage one more failed attempt. Which stage a climb will cost one is not
    * known: a fetch failure for missing output names no executor.
    */
-  void pardon() {
-    pardonsEarned++;
+  void grantExtraAttempt() {
+    extraGranted++;
   }
 
-  private void spendPardons(int stageId, HashSet<Object> failedAttempts) {
-    long spent = pardonsSpent.getOrDefault(stageId, pardonsEarned);
-    for (; spent < pardonsEarned && !failedAttempts.isEmpty(); spent++) {
+  private void useExtraAttempts(int stageId, HashSet<Object> failedAttempts) {
+    long spent = extraUsed.getOrDefault(stageId, extraGranted);
+    for (; spent < extraGranted && !failedAttempts.isEmpty(); spent++) {
       failedAttempts.remove(failedAttempts.head());
     }
-    pardonsSpent.put(stageId, spent);
+    extraUsed.put(stageId, spent);
   }
 }

@@ -18,7 +18,7 @@ final class Demand {
     this.settings = settings;
   }
 
-  void introduce(RetryProfile profile) {
+  void register(RetryProfile profile) {
     large.put(profile.executorProfileId, profile);
   }
 

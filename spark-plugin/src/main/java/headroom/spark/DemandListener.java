@@ -34,7 +34,7 @@ final class DemandListener extends ExecutorAllocationManager.ExecutorAllocationL
         Internals.field(
             ExecutorAllocationManager.class, "listener", DemandListener.class.getSuperclass());
     DemandListener listener = new DemandListener(sc, manager, demand);
-    // It runs outside the fuse, so what it calls must link now.
+    // It runs outside Retries.guard, so what it calls must link now.
     listener.pendingTasksPerResourceProfile(ResourceProfile.DEFAULT_RESOURCE_PROFILE_ID());
     ExecutorAllocationManager.ExecutorAllocationListener stock = manager.listener();
     sc.listenerBus().addToManagementQueue(listener);

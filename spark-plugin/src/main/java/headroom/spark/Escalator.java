@@ -61,7 +61,7 @@ final class Escalator {
               ? "that is the last rung"
               : "nothing shows that it ran out of memory");
     }
-    if (next.isLarge() && climb.stranded) {
+    if (next.isLarge() && climb.waitedInVain) {
       return Optional.of("a larger executor did not come before");
     }
     return retries.profiles.obstacle(next, set.resourceProfileId());
@@ -71,7 +71,7 @@ final class Escalator {
   void stepDown(int index) {
     Climb climb = byPartition.get(partition(index));
     String reason = "no room for " + climb.rung + " came within " + Settings.EXECUTOR_WAIT;
-    climb.stranded |= climb.rung.isLarge();
+    climb.waitedInVain |= climb.rung.isLarge();
     climb.rung = climb.rung.isLarge() ? Rung.WHOLE_EXECUTOR : Rung.BASE;
     retries.journal.stays(move(new Standstill(reason), index, climb));
   }

@@ -7,7 +7,7 @@ final class Failure {
   final int executorCores;
   final Symptom symptom;
 
-  Failure(long taskId, Tenancy executor, Symptom symptom) {
+  Failure(long taskId, ExecutorState executor, Symptom symptom) {
     this.taskId = taskId;
     this.executorId = executor.id;
     this.executorCores = executor.cores;

@@ -19,8 +19,8 @@ final class FailureLimit {
   private static final String LIMIT = "maxNumExecutorFailures";
   private static final int ONE_LADDER = Rung.values().length - 1;
 
-  /** What keeps the limit, if that is in this process. */
-  private Object keeper;
+  /** The object that holds the limit, if that is in this process. */
+  private Object owner;
 
   private Field limit;
   private boolean isDefault;
@@ -52,7 +52,7 @@ final class FailureLimit {
       Object part = Internals.get(field, backend, Object.class);
       if (part != null && declaresLimit(part.getClass())) {
         limit = Internals.field(part.getClass(), LIMIT, int.class);
-        keeper = part;
+        owner = part;
         // By this method the allocator reports a pod that it could not create.
         countsRefusals =
             Arrays.stream(part.getClass().getMethods())
@@ -64,7 +64,7 @@ final class FailureLimit {
   /**
    * Makes up for one executor's death, where the limit can be reached: not in YARN's client mode.
    */
-  synchronized void pardon() {
+  synchronized void allowLostExecutor() {
     if (isDefault) {
       raise(1);
     }
@@ -81,8 +81,8 @@ final class FailureLimit {
   }
 
   private void raise(int failures) {
-    if (keeper != null) {
-      Internals.set(limit, keeper, plus(Internals.get(limit, keeper, Integer.class), failures));
+    if (owner != null) {
+      Internals.set(limit, owner, plus(Internals.get(limit, owner, Integer.class), failures));
     }
   }
 
@@ -91,7 +91,7 @@ final class FailureLimit {
       Class<?> type = Class.forName(MASTER);
       Class<?> companion = Class.forName(MASTER + "$");
       limit = Internals.field(type, LIMIT, int.class);
-      keeper =
+      owner =
           Internals.field(companion, "master", type).get(companion.getField("MODULE$").get(null));
     } catch (ReflectiveOperationException e) {
       throw new Declined("this Spark's internals differ: " + e, e);

@@ -41,7 +41,7 @@ final class Installer implements DriverPlugin {
             Internals.checkOverrides(OpenProfiles.class);
             Internals.checkOverrides(DemandListener.class);
             settings = new Settings(sc);
-            shipped = ExecutorSide.isShipped(sc);
+            shipped = PluginJar.isShipped(sc);
             demand = new Demand(settings);
             failureLimit.allowOneLadder(sc);
             if (sc.master().startsWith("k8s:")) {
@@ -51,7 +51,7 @@ final class Installer implements DriverPlugin {
           }
         });
     if (!shipped) {
-      ExecutorSide.leaveOut(sc.conf());
+      PluginJar.leaveOut(sc.conf());
     }
     return Collections.emptyMap();
   }
@@ -114,14 +114,14 @@ final class Installer implements DriverPlugin {
     }
   }
 
-  /** Takes the {@link LastWords} of an executor. */
+  /** Takes the message of an executor's {@link OomReporter}. */
   @Override
   public Object receive(Object message) {
     Retries current = retries;
     if (current != null && message instanceof String[]) {
-      String[] words = (String[]) message;
+      String[] fields = (String[]) message;
       synchronized (current.scheduler) {
-        current.guard(() -> current.ledger.witness(words[0], Symptom.of(words[1])));
+        current.guard(() -> current.tracker.reportedOom(fields[0], Symptom.of(fields[1])));
       }
     }
     return Boolean.TRUE;

@@ -13,6 +13,6 @@ public final class MemoryRetryPlugin implements SparkPlugin {
 
   @Override
   public ExecutorPlugin executorPlugin() {
-    return new LastWords();
+    return new OomReporter();
   }
 }

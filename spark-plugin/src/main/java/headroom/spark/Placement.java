@@ -23,7 +23,7 @@ final class Placement {
   /**
    * Ordinary tasks would take each core as it comes free, and starve a retry that needs several.
    */
-  private final Deque<Tenancy> reserved = new ArrayDeque<>();
+  private final Deque<ExecutorState> reserved = new ArrayDeque<>();
 
   private long stalledSince;
 
@@ -59,8 +59,8 @@ final class Placement {
 
   /** Returns a retry to start on the executor. If one could once it has drained, it is reserved. */
   OptionalInt takeRetry(
-      Tenancy executor, IntPredicate mayRunThere, IntFunction<RetryProfile> profileNow) {
-    if (executor.isDoomed() || executor.reservedBy != null && executor.reservedBy != this) {
+      ExecutorState executor, IntPredicate mayRunThere, IntFunction<RetryProfile> profileNow) {
+    if (executor.isDying() || executor.reservedBy != null && executor.reservedBy != this) {
       return OptionalInt.empty();
     }
     boolean wanted = false;
@@ -89,25 +89,28 @@ final class Placement {
     return OptionalInt.empty();
   }
 
-  private void reserve(Tenancy executor) {
+  private void reserve(ExecutorState executor) {
     // One that has drained and is not on offer has been excluded or decommissioned.
     new ArrayList<>(reserved)
-        .stream().filter(e -> e.isDoomed() || e.isIdle()).forEach(this::unreserve);
+        .stream().filter(e -> e.isDying() || e.isIdle()).forEach(this::unreserve);
     if (reserved.size() < held.countOnCpuRungs()) {
       executor.reservedBy = this;
       reserved.addLast(executor);
     }
   }
 
-  /** A barrier stage picks all its places before any is in the ledger, so it shuns retries. */
-  boolean admitsOrdinaryTask(Tenancy executor, boolean barrier) {
+  /**
+   * A barrier stage picks all its places before any is tracked, so it avoids executors with
+   * retries.
+   */
+  boolean admitsOrdinaryTask(ExecutorState executor, boolean barrier) {
     return isStagesOwn(executor.profileId)
         && executor.reservedBy == null
-        && !executor.isDoomed()
+        && !executor.isDying()
         && (!executor.hasRetry() || !barrier && executor.hasRoomFor(stageCpus));
   }
 
-  private boolean suits(Tenancy executor, RetryProfile profile) {
+  private boolean suits(ExecutorState executor, RetryProfile profile) {
     return profile.rung.isLarge()
         ? executor.profileId == profile.executorProfileId
         : isStagesOwn(executor.profileId);
@@ -126,7 +129,7 @@ final class Placement {
       HashSet<String> kept = new HashSet<>();
       for (Iterator<String> ids = byHost.apply(host).iterator(); ids.hasNext(); ) {
         String id = ids.next();
-        if (isStagesOwn(retries.ledger.profileOf(id))) {
+        if (isStagesOwn(retries.tracker.profileOf(id))) {
           kept.add(id);
           own.put(host, kept);
         }
@@ -141,7 +144,7 @@ final class Placement {
    */
   List<Integer> expire(boolean stageIsRunning) {
     long now = retries.nanoTime.getAsLong();
-    if (stageIsRunning || held.profiles().stream().anyMatch(retries.ledger::isRunning)) {
+    if (stageIsRunning || held.profiles().stream().anyMatch(retries.tracker::isRunning)) {
       stalledSince = now;
     }
     return Duration.ofNanos(now - stalledSince).compareTo(retries.settings.executorWait) > 0
@@ -153,7 +156,7 @@ final class Placement {
     reserved.stream().filter(e -> e.id.equals(id)).findAny().ifPresent(this::unreserve);
   }
 
-  private void unreserve(Tenancy executor) {
+  private void unreserve(ExecutorState executor) {
     if (executor.reservedBy == this) {
       executor.reservedBy = null;
       reserved.remove(executor);

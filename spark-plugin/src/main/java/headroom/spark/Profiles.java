@@ -77,7 +77,7 @@ final class Profiles {
             .orElse(coresSeen);
     ResourceProfile large = resized(own, size, cores);
     RetryProfile profile = new RetryProfile(rung, own.id(), large.id(), size.total(), 0);
-    demand.introduce(profile); // before Spark announces it
+    demand.register(profile); // before Spark announces it
     sc.resourceProfileManager().addResourceProfile(large);
     return profile;
   }

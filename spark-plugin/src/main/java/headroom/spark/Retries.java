@@ -5,7 +5,10 @@ import java.util.function.Supplier;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 
-/** What the stages of one application share, and the fuse that a fault in any of it blows. */
+/**
+ * What the stages of one application share, and the guard that turns the plugin off at its first
+ * fault.
+ */
 final class Retries {
   final TaskSchedulerImpl scheduler;
   final Settings settings;
@@ -14,7 +17,7 @@ final class Retries {
   final LongSupplier nanoTime;
   final Demand demand;
   final Profiles profiles;
-  final Ledger ledger;
+  final ExecutorTracker tracker;
   final Climbs climbs;
   final TaskLabels labels;
 
@@ -34,7 +37,7 @@ final class Retries {
     this.nanoTime = nanoTime;
     this.demand = demand;
     profiles = new Profiles(scheduler.sc(), settings, demand);
-    ledger = new Ledger((CoarseGrainedSchedulerBackend) scheduler.backend(), nanoTime);
+    tracker = new ExecutorTracker((CoarseGrainedSchedulerBackend) scheduler.backend(), nanoTime);
     climbs = new Climbs(scheduler);
     labels = new TaskLabels(scheduler.sc());
   }

@@ -33,7 +33,7 @@ final class RetryingTaskSet extends TaskSetManager {
   private final Retries retries;
   private final int[] failureCounts;
   private MethodHandle launchWithFractions;
-  private boolean forgiving;
+  private boolean skipsCount;
   private boolean handedBack;
 
   RetryingTaskSet(TaskSetManager original, Retries retries, Field failureCounts) {
@@ -183,22 +183,23 @@ final class RetryingTaskSet extends TaskSetManager {
 
   @Override
   public void handleFailedTask(long taskId, Value state, TaskFailedReason reason) {
-    Verdict verdict = retries.guard(() -> stage.failed(taskId, reason), Verdict.stock(reason));
-    forgiving = verdict.forgiven.isPresent() && !isZombie() && reason.countTowardsTaskFailures();
-    if (forgiving) {
-      failureCounts[verdict.forgiven.getAsInt()]--; // Spark is about to add one.
+    FailureHandling handling =
+        retries.guard(() -> stage.failed(taskId, reason), FailureHandling.stock(reason));
+    skipsCount = handling.uncounted.isPresent() && !isZombie() && reason.countTowardsTaskFailures();
+    if (skipsCount) {
+      failureCounts[handling.uncounted.getAsInt()]--; // Spark is about to add one.
     }
     try {
-      super.handleFailedTask(taskId, state, verdict.reason);
+      super.handleFailedTask(taskId, state, handling.reason);
     } finally {
-      forgiving = false;
+      skipsCount = false;
     }
   }
 
   /** An OOM is not the node's fault, and two would exclude it for the task's further rungs. */
   @Override
   public Option<TaskSetExcludelist> taskSetExcludelistHelperOpt() {
-    return forgiving && !isZombie() ? Option.empty() : super.taskSetExcludelistHelperOpt();
+    return skipsCount && !isZombie() ? Option.empty() : super.taskSetExcludelistHelperOpt();
   }
 
   /** To Spark an idle large executor is a place for an excluded task, which would wait for ever. */

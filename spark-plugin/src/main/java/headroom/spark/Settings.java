@@ -62,15 +62,15 @@ final class Settings {
     if (!conf.contains(key)) {
       return otherwise;
     }
-    String complaint = key + " is \"" + conf.get(key) + "\"; give " + wanted;
+    String problem = key + " is \"" + conf.get(key) + "\"; give " + wanted;
     long value;
     try {
       value = parse.applyAsLong(conf.get(key).trim());
     } catch (IllegalArgumentException e) {
-      throw new Declined(complaint, e);
+      throw new Declined(problem, e);
     }
     if (value <= 0) {
-      throw new Declined(complaint);
+      throw new Declined(problem);
     }
     return value;
   }

@@ -3,8 +3,8 @@ package headroom.spark;
 import java.util.Locale;
 
 /**
- * What a failure's text says about memory. The classifier in internal/spark/sparklog is its twin, and
- * signatures.json holds both to the same answers.
+ * What a failure's text says about memory. The classifier in internal/spark/sparklog has the same
+ * rules, and both are tested against signatures.json.
  */
 enum Signature {
   HEAP,

@@ -72,7 +72,7 @@ final class StageRetries {
       return OptionalInt.empty();
     }
     Option<TaskSetExcludelist> excluded = set.taskSetExcludelistHelperOpt();
-    Tenancy executor = retries.ledger.offered(executorId);
+    ExecutorState executor = retries.tracker.offered(executorId);
     // No other large executor would come in place of one that is excluded.
     boolean large = retries.demand.isLarge(executor.profileId);
     IntPredicate mayRunThere =
@@ -85,12 +85,12 @@ final class StageRetries {
   }
 
   boolean admitsOrdinaryTask(String executorId) {
-    return placement.admitsOrdinaryTask(retries.ledger.offered(executorId), set.isBarrier());
+    return placement.admitsOrdinaryTask(retries.tracker.offered(executorId), set.isBarrier());
   }
 
   /** Returns the attempt that is about to start. */
   Attempt prepare(int index, String executorId) {
-    Tenancy executor = retries.ledger.offered(executorId);
+    ExecutorState executor = retries.tracker.offered(executorId);
     RetryProfile profile = escalator.profile(index);
     Attempt attempt =
         new Attempt(index, profile, executor, profile.rung.cpus(stageCpus, executor.cores));
@@ -106,7 +106,7 @@ final class StageRetries {
       return;
     }
     attempts.put(task.taskId(), attempt);
-    retries.ledger.start(attempt);
+    retries.tracker.start(attempt);
     if (attempt.isRetry()) {
       retries.demand.add(attempt.profile, 1);
       retries.labels.label(set.taskInfos().apply(task.taskId()), attempt);
@@ -124,7 +124,7 @@ final class StageRetries {
   /** Frees an attempt's cpus. Spark says how it ended only later, from another thread. */
   void stopped(long taskId) {
     Attempt attempt = attempts.get(taskId);
-    if (attempt != null && retries.ledger.end(attempt) && attempt.isRetry()) {
+    if (attempt != null && retries.tracker.end(attempt) && attempt.isRetry()) {
       retries.demand.add(attempt.profile, -1);
     }
   }
@@ -133,7 +133,7 @@ final class StageRetries {
     Attempt attempt = ended(taskId);
     if (attempt != null) {
       placement.release(attempt.index);
-      retries.labels.credit(result, attempt);
+      retries.labels.countRecovery(result, attempt);
     }
   }
 
@@ -150,37 +150,38 @@ final class StageRetries {
     return attempts.remove(taskId);
   }
 
-  Verdict failed(long taskId, TaskFailedReason reason) {
+  FailureHandling failed(long taskId, TaskFailedReason reason) {
     Attempt attempt = ended(taskId);
     if (attempt == null) {
-      return Verdict.stock(reason);
+      return FailureHandling.stock(reason);
     }
     if (attempt.executor.cameTooLate(attempt)) {
-      return new Verdict(reason, OptionalInt.of(attempt.index));
+      return new FailureHandling(reason, OptionalInt.of(attempt.index));
     }
-    Symptom symptom = Blame.examine(reason, attempt, retries.scheduler.sc().conf());
-    boolean suspect = symptom.signature.isMemory() || symptom.signature == Signature.AMBIGUOUS;
+    Symptom symptom = FailureReader.examine(reason, attempt, retries.scheduler.sc().conf());
+    boolean mayBeMemory = symptom.signature.isMemory() || symptom.signature == Signature.AMBIGUOUS;
     boolean free =
-        suspect
+        mayBeMemory
             && retriesTasksSingly
             && !set.successful()[attempt.index]
             && escalator.climbsForFree(attempt, new Failure(taskId, attempt.executor, symptom));
     if (free) {
-      pardon(reason, attempt.executor);
+      raiseLimits(reason, attempt.executor);
     }
     TaskFailedReason labelled =
         retries.labels.explain(reason, symptom, attempt, escalator.profile(attempt.index));
-    return new Verdict(labelled, free ? OptionalInt.of(attempt.index) : OptionalInt.empty());
+    return new FailureHandling(
+        labelled, free ? OptionalInt.of(attempt.index) : OptionalInt.empty());
   }
 
   /** A climb can cost an executor and, through its shuffle files, an attempt of some stage. */
-  private void pardon(TaskFailedReason reason, Tenancy executor) {
-    if (!executor.pardoned && (executor.isDoomed() || reason instanceof ExecutorLostFailure)) {
-      executor.pardoned = true;
-      retries.failureLimit.pardon();
-      retries.climbs.pardon();
+  private void raiseLimits(TaskFailedReason reason, ExecutorState executor) {
+    if (!executor.limitsRaised && (executor.isDying() || reason instanceof ExecutorLostFailure)) {
+      executor.limitsRaised = true;
+      retries.failureLimit.allowLostExecutor();
+      retries.climbs.grantExtraAttempt();
     } else if (reason instanceof FetchFailed && !set.isZombie()) { // The first one ends the set.
-      retries.climbs.pardon();
+      retries.climbs.grantExtraAttempt();
     }
   }
 

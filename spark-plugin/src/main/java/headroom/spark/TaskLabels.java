@@ -48,7 +48,7 @@ final class TaskLabels {
             profileId, Option.apply(PROFILE), text, text, false, true, Option.empty()));
   }
 
-  void credit(DirectTaskResult<?> result, Attempt attempt) {
+  void countRecovery(DirectTaskResult<?> result, Attempt attempt) {
     if (attempt.isRetry()) {
       Internals.prepend(ofResult, result, oneMore(recovered));
     }

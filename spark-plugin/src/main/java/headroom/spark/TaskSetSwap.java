@@ -54,7 +54,7 @@ final class TaskSetSwap implements SchedulableBuilder {
 
   private Schedulable swap(TaskSetManager original) {
     checkPlain(original.getClass());
-    retries.ledger.forgetDeparted();
+    retries.tracker.forgetDeparted();
     RetryingTaskSet set = new RetryingTaskSet(original, retries, failureCounts);
     byStageAndAttempt.apply(set.stageId()).put(set.taskSet().stageAttemptId(), set);
     return set;

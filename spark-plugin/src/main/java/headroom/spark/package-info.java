@@ -4,8 +4,8 @@
  * <p>{@link headroom.spark.Installer} swaps a {@link headroom.spark.RetryingTaskSet} in for each of
  * Spark's task set managers. That class only adapts Spark's calls; what to do is up to {@link
  * headroom.spark.Ladder} (which rung), {@link headroom.spark.Placement} (which executor) and {@link
- * headroom.spark.Demand} (how many larger executors). {@link headroom.spark.Blame} reads a failure,
- * the {@link headroom.spark.Ledger} knows who shared its executor, and {@link
+ * headroom.spark.Demand} (how many larger executors). {@link headroom.spark.FailureReader} reads a
+ * failure, the {@link headroom.spark.ExecutorTracker} knows who shared its executor, and {@link
  * headroom.spark.Climbs} remembers rungs from one attempt of a stage to the next. On Kubernetes,
  * {@link headroom.spark.Pods} completes the larger executors' pods.
  *

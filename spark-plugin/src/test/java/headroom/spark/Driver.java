@@ -23,7 +23,7 @@ import scala.collection.immutable.Map$;
 final class Driver {
   static final int MOST_REDUCERS = 16;
 
-  private static final long PATIENCE_MS = 120_000;
+  private static final long TIMEOUT_MS = 120_000;
 
   final SparkContext sc;
   final TaskSchedulerImpl scheduler;
@@ -110,7 +110,7 @@ final class Driver {
 
   void deliverEvents() {
     try {
-      sc.listenerBus().waitUntilEmpty(PATIENCE_MS);
+      sc.listenerBus().waitUntilEmpty(TIMEOUT_MS);
     } catch (TimeoutException e) {
       throw new AssertionError(e);
     }

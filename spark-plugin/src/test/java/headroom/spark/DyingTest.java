@@ -60,7 +60,7 @@ class DyingTest extends Timeline {
     ScriptedExecutor executor = join();
     submit(2);
     executor.task(0).raise(HEAP_FULL);
-    pass(Tenancy.DYING.plusSeconds(1));
+    pass(ExecutorState.DYING.plusSeconds(1));
     assertEquals("0@double_cpus 1", executor.running());
   }
 

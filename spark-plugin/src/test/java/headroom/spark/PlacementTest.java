@@ -128,7 +128,7 @@ class PlacementTest extends Timeline {
       placement.hold(index, profile);
     }
 
-    Tenancy executor = retries.ledger.offered(join().id);
+    ExecutorState executor = retries.tracker.offered(join().id);
     AtomicInteger looks = new AtomicInteger();
     for (int index = 0; index < held; index++) {
       OptionalInt taken =

@@ -61,7 +61,7 @@ class PythonLimitTest extends Timeline {
     stage.setProperty("resource.pyspark.memory", "1200");
     stage.setProperty(key, value);
     RetryProfile profile = new RetryProfile(Rung.DOUBLE_CPUS, 0, 0, 4096, 2);
-    Attempt attempt = new Attempt(0, profile, new Tenancy("1", 8, 0, () -> 0), 2);
+    Attempt attempt = new Attempt(0, profile, new ExecutorState("1", 8, 0, () -> 0), 2);
 
     Properties own = TaskProperties.of(attempt, stage);
     assertEquals(limit, own.getProperty("resource.pyspark.memory"), why);

@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.function.LongSupplier;
 
 /**
- * Who runs on one executor. Within a round of offers Spark subtracts the stage's cpus for each task
- * and not the task's own, so its count of free cores cannot be trusted beside a retry.
+ * The tasks that run on one executor. Within a round of offers Spark subtracts the stage's cpus for
+ * each task and not the task's own, so its count of free cores cannot be trusted beside a retry.
  */
-final class Tenancy {
-  /** A neighbour that left this long before an OOM is not to blame for it. */
+final class ExecutorState {
+  /** A neighbour that left this long before an OOM did not cause it. */
   static final Duration QUIET = Duration.ofSeconds(5);
 
   /** An executor can take half a minute to exit. One that outlives this has survived. */
@@ -25,8 +25,11 @@ final class Tenancy {
   /** The stage that waits for it to drain, if any. */
   Placement reservedBy;
 
-  /** Whether its death has been made up for. See {@link Climbs#pardon}. */
-  boolean pardoned;
+  /**
+   * Whether Spark's failure limits have been raised for its death. See {@link
+   * Climbs#grantExtraAttempt}.
+   */
+  boolean limitsRaised;
 
   private final LongSupplier nanoTime;
   private final List<Attempt> running = new ArrayList<>();
@@ -36,7 +39,7 @@ final class Tenancy {
   private long arrivals;
   private long arrivalsAtThrow = Long.MAX_VALUE;
 
-  Tenancy(String id, int cores, int profileId, LongSupplier nanoTime) {
+  ExecutorState(String id, int cores, int profileId, LongSupplier nanoTime) {
     this.id = id;
     this.cores = cores;
     this.profileId = profileId;
@@ -53,7 +56,7 @@ final class Tenancy {
     if (!running.contains(attempt)) {
       return false;
     }
-    judge(attempt);
+    decideRanAlone(attempt);
     running.remove(attempt);
     attempt.arrivalsAtEnd = arrivals;
     lastLeftAt = nanoTime.getAsLong();
@@ -64,44 +67,45 @@ final class Tenancy {
     return true;
   }
 
-  /** Notes what it is dying of. The blame is fixed now, since its tasks end one by one. */
-  void doom(Symptom symptom) {
-    if (!isDoomed()) {
+  /** Notes what the executor is dying of, and who ran alone: its tasks will end one by one. */
+  void markDying(Symptom symptom) {
+    if (!isDying()) {
       fatal = symptom;
       arrivalsAtThrow = Long.MAX_VALUE;
       fatalAt = nanoTime.getAsLong();
-      running.forEach(this::judge);
+      running.forEach(this::decideRanAlone);
     }
   }
 
   /** The same, when an attempt that has ended threw the error. */
-  void doom(Symptom symptom, Attempt thrower) {
-    doom(symptom);
+  void markDying(Symptom symptom, Attempt thrower) {
+    markDying(symptom);
     arrivalsAtThrow = Math.min(arrivalsAtThrow, thrower.arrivalsAtEnd);
   }
 
   /**
-   * Spark fills a failed task's place before it reads why that failed. The newcomer is blameless.
+   * Spark fills a failed task's place before it reads why that failed. The new task is not the
+   * cause.
    */
   boolean cameTooLate(Attempt attempt) {
-    return isDoomed() && attempt.arrival > arrivalsAtThrow;
+    return isDying() && attempt.arrival > arrivalsAtThrow;
   }
 
-  private void judge(Attempt attempt) {
-    if (!attempt.judged) {
-      attempt.judged = true;
+  private void decideRanAlone(Attempt attempt) {
+    if (!attempt.ranAloneDecided) {
+      attempt.ranAloneDecided = true;
       attempt.ranAlone =
           running.size() == 1 && (!attempt.shared || isOver(QUIET, attempt.sharedUntil));
     }
   }
 
-  boolean isDoomed() {
+  boolean isDying() {
     return fatal != null && !isOver(DYING, fatalAt);
   }
 
   /** Returns what it is dying of, or else the given symptom. */
   Symptom fatalOr(Symptom otherwise) {
-    return isDoomed() ? fatal : otherwise;
+    return isDying() ? fatal : otherwise;
   }
 
   boolean hasRoomFor(double cpus) {

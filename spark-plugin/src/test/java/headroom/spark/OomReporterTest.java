@@ -19,7 +19,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class LastWordsTest {
+class OomReporterTest {
   private static final String LOG_DIR = "spark.yarn.app.container.log.dir";
   private static final String ERROR = "java.lang.OutOfMemoryError: Java heap space";
   private static final String CAUSE = "#\n# " + ERROR + "\n";
@@ -40,7 +40,7 @@ class LastWordsTest {
   }
 
   private Optional<String> find(String text) throws IOException {
-    return LastWords.find(stdout(text));
+    return OomReporter.find(stdout(text));
   }
 
   @AfterEach
@@ -72,8 +72,8 @@ class LastWordsTest {
 
   @Test
   void noOutputIsNoError() throws IOException {
-    assertEquals(Optional.empty(), LastWords.find(directory.resolve("stdout").toFile()));
-    assertEquals(Optional.empty(), LastWords.find(directory.toFile()));
+    assertEquals(Optional.empty(), OomReporter.find(directory.resolve("stdout").toFile()));
+    assertEquals(Optional.empty(), OomReporter.find(directory.toFile()));
     assertEquals(Optional.empty(), find(""));
   }
 
@@ -96,7 +96,7 @@ class LastWordsTest {
                   return words.addAll(Arrays.asList((String[]) arguments[0]));
               }
             });
-    LastWords plugin = new LastWords();
+    OomReporter plugin = new OomReporter();
     plugin.init((PluginContext) context, Collections.emptyMap());
     plugin.shutdown();
     return words;

@@ -10,16 +10,16 @@ import org.apache.spark.executor.Executor$;
 /**
  * Reads why a task failed. Of those that die together, some report the OOM and some only a loss.
  */
-final class Blame {
-  private Blame() {}
+final class FailureReader {
+  private FailureReader() {}
 
-  /** Returns the task's symptom, and dooms its executor if Spark will end that over it. */
+  /** Returns the task's symptom, and marks its executor as dying if the error is fatal. */
   static Symptom examine(TaskFailedReason reason, Attempt attempt, SparkConf conf) {
-    Tenancy executor = attempt.executor;
+    ExecutorState executor = attempt.executor;
     if (reason instanceof ExceptionFailure) {
       Symptom own = Symptom.of(reason.toErrorString());
       if (own.isExhaustion() && isFatal((ExceptionFailure) reason, conf)) {
-        executor.doom(own, attempt);
+        executor.markDying(own, attempt);
       }
       // In a JVM that is shutting down, anything may be thrown.
       return own.isExhaustion() ? own : executor.fatalOr(own);

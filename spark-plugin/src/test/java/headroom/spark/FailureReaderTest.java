@@ -8,7 +8,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
 /** An OOM that ends an executor ends all its tasks, and each learns of it differently. */
-class BlameTest extends Timeline {
+class FailureReaderTest extends Timeline {
   private static final String HEAP_LINE = "java.lang.OutOfMemoryError: Java heap space";
 
   /** The thrower need not be the hog, and the last to be reported lost did not run alone. */
@@ -77,7 +77,7 @@ class BlameTest extends Timeline {
 
   /** On YARN a full heap ends in status 143 with no exception, just as an eviction does. */
   @Test
-  void anExecutorsLastWordsMakeItsKillEvidenceOfMemory() {
+  void anExecutorsReportMakesItsKillEvidenceOfMemory() {
     start();
     submit(1);
     ScriptedExecutor executor = join();
@@ -89,7 +89,7 @@ class BlameTest extends Timeline {
   }
 
   @Test
-  void lastWordsSpeakOnlyForTheirOwnExecutor() {
+  void aReportCountsOnlyForItsOwnExecutor() {
     start();
     submit(1);
     ScriptedExecutor executor = join();
@@ -102,7 +102,7 @@ class BlameTest extends Timeline {
   }
 
   @Test
-  void lastWordsOfALimitThatMemoryCannotMoveEarnNotEvenCpus() {
+  void aReportOfALimitThatMemoryCannotMoveEarnsNotEvenCpus() {
     start();
     submit(2);
     ScriptedExecutor executor = join();
@@ -112,7 +112,7 @@ class BlameTest extends Timeline {
   }
 
   @Test
-  void lastWordsOfAnythingElseDoNotHideTheExitStatus() {
+  void aReportOfAnythingElseDoesNotHideTheExitStatus() {
     start();
     submit(1);
     ScriptedExecutor executor = join();

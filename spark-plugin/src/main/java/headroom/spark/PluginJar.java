@@ -13,10 +13,10 @@ import org.apache.spark.SparkContext;
  * {@code spark.jars} in its code replaces what {@code --jars} gave, and so keeps this jar from
  * them.
  */
-final class ExecutorSide {
+final class PluginJar {
   private static final String PLUGINS = "spark.plugins";
 
-  private ExecutorSide() {}
+  private PluginJar() {}
 
   static boolean isShipped(SparkContext sc) {
     File jar = location(MemoryRetryPlugin.class);

@@ -4,18 +4,18 @@ import java.util.OptionalInt;
 import org.apache.spark.TaskFailedReason;
 
 /** What Spark is to be told of a failed attempt. It is immutable. */
-final class Verdict {
+final class FailureHandling {
   final TaskFailedReason reason;
 
   /** The task's index, if the failure is to count against nothing. */
-  final OptionalInt forgiven;
+  final OptionalInt uncounted;
 
-  Verdict(TaskFailedReason reason, OptionalInt forgiven) {
+  FailureHandling(TaskFailedReason reason, OptionalInt uncounted) {
     this.reason = reason;
-    this.forgiven = forgiven;
+    this.uncounted = uncounted;
   }
 
-  static Verdict stock(TaskFailedReason reason) {
-    return new Verdict(reason, OptionalInt.empty());
+  static FailureHandling stock(TaskFailedReason reason) {
+    return new FailureHandling(reason, OptionalInt.empty());
   }
 }

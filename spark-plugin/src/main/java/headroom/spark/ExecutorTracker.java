@@ -8,17 +8,17 @@ import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.apache.spark.scheduler.cluster.ExecutorData;
 
 /** What runs where, across all stages. */
-final class Ledger {
+final class ExecutorTracker {
   private final CoarseGrainedSchedulerBackend backend;
   private final LongSupplier nanoTime;
-  private final Map<String, Tenancy> executors = new HashMap<>();
+  private final Map<String, ExecutorState> executors = new HashMap<>();
   private final Map<RetryProfile, Integer> running = new HashMap<>();
 
   /** Guarded by the backend's lock, which Spark too takes after the scheduler's. */
   private final scala.collection.mutable.HashMap<String, ExecutorData> registered;
 
   @SuppressWarnings("unchecked") // Reflection gives no type arguments.
-  Ledger(CoarseGrainedSchedulerBackend backend, LongSupplier nanoTime) {
+  ExecutorTracker(CoarseGrainedSchedulerBackend backend, LongSupplier nanoTime) {
     this.backend = backend;
     this.nanoTime = nanoTime;
     Field map =
@@ -30,12 +30,12 @@ final class Ledger {
   }
 
   /** Returns an executor that is on offer. */
-  Tenancy offered(String id) {
-    Tenancy executor = executors.get(id);
+  ExecutorState offered(String id) {
+    ExecutorState executor = executors.get(id);
     if (executor == null) {
       synchronized (backend) {
         ExecutorData data = registered.apply(id);
-        executor = new Tenancy(id, data.totalCores(), data.resourceProfileId(), nanoTime);
+        executor = new ExecutorState(id, data.totalCores(), data.resourceProfileId(), nanoTime);
       }
       executors.put(id, executor);
     }
@@ -64,11 +64,11 @@ final class Ledger {
     return running.getOrDefault(profile, 0) > 0;
   }
 
-  /** Takes an executor's own word for what it is dying of. */
-  void witness(String id, Symptom symptom) {
-    Tenancy executor = executors.get(id);
+  /** Takes an executor's own report of what it is dying of. */
+  void reportedOom(String id, Symptom symptom) {
+    ExecutorState executor = executors.get(id);
     if (executor != null && symptom.isExhaustion()) {
-      executor.doom(symptom);
+      executor.markDying(symptom);
     }
   }
 

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
  * 143 just as when it is evicted, and Spark reports no exception. But the JVM first says why on its
  * stdout. On the way out, this looks there and tells the driver.
  */
-final class LastWords implements ExecutorPlugin {
+final class OomReporter implements ExecutorPlugin {
   /** Only with a command that kills: the executor may have lived on after any other. */
   private static final Pattern BANNER =
       Pattern.compile(
@@ -28,11 +28,11 @@ final class LastWords implements ExecutorPlugin {
   /** GC logs and the job's own output may follow the banner. */
   private static final int TAIL_BYTES = 256 << 10;
 
-  private static final long PATIENCE_MS = 5000;
+  private static final long TIMEOUT_MS = 5000;
   private static final long PAUSE_MS = 100;
 
   private final CountDownLatch dying = new CountDownLatch(1);
-  private Thread messenger;
+  private Thread reporter;
 
   @Override
   public void init(PluginContext context, Map<String, String> extraConf) {
@@ -41,9 +41,9 @@ final class LastWords implements ExecutorPlugin {
       return;
     }
     // Started now, while there is memory. As a daemon it cannot keep the JVM for a dead driver.
-    messenger = new Thread(() -> report(context), "headroom-last-words");
-    messenger.setDaemon(true);
-    messenger.start();
+    reporter = new Thread(() -> report(context), "headroom-oom-reporter");
+    reporter.setDaemon(true);
+    reporter.start();
     // With a full heap Spark's own hook may not get as far as the plugins.
     Runtime.getRuntime().addShutdownHook(new Thread(this::shutdown, "headroom-shutdown"));
   }
@@ -51,10 +51,10 @@ final class LastWords implements ExecutorPlugin {
   /** Spark closes its connection to the driver only after this. */
   @Override
   public void shutdown() {
-    if (messenger != null) {
+    if (reporter != null) {
       dying.countDown();
       try {
-        messenger.join(PATIENCE_MS);
+        reporter.join(TIMEOUT_MS);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }
