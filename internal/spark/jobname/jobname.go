@@ -88,6 +88,14 @@ func dated(edge, pattern string) *regexp.Regexp {
 		clock + `($|` + edge + `)|` + sep + hour + zone + `($|` + wordEdge + `)|($|` + edge + `))`)
 }
 
+// StatedOr returns the identity that a job states, or else the identity of its names.
+func StatedOr(stated string, names ...string) string {
+	if stated != "" {
+		return Literal(stated)
+	}
+	return Of(names...)
+}
+
 // Of returns the identity of a job, from the first of its names that has something
 // constant. Short numbers stay, since shard-3 and shard-4 are different jobs.
 func Of(names ...string) string {

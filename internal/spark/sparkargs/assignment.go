@@ -1,6 +1,7 @@
 package sparkargs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,13 +26,7 @@ type Inquiry struct {
 
 // JobInfo returns the job as a rollout sees it.
 func (q Inquiry) JobInfo() (a sparkwire.JobInfo, err error) {
-	a = sparkwire.JobInfo{Job: jobname.Of(q.Name), Queue: q.Queue, User: q.User}
-	if q.Job != "" {
-		a.Job = jobname.Literal(q.Job)
-	}
-	if a.Queue == "" {
-		a.Queue = sparkwire.DefaultQueue
-	}
+	a = sparkwire.JobInfo{Job: jobname.StatedOr(q.Job, q.Name), Queue: cmp.Or(q.Queue, sparkwire.DefaultQueue), User: q.User}
 	switch {
 	case q.Job+q.Name == "":
 		err = errors.New("give the job or its name")

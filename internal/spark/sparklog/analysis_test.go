@@ -111,7 +111,7 @@ func TestTheExitStatusSettlesWhatOutputLeavesOpen(t *testing.T) {
 		{"a signal from the driver's own OOM handler", jvmNotice, 143, ofDriverHeap},
 	} {
 		var e Examiner
-		write(t, e.Output("stderr"), c.log)
+		writeAndClose(t, e.Output("stderr"), c.log)
 		e.Exited(c.status)
 		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

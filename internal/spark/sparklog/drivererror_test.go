@@ -42,8 +42,8 @@ func TestADriversTwoStreamsAreJudgedByItsLastError(t *testing.T) {
 		{"the JVM's notice, and an exit", jvmNotice, job(0), 1, ofDriverHeap},
 	} {
 		var e Examiner
-		write(t, e.Output("stdout"), c.stdout)
-		write(t, e.Output("stderr"), started+c.stderr+stopped)
+		writeAndClose(t, e.Output("stdout"), c.stdout)
+		writeAndClose(t, e.Output("stderr"), started+c.stderr+stopped)
 		e.Exited(c.status)
 		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

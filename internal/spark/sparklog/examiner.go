@@ -43,7 +43,7 @@ func (e *Examiner) add(summaries ...*summary) {
 }
 
 // Output takes a live stream of a driver's output. Write never fails or waits for anything slow.
-// Give stdout and stderr one each, or their lines may be torn.
+// Give stdout and stderr one each, or their lines may be torn. The last failure counts once the stream is closed.
 func (e *Examiner) Output(name string) io.WriteCloser {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -123,7 +123,7 @@ func (e *Examiner) Diagnoses() []Diagnosis {
 func (e *Examiner) all() []*summary {
 	summaries := slices.Clone(e.summaries)
 	for _, r := range e.streams {
-		summaries = append(summaries, r.snapshot())
+		summaries = append(summaries, r.summary)
 	}
 	return summaries
 }

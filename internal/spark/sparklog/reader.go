@@ -3,7 +3,6 @@ package sparklog
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -93,15 +92,6 @@ func (r *reader) flush() {
 }
 
 func (r *reader) cutShort() { r.summary.note("%s is cut short inside line %d", r.source, r.line) }
-
-// snapshot returns the summary as if the log ended with the last whole line.
-func (r *reader) snapshot() *summary {
-	rest, s := *r, *r.summary
-	s.failures, s.notes = slices.Clone(s.failures), slices.Clone(s.notes)
-	rest.summary = &s
-	rest.endError()
-	return rest.summary
-}
 
 func (r *reader) evidence(signature Signature, text string) Evidence {
 	return Evidence{Source: r.source, Line: r.line, Signature: signature, Text: excerpt(text)}

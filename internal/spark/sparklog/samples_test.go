@@ -108,3 +108,10 @@ func write(t *testing.T, w io.Writer, text string) {
 		t.Errorf("wrote %d bytes of %d: %v", n, len(text), err)
 	}
 }
+
+func writeAndClose(t *testing.T, w io.WriteCloser, text string) {
+	write(t, w, text)
+	if err := w.Close(); err != nil {
+		t.Error(err)
+	}
+}

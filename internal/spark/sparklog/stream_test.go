@@ -61,10 +61,10 @@ func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
 		for i := range c.times {
 			write(t, w, c.piece(i))
 		}
-		write(t, w, "\n"+diesOfJob(abortText(0, 7, heap)))
 		if grown := liveHeap() - before; grown > c.limit {
 			t.Errorf("%s: holds %d bytes", name, grown)
 		}
+		writeAndClose(t, w, "\n"+diesOfJob(abortText(0, 7, heap)))
 		if got := brief(e.Diagnosis()); got != ofHeap {
 			t.Errorf("%s: got %q", name, got)
 		}

@@ -50,14 +50,11 @@ func runOf(d sparklog.Diagnosis) sparkwire.SparkRun {
 	d.CopyTo(&attempt)
 	run := sparkwire.SparkRun{
 		Submission: sparkwire.Submission{
-			Job: jobname.Of(d.Name), Run: cmp.Or(settings[sparkwire.KeyRun], d.App),
+			Job: jobname.StatedOr(settings[sparkwire.KeyJob], d.Name), Run: cmp.Or(settings[sparkwire.KeyRun], d.App),
 			Queue: cmp.Or(settings[sparkwire.KeyQueue], sparkwire.DefaultQueue), User: facts.User,
 		},
 		StartedAt: facts.StartedAt, Attempts: []sparkwire.DecidedAttempt{{Attempt: attempt}},
 		Outcome: sparkwire.AppFailed, MBSeconds: attempt.Cost.Total(),
-	}
-	if stated := settings[sparkwire.KeyJob]; stated != "" {
-		run.Job = jobname.Literal(stated)
 	}
 	if facts.Local {
 		run.Scheduler = sparkwire.OnLocal

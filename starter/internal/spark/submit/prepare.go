@@ -41,7 +41,7 @@ func (r *run) prepare(ctx context.Context, args []string) error {
 	}
 
 	r.submission = sparkwire.Submission{
-		Cluster: r.cfg.Cluster, Job: r.identity(), Run: newRunID(),
+		Cluster: r.cfg.Cluster, Job: jobname.StatedOr(cmp.Or(r.Job, r.job.Property(sparkwire.KeyJob)), r.job.Names()...), Run: newRunID(),
 		Scheduler: r.job.Scheduler(), ClusterMode: r.job.ClusterMode(),
 		RerunSafe: r.isRerunSafe(), MaxScale: r.job.MaxScale(), Obstacle: r.findJar(), Lease: wire.Duration(r.cfg.Spark.Lease),
 	}
@@ -76,13 +76,6 @@ func (r *run) treat(t sparkwire.Treatment) {
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		r.job = r.job.With(key, settings[key])
 	}
-}
-
-func (r *run) identity() string {
-	if given := cmp.Or(r.Job, r.job.Property(sparkwire.KeyJob)); given != "" {
-		return jobname.Literal(given)
-	}
-	return jobname.Of(r.job.Names()...)
 }
 
 // newRunID is in lower case, as YARN keeps tags.

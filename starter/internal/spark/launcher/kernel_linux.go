@@ -4,9 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// diesWithUs passes on the one signal that cannot be caught. A driver that outlived
+// a killed submitter would run beside the scheduler's retry.
+func diesWithUs() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
 // watchReads returns a function that tells whether anyone has since read from a pipe or socket.
 // The watch lasts as long as the process. Only inotify can tell this without taking the caller's data:
