@@ -28,12 +28,12 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 		r.cannotFollow(a, err)
 		return
 	}
-	var fate yarn.AppStatus
+	var status yarn.AppStatus
 	poll := func(ctx context.Context) (err error) {
-		fate, err = findApplication(ctx, rm, tag, a.App)
+		status, err = findApplication(ctx, rm, tag, a.App)
 		if err == nil {
-			r.recordFinalState(a, fate, examiner)
-			a.Ended = fate.Ended && driverEnded
+			r.recordStatus(a, status, examiner)
+			a.Ended = status.Ended && driverEnded
 		}
 		return err
 	}
@@ -42,8 +42,8 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	first, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
 	defer cancel()
 	err = poll(first)
-	if r.submission.ClusterMode && fate.Outcome == sparkwire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
-		r.readMasterLogs(ctx, a, rm, fate, examiner)
+	if r.submission.ClusterMode && status.Outcome == sparkwire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
+		r.readMasterLogs(ctx, a, rm, status, examiner)
 	}
 	r.askAgents(ctx, a, examiner)
 	ctx, cancel = r.stepContext(ctx, a.Attempt)
@@ -56,11 +56,11 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 
 // readMasterLogs adds the end of the output of a driver that ran in the master. The diagnostics
 // give no cause for a failure in Python, or for the loss of too many executors.
-func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, fate yarn.AppStatus, examiner *sparklog.Examiner) {
+func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, status yarn.AppStatus, examiner *sparklog.Examiner) {
 	ctx, cancel := context.WithTimeout(ctx, min(masterLogsWithin, r.cfg.Spark.RerunWait))
 	defer cancel()
 	for _, name := range []string{"stderr", "stdout"} {
-		tail, err := rm.MasterLog(ctx, fate, name)
+		tail, err := rm.MasterLog(ctx, status, name)
 		if err != nil {
 			r.say("cannot see whether the job ran out of memory: %v", err)
 			break
@@ -101,16 +101,16 @@ func (r *run) resourceManager() (*yarn.ResourceManager, error) {
 // findApplication finds an attempt's application by its tag, since a quiet launcher prints no id, or else by
 // its id. A driver can make several in turn: then the result is the last one's, with the cost of all, and has ended only if all have.
 func findApplication(ctx context.Context, rm *yarn.ResourceManager, tag, app string) (yarn.AppStatus, error) {
-	fates, err := rm.Tagged(ctx, tag)
+	tagged, err := rm.Tagged(ctx, tag)
 	switch {
-	case len(fates) > 0:
+	case len(tagged) > 0:
 	case app != "":
 		return rm.Status(ctx, app)
 	default:
 		return yarn.AppStatus{}, cmp.Or(err, errNoApplication)
 	}
-	last := fates[len(fates)-1]
-	for _, earlier := range fates[:len(fates)-1] {
+	last := tagged[len(tagged)-1]
+	for _, earlier := range tagged[:len(tagged)-1] {
 		last.Ended, last.MBSeconds = last.Ended && earlier.Ended, last.MBSeconds+earlier.MBSeconds
 	}
 	return last, nil
@@ -120,19 +120,19 @@ var errNoApplication = errors.New("it has none with this attempt's tag, and the 
 
 // isFinal reports whether asking again would bring the same error.
 func isFinal(err error) bool {
-	return errors.Is(err, yarn.ErrClosed) || errors.Is(err, errNoApplication)
+	return errors.Is(err, yarn.ErrNotAllowed) || errors.Is(err, errNoApplication)
 }
 
-func (r *run) recordFinalState(a *attempt, fate yarn.AppStatus, examiner *sparklog.Examiner) {
-	a.App, a.Cost.YARN = fate.ID, fate.MBSeconds
+func (r *run) recordStatus(a *attempt, status yarn.AppStatus, examiner *sparklog.Examiner) {
+	a.App, a.Cost.YARN = status.ID, status.MBSeconds
 	switch {
 	case r.submission.ClusterMode:
-		a.Outcome = fate.Outcome
-	case fate.Outcome == sparkwire.AppKilled:
+		a.Outcome = status.Outcome
+	case status.Outcome == sparkwire.AppKilled:
 		a.Outcome = sparkwire.AppKilled
 	}
-	if r.submission.ClusterMode && fate.Outcome == sparkwire.AppFailed {
-		examine(examiner, "YARN's diagnostics", fate.Diagnostics)
+	if r.submission.ClusterMode && status.Outcome == sparkwire.AppFailed {
+		examine(examiner, "YARN's diagnostics", status.Diagnostics)
 		r.diagnose(a, examiner.Diagnosis())
 	}
 }
