@@ -41,11 +41,13 @@ func (s *Sweeper) enforceStop(ctx context.Context, result *fleetwire.SweepResult
 	}
 }
 
-// followDown lowers nodes that have no agent a step further towards their baselines, as their containers end.
-func (s *Sweeper) followDown(ctx context.Context, nodes []wire.Node) {
+// followDown lowers nodes a step further towards their baselines, as their containers end.
+// It leaves out a node whose agent is alive and shows that it takes those steps itself.
+func (s *Sweeper) followDown(ctx context.Context, following []wire.Node, views map[wire.Node]cache.View) {
+	nodes := slices.DeleteFunc(slices.Clone(following), func(node wire.Node) bool { return capacity.Draining(views[node].Reading.Conditions) })
 	// If the sweep's time runs out, it must not be for the same nodes each time.
 	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	s.callEach(ctx, "lower", nodes, func(ctx context.Context, node wire.Node) error {
-		return s.Workflows.EndLease(ctx, node, wire.Note{Reason: "the node's lease has ended, and its agent is silent"})
+		return s.Workflows.EndLease(ctx, node, wire.Note{Reason: "the node's lease has ended, and its agent does not lower it"})
 	})
 }

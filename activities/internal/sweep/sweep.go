@@ -86,7 +86,7 @@ func (s *Sweeper) Sweep(ctx context.Context, state fleetwire.FleetState) (fleetw
 	if state.Limits.Stop != nil {
 		s.enforceStop(ctx, &result, leased, views, state)
 	} else {
-		tasks.Go(func() { s.followDown(ctx, silent(following)) })
+		tasks.Go(func() { s.followDown(ctx, following, views) })
 		toProbe := slices.DeleteFunc(silent(watched), func(node wire.Node) bool { return slices.Contains(following, node) })
 		result.Probed, result.Cursor = s.probeRoundRobin(ctx, toProbe, state.Cursor)
 	}

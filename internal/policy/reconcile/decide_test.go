@@ -87,3 +87,29 @@ func TestDecide(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkersFollowARestoredNodeUntilItsAgentDoes(t *testing.T) {
+	baseline, lowered := policytest.Size(80_000, 100), policytest.Size(84_999, 100)
+	for _, c := range []struct {
+		name            string
+		pause           *wire.Pause
+		capacity, floor wire.Size
+		want            bool
+	}{
+		{"the agent knows no preemption floor", &wire.Pause{Restored: true}, lowered, wire.Size{}, true},
+		{"the agent keeps the node at its preemption floor", &wire.Pause{Restored: true}, lowered, lowered, false},
+		{"the node has reached its baseline", &wire.Pause{Restored: true}, baseline, wire.Size{}, false},
+		{"the pause is not a restore's", &wire.Pause{}, lowered, wire.Size{}, false},
+		{"the node has been resumed", nil, lowered, wire.Size{}, false},
+	} {
+		var in nodewire.DecideInput
+		in.State.Following, in.State.Leased, in.State.Pause = true, true, c.pause
+		in.Report.Mode, in.Report.Rules = policywire.Active, policytest.Rules()
+		in.Report.Reading.Conditions = capacitywire.Conditions{
+			Physical: policytest.Size(100_000, 100), Baseline: baseline, Capacity: c.capacity, PreemptionFloor: c.floor,
+		}
+		if got := reconcile.Decide(in).Following; got != c.want {
+			t.Errorf("%s: following is %v", c.name, got)
+		}
+	}
+}

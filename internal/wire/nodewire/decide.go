@@ -32,6 +32,8 @@ type DecideResult struct {
 	Resize bool        `json:"order,omitempty"` // carry out the decision
 	// Shrinks is true if the order leaves the node under its baseline, on a lease.
 	Shrinks bool `json:"shrinks,omitempty"`
+	// Following is true if workers must go on lowering a restored node, since its agent does not.
+	Following bool `json:"following,omitempty"`
 	// Resume lifts the pause that the decision was made under.
 	Resume bool `json:"resume,omitempty"`
 	// Evict starts an eviction for a shortage.

@@ -64,7 +64,7 @@ func (n *node) accept(report nodewire.Report, decided nodewire.DecideResult) {
 		n.Intended, n.Unconfirmed = wire.Size{}, wire.Size{}
 	}
 	n.ReportedAt, n.YARN, n.Last = report.TakenAt, report.YARN, &decided.Explanation
-	n.SilentSince, n.AbsentSince, n.Following = time.Time{}, time.Time{}, false
+	n.SilentSince, n.AbsentSince, n.Following = time.Time{}, time.Time{}, decided.Following
 	n.Leased, n.ClosedByTaint, n.Ephemeral = decided.Leased, decided.ClosedByTaint, report.Ephemeral
 	for _, event := range report.Journal {
 		if n.addEvent(event); event.Result == eventwire.Done {
