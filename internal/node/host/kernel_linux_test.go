@@ -62,12 +62,10 @@ func TestAsRootRealUsage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cacheFile := filepath.Join(t.TempDir(), "cache")
 			c, measure := start(t)
-			grows := func(what string, want wire.MiB, orders ...string) {
+			grows := func(what string, want wire.MiB, order string) {
 				t.Helper()
 				before, _ := measure()
-				for _, order := range orders {
-					c.order(order)
-				}
+				c.order(order)
 				const slack = 20 // The children's runtimes, and the kernel's batching.
 				if after, _ := measure(); after-before < want-slack || after-before > want+slack {
 					t.Errorf("%s took Used from %v to %v, want %v more", what, before, after, want)
@@ -75,7 +73,11 @@ func TestAsRootRealUsage(t *testing.T) {
 			}
 			grows("anonymous memory", chunk/mib, "anon")
 			grows("shmem", chunk/mib, "shmem")
-			grows("a grandchild in its own session", chunk/mib, "delegate", "delegate", "anon")
+			// The grandchild answers an order first, so that what it takes to start is not measured. The race detector adds much to that.
+			for _, order := range []string{"delegate", "delegate", "spin"} {
+				c.order(order)
+			}
+			grows("a grandchild in its own session", chunk/mib, "anon")
 			if isTmpfs(t, filepath.Dir(cacheFile)) {
 				grows("a file on tmpfs", chunk/mib, "cache "+cacheFile)
 			} else {
