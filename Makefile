@@ -1,35 +1,71 @@
-# `make test` is the one test command. Besides Go it needs Linux, a JDK 17, Maven, Python 3 with pip, qemu, Chromium and apt.
-# It installs its other tools under bin/tools, and Hadoop, Spark and a kernel in your cache.
+# `make demo` and `make test` need only Linux, Go, make and micromamba, and no root. They install their
+# programs under bin/tools, and keep what they download, such as Hadoop and Spark, in your home's caches.
+# `make test-all` also needs root and the Debian packages that .ci/run installs.
+
+# What a goal says before it starts. The times are for two cores.
+DURATION.demo = runs for $(FOR) once it has started. The first start takes about 10 minutes, to download and compile.
+DURATION.test = takes about 5 minutes. The first run takes about 15, to download and compile.
+DURATION.test-all = takes about 35 minutes, as root. The first run takes about 50, to download and compile.
+$(foreach goal,$(MAKECMDGOALS),$(if $(DURATION.$(goal)),$(info make $(goal) $(DURATION.$(goal)))))
 
 export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/bin/tools
-export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(PATH):$(TOOLS)/rpm/bin
+
+# Each set of conda-forge's packages is installed in a directory of its own, by the first target that needs it.
+PACKAGES.java := openjdk=17 maven 'openssl>=3.2'
+PACKAGES.redis := redis-server
+PACKAGES.test := python=3.11 pip krb5 procps-ng
+PACKAGES.servers := temporalio-cli=1.7.0 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd postgresql
+PACKAGES.lint := golangci-lint=2.12.2
+PACKAGES.rpm := rpm-tools
+WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
+NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+
+# Without micromamba, the programs on PATH are used.
+installed = $(if $(shell command -v micromamba),$(1:%=$(TOOLS)/%/.installed))
+export PATH := $(TOOLS)/bin:$(TOOLS)/java/bin:$(TOOLS)/redis/bin:$(TOOLS)/test/bin:$(TOOLS)/servers/bin:$(TOOLS)/lint/bin:$(PATH):$(TOOLS)/rpm/bin
+OWN_JAVA_HOME := $(JAVA_HOME)
+export JAVA_HOME = $(or $(realpath $(TOOLS)/java/lib/jvm),$(OWN_JAVA_HOME))
+# Java takes the home directory from /etc/passwd, where a container's user may have none.
+export MAVEN_OPTS := -Duser.home=$(HOME) $(MAVEN_OPTS)
 # The linter's cache holds absolute paths. Shared between checkouts, it reports findings in another
 # one's files, and cannot see their nolint comments once that one is gone.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-CONDA_PACKAGES := golangci-lint=2.12.2 temporalio-cli=1.7.0 redis-server kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd postgresql krb5
-WORKFLOWCHECK := go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0
-NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 HADOOP_MATRIX := 3.3.6 3.5.0
 SPARK_MATRIX := 3.5.9 4.0.5 4.1.4 4.2.1 4.3.0
 
-# These start real clusters, or a virtual machine, so few packages run at a time.
-CLUSTER_TESTS := ./temporal-dev/stack/hadoop ./tests/contract ./tests/e2e ./tests/dashboard
-SPARK_TESTS := ./tests/spark ./tests/submit
-VM_TESTS := ./tests/vm
-PRODUCTION_TESTS := ./tests/sidecar ./tests/secured ./tests/install ./tests/kube ./tests/faults
-OTHER_TESTS = $(filter-out $(CLUSTER_TESTS) $(SPARK_TESTS) $(VM_TESTS) $(PRODUCTION_TESTS),$(patsubst $(shell go list -m)%,.%,$(shell go list ./...)))
-# go vet is part of lint.
-GO_TEST := go test -vet=off -count=1 -timeout=25m
+# These packages start real clusters or servers, or a virtual machine. The slowest of each list comes first.
+CLUSTER_TESTS := ./tests/contract ./tests/e2e ./temporal-dev/stack/hadoop ./tests/dashboard
+PRODUCTION_TESTS := ./tests/faults ./tests/sidecar ./tests/secured ./tests/install ./tests/kube
+SPARK_TESTS := ./tests/submit ./tests/spark
+SERVER_TESTS := ./tests/upgrade ./tests/deploy ./tests/rig/spark ./tests/rig/kube
+SYSTEM_TESTS := $(CLUSTER_TESTS) $(PRODUCTION_TESTS) $(SPARK_TESTS) $(SERVER_TESTS) ./tests/smoke ./tests/vm
+
+# Every other package that has tests is among the unit tests.
+TESTED = $(patsubst $(CURDIR)%,.%,$(shell go list -e -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}' ./...))
+UNIT_TESTS = $(filter-out $(SYSTEM_TESTS),$(TESTED))
+# A unit test that needs privileges, for a cgroup, a mount or a namespace, has a name that begins so.
+AS_ROOT := TestAsRoot
+ROOT_TESTS = $(sort $(dir $(shell grep -l '^func $(AS_ROOT)' $(UNIT_TESTS:=/*_test.go))))
+
+# With CI set, a test that lacks something fails instead of skipping. go vet is part of lint.
+GO_TEST := CI=true go test -vet=off -count=1 -timeout=25m
+# RACE=1 runs the unit tests under the race detector, which needs a C compiler. It leaves out
+# only internal/policy, whose functions are pure: lint keeps sync and context from them.
+UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 $(GO_TEST) -race,$(GO_TEST))
+PURE := ./internal/policy%
 
 MAVEN := mvn --batch-mode --no-transfer-progress --file spark-plugin/pom.xml
 
+FOR ?= 4m
 VERSION ?= $(shell deploy/packages/version.sh)
 ARCHES ?= amd64 arm64
 DIST := bin/dist
 
-.PHONY: build plugin dist test test-plugin test-unit test-vm test-cluster test-e2e test-spark test-production test-rest test-matrix lint cross bench tools clean
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+.PHONY: build plugin dist demo test test-all test-plugin test-unit test-vm test-cluster test-spark test-production test-matrix lint cross bench tools clean
 
 build:
 	go build -o bin/headroom .
@@ -51,40 +87,44 @@ dist: plugin $(TOOLS)/bin/nfpm
 	done
 	cd $(DIST) && sha256sum headroom* > SHA256SUMS
 
-test: test-plugin test-unit test-vm test-e2e test-spark test-rest
+# With FOR=0 it runs until Ctrl-C.
+demo: $(call installed,java redis)
+	go build -o bin/ ./temporal-dev
+	bin/temporal-dev --demo --for $(FOR) $(ARGS)
+
+test: test-unit test-plugin plugin
+	$(GO_TEST) -parallel 3 ./tests/smoke
+
+# The tests of real clusters mostly wait, so more run at once than there are cores.
+test-all: tools test test-vm test-spark
+	$(UNIT_TEST) -run ^$(AS_ROOT) $(ROOT_TESTS)
+	$(GO_TEST) -parallel 4 ./tests/e2e
+	$(GO_TEST) -p 2 -parallel 4 $(filter-out ./tests/e2e,$(CLUSTER_TESTS)) $(PRODUCTION_TESTS) $(SERVER_TESTS)
+
+test-unit: $(call installed,redis test)
+	$(GO_TEST) $(filter $(PURE),$(UNIT_TESTS))
+	$(UNIT_TEST) -skip ^$(AS_ROOT) $(filter-out $(PURE),$(UNIT_TESTS))
 
 # The formatter (`mvn fmt:format` mends), the linter, javac's warnings and the unit tests.
-test-plugin:
+test-plugin: $(call installed,java)
 	$(MAVEN) fmt:check test pmd:check
-
-test-unit: tools
-	$(GO_TEST) $(OTHER_TESTS)
 
 # The kernel's side again, on cgroup v2.
 test-vm:
-	$(GO_TEST) $(VM_TESTS)
-
-# Their time is mostly spent waiting, so more run at once than there are cores.
-test-cluster: tools
-	$(GO_TEST) -p 1 -parallel 4 $(CLUSTER_TESTS)
-
-test-e2e: tools
-	$(GO_TEST) -parallel 4 ./tests/e2e
+	$(GO_TEST) ./tests/vm
 
 test-spark: tools plugin
 	$(GO_TEST) -p 1 -parallel 3 $(SPARK_TESTS)
 
-test-production: tools plugin $(TOOLS)/bin/nfpm
+test-cluster: tools
+	$(GO_TEST) -p 1 -parallel 4 $(CLUSTER_TESTS)
+
+test-production: tools plugin
 	$(GO_TEST) -p 1 -parallel 4 $(PRODUCTION_TESTS)
 
-# What is left of test-cluster, and test-production, side by side. They share binaries, so those are built first.
-test-rest: tools plugin $(TOOLS)/bin/nfpm
-	go build -o bin/ . ./temporal-dev ./tests/simulator
-	$(GO_TEST) -p 2 -parallel 4 $(filter-out ./tests/e2e,$(CLUSTER_TESTS)) $(PRODUCTION_TESTS)
-
-test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),$(TOOLS)/rpm/.installed)
+test-matrix: tools plugin $(call installed,rpm)
 	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)
-	$(GO_TEST) -timeout=30m -tags matrix -run TestTheUnits $(VM_TESTS)
+	$(GO_TEST) -timeout=30m -tags matrix -run TestTheUnits ./tests/vm
 	for version in $(SPARK_MATRIX); do \
 		echo "Spark $$version"; export HEADROOM_SPARK_VERSION=$$version; \
 		$(GO_TEST) -parallel 3 ./tests/spark -every-job && $(GO_TEST) -p 1 -parallel 3 -tags matrix ./tests/submit ./tests/kube || exit; \
@@ -93,9 +133,9 @@ test-matrix: tools plugin $(TOOLS)/bin/nfpm $(if $(shell command -v micromamba),
 		echo "Hadoop $$version"; HEADROOM_HADOOP_VERSION=$$version $(MAKE) test-cluster || exit; \
 	done
 
-lint: tools $(TOOLS)/bin/workflowcheck
+# golangci-lint includes go vet.
+lint: $(call installed,lint) $(TOOLS)/bin/workflowcheck
 	go mod tidy -diff
-	go vet -tags matrix,guest ./...
 	golangci-lint run --build-tags matrix,guest
 	workflowcheck -test=false ./workflows/...
 
@@ -103,26 +143,35 @@ cross:
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
 	GOOS=linux GOARCH=arm64 go build -o /dev/null .
 
-bench: tools
+bench: $(call installed,java redis test servers)
 	@grep -qis '^func Benchmark$(B)(' tests/bench/*_test.go || { echo 'name a benchmark, as in: make bench B=agent'; exit 2; }
 	go test -vet=off -timeout=2h -run='^$$' -bench='(?i)^Benchmark$(B)$$' -benchtime=1x ./tests/bench $(ARGS)
 
-# Without micromamba, the tools on PATH are used, and a test that lacks one skips and names it.
-tools: $(if $(shell command -v micromamba),$(TOOLS)/conda/.installed) $(if $(shell command -v apt-get),$(TOOLS)/bin/promtool)
+# All that test-all installs.
+tools: $(call installed,java redis test servers) $(TOOLS)/bin/nfpm $(if $(shell command -v apt-get),$(TOOLS)/bin/promtool)
+
+INSTALL = micromamba create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge $(PACKAGES.$(notdir $(@D)))
+
+$(TOOLS)/%/.installed: Makefile
+	$(INSTALL)
+	touch $@
+
+# The JDK is given this machine's certificate authorities in place of its own, so that Maven
+# works behind a proxy that the machine trusts. The old file is a hard link into micromamba's cache.
+AUTHORITIES = $(firstword $(realpath $(SSL_CERT_FILE) /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt) $(@D)/ssl/cacert.pem)
+$(TOOLS)/java/.installed: Makefile
+	$(INSTALL)
+	rm $(@D)/lib/jvm/lib/security/cacerts
+	$(@D)/bin/openssl pkcs12 -export -nokeys -nomac -certpbe NONE -passout pass: -jdktrust anyExtendedKeyUsage \
+		-in $(AUTHORITIES) -out $(@D)/lib/jvm/lib/security/cacerts
+	chmod a+r $(@D)/lib/jvm/lib/security/cacerts
+	touch $@
 
 # To install Debian's package would start a server, and conda-forge's has no promtool.
 $(TOOLS)/bin/promtool:
 	mkdir -p $(@D) && cd $(TOOLS) && apt-get download prometheus
 	dpkg-deb --fsys-tarfile $(TOOLS)/prometheus_*.deb | tar --extract --directory $(@D) --strip-components 3 ./usr/bin/promtool
 	rm $(TOOLS)/prometheus_*.deb
-
-$(TOOLS)/conda/.installed: Makefile
-	micromamba create --yes --quiet --prefix $(TOOLS)/conda --override-channels --channel conda-forge $(CONDA_PACKAGES)
-	touch $@
-
-$(TOOLS)/rpm/.installed: Makefile
-	micromamba create --yes --quiet --prefix $(TOOLS)/rpm --override-channels --channel conda-forge rpm-tools
-	touch $@
 
 $(TOOLS)/bin/workflowcheck: Makefile
 	GOBIN=$(TOOLS)/bin go install $(WORKFLOWCHECK)

@@ -2,6 +2,12 @@ module github.com/headroom-scheduler/headroom
 
 go 1.26.8
 
+// Installed tools and build output, which ./... need not search.
+ignore (
+	./bin
+	./spark-plugin
+)
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/alicebob/miniredis/v2 v2.40.0

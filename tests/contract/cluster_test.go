@@ -43,6 +43,7 @@ type cluster struct {
 func start(t *testing.T, options hadoop.Options) *cluster {
 	t.Helper()
 	prereq.YARN(t)
+	prereq.LongRun(t)
 	options.Dir, options.NodeSize, options.MaxAllocation = t.TempDir(), baseline, maxAllocation
 	options.Progress = t.Output()
 	started, err := hadoop.Start(t.Context(), options)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -38,6 +39,7 @@ func (f fleet) canaries() (n int) {
 
 func TestRollingOutANodePolicy(t *testing.T) {
 	t.Parallel()
+	prereq.LongRun(t)
 	f := fleet{stack.StartSimulated(t, stack.Simulated{Nodes: 2 * fleetSize, Options: stack.Options{Agent: "resync: 4s, window: 3s", Worker: "sweep_interval: 1s"}})}
 	f.Worker.Start()
 	f.Agent.Start()

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/totalswire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -71,6 +72,7 @@ func (f fleet) report(flags ...string) fleetReport {
 
 func TestGoverningAFleet(t *testing.T) {
 	t.Parallel()
+	prereq.LongRun(t)
 	f := fleet{stack.StartSimulated(t, stack.Simulated{Nodes: fleetSize, Options: stack.Options{
 		Agent: "resync: 10s, window: 3s", Worker: "sweep_interval: 1s", HistoryLimit: 200,
 	}})}
@@ -193,6 +195,7 @@ func (f fleet) replay(name string) {
 
 func TestAnAgentWhosePollsAreRefusedSaysSo(t *testing.T) {
 	t.Parallel()
+	prereq.LongRun(t)
 	s := stack.StartSimulated(t, stack.Simulated{Nodes: 16, Temporal: "frontend.namespaceCount: [{value: 12}]\n"})
 	s.Worker.Start()
 	s.Agent.Start()

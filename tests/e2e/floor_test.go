@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -21,6 +22,7 @@ func TestClosingNodesOfTheMaximumAllocation(t *testing.T) {
 	t.Parallel()
 	size := wire.Size{Memory: 1024, VCores: 16}
 	const monitor = "yarn.resourcemanager.monitor.capacity.preemption."
+	prereq.LongRun(t)
 	s := fixture{baseline: size, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{Profile: hadoop.Production, NodeSize: size, MaxAllocation: size, Properties: map[string]string{
 			monitor + "monitoring_interval": "1000", monitor + "max_wait_before_kill": "1000",

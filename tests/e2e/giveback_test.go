@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -36,6 +37,7 @@ func TestGivingBack(t *testing.T) {
 	t.Parallel()
 	const monitor = "yarn.resourcemanager.monitor.capacity.preemption."
 	baseline, full := wire.Size{Memory: 1024, VCores: 8}, wire.MiB(1792)
+	prereq.LongRun(t)
 	s := fixture{baseline: baseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1},

@@ -20,6 +20,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
 )
@@ -55,6 +56,7 @@ func newFixture(t *testing.T, baseline wire.Size, dominant bool, mode policywire
 	t.Helper()
 	// A lone, full node has nothing to spare under the dominant calculator, so it could not shrink with the monitor on.
 	monitor := map[string]string{"yarn.resourcemanager.scheduler.monitor.enable": strconv.FormatBool(!dominant)}
+	prereq.LongRun(t)
 	return fixture{baseline: baseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: baseline, MaxAllocation: wire.Size{Memory: 512, VCores: 1}, Dominant: dominant, Properties: monitor,

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
@@ -56,6 +57,7 @@ func (t tuning) String() string {
 // pressureFixture is an active node whose agent and worker run. An empty localDir is one on the machine's disk.
 func pressureFixture(t *testing.T, tuned tuning, localDir string) (fixture, *collector) {
 	t.Helper()
+	prereq.LongRun(t)
 	s := fixture{baseline: roomyBaseline, Stack: stack.Start(t, stack.Options{
 		YARN: hadoop.Options{
 			Profile: hadoop.Production, NodeSize: roomyBaseline, MaxAllocation: wire.Size{Memory: floor, VCores: 1}, LocalDir: localDir,

@@ -17,7 +17,7 @@ import (
 	"github.com/headroom-scheduler/headroom/tests/stack"
 )
 
-var everyJob = flag.Bool("every-job", false, "also run the jobs for which `make test` has no time")
+var everyJob = flag.Bool("every-job", false, "also run the jobs for which `make test-all` has no time")
 
 // patience is how long a job may take on a busy machine.
 const patience = 6 * time.Minute

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"github.com/headroom-scheduler/headroom/internal/audit"
 )
 
@@ -37,6 +39,11 @@ func Binary(tb testing.TB, name string) string {
 			pkg = "."
 		}
 		path := filepath.Join(root, "bin", filepath.Base(name))
+		// The tests of several packages run at once, and none may start a program that another is still writing.
+		Check(tb, os.MkdirAll(filepath.Dir(path), 0o755))
+		lock := flock.New(path + ".lock")
+		Check(tb, lock.Lock())
+		defer lock.Close()
 		build := exec.CommandContext(tb.Context(), "go", "build", "-o", path, pkg)
 		build.Dir = root
 		if out, err := build.CombinedOutput(); err != nil {

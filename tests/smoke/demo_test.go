@@ -1,4 +1,4 @@
-package e2e
+package smoke
 
 import (
 	"fmt"
@@ -19,6 +19,7 @@ import (
 )
 
 // TestDemo runs the demo until it has overcommitted the node, and ends it with Ctrl-C.
+// Where no cgroup can be made, the node is the processes of the demo's own NodeManager.
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	prereq.YARN(t)
@@ -65,9 +66,19 @@ func TestDemo(t *testing.T) {
 		Allocated float64 `json:"peak_allocated_mb"`
 		Final     float64 `json:"final_capacity_mb"`
 		Kills     *int    `json:"kernel_oom_kills"`
+		Evictions *int
+		Node      string
 	}](t, stdout.String())
-	if r.Baseline == 0 || r.Allocated < 1.3*r.Baseline || r.Final != r.Baseline || r.Kills == nil || *r.Kills != 0 || !strings.Contains(printed(), "resize 2560 MiB") {
+	if r.Baseline == 0 || r.Allocated < 1.3*r.Baseline || r.Final != r.Baseline || !strings.Contains(printed(), "resize 2560 MiB") {
 		t.Errorf("got %s after:\n%s", stdout.String(), printed())
+	}
+	// Without a cgroup, the kernel's kills are the whole machine's. Evictions counts each container that anything killed.
+	kills := r.Kills
+	if r.Node == "processes" {
+		kills = r.Evictions
+	}
+	if kills == nil || *kills != 0 {
+		t.Errorf("want no kills, but got %s after:\n%s", stdout.String(), printed())
 	}
 	for _, p := range stack.Must(procfs.AllProcs())(t) {
 		if cwd, _ := p.Cwd(); strings.HasPrefix(cwd, dir) {
