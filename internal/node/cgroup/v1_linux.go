@@ -144,9 +144,11 @@ func (g *groupV1) CPUTime() (time.Duration, error) {
 
 func (*groupV1) Stalls() (cpu, memory, io float64, known bool) { return 0, 0, 0, false }
 
+// ooms reads one file where the library would read six, since the guard asks this of every container at once.
 func (g *groupV1) ooms() (ranOut, kills int64, err error) {
-	metrics, err := statV1(g.memoryDir)
-	return 0, int64(metrics.GetMemoryOomControl().GetOomKill()), err
+	control := kernelfile.ReadKeyed(g.memoryDir + "/memory.oom_control")
+	kills = control.Get("oom_kill")
+	return 0, kills, control.Err
 }
 
 // CountOOMs adds up the subtree, since v1 counts a kill only in the victim's own cgroup.

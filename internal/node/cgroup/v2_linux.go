@@ -59,8 +59,11 @@ func (g *groupV2) sample() (sample, error) {
 	s := sample{
 		Memory:      Memory{Used: int64(m.Anon + m.Shmem), Dirty: int64(m.FileDirty + m.FileWriteback)},
 		fingerprint: [...]uint64{m.Anon, m.File, m.FileDirty, m.ActiveFile, m.Pgfault, m.Pgsteal},
-		// The library leaves out page tables, a five-hundredth of the memory that they map.
-		charged: int64(m.Usage), explained: int64(m.Anon + m.File + m.Slab + m.KernelStack), limitHits: events.GetHigh() + events.GetMax(),
+		charged:     int64(m.Usage), explained: int64(m.Anon + m.File + m.Slab + m.KernelStack), limitHits: events.GetHigh() + events.GetMax(),
+	}
+	// The library leaves out page tables, which are 500 MiB on a full node of 256 GiB. Linux 5.18 has a sum that includes them.
+	if stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat"); stat.Has("kernel") {
+		s.explained = int64(m.Anon+m.File) + stat.Get("kernel")
 	}
 	return s, g.memoryKeys.require(wire.MiBOf(s.Used) == 0, g.at.dir+"/memory.stat", "anon", "shmem", "file", "file_dirty", "file_writeback")
 }

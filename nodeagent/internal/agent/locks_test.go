@@ -88,9 +88,20 @@ func TestGivingBackWaitsForTheFileLock(t *testing.T) {
 		unlock, err := r.dir.LockResizes(t.Context())
 		r.must(err)
 		leaseEnds["shadow mode"](r)
-		r.after(time.Minute, atCap)
+		r.after(15*time.Second, atCap)
 		unlock()
-		r.after(21*time.Second, baseline)
+		r.after(time.Second, baseline)
+	})
+}
+
+func TestALockThatIsNeverReleasedKeepsNoNodeFromItsBaseline(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.grown()
+		unlock, err := r.dir.LockResizes(t.Context())
+		r.must(err)
+		defer unlock()
+		leaseEnds["shadow mode"](r)
+		r.after(time.Minute, baseline)
 	})
 }
 

@@ -55,10 +55,9 @@ func (e *Evictor) evict(ctx context.Context, order evictionwire.EvictInput) ([]e
 		return e.killApplication(ctx, now, events), nil
 	case now.plan.Method == eventwire.ByPreemption:
 		return e.preempt(ctx, now, events), nil
-	case now.Snapshot.Preemption != nil:
-		// The node is only just under what it runs, so YARN would refill the victims' places.
-		e.Log.Result("close the node", e.Resizer.CloseIfOpen(ctx, now.plan.Reason))
 	}
+	// YARN would refill the victims' places if closing has failed, or if the node is only just under what it runs.
+	e.Log.Result("close the node", e.Resizer.CloseIfOpen(ctx, now.plan.Reason))
 	return e.signal(ctx, now, events), nil
 }
 

@@ -226,13 +226,13 @@ func (e *Evictor) readResourceManager(ctx context.Context, progress evictionwire
 		defer cancel()
 		ask(ctx)
 	}
-	if briefly(func(ctx context.Context) { err = e.Resizer.Read(ctx) }); err != nil {
+	if briefly(func(ctx context.Context) { err = e.Resizer.Read(ctx) }); err != nil && !errors.Is(err, resizer.ErrBusy) {
 		return err
 	}
 	briefly(func(ctx context.Context) { e.Sampler.LearnApplications(ctx, applicationMaxAge) })
 	briefly(func(ctx context.Context) { e.Sampler.LearnQueues(ctx, true) })
-	if progress.Shortage == evictionwire.ShortOfMemory && !progress.NoPreemption {
+	if err == nil && progress.Shortage == evictionwire.ShortOfMemory && !progress.NoPreemption {
 		briefly(e.Observer.LearnGrants)
 	}
-	return nil
+	return err
 }

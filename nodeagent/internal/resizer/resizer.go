@@ -4,12 +4,13 @@ package resizer
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"golang.org/x/sync/semaphore"
 	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
@@ -99,9 +100,12 @@ func New(ctx context.Context, deps Deps, lease *Lease) *Resizer {
 	return r
 }
 
+// ErrBusy means that the ResourceManager was not asked, so it says nothing of the ResourceManager's health.
+var ErrBusy = errors.New("another call to the ResourceManager about this node has not ended")
+
 func (r *Resizer) awaitTurn(ctx context.Context) error {
 	if err := r.turn.Acquire(ctx, 1); err != nil {
-		return fmt.Errorf("wait for another call about this node to the ResourceManager: %w", err)
+		return fmt.Errorf("%w: %w", ErrBusy, err)
 	}
 	return nil
 }

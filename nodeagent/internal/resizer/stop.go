@@ -34,6 +34,9 @@ func (r *Resizer) Stop(ctx context.Context) (last error) {
 	defer cancel()
 	for leased := r.saved.Get().Leased; ctx.Err() == nil; loop.Sleep(ctx, time.Second) {
 		err := r.giveBack(ctx, leaseEnd{"the agent is stopping", true})
+		if err == nil {
+			err = r.disarm(ctx) // the first try may have met the preemption itself
+		}
 		if err == nil && leased {
 			err = r.keepLeaseUntilHeartbeat(ctx)
 		}

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// ReadTimeout is how long a write or an eviction waits for one answer of the ResourceManager, locks included.
+	// ReadTimeout is how long a write or an eviction waits for the locks, and then for one answer of the ResourceManager.
 	ReadTimeout = 5 * time.Second
 	// WriteTimeout is how long YARN has to confirm a change.
 	WriteTimeout = 20 * time.Second
@@ -28,10 +28,13 @@ const (
 
 // lock takes the two locks of every write, or gives up when the context ends.
 func (r *Resizer) lock(ctx context.Context, givingBack bool) (unlock func(), err error) {
-	unlockDir, err := r.Dir.LockResizes(ctx)
+	waiting, cancel := context.WithTimeout(ctx, WriteTimeout)
+	defer cancel()
+	unlockDir, err := r.Dir.LockResizes(waiting)
 	switch {
 	case err != nil && ctx.Err() == nil && givingBack:
-		// Nobody holds the lock: the directory is gone or its disk has failed. That must not keep a node from its baseline.
+		// The directory is gone, or another process has kept the lock for longer than any write takes.
+		// Neither may keep a node from its baseline.
 		r.Log.Warn("giving capacity back without the state directory's lock", "error", err)
 		unlockDir = func() {}
 	case err != nil:
@@ -46,13 +49,15 @@ func (r *Resizer) lock(ctx context.Context, givingBack bool) (unlock func(), err
 
 // exclusively reads the node from YARN, and runs a write before any other writer on the node can outdate that reading.
 func (r *Resizer) exclusively(ctx context.Context, write func(yarn.Node) error) error {
-	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
-	defer cancel()
-	unlock, err := r.lock(ctx, false)
+	waiting, stopWaiting := context.WithTimeout(ctx, ReadTimeout)
+	defer stopWaiting()
+	unlock, err := r.lock(waiting, false)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	ctx, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
 	node, err := r.readResizable(ctx)
 	if err != nil {
 		return err
