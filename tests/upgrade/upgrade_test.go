@@ -19,6 +19,7 @@ func TestMain(m *testing.M) {
 // release's runs, since the release's worker cannot replay a run that later code has written to.
 func TestUpgradeFromTheRelease(t *testing.T) {
 	prereq.YARN(t)
+	prereq.LongRun(t)
 	c := startRelease(t)
 	state := c.leaveState(t.TempDir())
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
+	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
 
 const runs = "../../../internal/spark/sparklog/testdata/"
@@ -124,7 +125,7 @@ func TestControlCharactersDoNotReachTheTerminal(t *testing.T) {
 func TestAReportThatCannotBeWrittenFails(t *testing.T) {
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	if err != nil {
-		t.Skip("it needs /dev/full: ", err)
+		prereq.Missing(t, "/dev/full ("+err.Error()+")")
 	}
 	defer full.Close()
 	cmd := Command()
