@@ -61,10 +61,10 @@ func TestDashboard(t *testing.T) {
 	})
 
 	s.Step(t, "a taint shows on its node, with a mark that leads to its reason", func(t *testing.T) {
-		tainting := capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
+		taint := capacitywire.TaintRequest{Key: capacitywire.HighDiskTaint, Note: wire.Note{By: "ops", Reason: markup}}
 		node := wire.Node{Cluster: stack.Node.Cluster, Host: host}
 		b.visit("/nodes/"+host, "Cores in use")
-		stack.Must(s.Control.Taint(t.Context(), node, nodewire.UpdateTaint, tainting))(t)
+		stack.Must(s.Control.Taint(t.Context(), node, nodewire.UpdateTaint, taint))(t)
 		b.visit("/nodes/"+host, host+" tainted simulated", "By ops: "+markup, "taint HighDiskTaint")
 		b.inspect("node")
 		if !evaluate[bool](b, `document.getElementById(document.querySelector(".mark.taint").getAttribute("href").slice(1)).innerText.includes("HighDiskTaint")`) {

@@ -19,8 +19,8 @@ import (
 
 var everyJob = flag.Bool("every-job", false, "also run the jobs for which `make test-all` has no time")
 
-// patience is how long a job may take on a busy machine.
-const patience = 6 * time.Minute
+// jobTimeout is how long a job may take on a busy machine.
+const jobTimeout = 6 * time.Minute
 
 type conf = map[string]string
 
@@ -68,7 +68,7 @@ func submit(t *testing.T, dist *spark.Distribution, s spark.Submission) job {
 		s.Plugin = stack.Must(spark.Plugin(t.Context()))(t)
 	}
 	run := stack.Must(stack.Must(dist.Command(t.Context(), s))(t).Start())(t)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), jobTimeout)
 	t.Cleanup(func() {
 		cancel()
 		run.Kill()

@@ -148,15 +148,15 @@ func Check(tb testing.TB, err error) {
 	}
 }
 
-// Patience is how long anything may take. No test is about speed.
-const Patience = 90 * time.Second
+// Timeout is how long anything may take. No test is about speed.
+const Timeout = 90 * time.Second
 
 // Eventually waits for something to hold.
 func Eventually(tb testing.TB, what string, holds func() bool) {
 	tb.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			tb.Fatalf("waited %v for %s", Patience, what)
+			tb.Fatalf("waited %v for %s", Timeout, what)
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (p *Process) Wait() syscall.Signal {
 	p.tb.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		p.tb.Fatalf("%s (pid %d) still runs", p.ID, p.PID())
 	}
 	return p.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal()

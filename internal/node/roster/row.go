@@ -25,7 +25,7 @@ const (
 	Draining State = "draining"
 	Tainted  State = "tainted"
 	Stopped  State = "stopped"
-	Waived   State = "waived" // tainted, and kept open by max_closed
+	Waived   State = "waived" // tainted, but not closed
 	Silent   State = "silent"
 	New      State = "new"
 	Unknown  State = "unknown"

@@ -25,7 +25,7 @@ func TaintKeys() []TaintKey {
 	return []TaintKey{OOMTaint, HighLoadTaint, HighDiskTaint, LowResourceTaint, NeedToStopTaint}
 }
 
-// Check fails for a key that is none of the five.
+// Check fails for a key that is not known.
 func (k TaintKey) Check() error {
 	if !slices.Contains(TaintKeys(), k) {
 		return fmt.Errorf("%q is not a taint; use one of %v", k, TaintKeys())

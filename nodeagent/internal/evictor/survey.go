@@ -153,7 +153,7 @@ func (e *Evictor) RecordDryRun(ctx context.Context, now assess.Assessment) {
 			for _, v := range plan.Victims {
 				e.dryRun[v.ID()] = true
 			}
-			ctx, span := e.Tracer.Start(ctx, "rehearsal")
+			ctx, span := e.Tracer.Start(ctx, "dry run")
 			e.Kills.Record(ctx, kills.Events(ctx, plan, now.Time, eventwire.Shadowed), now.Explain(plan))
 			span.End()
 		}

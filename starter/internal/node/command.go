@@ -73,7 +73,7 @@ With --all it is the emergency stop, as "headroom fleet stop" is.`
 	taints := taintCommands(run, &reason)
 	group.AddCommand(taints...)
 	for _, cmd := range append(taints, pause, resume, restore, forget) {
-		cmd.Flags().StringVar(&reason, "reason", "", "why, for the node's history and the audit log")
+		cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
 	}
 	return group
 }
