@@ -37,7 +37,7 @@ func (c Nodes) Totals(ctx context.Context, nodes []ListedNode, now time.Time) (t
 	if err != nil {
 		return nil, err
 	}
-	byHost := totals.TotalsByHost{}
+	byHost := totals.ByHost{}
 	for _, m := range slices.Concat(ended, nodes) {
 		byHost.Add(m.Host, m.Totals)
 	}

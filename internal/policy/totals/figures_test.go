@@ -27,7 +27,7 @@ func TestAReportByHand(t *testing.T) {
 		Used: wire.Amount{Memory: 60_000, VCores: 50}, Containers: 500, Evictions: 1,
 		Added: totalswire.Gain{Advertised: wire.Amount{Memory: 50_000}, Allocated: wire.Amount{Memory: 40_000, VCores: 20}, Used: wire.Amount{Memory: 20_000, VCores: 15}},
 	}
-	byHost := totals.TotalsByHost{}
+	byHost := totals.ByHost{}
 	add := func(host string, days ...totalswire.DayTotals) {
 		byHost.Add(host, &totalswire.NodeTotals{Days: days})
 	}

@@ -33,8 +33,8 @@ func merge(days, more []totalswire.DayTotals) []totalswire.DayTotals {
 	return days
 }
 
-// MergeTotals returns what a node's workflow should keep of its own totals and the agent's. Either may be nil.
-func MergeTotals(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
+// Merge returns what a node's workflow should keep of its own totals and the agent's. Either may be nil.
+func Merge(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
 	if agents == nil {
 		return kept
 	}
@@ -51,18 +51,18 @@ func MergeTotals(kept, agents *totalswire.NodeTotals) *totalswire.NodeTotals {
 	return &sent
 }
 
-// TotalsByHost are nodes' daily totals, by host.
-type TotalsByHost map[string][]totalswire.DayTotals
+// ByHost are nodes' daily totals, by host.
+type ByHost map[string][]totalswire.DayTotals
 
 // Add takes in a node's totals. A node whose workflow was recreated has two sets, which overlap.
-func (b TotalsByHost) Add(host string, a *totalswire.NodeTotals) {
+func (b ByHost) Add(host string, a *totalswire.NodeTotals) {
 	if a != nil {
 		b[host] = merge(b[host], a.Days)
 	}
 }
 
 // Rows sums the totals that can still change, by day, class and mode.
-func (b TotalsByHost) Rows(now time.Time) (rows totalswire.Rows) {
+func (b ByHost) Rows(now time.Time) (rows totalswire.Rows) {
 	for _, days := range b {
 		for _, t := range days {
 			if !stillSummed(t, now) {

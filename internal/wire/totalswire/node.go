@@ -88,7 +88,7 @@ func (s Sums) Plus(o Sums) Sums {
 // Times scales all but the counts, to two decimals, which keeps the JSON short.
 func (s Sums) Times(factor float64) Sums {
 	scale := func(a wire.Amount) wire.Amount {
-		return wire.Amount{hundredths(a.Memory * factor), hundredths(a.VCores * factor)}
+		return wire.Amount{Memory: hundredths(a.Memory * factor), VCores: hundredths(a.VCores * factor)}
 	}
 	s.Seconds = hundredths(s.Seconds * factor)
 	s.Physical, s.Baseline, s.Allocated, s.Used = scale(s.Physical), scale(s.Baseline), scale(s.Allocated), scale(s.Used)
