@@ -95,7 +95,10 @@ func Decode[T any](tb testing.TB, text string) (value T) {
 func (s *Stack) Audit(actor audit.Actor) (records []audit.Record) {
 	s.TB.Helper()
 	for line := range bytes.Lines(Must(os.ReadFile(audit.Path(s.StateDir(), actor)))(s.TB)) {
-		records = append(records, Decode[audit.Record](s.TB, string(line)))
+		// A reader can see the first page of a write that is under way.
+		if bytes.HasSuffix(line, []byte("\n")) {
+			records = append(records, Decode[audit.Record](s.TB, string(line)))
+		}
 	}
 	return records
 }
