@@ -99,7 +99,7 @@ test: test-unit test-plugin plugin
 test-all: tools test test-vm test-spark
 	$(UNIT_TEST) -run ^$(AS_ROOT) $(ROOT_TESTS)
 	$(GO_TEST) -parallel 4 ./tests/e2e
-	$(GO_TEST) -p 2 -parallel 4 $(filter-out ./tests/e2e,$(CLUSTER_TESTS)) $(PRODUCTION_TESTS) $(SERVER_TESTS)
+	$(GO_TEST) -p 2 -parallel 4 $(filter-out ./tests/e2e,$(CLUSTER_TESTS)) $(SERVER_TESTS) $(PRODUCTION_TESTS)
 
 test-unit: $(call installed,redis test)
 	$(GO_TEST) $(filter $(PURE),$(UNIT_TESTS))
@@ -122,7 +122,7 @@ test-cluster: tools
 test-production: tools plugin
 	$(GO_TEST) -p 1 -parallel 4 $(PRODUCTION_TESTS)
 
-test-matrix: tools plugin $(call installed,rpm)
+test-matrix: cross tools plugin $(call installed,rpm)
 	$(GO_TEST) -p 1 -parallel 4 -timeout=1h -tags matrix $(PRODUCTION_TESTS)
 	$(GO_TEST) -timeout=30m -tags matrix -run TestTheUnits ./tests/vm
 	for version in $(SPARK_MATRIX); do \
