@@ -4,7 +4,7 @@
 
 # What a goal says before it starts. The times are for two cores.
 DURATION.demo = runs for $(FOR) once it has started. The first start takes about 10 minutes, to download and compile.
-DURATION.test = takes about 5 minutes. The first run takes about 15, to download and compile.
+DURATION.test = takes under 10 minutes. The first run takes about 20, to download and compile.
 DURATION.test-all = takes about 35 minutes, as root. The first run takes about 50, to download and compile.
 $(foreach goal,$(MAKECMDGOALS),$(if $(DURATION.$(goal)),$(info make $(goal) $(DURATION.$(goal)))))
 
