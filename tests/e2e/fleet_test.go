@@ -123,7 +123,8 @@ func TestGoverningAFleet(t *testing.T) {
 			return s["tainted"] == 3 && s["waived"] == fleetSize-3 && f.now().Over <= 3 // closing leaves the vcores
 		})
 		f.Eventually("it alerts", func() bool { return f.alerts("max_closed") && len(f.status().Closed) == 3 })
-		f.Throughout(5*time.Second, "no more are closed", func() bool { return f.states()["tainted"] <= 3 })
+		// An agent shows its node as tainted from its own finding until the fleet refuses it a permit.
+		f.Throughout(5*time.Second, "no more are closed", func() bool { return len(f.status().Closed) <= 3 })
 		f.apply("taints: {hold: 1s}")
 		f.Eventually("all are open", func() bool { return f.grown() && !f.status().MaxClosedReached && len(f.status().Closed) == 0 })
 	})

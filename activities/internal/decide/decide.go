@@ -58,6 +58,8 @@ func (d *Decider) Decide(ctx context.Context, in nodewire.DecideInput) (nodewire
 		if err := d.requestClosePermit(ctx, in.State.Node); err != nil {
 			in.FleetLimits.MaxClosedReached = errors.Is(err, rpc.ErrOverLimit)
 			in.Unanswered.ClosePermit = !in.FleetLimits.MaxClosedReached
+			// The answer is newer than the worker's copy of the limits, which the agent may hear again from Redis.
+			in.FleetLimits.ChangedAt = in.FleetLimits.ChangedAt.Add(time.Nanosecond)
 			decided = reconcile.Decide(in)
 		}
 	}
