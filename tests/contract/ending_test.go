@@ -17,6 +17,7 @@ func preemptionLeavesTraces(t *testing.T, c *cluster) {
 
 	allocated := c.node(t).Allocated
 	c.preempt(t, size(allocated.Memory-1, allocated.VCores))
+	agentsPace := time.After(5 * time.Second)
 	c.resize(t, slots(2))
 	check(t, c.rm.Signal(t.Context(), all[1].ID, yarn.Kill))
 	eventually(t, func() error {
@@ -26,7 +27,7 @@ func preemptionLeavesTraces(t *testing.T, c *cluster) {
 		}
 		return err
 	})
-	time.Sleep(5 * time.Second) // an agent's pace
+	<-agentsPace
 
 	for id, want := range map[string]int{all[1].ID: 137, all[2].ID: yarn.KilledByResourceManager} {
 		status, err := c.nm.ExitStatus(t.Context(), id)

@@ -99,9 +99,12 @@ func TestFromSetupToTeardownOnPostgres(t *testing.T) {
 
 	s.Step(t, "teardown refuses while nodes or workers run", func(t *testing.T) {
 		s.Headroom("rollout", "start", documentedPlan(t))
-		expect(t, headroom(s, "teardown", "--yes"), 1, "still has 6 of its nodes", "headroom agent retire")
+		expect(t, headroom(s, "teardown", "--yes"), 1, "of its nodes, such as simulated-", "headroom agent retire")
 		stack.Check(t, s.Agent.Stop())
-		for _, m := range p.members() {
+		var listed []nodeclient.ListedNode
+		// A listing can miss a workflow that is continuing as new.
+		s.Eventually("every node is listed", func() bool { listed = p.members(); return len(listed) == nodes })
+		for _, m := range listed {
 			stack.Check(t, s.Control.Temporal().TerminateWorkflow(t.Context(), m.WorkflowID(), "", "the simulation has ended"))
 		}
 		s.Eventually("no node is listed", func() bool { return len(p.members()) == 0 })

@@ -53,7 +53,11 @@ func read(t *testing.T, path string) string { return string(stack.Must(os.ReadFi
 
 // showing returns what running daemons and commands show.
 func (s fixture) showing(t *testing.T) []exhibit {
-	_, dashboard := s.Worker.Get("/")
+	var dashboard string
+	s.Eventually("the dashboard has loaded", func() bool {
+		_, dashboard = s.Worker.Get("/")
+		return strings.Contains(dashboard, s.Host)
+	})
 	exhibits := []exhibit{
 		{"the dashboard", dashboard, s.Host},
 		{"config check", s.Headroom("config", "check", s.ConfigFile()), "active mode"},

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 	"github.com/headroom-scheduler/headroom/tests/stack"
 	"github.com/headroom-scheduler/headroom/workflows"
@@ -127,8 +128,12 @@ func TestTheLifeOfAPod(t *testing.T) {
 		}
 		_ = s.nodeManager.stop(t) // a JVM exits with 143
 		stack.Check(t, s.agent.stop(t))
-		if s.hasWorkflow() || len(s.keys()) > 0 {
-			t.Errorf("the pod has left its workflow, or %v", s.keys())
+		if keys := s.keys(); len(keys) > 0 {
+			t.Errorf("the pod has left %v", keys)
+		}
+		s.Eventually("its workflow has ended", func() bool { return !s.hasWorkflow() }) // a probe may still be waiting
+		if !s.agentRetired() {
+			t.Error("the agent has left its workflow for the sweep to retire")
 		}
 		s.Eventually("its totals are still in the fleet's", func() bool {
 			rows := stack.Must(s.Control.Totals(t.Context(), nil, time.Now()))(t)
@@ -167,6 +172,18 @@ func TestAPodThatVanishesIsForgotten(t *testing.T) {
 		s.Eventually("nothing is left of it", func() bool { return !s.hasWorkflow() && len(s.keys()) == 0 })
 		s.replay("vanished")
 	})
+}
+
+// agentRetired reports whether the node's workflow was asked to retire.
+func (s *fixture) agentRetired() bool {
+	for _, history := range s.Histories(s.node.WorkflowID()) {
+		for _, event := range history.Events {
+			if event.GetWorkflowExecutionUpdateAcceptedEventAttributes().GetAcceptedRequest().GetInput().GetName() == string(nodewire.UpdateRetire) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // replay replays the node's histories and, with -record, saves them.

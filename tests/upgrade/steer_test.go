@@ -11,12 +11,25 @@ import (
 func (c *cluster) steer(holding, lifting version) {
 	c.TB.Helper()
 	job := c.overcommit()
+	// Where YARN preempts, today's restore lowers a node only as the node's containers end.
+	c.holdAndLift(holding, lifting, func() { stack.Check(c.TB, job.Kill(c.TB.Context())) })
+}
+
+// steerIdle ends the job before the restore. The release's worker cannot go on with a restore that today's has begun.
+func (c *cluster) steerIdle(holding, lifting version) {
+	c.TB.Helper()
+	stack.Check(c.TB, c.overcommit().Kill(c.TB.Context()))
+	c.Eventually("the real node is idle", func() bool { return c.InYARN().Allocated.Memory == 0 })
+	c.holdAndLift(holding, lifting, func() {})
+}
+
+func (c *cluster) holdAndLift(holding, lifting version, whileHeld func()) {
+	c.TB.Helper()
 	c.simulated.Eventually(steeredHost+" has grown", func() bool { return c.capacity(steeredHost) > c.simulatedBaseline })
 
 	c.run(holding, "node", "taint", steeredHost, "HighLoadTaint")
 	c.run(holding, "node", "restore", c.Host)
-	// Where YARN preempts, today's restore lowers a node only as the node's containers end.
-	stack.Check(c.TB, job.Kill(c.TB.Context()))
+	whileHeld()
 	c.simulated.Eventually("the taint has shrunk "+steeredHost, func() bool { return c.capacity(steeredHost) < c.simulatedBaseline })
 	c.Eventually("the real node is restored", func() bool { return c.InYARN().Capacity.Memory == c.baseline })
 

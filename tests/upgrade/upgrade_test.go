@@ -37,12 +37,15 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 		c.expectState(state)
 	})
 
-	c.step(t, "both workers at once", func(*testing.T) {
+	c.step(t, "both workers at once", func(t *testing.T) {
 		c.todaysWorker.Start()
-		c.Eventually("today's worker has taken over a node and resized it", func() bool {
-			c.steer(c.today, c.release)
-			return c.ordersResizes(c.todaysWorker)
-		})
+		// Either worker may get a workflow's next run.
+		for try := 0; !c.ordersResizes(c.todaysWorker); try++ {
+			if try == 10 {
+				t.Fatal("today's worker has resized no node")
+			}
+			c.steerIdle(c.today, c.release)
+		}
 		c.expectState(state)
 	})
 

@@ -89,7 +89,8 @@ func (r *remains) survey(ctx context.Context) (err error) {
 			hosts = append(hosts, cli.Plain(node.Host))
 		}
 	}
-	if slices.Sort(hosts); len(hosts) > 0 {
+	slices.Sort(hosts)
+	if hosts = slices.Compact(hosts); len(hosts) > 0 { // a workflow that continues as new can be listed twice
 		return fmt.Errorf("cluster %s still has %d of its nodes, such as %s, and they may hold extra capacity; "+
 			"run `headroom agent retire` on each, or `headroom node retire HOST` for one that is gone",
 			r.Cluster, len(hosts), strings.Join(hosts[:min(len(hosts), 3)], ", "))

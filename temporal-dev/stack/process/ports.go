@@ -13,23 +13,26 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// handedOut holds the ports that FreePort has returned, bound yet or not.
-var handedOut sync.Map
+// claims keeps a socket open for each port that FreePort has returned, bound yet or not.
+var claims sync.Map
 
 // FreePort returns a loopback TCP port that nothing listens on. It lies outside the
 // range from which the kernel picks, so no outgoing connection takes it while its
-// server is down, and it is never returned twice.
+// server is down, and it is never returned twice, here or in another process.
 func FreePort() (int, error) {
 	const lowest, highest, attempts = 10000, 65535, 1000
 	ephemeralFrom, ephemeralTo := ephemeralRange()
 	for range attempts {
-		port := lowest + rand.IntN(highest-lowest+1)
+		port := lowest + 2*rand.IntN((highest-lowest)/2)
 		if ephemeralFrom <= port && port <= ephemeralTo {
 			continue
 		}
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
+		// The ports are even. Whoever has the next UDP port has claimed one.
+		claim, err := new(net.ListenConfig).ListenPacket(context.Background(), "udp", "127.0.0.1:"+strconv.Itoa(port+1))
+		if err != nil {
 			continue
 		}
+		claims.Store(port, claim)
 		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+strconv.Itoa(port))
 		if err == nil {
 			return port, listener.Close()

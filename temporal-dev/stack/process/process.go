@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// stopGrace is how long Stop waits between SIGTERM and SIGKILL.
-const stopGrace = 15 * time.Second
+// stopGrace is how long Stop waits between SIGTERM and SIGKILL. An agent may take 35 s to give capacity back.
+const stopGrace = 45 * time.Second
 
 // Spec describes a process.
 type Spec struct {
