@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -24,7 +25,6 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/preempted"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 )
 
 // hungAfter is when a drain stops waiting for a NodeManager that does not answer.

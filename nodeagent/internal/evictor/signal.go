@@ -8,11 +8,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
 )
 

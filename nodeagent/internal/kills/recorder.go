@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -17,7 +18,6 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )

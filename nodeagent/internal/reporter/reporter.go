@@ -12,6 +12,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -22,7 +23,6 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/evictor"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 )
 
 // Run makes the writes that must not wait for the control plane, as the reconcile loop may be doing: it disarms a preemption,

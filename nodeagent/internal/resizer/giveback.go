@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 )
 
 // giveBackLockTimeout outlasts a write that is under way.

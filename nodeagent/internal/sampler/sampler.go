@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
@@ -17,7 +18,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/loop"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"

@@ -1,4 +1,4 @@
-// Package loop holds what the agent's loops have in common: timers, backoff, and the logging of a failure that lasts.
+// Package loop holds what loops have in common: timers, backoff, and the logging of a failure that lasts.
 package loop
 
 import (
