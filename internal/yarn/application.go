@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 )
@@ -27,31 +26,26 @@ type Application struct {
 	Preempted int
 }
 
-// Application reads an application. It fails where the masters cannot be known,
-// so that none passes for an ordinary container.
-func (rm *ResourceManager) Application(ctx context.Context, id string) (Application, error) {
-	app, err := rm.application(ctx, id)
-	if err != nil {
-		return Application{}, fmt.Errorf("read application %s: %w", id, err)
-	}
-	return app, nil
+// appReply is the ResourceManager's AppInfo.
+type appReply struct {
+	ID, Name, User, Queue, State, FinalStatus, Diagnostics, AMContainerLogs string
+
+	Priority, MemorySeconds, StartedTime                number
+	NumAMContainerPreempted, NumNonAMContainerPreempted number
+
+	Tags      string `json:"applicationTags"`
+	Unmanaged flag   `json:"unmanagedApplication"`
 }
 
-func (rm *ResourceManager) application(ctx context.Context, id string) (Application, error) {
-	body, err := rm.do(ctx, appRequest(id))
-	if err != nil {
-		return Application{}, err
-	}
-	reply, err := decode[struct {
-		preemptedReply
-		Priority  number `json:"priority"`
-		Name      string `json:"name"`
-		Queue     string `json:"queue"`
-		State     string `json:"state"`
-		User      string `json:"user"`
-		Tags      string `json:"applicationTags"`
-		Unmanaged flag   `json:"unmanagedApplication"`
-	}](body, "app")
+func (r appReply) preempted() int {
+	return int(r.NumAMContainerPreempted.value + r.NumNonAMContainerPreempted.value)
+}
+
+// Application reads an application. It fails where the masters cannot be known,
+// so that none passes for an ordinary container.
+func (rm *ResourceManager) Application(ctx context.Context, id string) (_ Application, err error) {
+	defer annotate(&err, "read application %s", id)
+	reply, err := rm.app(ctx, id)
 	if err != nil {
 		return Application{}, err
 	}
@@ -60,24 +54,22 @@ func (rm *ResourceManager) application(ctx context.Context, id string) (Applicat
 		return Application{}, errors.New("the reply lacks the priority or the queue")
 	}
 	app := Application{Name: reply.Name, User: reply.User, Priority: int(reply.Priority.value), Queue: reply.Queue, Ended: isFinal(reply.State)}
-	app.Preempted = reply.total()
+	app.Preempted = reply.preempted()
 	if reply.Tags != "" {
 		app.Tags = strings.Split(reply.Tags, ",")
 	}
 	if !reply.Unmanaged {
-		app.Masters, err = rm.masters(ctx, id)
+		if app.Masters, err = rm.masters(ctx, id); err != nil {
+			return Application{}, err
+		}
 	}
-	return app, err
+	return app, nil
 }
 
 func (rm *ResourceManager) masters(ctx context.Context, id string) ([]string, error) {
-	body, err := rm.do(ctx, request{path: appPath(id) + "/appattempts"})
-	if err != nil {
-		return nil, err
-	}
-	reply, err := decode[struct {
+	reply, err := get[struct {
 		AppAttempt list[struct{ ContainerID string }]
-	}](body, "appAttempts")
+	}](ctx, rm.do, request{path: appPath(id) + "/appattempts"}, "appAttempts")
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +88,13 @@ func (rm *ResourceManager) masters(ctx context.Context, id string) ([]string, er
 
 func appPath(id string) string { return "/ws/v1/cluster/apps/" + url.PathEscape(id) }
 
-func appRequest(id string) request {
-	return request{path: appPath(id), query: withoutRequests(url.Values{})}
+func (rm *ResourceManager) app(ctx context.Context, id string) (appReply, error) {
+	return get[appReply](ctx, rm.do, request{path: appPath(id), query: withoutRequests(url.Values{})}, "app")
 }
 
-func appsRequest(filter url.Values) request {
-	return request{path: "/ws/v1/cluster/apps", query: withoutRequests(filter)}
+func (rm *ResourceManager) apps(ctx context.Context, filter url.Values) ([]appReply, error) {
+	reply, err := get[struct{ App list[appReply] }](ctx, rm.do, request{path: "/ws/v1/cluster/apps", query: withoutRequests(filter)}, "apps")
+	return reply.App, err
 }
 
 // withoutRequests has YARN leave out an application's pending requests. It lists one for each host

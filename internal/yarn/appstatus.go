@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,15 +24,7 @@ type AppStatus struct {
 	MasterLogs string
 }
 
-type statusReply struct {
-	ID, State, FinalStatus, Diagnostics, AMContainerLogs string
-
-	Tags          string `json:"applicationTags"`
-	MemorySeconds number
-	StartedTime   number
-}
-
-func (r statusReply) appStatus() (AppStatus, error) {
+func (r appReply) appStatus() (AppStatus, error) {
 	if _, ok := wire.ApplicationOf(r.ID); !ok || r.State == "" {
 		return AppStatus{}, errors.New("the reply lacks the application's id or state")
 	}
@@ -53,41 +44,24 @@ func (r statusReply) appStatus() (AppStatus, error) {
 
 // Status reads an application. One that the ResourceManager does not know is an error,
 // and not an ended one: it may run on another cluster.
-func (rm *ResourceManager) Status(ctx context.Context, id string) (appStatus AppStatus, err error) {
-	var reply statusReply
-	body, err := rm.do(ctx, appRequest(id))
-	if err == nil {
-		reply, err = decode[statusReply](body, "app")
-	}
-	if err == nil {
-		appStatus, err = reply.appStatus()
-	}
+func (rm *ResourceManager) Status(ctx context.Context, id string) (_ AppStatus, err error) {
+	defer annotate(&err, "read application %s", id)
+	reply, err := rm.app(ctx, id)
 	if err != nil {
-		return AppStatus{}, fmt.Errorf("read application %s: %w", id, err)
+		return AppStatus{}, err
 	}
-	return appStatus, nil
+	return reply.appStatus()
 }
 
 // Tagged reads the applications that have a tag in lower case, oldest first.
-func (rm *ResourceManager) Tagged(ctx context.Context, tag string) ([]AppStatus, error) {
-	statuses, err := rm.tagged(ctx, tag)
-	if err != nil {
-		return nil, fmt.Errorf("list the applications tagged %s: %w", tag, err)
-	}
-	return statuses, nil
-}
-
-func (rm *ResourceManager) tagged(ctx context.Context, tag string) (statuses []AppStatus, err error) {
-	body, err := rm.do(ctx, appsRequest(url.Values{"applicationTags": {tag}}))
+func (rm *ResourceManager) Tagged(ctx context.Context, tag string) (statuses []AppStatus, err error) {
+	defer annotate(&err, "list the applications tagged %s", tag)
+	apps, err := rm.apps(ctx, url.Values{"applicationTags": {tag}})
 	if err != nil {
 		return nil, err
 	}
-	reply, err := decode[struct{ App list[statusReply] }](body, "apps")
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(reply.App, func(a, b statusReply) int { return int(a.StartedTime.value - b.StartedTime.value) })
-	for _, app := range reply.App {
+	slices.SortFunc(apps, func(a, b appReply) int { return int(a.StartedTime.value - b.StartedTime.value) })
+	for _, app := range apps {
 		if !slices.Contains(strings.Split(app.Tags, ","), tag) {
 			continue // a proxy has dropped the filter
 		}

@@ -20,60 +20,41 @@ type Caller struct {
 }
 
 // Caller asks who this client is, and what the ACLs say of that user.
-func (rm *ResourceManager) Caller(ctx context.Context) (Caller, error) {
-	caller, err := onActive(ctx, rm, func(d daemon) (Caller, error) { return callerOf(ctx, d) })
-	if err != nil {
-		return caller, fmt.Errorf("read the caller's rights: %w", err)
-	}
-	return caller, nil
+func (rm *ResourceManager) Caller(ctx context.Context) (_ Caller, err error) {
+	defer annotate(&err, "read the caller's rights")
+	return onActive(ctx, rm, callerOf)
 }
 
 func callerOf(ctx context.Context, d daemon) (Caller, error) {
-	body, err := d.do(ctx, request{path: "/ws/v1/cluster/userinfo"})
-	if err != nil {
-		return Caller{}, err
-	}
-	users, err := decode[struct{ RMLoginUser, RequestedUser string }](body, "clusterUserInfo")
+	users, err := get[struct{ RMLoginUser, RequestedUser string }](ctx, d.do, request{path: "/ws/v1/cluster/userinfo"}, "clusterUserInfo")
 	if err != nil {
 		return Caller{}, err
 	}
 	caller := Caller{Name: users.RequestedUser, Anonymous: users.RequestedUser == "UNKNOWN_USER"}
-	live, err := d.liveSettings(ctx)
-	if errors.Is(err, ErrNotAllowed) {
+	live := d.settings(ctx)
+	if errors.Is(live.err, ErrNotAllowed) {
 		return caller, nil
 	}
-	setting := func(name string) (value string) {
-		if err == nil {
-			value, err = live(name)
-		}
-		return value
-	}
 	// With Kerberos on, YARN refuses the stand-in that an open web server gives every caller.
-	if strings.EqualFold(setting("hadoop.security.authentication"), "kerberos") && caller.Name == cmp.Or(setting("hadoop.http.staticuser.user"), "dr.who") {
+	if live.is("hadoop.security.authentication", "kerberos") && caller.Name == cmp.Or(live.text("hadoop.http.staticuser.user"), "dr.who") {
 		caller.Anonymous = true
 	}
-	enforced := strings.EqualFold(setting("yarn.acl.enable"), "true")
-	admins, _, _ := strings.Cut(setting("yarn.admin.acl"), " ") // groups follow the space
+	enforced := live.is("yarn.acl.enable", "true")
+	admins, _, _ := strings.Cut(live.text("yarn.admin.acl"), " ") // groups follow the space
 	caller.Admin = !enforced || admins == "*" || caller.Name == users.RMLoginUser || slices.Contains(strings.Split(admins, ","), caller.Name)
-	return caller, err
+	return caller, live.err
 }
 
 // OthersApplication returns a running application with a master, of any user but one. It is "" if the first 50 have none.
 func (rm *ResourceManager) OthersApplication(ctx context.Context, user string) (string, error) {
-	body, err := rm.do(ctx, appsRequest(url.Values{"states": {"RUNNING"}, "limit": {"50"}}))
+	apps, err := rm.apps(ctx, url.Values{"states": {"RUNNING"}, "limit": {"50"}})
 	if err != nil {
 		return "", fmt.Errorf("list the running applications: %w", err)
 	}
-	reply, err := decode[struct {
-		App list[struct {
-			ID, User  string
-			Unmanaged flag `json:"unmanagedApplication"`
-		}]
-	}](body, "apps")
-	for _, app := range reply.App {
+	for _, app := range apps {
 		if app.User != user && !app.Unmanaged {
 			return app.ID, nil
 		}
 	}
-	return "", err
+	return "", nil
 }

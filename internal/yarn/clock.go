@@ -9,7 +9,7 @@ import (
 
 // Clock returns a ResourceManager's time, to the second. Any reply has it, also a standby's or a refusal.
 func (rm *ResourceManager) Clock(ctx context.Context) (time.Time, error) {
-	return onActive(ctx, rm, func(d daemon) (time.Time, error) {
+	return onActive(ctx, rm, func(ctx context.Context, d daemon) (time.Time, error) {
 		req, err := d.newRequest(ctx, request{path: "/ws/v1/cluster/info"})
 		if err != nil {
 			return time.Time{}, err

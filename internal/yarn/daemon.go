@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -32,6 +33,18 @@ type request struct {
 	plain []string
 	// text means that the reply is any text, and not JSON.
 	text bool
+}
+
+// sender sends a request to one daemon, or to whichever is active.
+type sender func(context.Context, request) ([]byte, error)
+
+// get sends a request, and decodes its reply, which YARN may have put in a wrapper.
+func get[Reply any](ctx context.Context, send sender, r request, wrapper string) (reply Reply, _ error) {
+	body, err := send(ctx, r)
+	if err != nil {
+		return reply, err
+	}
+	return decode[Reply](body, wrapper)
 }
 
 // do returns the body of a successful reply, which at least starts as JSON, unless r allows another.
@@ -62,9 +75,7 @@ func (d daemon) do(ctx context.Context, r request) ([]byte, error) {
 
 func (d daemon) newRequest(ctx context.Context, r request) (*http.Request, error) {
 	query := url.Values{}
-	for name, values := range r.query {
-		query[name] = values
-	}
+	maps.Copy(query, r.query)
 	if user := d.access.settings.User; user != "" {
 		query.Set("user.name", user)
 	}
@@ -88,37 +99,33 @@ func (d daemon) newRequest(ctx context.Context, r request) (*http.Request, error
 	return req, nil
 }
 
-// settings reads the daemon's properties from its /conf servlet one at a time,
-// since a dump of them all is over 100 KiB and is made under a lock.
-func (d daemon) settings(ctx context.Context) settings {
-	return func(name string) (string, error) {
-		body, err := d.do(ctx, request{path: "/conf", query: url.Values{"name": {name}}})
-		if statusOf(err) == http.StatusNotFound {
-			return "", nil
-		}
-		if err != nil {
-			return "", err
-		}
-		property, err := decode[struct{ Key, Value string }](body, "property")
-		if err == nil && property.Key != name {
-			err = errors.New("the reply does not hold it")
-		}
-		if err != nil {
-			return "", fmt.Errorf("ask %s for %s: %w", d.base.Redacted(), name, err)
-		}
-		return strings.TrimSpace(property.Value), nil
+// settings are the daemon's, once a property that every daemon has is found.
+// Otherwise a server that answers 404 to everything would read as Hadoop's defaults.
+func (d daemon) settings(ctx context.Context) *settings {
+	live := &settings{lookup: func(name string) (string, error) { return d.property(ctx, name) }}
+	if live.text("yarn.http.policy") == "" {
+		live.fail("%s does not serve YARN's configuration at /conf", d.base.Redacted())
 	}
+	return live
 }
 
-// liveSettings is settings, once a property that every daemon has is found.
-// Otherwise a server that answers 404 to everything would read as Hadoop's defaults.
-func (d daemon) liveSettings(ctx context.Context) (settings, error) {
-	lookup := d.settings(ctx)
-	value, err := lookup("yarn.http.policy")
-	if err == nil && value == "" {
-		err = fmt.Errorf("%s does not serve YARN's configuration at /conf", d.base.Redacted())
+// property reads one property from the /conf servlet. A dump of them all is over 100 KiB, and is made under a lock.
+func (d daemon) property(ctx context.Context, name string) (string, error) {
+	body, err := d.do(ctx, request{path: "/conf", query: url.Values{"name": {name}}})
+	if statusOf(err) == http.StatusNotFound {
+		return "", nil
 	}
-	return lookup, err
+	if err != nil {
+		return "", err
+	}
+	property, err := decode[struct{ Key, Value string }](body, "property")
+	if err == nil && property.Key != name {
+		err = errors.New("the reply does not hold it")
+	}
+	if err != nil {
+		return "", fmt.Errorf("ask %s for %s: %w", d.base.Redacted(), name, err)
+	}
+	return strings.TrimSpace(property.Value), nil
 }
 
 func readAtMost(r io.Reader, limit int64) ([]byte, error) {

@@ -26,16 +26,16 @@ func (nm *NodeManager) Hidden(ctx context.Context, ids []string) (hidden []Conta
 	return hidden, nil
 }
 
+func containerRequest(id string) request {
+	return request{path: "/ws/v1/node/containers/" + url.PathEscape(id)}
+}
+
 // container returns the one with an id, or none if it has finished.
 func (nm *NodeManager) container(ctx context.Context, id string) ([]Container, error) {
-	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/containers/" + url.PathEscape(id)})
+	reply, err := get[containerReply](ctx, nm.daemon.do, containerRequest(id), "container")
 	if statusOf(err) == http.StatusNotFound {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	reply, err := decode[containerReply](body, "container")
 	if err != nil {
 		return nil, err
 	}

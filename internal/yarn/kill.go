@@ -1,12 +1,12 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -14,14 +14,8 @@ import (
 // KillApplication ends an application on every node, and waits until YARN has recorded
 // that. Its owner finds diagnostics in its report. It is safe to repeat, and returns
 // nil if the application has ended already, in whatever way.
-func (rm *ResourceManager) KillApplication(ctx context.Context, id, diagnostics string) error {
-	if err := rm.killApplication(ctx, id, diagnostics); err != nil {
-		return fmt.Errorf("kill %s: %w", id, err)
-	}
-	return nil
-}
-
-func (rm *ResourceManager) killApplication(ctx context.Context, id, diagnostics string) error {
+func (rm *ResourceManager) KillApplication(ctx context.Context, id, diagnostics string) (err error) {
+	defer annotate(&err, "kill %s", id)
 	if !wire.IsApplicationID(id) {
 		return errors.New("that is not an application's id")
 	}
@@ -40,37 +34,20 @@ func (rm *ResourceManager) killApplication(ctx context.Context, id, diagnostics 
 	if err != nil {
 		return err
 	}
-	return rm.awaitEnd(ctx, id)
-}
-
-// awaitEnd is needed because a failover forgets a kill that was accepted but not yet stored.
-func (rm *ResourceManager) awaitEnd(ctx context.Context, id string) error {
-	deadline := time.Now().Add(rm.applyTimeout)
-	for pause := firstReadBack; ; pause *= 2 {
+	// A failover forgets a kill that was accepted but not yet stored.
+	for range rm.readBacks(ctx) {
 		if ended, err := rm.hasEnded(ctx, id); ended || err != nil {
 			return err
 		}
-		left := time.Until(deadline)
-		if left <= 0 {
-			return fmt.Errorf("YARN accepted the kill, but the application still runs after %v; try again", rm.applyTimeout)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(pause, left)):
-		}
 	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("YARN accepted the kill, but the application still runs after %v; try again", rm.applyTimeout))
 }
 
 func (rm *ResourceManager) hasEnded(ctx context.Context, id string) (bool, error) {
-	body, err := rm.do(ctx, request{path: appPath(id) + "/state"})
+	reply, err := get[struct{ State string }](ctx, rm.do, request{path: appPath(id) + "/state"}, "appstate")
 	if statusOf(err) == http.StatusNotFound && says(err, id) {
 		return true, nil // YARN forgets only those that have ended. Another server's 404 would not name it.
 	}
-	if err != nil {
-		return false, err
-	}
-	reply, err := decode[struct{ State string }](body, "appstate")
 	if err == nil && reply.State == "" {
 		err = errors.New("the reply lacks the application's state")
 	}

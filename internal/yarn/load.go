@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -32,22 +31,12 @@ type amountReply struct{ Memory, VCores number }
 func (a amountReply) size() (wire.Size, bool) { return sizeOf(a.Memory, a.VCores) }
 
 // Load reads the cluster's totals, which takes no lock of the scheduler's.
-func (rm *ResourceManager) Load(ctx context.Context) (load Load, err error) {
-	var reply loadReply
-	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/metrics"})
-	if err == nil {
-		reply, err = decode[loadReply](body, "clusterMetrics")
-	}
-	if err == nil {
-		load, err = reply.load()
-	}
+func (rm *ResourceManager) Load(ctx context.Context) (_ Load, err error) {
+	defer annotate(&err, "read the cluster's load")
+	r, err := get[loadReply](ctx, rm.do, request{path: "/ws/v1/cluster/metrics"}, "clusterMetrics")
 	if err != nil {
-		return Load{}, fmt.Errorf("read the cluster's load: %w", err)
+		return Load{}, err
 	}
-	return load, nil
-}
-
-func (r loadReply) load() (Load, error) {
 	pending, known := sizeOf(r.PendingMB, r.PendingVirtualCores)
 	if !known {
 		return Load{}, errors.New("the reply lacks pendingMB or pendingVirtualCores")

@@ -15,21 +15,19 @@ var logPage = regexp.MustCompile(`^(https?://[^/]+)/node/containerlogs/(containe
 
 // MasterLog reads the end of a log, such as stderr, of an application's last master. It asks
 // the NodeManager that the ResourceManager named, as the same user.
-func (rm *ResourceManager) MasterLog(ctx context.Context, appStatus AppStatus, name string) (tail []byte, err error) {
+func (rm *ResourceManager) MasterLog(ctx context.Context, appStatus AppStatus, name string) (_ []byte, err error) {
 	page := logPage.FindStringSubmatch(appStatus.MasterLogs)
 	if page == nil {
 		return nil, fmt.Errorf("YARN names no NodeManager that has the logs of the master of %s", appStatus.ID)
 	}
+	defer annotate(&err, "read the %s of %s", name, page[2])
 	node, err := rm.listed(page[1])
-	if err == nil {
-		tail, err = node.daemon.do(ctx, request{
-			path:  "/ws/v1/node/containerlogs/" + page[2] + "/" + url.PathEscape(name),
-			query: url.Values{"size": {strconv.Itoa(-masterLogTail)}},
-			text:  true,
-		})
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read the %s of %s: %w", name, page[2], err)
+		return nil, err
 	}
-	return tail, nil
+	return node.daemon.do(ctx, request{
+		path:  "/ws/v1/node/containerlogs/" + page[2] + "/" + url.PathEscape(name),
+		query: url.Values{"size": {strconv.Itoa(-masterLogTail)}},
+		text:  true,
+	})
 }

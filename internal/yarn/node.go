@@ -109,9 +109,3 @@ func (r nodeReply) node() (Node, error) {
 	}
 	return node, nil
 }
-
-// available is what the scheduler has left to give. It is negative after a shrink.
-func (r nodeReply) available() wire.Size {
-	size, _ := sizeOf(r.AvailableMemory, r.AvailableVCores)
-	return size
-}

@@ -29,27 +29,16 @@ type NodeInfo struct {
 }
 
 // Info reads the NodeManager's view of itself.
-func (nm *NodeManager) Info(ctx context.Context) (NodeInfo, error) {
-	info, err := nm.info(ctx)
-	if err != nil {
-		return NodeInfo{}, fmt.Errorf("ask the NodeManager about itself: %w", err)
-	}
-	return info, nil
-}
-
-func (nm *NodeManager) info(ctx context.Context) (NodeInfo, error) {
-	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/info"})
-	if err != nil {
-		return NodeInfo{}, err
-	}
-	reply, err := decode[struct {
+func (nm *NodeManager) Info(ctx context.Context) (_ NodeInfo, err error) {
+	defer annotate(&err, "ask the NodeManager about itself")
+	reply, err := get[struct {
 		ID        string `json:"id"`
 		StartedAt number `json:"nmStartupTime"`
 		Version   string `json:"nodeManagerVersion"`
 		// Despite their names, these two are the capacity.
 		Memory number `json:"totalPmemAllocatedContainersMB"`
 		VCores number `json:"totalVCoresAllocatedContainers"`
-	}](body, "nodeInfo")
+	}](ctx, nm.daemon.do, request{path: "/ws/v1/node/info"}, "nodeInfo")
 	if err != nil {
 		return NodeInfo{}, err
 	}
@@ -63,27 +52,17 @@ func (nm *NodeManager) info(ctx context.Context) (NodeInfo, error) {
 // Baseline returns the size with which the running NodeManager started, which no
 // resize changes. It fails with ErrBaselineDetected when the configuration does
 // not decide that size, and where /conf is not open to the user.
-func (nm *NodeManager) Baseline(ctx context.Context) (wire.Size, error) {
-	var size wire.Size
-	live, err := nm.daemon.liveSettings(ctx)
-	if err == nil {
-		size, err = live.baseline()
-	}
-	if err != nil {
-		return wire.Size{}, fmt.Errorf("ask the NodeManager for its configured size: %w", err)
-	}
-	return size, nil
+func (nm *NodeManager) Baseline(ctx context.Context) (_ wire.Size, err error) {
+	defer annotate(&err, "ask the NodeManager for its configured size")
+	return nm.daemon.settings(ctx).baseline()
 }
 
 // Containers lists the containers that have not finished.
-func (nm *NodeManager) Containers(ctx context.Context) ([]Container, error) {
-	var containers []Container
+func (nm *NodeManager) Containers(ctx context.Context) (_ []Container, err error) {
+	defer annotate(&err, "list the NodeManager's containers")
 	body, err := nm.daemon.do(ctx, request{path: "/ws/v1/node/containers", limit: maxContainerList})
-	if err == nil {
-		containers, err = decodeContainers(body)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("list the NodeManager's containers: %w", err)
+		return nil, err
 	}
-	return containers, nil
+	return decodeContainers(body)
 }

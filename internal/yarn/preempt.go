@@ -18,19 +18,12 @@ import (
 //
 // It is not safe to repeat, and posts at most once. It leaves the node armed, so that
 // any excess is killed at each heartbeat. Whatever it returns, call Disarm next.
-func (rm *ResourceManager) Preempt(ctx context.Context, id string, size wire.Size) (Node, error) {
-	node, err := rm.preempt(ctx, id, size)
-	if err != nil {
-		return Node{}, fmt.Errorf("preempt %s down to %v: %w", id, size, err)
-	}
-	return node, nil
-}
-
-func (rm *ResourceManager) preempt(ctx context.Context, id string, size wire.Size) (Node, error) {
+func (rm *ResourceManager) Preempt(ctx context.Context, id string, size wire.Size) (_ Node, err error) {
+	defer annotate(&err, "preempt %s down to %v", id, size)
 	// The read may try each ResourceManager. The post goes only to the one that answered it.
 	var active daemon
 	findActive := func(ctx context.Context, r request) ([]byte, error) {
-		return onActive(ctx, rm, func(d daemon) ([]byte, error) {
+		return onActive(ctx, rm, func(ctx context.Context, d daemon) ([]byte, error) {
 			active = d
 			return d.do(ctx, r)
 		})
@@ -50,20 +43,14 @@ func (rm *ResourceManager) preempt(ctx context.Context, id string, size wire.Siz
 
 // GrantedAt returns when the ResourceManager created a container, to the millisecond.
 // That is what it orders preemption by. It fails with ErrContainerGone once the container has ended.
-func (rm *ResourceManager) GrantedAt(ctx context.Context, containerID string) (time.Time, error) {
-	at, err := rm.grantedAt(ctx, containerID)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("ask when %s was granted: %w", containerID, err)
-	}
-	return at, nil
-}
-
-func (rm *ResourceManager) grantedAt(ctx context.Context, container string) (time.Time, error) {
+func (rm *ResourceManager) GrantedAt(ctx context.Context, container string) (_ time.Time, err error) {
+	defer annotate(&err, "ask when %s was granted", container)
 	id, ok := wire.ParseContainerID(container)
 	if !ok {
 		return time.Time{}, errNotAContainer
 	}
-	body, err := rm.do(ctx, request{path: appPath(id.App) + "/appattempts/" + id.AttemptID() + "/containers/" + container})
+	path := appPath(id.App) + "/appattempts/" + id.AttemptID() + "/containers/" + container
+	reply, err := get[struct{ StartedTime number }](ctx, rm.do, request{path: path}, "container")
 	switch {
 	case statusOf(err) == http.StatusNotFound && says(err, strings.TrimPrefix(id.App, "application_")):
 		return time.Time{}, fmt.Errorf("%w: %w", ErrContainerGone, err)
@@ -71,12 +58,7 @@ func (rm *ResourceManager) grantedAt(ctx context.Context, container string) (tim
 		return time.Time{}, fmt.Errorf("%w; %s", err, viewRights)
 	case err != nil:
 		return time.Time{}, err
-	}
-	reply, err := decode[struct{ StartedTime number }](body, "container")
-	if err != nil {
-		return time.Time{}, err
-	}
-	if reply.StartedTime.value <= 0 {
+	case reply.StartedTime.value <= 0:
 		return time.Time{}, errors.New("the reply lacks the time")
 	}
 	return time.UnixMilli(reply.StartedTime.value).UTC(), nil

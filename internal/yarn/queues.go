@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -38,25 +37,14 @@ func (r queueReply) paths(parent string) Queues {
 }
 
 // Queues reads the scheduler's queue tree. The reply takes up to 20 KiB a queue, so ask seldom.
-func (rm *ResourceManager) Queues(ctx context.Context) (Queues, error) {
-	queues, err := rm.queues(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the scheduler's queues: %w", err)
-	}
-	return queues, nil
-}
-
-func (rm *ResourceManager) queues(ctx context.Context) (Queues, error) {
-	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/scheduler", limit: maxQueueTree})
-	if err != nil {
-		return nil, err
-	}
-	reply, err := decode[struct {
+func (rm *ResourceManager) Queues(ctx context.Context) (_ Queues, err error) {
+	defer annotate(&err, "read the scheduler's queues")
+	reply, err := get[struct {
 		SchedulerInfo struct {
 			queueReply            // CapacityScheduler's root
 			RootQueue  queueReply // FairScheduler's
 		}
-	}](body, "scheduler")
+	}](ctx, rm.do, request{path: "/ws/v1/cluster/scheduler", limit: maxQueueTree}, "scheduler")
 	if err != nil {
 		return nil, err
 	}

@@ -44,11 +44,7 @@ func (rm *ResourceManager) Disarm(ctx context.Context, id string, size wire.Size
 }
 
 func (rm *ResourceManager) resize(ctx context.Context, id string, size wire.Size, timeout int) (_ Node, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("resize %s to %v: %w", id, size, err)
-		}
-	}()
+	defer annotate(&err, "resize %s to %v", id, size)
 	if _, err := checkResize(ctx, rm.do, id, size); err != nil {
 		return Node{}, err
 	}
@@ -80,9 +76,9 @@ func resizeRequest(id string, size wire.Size, timeout int) request {
 // awaitApplied reads the node back, because the POST only queues an event: its
 // reply can show the old size, and is 200 even when the handler fails.
 func (rm *ResourceManager) awaitApplied(ctx context.Context, id string, size wire.Size) (Node, error) {
-	deadline := time.Now().Add(rm.applyTimeout)
-	for pause := firstReadBack; ; pause *= 2 {
-		node, reply, err := readNode(ctx, rm.do, id)
+	var reported wire.Size
+	for range rm.readBacks(ctx) {
+		node, available, err := readNode(ctx, rm.do, id)
 		if err == nil {
 			err = node.Resizable()
 		}
@@ -91,18 +87,28 @@ func (rm *ResourceManager) awaitApplied(ctx context.Context, id string, size wir
 		}
 		// The node's record changes first and the scheduler after it. Only running
 		// nodes are in the scheduler.
-		if node.Capacity == size && (node.State != Running || node.Allocated.Plus(reply.available()) == size) {
+		if node.Capacity == size && (node.State != Running || node.Allocated.Plus(available) == size) {
 			return node, nil
 		}
-		left := time.Until(deadline)
-		if left <= 0 {
-			return Node{}, fmt.Errorf("%w after %v, and reports %v; see the ResourceManager's log, and look for another writer",
-				ErrNotApplied, rm.applyTimeout, node.Capacity)
-		}
-		select {
-		case <-ctx.Done():
-			return Node{}, fmt.Errorf("%w: %w", ErrNotApplied, ctx.Err())
-		case <-time.After(min(pause, left)):
+		reported = node.Capacity
+	}
+	if ctx.Err() != nil {
+		return Node{}, fmt.Errorf("%w: %w", ErrNotApplied, ctx.Err())
+	}
+	return Node{}, fmt.Errorf("%w after %v, and reports %v; see the ResourceManager's log, and look for another writer",
+		ErrNotApplied, rm.applyTimeout, reported)
+}
+
+// readBacks yields at once, and then after ever longer pauses, until applyTimeout has passed or the context ends.
+func (rm *ResourceManager) readBacks(ctx context.Context) func(yield func() bool) {
+	return func(yield func() bool) {
+		deadline := time.Now().Add(rm.applyTimeout)
+		for pause := firstReadBack; yield() && time.Now().Before(deadline); pause *= 2 {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(min(pause, time.Until(deadline))):
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // ResourceManager is a client of whichever of a cluster's ResourceManagers is active.
@@ -40,25 +43,18 @@ type ClusterInfo struct {
 }
 
 // Info describes the active ResourceManager.
-func (rm *ResourceManager) Info(ctx context.Context) (ClusterInfo, error) {
-	info, err := onActive(ctx, rm, func(d daemon) (ClusterInfo, error) { return activeInfo(ctx, d) })
-	if err != nil {
-		return ClusterInfo{}, fmt.Errorf("find the active ResourceManager: %w", err)
-	}
-	return info, nil
+func (rm *ResourceManager) Info(ctx context.Context) (_ ClusterInfo, err error) {
+	defer annotate(&err, "find the active ResourceManager")
+	return onActive(ctx, rm, activeInfo)
 }
 
 // activeInfo fails on a standby, which answers this call instead of redirecting it.
 func activeInfo(ctx context.Context, d daemon) (ClusterInfo, error) {
-	body, err := d.do(ctx, request{path: "/ws/v1/cluster/info"})
-	if err != nil {
-		return ClusterInfo{}, err
-	}
-	reply, err := decode[struct {
+	reply, err := get[struct {
 		StartedOn number `json:"startedOn"`
 		HAState   string `json:"haState"`
 		Version   string `json:"resourceManagerVersion"`
-	}](body, "clusterInfo")
+	}](ctx, d.do, request{path: "/ws/v1/cluster/info"}, "clusterInfo")
 	switch {
 	case err != nil:
 		return ClusterInfo{}, err
@@ -72,51 +68,41 @@ func activeInfo(ctx context.Context, d daemon) (ClusterInfo, error) {
 
 // Node reads one node. It fails with ErrUnknownNode if none has that id, as is
 // the case for a moment after the ResourceManager restarts.
-func (rm *ResourceManager) Node(ctx context.Context, id string) (Node, error) {
+func (rm *ResourceManager) Node(ctx context.Context, id string) (_ Node, err error) {
+	defer annotate(&err, "read node %s", id)
 	node, _, err := readNode(ctx, rm.do, id)
-	if err != nil {
-		return Node{}, fmt.Errorf("read node %s: %w", id, err)
-	}
-	return node, nil
+	return node, err
 }
 
-// sender sends a request to one daemon, or to whichever is active.
-type sender func(context.Context, request) ([]byte, error)
-
-func readNode(ctx context.Context, send sender, id string) (Node, nodeReply, error) {
+// readNode also returns what the scheduler has left to give, which is negative after a shrink.
+func readNode(ctx context.Context, send sender, id string) (node Node, available wire.Size, _ error) {
 	if id == "" {
-		return Node{}, nodeReply{}, ErrUnknownNode // The path would be that of the list.
+		return Node{}, wire.Size{}, ErrUnknownNode // The path would be that of the list.
 	}
-	body, err := send(ctx, request{path: nodePath(id)})
+	reply, err := get[nodeReply](ctx, send, request{path: nodePath(id)}, "node")
 	if statusOf(err) == http.StatusNotFound {
 		err = fmt.Errorf("%w: %w", ErrUnknownNode, err)
 	}
 	if err != nil {
-		return Node{}, nodeReply{}, err
+		return Node{}, wire.Size{}, err
 	}
-	reply, err := decode[nodeReply](body, "node")
-	if err != nil {
-		return Node{}, nodeReply{}, err
-	}
-	node, err := reply.node()
-	return node, reply, err
+	available, _ = sizeOf(reply.AvailableMemory, reply.AvailableVCores)
+	node, err = reply.node()
+	return node, available, err
 }
 
 // Nodes lists every node, including those that are gone. On a large cluster the
 // reply runs to megabytes, so it is for commands and not for agents.
-func (rm *ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
-	body, err := rm.do(ctx, request{path: "/ws/v1/cluster/nodes", limit: maxNodeList})
+func (rm *ResourceManager) Nodes(ctx context.Context) (_ []Node, err error) {
+	defer annotate(&err, "list nodes")
+	reply, err := get[struct{ Node list[nodeReply] }](ctx, rm.do, request{path: "/ws/v1/cluster/nodes", limit: maxNodeList}, "nodes")
 	if err != nil {
-		return nil, fmt.Errorf("list nodes: %w", err)
-	}
-	reply, err := decode[struct{ Node list[nodeReply] }](body, "nodes")
-	if err != nil {
-		return nil, fmt.Errorf("list nodes: %w", err)
+		return nil, err
 	}
 	nodes := make([]Node, len(reply.Node))
 	for i, r := range reply.Node {
 		if nodes[i], err = r.node(); err != nil {
-			return nil, fmt.Errorf("list nodes: %w", err)
+			return nil, err
 		}
 	}
 	return nodes, nil
@@ -131,27 +117,24 @@ func (rm *ResourceManager) NodeManager(node Node) (*NodeManager, error) {
 // listed returns a client for an address that the ResourceManager gave, and the config did not.
 func (rm *ResourceManager) listed(baseURL string) (*NodeManager, error) {
 	d := rm.daemons[0]
-	if d.withheld != "" {
-		return d.access.nodeManager(baseURL, d.withheld)
-	}
-	return d.access.nodeManager(baseURL, d.access.withheldFrom(baseURL))
+	return d.access.nodeManager(baseURL, cmp.Or(d.withheld, d.access.withheldFrom(baseURL)))
 }
 
 func nodePath(id string) string { return "/ws/v1/cluster/nodes/" + url.PathEscape(id) }
 
 func (rm *ResourceManager) do(ctx context.Context, r request) ([]byte, error) {
-	return onActive(ctx, rm, func(d daemon) ([]byte, error) { return d.do(ctx, r) })
+	return onActive(ctx, rm, func(ctx context.Context, d daemon) ([]byte, error) { return d.do(ctx, r) })
 }
 
 // onActive makes a call on each ResourceManager in turn until one answers it.
 // That reaches the target of a standby's redirect if, and only if, it is configured.
-func onActive[T any](ctx context.Context, rm *ResourceManager, call func(daemon) (T, error)) (T, error) {
+func onActive[T any](ctx context.Context, rm *ResourceManager, call func(context.Context, daemon) (T, error)) (T, error) {
 	var none T
 	var failures error
 	first, count := rm.first.Load(), int64(len(rm.daemons))
 	for i := range count {
 		current := (first + i) % count
-		result, err := call(rm.daemons[current])
+		result, err := call(ctx, rm.daemons[current])
 		if err == nil || isAnswer(err) {
 			rm.first.Store(current)
 			return result, err

@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"sync"
 	"time"
@@ -19,22 +18,15 @@ var ErrSchedulerStarting = errors.New("the scheduler has not yet counted any nod
 //
 // CountsVCores is never wrongly true. It is wrongly false on a cluster so small
 // that no queue allows its application masters more than one vcore in all.
-func (rm *ResourceManager) Scheduler(ctx context.Context) (Scheduler, error) {
-	scheduler, err := onActive(ctx, rm, func(d daemon) (Scheduler, error) {
+func (rm *ResourceManager) Scheduler(ctx context.Context) (_ Scheduler, err error) {
+	defer annotate(&err, "read the scheduler's settings")
+	return onActive(ctx, rm, func(ctx context.Context, d daemon) (Scheduler, error) {
 		// A standby serves /conf and /jmx too, with no queues behind them.
 		if _, err := activeInfo(ctx, d); err != nil {
 			return Scheduler{}, err
 		}
-		live, err := d.liveSettings(ctx)
-		if err != nil {
-			return Scheduler{}, err
-		}
-		return live.scheduler(func() (bool, error) { return usesDominantCalculator(ctx, d) })
+		return d.settings(ctx).scheduler(func() (bool, error) { return usesDominantCalculator(ctx, d) })
 	})
-	if err != nil {
-		return Scheduler{}, fmt.Errorf("read the scheduler's settings: %w", err)
-	}
-	return scheduler, nil
 }
 
 // schedulerLife is how long RecentScheduler keeps an answer.
@@ -65,11 +57,8 @@ func (rm *ResourceManager) RecentScheduler(ctx context.Context) (_ Scheduler, er
 // one such amount is each queue's limit for application masters.
 func usesDominantCalculator(ctx context.Context, d daemon) (bool, error) {
 	const attribute = "Hadoop:service=ResourceManager,name=QueueMetrics,*::AMResourceLimitVCores"
-	body, err := d.do(ctx, request{path: "/jmx", query: url.Values{"get": {attribute}}, limit: maxQueueList})
-	if err != nil {
-		return false, err
-	}
-	queues, err := decode[list[struct{ AMResourceLimitVCores number }]](body, "beans")
+	jmx := request{path: "/jmx", query: url.Values{"get": {attribute}}, limit: maxQueueList}
+	queues, err := get[list[struct{ AMResourceLimitVCores number }]](ctx, d.do, jmx, "beans")
 	if err != nil {
 		return false, err
 	}

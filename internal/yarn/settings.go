@@ -33,106 +33,96 @@ type Scheduler struct {
 	Tolerance wire.MiB
 }
 
-// settings looks up a property, in files or in a running daemon, so that both are
-// read by the same rules. A property that is not set is "".
-type settings func(name string) (string, error)
+// settings are the properties in files or in a running daemon, so that both are read by the same rules.
+// After the first error every property reads as unset, so check err before using anything that was read.
+type settings struct {
+	// lookup returns "" for a property that is not set.
+	lookup func(name string) (string, error)
+	err    error
+}
+
+func (s *settings) text(name string) (value string) {
+	if s.err == nil {
+		value, s.err = s.lookup(name)
+	}
+	return value
+}
+
+func (s *settings) is(name, value string) bool { return strings.EqualFold(s.text(name), value) }
+
+func (s *settings) fail(format string, args ...any) {
+	s.err = cmp.Or(s.err, fmt.Errorf(format, args...))
+}
 
 const keyNodeMemory = "yarn.nodemanager.resource.memory-mb"
 
 // baseline follows NodeManagerHardwareUtils.getNodeResources.
-func (s settings) baseline() (wire.Size, error) {
-	memory, err := s.nodeResource("memory-mb", keyNodeMemory, 8192)
-	if err != nil {
-		return wire.Size{}, err
-	}
-	vcores, err := s.nodeResource("vcores", "yarn.nodemanager.resource.cpu-vcores", 8)
-	if err != nil {
-		return wire.Size{}, err
+func (s *settings) baseline() (wire.Size, error) {
+	memory := s.nodeResource("memory-mb", keyNodeMemory, 8192)
+	vcores := s.nodeResource("vcores", "yarn.nodemanager.resource.cpu-vcores", 8)
+	if s.err != nil {
+		return wire.Size{}, s.err
 	}
 	return wire.Size{Memory: wire.MiB(memory), VCores: vcores}, nil
 }
 
-func (s settings) nodeResource(resource, key string, fallback int) (int, error) {
+func (s *settings) nodeResource(resource, key string, fallback int) int {
 	const keyDetect = "yarn.nodemanager.resource.detect-hardware-capabilities"
 
-	overrideKey := "yarn.nodemanager.resource-type." + resource
-	override, err := s(overrideKey)
-	if err != nil {
-		return 0, err
+	if override := "yarn.nodemanager.resource-type." + resource; s.text(override) != "" {
+		s.fail("%s overrides %s, and Headroom does not read it; state the baseline in Headroom's config", override, key)
 	}
-	if override != "" {
-		return 0, fmt.Errorf("%s overrides %s, and Headroom does not read it; state the baseline in Headroom's config", overrideKey, key)
+	if amount := s.amount(unset, key); amount != unset {
+		return amount
 	}
-	amount, err := s.amount(unset, key)
-	if err != nil || amount != unset {
-		return amount, err
+	if s.is(keyDetect, "true") {
+		s.fail("%w (%s); set %s, or state the baseline in Headroom's config", ErrBaselineDetected, keyDetect, key)
 	}
-	detect, err := s(keyDetect)
-	if err != nil {
-		return 0, err
-	}
-	if strings.EqualFold(detect, "true") {
-		return 0, fmt.Errorf("%w (%s); set %s, or state the baseline in Headroom's config", ErrBaselineDetected, keyDetect, key)
-	}
-	return fallback, nil
+	return fallback
 }
 
 // scheduler reads the scheduler's settings. CapacityScheduler's calculator is
 // not among the ResourceManager's own properties, so dominant is asked for it.
-func (s settings) scheduler(dominant func() (bool, error)) (Scheduler, error) {
-	minimum, err := s.allocation("minimum", wire.Size{Memory: 1024, VCores: 1})
-	if err != nil {
-		return Scheduler{}, err
+func (s *settings) scheduler(dominant func() (bool, error)) (Scheduler, error) {
+	scheduler := Scheduler{
+		Minimum: s.allocation("minimum", wire.Size{Memory: 1024, VCores: 1}),
+		Maximum: s.allocation("maximum", wire.Size{Memory: 8192, VCores: 4}),
 	}
-	maximum, err := s.allocation("maximum", wire.Size{Memory: 8192, VCores: 4})
-	if err != nil {
-		return Scheduler{}, err
-	}
-	class, err := s("yarn.resourcemanager.scheduler.class")
-	if err != nil {
-		return Scheduler{}, err
-	}
-	scheduler := Scheduler{Minimum: minimum, Maximum: maximum}
-	switch {
+	switch class := s.text("yarn.resourcemanager.scheduler.class"); {
+	case s.err != nil:
 	case strings.HasSuffix(class, ".FairScheduler"):
 		// Its policy orders the queues. Placement checks every resource regardless.
 		scheduler.CountsVCores, scheduler.Fair, scheduler.Preempts = true, true, true
 	case class == "" || strings.HasSuffix(class, ".CapacityScheduler"):
-		if scheduler.CountsVCores, err = dominant(); err != nil {
-			return Scheduler{}, err
+		scheduler.CountsVCores, s.err = dominant()
+		scheduler.Preempts = s.is("yarn.resourcemanager.scheduler.monitor.enable", "true")
+		if scheduler.Preempts && !scheduler.CountsVCores {
+			scheduler.Tolerance = s.tolerance()
 		}
-		return s.withMonitor(scheduler)
+	}
+	if s.err != nil {
+		return Scheduler{}, s.err
 	}
 	return scheduler, nil
 }
 
-// withMonitor adds what CapacityScheduler's preemption monitor does.
-func (s settings) withMonitor(scheduler Scheduler) (Scheduler, error) {
-	enabled, err := s("yarn.resourcemanager.scheduler.monitor.enable")
-	if scheduler.Preempts = strings.EqualFold(enabled, "true"); err != nil || !scheduler.Preempts || scheduler.CountsVCores {
-		return scheduler, err
+// tolerance is that of CapacityScheduler's preemption monitor. Each round it takes
+// a share of the excess, which the default calculator rounds to the nearest MiB.
+func (s *settings) tolerance() wire.MiB {
+	text := s.text("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor")
+	if share, err := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); err == nil && share > 0 {
+		return wire.MiB(math.Ceil(0.5/share)) - 1
 	}
-	// Each round it takes this share of the excess, which the default calculator rounds to the nearest MiB.
-	text, err := s("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor")
-	if share, parseErr := strconv.ParseFloat(cmp.Or(text, "0.2"), 64); parseErr == nil && share > 0 {
-		scheduler.Tolerance = wire.MiB(math.Ceil(0.5/share)) - 1
-	}
-	return scheduler, err
+	return 0
 }
 
 // allocation reads the "minimum" or "maximum" allocation.
-func (s settings) allocation(bound string, fallback wire.Size) (wire.Size, error) {
-	memory, err := s.amount(int(fallback.Memory),
+func (s *settings) allocation(bound string, fallback wire.Size) wire.Size {
+	memory := s.amount(int(fallback.Memory),
 		"yarn.resource-types.memory-mb."+bound+"-allocation", "yarn.scheduler."+bound+"-allocation-mb")
-	if err != nil {
-		return wire.Size{}, err
-	}
-	vcores, err := s.amount(fallback.VCores,
+	vcores := s.amount(fallback.VCores,
 		"yarn.resource-types.vcores."+bound+"-allocation", "yarn.scheduler."+bound+"-allocation-vcores")
-	if err != nil {
-		return wire.Size{}, err
-	}
-	return wire.Size{Memory: wire.MiB(memory), VCores: vcores}, nil
+	return wire.Size{Memory: wire.MiB(memory), VCores: vcores}
 }
 
 // unset is how Hadoop writes "use the default" in a number.
@@ -140,22 +130,18 @@ const unset = -1
 
 // amount reads the first of keys that is set. Zero is an amount: FairScheduler
 // allows it as a minimum, and a NodeManager that runs nothing has it as its size.
-func (s settings) amount(fallback int, keys ...string) (int, error) {
+func (s *settings) amount(fallback int, keys ...string) int {
 	for _, key := range keys {
-		text, err := s(key)
-		if err != nil {
-			return 0, err
-		}
+		text := s.text(key)
 		if text == "" {
 			continue
 		}
 		amount, err := strconv.ParseInt(text, 10, 32)
 		if err != nil || amount < unset {
-			return 0, fmt.Errorf("%s is %q; set it to a whole number, without a unit", key, text)
-		}
-		if amount != unset {
-			return int(amount), nil
+			s.fail("%s is %q; set it to a whole number, without a unit", key, text)
+		} else if amount != unset {
+			return int(amount)
 		}
 	}
-	return fallback, nil
+	return fallback
 }

@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -28,21 +27,15 @@ const (
 // tells whether it had an effect: on a decommissioning node it has none.
 //
 // Signal only a container that is Running. One that is still starting never starts.
-func (rm *ResourceManager) Signal(ctx context.Context, containerID string, signal Signal) error {
-	if err := rm.signal(ctx, containerID, signal); err != nil {
-		return fmt.Errorf("send %s to %s: %w", signal, containerID, err)
-	}
-	return nil
-}
-
-func (rm *ResourceManager) signal(ctx context.Context, id string, signal Signal) error {
+func (rm *ResourceManager) Signal(ctx context.Context, id string, signal Signal) (err error) {
+	defer annotate(&err, "send %s to %s", signal, id)
 	if _, ok := wire.ParseContainerID(id); !ok {
 		return errNotAContainer
 	}
 	if signal != Terminate && signal != Kill {
 		return errors.New("there is no such signal")
 	}
-	_, err := rm.do(ctx, request{
+	_, err = rm.do(ctx, request{
 		method: http.MethodPost, path: "/ws/v1/cluster/containers/" + id + "/signal/" + string(signal),
 		plain: []string{"", "signal success"}, // the latter since 3.5.0
 	})

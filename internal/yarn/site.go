@@ -147,8 +147,8 @@ func (s Site) Scheduler() (Scheduler, error) {
 	})
 }
 
-func (s Site) settings() settings {
-	return func(name string) (string, error) { return s.props.get(name), nil }
+func (s Site) settings() *settings {
+	return &settings{lookup: func(name string) (string, error) { return s.props.get(name), nil }}
 }
 
 func (s Site) httpsOnly() bool { return s.props.get("yarn.http.policy") == "HTTPS_ONLY" }

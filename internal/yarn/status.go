@@ -74,6 +74,13 @@ func isAnswer(err error) bool {
 	return statusOf(err)/100 == 4 || says(err, absentContainer) || says(err, noViewRights)
 }
 
+// annotate puts what was tried before a function's error, if there is one. It is for defer.
+func annotate(err *error, format string, args ...any) {
+	if *err != nil {
+		*err = fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), *err)
+	}
+}
+
 // excerpt makes a server's text fit in one line of an error.
 func excerpt(text []byte) string {
 	const limit = 200
