@@ -88,15 +88,3 @@ func (a *Access) withheldFrom(baseURL string) string {
 	}
 	return "add its host to yarn.kerberos.nodemanagers"
 }
-
-// NewResourceManager is Open and ResourceManager for a cluster with simple authentication.
-func NewResourceManager(urls []string, user string) (*ResourceManager, error) {
-	return simple(user).resourceManager(urls, "")
-}
-
-// NewNodeManager is Open and NodeManager for a cluster with simple authentication.
-func NewNodeManager(url, user string) (*NodeManager, error) { return simple(user).nodeManager(url, "") }
-
-func simple(user string) *Access {
-	return &Access{settings: config.YARN{User: user}, http: newHTTPClient(nil)}
-}

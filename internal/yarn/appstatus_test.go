@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -19,7 +20,11 @@ func answeringAll(t *testing.T, status int, body string) *yarn.ResourceManager {
 		_, _ = io.WriteString(w, body)
 	}))
 	t.Cleanup(server.Close)
-	rm, err := yarn.NewResourceManager([]string{server.URL}, "etl")
+	access, err := yarn.Open(config.YARN{ResourceManagers: []string{server.URL}, User: "etl"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rm, err := access.ResourceManager()
 	if err != nil {
 		t.Fatal(err)
 	}

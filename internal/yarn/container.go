@@ -18,21 +18,11 @@ type Container struct {
 }
 
 // ContainerState is the NodeManager's name for a stage of a container's life.
-// A container that is neither Running nor Starting is paused or being killed,
-// and may still hold memory.
+// A container that is not Running is starting, paused or being killed, and may hold memory.
 type ContainerState string
 
 // Running reports whether the container has been launched and is not yet ending.
 func (s ContainerState) Running() bool { return s == "RUNNING" }
-
-// Starting reports whether the container is granted but its process is still to come.
-func (s ContainerState) Starting() bool {
-	switch s {
-	case "NEW", "LOCALIZING", "SCHEDULED", "RELAUNCHING":
-		return true
-	}
-	return false
-}
 
 // finished containers have no process, but stay listed until the ResourceManager
 // has heard of them.

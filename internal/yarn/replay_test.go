@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -123,14 +124,14 @@ func resourceManager(t *testing.T, handlers ...http.Handler) *ResourceManager {
 	for _, handler := range handlers {
 		urls = append(urls, serve(t, handler))
 	}
-	rm, err := NewResourceManager(urls, testUser)
-	check(t, err)
-	return rm
+	return open(t, config.YARN{ResourceManagers: urls, User: testUser})
 }
 
 func nodeManager(t *testing.T, handler http.Handler) *NodeManager {
 	t.Helper()
-	nm, err := NewNodeManager(serve(t, handler), testUser)
+	access, err := Open(config.YARN{NodeManager: serve(t, handler), User: testUser})
+	check(t, err)
+	nm, err := access.NodeManager()
 	check(t, err)
 	return nm
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/headroom-scheduler/headroom/internal/config"
 )
 
 func TestResourceManagerReads(t *testing.T) {
@@ -142,10 +144,12 @@ func TestFailover(t *testing.T) {
 }
 
 func TestAddressesAreChecked(t *testing.T) {
-	_, err := NewResourceManager(nil, testUser)
+	access, err := Open(config.YARN{})
+	check(t, err)
+	_, err = access.ResourceManager()
 	wantError(t, err, "HADOOP_CONF_DIR")
 	for _, address := range []string{"", "rm.example:8088", "ftp://rm.example", "http://:8088"} {
-		_, err := NewResourceManager([]string{address}, testUser)
+		_, err := access.ResourceManager(address)
 		wantError(t, err, "http://host:port")
 	}
 }

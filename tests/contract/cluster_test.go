@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
@@ -61,9 +62,11 @@ func start(t *testing.T, options hadoop.Options) *cluster {
 
 func clients(t *testing.T, rmURL, nmURL string) (*yarn.ResourceManager, *yarn.NodeManager) {
 	t.Helper()
-	rm, err := yarn.NewResourceManager([]string{rmURL}, outsider)
+	access, err := yarn.Open(config.YARN{ResourceManagers: []string{rmURL}, NodeManager: nmURL, User: outsider})
 	check(t, err)
-	nm, err := yarn.NewNodeManager(nmURL, outsider)
+	rm, err := access.ResourceManager()
+	check(t, err)
+	nm, err := access.NodeManager()
 	check(t, err)
 	return rm, nm
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/hadoop"
 )
@@ -124,7 +125,9 @@ func hiddenContainers(t *testing.T, c *cluster) {
 	ids := []string{all[0].ID, all[1].ID, "container_1_0001_01_000001"}
 
 	for _, user := range []string{outsider, queueAdmin} {
-		nm, err := yarn.NewNodeManager(c.NodeManager.URL(), user)
+		access, err := yarn.Open(config.YARN{NodeManager: c.NodeManager.URL(), User: user})
+		check(t, err)
+		nm, err := access.NodeManager()
 		check(t, err)
 		listed, listErr := nm.Containers(ctx)
 		hidden, err := nm.Hidden(ctx, ids)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/temporal-dev/simulation"
 	"github.com/headroom-scheduler/headroom/temporal-dev/stack/process"
@@ -61,7 +62,8 @@ func (s *Stack) Simulation(since time.Time) simulation.Status {
 // InSimulatedYARN returns a node as the simulated ResourceManager has it.
 func (s *Stack) InSimulatedYARN(host string) yarn.Node {
 	s.TB.Helper()
-	rm := Must(yarn.NewResourceManager([]string{s.simulatedAddress()}, "yarn"))(s.TB)
+	access := Must(yarn.Open(config.YARN{ResourceManagers: []string{s.simulatedAddress()}, User: "yarn"}))(s.TB)
+	rm := Must(access.ResourceManager())(s.TB)
 	for _, node := range Must(rm.Nodes(s.TB.Context()))(s.TB) {
 		if node.Host == host {
 			return node

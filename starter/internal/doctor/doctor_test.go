@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -74,7 +75,11 @@ func TestAFailedListIsNotTakenForNoApplications(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	rm, err := yarn.NewResourceManager([]string{server.URL}, "headroom")
+	access, err := yarn.Open(config.YARN{ResourceManagers: []string{server.URL}, User: "headroom"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rm, err := access.ResourceManager()
 	if err != nil {
 		t.Fatal(err)
 	}
