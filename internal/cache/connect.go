@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -27,7 +28,7 @@ func Open(settings config.Redis) (*Cache, error) {
 		return nil, err
 	}
 	// Callers report failures, once. The library would print each one to standard error.
-	redis.SetLogger(silent{})
+	logging.Disable()
 	if settings.Sentinel.Master == "" {
 		return &Cache{redis.NewClient(options), "Redis at " + options.Addr}, nil
 	}
@@ -104,7 +105,3 @@ func explain(err error) error {
 	}
 	return err
 }
-
-type silent struct{}
-
-func (silent) Printf(context.Context, string, ...any) {}

@@ -47,7 +47,5 @@ func IsLivenessKey(key string) bool {
 
 // Forget removes all of a node's keys.
 func (c *Cache) Forget(ctx context.Context, node wire.Node) error {
-	return c.pipeline(ctx, "write to", func(ctx context.Context, pipe redis.Pipeliner) {
-		pipe.Del(ctx, key("alive", node), key("samples", node))
-	})
+	return c.Remove(ctx, []string{key("alive", node), key("samples", node)})
 }

@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/interceptor"
-	sdklog "go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -36,12 +35,12 @@ func Dial(cfg config.Config, log *slog.Logger, tracer trace.Tracer) (*Conn, erro
 	if err := secure(&options, cfg.Temporal); err != nil {
 		return nil, err
 	}
-	options.Logger = sdklog.NewStructuredLogger(slog.New(infoAsDebug{log.Handler()}))
+	options.Logger = infoAsDebug{log}
 	// Thousands of agents would each send one a minute, and Redis has their liveness.
 	options.WorkerHeartbeatInterval = -1
 	tracing, err := newTracing(tracer)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("trace Temporal's calls: %w", err)
 	}
 	options.Interceptors = []interceptor.ClientInterceptor{tracing}
 	c := &Conn{Cluster: cfg.Cluster, Address: options.HostPort, Namespace: options.Namespace}

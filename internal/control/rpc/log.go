@@ -1,29 +1,16 @@
 package rpc
 
 import (
-	"context"
 	"log/slog"
+
+	sdklog "go.temporal.io/sdk/log"
 )
 
-// infoAsDebug logs the SDK's routine messages at debug level.
-type infoAsDebug struct{ slog.Handler }
+// infoAsDebug is the SDK's logger. It logs the SDK's routine messages at debug level.
+type infoAsDebug struct{ *slog.Logger }
 
-func demoted(level slog.Level) slog.Level {
-	if level == slog.LevelInfo {
-		return slog.LevelDebug
-	}
-	return level
-}
+func (l infoAsDebug) Info(message string, keyvals ...any) { l.Debug(message, keyvals...) }
 
-func (h infoAsDebug) Enabled(ctx context.Context, level slog.Level) bool {
-	return h.Handler.Enabled(ctx, demoted(level))
-}
-
-func (h infoAsDebug) Handle(ctx context.Context, record slog.Record) error {
-	record.Level = demoted(record.Level)
-	return h.Handler.Handle(ctx, record)
-}
-
-func (h infoAsDebug) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return infoAsDebug{h.Handler.WithAttrs(attrs)}
+func (l infoAsDebug) With(keyvals ...any) sdklog.Logger {
+	return infoAsDebug{l.Logger.With(keyvals...)}
 }

@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"go.opentelemetry.io/otel/trace"
@@ -13,17 +12,13 @@ import (
 )
 
 func newTracing(tracer trace.Tracer) (interceptor.Interceptor, error) {
-	tracing, err := opentelemetry.NewTracingInterceptor(opentelemetry.TracerOptions{
+	return opentelemetry.NewTracingInterceptor(opentelemetry.TracerOptions{
 		Tracer:                  tracer,
 		SpanStarter:             startSpan,
 		DisableQueryTracing:     true,
 		DisableSignalTracing:    true,
 		AllowInvalidParentSpans: true,
 	})
-	if err != nil {
-		return nil, fmt.Errorf("trace Temporal's calls: %w", err)
-	}
-	return tracing, nil
 }
 
 // startSpan keeps it at one trace for each decision. Temporal's spans appear only
