@@ -53,7 +53,7 @@ type Record struct {
 	*capacitywire.Explanation
 }
 
-// Log is one actor's audit log. It is safe for concurrent use, and is a Prometheus collector.
+// Log is one actor's audit log. It is safe for concurrent use.
 type Log struct {
 	actor Actor
 	file  *lumberjack.Logger
@@ -179,14 +179,5 @@ func TraceID(ctx context.Context) string {
 // Close closes the file and lets the next writer in.
 func (l *Log) Close() error { return errors.Join(l.file.Close(), l.lock.Close()) }
 
-// Describe implements prometheus.Collector.
-func (l *Log) Describe(ch chan<- *prometheus.Desc) {
-	l.decisions.Describe(ch)
-	l.lost.Describe(ch)
-}
-
-// Collect implements prometheus.Collector.
-func (l *Log) Collect(ch chan<- prometheus.Metric) {
-	l.decisions.Collect(ch)
-	l.lost.Collect(ch)
-}
+// Metrics count the decisions, and the records that were lost.
+func (l *Log) Metrics() []prometheus.Collector { return []prometheus.Collector{l.decisions, l.lost} }

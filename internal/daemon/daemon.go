@@ -1,4 +1,4 @@
-// Package daemon opens what the agent and the worker both need, and closes it in order.
+// Package daemon opens what the agent and the worker both need, serves their metrics and health, and closes it all in order.
 package daemon
 
 import (
@@ -36,7 +36,7 @@ type Daemon struct {
 
 // Open sets up a daemon that logs to w.
 func Open(ctx context.Context, cfg config.Config, actor audit.Actor, w io.Writer) (*Daemon, error) {
-	d := &Daemon{LogLevel: new(slog.LevelVar), Metrics: telemetry.NewRegistry(), Routes: http.NewServeMux()}
+	d := &Daemon{LogLevel: new(slog.LevelVar), Metrics: newRegistry(), Routes: http.NewServeMux()}
 	d.LogLevel.Set(cfg.Log.Level)
 	d.Log = telemetry.NewLogger(w, d.LogLevel, cfg.Log.JSON)
 	if err := d.open(ctx, cfg, actor); err != nil {
@@ -57,7 +57,7 @@ func (d *Daemon) open(ctx context.Context, cfg config.Config, actor audit.Actor)
 		return err
 	}
 	d.closeLater("the audit log", d.Audit)
-	d.Metrics.MustRegister(d.Audit)
+	d.Metrics.MustRegister(d.Audit.Metrics()...)
 
 	if d.Cache, err = cache.Open(cfg.Redis); err != nil {
 		return cli.BadInput(err)
@@ -77,18 +77,6 @@ func (d *Daemon) closeLater(name string, c io.Closer) {
 			d.Log.Warn("cannot close "+name, "error", err)
 		}
 	})
-}
-
-// Serve serves metrics and health until Close. An empty address serves nothing.
-func (d *Daemon) Serve(ctx context.Context, address string, health, ready telemetry.Checks) error {
-	if address == "" {
-		return nil
-	}
-	server, err := telemetry.Serve(ctx, address, d.Routes, d.Metrics, health, ready, d.Log)
-	if err == nil {
-		d.closeLater("the HTTP server", server)
-	}
-	return err
 }
 
 // Close closes everything, and sends the last traces.

@@ -1,5 +1,4 @@
-// Package telemetry sets up what a daemon tells the outside about itself: its log,
-// its traces, its metrics and its health.
+// Package telemetry sets up what a process tells the outside about itself: its log, its traces and its version.
 package telemetry
 
 import (

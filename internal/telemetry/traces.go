@@ -33,13 +33,11 @@ func NewTracer(ctx context.Context, service string, log *slog.Logger) (trace.Tra
 		return nil, nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	options := []sdktrace.TracerProviderOption{sdktrace.WithResource(about)}
-	if wanted, err := exportWanted(); err != nil {
+	exporter, err := newExporter(ctx)
+	if err != nil {
 		return nil, nil, err
-	} else if wanted {
-		exporter, err := newExporter(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
+	}
+	if exporter != nil {
 		options = append(options, sdktrace.WithBatcher(exporter))
 	}
 
@@ -57,22 +55,15 @@ func otlpSetting(name string) string {
 	return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 }
 
-// exportWanted departs from the specification in one way: with nothing set, it
-// does not try a collector on localhost.
-func exportWanted() (bool, error) {
-	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none":
-		return false, nil
-	case exporter == "":
-		return otlpSetting("ENDPOINT") != "", nil
-	case exporter == "otlp":
-		return true, nil
-	default:
-		return false, fmt.Errorf("OTEL_TRACES_EXPORTER is %q; use otlp or none", exporter)
-	}
-}
-
+// newExporter returns nil if nothing is to be exported. It departs from the specification
+// in one way: with nothing set, it does not try a collector on localhost.
 func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
+	switch exporter := os.Getenv("OTEL_TRACES_EXPORTER"); {
+	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && otlpSetting("ENDPOINT") == "":
+		return nil, nil
+	case exporter != "" && exporter != "otlp":
+		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q; use otlp or none", exporter)
+	}
 	switch protocol := otlpSetting("PROTOCOL"); protocol {
 	case "", "http/protobuf":
 		return otlptracehttp.New(ctx)

@@ -1,11 +1,10 @@
-package telemetry
+package daemon
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"maps"
 	"net"
 	"net/http"
@@ -15,12 +14,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/headroom-scheduler/headroom/internal/telemetry"
 )
 
-// NewRegistry returns a registry with the metrics that every daemon has.
-func NewRegistry() *prometheus.Registry {
+// newRegistry returns a registry with the metrics that every daemon has.
+func newRegistry() *prometheus.Registry {
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "headroom_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": Version()},
+		Name: "headroom_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": telemetry.Version()},
 	})
 	build.Set(1)
 	registry := prometheus.NewRegistry()
@@ -49,20 +50,24 @@ func (c Checks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, body) // it fails only if the client has gone
 }
 
-// Serve serves /metrics, /healthz and /readyz until the result is closed.
-func Serve(ctx context.Context, address string, mux *http.ServeMux, metrics prometheus.Gatherer, health, ready Checks, log *slog.Logger) (io.Closer, error) {
+// Serve serves Routes, /metrics, /healthz and /readyz until Close. An empty address serves nothing.
+func (d *Daemon) Serve(ctx context.Context, address string, health, ready Checks) error {
+	if address == "" {
+		return nil
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("serve metrics and health: %w; set listen to a free address", err)
+		return fmt.Errorf("serve metrics and health: %w; set listen to a free address", err)
 	}
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	mux.Handle("GET /healthz", health)
-	mux.Handle("GET /readyz", ready)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	d.Routes.Handle("GET /metrics", promhttp.HandlerFor(d.Metrics, promhttp.HandlerOpts{}))
+	d.Routes.Handle("GET /healthz", health)
+	d.Routes.Handle("GET /readyz", ready)
+	server := &http.Server{Handler: d.Routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	d.closeLater("the HTTP server", server)
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("metrics and health are no longer served", "address", address, "error", err)
+			d.Log.Error("metrics and health are no longer served", "address", address, "error", err)
 		}
 	}()
-	return server, nil
+	return nil
 }
