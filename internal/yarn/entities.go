@@ -3,9 +3,9 @@ package yarn
 import (
 	"encoding/xml"
 	"fmt"
+	"html"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -87,7 +87,7 @@ func (e *entities) declare(dtd, dir string) {
 		if parameter := e.byName[referred]; parameter != nil {
 			e.enter(referred, parameter, e.declare)
 		} else if name != "" && e.byName[name] == nil {
-			e.byName[name] = &entity{text: characterReference.ReplaceAllStringFunc(unquote(text), character), location: unquote(location), dir: dir}
+			e.byName[name] = &entity{text: characterReference.ReplaceAllStringFunc(unquote(text), html.UnescapeString), location: unquote(location), dir: dir}
 		}
 	}
 }
@@ -158,17 +158,4 @@ func unquote(literal string) string {
 		return ""
 	}
 	return literal[1 : len(literal)-1]
-}
-
-// character reads &#65; or &#x41;.
-func character(reference string) string {
-	digits, base := strings.Trim(reference, "&#;"), 10
-	if hex, ok := strings.CutPrefix(digits, "x"); ok {
-		digits, base = hex, 16
-	}
-	code, err := strconv.ParseInt(digits, base, 32)
-	if err != nil {
-		return reference
-	}
-	return string(rune(code))
 }
