@@ -24,11 +24,11 @@ func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 	if err := errors.Join(wire.CheckName(state.Cluster), wire.CheckName(state.App)); err != nil {
 		return flow.Invalid(`%v; the input is like {"cluster": "default", "app": "application_1700000000000_0001"}`, err)
 	}
-	if err := flow.CheckStart(ctx, evictionwire.AppWorkflowID(state.Cluster, state.App), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, evictionwire.AppWorkflowID(state.Cluster, state.App), state.Cluster, &state.Version); err != nil {
 		return err
 	}
 	a := &app{state}
-	if a.Version = wire.StateVersion; a.UpdatedAt.IsZero() {
+	if a.UpdatedAt.IsZero() {
 		a.UpdatedAt = flow.Now(ctx)
 	}
 	victims := workflow.GetSignalChannel(ctx, evictionwire.SignalRecordVictims)
@@ -53,12 +53,8 @@ func Workflow(ctx workflow.Context, state evictionwire.AppState) error {
 		takeSignals() // victims that came in the same task count against the budget too
 		return a.grant(ctx, r), nil
 	}
-	if err := errors.Join(
-		flow.OnQuery(ctx, evictionwire.QueryEvictions, func(wire.None) evictionwire.AppState { return a.AppState }),
-		flow.OnUpdate(ctx, evictionwire.UpdateEvictionRequest, a.checkBudget, grant),
-	); err != nil {
-		return err
-	}
+	flow.OnQuery(ctx, evictionwire.QueryEvictions, func(wire.None) evictionwire.AppState { return a.AppState })
+	flow.OnUpdate(ctx, evictionwire.UpdateEvictionRequest, a.checkBudget, grant)
 
 	for {
 		takeSignals()

@@ -35,7 +35,7 @@ func Workflow(ctx workflow.Context, state evictionwire.EvictionState) (evictionw
 	if err := state.Node.Check(); err != nil {
 		return evictionwire.EvictionResult{}, flow.Invalid("%v; only a node's workflow starts an eviction", err)
 	}
-	if err := flow.CheckStart(ctx, state.Node.EvictionID(), state.Node.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, state.Node.EvictionID(), state.Node.Cluster, &state.Version); err != nil {
 		return evictionwire.EvictionResult{}, err
 	}
 	e := &eviction{EvictionState: state}

@@ -3,7 +3,6 @@
 package fleet
 
 import (
-	"errors"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -23,24 +22,19 @@ func Workflow(ctx workflow.Context, state fleetwire.FleetState) error {
 	if err := wire.CheckName(state.Cluster); err != nil {
 		return flow.Invalid(`cluster: %v; the input is like {"cluster": "default"}`, err)
 	}
-	if err := flow.CheckStart(ctx, fleetwire.WorkflowID(state.Cluster), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, fleetwire.WorkflowID(state.Cluster), state.Cluster, &state.Version); err != nil {
 		return err
 	}
 	f := &fleet{state}
-	f.Version = wire.StateVersion
-	if err := errors.Join(
-		flow.OnQuery(ctx, fleetwire.QueryPolicy, func(wire.None) *policywire.FleetPolicy { return f.Policy }),
-		flow.OnQuery(ctx, fleetwire.QueryHealth, func(wire.None) fleetwire.Health { return f.Health }),
-		flow.OnUpdate(ctx, fleetwire.UpdateApply, checkApply, f.apply),
-		flow.OnQuery(ctx, fleetwire.QueryTrial, func(wire.None) *rolloutwire.Trial { return f.Trial }),
-		flow.OnUpdate(ctx, fleetwire.UpdateTrial, checkTrial, f.setTrial),
-		flow.OnUpdate(ctx, evictionwire.UpdateEvictionRequest, f.checkKill, f.permitKill),
-		flow.OnUpdate(ctx, fleetwire.UpdateClosePermit, f.checkClose, f.permitClose),
-		flow.OnUpdate(ctx, fleetwire.UpdateStop, flow.CheckNote, f.stop),
-		flow.OnUpdate(ctx, fleetwire.UpdateResume, flow.CheckNote, f.resume),
-	); err != nil {
-		return err
-	}
+	flow.OnQuery(ctx, fleetwire.QueryPolicy, func(wire.None) *policywire.FleetPolicy { return f.Policy })
+	flow.OnQuery(ctx, fleetwire.QueryHealth, func(wire.None) fleetwire.Health { return f.Health })
+	flow.OnUpdate(ctx, fleetwire.UpdateApply, checkApply, f.apply)
+	flow.OnQuery(ctx, fleetwire.QueryTrial, func(wire.None) *rolloutwire.Trial { return f.Trial })
+	flow.OnUpdate(ctx, fleetwire.UpdateTrial, checkTrial, f.setTrial)
+	flow.OnUpdate(ctx, evictionwire.UpdateEvictionRequest, f.checkKill, f.permitKill)
+	flow.OnUpdate(ctx, fleetwire.UpdateClosePermit, f.checkClose, f.permitClose)
+	flow.OnUpdate(ctx, fleetwire.UpdateStop, flow.CheckNote, f.stop)
+	flow.OnUpdate(ctx, fleetwire.UpdateResume, flow.CheckNote, f.resume)
 
 	stopping := flow.OnNoteSignal(ctx, fleetwire.SignalStop, f.setStop)
 

@@ -15,16 +15,23 @@ import (
 type Handler[Input, Result any] func(workflow.Context, Input) (Result, error)
 
 // OnQuery registers the handler of a query.
-func OnQuery[Input, Result any](ctx workflow.Context, query wire.Query[Input, Result], answer func(Input) Result) error {
-	return workflow.SetQueryHandler(ctx, string(query), func(input Input) (Result, error) { return answer(input), nil })
+func OnQuery[Input, Result any](ctx workflow.Context, query wire.Query[Input, Result], answer func(Input) Result) {
+	mustRegister(workflow.SetQueryHandler(ctx, string(query), func(input Input) (Result, error) { return answer(input), nil }))
 }
 
 // OnUpdate registers the handler of an update. An update that check rejects writes no history.
 //
 // Keep the order of a workflow's calls of OnUpdate: updates that arrive in a run's first task
 // start in that order, so another order could break a replay.
-func OnUpdate[Input, Result any](ctx workflow.Context, update wire.Update[Input, Result], check func(workflow.Context, Input) error, handle Handler[Input, Result]) error {
-	return workflow.SetUpdateHandlerWithOptions(ctx, string(update), handle, workflow.UpdateHandlerOptions{Validator: check})
+func OnUpdate[Input, Result any](ctx workflow.Context, update wire.Update[Input, Result], check func(workflow.Context, Input) error, handle Handler[Input, Result]) {
+	mustRegister(workflow.SetUpdateHandlerWithOptions(ctx, string(update), handle, workflow.UpdateHandlerOptions{Validator: check}))
+}
+
+// mustRegister takes the SDK's refusal of a handler's name or signature, which is a bug. A panic fails only the task.
+func mustRegister(err error) {
+	if err != nil {
+		panic(err)
+	}
 }
 
 // Locked returns a handler that runs with a lock held.

@@ -16,12 +16,14 @@ import (
 // Changing maxEvents changes when a run ends, and so needs HasChange.
 const maxEvents = 300
 
-// CheckStart refuses a workflow that was started with an id or on a task queue where nobody would look for it.
-func CheckStart(ctx workflow.Context, id, cluster string, version int) error {
-	if version > wire.StateVersion {
+// Begin refuses a workflow that was started with an id or on a task queue where nobody would look for it.
+// It also checks the format of the workflow's state, and marks the state with this worker's format.
+func Begin(ctx workflow.Context, id, cluster string, version *int) error {
+	if *version > wire.StateVersion {
 		// A panic fails only the task. The run waits, whole, for a worker that can read it.
-		panic(fmt.Sprintf("the state of %s has format %d, and this worker reads %d", id, version, wire.StateVersion))
+		panic(fmt.Sprintf("the state of %s has format %d, and this worker reads %d", id, *version, wire.StateVersion))
 	}
+	*version = wire.StateVersion
 	info := workflow.GetInfo(ctx)
 	if queue := wire.ControlQueue(cluster); info.WorkflowExecution.ID != id || info.TaskQueueName != queue {
 		return Invalid("with this input, the workflow id must be %s and the task queue %s", id, queue)

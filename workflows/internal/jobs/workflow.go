@@ -3,7 +3,6 @@
 package jobs
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -29,20 +28,15 @@ func Workflow(ctx workflow.Context, state totalswire.JobLedger) error {
 	if err != nil {
 		return flow.Invalid("day: %v; the first report of a job starts this workflow", err)
 	}
-	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, state.WorkflowID(), state.Cluster, &state.Version); err != nil {
 		return err
 	}
 	l := &ledger{JobLedger: state, seen: map[string]bool{}}
-	l.Version = wire.StateVersion
 	for digest := range slices.Chunk(l.Seen, totalswire.DigestSize) {
 		l.seen[string(digest)] = true
 	}
-	if err := errors.Join(
-		flow.OnQuery(ctx, totalswire.QueryJobLedger, func(wire.None) totalswire.JobLedger { return l.sums() }),
-		flow.OnUpdate(ctx, totalswire.UpdateCountJobs, l.check, l.count),
-	); err != nil {
-		return err
-	}
+	flow.OnQuery(ctx, totalswire.QueryJobLedger, func(wire.None) totalswire.JobLedger { return l.sums() })
+	flow.OnUpdate(ctx, totalswire.UpdateCountJobs, l.check, l.count)
 
 	left := max(time.Second, day.Add(totalswire.JobLedgerLife).Sub(workflow.Now(ctx)))
 	if long, err := workflow.AwaitWithTimeout(ctx, left, func() bool { return flow.ShouldContinue(ctx) }); err != nil {

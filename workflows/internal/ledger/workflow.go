@@ -14,13 +14,10 @@ import (
 
 // Workflow adds each update to the ledger.
 func Workflow(ctx workflow.Context, ledger totalswire.Ledger) error {
-	if err := flow.CheckStart(ctx, totalswire.LedgerWorkflowID(ledger.Cluster, ledger.Month), ledger.Cluster, ledger.Version); err != nil {
+	if err := flow.Begin(ctx, totalswire.LedgerWorkflowID(ledger.Cluster, ledger.Month), ledger.Cluster, &ledger.Version); err != nil {
 		return err
 	}
-	ledger.Version = wire.StateVersion
-	if err := flow.OnQuery(ctx, totalswire.QueryLedger, func(wire.None) totalswire.Ledger { return ledger }); err != nil {
-		return err
-	}
+	flow.OnQuery(ctx, totalswire.QueryLedger, func(wire.None) totalswire.Ledger { return ledger })
 	updates := workflow.GetSignalChannel(ctx, totalswire.SignalUpdateLedger)
 	for updates.Len() > 0 || !flow.ShouldContinue(ctx) {
 		var update totalswire.LedgerUpdate

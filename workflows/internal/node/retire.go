@@ -13,9 +13,6 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// retirePingTimeout is how long an agent has to show that its node is not gone.
-const retirePingTimeout = 10 * time.Second
-
 func checkRetire(ctx workflow.Context, r nodewire.RetireRequest) error {
 	if r.Totals != nil && len(r.Totals.Days) > totalswire.MaxDayTotals {
 		return flow.Invalid("a node's totals take at most %d days", totalswire.MaxDayTotals)
@@ -25,7 +22,7 @@ func checkRetire(ctx workflow.Context, r nodewire.RetireRequest) error {
 
 // retire ends the workflow, but never while its agent runs or YARN has extra capacity.
 func (n *node) retire(ctx workflow.Context, r nodewire.RetireRequest) (nodewire.NodeStatus, error) {
-	if !r.AgentEnded && !temporal.IsTimeoutError(n.ping(ctx, retirePingTimeout)) {
+	if !r.AgentEnded && !temporal.IsTimeoutError(n.ping(ctx, pingTimeout)) {
 		return nodewire.NodeStatus{}, flow.Failed("its agent is running; run `headroom agent retire` on the node")
 	}
 	if err := n.lock.Lock(ctx); err != nil {

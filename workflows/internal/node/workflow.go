@@ -4,7 +4,6 @@ package node
 
 import (
 	"encoding/json"
-	"errors"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -31,7 +30,7 @@ func Workflow(ctx workflow.Context, state nodewire.NodeState) error {
 	if err := state.Check(); err != nil {
 		return flow.Invalid(`%v; the input is like {"cluster": "default", "host": "dn-17"}`, err)
 	}
-	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, state.WorkflowID(), state.Cluster, &state.Version); err != nil {
 		return err
 	}
 	n := &node{NodeState: state, lock: workflow.NewMutex(ctx)}
@@ -72,7 +71,7 @@ func (n *node) begin(ctx workflow.Context) error {
 	}
 	defer n.lock.Unlock()
 
-	n.Version, n.Evicting = wire.StateVersion, ""
+	n.Evicting = ""
 	// The input of a first run may be typed by anyone, so it cannot choose its epoch.
 	info := workflow.GetInfo(ctx)
 	first := info.ContinuedExecutionRunID == ""
@@ -80,8 +79,9 @@ func (n *node) begin(ctx workflow.Context) error {
 		n.Epoch = info.OriginalRunID
 	}
 	n.updateMemo(ctx)
-	if err := n.register(ctx); err != nil || !first {
-		return err
+	n.register(ctx)
+	if !first {
+		return nil
 	}
 	policy, err := flow.Execute(ctx, nodewire.ReadFleetPolicy, nil, flow.UntilDone(30*time.Second))
 	if err == nil && policy != nil {
@@ -92,23 +92,21 @@ func (n *node) begin(ctx workflow.Context) error {
 
 // register registers the handlers. probe, endLease, resume and retire have something to do
 // before they wait for the lock, so they take it themselves.
-func (n *node) register(ctx workflow.Context) error {
-	return errors.Join(
-		flow.OnQuery(ctx, nodewire.QueryStatus, func(wire.None) nodewire.NodeStatus { return n.NodeStatus }),
-		flow.OnQuery(ctx, nodewire.QueryHistory, func(wire.None) []eventwire.Event { return append([]eventwire.Event{}, n.History...) }),
-		flow.OnQuery(ctx, nodewire.QueryWorkflowStatus, func(r nodewire.RenewRequest) nodewire.WorkflowStatus { return n.workflowStatus(r.PolicyAt) }),
+func (n *node) register(ctx workflow.Context) {
+	flow.OnQuery(ctx, nodewire.QueryStatus, func(wire.None) nodewire.NodeStatus { return n.NodeStatus })
+	flow.OnQuery(ctx, nodewire.QueryHistory, func(wire.None) []eventwire.Event { return append([]eventwire.Event{}, n.History...) })
+	flow.OnQuery(ctx, nodewire.QueryWorkflowStatus, func(r nodewire.RenewRequest) nodewire.WorkflowStatus { return n.workflowStatus(r.PolicyAt) })
 
-		flow.OnUpdate(ctx, nodewire.UpdateReport, n.checkReport, flow.Locked(n.lock, n.report)),
-		flow.OnUpdate(ctx, nodewire.UpdateProbe, n.checkProbe, n.probe),
-		flow.OnUpdate(ctx, nodewire.UpdateEndLease, n.checkEndLease, n.endLease),
-		flow.OnUpdate(ctx, nodewire.UpdatePolicy, checkPolicy, n.setPolicy),
-		flow.OnUpdate(ctx, nodewire.UpdatePause, flow.CheckNote, flow.Locked(n.lock, n.pause)),
-		flow.OnUpdate(ctx, nodewire.UpdateResume, flow.CheckNote, n.resume),
-		flow.OnUpdate(ctx, nodewire.UpdateRestore, flow.CheckNote, flow.Locked(n.lock, n.restoreAndPause)),
-		flow.OnUpdate(ctx, nodewire.UpdateTaint, checkTaint, flow.Locked(n.lock, n.taint)),
-		flow.OnUpdate(ctx, nodewire.UpdateUntaint, checkUntaint, flow.Locked(n.lock, n.untaint)),
-		flow.OnUpdate(ctx, nodewire.UpdateRetire, checkRetire, n.retire),
-	)
+	flow.OnUpdate(ctx, nodewire.UpdateReport, n.checkReport, flow.Locked(n.lock, n.report))
+	flow.OnUpdate(ctx, nodewire.UpdateProbe, n.checkProbe, n.probe)
+	flow.OnUpdate(ctx, nodewire.UpdateEndLease, n.checkEndLease, n.endLease)
+	flow.OnUpdate(ctx, nodewire.UpdatePolicy, checkPolicy, n.setPolicy)
+	flow.OnUpdate(ctx, nodewire.UpdatePause, flow.CheckNote, flow.Locked(n.lock, n.pause))
+	flow.OnUpdate(ctx, nodewire.UpdateResume, flow.CheckNote, n.resume)
+	flow.OnUpdate(ctx, nodewire.UpdateRestore, flow.CheckNote, flow.Locked(n.lock, n.restoreAndPause))
+	flow.OnUpdate(ctx, nodewire.UpdateTaint, checkTaint, flow.Locked(n.lock, n.taint))
+	flow.OnUpdate(ctx, nodewire.UpdateUntaint, checkUntaint, flow.Locked(n.lock, n.untaint))
+	flow.OnUpdate(ctx, nodewire.UpdateRetire, checkRetire, n.retire)
 }
 
 // workflowStatus is what the agent needs to know. It has the policy only if the agent has another.

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -14,21 +13,19 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-func (r *rollout) register(ctx workflow.Context) error {
-	return errors.Join(
-		flow.OnQuery(ctx, rolloutwire.QueryStatus, func(wire.None) rolloutwire.Rollout { return r.Rollout }),
-		handle(ctx, r, rolloutwire.UpdateStart, r.checkStart, r.start),
-		handle(ctx, r, rolloutwire.UpdatePause, r.checkUnderway, r.pause),
-		handle(ctx, r, rolloutwire.UpdateResume, r.checkUnderway, r.resume),
-		handle(ctx, r, rolloutwire.UpdateApprove, r.checkApprove, r.approve),
-		handle(ctx, r, rolloutwire.UpdateForce, r.checkForce, r.force),
-		handle(ctx, r, rolloutwire.UpdateRollback, r.checkExists, r.rollBack),
-	)
+func (r *rollout) register(ctx workflow.Context) {
+	flow.OnQuery(ctx, rolloutwire.QueryStatus, func(wire.None) rolloutwire.Rollout { return r.Rollout })
+	handle(ctx, r, rolloutwire.UpdateStart, r.checkStart, r.start)
+	handle(ctx, r, rolloutwire.UpdatePause, r.checkUnderway, r.pause)
+	handle(ctx, r, rolloutwire.UpdateResume, r.checkUnderway, r.resume)
+	handle(ctx, r, rolloutwire.UpdateApprove, r.checkApprove, r.approve)
+	handle(ctx, r, rolloutwire.UpdateForce, r.checkForce, r.force)
+	handle(ctx, r, rolloutwire.UpdateRollback, r.checkExists, r.rollBack)
 }
 
 // handle registers an update. It checks twice, since another update of the same task may have come in between.
-func handle[Input any](ctx workflow.Context, r *rollout, update wire.Update[Input, rolloutwire.Rollout], check func(workflow.Context, Input) error, do func(workflow.Context, Input)) error {
-	return flow.OnUpdate(ctx, update, check, func(ctx workflow.Context, input Input) (rolloutwire.Rollout, error) {
+func handle[Input any](ctx workflow.Context, r *rollout, update wire.Update[Input, rolloutwire.Rollout], check func(workflow.Context, Input) error, do func(workflow.Context, Input)) {
+	flow.OnUpdate(ctx, update, check, func(ctx workflow.Context, input Input) (rolloutwire.Rollout, error) {
 		if err := check(ctx, input); err != nil {
 			return rolloutwire.Rollout{}, err
 		}

@@ -29,14 +29,11 @@ func Workflow(ctx workflow.Context, state rolloutwire.Rollout) error {
 	if wire.CheckName(state.Cluster) != nil || !slices.Contains(rolloutwire.Subjects(), state.Subject) || len(state.Gates) > len(state.Plan.Steps) {
 		return flow.Invalid(`the input is like {"cluster": "default", "subject": "spark"}, or with the subject "policy"`)
 	}
-	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, state.WorkflowID(), state.Cluster, &state.Version); err != nil {
 		return err
 	}
 	r := &rollout{Rollout: state}
-	r.Version = wire.StateVersion
-	if err := r.register(ctx); err != nil {
-		return err
-	}
+	r.register(ctx)
 
 	rollingBack := flow.OnNoteSignal(ctx, rolloutwire.SignalRollback, r.rollBack)
 	shouldContinue := func() bool { return !rollingBack() && flow.ShouldContinue(ctx) }

@@ -4,7 +4,6 @@
 package sparkrun
 
 import (
-	"errors"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -25,21 +24,17 @@ func Workflow(ctx workflow.Context, state sparkwire.SparkRun) (sparkwire.SparkRu
 	if err := state.Check(); err != nil {
 		return state, flow.Invalid("%v; `headroom spark submit` starts this workflow", err)
 	}
-	if err := flow.CheckStart(ctx, state.WorkflowID(), state.Cluster, state.Version); err != nil {
+	if err := flow.Begin(ctx, state.WorkflowID(), state.Cluster, &state.Version); err != nil {
 		return state, err
 	}
 	r := &run{SparkRun: state, deciding: workflow.NewMutex(ctx)}
-	if r.Version = wire.StateVersion; r.StartedAt.IsZero() {
+	if r.StartedAt.IsZero() {
 		r.StartedAt = workflow.GetInfo(ctx).WorkflowStartTime.UTC()
 		r.renew(ctx)
 	}
-	if err := errors.Join(
-		flow.OnQuery(ctx, sparkwire.QueryRun, func(wire.None) sparkwire.SparkRun { return r.SparkRun }),
-		flow.OnUpdate(ctx, sparkwire.UpdateTreat, func(workflow.Context, wire.None) error { return nil }, flow.Locked(r.deciding, r.treat)),
-		flow.OnUpdate(ctx, sparkwire.UpdateAttempt, r.checkAttempt, r.attempt),
-	); err != nil {
-		return state, err
-	}
+	flow.OnQuery(ctx, sparkwire.QueryRun, func(wire.None) sparkwire.SparkRun { return r.SparkRun })
+	flow.OnUpdate(ctx, sparkwire.UpdateTreat, func(workflow.Context, wire.None) error { return nil }, flow.Locked(r.deciding, r.treat))
+	flow.OnUpdate(ctx, sparkwire.UpdateAttempt, r.checkAttempt, r.attempt)
 
 	renewals, ends := workflow.GetSignalChannel(ctx, sparkwire.SignalRenew), workflow.GetSignalChannel(ctx, sparkwire.SignalEnd)
 	due := func() bool { return r.Ending != "" || renewals.Len() > 0 || ends.Len() > 0 || flow.ShouldContinue(ctx) }
