@@ -42,16 +42,10 @@ type DiskUser struct {
 
 // Fill returns an amount's share of the volume, in what the volume has less of.
 func (v Volume) Fill(amount Space) (fill float64, of string) {
-	ratio := func(part, whole int64) float64 {
-		if whole <= 0 {
-			return 0
-		}
-		return float64(part) / float64(whole)
+	if Quotient(float64(v.Used.Inodes), float64(v.Total.Inodes)) > Quotient(float64(v.Used.Disk), float64(v.Total.Disk)) {
+		return Quotient(float64(amount.Inodes), float64(v.Total.Inodes)), "inodes"
 	}
-	if ratio(v.Used.Inodes, v.Total.Inodes) > ratio(int64(v.Used.Disk), int64(v.Total.Disk)) {
-		return ratio(amount.Inodes, v.Total.Inodes), "inodes"
-	}
-	return ratio(int64(amount.Disk), int64(v.Total.Disk)), "space"
+	return Quotient(float64(amount.Disk), float64(v.Total.Disk)), "space"
 }
 
 // Full is the share of the volume's bytes or inodes that is used, whichever is larger.

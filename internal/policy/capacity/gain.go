@@ -12,7 +12,7 @@ import (
 // Measure returns one second of a node's sums, and false if it is out of service or cannot be measured.
 func Measure(r capacitywire.Reading, mode policywire.Mode, rules policywire.Rules) (totalswire.Sums, bool) {
 	memory, cpu := resources(r, rules)
-	if !r.InService() || slices.Contains(r.Taints, capacitywire.NeedToStopTaint) || memory.unknown() || cpu.unknown() {
+	if !r.InService() || r.Drained() || memory.unknown() || cpu.unknown() {
 		return totalswire.Sums{}, false
 	}
 	sums := totalswire.Sums{

@@ -35,15 +35,13 @@ func (d *decider) grow(r resource, size float64) (capacitywire.Verdict, float64)
 	}
 	switch {
 	case target <= size || (r.waiting == 0 || target != admitting) && d.tooSmall(r, target-size):
-		return capacitywire.Overcommit, size
 	case r.waiting > 0 && target < admitting && size >= r.allocated:
 		d.explain(r, "not grown, since %s more would not admit a waiting container of %s", r.amount(target-size), r.amount(r.waiting))
-		return capacitywire.Overcommit, size
-	case d.tooSoon(r):
-		return capacitywire.Overcommit, size
+	case !d.tooSoon(r):
+		d.explain(r, "grows by %s", r.amount(target-size))
+		size = target
 	}
-	d.explain(r, "grows by %s", r.amount(target-size))
-	return capacitywire.Overcommit, target
+	return capacitywire.Overcommit, size
 }
 
 // reopen returns the size of a resource that is under its baseline, and no longer short. The baseline is

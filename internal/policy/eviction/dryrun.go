@@ -37,7 +37,7 @@ func without(s policy.Snapshot, victims []eventwire.Victim) policy.Snapshot {
 		gone := c.Dying || named(c.ID)
 		if gone && s.NodeUsage.Memory != nil && s.YARNUsage.Memory != nil {
 			s.NodeUsage.Memory, s.YARNUsage.Memory = less(s.NodeUsage.Memory, c.UsedMemory()), less(s.YARNUsage.Memory, c.UsedMemory())
-			s.Granted = s.Granted.Plus(wire.Size{Memory: -c.Request.Memory, VCores: -c.Request.VCores})
+			s.Granted = s.Granted.Minus(c.Request)
 		}
 		return gone
 	})

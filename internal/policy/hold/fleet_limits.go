@@ -13,10 +13,8 @@ import (
 // A busy CPU never closes a node by itself: it may cost only what Headroom added.
 func ApplyFleetLimits(c capacitywire.Conditions, r fleetwire.Limits, manual, closed bool) capacitywire.Conditions {
 	c.Stopped, c.Frozen, c.BaselineTaints = r.Stop != nil, r.Freeze != nil || c.Unanswered.FleetLimits, nil
-	if !manual && (c.Stopped || (r.MaxClosedReached || c.Unanswered.ClosePermit) && !closed && !c.Paused) {
-		c.Taints, c.BaselineTaints = nil, c.Taints
-	}
-	if !manual && onlyBusy(c.Taints) {
+	noPermit := (r.MaxClosedReached || c.Unanswered.ClosePermit) && !closed && !c.Paused
+	if !manual && (c.Stopped || noPermit || onlyBusy(c.Taints)) {
 		c.Taints, c.BaselineTaints = nil, c.Taints
 	}
 	return c

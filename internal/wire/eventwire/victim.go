@@ -1,6 +1,7 @@
 package eventwire
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -52,12 +53,7 @@ type Victim struct {
 }
 
 // ID is the container's, or else the application's.
-func (v Victim) ID() string {
-	if v.Container == "" {
-		return v.App
-	}
-	return v.Container
-}
+func (v Victim) ID() string { return cmp.Or(v.Container, v.App) }
 
 func (v Victim) String() string {
 	if v.Container == "" {

@@ -116,21 +116,16 @@ type JobDay struct {
 // JobDays has one for each day.
 type JobDays []JobDay
 
-// Has reports whether a shard is in the sums.
-func (d JobDays) Has(s Shard) bool {
-	return slices.ContainsFunc(d, func(day JobDay) bool { return day.Day == s.Day && slices.Contains(day.Shards, s.Number) })
-}
-
 // Add takes in a shard's rows, unless it has them.
 func (d *JobDays) Add(l JobLedger) {
-	if d.Has(l.Shard) {
-		return
-	}
 	i := slices.IndexFunc(*d, func(day JobDay) bool { return day.Day == l.Day })
 	if i < 0 {
 		i, *d = len(*d), append(*d, JobDay{Day: l.Day})
 	}
 	day := &(*d)[i]
+	if slices.Contains(day.Shards, l.Number) {
+		return
+	}
 	day.Shards = append(day.Shards, l.Number)
 	for _, row := range l.Rows {
 		day.Rows.Add(JobRow{JobGroup{Tier: row.Tier, Arm: row.Arm}, row.JobSums})
