@@ -27,26 +27,27 @@ import (
 
 // ControlPlane is the activities that workers run, on the cluster's own task queue.
 type ControlPlane struct {
+	// Decider keeps the worker's last reading of the fleet's limits, and Spark that of the rollout of memory retries.
+	Decider *decide.Decider
+	Spark   *spark.Activities
+
 	daemon   *daemon.Daemon
-	decider  *decide.Decider
 	sweeper  *sweep.Sweeper
 	node     *node.Activities
 	eviction *eviction.Activities
 	rollout  *rollout.Activities
-	spark    *spark.Activities
 }
 
 // NewControlPlane gives each subject's activities what they need. onSweep is told the result of each sweep.
 func NewControlPlane(cfg config.Config, d *daemon.Daemon, access *yarn.Access, onSweep func(fleetwire.SweepResult)) *ControlPlane {
-	c := d.Control
 	p := &ControlPlane{
+		Decider:  &decide.Decider{Fleet: d.Control, Log: d.Log},
+		Spark:    &spark.Activities{Daemon: d, Workflows: d.Control},
 		daemon:   d,
-		decider:  &decide.Decider{Fleet: c.Fleet, Log: d.Log},
-		sweeper:  &sweep.Sweeper{Workflows: c, Cache: d.Cache, YARN: access, Tracer: d.Tracer, Log: d.Log, OnSweep: onSweep},
-		node:     &node.Activities{YARN: access, Cache: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log},
-		eviction: &eviction.Activities{Apps: c.Apps},
-		rollout:  &rollout.Activities{Fleet: c.Fleet, Nodes: c.Nodes, Ledgers: c.Ledgers, Audit: d.Audit, Tracer: d.Tracer},
-		spark:    &spark.Activities{Workflows: c, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log},
+		sweeper:  &sweep.Sweeper{Daemon: d, Workflows: d.Control, YARN: access, OnSweep: onSweep},
+		node:     &node.Activities{Daemon: d, YARN: access},
+		eviction: &eviction.Activities{Apps: d.Control.Apps},
+		rollout:  &rollout.Activities{Daemon: d},
 	}
 	p.Configure(cfg)
 	return p
@@ -56,7 +57,7 @@ func NewControlPlane(cfg config.Config, d *daemon.Daemon, access *yarn.Access, o
 func (p *ControlPlane) Register(r worker.ActivityRegistry) {
 	Register(r, eventwire.Record, p.record)
 	Register(r, nodewire.ReadFleetPolicy, p.readFleetPolicy)
-	Register(r, nodewire.Decide, p.decider.Decide)
+	Register(r, nodewire.Decide, p.Decider.Decide)
 	Register(r, nodewire.Restore, p.node.Restore)
 	Register(r, nodewire.HandOverTotals, p.node.HandOverTotals)
 	Register(r, fleetwire.Sweep, p.sweeper.Sweep)
@@ -64,26 +65,16 @@ func (p *ControlPlane) Register(r worker.ActivityRegistry) {
 	Register(r, evictionwire.RecordVictims, p.eviction.RecordVictims)
 	Register(r, rolloutwire.JudgeGate, p.rollout.JudgeGate)
 	Register(r, rolloutwire.ApplyRollout, p.rollout.Apply)
-	Register(r, sparkwire.Treat, p.spark.Treat)
-	Register(r, sparkwire.DecideRerun, p.spark.DecideRerun)
-	Register(r, sparkwire.CountRun, p.spark.CountRun)
-	Register(r, totalswire.AddToMonth, p.spark.AddToMonth)
+	Register(r, sparkwire.Treat, p.Spark.Treat)
+	Register(r, sparkwire.DecideRerun, p.Spark.DecideRerun)
+	Register(r, sparkwire.CountRun, p.Spark.CountRun)
+	Register(r, totalswire.AddToMonth, p.Spark.AddToMonth)
 }
 
 // Configure takes a reloaded config.
 func (p *ControlPlane) Configure(cfg config.Config) {
-	p.decider.Configure(cfg)
+	p.Decider.Configure(cfg)
 	p.sweeper.Configure(cfg)
-}
-
-// ReadFleetLimits reads the fleet's limits afresh, for the decisions that follow. Call it every few seconds.
-func (p *ControlPlane) ReadFleetLimits(ctx context.Context) (fleetwire.Limits, error) {
-	return p.decider.ReadFleetLimits(ctx)
-}
-
-// SparkRollout returns the rollout of memory retries, as it was at most a few seconds ago.
-func (p *ControlPlane) SparkRollout(ctx context.Context) (rolloutwire.Rollout, error) {
-	return p.spark.CurrentRollout(ctx)
 }
 
 // record audits a change that a workflow made to its own state.

@@ -39,7 +39,7 @@ func relayFleetLimits(ctx context.Context, d *daemon.Daemon, plane *activities.C
 	failing := false
 	for tick := time.Tick(limitsInterval); ; {
 		reading, cancel := context.WithTimeout(ctx, keepInterval)
-		limits, err := plane.ReadFleetLimits(reading)
+		limits, err := plane.Decider.ReadFleetLimits(reading)
 		cancel()
 		if err == nil {
 			// The error is dropped: agents also get the limits from their workflows, and the sweep logs that Redis is down.

@@ -63,7 +63,7 @@ func (d *Decider) Decide(ctx context.Context, in nodewire.DecideInput) (nodewire
 			decided = reconcile.Decide(in)
 		}
 	}
-	if decided.Resize && !reconcile.Urgent(decided.Explanation) && !d.awaitRateLimit() {
+	if decided.Resize && !reconcile.Urgent(decided.Explanation) && !d.awaitRateLimit(ctx) {
 		decided = reconcile.Postpone(decided)
 	}
 	if known {
@@ -84,12 +84,8 @@ func (d *Decider) requestClosePermit(ctx context.Context, node wire.Node) error 
 }
 
 // awaitRateLimit waits until a resize may go ahead. It returns false at once if that would take too long.
-func (d *Decider) awaitRateLimit() bool {
-	reservation := d.resizes.Load().Reserve()
-	if reservation.Delay() > maxResizeWait {
-		reservation.Cancel()
-		return false
-	}
-	time.Sleep(reservation.Delay())
-	return true
+func (d *Decider) awaitRateLimit(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, maxResizeWait)
+	defer cancel()
+	return d.resizes.Load().Wait(ctx) == nil
 }

@@ -4,13 +4,10 @@ package node
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
-	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -22,12 +19,9 @@ import (
 
 // Activities restores and retires nodes.
 type Activities struct {
+	*daemon.Daemon
 	// YARN may name no ResourceManager. A restore then uses those that the node's agent reported.
-	YARN   *yarn.Access
-	Cache  *cache.Cache
-	Audit  *audit.Log
-	Tracer trace.Tracer
-	Log    *slog.Logger
+	YARN *yarn.Access
 }
 
 // yarnTimeout leaves time to report a failure before the activity times out.

@@ -10,10 +10,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/control/fleetclient"
-	"github.com/headroom-scheduler/headroom/internal/control/ledgerclient"
-	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
@@ -23,13 +21,7 @@ import (
 )
 
 // Activities judges a rollout's gates, and passes its steps on to the fleet.
-type Activities struct {
-	Fleet   fleetclient.Fleet
-	Nodes   nodeclient.Nodes
-	Ledgers ledgerclient.Ledgers
-	Audit   *audit.Log
-	Tracer  trace.Tracer
-}
+type Activities struct{ *daemon.Daemon }
 
 const trialDropped = "the fleet no longer runs the trial, since a policy was applied or its workflow was terminated"
 
@@ -54,7 +46,7 @@ func (a *Activities) JudgeGate(ctx context.Context, r rolloutwire.Rollout) (roll
 }
 
 func (a *Activities) gateJobs(ctx context.Context, r rolloutwire.Rollout, now time.Time) (rolloutwire.GateVerdict, error) {
-	ledgers, err := a.Ledgers.JobLedgers(ctx, rollout.EvidenceSince(r), now)
+	ledgers, err := a.Control.JobLedgers(ctx, rollout.EvidenceSince(r), now)
 	var rows totalswire.JobRows
 	for _, ledger := range ledgers {
 		rows = append(rows, ledger.Rows...)
@@ -63,17 +55,17 @@ func (a *Activities) gateJobs(ctx context.Context, r rolloutwire.Rollout, now ti
 }
 
 func (a *Activities) gateNodes(ctx context.Context, r rolloutwire.Rollout, now time.Time) (rolloutwire.GateVerdict, error) {
-	trial, err := a.Fleet.Trial(ctx)
+	trial, err := a.Control.Trial(ctx)
 	if err != nil {
 		return rolloutwire.GateVerdict{}, err
 	} else if trial == nil || !trial.Rollout.Equal(r.StartedAt) {
 		return rolloutwire.GateVerdict{Time: now, Result: rolloutwire.Harm, Reason: trialDropped}, nil
 	}
-	fleetLimits, err := a.Fleet.FleetLimits(ctx)
+	fleetLimits, err := a.Control.FleetLimits(ctx)
 	if err != nil {
 		return rolloutwire.GateVerdict{}, err
 	}
-	listed, err := a.Nodes.ListNodes(ctx)
+	listed, err := a.Control.ListNodes(ctx)
 	nodes := make([]nodewire.NodeMemo, len(listed))
 	for i, m := range listed {
 		nodes[i] = m.NodeMemo
@@ -87,7 +79,7 @@ func (a *Activities) Apply(ctx context.Context, r rolloutwire.Rollout) (wire.Non
 	if r.Status.Underway() {
 		trial.Status = rolloutwire.Running // a pause changes nothing for the nodes
 	}
-	err := a.Fleet.SetTrial(ctx, trial)
+	err := a.Control.SetTrial(ctx, trial)
 	if errors.Is(err, rpc.ErrOutdated) {
 		return nil, temporal.NewNonRetryableApplicationError(trialDropped, wire.ErrOutdated, nil)
 	}

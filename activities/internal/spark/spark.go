@@ -4,14 +4,13 @@ package spark
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/policy/rerun"
 	"github.com/headroom-scheduler/headroom/internal/policy/rollout"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -32,10 +31,8 @@ type Workflows interface {
 
 // Activities serves the workflows of Spark runs, and those that count them.
 type Activities struct {
+	*daemon.Daemon
 	Workflows Workflows
-	Audit     *audit.Log
-	Tracer    trace.Tracer
-	Log       *slog.Logger
 
 	rollout rolloutReading
 }

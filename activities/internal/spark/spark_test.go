@@ -11,6 +11,7 @@ import (
 	"github.com/headroom-scheduler/headroom/activities/internal/spark"
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
@@ -43,7 +44,7 @@ func TestARerunDecisionRestsOnTheEvictionsThatTheWorkerFinds(t *testing.T) {
 		{"application_1_1", record{err: errors.New("timed out")}, "evictions_unknown"},
 		{"", record{}, "evictions_unknown"},
 	} {
-		activities := &spark.Activities{Workflows: c.record, Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}
+		activities := &spark.Activities{Workflows: c.record, Daemon: &daemon.Daemon{Audit: audited, Tracer: noop.NewTracerProvider().Tracer(""), Log: log}}
 		decision, err := activities.DecideRerun(t.Context(), sparkwire.DecideRerunInput{
 			Submission: sparkwire.Submission{Scheduler: sparkwire.OnYARN, RerunSafe: true, MaxScale: sparkwire.Scale{Driver: 4, Executor: 4}},
 			Attempt:    sparkwire.Attempt{App: c.app, Scale: sparkwire.Scale{Driver: 1, Executor: 1}, Outcome: sparkwire.AppFailed, Ended: true, Cause: sparkwire.DriverMemory},

@@ -3,17 +3,14 @@ package sweep
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
-	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -35,12 +32,10 @@ type Workflows interface {
 
 // Sweeper sweeps one cluster.
 type Sweeper struct {
+	*daemon.Daemon
 	Workflows Workflows
-	Cache     *cache.Cache
 	// YARN may name no ResourceManager. The sweep then uses those that the agents reported.
-	YARN   *yarn.Access
-	Tracer trace.Tracer
-	Log    *slog.Logger
+	YARN *yarn.Access
 	// OnSweep is told the result of each sweep.
 	OnSweep func(fleetwire.SweepResult)
 

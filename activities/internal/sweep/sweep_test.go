@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
@@ -74,7 +75,8 @@ func TestSweep(t *testing.T) {
 	defer redis.Kill()
 	c := stack.Must(cache.Open(config.Redis{URL: redis.URL}))(t)
 	defer c.Close()
-	sweeper := &sweep.Sweeper{Cache: c, YARN: stack.Must(yarn.Open(config.YARN{}))(t), Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler), OnSweep: func(fleetwire.SweepResult) {}}
+	d := &daemon.Daemon{Cache: c, Tracer: noop.NewTracerProvider().Tracer(""), Log: slog.New(slog.DiscardHandler)}
+	sweeper := &sweep.Sweeper{Daemon: d, YARN: stack.Must(yarn.Open(config.YARN{}))(t), OnSweep: func(fleetwire.SweepResult) {}}
 	sweeper.Configure(config.Config{Worker: config.Worker{ProbesPerSweep: 3}})
 	state := fleetwire.FleetState{Policy: &policywire.FleetPolicy{AppliedAt: applied}}
 	expectProbes := func(why string, probed ...string) {
