@@ -21,16 +21,8 @@ func stillSummed(t totalswire.DayTotals, now time.Time) bool {
 }
 
 // merge adds one node's daily totals to others of the same node. An agent sends each many times, as it grows.
-func merge(days, more []totalswire.DayTotals) []totalswire.DayTotals {
-	days = slices.Clone(days)
-	for _, t := range more {
-		if i := slices.IndexFunc(days, func(o totalswire.DayTotals) bool { return o.Since.Equal(t.Since) && o.SameRow(t) }); i < 0 {
-			days = append(days, t)
-		} else if t.Seconds >= days[i].Seconds {
-			days[i] = t
-		}
-	}
-	return days
+func merge(days, more totalswire.Rows) totalswire.Rows {
+	return days.WithFunc(more, func(a, b totalswire.DayTotals) bool { return a.Since.Equal(b.Since) && a.SameRow(b) })
 }
 
 // Merge returns what a node's workflow should keep of its own totals and the agent's. Either may be nil.

@@ -24,10 +24,13 @@ type Rows []DayTotals
 
 // With returns the rows with newer sums in place of older ones. A row only ever covers more
 // time, so a sum that covers less is of nodes that have begun to forget the day, and is ignored.
-func (r Rows) With(newer Rows) Rows {
+func (r Rows) With(newer Rows) Rows { return r.WithFunc(newer, DayTotals.SameRow) }
+
+// WithFunc is With, where same says which older sums a newer one replaces.
+func (r Rows) WithFunc(newer Rows, same func(a, b DayTotals) bool) Rows {
 	r = slices.Clone(r)
 	for _, row := range newer {
-		if i := slices.IndexFunc(r, row.SameRow); i < 0 {
+		if i := slices.IndexFunc(r, func(older DayTotals) bool { return same(older, row) }); i < 0 {
 			r = append(r, row)
 		} else if row.Seconds >= r[i].Seconds {
 			r[i] = row
