@@ -15,7 +15,7 @@ type Volume struct {
 	Total Space    `json:"total"`
 	// Users are measured only on a volume that is over the threshold.
 	Users []DiskUser `json:"holders,omitempty"`
-	// Unmeasured is true without a recent walk that could read everything, so Holders may lack some.
+	// Unmeasured is true without a recent walk that could read everything, so Users may lack some.
 	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Unanswered is true of a disk that hangs. Its amounts are unknown.
 	Unanswered bool `json:"unanswered,omitempty"`

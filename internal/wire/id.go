@@ -57,7 +57,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// YARNNode says where a node stands in YARNNode, and which runs of the daemons were seen.
+// YARNNode says where a node stands in YARN, and which runs of the daemons were seen.
 type YARNNode struct {
 	NodeID                 string    `json:"node_id"`
 	NodeManagerStarted     time.Time `json:"nodemanager_started"`

@@ -11,7 +11,7 @@ import (
 const (
 	// MaxHistories is how many of a job's latest containers make its profile.
 	MaxHistories = 64
-	// MaxSteps is how many ages a life has at most, which covers ten days.
+	// MaxSteps is how many ages a history has at most, which covers ten days.
 	MaxSteps = 60
 
 	// Ages are a few seconds apart at first, and then four to each doubling.
@@ -33,7 +33,7 @@ func position(ageSeconds float64) float64 {
 	return min(MaxSteps-1, stepsPerDoubling*math.Log2(1+max(0, ageSeconds)/ageScale))
 }
 
-// With returns the life with a later sample in it.
+// With returns the history with a later sample in it.
 func (l UsageHistory) With(ageSeconds, share float64) UsageHistory {
 	l.Seconds = ageSeconds
 	for len(l.Shares) < MaxSteps && ageSeconds >= stepAges[len(l.Shares)] {

@@ -93,8 +93,8 @@ const MaxKills = 32
 
 // Check says why no decision can rest on the report, if none can.
 func (r Report) Check() error {
-	if validate := (policywire.Policy{Mode: r.Mode, Rules: r.Rules}).Validate(); validate != nil {
-		return validate
+	if err := (policywire.Policy{Mode: r.Mode, Rules: r.Rules}).Validate(); err != nil {
+		return err
 	}
 	least := wire.Size{Memory: 1, VCores: 1}
 	switch {
@@ -112,13 +112,13 @@ func (r Report) Check() error {
 	return nil
 }
 
-// ReportResult answers a report, and acknowledges its journal and hold.
+// ReportResult answers a report, and acknowledges its journal and its local pause.
 type ReportResult struct {
 	Status WorkflowStatus  `json:"standing"`
 	Event  eventwire.Event `json:"event"`
 	// Unaudited is the explanation of a decision that led to no order, or whose
 	// order went unanswered. The agent records it.
 	Unaudited *capacitywire.Explanation `json:"unaudited,omitempty"`
-	// FleetLimits is the one under which the decision was made, or nil if the worker did not know it.
+	// FleetLimits are those under which the decision was made, or nil if the worker did not know them.
 	FleetLimits *fleetwire.Limits `json:"restraint,omitempty"`
 }

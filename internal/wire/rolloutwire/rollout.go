@@ -39,7 +39,7 @@ func Statuses() []Status {
 }
 
 // Underway reports whether a rollout has started and not ended.
-func (p Status) Underway() bool { return p == Running || p == Paused || p == AwaitingApproval }
+func (s Status) Underway() bool { return s == Running || s == Paused || s == AwaitingApproval }
 
 // Rollout is the input of a rollout workflow, and all that it carries into its next run. The
 // workflow never ends, since jobs go on asking what they get.
@@ -49,7 +49,7 @@ type Rollout struct {
 	Subject Subject `json:"subject"`
 
 	Status Status `json:"status,omitempty"`
-	// Request says who gave it that status, and why.
+	// Note says who gave it that status, and why.
 	wire.Note
 	Plan      RolloutPlan `json:"plan,omitzero"`
 	StartedAt time.Time   `json:"started_at,omitzero"`
