@@ -64,7 +64,12 @@ func (r *rig) stageOrder() evictionwire.EvictInput {
 // nextOrder takes a survey, and returns a good order for the stage that it names.
 func (r *rig) nextOrder() evictionwire.EvictInput {
 	r.t.Helper()
-	progress := evictionwire.Progress{Shortage: evictionwire.ShortOfMemory}
+	return r.orderAfter(evictionwire.Progress{Shortage: evictionwire.ShortOfMemory})
+}
+
+// orderAfter is nextOrder for an eviction that has made some progress.
+func (r *rig) orderAfter(progress evictionwire.Progress) evictionwire.EvictInput {
+	r.t.Helper()
 	survey, err := r.agent.Survey(r.t.Context(), progress)
 	r.must(err)
 	return evictionwire.EvictInput{
@@ -130,6 +135,25 @@ func TestHowVictimsAreEnded(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANodeThatCouldNotBeClosedIsClosedBeforeASignal(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.favourNewest()
+		var atSignal wire.Size
+		r.set(func() {
+			r.noEvictions = true
+			r.onSignal = func() { atSignal = get(r.world, &r.capacity) }
+			r.withhold = true // so that the policy's own shrink does not close the node
+		})
+		r.raiseUsage(91_000)
+		_, err := r.agent.Evict(t.Context(), r.orderAfter(evictionwire.Progress{Shortage: evictionwire.ShortOfMemory, CloseTried: true}))
+		r.must(err)
+		if r.expectKills(0, "term 3"); atSignal != floor {
+			t.Errorf("the victim was signalled while the node had %v", atSignal)
+		}
+	})
 }
 
 func TestTheAgentTrustsNoEvictionOrder(t *testing.T) {

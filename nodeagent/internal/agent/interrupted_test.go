@@ -75,6 +75,29 @@ func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
 	})
 }
 
+func TestAnAgentThatStopsDuringAPreemptionDisarmsIt(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		order := r.stageOrder()
+		stopped := make(chan error, 1)
+		r.onPreempt = func() {
+			// The preemption keeps its locks for longer than the stop's first disarm waits, and then fails to disarm itself.
+			go func() { stopped <- r.stop() }()
+			time.Sleep(10 * time.Second)
+			r.set(func() { r.resizeErr = errDown })
+			time.AfterFunc(time.Second, func() { r.set(func() { r.resizeErr = nil }) })
+		}
+		_, err := r.agent.Evict(t.Context(), order)
+		r.must(err)
+		r.must(<-stopped)
+		saved, err := r.dir.Load()
+		r.must(err)
+		if r.after(0, baseline); saved.Armed != nil || get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionDisarm, eventwire.Done)) != 1 {
+			t.Errorf("the checkpoint has %+v, and the deadline stands: %v; the records are %+v", saved.Armed, r.deadline, r.records())
+		}
+	})
+}
+
 func TestARestartEvictsNobodyInPlaceOfASlowVictim(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()

@@ -47,6 +47,19 @@ func TestAnEvictionDoesNotWaitForACallThatHangs(t *testing.T) {
 	}
 }
 
+func TestVictimsAreRankedAfreshWhileACallAboutTheNodeHangs(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.crowded()
+		r.favourNewest()
+		r.stageOrder()
+		r.hang(&r.rmLag)
+		r.set(func() { r.containers[3].priority = 5 })
+		_, err := r.agent.Evict(t.Context(), r.nextOrder())
+		r.must(err)
+		r.expectKills(0, "direct term 2")
+	})
+}
+
 func TestClosingANodeDoesNotWaitForACallThatHangs(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
