@@ -10,20 +10,22 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 // Node is what an agent measures and acts on. `headroom agent` detects a real one, and temporal-dev supplies simulated ones.
 type Node struct {
 	Name    wire.Node
 	Sources Sources
-	Guard   agent.Guard
-	YARN    agent.ResourceManager
-	Dir     agent.Dir
+	Guard   part.Guard
+	YARN    part.ResourceManager
+	Dir     part.Dir
 	// Control takes the agent's calls to workflows.
-	Control agent.ControlPlane
+	Control part.ControlPlane
 }
 
 // Sources are where an agent reads its node: the kernel, the disks and YARN.
@@ -37,9 +39,9 @@ type Agent struct {
 
 // New returns the agent of a node.
 func New(ctx context.Context, d *daemon.Daemon, node Node, cfg config.Config) (*Agent, error) {
-	a, err := agent.New(ctx, agent.Deps{
+	a, err := agent.New(ctx, part.Outside{
 		Node: node.Name, Observer: observe.New(node.Sources), Guard: node.Guard, YARN: node.YARN, Dir: node.Dir, Control: node.Control,
-		Cache: d.Cache, Profiles: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: d.Log,
+		Cache: d.Cache, Profiles: d.Cache, Audit: d.Audit, Tracer: d.Tracer, Log: &loop.Log{Logger: d.Log},
 	}, cfg)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		ch <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	now := a.assessor.Now()
+	now := a.Assessor.Now()
 	r := now.Inputs
 	if now.Complete() {
 		sizes := map[string]wire.Size{"physical": r.Physical, "baseline": r.Baseline, "capacity": r.Capacity}
@@ -56,7 +56,7 @@ func (a *Agent) Collect(ch chan<- prometheus.Metric) {
 		}
 	}
 	for state, is := range map[string]bool{
-		"active": now.Active(), "paused": r.Paused, "leased": now.State.Leased, "no_kill": a.assessor.CheckKillSwitch() != nil,
+		"active": now.Active(), "paused": r.Paused, "leased": now.State.Leased, "no_kill": a.Assessor.CheckKillSwitch() != nil,
 		"stopped": r.Stopped, "frozen": r.Frozen, "waived": len(r.BaselineTaints) > 0,
 	} {
 		gauge(stateMetric, oneIf(is), state)

@@ -25,7 +25,7 @@ type Status struct {
 
 // Status returns the node's status.
 func (a *Agent) Status() Status {
-	now := a.assessor.Now()
+	now := a.Assessor.Now()
 	in := now.Inputs
 	return Status{now.Mode, in.Physical, in.Baseline, in.Capacity, in.Allocated, in.Containers, now.State.Draining(now.YARN)}
 }
@@ -39,12 +39,12 @@ func (a *Agent) Resample(ctx context.Context) {
 // Drain closes the node until its NodeManager restarts, with or without the control plane.
 // It reports whether the last container ended before the context did. It does not wait for a node that stays open.
 func (a *Agent) Drain(ctx context.Context) bool {
-	a.inspector.NoteDrain()
-	a.wake.Fire()
-	a.log.Result("close the node", a.resizer.CloseIfDraining(context.WithoutCancel(ctx)))
+	a.Inspector.NoteDrain()
+	a.Wake.Fire()
+	a.Log.Result("close the node", a.resizer.CloseIfDraining(context.WithoutCancel(ctx)))
 	for heard := time.Now(); ; {
-		a.observer.SampleContainers(context.WithoutCancel(ctx))
-		now := a.assessor.Now()
+		a.Observer.SampleContainers(context.WithoutCancel(ctx))
+		now := a.Assessor.Now()
 		if now.NodeManagerErr == nil {
 			if heard = now.Time; now.Inputs.Empty() {
 				return true

@@ -24,7 +24,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	defer stopSampling()
 	defer cancel()
 	parts.Go(func() { a.sampler.Run(sampling) })
-	parts.Go(func() { a.kills.RunGuard(sampling, a.guard) })
+	parts.Go(func() { a.kills.RunGuard(sampling) })
 	parts.Go(func() { a.preemptions.Run(sampling, a.listed) })
 	parts.Go(func() { a.resizer.Run(ctx, a.wakeResizer) })
 	parts.Go(func() { a.evictor.FinishInterrupted(ctx) })
@@ -33,12 +33,12 @@ func (a *Agent) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return a.stop(sampling)
-		case <-a.wake:
+		case <-a.Wake:
 			if retired, err := a.reconcile(ctx); err != nil {
 				return err
 			} else if retired {
 				cancel()
-				a.log.Info("the node no longer needs its agent")
+				a.Log.Info("the node no longer needs its agent")
 				return a.stop(sampling)
 			}
 		}
@@ -58,9 +58,9 @@ func (a *Agent) reconcile(ctx context.Context) (retired bool, _ error) {
 	default:
 	}
 
-	now := a.assessor.Now()
-	a.lease.NoteRound(now.View)
-	a.inspector.Keep(now.Findings, now.Time)
+	now := a.Assessor.Now()
+	a.resizer.Lease.NoteRound(now.View)
+	a.Inspector.Keep(now.Findings, now.Time)
 	a.evictor.RecordDryRun(ctx, now)
 	if !a.resizer.GiveBackIfDue(ctx, now) {
 		a.reporter.ReportIfDue(ctx, now)
@@ -75,7 +75,7 @@ func (a *Agent) stop(ctx context.Context) error {
 	a.sampler.Withdraw(ctx)
 	a.reporter.Flush(ctx)
 	if err != nil {
-		return fmt.Errorf("return the node to its baseline: %w; a worker will try, or run `headroom node restore %s`", err, a.node.Host)
+		return fmt.Errorf("return the node to its baseline: %w; a worker will try, or run `headroom node restore %s`", err, a.Node.Host)
 	}
 	return nil
 }

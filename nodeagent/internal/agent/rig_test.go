@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/node/disk"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
@@ -26,6 +27,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 // rig is an agent in a world, on a fake clock: a test is a timeline.
@@ -85,9 +87,9 @@ func (r *rig) newAgent() (*agent.Agent, error) {
 		Host: kernel{r.world}, Containers: cgroups{r.world}, NodeManager: nodeManager{r.world}, ResourceManager: resourceManager{r.world},
 		Disks: disks{r.world}, Now: time.Now, Baseline: r.cfg.Node.Baseline, Window: 5 * time.Second, Pod: r.cfg.Sidecar.Socket != "",
 	})
-	return agent.New(r.t.Context(), agent.Deps{
+	return agent.New(r.t.Context(), part.Outside{
 		Node: self, Guard: fakeGuard{r.world}, YARN: resourceManager{r.world}, Control: plane{r.world}, Cache: redis{r.world}, Profiles: noCache, Dir: r.dir, Audit: r.audit,
-		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
+		Tracer: sdktrace.NewTracerProvider().Tracer("test"), Log: &loop.Log{Logger: slog.New(slog.NewTextHandler(r.t.Output(), nil))},
 		Observer: r.observer,
 	}, r.cfg)
 }

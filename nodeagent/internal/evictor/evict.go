@@ -44,12 +44,12 @@ func (e *Evictor) evict(ctx context.Context, order evictionwire.EvictInput) ([]e
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case now.plan.Stage == eventwire.StageClose:
-		return []eventwire.Event{e.Resizer.Close(ctx, now.plan.Reason)}, nil
+		return []eventwire.Event{e.resizer.Close(ctx, now.plan.Reason)}, nil
 	case now.plan.Stage != eventwire.StageApplication && !e.Guard.Claim(now.generation, now.plan.Victims):
 		return nil, errors.New("the guard has taken a victim since the reading")
 	}
-	events := e.Kills.Begin(ctx, now.plan)
-	defer e.Kills.End(events)
+	events := e.kills.Begin(ctx, now.plan)
+	defer e.kills.End(events)
 	switch {
 	case now.plan.Stage == eventwire.StageApplication:
 		return e.killApplication(ctx, now, events), nil
@@ -57,13 +57,13 @@ func (e *Evictor) evict(ctx context.Context, order evictionwire.EvictInput) ([]e
 		return e.preempt(ctx, now, events), nil
 	}
 	// YARN would refill the victims' places if closing has failed, or if the node is only just under what it runs.
-	e.Log.Result("close the node", e.Resizer.CloseIfOpen(ctx, now.plan.Reason))
+	e.Log.Result("close the node", e.resizer.CloseIfOpen(ctx, now.plan.Reason))
 	return e.signal(ctx, now, events), nil
 }
 
 // checkStage returns a fresh reading whose plan is the part of the order that is still needed.
 func (e *Evictor) checkStage(ctx context.Context, order evictionwire.EvictInput) (reading, error) {
-	if err := e.Lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
+	if err := e.resizer.Lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
 		return reading{}, err
 	}
 	if order.Seq != e.survey || !e.awaitsOrder {
@@ -87,7 +87,7 @@ func (e *Evictor) checkStage(ctx context.Context, order evictionwire.EvictInput)
 		return reading{}, errors.New("a fresh reading names other victims")
 	}
 	// Reading the node took time.
-	return now, e.Lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires)
+	return now, e.resizer.Lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires)
 }
 
 // justPaused asks the workflow itself, since news of a pause may still be on its way. Without an answer, the last status stands.
@@ -112,7 +112,7 @@ func (e *Evictor) refreshFleetLimits(ctx context.Context) {
 // preempt has YARN end the victims that were claimed. They count as evicted only once they are seen to have gone.
 func (e *Evictor) preempt(ctx context.Context, now reading, events []eventwire.Event) []eventwire.Event {
 	plan, why := now.plan, now.Explain(now.plan)
-	sent, err := e.Resizer.Preempt(ctx, now.Assessment, plan)
+	sent, err := e.resizer.Preempt(ctx, now.Assessment, plan)
 	if !sent {
 		e.Guard.Release(plan.Victims)
 		unsent := eventwire.Event{Time: time.Now(), Action: eventwire.ActionPreempt, Stage: plan.Stage, Reason: plan.Reason}
@@ -127,7 +127,7 @@ func (e *Evictor) preempt(ctx context.Context, now reading, events []eventwire.E
 			events[i].SetResult(errors.Join(fmt.Errorf("YARN has not ended it within %v", exitTimeout), err))
 		}
 	}
-	e.Kills.Record(ctx, events, why)
+	e.kills.Record(ctx, events, why)
 	return events
 }
 
@@ -142,6 +142,6 @@ func (e *Evictor) killApplication(ctx context.Context, now reading, events []eve
 	if events[0].SetResult(err); err == nil {
 		e.Observer.Killed(app)
 	}
-	e.Kills.Record(ctx, events, now.Explain(now.plan))
+	e.kills.Record(ctx, events, now.Explain(now.plan))
 	return events
 }

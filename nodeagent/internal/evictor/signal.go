@@ -61,7 +61,7 @@ func (e *Evictor) signal(ctx context.Context, now reading, events []eventwire.Ev
 			e.Guard.Release([]eventwire.Victim{event.Victim})
 		}
 	}
-	e.Kills.Record(ctx, events, now.Explain(now.plan))
+	e.kills.Record(ctx, events, now.Explain(now.plan))
 
 	e.killSurvivors(ctx, e.awaitExits(signalled, max(grace, deliveryTimeout)))
 	e.awaitExits(signalled, exitTimeout)
@@ -117,7 +117,7 @@ func (e *Evictor) awaitExits(victims []eventwire.Victim, timeout time.Duration) 
 // resume claims the victims that a crash has left. Their memory counts as freed again, so that nobody is evicted in their place.
 func (e *Evictor) resume(ctx context.Context) {
 	var dying []eventwire.Victim
-	for _, event := range e.Kills.Resume(ctx) {
+	for _, event := range e.kills.Resume(ctx) {
 		age := time.Since(event.Time)
 		signalled := event.Result == eventwire.Done && event.Method.Signals() && age < maxSignalAge
 		if signalled {
@@ -149,5 +149,5 @@ func (e *Evictor) FinishInterrupted(ctx context.Context) {
 		victims = append(victims, event.Victim)
 	}
 	e.killSurvivors(ctx, e.awaitExits(victims, 0))
-	e.Kills.End(e.inGrace)
+	e.kills.End(e.inGrace)
 }

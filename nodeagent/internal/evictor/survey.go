@@ -9,26 +9,17 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"syscall"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/headroom-scheduler/headroom/internal/loop"
-	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
-	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
-	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sampler"
 )
@@ -44,46 +35,13 @@ const (
 
 var shortages = []evictionwire.Shortage{evictionwire.ShortOfMemory, evictionwire.ShortOfDisk}
 
-// YARN ends containers and applications.
-type YARN interface {
-	Signal(ctx context.Context, container string, signal yarn.Signal) error
-	KillApplication(ctx context.Context, id, diagnostics string) error
-}
-
-// Guard keeps the one list of dying victims, and signals only processes that it has tied to a container.
-type Guard interface {
-	Dying() guard.Dying
-	Claim(generation uint64, victims []eventwire.Victim) bool
-	Release(victims []eventwire.Victim)
-	Signal(victim eventwire.Victim, signal syscall.Signal) error
-}
-
-// ControlPlane knows of a pause or an emergency stop before the agent does.
-type ControlPlane interface {
-	FleetLimits(ctx context.Context) (fleetwire.Limits, error)
-	Renew(ctx context.Context, node wire.Node, request nodewire.RenewRequest) (nodewire.WorkflowStatus, error)
-}
-
-// Deps are what an evictor calls.
-type Deps struct {
-	Node     wire.Node
-	YARN     YARN
-	Guard    Guard
-	Control  ControlPlane
-	Observer *observe.Observer
-	Sampler  *sampler.Sampler
-	Assessor *assess.Assessor
-	Lease    *resizer.Lease
-	Resizer  *resizer.Resizer
-	Kills    *kills.Recorder
-	Journal  *journal.Journal
-	Tracer   trace.Tracer
-	Log      *loop.Log
-}
-
 // Evictor surveys the node, and carries out the stages of an eviction.
 type Evictor struct {
-	Deps
+	*part.Deps
+	sampler *sampler.Sampler
+	resizer *resizer.Resizer
+	kills   *kills.Recorder
+
 	startedAt time.Time
 	// inGrace are the victims that the last agent signalled, and did not live to kill.
 	inGrace []eventwire.Event
@@ -106,8 +64,8 @@ type usedUpBudgets struct {
 }
 
 // New returns an evictor that takes up the victims of an order that a crash interrupted.
-func New(ctx context.Context, deps Deps) *Evictor {
-	e := &Evictor{Deps: deps, startedAt: time.Now(), dryRun: map[string]bool{}, stage: semaphore.NewWeighted(1)}
+func New(ctx context.Context, deps *part.Deps, s *sampler.Sampler, r *resizer.Resizer, k *kills.Recorder) *Evictor {
+	e := &Evictor{Deps: deps, sampler: s, resizer: r, kills: k, startedAt: time.Now(), dryRun: map[string]bool{}, stage: semaphore.NewWeighted(1)}
 	e.resume(ctx)
 	return e
 }
@@ -154,7 +112,7 @@ func (e *Evictor) RecordDryRun(ctx context.Context, now assess.Assessment) {
 				e.dryRun[v.ID()] = true
 			}
 			ctx, span := e.Tracer.Start(ctx, "dry run")
-			e.Kills.Record(ctx, kills.Events(ctx, plan, now.Time, eventwire.Shadowed), now.Explain(plan))
+			e.kills.Record(ctx, kills.Events(ctx, plan, now.Time, eventwire.Shadowed), now.Explain(plan))
 			span.End()
 		}
 	}
@@ -170,7 +128,7 @@ func (e *Evictor) Survey(ctx context.Context, progress evictionwire.Progress) (e
 	if len(progress.BudgetUsedUp) > 0 {
 		e.usedUp.Store(&usedUpBudgets{progress.BudgetUsedUp, time.Now()})
 	}
-	term, _ := e.Lease.Term() // Evict refuses the order of an agent that is stopping
+	term, _ := e.resizer.Lease.Term() // Evict refuses the order of an agent that is stopping
 
 	now := e.read(ctx, progress)
 	if !now.Identified() && now.NodeManagerErr != nil || now.HostErr != nil {
@@ -226,11 +184,11 @@ func (e *Evictor) readResourceManager(ctx context.Context, progress evictionwire
 		defer cancel()
 		ask(ctx)
 	}
-	if briefly(func(ctx context.Context) { err = e.Resizer.Read(ctx) }); err != nil && !errors.Is(err, resizer.ErrBusy) {
+	if briefly(func(ctx context.Context) { err = e.resizer.Read(ctx) }); err != nil && !errors.Is(err, resizer.ErrBusy) {
 		return err
 	}
-	briefly(func(ctx context.Context) { e.Sampler.LearnApplications(ctx, applicationMaxAge) })
-	briefly(func(ctx context.Context) { e.Sampler.LearnQueues(ctx, true) })
+	briefly(func(ctx context.Context) { e.sampler.LearnApplications(ctx, applicationMaxAge) })
+	briefly(func(ctx context.Context) { e.sampler.LearnQueues(ctx, true) })
 	if err == nil && progress.Shortage == evictionwire.ShortOfMemory && !progress.NoPreemption {
 		briefly(e.Observer.LearnGrants)
 	}

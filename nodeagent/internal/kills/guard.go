@@ -14,21 +14,15 @@ import (
 // guardStopTimeout is how long a stopping agent waits for a guard that is stuck in the kernel.
 const guardStopTimeout = 5 * time.Second
 
-// Guard kills at the critical level by itself, and tells of it afterwards.
-type Guard interface {
-	Run(ctx context.Context)
-	Events() <-chan guard.Event
-}
-
 // RunGuard runs the guard until the context ends, and records each thing that it does, down to the last.
-func (r *Recorder) RunGuard(ctx context.Context, g Guard) {
+func (r *Recorder) RunGuard(ctx context.Context) {
 	stopped, abandoned := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		g.Run(ctx)
+		r.Guard.Run(ctx)
 	}()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(guardStopTimeout, func() { close(abandoned) }) })()
-	for events := g.Events(); ; {
+	for events := r.Guard.Events(); ; {
 		select {
 		case event := <-events:
 			r.recordGuard(context.WithoutCancel(ctx), event)

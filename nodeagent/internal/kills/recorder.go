@@ -7,44 +7,26 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/headroom-scheduler/headroom/internal/audit"
-	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 // MaxUnreported bounds the checkpoint through a long outage. The audit log has every kill.
 const MaxUnreported = 1024
 
-// Deps are what a recorder calls.
-type Deps struct {
-	Journal   *journal.Journal
-	Assessor  *assess.Assessor
-	Inspector *inspector.Inspector
-	Totals    *totals.Counter
-	Learner   *profiles.Learner
-	Tracer    trace.Tracer
-	// Report wakes the loop that reports the kills.
-	Report loop.Trigger
-}
-
 // Recorder owns the checkpoint's evictions.
 type Recorder struct {
-	Deps
+	*part.Deps
 	saved journal.Section[checkpoint.Evictions]
 }
 
 // New returns a recorder that carries on from the checkpoint.
-func New(deps Deps, saved journal.Section[checkpoint.Evictions]) *Recorder {
+func New(deps *part.Deps, saved journal.Section[checkpoint.Evictions]) *Recorder {
 	return &Recorder{deps, saved}
 }
 
@@ -121,7 +103,7 @@ func (r *Recorder) Record(ctx context.Context, events []eventwire.Event, why *ca
 			}
 		}
 	})
-	r.Report.Fire()
+	r.Wake.Fire()
 }
 
 // Forget drops the kills that the workflow knows of.

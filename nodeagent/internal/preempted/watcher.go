@@ -12,22 +12,17 @@ import (
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
 	"github.com/headroom-scheduler/headroom/internal/policy/fleet"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 const (
@@ -42,23 +37,10 @@ const (
 	recordTimeout = 20 * time.Second
 )
 
-// ControlPlane knows when nodes were lowered, and keeps the applications' records.
-type ControlPlane interface {
-	FleetLimits(ctx context.Context) (fleetwire.Limits, error)
-	RequestEviction(ctx context.Context, r evictionwire.EvictionRequest) ([]string, error)
-}
-
 // Watcher looks into each container that leaves the node.
 type Watcher struct {
-	Node     wire.Node
-	Control  ControlPlane
-	Observer *observe.Observer
-	Assessor *assess.Assessor
-	Journal  *journal.Journal
-	Kills    *kills.Recorder
-	Totals   *totals.Counter
-	Tracer   trace.Tracer
-	Log      *loop.Log
+	*part.Deps
+	Kills *kills.Recorder
 
 	counts counts // only Run's goroutine uses them
 }

@@ -57,7 +57,7 @@ func (r *Reporter) Flush(ctx context.Context) {
 
 // report takes a fresh reading and, if a report is still due, sends it. The decision's trace starts here.
 func (r *Reporter) report(ctx context.Context) error {
-	term, stopping := r.Lease.Term()
+	term, stopping := r.Resizer.Lease.Term()
 	began := time.Now()
 	r.Observer.SampleContainers(ctx)
 	unverified := r.Resizer.Refresh(ctx)
@@ -89,7 +89,7 @@ func (r *Reporter) report(ctx context.Context) error {
 	orders := r.Resizer.Orders()
 	sending, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
-	result, err := r.Workflow.Report(sending, r.Node, report)
+	result, err := r.Control.Report(sending, r.Node, report)
 	if err != nil {
 		span.SetStatus(codes.Error, err.Error())
 		return err

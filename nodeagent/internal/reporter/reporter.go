@@ -10,10 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/headroom-scheduler/headroom/internal/loop"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -21,11 +18,9 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/evictor"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/kills"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )
 
 // Renewals are most of what a fleet asks of Temporal. Half a lease leaves time for several more tries.
@@ -34,33 +29,12 @@ const renewalsPerLease = 2
 // shortageBackoff is the longest wait between reports of a shortage that evictions do not end.
 var shortageBackoff = map[evictionwire.Shortage]time.Duration{evictionwire.ShortOfMemory: loop.MaxUrgentBackoff, evictionwire.ShortOfDisk: loop.MaxBackoff}
 
-// Workflow is the node's workflow.
-type Workflow interface {
-	Renew(ctx context.Context, node wire.Node, request nodewire.RenewRequest) (nodewire.WorkflowStatus, error)
-	Report(ctx context.Context, node wire.Node, report nodewire.Report) (nodewire.ReportResult, error)
-}
-
-// Dir keeps a pause on the node until the workflow has it.
-type Dir interface {
-	SetHold(wire.Pause) error
-	Release(wire.Pause) error
-}
-
 // Reporter belongs to the reconcile loop. Only RenewSoon and Check may be called from elsewhere.
 type Reporter struct {
-	Node     wire.Node
-	Workflow Workflow
-	Dir      Dir
-	Observer *observe.Observer
-	Assessor *assess.Assessor
-	Lease    *resizer.Lease
-	Resizer  *resizer.Resizer
-	Evictor  *evictor.Evictor
-	Kills    *kills.Recorder
-	Journal  *journal.Journal
-	Totals   *totals.Counter
-	Tracer   trace.Tracer
-	Log      *loop.Log
+	*part.Deps
+	Resizer *resizer.Resizer
+	Evictor *evictor.Evictor
+	Kills   *kills.Recorder
 
 	pinged   atomic.Bool
 	renewErr atomic.Pointer[error]
@@ -91,7 +65,7 @@ func (r *Reporter) RenewIfDue(ctx context.Context) {
 		r.reports = loop.Backoff{} // whatever failed may work now
 	}
 	limit := loop.MaxUrgentBackoff
-	if r.Lease.Lapsed() != nil {
+	if r.Resizer.Lease.Lapsed() != nil {
 		// Once the lease is lost there is no hurry, and a fleet that went on pressing would keep an overloaded Temporal down.
 		limit = max(limit, r.Assessor.Config().Agent.Lease/renewalsPerLease)
 	}
@@ -101,7 +75,7 @@ func (r *Reporter) RenewIfDue(ctx context.Context) {
 // renew extends the lease. An answer proves that Temporal, a worker and the node's workflow are all there.
 func (r *Reporter) renew(ctx context.Context) error {
 	asked := time.Now()
-	status, err := r.Workflow.Renew(ctx, r.Node, nodewire.RenewRequest{PolicyAt: r.Journal.State().Workflow.PolicyAt, Ephemeral: r.Observer.Pod})
+	status, err := r.Control.Renew(ctx, r.Node, nodewire.RenewRequest{PolicyAt: r.Journal.State().Workflow.PolicyAt, Ephemeral: r.Observer.Pod})
 	if err == nil {
 		err = r.accept(status, asked, nil)
 	}
@@ -141,7 +115,7 @@ func (r *Reporter) accept(status nodewire.WorkflowStatus, asked time.Time, ackno
 	known := func(e eventwire.Event) bool {
 		return slices.ContainsFunc(acknowledged, func(k eventwire.Event) bool { return k.Is(e) && k.Result == e.Result })
 	}
-	r.Lease.Renew(status, asked, known)
+	r.Resizer.Lease.Renew(status, asked, known)
 	r.Kills.Forget(known)
 	r.renewAt = asked.Add(loop.Jittered(r.Assessor.Config().Agent.Lease / renewalsPerLease))
 	return nil

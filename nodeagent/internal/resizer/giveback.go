@@ -61,7 +61,7 @@ func (end leaseEnd) step(now assess.Assessment) capacitywire.Decision {
 // GiveBackIfDue gives back if the lease has ended, and the node may not be as near to its baseline as it can be.
 // It reports whether it tried.
 func (r *Resizer) GiveBackIfDue(ctx context.Context, now assess.Assessment) bool {
-	end, size := r.lease.ended(now), now.Inputs.Capacity
+	end, size := r.Lease.ended(now), now.Inputs.Capacity
 	if end == (leaseEnd{}) || !r.givingBack.Over() {
 		return false
 	}
@@ -81,7 +81,7 @@ func (r *Resizer) GiveBackExtra(ctx context.Context, reason string) error {
 // giveBack takes the node as near to its baseline as it can go now, and voids every order
 // that is on its way. It needs only the ResourceManager.
 func (r *Resizer) giveBack(ctx context.Context, end leaseEnd) (err error) {
-	r.lease.voidOrders(false)
+	r.Lease.voidOrders(false)
 	waiting, cancel := context.WithTimeout(ctx, giveBackLockTimeout)
 	defer cancel()
 	// The lock comes first, since a write that is under way may take the lease.

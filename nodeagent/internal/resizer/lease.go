@@ -17,6 +17,7 @@ import (
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 const (
@@ -56,18 +57,10 @@ func changeLease(s *checkpoint.Capacity, news sizeNews, now assess.Assessment, s
 	}
 }
 
-// Guard is what a lease depends on in the guard. Neither method takes a lock.
-type Guard interface {
-	Kills() uint64
-	Check() error
-}
-
 // Lease says whether the agent may keep its node away from the baseline, and which orders are still valid.
 type Lease struct {
-	saved    journal.Section[checkpoint.Capacity]
-	node     wire.Node
-	guard    Guard
-	assessor *assess.Assessor
+	deps  *part.Deps
+	saved journal.Section[checkpoint.Capacity]
 
 	mu sync.Mutex
 	// term voids every earlier order when it changes. A restart changes it too.
@@ -77,9 +70,9 @@ type Lease struct {
 	roundAt, readableAt time.Time
 }
 
-// NewLease returns the lease that the checkpoint has, with every earlier order void.
-func NewLease(saved journal.Section[checkpoint.Capacity], node wire.Node, guard Guard, assessor *assess.Assessor) *Lease {
-	l := &Lease{saved: saved, node: node, guard: guard, assessor: assessor, roundAt: time.Now(), readableAt: time.Now()}
+// newLease returns the lease that the checkpoint has, with every earlier order void.
+func newLease(deps *part.Deps, saved journal.Section[checkpoint.Capacity]) *Lease {
+	l := &Lease{deps: deps, saved: saved, roundAt: time.Now(), readableAt: time.Now()}
 	l.voidOrders(false)
 	return l
 }
@@ -96,7 +89,7 @@ func (l *Lease) Renew(status nodewire.WorkflowStatus, asked time.Time, known fun
 
 // Lapsed fails if the control plane has been silent for longer than the lease.
 func (l *Lease) Lapsed() error {
-	lease, renewed := l.assessor.Config().Agent.Lease, l.saved.Get().RenewedAt
+	lease, renewed := l.deps.Assessor.Config().Agent.Lease, l.saved.Get().RenewedAt
 	if renewed.IsZero() || time.Since(renewed) > lease {
 		return fmt.Errorf("the control plane has not answered within the lease of %v", lease)
 	}
@@ -130,16 +123,16 @@ func (l *Lease) Unfit() error {
 	switch {
 	case stopping:
 		return errors.New("the agent is stopping")
-	case unreadable > l.assessor.Config().Agent.Lease:
+	case unreadable > l.deps.Assessor.Config().Agent.Lease:
 		return errors.New("the node's usage or size has been unreadable for longer than the lease")
 	}
-	return cmp.Or(l.Stuck(), l.guard.Check())
+	return cmp.Or(l.Stuck(), l.deps.Guard.Check())
 }
 
 // Term returns the term that an order must carry. Take it before the reading that the order will rest on.
 // Each kill by the guard changes the term at once, and the guard takes no lock for that.
 func (l *Lease) Term() (term string, stopping bool) {
-	kills := l.guard.Kills()
+	kills := l.deps.Guard.Kills()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return fmt.Sprint(l.term, ".", kills), l.stopping
@@ -156,7 +149,7 @@ func (l *Lease) voidOrders(stopping bool) {
 func (l *Lease) CheckOrder(node wire.Node, epoch, term string, expires time.Time) error {
 	current, stopping := l.Term()
 	switch left := time.Until(expires); {
-	case node != l.node:
+	case node != l.deps.Node:
 		return fmt.Errorf("the order is for node %v", node)
 	case epoch == "" || epoch != l.saved.Get().Workflow.Epoch:
 		return errors.New("the order is from another epoch of the node's workflow")

@@ -19,7 +19,7 @@ func (r *Resizer) Resize(ctx context.Context, order nodewire.ResizeInput) eventw
 	if err == nil {
 		defer unlock()
 	}
-	if s := r.saved.Get(); order.Node == r.lease.node && order.Epoch == s.Workflow.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
+	if s := r.saved.Get(); order.Node == r.Node && order.Epoch == s.Workflow.Epoch && order.Seq == s.LastOrder && order.To == s.LastResult.To {
 		return s.LastResult
 	}
 
@@ -62,7 +62,7 @@ func (r *Resizer) check(ctx context.Context, order nodewire.ResizeInput) error {
 		return fmt.Errorf("the order starts from %v, and the node now has %v", order.From, node.Capacity)
 	case grows && (in.NodeUsage.Memory == nil || in.NodeUsage.VCores == nil || in.YARNUsage.Memory == nil || in.YARNUsage.VCores == nil):
 		return errors.New("usage is unknown, so the node may not grow")
-	case grows && r.lease.guard.Check() != nil:
+	case grows && r.Guard.Check() != nil:
 		return errors.New("the guard is not watching, so the node may not grow")
 	case order.To.Memory > max(order.From.Memory, in.PreemptionFloor.Memory) && now.Decision.Memory == capacitywire.Dropoff:
 		return errors.New("memory has become short since the reading")
@@ -76,7 +76,7 @@ func (r *Resizer) check(ctx context.Context, order nodewire.ResizeInput) error {
 
 // checkCurrent fails unless the order is this node's, and nothing has overtaken it.
 func (r *Resizer) checkCurrent(order nodewire.ResizeInput) error {
-	if err := r.lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
+	if err := r.Lease.CheckOrder(order.Node, order.Epoch, order.Term, order.Expires); err != nil {
 		return err
 	}
 	s := r.saved.Get()

@@ -9,18 +9,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
-	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/yarn"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/inspector"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/journal"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 )
 
 const (
@@ -32,34 +28,10 @@ const (
 	followingInterval = 8 * time.Second
 )
 
-// YARN takes the node's size.
-type YARN interface {
-	Resize(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-	Disarm(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-	Preempt(ctx context.Context, id string, size wire.Size) (yarn.Node, error)
-}
-
-// Dir has the lock that the agent shares with `headroom node restore`.
-type Dir interface {
-	LockResizes(ctx context.Context) (unlock func(), err error)
-}
-
-// Deps are what a resizer calls.
-type Deps struct {
-	YARN      YARN
-	Dir       Dir
-	Observer  *observe.Observer
-	Assessor  *assess.Assessor
-	Inspector *inspector.Inspector
-	Journal   *journal.Journal
-	Tracer    trace.Tracer
-	Log       *loop.Log
-}
-
 // Resizer changes the node's size.
 type Resizer struct {
-	Deps
-	lease *Lease
+	*part.Deps
+	Lease *Lease
 	saved journal.Section[checkpoint.Capacity]
 	// turn is held while the node is read from the ResourceManager, and until a write that rests on the reading is done.
 	turn   *semaphore.Weighted
@@ -71,8 +43,8 @@ type Resizer struct {
 }
 
 // New returns a resizer that carries on from the checkpoint, and audits a write that a crash interrupted.
-func New(ctx context.Context, deps Deps, lease *Lease) *Resizer {
-	r := &Resizer{Deps: deps, lease: lease, saved: lease.saved, turn: semaphore.NewWeighted(1)}
+func New(ctx context.Context, deps *part.Deps, saved journal.Section[checkpoint.Capacity]) *Resizer {
+	r := &Resizer{Deps: deps, Lease: newLease(deps, saved), saved: saved, turn: semaphore.NewWeighted(1)}
 	old, now := r.saved.Get(), time.Now()
 	if old.InFlight != nil {
 		r.Journal.Audit(ctx, old.InFlight.Event, old.InFlight.Explanation)

@@ -26,7 +26,7 @@ const (
 // Stop refuses all later orders, and returns the node to its baseline. It is no drain: containers run on.
 // Where the node can only follow its containers down, the agent takes the first step, and workers take the rest.
 func (r *Resizer) Stop(ctx context.Context) (last error) {
-	r.lease.voidOrders(true)
+	r.Lease.voidOrders(true)
 	defer r.saved.Update(func(*checkpoint.Capacity) {}) // each save has the latest totals
 	r.Log.Result("disarm the preemption", r.disarm(ctx))
 

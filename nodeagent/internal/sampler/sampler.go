@@ -14,43 +14,20 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/eviction"
-	"github.com/headroom-scheduler/headroom/internal/wire"
-	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/policywire"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/assess"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/observe"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/part"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/profiles"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/resizer"
-	"github.com/headroom-scheduler/headroom/nodeagent/internal/totals"
 )
-
-// Guard is told what it may do.
-type Guard interface{ Configure(guard.Settings) }
-
-// Cache is Redis.
-type Cache interface {
-	Publish(ctx context.Context, node wire.Node, samples []cache.Sample, view *cache.View) (*fleetwire.Limits, error)
-	Withdraw(ctx context.Context, node wire.Node) error
-}
-
-// Deps are what a sampler calls.
-type Deps struct {
-	Node     wire.Node
-	Guard    Guard
-	Cache    Cache
-	Observer *observe.Observer
-	Assessor *assess.Assessor
-	Lease    *resizer.Lease
-	Learner  *profiles.Learner
-	Totals   *totals.Counter
-	Log      *loop.Log
-	// Sampled is fired after each sample, and Listed after each sample of the containers.
-	Sampled, Listed loop.Trigger
-}
 
 // Sampler runs the sampling loops.
 type Sampler struct {
-	Deps
+	*part.Deps
+	lease *resizer.Lease
+	// listed is fired after each sample of the containers.
+	listed loop.Trigger
 	// Applications and jobs have loops of their own, so that a slow ResourceManager or Redis delays no sample.
 	applications, jobs loop.Trigger
 	toRecord           chan observe.View
@@ -60,8 +37,11 @@ type Sampler struct {
 }
 
 // New returns a sampler that has yet to run.
-func New(deps Deps) *Sampler {
-	return &Sampler{Deps: deps, applications: make(loop.Trigger, 1), jobs: make(loop.Trigger, 1), toRecord: make(chan observe.View, 1)}
+func New(deps *part.Deps, lease *resizer.Lease, listed loop.Trigger) *Sampler {
+	return &Sampler{
+		Deps: deps, lease: lease, listed: listed,
+		applications: make(loop.Trigger, 1), jobs: make(loop.Trigger, 1), toRecord: make(chan observe.View, 1),
+	}
 }
 
 // Run samples until the context ends.
@@ -91,7 +71,7 @@ func (s *Sampler) Run(ctx context.Context) {
 // SampleNode reads the kernel, and tells the guard what it may do. It waits for no network.
 func (s *Sampler) SampleNode(context.Context) {
 	s.Observer.SampleNode()
-	defer s.Sampled.Fire()
+	defer s.Wake.Fire()
 	view := s.Observer.View()
 	node := view.Snapshot
 	s.Log.Result("read the node's usage", view.HostErr)
@@ -123,9 +103,9 @@ func (s *Sampler) sampleContainers(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	s.Sampled.Fire()
+	s.Wake.Fire()
 	s.applications.Fire()
-	s.Listed.Fire()
+	s.listed.Fire()
 	now := s.Assessor.Now()
 	s.Log.Result("read the NodeManager", now.NodeManagerErr)
 	s.Log.Result("measure every container", now.ContainersErr)
@@ -205,7 +185,7 @@ func (s *Sampler) publish(ctx context.Context, now assess.Assessment) {
 	s.mu.Unlock()
 
 	var view *cache.View
-	if s.Lease.Unfit() == nil && s.Lease.Lapsed() == nil {
+	if s.lease.Unfit() == nil && s.lease.Lapsed() == nil {
 		view = &cache.View{Time: now.Time.UTC(), Mode: now.Mode, Class: now.Class, Reading: now.Inputs}
 	}
 	limits, err := s.Cache.Publish(ctx, s.Node, samples, view)
