@@ -85,14 +85,14 @@ func run(ctx context.Context, load func() (config.Config, error), stderr io.Writ
 	if cfg.Sidecar.Socket != "" {
 		return p.runInPod(ctx, cfg)
 	}
-	w, err := p.begin(ctx, env)
+	a, err := p.begin(ctx, env)
 	if err != nil {
 		return err
 	}
 	if err := d.Serve(ctx, cfg.Agent.Listen, p.health, p.readiness); err != nil {
 		return err
 	}
-	return p.run(ctx, w)
+	return p.run(ctx, a)
 }
 
 // claimNode keeps a second agent, with a state directory of its own, from killing for the same shortage. The name of an

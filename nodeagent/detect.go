@@ -58,7 +58,10 @@ func detect(cfg config.Config, at placement) (environment, error) {
 		return environment{}, err
 	}
 
-	localDirs := or(cfg.YARN.LocalDirs, site.LocalDirs())
+	localDirs := cfg.YARN.LocalDirs
+	if len(localDirs) == 0 {
+		localDirs = site.LocalDirs()
+	}
 	env := environment{
 		node: wire.Node{Cluster: cfg.Cluster, Host: name}, host: machine.Environment(),
 		nodeManager: access.NodeManagerURL(),
@@ -105,11 +108,4 @@ func reloadSite(confDir string) (yarn.Site, error) {
 		return yarn.Site{}, fmt.Errorf("read Hadoop's files again: %w", err)
 	}
 	return site, nil
-}
-
-func or(configured, detected []string) []string {
-	if len(configured) > 0 {
-		return configured
-	}
-	return detected
 }

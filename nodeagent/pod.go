@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 )
 
@@ -56,9 +57,9 @@ func noNodeManager() bool {
 	return errors.Is(err, host.ErrNoProcess)
 }
 
-func (p *process) agent() sidecar.Agent {
-	if w := p.current.Load(); w != nil {
-		return w.Agent
+func (p *process) agent() *agent.Agent {
+	if a := p.current.Load(); a != nil {
+		return a.Agent
 	}
 	return nil
 }
@@ -94,9 +95,9 @@ func (p *process) runBeside(ctx context.Context, env environment, nodeManager *h
 		}
 		loop.Sleep(ctx, lastGuardCheck)
 	}()
-	w, err := p.begin(ctx, env)
+	a, err := p.begin(ctx, env)
 	if err == nil {
-		err = p.run(ctx, w)
+		err = p.run(ctx, a)
 	}
 	if err != nil {
 		p.Log.Error("the node is no longer watched", "error", err)

@@ -10,7 +10,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
-	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/telemetry"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -24,16 +23,11 @@ type process struct {
 	mu  sync.Mutex
 	cfg config.Config
 	// current is nil between agents.
-	current atomic.Pointer[guardedAgent]
+	current atomic.Pointer[Agent]
 }
 
-// guardedAgent is an agent with its guard.
-type guardedAgent struct {
-	*Agent
-	guard *guard.Guard
-}
-
-func (p *process) begin(ctx context.Context, env environment) (*guardedAgent, error) {
+// begin makes the agent of an environment the current one, and hardens the process for its guard.
+func (p *process) begin(ctx context.Context, env environment) (*Agent, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	g, err := env.newGuard(p.Log)
@@ -46,46 +40,45 @@ func (p *process) begin(ctx context.Context, env environment) (*guardedAgent, er
 	if err != nil {
 		return nil, err
 	}
-	w := &guardedAgent{a, g}
 	p.Metrics.MustRegister(a)
-	p.current.Store(w)
+	p.current.Store(a)
 	p.Log.Info("agent started", "version", telemetry.Version(), "node", p.node.String(), "scope", env.host.String(),
 		"local_mode", p.cfg.Policy.Mode, "nodemanager", env.nodeManager, "state_dir", p.cfg.StateDir)
-	return w, nil
-}
-
-// run runs an agent until the context ends, or the agent retires.
-func (p *process) run(ctx context.Context, w *guardedAgent) error {
-	defer p.Metrics.Unregister(w.Agent)
-	defer p.current.Store(nil)
-	privileges := w.guard.Harden()
+	privileges := g.Harden()
 	p.Log.Info("privileges", "allow", fmt.Sprintf("%+v", privileges))
 	for _, limit := range privileges.Limits() {
 		p.Log.Warn(limit)
 	}
-	return w.Run(ctx)
+	return a, nil
+}
+
+// run runs an agent until the context ends, or the agent retires.
+func (p *process) run(ctx context.Context, a *Agent) error {
+	defer p.Metrics.Unregister(a)
+	defer p.current.Store(nil)
+	return a.Run(ctx)
 }
 
 func (p *process) configure(cfg config.Config) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cfg = cfg
-	if w := p.current.Load(); w != nil {
-		w.Configure(cfg)
+	if a := p.current.Load(); a != nil {
+		a.Configure(cfg)
 	}
 }
 
 func (p *process) health(ctx context.Context) map[string]error {
-	if w := p.current.Load(); w != nil {
-		return w.Health(ctx)
+	if a := p.current.Load(); a != nil {
+		return a.Health(ctx)
 	}
 	return map[string]error{"loop": nil}
 }
 
 func (p *process) readiness(ctx context.Context) map[string]error {
-	w := p.current.Load()
-	if w == nil {
+	a := p.current.Load()
+	if a == nil {
 		return map[string]error{"nodemanager": errors.New("none is watched; the log says why")}
 	}
-	return w.Readiness(ctx)
+	return a.Readiness(ctx)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,11 +40,10 @@ exits. Then the node's workflow is ended, and its keys are removed. It is safe t
 			return cli.BadInput(errors.New("a sidecar retires with its pod; take it out of the pod's template, and let the pod be replaced"))
 		}
 		dir := checkpoint.Dir(cfg.StateDir)
-		if _, err := os.Stat(cfg.StateDir); errors.Is(err, fs.ErrNotExist) {
+		if err := dir.SetRetiring(true); errors.Is(err, fs.ErrNotExist) {
 			fmt.Fprintf(cmd.OutOrStdout(), "no agent has run with %s\n", cfg.StateDir)
 			return nil
-		}
-		if err := dir.SetRetiring(true); err != nil {
+		} else if err != nil {
 			return fmt.Errorf("%w; run it as the agent's user, or as root", err)
 		}
 		if err := awaitExit(cmd, dir, *timeout); err != nil {

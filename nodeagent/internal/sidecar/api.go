@@ -18,13 +18,6 @@ const (
 	maxDrainWait = 24 * time.Hour
 )
 
-// Agent runs the node for one run of the NodeManager.
-type Agent interface {
-	Status() agent.Status
-	Resample(ctx context.Context)
-	Drain(ctx context.Context) (empty bool)
-}
-
 // Status is the answer to every request that succeeds.
 type Status struct {
 	Node string `json:"node"`
@@ -43,8 +36,8 @@ type refusal struct {
 type API struct {
 	Node string
 	Pod  *Pod
-	// Agent returns nil while no NodeManager is watched, and Vacant reports whether none runs.
-	Agent         func() Agent
+	// Agent returns nil while no NodeManager is watched, and NoNodeManager reports whether none runs.
+	Agent         func() *agent.Agent
 	NoNodeManager func() bool
 }
 

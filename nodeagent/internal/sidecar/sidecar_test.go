@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/nodeagent/internal/agent"
 	"github.com/headroom-scheduler/headroom/nodeagent/internal/sidecar"
 	"github.com/headroom-scheduler/headroom/tests/prereq"
 )
@@ -29,7 +30,7 @@ func newConfig(t *testing.T) config.Config {
 func open(cfg config.Config) *sidecar.Pod { return sidecar.Open(cfg, slog.New(slog.DiscardHandler)) }
 
 func api(pod *sidecar.Pod) sidecar.API {
-	return sidecar.API{Pod: pod, Agent: func() sidecar.Agent { return nil }, NoNodeManager: func() bool { return false }}
+	return sidecar.API{Pod: pod, Agent: func() *agent.Agent { return nil }, NoNodeManager: func() bool { return false }}
 }
 
 func TestBadRequestsLeaveTheLastGoodLimits(t *testing.T) {
