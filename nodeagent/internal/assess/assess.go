@@ -122,8 +122,8 @@ func (a *Assessor) With(dying guard.Dying) Assessment {
 		s.Containers = dying.Mark(s.Containers)
 		now.Inputs.PreemptionFloor = capacity.Read(*s, now.Rules).PreemptionFloor
 	}
-	if killed := a.Inspector.KilledAt(); !killed.IsZero() {
-		s.SinceKill = new(wire.Duration(now.Time.Sub(killed)))
+	if killed := a.Inspector.KilledAt(); killed != nil {
+		s.SinceKill = new(wire.Duration(now.Time.Sub(*killed)))
 	}
 	a.applyHolds(&now)
 

@@ -3,6 +3,7 @@ package inspector
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/loop"
@@ -22,10 +23,11 @@ type Inspector struct {
 	saved journal.Section[checkpoint.Findings]
 	// closeNode is fired when the node has run out of memory.
 	closeNode loop.Trigger
+	killedAt  atomic.Pointer[time.Time]
 
-	mu                    sync.Mutex
-	findings              []capacitywire.Finding
-	inspectedAt, killedAt time.Time
+	mu          sync.Mutex
+	findings    []capacitywire.Finding
+	inspectedAt time.Time
 }
 
 // New returns the inspector of a node that had some taints when its last agent ended.
@@ -66,18 +68,10 @@ func (i *Inspector) Keep(findings []capacitywire.Finding, at time.Time) {
 }
 
 // NoteKill notes that something on the node has just been killed.
-func (i *Inspector) NoteKill() {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.killedAt = time.Now()
-}
+func (i *Inspector) NoteKill() { i.killedAt.Store(new(time.Now())) }
 
-// KilledAt is the time of the last NoteKill, or zero.
-func (i *Inspector) KilledAt() time.Time {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.killedAt
-}
+// KilledAt is the time of the last NoteKill, or nil.
+func (i *Inspector) KilledAt() *time.Time { return i.killedAt.Load() }
 
 // NoteOOM taints the node, and has it closed without waiting for the workflow.
 func (i *Inspector) NoteOOM(reason string) {

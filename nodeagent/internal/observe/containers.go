@@ -46,15 +46,10 @@ func (o *Observer) SampleContainers(ctx context.Context) {
 	o.listing.Lock()
 	defer o.listing.Unlock()
 	side, err := o.identify(ctx)
-	var listed listing
 	if err == nil {
-		listed, err = o.list(ctx)
+		err = o.list(ctx, &side)
 	}
-	if side.err = err; err == nil {
-		side.at = o.Now()
-		side.containers, side.unreadable = o.measure(listed.containers, side.at)
-		side.unreadable = cmp.Or(listed.doubt, side.unreadable)
-	}
+	side.err = err
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.noteDepartures(side)

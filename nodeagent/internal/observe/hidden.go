@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,29 +9,25 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-// listing is the node's containers.
-type listing struct {
-	containers []yarn.Container
-	// doubt is why there may be more of them.
-	doubt error
-}
-
-// list checks the NodeManager's list against what is on the node, since YARN may hide
-// containers from it. The caller holds o.listing.
-func (o *Observer) list(ctx context.Context) (listing, error) {
+// list measures the containers of the NodeManager's list. It checks that list against what is
+// on the node, since YARN may hide containers from it. The caller holds o.listing.
+func (o *Observer) list(ctx context.Context, side *nodeManagerSide) error {
 	// In this order, a container that has only just started is not taken for a hidden one.
 	found, unsearched := o.Containers.Find()
 	listed, err := o.NodeManager.Containers(ctx)
 	if err != nil {
-		return listing{}, err
+		return err
 	}
 
 	hidden, doubt := o.hidden(ctx, found, listed)
 	if doubt == nil && len(listed) == 0 {
 		doubt = unsearched
 	}
+	side.at = o.Now()
 	// With the hidden ones the node does not look empty. One that has no files yet is still missing.
-	return listing{append(listed, hidden...), doubt}, nil
+	side.containers, side.unreadable = o.measure(append(listed, hidden...), side.at)
+	side.unreadable = cmp.Or(doubt, side.unreadable)
+	return nil
 }
 
 // hidden returns the unfinished containers that were found and not listed, with yarn.ErrHidden if there are any.

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/forecast"
 )
@@ -175,7 +175,7 @@ func (l *Learner) fetch(ctx context.Context, names []string, now time.Time) erro
 		if old := l.profiles[name]; old == nil || len(histories[name]) >= len(old.histories) {
 			l.profiles[name] = &profile{histories: histories[name], fetchedAt: now, trends: map[int]*policy.Trend{}}
 		}
-		l.profiles[name].staleAt = now.Add(refresh - rand.N(refresh/5))
+		l.profiles[name].staleAt = now.Add(loop.Jittered(refresh))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@
 package totals
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -96,11 +97,7 @@ func (c *Counter) follow(now time.Time, containers []policy.Container) (started 
 		seconds := max(0, now.Sub(w.seen).Seconds())
 		w.allocated, w.used, w.seen = w.allocated.Plus(ct.Request.Amount().Times(seconds)), w.used.Plus(ct.Usage.Amount().Times(seconds)), now
 	}
-	for id, w := range c.work {
-		if now.Sub(w.seen) > keepEnded {
-			delete(c.work, id)
-		}
-	}
+	maps.DeleteFunc(c.work, func(_ string, w *work) bool { return now.Sub(w.seen) > keepEnded })
 	return started
 }
 
