@@ -110,6 +110,25 @@ func TestAPreemptionBeforeALoweringIsNotBlamedOnALaterContainer(t *testing.T) {
 	}
 }
 
+func TestLateNewsOfALoweringBlamesTheContainerThatIsKnownToHaveBeenKilled(t *testing.T) {
+	timeline(t, func(r *rig) {
+		r.containers = []*container{{used: 1000}, {used: 1000}, {used: 1000, app: appID(1)}}
+		r.start()
+		time.Sleep(time.Minute)
+		ended := time.Now()
+		r.set(func() {
+			r.exits, r.preempted = map[string]int{containerID(2): yarn.KilledByResourceManager}, 1
+			r.containers[1].endsAt, r.containers[2].endsAt = ended, ended
+		})
+		time.Sleep(40 * time.Second)
+		r.set(func() { r.fleetLimits.LoweredAt = ended })
+		time.Sleep(3 * time.Minute)
+		if kills := r.reportedKills(); len(kills) != 1 || kills[0].Victim.Container != containerID(2) {
+			t.Errorf("reported %+v", kills)
+		}
+	})
+}
+
 func (r *rig) expectEvictions(want int, method eventwire.Method) {
 	r.t.Helper()
 	reported, audited, totals := r.reportedKills(), r.recordsOf(eventwire.ActionEvict, eventwire.Done), get(r.world, &r.memo).Totals

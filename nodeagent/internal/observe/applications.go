@@ -169,13 +169,13 @@ func (o *Observer) LearnGrants(ctx context.Context) {
 	o.local.containers = o.ranked(o.local.containers)
 }
 
-func inParallel[T any](ids []string, read func(string) (T, error)) ([]T, []error) {
-	results, errs := make([]T, len(ids)), make([]error, len(ids))
+func inParallel[In, Out any](items []In, read func(In) (Out, error)) ([]Out, []error) {
+	results, errs := make([]Out, len(items)), make([]error, len(items))
 	var group errgroup.Group
 	group.SetLimit(lookups)
-	for i, id := range ids {
+	for i, item := range items {
 		group.Go(func() error {
-			results[i], errs[i] = read(id)
+			results[i], errs[i] = read(item)
 			return nil
 		})
 	}

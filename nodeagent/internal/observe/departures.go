@@ -18,6 +18,8 @@ type Departure struct {
 	Time time.Time
 	// PreemptedBefore is how many containers YARN had preempted of its application, when that was last read.
 	PreemptedBefore int
+	// InDoubt is true if its exit status could not be read, so that it may have ended by itself.
+	InDoubt bool
 }
 
 // noteDepartures compares a new list with the last. The caller holds o.mu.
@@ -28,29 +30,23 @@ func (o *Observer) noteDepartures(side nodeManagerSide) {
 	apps := *o.apps.Load()
 	for _, c := range o.local.containers {
 		if _, listed := o.tracked[c.ID]; !listed && len(o.departures) < maxDepartures {
-			o.departures = append(o.departures, Departure{c, side.at, apps[c.App].Preempted})
+			o.departures = append(o.departures, Departure{Container: c, Time: side.at, PreemptedBefore: apps[c.App].Preempted})
 		}
 	}
 }
 
 // TakeDepartures returns the containers that have left since the last call, without those that are known to have
 // ended otherwise than by the ResourceManager's order. Call it after each sample: the NodeManager soon forgets.
-func (o *Observer) TakeDepartures(ctx context.Context) (killed, unknown []Departure) {
+func (o *Observer) TakeDepartures(ctx context.Context) (taken []Departure) {
 	o.mu.Lock()
 	departures := o.departures
 	o.departures = nil
 	o.mu.Unlock()
-	ids := make([]string, len(departures))
+	statuses, errs := inParallel(departures, func(d Departure) (int, error) { return o.NodeManager.ExitStatus(ctx, d.ID) })
 	for i, d := range departures {
-		ids[i] = d.ID
-	}
-	statuses, errs := inParallel(ids, func(id string) (int, error) { return o.NodeManager.ExitStatus(ctx, id) })
-	for i, d := range departures {
-		if errs[i] != nil {
-			unknown = append(unknown, d)
-		} else if statuses[i] == yarn.KilledByResourceManager {
-			killed = append(killed, d)
+		if d.InDoubt = errs[i] != nil; d.InDoubt || statuses[i] == yarn.KilledByResourceManager {
+			taken = append(taken, d)
 		}
 	}
-	return killed, unknown
+	return taken
 }

@@ -73,10 +73,9 @@ func (w *Watcher) Run(ctx context.Context, sampled loop.Trigger) {
 }
 
 func (w *Watcher) findCandidates(ctx context.Context, found chan<- candidate) {
-	killed, unknown := w.Observer.TakeDepartures(ctx)
-	for i, d := range slices.Concat(killed, unknown) {
+	for _, d := range w.Observer.TakeDepartures(ctx) {
 		s := candidate{Departure: d, due: d.Time}
-		if i >= len(killed) {
+		if d.InDoubt {
 			s.due = s.due.Add(doubtWait)
 		}
 		select {
@@ -90,14 +89,21 @@ func (w *Watcher) findCandidates(ctx context.Context, found chan<- candidate) {
 func (w *Watcher) resolve(ctx context.Context, candidates []candidate) (left []candidate) {
 	now, evicting := time.Now(), w.Journal.State().Evicting
 	byApp := map[string][]candidate{}
+	var inDoubt []candidate
 	for _, s := range candidates {
 		switch {
 		case w.Totals.WasEvicted(s.ID): // it is on record as a victim
 		case now.Before(s.due), slices.ContainsFunc(evicting, func(v checkpoint.Victim) bool { return v.Victim.ID() == s.ID }):
 			left = append(left, s)
+		case s.InDoubt:
+			inDoubt = append(inDoubt, s)
 		default:
 			byApp[s.App] = append(byApp[s.App], s)
 		}
+	}
+	// An application's record takes victims in order, and those that are known to have been killed may have had to wait too.
+	for _, s := range inDoubt {
+		byApp[s.App] = append(byApp[s.App], s)
 	}
 	fleetLimits := sync.OnceValues(func() (fleetwire.Limits, error) {
 		ctx, cancel := context.WithTimeout(ctx, limitsTimeout)
