@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
 )
 
 // An analysis holds all that is known of one application.
@@ -14,17 +12,18 @@ type analysis struct {
 	status *int // the driver's exit status
 }
 
-func diagnose(summaries []*summary, status *int, records map[string]evictionwire.AppState) Diagnosis {
-	a := analysis{merge(summaries), status}
-	unexplained := a.applyOOMKills(a.recordOf(records))
+// Diagnosis diagnoses all that has been read so far as one application.
+func (e *Examiner) Diagnosis() Diagnosis {
+	a := analysis{merge(e.summaries), e.ExitStatus}
+	unexplained := a.applyOOMKills(e.Record)
 	if a.survivedLoggedError() {
 		a.fatal = nil
 	}
 	d := Diagnosis{
 		Cause: None, Signature: NoSignature, Evidence: []Evidence{}, Unexplained: unexplained,
-		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes, Facts: factsOf(summaries, a.summary),
+		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes, Facts: factsOf(e.summaries, a.summary),
 	}
-	for _, s := range attempts(summaries) {
+	for _, s := range attempts(e.summaries) {
 		d.ExecutorMBSeconds += s.usage.executors(anyProfile).MBSeconds
 		d.DriverMBSeconds += s.usage.ofDriver().MBSeconds
 	}

@@ -112,7 +112,7 @@ func TestTheExitStatusSettlesWhatOutputLeavesOpen(t *testing.T) {
 	} {
 		var e Examiner
 		writeAndClose(t, e.Output("stderr"), c.log)
-		e.Exited(c.status)
+		e.ExitStatus = &c.status
 		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}

@@ -71,7 +71,7 @@ type Diagnosis struct {
 	// Notes say what the logs lack, such as the end of a file that was cut short.
 	Notes []string `json:"notes,omitempty"`
 
-	// Unexplained is true if the logs show a kill on YARN that an agent may have seen the cause of. See [Examiner.AddRecord].
+	// Unexplained is true if the logs show a kill on YARN that an agent may have seen the cause of. See [Examiner.Record].
 	Unexplained bool `json:"-"`
 	// FromAgent is true if only an agent saw the cause. Spark and the plugin then saw a bare kill.
 	FromAgent bool `json:"-"`

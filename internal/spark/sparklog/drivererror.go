@@ -64,7 +64,7 @@ func (r *reader) driverFailed(f failure, ofTasks bool) {
 // nextRun starts a new summary in a file that cron appends each run to.
 func (r *reader) nextRun(line int) {
 	r.earlierRuns++
-	r.summary, r.jvmExited = newSummary(), false
+	*r.summary, r.jvmExited = *newSummary(), false
 	r.summary.isSpark = true
 	r.summary.note("%s holds %d runs; this is the last, from line %d", r.source, r.earlierRuns+1, line)
 }

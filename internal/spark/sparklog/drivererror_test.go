@@ -44,7 +44,7 @@ func TestADriversTwoStreamsAreJudgedByItsLastError(t *testing.T) {
 		var e Examiner
 		writeAndClose(t, e.Output("stdout"), c.stdout)
 		writeAndClose(t, e.Output("stderr"), started+c.stderr+stopped)
-		e.Exited(c.status)
+		e.ExitStatus = &c.status
 		if got := brief(e.Diagnosis()); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}

@@ -56,25 +56,18 @@ func (a *analysis) allFailures() (all []*failure) {
 	return all
 }
 
-// recordOf returns the application's record. Output at level WARN names the application only within container ids.
-func (a *analysis) recordOf(records map[string]evictionwire.AppState) evictionwire.AppState {
-	for _, f := range a.allFailures() {
-		if id, ok := wire.FindContainerID(f.killed); ok && a.app == "" {
-			a.app = excerpt(id.App)
-		}
-	}
-	if a.app == "" && len(records) == 1 {
-		for _, only := range records {
-			return only
-		}
-	}
-	return records[a.app]
-}
-
 // applyOOMKills gives the signature Container to each bare kill that the record lists as an
 // OOM kill at the container's own limit. It reports whether any bare kill is left.
 func (a *analysis) applyOOMKills(record evictionwire.AppState) (unexplained bool) {
 	failures := a.allFailures()
+	for _, f := range failures { // Output at level WARN names the application only within container ids.
+		if id, ok := wire.FindContainerID(f.killed); ok && a.app == "" {
+			a.app = excerpt(id.App)
+		}
+	}
+	if a.app != "" && a.app != record.App {
+		record.OOMKills = nil
+	}
 	// An evicted container died of its eviction, even if it had an OOM kill before.
 	kills := slices.DeleteFunc(slices.Clone(record.OOMKills), func(k evictionwire.VictimEvent) bool {
 		return slices.ContainsFunc(record.Evictions, func(c evictionwire.VictimEvent) bool { return c.Victim.Container == k.Victim.Container })

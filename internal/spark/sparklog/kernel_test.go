@@ -42,11 +42,21 @@ func TestABareKillIsMemoryOnlyIfAnAgentSawWhy(t *testing.T) {
 			if sparkwire.Cause(before.Cause).IsMemory() || !before.Unexplained {
 				t.Errorf("without the record: %+v", before)
 			}
-			e.AddRecord(evictionwire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)})
+			e.Record = evictionwire.AppState{App: app, OOMKills: of(c.atLimit), Evictions: of(c.evicted)}
 			d := e.Diagnosis()
 			if brief(d) != c.want || d.FromAgent != sparkwire.Cause(d.Cause).IsMemory() || d.FromAgent != (d.Evidence[0].Source == "the agent on node-7") {
 				t.Errorf("got %+v, want %s", d, c.want)
 			}
 		})
+	}
+}
+
+func TestTheRecordOfAnotherApplicationExplainsNothing(t *testing.T) {
+	named := entry("INFO Client: Application report for application_1700000000000_0007 (state: RUNNING)")
+	e := examine(t, named+aborts(0, 7, "org.apache.spark.SparkException: Python worker exited unexpectedly (crashed)"+frames)+stopped)
+	victim := eventwire.Victim{Container: "container_e03_1700000000000_0008_01_000003", App: "application_1700000000000_0008"}
+	e.Record = evictionwire.AppState{App: victim.App, OOMKills: []evictionwire.VictimEvent{{Event: eventwire.Event{Victim: victim}}}}
+	if got := brief(e.Diagnosis()); got != ofAKill {
+		t.Errorf("got %q", got)
 	}
 }

@@ -18,61 +18,58 @@ import (
 // ErrNotSpark is the error for a file or a directory that holds no Spark log.
 var ErrNotSpark = errors.New("not a Spark log; give an event log, or a driver's or an executor's output")
 
-func readPath(name string) ([]*summary, error) {
+// ReadPath reads an event log, be it a file or a rolling directory, a driver's or an
+// executor's output, or all the logs in a directory or a zip file. It keeps what it
+// can of a log that is cut short, and fails if the path holds no Spark log.
+func (e *Examiner) ReadPath(name string) error {
 	file, err := os.Open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if info.IsDir() {
-		return tree{os.DirFS(name), name}.read()
+		return e.readTree(tree{os.DirFS(name), name})
 	}
 	start, content := peek(file)
 	if info.Mode().IsRegular() && mimetype.Detect(start).Is("application/zip") { // the history server's download
 		archive, err := zip.NewReader(file, info.Size())
 		if err != nil {
-			return nil, fmt.Errorf("read %s: %w; download it again", name, err)
+			return fmt.Errorf("read %s: %w; download it again", name, err)
 		}
-		return tree{archive, name}.read()
+		return e.readTree(tree{archive, name})
 	}
-	s, err := readLog(name, content)
-	if err != nil {
-		return nil, err
-	}
-	return []*summary{s}, nil
+	return e.Read(name, content)
 }
 
 var eventLogName = regexp.MustCompile(`^(?:events_\d+_)?(` + appID.String() + `)(?:_\d+)?(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
 
-func readLog(name string, log io.Reader) (*summary, error) {
+// Read is ReadPath for a stream, such as standard input.
+func (e *Examiner) Read(name string, log io.Reader) error {
 	r := newReader(name)
 	if err := r.readFile(name, log); err != nil {
-		return nil, err
+		return err
 	}
 	s := r.summary
-	if s.isSpark {
-		if s.app == "" { // containers' and workers' directories are named for the application
-			s.app = appID.FindString(name)
-		}
-		return s, nil
-	}
-	// Spark buffers its events, so a log that has just begun has only its name to go by.
-	if m := eventLogName.FindStringSubmatch(filepath.Base(name)); m != nil && r.size < int64(len(eventStart)) {
-		s.app, s.events = m[1], true
+	switch named := eventLogName.FindStringSubmatch(filepath.Base(name)); {
+	case s.isSpark: // Containers' and workers' directories are named for the application.
+		s.app = cmp.Or(s.app, appID.FindString(name))
+	case named != nil && r.size < int64(len(eventStart)):
+		// Spark buffers its events, so a log that has just begun has only its name to go by.
+		s.app, s.events = named[1], true
 		s.note("%s holds no whole event", name)
-		return s, nil
+	case len(s.notes) > 0:
+		return fmt.Errorf("%s, and what comes before is %w", s.notes[0], ErrNotSpark)
+	case r.size == 0:
+		return fmt.Errorf("%s is empty, so %w", r.source, ErrNotSpark)
+	default:
+		return fmt.Errorf("%s is %w", r.source, ErrNotSpark)
 	}
-	if len(s.notes) > 0 {
-		return nil, fmt.Errorf("%s, and what comes before is %w", s.notes[0], ErrNotSpark)
-	}
-	if r.size == 0 {
-		return nil, fmt.Errorf("%s is empty, so %w", r.source, ErrNotSpark)
-	}
-	return nil, fmt.Errorf("%s is %w", r.source, ErrNotSpark)
+	e.summaries = append(e.summaries, s)
+	return nil
 }
 
 // readFile reads one file. Damage to its contents is noted; only a failure to read it is an error.
@@ -105,37 +102,37 @@ type tree struct {
 	name  string
 }
 
-// read takes every log in the tree, and passes over other files.
-func (t tree) read() ([]*summary, error) {
-	var summaries []*summary
-	keep := func(s *summary, err error) error {
-		if err == nil {
-			summaries = append(summaries, s)
-		} else if !errors.Is(err, ErrNotSpark) && !errors.Is(err, errArchive) {
-			return err
-		}
-		return nil
-	}
+// readTree takes every log in a tree, and passes over other files.
+func (e *Examiner) readTree(t tree) error {
+	before := len(e.summaries)
 	err := fs.WalkDir(t.files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir():
 			if parts := t.rolled(name); len(parts) > 0 {
-				return cmp.Or(keep(t.readRolled(name, parts)), fs.SkipDir)
+				return cmp.Or(unlessOtherFile(e.readRolled(t, name, parts)), fs.SkipDir)
 			}
 		case !strings.HasPrefix(entry.Name(), ".") && t.isFile(name):
-			return keep(t.readFile(name))
+			return unlessOtherFile(t.open(name, e.Read))
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", t.name, err)
+		return fmt.Errorf("read %s: %w", t.name, err)
 	}
-	if len(summaries) == 0 {
-		return nil, fmt.Errorf("what %s holds is %w", t.name, ErrNotSpark)
+	if len(e.summaries) == before {
+		return fmt.Errorf("what %s holds is %w", t.name, ErrNotSpark)
 	}
-	return summaries, nil
+	return nil
+}
+
+// unlessOtherFile drops an error that only says that a file is no log.
+func unlessOtherFile(err error) error {
+	if errors.Is(err, ErrNotSpark) || errors.Is(err, errArchive) {
+		return nil
+	}
+	return err
 }
 
 // isFile follows links, and keeps a walk from waiting on a pipe.
@@ -144,11 +141,12 @@ func (t tree) isFile(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (t tree) readFile(name string) (*summary, error) {
+// open hands one of the tree's files to read, under its whole name.
+func (t tree) open(name string, read func(name string, file io.Reader) error) error {
 	file, err := t.files.Open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	return readLog(filepath.Join(t.name, name), file)
+	return read(filepath.Join(t.name, name), file)
 }

@@ -56,6 +56,13 @@ func (r *reader) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// Close ends a live stream. It never fails.
+func (r *reader) Close() error {
+	r.flush()
+	r.endError()
+	return nil
+}
+
 func (r *reader) endLine() {
 	line := strings.TrimPrefix(string(r.partial), "\ufeff") // `cat a b` leaves the byte order mark of b inside the stream.
 	r.partial = r.partial[:0]

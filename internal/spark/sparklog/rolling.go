@@ -44,7 +44,7 @@ func (t tree) rolled(dir string) []part {
 	return slices.CompactFunc(parts, func(a, b part) bool { return a.index == b.index })
 }
 
-func (t tree) readRolled(dir string, parts []part) (*summary, error) {
+func (e *Examiner) readRolled(t tree, dir string, parts []part) error {
 	whole := filepath.Join(t.name, dir)
 	r := newReader(whole)
 	next := 1
@@ -55,27 +55,22 @@ func (t tree) readRolled(dir string, parts []part) (*summary, error) {
 			r.summary.note("%s lacks part %d", whole, next)
 		}
 		next = p.index + 1
-		file, err := t.files.Open(p.name)
-		if err != nil {
-			return nil, err
-		}
-		err = r.readFile(filepath.Join(t.name, p.name), file)
-		file.Close()
-		if errors.Is(err, ErrNotSpark) {
+		if err := t.open(p.name, r.readFile); errors.Is(err, ErrNotSpark) {
 			r.summary.note("%s is damaged from its start", r.source)
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	s := r.summary
 	if !s.isSpark {
 		if r.size > 0 && len(s.notes) == 0 {
-			return nil, fmt.Errorf("%s is %w", whole, ErrNotSpark)
+			return fmt.Errorf("%s is %w", whole, ErrNotSpark)
 		}
 		s.note("%s holds no whole event", whole)
 	}
 	s.app, s.events = cmp.Or(s.app, appID.FindString(parts[0].name)), true
-	return s, nil
+	e.summaries = append(e.summaries, s)
+	return nil
 }
 
 // WholeLog returns the directory of a rolling event log for any of its files, and another path as it is.

@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"unicode"
 	"unicode/utf8"
@@ -17,18 +16,13 @@ import (
 func TestLiveOutputReadsLikeAFileHoweverItIsSplitOrWatched(t *testing.T) {
 	data := load(t, realOutput)
 	var e Examiner
-	var writing sync.WaitGroup
-	writing.Go(func() {
-		w := e.Output("log0")
-		defer w.Close()
-		for chunk := range slices.Chunk(data, 7) {
-			write(t, w, string(chunk))
+	w := e.Output("log0")
+	for i, chunk := range slices.Collect(slices.Chunk(data, 7)) {
+		if write(t, w, string(chunk)); i%50 == 0 {
+			e.Diagnosis()
 		}
-	})
-	for range 100 {
-		e.Diagnosis()
 	}
-	writing.Wait()
+	writeAndClose(t, w, "")
 	if diff := cmp.Diff(examine(t, string(data)).Diagnosis(), e.Diagnosis()); diff != "" {
 		t.Errorf("(-file +live):\n%s", diff)
 	}

@@ -20,22 +20,20 @@ import (
 const recordsWithin = 5 * time.Second
 
 // withRecords diagnoses each application, and asks for the agents' record of any whose logs show a kill with no cause.
-func withRecords(ctx context.Context, examiner *sparklog.Examiner, load func() (config.Config, error)) []sparklog.Diagnosis {
+func withRecords(ctx context.Context, all *sparklog.Examiner, load func() (config.Config, error)) (diagnoses []sparklog.Diagnosis) {
 	ctx, cancel := context.WithTimeout(ctx, recordsWithin)
 	defer cancel()
-	unread := map[string]error{}
-	for _, d := range examiner.Diagnoses() {
+	for _, examiner := range all.Split() {
+		d := examiner.Diagnosis()
 		if d.Unexplained && strings.HasPrefix(d.App, "application_") {
-			record, err := recordOf(ctx, d.App, load)
-			unread[d.App] = err
-			examiner.AddRecord(record)
+			var err error
+			if examiner.Record, err = recordOf(ctx, d.App, load); err == nil {
+				d = examiner.Diagnosis()
+			} else {
+				d.Notes = append(d.Notes, "it is not known whether the kernel killed for a container's own limit: "+cli.Plain(err.Error()))
+			}
 		}
-	}
-	diagnoses := examiner.Diagnoses()
-	for i, d := range diagnoses {
-		if err := unread[d.App]; err != nil {
-			diagnoses[i].Notes = append(diagnoses[i].Notes, "it is not known whether the kernel killed for a container's own limit: "+cli.Plain(err.Error()))
-		}
+		diagnoses = append(diagnoses, d)
 	}
 	return diagnoses
 }

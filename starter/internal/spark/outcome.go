@@ -25,12 +25,11 @@ func readOutcome(log sparklog.EventLog, now time.Time, abandoned time.Duration) 
 			return sparkwire.JobOutcome{}, err
 		}
 	}
-	all := examiner.Diagnoses()
-	d := all[0]
+	d := examiner.Diagnosis()
 	a, failed := d.Facts, d.Outcome != sparklog.Succeeded
 	// Some file systems leave the time of a file that is still open as it was.
 	switch silent := min(now.Sub(log.Modified), now.Sub(a.EndedAt)); {
-	case len(all) > 1:
+	case len(examiner.Split()) > 1:
 		return sparkwire.JobOutcome{}, fmt.Errorf("%s has several applications; ingest it by itself", log.Paths[0])
 	// A submitter that reruns its job reports the whole run.
 	case silent < abandoned && (d.Outcome == sparklog.Unknown || failed && a.Settings[sparkwire.KeyRerunnable] != ""),

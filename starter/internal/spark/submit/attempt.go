@@ -79,7 +79,7 @@ func (r *run) followLauncher(a *attempt, output *transcript) {
 	case a.Signalled, a.Detached:
 	case !r.submission.ClusterMode:
 		// In client mode the launcher is the driver, so its exit status is the job's.
-		output.Exited(a.ExitStatus)
+		output.ExitStatus = new(a.ExitStatus)
 		a.Outcome, a.Ended = sparkwire.AppFailed, !a.exit.Survivors
 		if a.ExitStatus == 0 {
 			a.Outcome = sparkwire.AppSucceeded
@@ -103,6 +103,7 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 	}
 	ctx, cancel := r.stepContext(ctx, a.Attempt)
 	defer cancel()
+	// A read that is late keeps the examiner, so nothing may use the examiner after this step.
 	app, read := a.App, make(chan error, 1)
 	go func() {
 		read <- catchPanic(func() error {

@@ -31,7 +31,7 @@ func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Exam
 			}
 			return
 		}
-		examiner.AddRecord(record)
+		examiner.Record = record
 		if r.diagnose(a, examiner.Diagnosis()); !rerunPossible || !unexplained() || !sleep(ctx, yarnPollInterval) {
 			return
 		}
