@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -15,11 +16,8 @@ import (
 // attempt is one call of spark-submit, with what stays out of its record.
 type attempt struct {
 	sparkwire.Attempt
-	exit launcher.Exit
-	// gaveUp means that it was a rerun, and was stopped because its executors never came.
-	gaveUp bool
-	// executorSizes are those that the driver logged.
-	executorSizes []string
+	exit   launcher.Exit
+	output *transcript
 }
 
 // attempt runs spark-submit once, and finds out what became of the job. An error means that nothing was started.
@@ -29,12 +27,12 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 	number := previous.Number + 1
 	a.Attempt = sparkwire.Attempt{Number: number, Scale: scale, StartedAt: time.Now().UTC(), Detached: r.job.Detached()}
 	tag := fmt.Sprintf("headroom-%s-%d", r.submission.Run, number)
-	output := &transcript{}
+	a.output = &transcript{}
 	if scale.Executor > 1 && r.submission.Scheduler != sparkwire.OnYARN {
 		// YARN refuses an executor that is too large. The others wait for ever.
-		output.maxWait, output.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
+		a.output.maxWait, a.output.giveUp = r.job.Duration(keyExecutorWait, 10*time.Minute), r.relay.Terminate
 	}
-	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), output.listen); err != nil {
+	if a.exit, err = r.relay.Run(r.job.Scaled(scale).Tagged(tag).Args(), a.output.listen); err != nil {
 		return a, err
 	}
 	a.EndedAt, a.ExitStatus, a.Signalled = time.Now().UTC(), a.exit.Status(), a.exit.Signalled()
@@ -42,23 +40,23 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 		// The first warning may have been lost too, or lie far back in a long log.
 		r.say("some of the job's output was lost: %v", a.exit.OutputErr)
 	}
-	if output.killedItself && !a.exit.Asked && !r.submission.ClusterMode {
+	if a.output.killedItself && !a.exit.Asked && !r.submission.ClusterMode {
 		a.Signalled = false // The driver killed itself, by its -XX:OnOutOfMemoryError command.
 	}
-	a.Piped, a.executorSizes = r.input.Piped(), output.executorSizes
-	if a.gaveUp = output.gaveUp; a.gaveUp {
-		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", output.maxWait)
+	a.Piped = r.input.Piped()
+	if a.output.gaveUp {
+		r.say("gave up the rerun, since the cluster gave it no executor of that size in %v", a.output.maxWait)
 	}
 
 	err = catchPanic(func() error {
-		r.followLauncher(&a, output)
-		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, output.hadExecutors)
+		r.followLauncher(&a)
+		a.OtherMaster = ranElsewhere(r.submission.Scheduler, a.App, a.output.hadExecutors)
 		if r.submission.Scheduler == sparkwire.OnYARN && !a.OtherMaster {
-			r.followYARN(ctx, &a, tag, &output.Examiner)
+			r.followYARN(ctx, &a, tag)
 		}
-		r.readEventLog(ctx, &a, &output.Examiner)
+		r.readEventLog(ctx, &a)
 		a.NoGrowth = failedToGrow(previous, a)
-		return output.readErr
+		return a.output.readErr
 	})
 	if err != nil {
 		r.say("cannot diagnose this job: %v", err)
@@ -73,30 +71,30 @@ func (r *run) attempt(ctx context.Context, previous attempt, scale sparkwire.Sca
 }
 
 // followLauncher records what the launcher's own end and output say of the application.
-func (r *run) followLauncher(a *attempt, output *transcript) {
+func (r *run) followLauncher(a *attempt) {
 	a.Outcome = sparkwire.AppUnknown
 	switch {
 	case a.Signalled, a.Detached:
 	case !r.submission.ClusterMode:
 		// In client mode the launcher is the driver, so its exit status is the job's.
-		output.ExitStatus = new(a.ExitStatus)
+		a.output.ExitStatus = new(a.ExitStatus)
 		a.Outcome, a.Ended = sparkwire.AppFailed, !a.exit.Survivors
 		if a.ExitStatus == 0 {
 			a.Outcome = sparkwire.AppSucceeded
 		}
 	case r.submission.Scheduler == sparkwire.OnStandalone:
 		// This launcher exits 0 however the driver ended, and so does that of Kubernetes.
-		a.Outcome = output.driverOutcome()
+		a.Outcome = cmp.Or(a.output.driverOutcome, sparkwire.AppUnknown)
 		a.Ended = a.Outcome != sparkwire.AppUnknown
 	case r.submission.Scheduler == sparkwire.OnYARN && a.ExitStatus == 0:
 		// Any other status may be the launcher's own failure.
 		a.Outcome, a.Ended = sparkwire.AppSucceeded, true
 	}
-	r.diagnose(a, output.Diagnosis())
+	r.diagnose(a)
 }
 
 // readEventLog adds the cost and the evidence of an event log on this machine, if it can be read in time.
-func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.Examiner) {
+func (r *run) readEventLog(ctx context.Context, a *attempt) {
 	dir, local := r.job.EventLogDir()
 	if !local || a.App == "" || a.Detached {
 		return
@@ -104,7 +102,7 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 	ctx, cancel := r.stepContext(ctx, a.Attempt)
 	defer cancel()
 	// A read that is late keeps the examiner, so nothing may use the examiner after this step.
-	app, read := a.App, make(chan error, 1)
+	app, examiner, read := a.App, a.output, make(chan error, 1)
 	go func() {
 		read <- catchPanic(func() error {
 			path, err := sparklog.FindEventLog(dir, app)
@@ -121,15 +119,15 @@ func (r *run) readEventLog(ctx context.Context, a *attempt, examiner *sparklog.E
 		err = ctx.Err()
 	}
 	if err == nil {
-		r.diagnose(a, examiner.Diagnosis())
+		r.diagnose(a)
 	} else if a.Outcome == sparkwire.AppFailed { // Any other job's record lacks only its cost, and a healthy job gets no message.
 		r.say("the diagnosis lacks the event log: %v", err)
 	}
 }
 
-// diagnose puts a diagnosis into the attempt's record.
-func (r *run) diagnose(a *attempt, d sparklog.Diagnosis) {
-	d.CopyTo(&a.Attempt)
+// diagnose puts the diagnosis of what has been read so far into the attempt's record.
+func (r *run) diagnose(a *attempt) {
+	a.output.Diagnosis().CopyTo(&a.Attempt)
 	if a.Plugin.State == "" {
 		// The plugin says that it is installed at a level that many sites do not log.
 		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(sparkwire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)

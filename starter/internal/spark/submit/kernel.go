@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
@@ -12,8 +11,8 @@ import (
 const agentsWithin = 10 * time.Second
 
 // askAgents looks in the application's record for the cause of a kill that its logs do not explain.
-func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Examiner) {
-	unexplained := func() bool { return a.Cause == sparkwire.AmbiguousKill && examiner.Diagnosis().Unexplained }
+func (r *run) askAgents(ctx context.Context, a *attempt) {
+	unexplained := func() bool { return a.Cause == sparkwire.AmbiguousKill && a.output.Diagnosis().Unexplained }
 	if a.App == "" || a.Outcome != sparkwire.AppFailed || !unexplained() {
 		return
 	}
@@ -31,8 +30,8 @@ func (r *run) askAgents(ctx context.Context, a *attempt, examiner *sparklog.Exam
 			}
 			return
 		}
-		examiner.Record = record
-		if r.diagnose(a, examiner.Diagnosis()); !rerunPossible || !unexplained() || !sleep(ctx, yarnPollInterval) {
+		a.output.Record = record
+		if r.diagnose(a); !rerunPossible || !unexplained() || !sleep(ctx, yarnPollInterval) {
 			return
 		}
 	}

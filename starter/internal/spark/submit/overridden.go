@@ -25,7 +25,7 @@ func ranElsewhere(assumed sparkwire.Scheduler, app string, hadExecutors bool) bo
 // Memory beside the heap may have grown all the same, so its lack does not count.
 func failedToGrow(previous, a attempt) bool {
 	inHeap := slices.Contains([]sparklog.Signature{sparklog.Heap, sparklog.JVM, sparklog.Execution}, sparklog.Signature(a.Signature))
-	isNew := func(size string) bool { return !slices.Contains(previous.executorSizes, size) }
+	isNew := func(size string) bool { return !slices.Contains(previous.output.executorSizes, size) }
 	return inHeap && a.Cause == sparkwire.ExecutorMemory && a.Scale.Executor > previous.Scale.Executor &&
-		len(a.executorSizes) > 0 && !slices.ContainsFunc(a.executorSizes, isNew)
+		len(a.output.executorSizes) > 0 && !slices.ContainsFunc(a.output.executorSizes, isNew)
 }

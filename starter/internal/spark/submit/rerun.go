@@ -15,7 +15,7 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 	defer stop()
 	go r.renewLease(renewing)
 
-	last, err := r.attempt(ctx, attempt{}, sparkwire.Scale{Driver: 1, Executor: 1})
+	last, err := r.attempt(ctx, attempt{output: &transcript{}}, sparkwire.Scale{Driver: 1, Executor: 1})
 	if err != nil {
 		r.leave(ctx, sparkwire.Attempt{}, leaveWithin)
 		return launcher.Exit{}, err
@@ -31,7 +31,7 @@ func (r *run) attempts(ctx context.Context) (launcher.Exit, error) {
 			r.leave(ctx, last.Attempt, recordWithin)
 			return last.exit, nil
 		}
-		if next.gaveUp {
+		if next.output.gaveUp {
 			next.exit = last.exit // Headroom sent that signal, so the caller gets the status of the attempt before.
 		}
 		last = next

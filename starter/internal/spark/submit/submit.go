@@ -78,8 +78,7 @@ func Run(ctx context.Context, o Options, args []string) error {
 
 // supervise fails only while nothing has been launched.
 func (r *run) supervise(ctx context.Context, args []string) (launcher.Exit, error) {
-	deadline := time.Now().Add(startWithin)
-	starting, cancel := context.WithDeadline(ctx, deadline)
+	starting, cancel := context.WithTimeout(ctx, startWithin)
 	defer cancel()
 	if err := r.prepare(starting, args); err != nil {
 		return launcher.Exit{}, err

@@ -39,12 +39,14 @@ type transcript struct {
 	giveUp  func()
 	maxWait time.Duration
 
+	// mu makes stdout and stderr take turns, in the examiner too. Once both are closed, nothing needs it.
 	mu           sync.Mutex
 	waitingSince time.Time
-	gaveUp       bool
-	driverState  string
-	readErr      error
+	// gaveUp means that a rerun was stopped because its executors never came.
+	gaveUp  bool
+	readErr error
 
+	driverOutcome              sparkwire.Outcome // as a standalone launcher printed it, if it did
 	killedItself, hadExecutors bool
 	executorSizes              []string
 }
@@ -53,18 +55,11 @@ func (t *transcript) listen(name string) io.WriteCloser {
 	return &stream{examiner: t.Output(name), transcript: t}
 }
 
-func (t *transcript) driverOutcome() sparkwire.Outcome {
-	if outcome, ok := driverOutcomes[t.driverState]; ok {
-		return outcome
-	}
-	return sparkwire.AppUnknown
-}
-
 func (t *transcript) scan(text []byte, fresh int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if match := driverEnded.FindSubmatch(text); match != nil {
-		t.driverState = string(match[1])
+		t.driverOutcome = driverOutcomes[string(match[1])]
 	}
 	t.killedItself = t.killedItself || killsItself.Match(text)
 	t.hadExecutors = t.hadExecutors || taskOnExecutor.Match(text)

@@ -1,6 +1,8 @@
 package submit
 
 import (
+	"fmt"
+	"sync"
 	"testing"
 
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
@@ -17,8 +19,8 @@ func TestAPhraseIsFoundHoweverItIsCut(t *testing.T) {
 		}
 	}
 	say(string(noExecutors) + "; check your cluster UI\nState of driver driver-20260102030405-0000 is KILLED, exiting spark-submit JVM.\n")
-	if seen.driverOutcome() != sparkwire.AppKilled || gaveUp != 0 {
-		t.Errorf("%s, and gave up %d times at the first warning", seen.driverOutcome(), gaveUp)
+	if seen.driverOutcome != sparkwire.AppKilled || gaveUp != 0 {
+		t.Errorf("%s, and gave up %d times at the first warning", seen.driverOutcome, gaveUp)
 	}
 	if say(string(noExecutors) + string(noExecutors)); gaveUp != 1 {
 		t.Errorf("gave up %d times", gaveUp)
@@ -32,5 +34,23 @@ func TestADefectiveReaderDoesNotKillTheJob(t *testing.T) {
 	}
 	if output.transcript.readErr == nil {
 		t.Error("the panic is not kept, so a diagnosis from half of the output would be trusted")
+	}
+}
+
+func TestBothStreamsMayBeWrittenAtOnce(t *testing.T) {
+	seen := &transcript{}
+	var writing sync.WaitGroup
+	for name, line := range map[string]string{"stdout": "# java.lang.OutOfMemoryError: Java heap space", "stderr": "State of driver d is FAILED, exiting"} {
+		output := seen.listen(name)
+		writing.Go(func() {
+			defer output.Close()
+			for range 100 {
+				fmt.Fprintln(output, line)
+			}
+		})
+	}
+	writing.Wait()
+	if d := seen.Diagnosis(); d.Signature != "driver" || seen.driverOutcome != sparkwire.AppFailed {
+		t.Errorf("%s, with %+v", seen.driverOutcome, d)
 	}
 }

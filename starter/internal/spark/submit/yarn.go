@@ -8,7 +8,6 @@ import (
 	"os/user"
 	"time"
 
-	"github.com/headroom-scheduler/headroom/internal/spark/sparklog"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -20,7 +19,7 @@ const (
 
 // followYARN records what the ResourceManager says of an attempt. Where a rerun may follow,
 // it waits until the application has ended: containers outlive a driver that crashed.
-func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *sparklog.Examiner) {
+func (r *run) followYARN(ctx context.Context, a *attempt, tag string) {
 	driverEnded := a.Ended || r.submission.ClusterMode
 	a.Ended = a.Ended && r.submission.ClusterMode
 	rm, err := r.resourceManager()
@@ -32,7 +31,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	poll := func(ctx context.Context) (err error) {
 		status, err = findApplication(ctx, rm, tag, a.App)
 		if err == nil {
-			r.recordStatus(a, status, examiner)
+			r.recordStatus(a, status)
 			a.Ended = status.Ended && driverEnded
 		}
 		return err
@@ -43,9 +42,9 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 	defer cancel()
 	err = poll(first)
 	if r.submission.ClusterMode && status.Outcome == sparkwire.AppFailed && r.isRepeatable(a.Attempt) && !a.Cause.IsMemory() {
-		r.readMasterLogs(ctx, a, rm, status, examiner)
+		r.readMasterLogs(ctx, a, rm, status)
 	}
-	r.askAgents(ctx, a, examiner)
+	r.askAgents(ctx, a)
 	ctx, cancel = r.stepContext(ctx, a.Attempt)
 	defer cancel()
 	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && sleep(ctx, yarnPollInterval) {
@@ -56,7 +55,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string, examiner *
 
 // readMasterLogs adds the end of the output of a driver that ran in the master. The diagnostics
 // give no cause for a failure in Python, or for the loss of too many executors.
-func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, status yarn.AppStatus, examiner *sparklog.Examiner) {
+func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceManager, status yarn.AppStatus) {
 	ctx, cancel := context.WithTimeout(ctx, min(masterLogsWithin, r.cfg.Spark.RerunWait))
 	defer cancel()
 	for _, name := range []string{"stderr", "stdout"} {
@@ -65,13 +64,13 @@ func (r *run) readMasterLogs(ctx context.Context, a *attempt, rm *yarn.ResourceM
 			r.say("cannot see whether the job ran out of memory: %v", err)
 			break
 		}
-		examine(examiner, "the master's "+name, string(tail))
+		a.addOutput("the master's "+name, string(tail))
 	}
-	r.diagnose(a, examiner.Diagnosis())
+	r.diagnose(a)
 }
 
-func examine(examiner *sparklog.Examiner, name, text string) {
-	output := examiner.Output(name) // Its methods never fail.
+func (a *attempt) addOutput(name, text string) {
+	output := a.output.Output(name) // Its methods never fail.
 	defer output.Close()
 	fmt.Fprintln(output, text)
 }
@@ -123,7 +122,7 @@ func isFinal(err error) bool {
 	return errors.Is(err, yarn.ErrNotAllowed) || errors.Is(err, errNoApplication)
 }
 
-func (r *run) recordStatus(a *attempt, status yarn.AppStatus, examiner *sparklog.Examiner) {
+func (r *run) recordStatus(a *attempt, status yarn.AppStatus) {
 	a.App, a.Cost.YARN = status.ID, status.MBSeconds
 	switch {
 	case r.submission.ClusterMode:
@@ -132,8 +131,8 @@ func (r *run) recordStatus(a *attempt, status yarn.AppStatus, examiner *sparklog
 		a.Outcome = sparkwire.AppKilled
 	}
 	if r.submission.ClusterMode && status.Outcome == sparkwire.AppFailed {
-		examine(examiner, "YARN's diagnostics", status.Diagnostics)
-		r.diagnose(a, examiner.Diagnosis())
+		a.addOutput("YARN's diagnostics", status.Diagnostics)
+		r.diagnose(a)
 	}
 }
 
