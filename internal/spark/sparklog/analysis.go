@@ -21,11 +21,11 @@ func (e *Examiner) Diagnosis() Diagnosis {
 	}
 	d := Diagnosis{
 		Cause: None, Signature: NoSignature, Evidence: []Evidence{}, Unexplained: unexplained,
-		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes, Facts: factsOf(e.summaries, a.summary),
+		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes,
+		Facts: Facts{User: a.user, Settings: a.settings, Attempt: a.attempt, Local: a.local, Retries: a.retries},
 	}
-	for _, s := range attempts(e.summaries) {
-		d.ExecutorMBSeconds += s.usage.executors(anyProfile).MBSeconds
-		d.DriverMBSeconds += s.usage.ofDriver().MBSeconds
+	for i, s := range attempts(e.summaries) {
+		d.addAttempt(s.usage, i == 0)
 	}
 
 	var root failure

@@ -17,7 +17,8 @@ func (r *reader) event(kind, event string) {
 	case "SparkListenerApplicationStart":
 		s.app, s.name = excerpt(field("App ID").Str), excerpt(field("App Name").Str)
 		s.attempt, s.user = int(field("App Attempt ID").Int()), excerpt(field("User").Str)
-		s.usage.begin(field("Timestamp").Int())
+		s.usage.start = field("Timestamp").Int()
+		s.usage.tick(s.usage.start)
 	case "SparkListenerApplicationEnd":
 		s.stop()
 		s.usage.tick(field("Timestamp").Int())
@@ -26,11 +27,13 @@ func (r *reader) event(kind, event string) {
 			s.setOutcome(Failed, r.evidence(NoSignature, fmt.Sprintf("the application ended with exit code %d", code)))
 		}
 	case "SparkListenerEnvironmentUpdate":
-		properties := field("Spark Properties")
-		master := property(properties, "spark.master")
+		properties := field("Spark Properties").Map()
+		master := properties["spark.master"].String()
 		s.local = s.local || master == "local" || strings.HasPrefix(master, "local[")
 		s.usage.configure(properties)
-		s.keepSettings(properties)
+		for _, key := range keptSettings {
+			s.settings[key] = excerpt(properties[key].String())
+		}
 	case "SparkListenerResourceProfileAdded":
 		s.usage.addProfile(field("Resource Profile Id").Int(), field("Executor Resource Requests"))
 	case "SparkListenerExecutorAdded":
@@ -113,8 +116,4 @@ func (r *reader) readError(kind errorKind, t task, text string) {
 		r.extendError(line)
 	}
 	r.endError()
-}
-
-func property(properties gjson.Result, name string) string {
-	return properties.Get(gjson.Escape(name)).String()
 }

@@ -7,13 +7,15 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 var rungs = []string{"base", "double_cpus", "whole_executor", "2x", "3x", "4x"}
 
 func higherRung(a, b string) string {
 	if slices.Index(rungs, b) > slices.Index(rungs, a) {
-		return strings.Clone(b)
+		return b
 	}
 	return a
 }
@@ -30,27 +32,26 @@ func (p Plugin) merge(o Plugin) Plugin {
 	return p
 }
 
-// A step is the plugin's answer to a task's failure. On YARN, where a heap OOM exits
+// step takes the plugin's answer to a task's failure. On YARN, where a heap OOM exits
 // with 143, it holds the only positive evidence on the driver's side.
-type step struct {
-	task                              task
-	climbs                            bool
-	rung, signature, reason, evidence string
-	profile                           int64
-}
-
-func (r *reader) step(s step) {
-	p := &r.summary.plugin
-	p.State = cmp.Or(p.State, "installed")
-	r.summary.climb(s)
-	p.HighestRung = higherRung(p.HighestRung, s.rung)
-	if s.climbs {
-		p.Escalations++
+func (r *reader) step(c sparkwire.Climb, reason, evidence string) {
+	s, p := r.summary, &r.summary.plugin
+	c.Rung, c.Signature = excerpt(c.Rung), excerpt(c.Signature)
+	p.State, p.HighestRung = cmp.Or(p.State, "installed"), higherRung(p.HighestRung, c.Rung)
+	signature := Signature(c.Signature)
+	if signature.known() {
+		s.fail(failure{Evidence: r.evidence(signature, evidence), task: task{c.Stage, c.Partition}})
 	} else {
-		p.Standstill = excerpt(s.reason)
+		c.Signature = ""
 	}
-	if signature := Signature(excerpt(s.signature)); signature.known() {
-		r.summary.fail(failure{Evidence: r.evidence(signature, s.evidence), task: s.task})
+	if len(s.retries.Climbs) < sparkwire.MaxClimbs && slices.Contains(rungs, c.Rung) {
+		s.retries.Climbs = append(s.retries.Climbs, c)
+	}
+	if c.Stuck {
+		p.Standstill = excerpt(reason)
+	} else {
+		p.Escalations++
+		s.retries.OutOfMemory = s.retries.OutOfMemory || signature.IsMemory()
 	}
 }
 
@@ -65,15 +66,19 @@ func (r *reader) pluginEvent(kind, event string) {
 		p.State, p.Reason = excerpt(field("state").Str), excerpt(field("reason").Str)
 		p.LargerExecutors = p.LargerExecutors || field("largerExecutors").Bool()
 	case "Escalation", "Standstill":
-		r.step(step{
-			task: task{int(field("stageId").Int()), int(field("partition").Int())}, climbs: kind == "Escalation",
-			rung: field("rung").Str, signature: field("signature").Str, reason: field("reason").Str, evidence: field("evidence").Str,
-			profile: field("profileId").Int(),
-		})
+		c := sparkwire.Climb{
+			Stage: int(field("stageId").Int()), Partition: int(field("partition").Int()),
+			Rung: field("rung").Str, Signature: field("signature").Str, Stuck: kind == "Standstill",
+		}
+		r.step(c, field("reason").Str, field("evidence").Str)
+		if !c.Stuck && largerRung.MatchString(c.Rung) {
+			r.summary.usage.markLarger(field("profileId").Int())
+		}
 	}
 }
 
 var (
+	largerRung = regexp.MustCompile(`^\dx$`)
 	statusLine = regexp.MustCompile(`^Headroom: (installed|declined|faulted)[,:] (.*)`)
 	stepLine   = regexp.MustCompile(`^Headroom: stage (\d+) partition (\d+) (climbs to|stays at) (\w+) after (\w+)(?: \((.*?)\))?: ?(.*)`)
 )
@@ -81,7 +86,7 @@ var (
 func (r *reader) pluginLine(_, message string) {
 	if m := stepLine.FindStringSubmatch(message); m != nil {
 		r.summary.isSpark = true
-		r.step(step{task: task{number(m[1]), number(m[2])}, climbs: m[3] == "climbs to", rung: m[4], signature: m[5], reason: m[6], evidence: m[7]})
+		r.step(sparkwire.Climb{Stage: number(m[1]), Partition: number(m[2]), Stuck: m[3] == "stays at", Rung: m[4], Signature: m[5]}, m[6], m[7])
 	} else if m := statusLine.FindStringSubmatch(message); m != nil {
 		r.summary.isSpark = true
 		p := &r.summary.plugin

@@ -29,11 +29,10 @@ type summary struct {
 	reported         Outcome
 	reportedEvidence Evidence
 
-	user         string
-	settings     map[string]string
-	retries      sparkwire.Retries
-	pricePending bool           // see priceWorkBeforeClimb
-	larger       map[int64]bool // the profiles that the plugin added
+	user     string
+	settings map[string]string
+	retries  sparkwire.Retries
+	priced   bool // see priceWorkBeforeClimb
 
 	plugin Plugin
 	usage  usage
@@ -41,7 +40,7 @@ type summary struct {
 }
 
 func newSummary() *summary {
-	return &summary{lastJob: unknown, failedAt: unknown, larger: map[int64]bool{}}
+	return &summary{lastJob: unknown, failedAt: unknown, settings: map[string]string{}, usage: newUsage()}
 }
 
 // Failures are kept for each signature apart, so that many failures of one kind cannot push out another kind.

@@ -23,9 +23,14 @@ type usage struct {
 	live        map[string]liveExecutor
 	gone        map[int64]executorTime // by profile
 	profiles    map[int64]size
-	executor    size // from the settings
+	larger      map[int64]bool // the profiles that the plugin added
+	executor    size           // from the settings
 	driver      size
 	driverCores float64
+}
+
+func newUsage() usage {
+	return usage{live: map[string]liveExecutor{}, gone: map[int64]executorTime{}, profiles: map[int64]size{}, larger: map[int64]bool{}}
 }
 
 type liveExecutor struct {
@@ -64,46 +69,42 @@ func (s size) containerMB() float64 {
 
 func (u *usage) tick(now int64) { u.now = max(u.now, now) }
 
-func (u *usage) begin(now int64) {
-	u.start = now
-	u.tick(now)
-}
-
-func (u *usage) configure(properties gjson.Result) {
+func (u *usage) configure(properties map[string]gjson.Result) {
+	property := func(name string) string { return properties[name].String() }
 	of := func(process string) size {
-		setting := func(name string) string { return property(properties, "spark."+process+"."+name) }
+		amount := func(name string) wire.MiB { return sparkargs.Size(property("spark."+process+"."+name), "m") }
 		// Kubernetes sets a factor of its own, which is higher for Python.
-		stated := setting("memoryOverheadFactor")
-		if strings.HasPrefix(property(properties, "spark.master"), "k8s:") {
-			stated = cmp.Or(stated, property(properties, "spark.kubernetes.memoryOverheadFactor"))
+		stated := property("spark." + process + ".memoryOverheadFactor")
+		if strings.HasPrefix(property("spark.master"), "k8s:") {
+			stated = cmp.Or(stated, property("spark.kubernetes.memoryOverheadFactor"))
 		}
 		factor, _ := strconv.ParseFloat(stated, 64) // unset, or Spark would have refused it
 		return size{
-			heap: sparkargs.Size(setting("memory"), "m"), overhead: sparkargs.Size(setting("memoryOverhead"), "m"),
-			python: sparkargs.Size(setting("pyspark.memory"), "m"), minOverhead: sparkargs.Size(setting("minMemoryOverhead"), "m"), overheadFactor: factor,
+			heap: amount("memory"), overhead: amount("memoryOverhead"), python: amount("pyspark.memory"),
+			minOverhead: amount("minMemoryOverhead"), overheadFactor: factor,
 		}
 	}
 	u.executor, u.driver = of("executor"), of("driver")
-	u.driverCores = float64(max(1, number(property(properties, "spark.driver.cores"))))
-	if strings.EqualFold(property(properties, "spark.memory.offHeap.enabled"), "true") {
-		u.executor.offHeap = sparkargs.Size(property(properties, "spark.memory.offHeap.size"), "b")
+	u.driverCores = float64(number(property("spark.driver.cores")))
+	if strings.EqualFold(property("spark.memory.offHeap.enabled"), "true") {
+		u.executor.offHeap = sparkargs.Size(property("spark.memory.offHeap.size"), "b")
 	}
 }
 
 func (u *usage) addProfile(id int64, requests gjson.Result) {
-	if u.profiles == nil {
-		u.profiles = map[int64]size{}
-	}
 	amount := func(name string) wire.MiB { return wire.MiB(requests.Get(gjson.Escape(name) + ".Amount").Int()) }
 	if len(u.profiles) < maxTracked {
 		u.profiles[id] = size{heap: amount("memory"), overhead: amount("memoryOverhead"), offHeap: amount("offHeap"), python: amount("pyspark.memory")}
 	}
 }
 
-func (u *usage) addExecutor(id string, profile int64, cores float64, now int64) (tracked bool) {
-	if u.live == nil {
-		u.live, u.gone = map[string]liveExecutor{}, map[int64]executorTime{}
+func (u *usage) markLarger(profile int64) {
+	if profile > 0 && len(u.larger) < maxTracked {
+		u.larger[profile] = true
 	}
+}
+
+func (u *usage) addExecutor(id string, profile int64, cores float64, now int64) (tracked bool) {
 	u.tick(now)
 	if len(u.live) == maxTracked {
 		return false
@@ -123,21 +124,21 @@ func (u *usage) removeExecutor(id string, now int64) {
 	}
 }
 
-func anyProfile(int64) bool { return true }
-
-// executors charges those of some profiles, and whichever are still alive up to the log's last time.
-func (u *usage) executors(of func(profile int64) bool) (work sparkwire.Work) {
-	all := maps.Clone(u.gone)
+// executors returns the cost of all, and of the plugin's larger ones. Those still alive count up to the log's last time.
+func (u *usage) executors() (all, larger sparkwire.Work) {
+	times := maps.Clone(u.gone)
 	for _, l := range u.live {
-		all[l.profile] = all[l.profile].plus(l, u.now)
+		times[l.profile] = times[l.profile].plus(l, u.now)
 	}
-	for profile, l := range all {
-		if of(profile) {
-			charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).containerMB()
-			work = work.Plus(sparkwire.Work{MBSeconds: max(0, l.millis*charge/1000), VCoreSeconds: l.coreMillis / 1000})
+	for profile, t := range times {
+		charge := u.profiles[profile].or(u.profiles[0]).or(u.executor).containerMB()
+		work := sparkwire.Work{MBSeconds: max(0, t.millis*charge/1000), VCoreSeconds: t.coreMillis / 1000}
+		all = all.Plus(work)
+		if u.larger[profile] {
+			larger = larger.Plus(work)
 		}
 	}
-	return work
+	return all, larger
 }
 
 func (u *usage) ofDriver() sparkwire.Work {
