@@ -67,7 +67,6 @@ func (a analysis) advise(d Diagnosis, root failure) (advice, setting string) {
 		remedies = executorRemedies
 	case DriverMemory:
 		remedies = driverRemedies
-	case Ambiguous, Other:
 	}
 	r := remedies[slices.IndexFunc(remedies, func(r remedy) bool {
 		return (r.signature == "" || r.signature == root.Signature) && strings.Contains(root.Text, r.phrase)

@@ -16,7 +16,7 @@ const (
 	executorLoss
 	jobFailure
 	driverError // what the driver's main thread died of, or the cluster manager's report of that
-	podStatus   // the last state of a driver's pod
+	podStatus   // the last state of a driver's pod, as spark-submit prints it
 	threadError // an error in any other thread
 )
 
@@ -68,9 +68,13 @@ func number(text string) int {
 	return n
 }
 
-func (r *reader) startError(kind errorKind, t task) {
+// startError begins a failure with what is at hand of its text.
+func (r *reader) startError(kind errorKind, t task, text string) {
 	r.endError()
 	r.current = errorText{kind: kind, failure: failure{task: t}}
+	for line := range strings.Lines(text) {
+		r.extendError(line)
+	}
 }
 
 func (r *reader) extendError(line string) {
@@ -151,6 +155,5 @@ func (r *reader) endError() {
 			f.inDriver = f.task == noTask
 			s.fail(f)
 		}
-	case noError:
 	}
 }

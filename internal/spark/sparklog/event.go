@@ -111,9 +111,6 @@ func (r *reader) taskEnd(event string) {
 
 // readError reads a failure whose whole text is at hand.
 func (r *reader) readError(kind errorKind, t task, text string) {
-	r.startError(kind, t)
-	for line := range strings.Lines(text) {
-		r.extendError(line)
-	}
+	r.startError(kind, t, text)
 	r.endError()
 }

@@ -84,9 +84,3 @@ func (r *reader) reported(line, message string) {
 		r.summary.setOutcome(Succeeded, r.evidence(NoSignature, line))
 	}
 }
-
-// podEnded reads the last state of a driver's pod, as spark-submit prints it.
-func (r *reader) podEnded(_, message string) {
-	r.startError(podStatus, noTask)
-	r.extendError(message)
-}

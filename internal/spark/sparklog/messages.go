@@ -22,7 +22,7 @@ var knownMessages = []knownMessage{
 	{"User class threw exception", startsError(driverError)},
 	{"AM Container for ", startsError(driverError)},
 	{"Max number of executor failures", startsError(driverError)},
-	{"Container final statuses", (*reader).podEnded},
+	{"Container final statuses", func(r *reader, _, message string) { r.startError(podStatus, noTask, message) }},
 	{"Final app status: ", (*reader).reported},
 	{"final status: ", (*reader).reported},
 	{"finished with failed status", (*reader).reported},
@@ -75,8 +75,7 @@ func startsError(kind errorKind) func(*reader, string, string) {
 		if !strings.HasPrefix(message, "Job aborted") {
 			message = line
 		}
-		r.startError(kind, noTask)
-		r.extendError(message)
+		r.startError(kind, noTask, message)
 	}
 }
 
@@ -110,17 +109,15 @@ func (r *reader) taskLost(_, message string) {
 	} else if strings.Contains(message, "PythonException (") {
 		message = strings.Replace(message, "PythonException (", "PythonException: ", 1)
 	}
-	r.startError(taskFailure, t)
-	r.extendError(message)
+	r.startError(taskFailure, t, message)
 }
 
 func (r *reader) taskThrew(_, message string) {
 	if t, named := taskAfter("Exception in", message); named {
 		r.stage = t.stage
 		r.running--
-		r.startError(taskFailure, t)
+		r.startError(taskFailure, t, message)
 		r.current.preamble = true
-		r.extendError(message)
 	}
 }
 

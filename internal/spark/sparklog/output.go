@@ -105,11 +105,10 @@ func (r *reader) thrown(line, entry string) bool {
 	if r.role == executorRole || notice && r.role == unknownRole || strings.Contains(line, "Executor task launch worker") {
 		t = task{r.stage, unknown}
 	}
-	r.startError(kind, t)
+	r.startError(kind, t, line)
 	r.current.origin, r.current.logged = from, from == pythonItself && isPythonWarning(r.previous)
 	logged := level(r.previous)
 	r.current.unproven = bare && logged != "ERROR" && logged != "WARN" && !strings.Contains(line, "Job aborted")
-	r.extendError(line)
 	return true
 }
 
