@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
@@ -14,33 +13,21 @@ import (
 const (
 	lz4Magic    = "LZ4Block"       // lz4-java's LZ4BlockOutputStream
 	snappyMagic = "\x82SNAPPY\x00" // snappy-java's SnappyOutputStream
+	lzfStored   = "ZV\x00"
+	lzfPacked   = "ZV\x01"
 	// maxBlock is lz4-java's limit. Spark's blocks are 32 KiB unless set otherwise.
 	maxBlock = 32 << 20
 )
 
 var errBadBlock = errors.New("a compressed block is malformed")
 
-// blockFormat returns the reader of the blocks that a stream starts with, or nil for any other stream.
-func blockFormat(start string) func(*blocks) ([]byte, error) {
-	switch {
-	case hasAnyPrefix(start, lz4Magic):
-		return lz4Block
-	case hasAnyPrefix(start, snappyMagic):
-		return snappyBlock
-	case hasAnyPrefix(start, "ZV\x00", "ZV\x01"):
-		return lzfBlock
-	}
-	return nil
-}
-
 // blocks reads a stream one block at a time.
 type blocks struct {
 	source io.Reader
 	// next returns the next block's contents, or io.EOF between blocks.
-	next          func(*blocks) ([]byte, error)
-	packed, plain []byte
-	unread        []byte
-	err           error
+	next   func(source io.Reader) ([]byte, error)
+	unread []byte
+	err    error
 }
 
 func (b *blocks) Read(p []byte) (int, error) {
@@ -48,97 +35,88 @@ func (b *blocks) Read(p []byte) (int, error) {
 		if b.err != nil {
 			return 0, b.err
 		}
-		b.unread, b.err = b.next(b)
+		b.unread, b.err = b.next(b.source)
 	}
 	n := copy(p, b.unread)
 	b.unread = b.unread[n:]
 	return n, nil
 }
 
-// header reads the start of a block, before which the stream may end. The next read overwrites it.
-func (b *blocks) header(size int) ([]byte, error) {
-	b.packed = slices.Grow(b.packed[:0], size)[:size]
-	_, err := io.ReadFull(b.source, b.packed)
-	return b.packed, err
-}
-
-// body reads more of a block.
-func (b *blocks) body(size uint32) ([]byte, error) {
+// blockBody reads what follows a block's header, where the stream may not end.
+func blockBody(source io.Reader, size uint32) ([]byte, error) {
 	if size > maxBlock {
 		return nil, errBadBlock
 	}
-	body, err := b.header(int(size))
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	if err != nil {
+	body := make([]byte, size)
+	if _, err := io.ReadFull(source, body); errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF
+	} else if err != nil {
 		return nil, err
 	}
 	return body, nil
 }
 
 // lz4Block reads the magic, a method, the packed and plain sizes, a checksum and the data.
-func lz4Block(b *blocks) ([]byte, error) {
+func lz4Block(source io.Reader) ([]byte, error) {
 	const stored = 0x10
-	header, err := b.header(len(lz4Magic) + 13)
-	if err != nil {
+	header := make([]byte, len(lz4Magic)+13)
+	if _, err := io.ReadFull(source, header); err != nil {
 		return nil, err
 	}
 	method, packedSize, size := header[8]&0xf0, binary.LittleEndian.Uint32(header[9:]), binary.LittleEndian.Uint32(header[13:])
 	if string(header[:8]) != lz4Magic || size > maxBlock {
 		return nil, errBadBlock
 	}
-	packed, err := b.body(packedSize)
+	packed, err := blockBody(source, packedSize)
 	if err != nil || method == stored {
 		return packed, err
 	}
-	b.plain = slices.Grow(b.plain[:0], int(size))[:size]
-	if n, err := lz4.UncompressBlock(packed, b.plain); err != nil || n != len(b.plain) {
+	plain := make([]byte, size)
+	if n, err := lz4.UncompressBlock(packed, plain); err != nil || n != len(plain) {
 		return nil, errBadBlock
 	}
-	return b.plain, nil
+	return plain, nil
 }
 
 // snappyBlock reads a size and the data, or else a stream's header: the magic and two versions.
-func snappyBlock(b *blocks) ([]byte, error) {
-	header, err := b.header(4)
-	if err != nil {
+func snappyBlock(source io.Reader) ([]byte, error) {
+	header := make([]byte, 4)
+	if _, err := io.ReadFull(source, header); err != nil {
 		return nil, err
 	}
 	if string(header) == snappyMagic[:4] {
-		_, err := b.body(12)
+		_, err := blockBody(source, 12)
 		return nil, err
 	}
-	packed, err := b.body(binary.BigEndian.Uint32(header))
+	packed, err := blockBody(source, binary.BigEndian.Uint32(header))
 	if err != nil {
 		return nil, err
 	}
-	if size, err := snappy.DecodedLen(packed); err != nil || size > maxBlock {
-		return nil, errBadBlock
+	if size, err := snappy.DecodedLen(packed); err == nil && size <= maxBlock {
+		if plain, err := snappy.Decode(nil, packed); err == nil {
+			return plain, nil
+		}
 	}
-	if b.plain, err = snappy.Decode(b.plain[:cap(b.plain)], packed); err != nil {
-		return nil, errBadBlock
-	}
-	return b.plain, nil
+	return nil, errBadBlock
 }
 
 // lzfBlock reads a chunk of compress-lzf: "ZV", a method, a size, the plain size if it is packed, and the data.
-func lzfBlock(b *blocks) ([]byte, error) {
-	header, err := b.header(5)
-	if err != nil {
+func lzfBlock(source io.Reader) ([]byte, error) {
+	header := make([]byte, 5)
+	if _, err := io.ReadFull(source, header); err != nil {
 		return nil, err
 	}
 	size := uint32(binary.BigEndian.Uint16(header[3:]))
 	switch string(header[:3]) {
-	case "ZV\x00":
-		return b.body(size)
-	case "ZV\x01":
-		packed, err := b.body(2 + size)
+	case lzfStored:
+		return blockBody(source, size)
+	case lzfPacked:
+		packed, err := blockBody(source, 2+size)
 		if err != nil {
 			return nil, err
 		}
-		if b.plain = unpackLZF(b.plain[:0], packed[2:]); len(b.plain) == int(binary.BigEndian.Uint16(packed)) {
-			return b.plain, nil
+		if plain := unpackLZF(packed[2:]); len(plain) == int(binary.BigEndian.Uint16(packed)) {
+			return plain, nil
 		}
 	}
 	return nil, errBadBlock
@@ -146,7 +124,7 @@ func lzfBlock(b *blocks) ([]byte, error) {
 
 // unpackLZF returns nil for malformed data. A control byte under 32 counts literals;
 // any other holds three bits of a match's length and the top five of its distance.
-func unpackLZF(plain, packed []byte) []byte {
+func unpackLZF(packed []byte) (plain []byte) {
 	for len(packed) > 0 {
 		control := int(packed[0])
 		packed = packed[1:]

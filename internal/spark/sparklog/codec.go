@@ -41,9 +41,13 @@ func decompress(file io.Reader) (_ io.Reader, err error) {
 	for layer := 0; layer < maxLayers && err == nil; layer++ {
 		var start []byte
 		start, file = peek(file)
-		switch next, kind := blockFormat(string(start)), mimetype.Detect(start); {
-		case next != nil:
-			file = &blocks{source: file, next: next}
+		switch kind := mimetype.Detect(start); {
+		case hasAnyPrefix(string(start), lz4Magic):
+			file = &blocks{source: file, next: lz4Block}
+		case hasAnyPrefix(string(start), snappyMagic):
+			file = &blocks{source: file, next: snappyBlock}
+		case hasAnyPrefix(string(start), lzfStored, lzfPacked):
+			file = &blocks{source: file, next: lzfBlock}
 		case kind.Is("application/zstd"): // With a concurrency of 1, the decoder has no goroutine to close.
 			file, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		case kind.Is("application/gzip"):
