@@ -70,9 +70,14 @@ func (j Job) Duration(name string, fallback time.Duration) time.Duration {
 	return fallback
 }
 
-// With returns the job with a property set.
-func (j Job) With(property, value string) Job {
-	j.Line = j.with(property, value)
+// With returns the job with an option, or a property, in place of any that it had.
+func (j Job) With(name, value string) Job {
+	words := []string{name, value}
+	if !strings.HasPrefix(name, "--") {
+		words = []string{"--conf", name + "=" + value}
+	}
+	j.options = slices.DeleteFunc(slices.Clone(j.options), func(o option) bool { return o.name == name })
+	j.options = append(j.options, option{name, value, words})
 	return j
 }
 

@@ -108,13 +108,3 @@ func (l Line) last(names ...string) (string, bool) {
 	}
 	return "", false
 }
-
-// with returns the line with an option, or a property, in place of any that it had.
-func (l Line) with(name, value string) Line {
-	words := []string{name, value}
-	if !strings.HasPrefix(name, "--") {
-		words = []string{"--conf", name + "=" + value}
-	}
-	others := slices.DeleteFunc(slices.Clone(l.options), func(o option) bool { return o.name == name })
-	return Line{append(others, option{name, value, words}), l.application}
-}

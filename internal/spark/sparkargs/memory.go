@@ -139,15 +139,14 @@ func total(settings []memorySetting) (sum wire.MiB, ok bool) {
 // Scaled returns the job with the heap, overhead, off-heap and Python memory of each part
 // multiplied. The scale must be within MaxScale.
 func (j Job) Scaled(scale sparkwire.Scale) Job {
-	j.Line = j.multiplied(j.driverMemory(), scale.Driver).multiplied(j.executorMemory(), scale.Executor)
-	return j
+	return j.multiplied(j.driverMemory(), scale.Driver).multiplied(j.executorMemory(), scale.Executor)
 }
 
-func (l Line) multiplied(settings []memorySetting, n int) Line {
+func (j Job) multiplied(settings []memorySetting, n int) Job {
 	for _, s := range settings {
 		if size, ok := parseAmount(s.value); ok && n > 1 {
-			l = l.with(s.name, size.times(n))
+			j = j.With(s.name, size.times(n))
 		}
 	}
-	return l
+	return j
 }

@@ -77,7 +77,7 @@ func (j Job) Reaches(jar Jar) bool {
 func (j Job) WithPlugin(jar Jar) Job {
 	if !j.has(jar) {
 		// --jars hides spark.jars, so it takes that along. Spark itself adds spark.yarn.dist.jars to it.
-		j.Line = j.with("--jars", strings.Join(append(j.jars(), string(jar)), ","))
+		j = j.With("--jars", strings.Join(append(j.jars(), string(jar)), ","))
 	}
 	if j.HasPlugin() {
 		return j
