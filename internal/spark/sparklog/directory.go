@@ -2,8 +2,10 @@ package sparklog
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -49,4 +51,23 @@ func (l *EventLog) touch(path string) {
 	if modified.After(l.Modified) {
 		l.Modified = modified
 	}
+}
+
+// FindEventLog returns the log of an application's last attempt in a local spark.eventLog.dir.
+func FindEventLog(dir, app string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	ofApp := regexp.MustCompile(`^(?:eventlog_v2_)?` + regexp.QuoteMeta(app) + `(?:_(\d+))?(?:\.|$)`)
+	found, last := "", unknown
+	for _, entry := range entries {
+		if m := ofApp.FindStringSubmatch(entry.Name()); m != nil && (found == "" || number(m[1]) > last) {
+			found, last = filepath.Join(dir, entry.Name()), number(m[1])
+		}
+	}
+	if found == "" || app == "" {
+		return "", fmt.Errorf("%s has no event log of %q", dir, app)
+	}
+	return found, nil
 }

@@ -85,30 +85,3 @@ func WholeLog(name string) string {
 	}
 	return dir
 }
-
-// FindEventLog returns the log of an application's last attempt in a local spark.eventLog.dir.
-func FindEventLog(dir, app string) (string, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return "", err
-	}
-	// Spark makes an id fit for a file's name so.
-	id := strings.ToLower(strings.NewReplacer(" ", "-", ":", "-", "/", "-", ".", "_", "$", "_", "{", "_", "}", "_", "'", "_", `"`, "_").Replace(app))
-	found, last := "", unknown
-	for _, entry := range entries {
-		stem, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), "eventlog_v2_"), ".")
-		attempt := unknown
-		if suffix, ours := strings.CutPrefix(stem, id+"_"); ours && !strings.Contains(suffix, "_") {
-			attempt = number(suffix)
-		} else if stem == id {
-			attempt = 0
-		}
-		if attempt > last {
-			found, last = filepath.Join(dir, entry.Name()), attempt
-		}
-	}
-	if found == "" || app == "" {
-		return "", fmt.Errorf("%s has no event log of %q", dir, app)
-	}
-	return found, nil
-}
