@@ -44,8 +44,15 @@ also asks whether the kernel killed for that container's own memory limit.`,
 				return cli.BadInput(errors.New(cli.Plain(err.Error()))) // it may name a file out of an archive
 			}
 		}
-		r := newReport(withRecords(cmd.Context(), &examiner, load))
-		return cli.Report(cmd, *asJSON, r, r.describe)
+		all := withRecords(cmd.Context(), &examiner, load)
+		return cli.Report(cmd, *asJSON, newReport(all), func(w io.Writer) {
+			for i, d := range all {
+				if i > 0 {
+					fmt.Fprintln(w)
+				}
+				describe(w, d)
+			}
+		})
 	}
 	return cmd
 }
@@ -71,18 +78,6 @@ func newReport(all []sparklog.Diagnosis) report {
 	}
 	firstWithCause := slices.IndexFunc(all, func(d sparklog.Diagnosis) bool { return d.Cause != sparklog.None })
 	return report{all[max(firstWithCause, 0)], all}
-}
-
-func (r report) describe(w io.Writer) {
-	if r.Applications == nil {
-		describe(w, r.Diagnosis)
-	}
-	for i, d := range r.Applications {
-		if i > 0 {
-			fmt.Fprintln(w)
-		}
-		describe(w, d)
-	}
 }
 
 // describe prints a diagnosis, whose text sparklog has made safe for a terminal.
