@@ -123,3 +123,15 @@ func TestALauncherThatNamesAnotherApplicationStartsAnotherRun(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestALocalClustersMasterAndWorkerStartNoRun(t *testing.T) {
+	run := started + entry("INFO SparkContext: Submitted application: skew.py") +
+		entry("INFO Master: Running Spark version 3.5.9") + entry("INFO org.apache.spark.deploy.worker.Worker - Running Spark version 3.5.9") +
+		aborts(0, 7, heap) + stopped
+	if d := examine(t, run).Diagnosis(); brief(d) != ofHeap || d.Name != "skew.py" || len(d.Notes) != 0 {
+		t.Errorf("one run: got %+v", d)
+	}
+	if d := examine(t, run+run).Diagnosis(); len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "2 runs") {
+		t.Errorf("two runs: got %+v", d)
+	}
+}

@@ -42,9 +42,14 @@ func (r *reader) launched(line, message string) {
 	r.identified(line, message)
 }
 
-func (r *reader) contextStarted(_, _ string) {
-	if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
-		r.nextRun(r.line)
+// Under a local-cluster master, Spark's master and workers run inside the driver, and each logs its version as a context does.
+var daemonStarted = regexp.MustCompile(`\b(?:Master|Worker)\W+Running Spark version `)
+
+func (r *reader) contextStarted(line, _ string) {
+	if !daemonStarted.MatchString(line) {
+		if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
+			r.nextRun(r.line)
+		}
 	}
 	r.summary.isSpark, r.role = true, driverRole
 }
