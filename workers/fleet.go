@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/headroom-scheduler/headroom/internal/control"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 )
 
@@ -28,7 +29,7 @@ type fleetKeeper struct {
 }
 
 func (k *fleetKeeper) run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		attempt, cancel := context.WithTimeout(ctx, keepInterval)
 		err := k.control.StartFleet(attempt)
 		cancel()
@@ -39,11 +40,7 @@ func (k *fleetKeeper) run(ctx context.Context) {
 				k.log.Warn("cannot start the fleet workflow; will keep trying", "error", err)
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+		loop.Sleep(ctx, wait)
 	}
 }
 

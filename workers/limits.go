@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/activities"
 	"github.com/headroom-scheduler/headroom/internal/daemon"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -37,7 +38,7 @@ func relayFleetLimits(ctx context.Context, d *daemon.Daemon, plane *activities.C
 	}
 
 	failing := false
-	for tick := time.Tick(limitsInterval); ; {
+	loop.Every(ctx, limitsInterval, func(ctx context.Context) {
 		reading, cancel := context.WithTimeout(ctx, keepInterval)
 		limits, err := plane.Decider.ReadFleetLimits(reading)
 		cancel()
@@ -51,10 +52,5 @@ func relayFleetLimits(ctx context.Context, d *daemon.Daemon, plane *activities.C
 			d.Log.Warn("cannot read the fleet's limits, without which no node grows; will keep trying", "error", err)
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-	}
+	})
 }

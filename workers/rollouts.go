@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/headroom-scheduler/headroom/internal/daemon"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
@@ -23,7 +24,7 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 	}, []string{"subject"})
 
 	failing := map[rolloutwire.Subject]bool{}
-	for tick := time.Tick(rolloutInterval); ; {
+	loop.Every(ctx, rolloutInterval, func(ctx context.Context) {
 		for _, subject := range rolloutwire.Subjects() {
 			asking, cancel := context.WithTimeout(ctx, rolloutInterval/2)
 			r, err := d.Control.KeepRolloutRunning(asking, subject)
@@ -43,10 +44,5 @@ func keepRollouts(ctx context.Context, d *daemon.Daemon) {
 			}
 			overdue.WithLabelValues(string(subject)).Set(late.Seconds())
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-	}
+	})
 }

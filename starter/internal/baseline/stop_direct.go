@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -91,13 +92,5 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 
 // pauseToFollow waits for the next step, and reports whether there is time for one.
 func pauseToFollow(ctx context.Context, deadline time.Time) bool {
-	if time.Until(deadline) < followPause {
-		return false
-	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(followPause):
-		return true
-	}
+	return time.Until(deadline) >= followPause && loop.Sleep(ctx, followPause)
 }

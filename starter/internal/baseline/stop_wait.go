@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
 	"github.com/headroom-scheduler/headroom/internal/wire"
@@ -29,12 +30,7 @@ func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Durat
 	}
 	defer redis.Close()
 	began, told := time.Now(), time.Now()
-	for pause := min(wait, stopSettles); ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
+	for pause := min(wait, stopSettles); loop.Sleep(ctx, pause); {
 		asked := time.Now()
 		err := r.count(ctx, s, redis)
 		if err == nil && len(r.Remaining) == 0 || time.Since(began) >= wait {
@@ -47,6 +43,7 @@ func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Durat
 		// To list a large fleet is work for Temporal, which has the stop to see to.
 		pause = min(max(stopPolling, 3*time.Since(asked)), wait-time.Since(began))
 	}
+	return ctx.Err()
 }
 
 func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {

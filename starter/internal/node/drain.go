@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
@@ -68,10 +69,8 @@ func awaitEmpty(s *session.Session, status nodewire.NodeStatus, wait time.Durati
 			}
 			left = errors.New("it still runs containers")
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Sleep(ctx, drainInterval) {
 			return status, fmt.Errorf("%s is not drained, and goes on draining: %w", status.Host, left)
-		case <-time.After(drainInterval):
 		}
 		if latest, err := s.Control.Status(ctx, status.Node); err == nil {
 			status = latest

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control/admin"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -79,19 +80,9 @@ func prepare(ctx context.Context, namespace admin.Namespace, retention time.Dura
 
 	// Temporal's servers learn of a new namespace within seconds.
 	for {
-		if err := namespace.CheckListing(ctx); !errors.Is(err, admin.ErrNoNamespace) || !pause(ctx) {
+		if err := namespace.CheckListing(ctx); !errors.Is(err, admin.ErrNoNamespace) || !loop.Sleep(ctx, pollInterval) {
 			return r, err
 		}
-	}
-}
-
-// pause waits before another look, and reports whether there is time for one.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pollInterval):
-		return true
 	}
 }
 

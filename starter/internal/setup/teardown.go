@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/control/admin"
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
@@ -145,7 +146,7 @@ func (r *remains) awaitEnd(ctx context.Context) error {
 		if i < 0 {
 			return err
 		}
-		if !pause(waiting) {
+		if !loop.Sleep(waiting, pollInterval) {
 			return fmt.Errorf("%s still runs; an agent, a worker or `headroom spark submit` may have started it since", cli.Plain(runs[i].WorkflowID))
 		}
 	}
