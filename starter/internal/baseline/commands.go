@@ -3,7 +3,6 @@
 package baseline
 
 import (
-	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,8 +10,8 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-// DefaultWait is how long a command follows nodes that run more than their baselines.
-const DefaultWait = 5 * time.Minute
+// defaultWait is how long a command follows nodes that run more than their baselines.
+const defaultWait = 5 * time.Minute
 
 // FleetCommands returns `fleet stop` and `fleet resume`.
 func FleetCommands(run session.Runner) []*cobra.Command {
@@ -26,15 +25,8 @@ If no worker answers, the command writes to the ResourceManager itself.`,
 	}
 	resume := &cobra.Command{Use: "resume", Short: "Lift the emergency stop", Args: cobra.NoArgs}
 
-	var reason string
-	for _, cmd := range []*cobra.Command{stop, resume} {
-		cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
-	}
-	wait := stop.Flags().Duration("wait", DefaultWait, "how long to wait for the nodes")
-	direct := stop.Flags().Bool("direct", false, "write to the ResourceManager without trying the workers first")
-	stop.RunE = run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return StopFleet(ctx, s, reason, *wait, *direct)
-	})
-	resume.RunE = run(func(ctx context.Context, s *session.Session, _ []string) error { return ResumeFleet(ctx, s, reason) })
-	return []*cobra.Command{stop, resume}
+	var flags Flags
+	stop.Flags().DurationVar(&flags.wait, "wait", defaultWait, "how long to wait for the nodes")
+	stop.Flags().BoolVar(&flags.direct, "direct", false, "write to the ResourceManager without trying the workers first")
+	return []*cobra.Command{run.Steer(stop, flags.StopFleet), run.Steer(resume, ResumeFleet)}
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,24 +21,27 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
 
-// DirectFlags tell a restore what it cannot find out without the node's workflow.
-type DirectFlags struct {
-	Direct   bool
+// Flags say how nodes are restored.
+type Flags struct {
+	wait   time.Duration
+	direct bool
+	// These tell a restore what it cannot find out without the node's workflow.
 	nodeID   string
 	memory   string
 	baseline wire.Size
 }
 
-// AddTo adds the flags to a command.
-func (f *DirectFlags) AddTo(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.Direct, "direct", false, "do not try the node's workflow first; implied by the flags that describe the node")
+// AddTo adds the flags to `node restore`.
+func (f *Flags) AddTo(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.wait, "wait", defaultWait, "with --all, or without the control plane: how long to follow the nodes")
+	cmd.Flags().BoolVar(&f.direct, "direct", false, "do not try the node's workflow first; implied by the flags that describe the node")
 	cmd.Flags().StringVar(&f.nodeID, "yarn-id", "", "YARN's `host:port` for the node, if HOST does not find it")
 	cmd.Flags().StringVar(&f.memory, "memory", "", "the baseline's `size`, such as 212GiB, if the NodeManager does not tell")
 	cmd.Flags().IntVar(&f.baseline.VCores, "vcores", 0, "the baseline's vcores, if the NodeManager does not tell")
 	cmd.MarkFlagsRequiredTogether("memory", "vcores")
 }
 
-func (f *DirectFlags) parse() (err error) {
+func (f *Flags) parse() (err error) {
 	if f.memory == "" {
 		return nil
 	}
@@ -50,24 +54,22 @@ func (f *DirectFlags) parse() (err error) {
 	return nil
 }
 
-func (f *DirectFlags) given() bool { return f.Direct || f.nodeID != "" || f.memory != "" }
-
 // locate finds a node in YARN, with its baseline if that is known. local is its checkpoint, if this machine has it.
-func locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State, flags DirectFlags) (restore.Cluster, nodewire.RestoreInput, error) {
+func (f *Flags) locate(ctx context.Context, cfg config.Config, node wire.Node, local checkpoint.State) (restore.Cluster, nodewire.RestoreInput, error) {
 	r := nodewire.RestoreInput{Node: node}
 	cluster, err := restore.Connect(cfg.YARN, local.YARN.ResourceManagers...)
 	if err != nil {
 		return cluster, r, err
 	}
-	found, err := findNode(ctx, cluster.ResourceManager, node.Host, flags.nodeID, local.YARN.NodeID)
+	found, err := findNode(ctx, cluster.ResourceManager, node.Host, f.nodeID, local.YARN.NodeID)
 	if err != nil {
 		return cluster, r, err
 	}
 
 	r.YARN.NodeID = found.ID
-	if flags.memory != "" {
-		r.Baseline = flags.baseline
-		return cluster, r, checkMinimum(ctx, cluster.ResourceManager, flags.baseline)
+	if f.memory != "" {
+		r.Baseline = f.baseline
+		return cluster, r, checkMinimum(ctx, cluster.ResourceManager, f.baseline)
 	}
 	if found.ID == local.YARN.NodeID {
 		r.YARN, r.Baseline = local.YARN, local.Baseline

@@ -9,8 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/headroom-scheduler/headroom/internal/audit"
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
@@ -38,19 +36,13 @@ type restored struct {
 }
 
 // RestoreNode puts one node at its baseline, and pauses it.
-func RestoreNode(ctx context.Context, s *session.Session, node wire.Node, reason string, wait time.Duration, flags DirectFlags) error {
-	note, err := session.Note(cmp.Or(reason, "restored by an operator"))
-	if err != nil {
-		return err
-	}
-	if err := flags.parse(); err != nil {
+func (f *Flags) RestoreNode(ctx context.Context, s *session.Session, node wire.Node) error {
+	if err := f.parse(); err != nil {
 		return cli.BadInput(err)
 	}
-	ctx, span := s.Tracer.Start(ctx, "node restore")
-	defer span.End()
-
-	if !flags.given() {
-		status, err := s.Control.UpdateNode(ctx, node, nodewire.UpdateRestore, note)
+	s.Note.Reason = cmp.Or(s.Note.Reason, "restored by an operator")
+	if !f.direct && f.nodeID == "" && f.memory == "" {
+		status, err := s.Control.UpdateNode(ctx, node, nodewire.UpdateRestore, s.Note)
 		if err == nil {
 			return report(s, restored{Node: node, Capacity: status.Intended, Draining: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
 		}
@@ -60,16 +52,16 @@ func RestoreNode(ctx context.Context, s *session.Session, node wire.Node, reason
 		s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
 	}
 	// The workflow may have used up the time.
-	return restoreDirectly(trace.ContextWithSpan(s.Command.Context(), span), s, node, note, wait, flags)
+	return f.restoreDirectly(s.Command.Context(), s, node)
 }
 
 // restoreDirectly sets the hold first, so that nothing grows the node again behind the restore.
-func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, note wire.Note, wait time.Duration, flags DirectFlags) error {
+func (f *Flags) restoreDirectly(ctx context.Context, s *session.Session, node wire.Node) error {
 	result := restored{Node: node, Via: "direct", HeldBy: []string{}}
 	dir := checkpoint.Dir(s.Config.StateDir)
 	local, here := localState(s, dir, node)
 	if here {
-		if err := dir.SetHold(wire.Pause{Note: note, Since: time.Now().UTC(), Restored: true}); err != nil {
+		if err := dir.SetHold(wire.Pause{Note: s.Note, Since: time.Now().UTC(), Restored: true}); err != nil {
 			s.Command.PrintErrf("warning: %v\n", err)
 		} else {
 			result.HeldBy = append(result.HeldBy, "node")
@@ -78,18 +70,18 @@ func restoreDirectly(ctx context.Context, s *session.Session, node wire.Node, no
 	}
 	signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
-	if s.Control.SignalPause(signalling, node, note) == nil {
+	if s.Control.SignalPause(signalling, node, s.Note) == nil {
 		result.HeldBy = append(result.HeldBy, "workflow")
 	}
 
 	locating, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	cluster, input, err := locate(locating, s.Config, node, local, flags)
+	cluster, input, err := f.locate(locating, s.Config, node, local)
 	if err != nil {
 		return err
 	}
-	input.Note, input.Reopen = note, true
-	outcome, err := followDown(ctx, s, cluster, input, time.Now().Add(wait))
+	input.Note, input.Reopen = s.Note, true
+	outcome, err := followDown(ctx, s, cluster, input, time.Now().Add(f.wait))
 	if err != nil {
 		return err
 	}

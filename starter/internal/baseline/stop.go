@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
@@ -34,16 +32,11 @@ type stopped struct {
 }
 
 // StopFleet is the emergency stop.
-func StopFleet(ctx context.Context, s *session.Session, reason string, wait time.Duration, direct bool) error {
-	note, err := session.Note(cmp.Or(reason, "stopped by an operator"))
-	if err != nil {
-		return err
-	}
-	ctx, span := s.Tracer.Start(ctx, "fleet stop")
-	defer span.End()
+func (f *Flags) StopFleet(ctx context.Context, s *session.Session, _ []string) (err error) {
+	s.Note.Reason = cmp.Or(s.Note.Reason, "stopped by an operator")
 	began, result := time.Now(), stopped{Cluster: s.Config.Cluster, Via: "workflow", Remaining: []string{}}
-	if !direct {
-		if _, err = s.Control.UpdateFleet(ctx, fleetwire.UpdateStop, note); s.Command.Context().Err() != nil {
+	if !f.direct {
+		if _, err = s.Control.UpdateFleet(ctx, fleetwire.UpdateStop, s.Note); s.Command.Context().Err() != nil {
 			return err
 		} else if err != nil {
 			s.Command.PrintErrf("warning: %v\nrestoring through the ResourceManager instead\n", err)
@@ -51,15 +44,15 @@ func StopFleet(ctx context.Context, s *session.Session, reason string, wait time
 	}
 
 	// The workflow may have used up the time.
-	ctx = trace.ContextWithSpan(s.Command.Context(), span)
-	if result.Held = !direct && err == nil; result.Held {
+	ctx = s.Command.Context()
+	if result.Held = !f.direct && err == nil; result.Held {
 		s.Command.PrintErrln("the emergency stop is on; waiting for the nodes")
-		err = result.await(ctx, s, wait)
+		err = result.await(ctx, s, f.wait)
 	} else {
 		signalling, cancel := context.WithTimeout(ctx, signalTimeout)
 		defer cancel()
-		result.Via, result.Held = "direct", s.Control.SignalStop(signalling, note) == nil
-		err = result.restoreAll(ctx, s, note, wait)
+		result.Via, result.Held = "direct", s.Control.SignalStop(signalling, s.Note) == nil
+		err = result.restoreAll(ctx, s, f.wait)
 	}
 	if err == nil {
 		result.Seconds = time.Since(began).Round(100 * time.Millisecond).Seconds()
@@ -99,14 +92,8 @@ func (r stopped) describe(w io.Writer) {
 }
 
 // ResumeFleet lifts the emergency stop.
-func ResumeFleet(ctx context.Context, s *session.Session, reason string) error {
-	note, err := session.Note(reason)
-	if err != nil {
-		return err
-	}
-	ctx, span := s.Tracer.Start(ctx, "fleet resume")
-	defer span.End()
-	fleetLimits, err := s.Control.UpdateFleet(ctx, fleetwire.UpdateResume, note)
+func ResumeFleet(ctx context.Context, s *session.Session, _ []string) error {
+	fleetLimits, err := s.Control.UpdateFleet(ctx, fleetwire.UpdateResume, s.Note)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ const (
 
 // restoreAll takes every node that YARN lists to its NodeManager's configured size, with no control plane.
 // Nobody else may be there to follow the nodes down, so it does that itself until the time is up.
-func (r *stopped) restoreAll(ctx context.Context, s *session.Session, note wire.Note, wait time.Duration) error {
+func (r *stopped) restoreAll(ctx context.Context, s *session.Session, wait time.Duration) error {
 	cluster, err := restore.Connect(s.Config.YARN)
 	if err != nil {
 		return err
@@ -42,11 +42,11 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, note wire.
 	r.Nodes = len(nodes)
 
 	deadline := time.Now().Add(wait)
-	if nodes = r.restoreEach(ctx, s, cluster, nodes, note); len(nodes) > 0 {
+	if nodes = r.restoreEach(ctx, s, cluster, nodes); len(nodes) > 0 {
 		s.Command.PrintErrf("%d nodes run more than their baseline; following them down as their containers end\n", len(nodes))
 	}
 	for len(nodes) > 0 && pauseToFollow(ctx, deadline) {
-		nodes = r.restoreEach(ctx, s, cluster, nodes, note)
+		nodes = r.restoreEach(ctx, s, cluster, nodes)
 	}
 	for _, node := range nodes {
 		r.Remaining = append(r.Remaining, node.Host)
@@ -55,7 +55,7 @@ func (r *stopped) restoreAll(ctx context.Context, s *session.Session, note wire.
 }
 
 // restoreEach takes one step for each node, and returns those that need another.
-func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node, note wire.Note) (following []yarn.Node) {
+func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster restore.Cluster, nodes []yarn.Node) (following []yarn.Node) {
 	results, explanations := make([]nodewire.RestoreResult, len(nodes)), make([]*capacitywire.Explanation, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(restoreConcurrency)
@@ -63,7 +63,7 @@ func (r *stopped) restoreEach(ctx context.Context, s *session.Session, cluster r
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 			defer cancel()
-			results[i], explanations[i] = cluster.IfResized(ctx, node, note, time.Now())
+			results[i], explanations[i] = cluster.IfResized(ctx, node, s.Note, time.Now())
 			return nil
 		})
 	}

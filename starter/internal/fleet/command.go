@@ -30,39 +30,27 @@ func Command() *cobra.Command {
 It replaces each node's local policy. Their local bounds still clamp it.`,
 		Args: cobra.ExactArgs(1),
 	}
-	reason := apply.Flags().String("reason", "", "why, for the audit log")
-	apply.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {
-		return applyFile(ctx, s, args[0], *reason)
-	})
-
 	gains := &cobra.Command{Use: "report", Short: "Show what overcommitting has gained and cost, by class and in total", Args: cobra.NoArgs}
-	chosen := period.Flags(gains)
-	gains.RunE = run(func(ctx context.Context, s *session.Session, _ []string) error {
-		days, err := chosen()
-		if err != nil {
-			return err
-		}
-		return reportGains(ctx, s, days)
-	})
+	gains.RunE = run(period.Over(gains, reportGains))
 
 	cmd.AddCommand(baseline.FleetCommands(run)...)
-	cmd.AddCommand(gains,
+	cmd.AddCommand(run.Steer(apply, applyFile), gains,
 		&cobra.Command{Use: "advise", Short: "Say what binds each class of machine, and what would balance it", Args: cobra.NoArgs, RunE: run(advise)},
-		&cobra.Command{Use: "status", Short: "Show what holds the fleet back: the emergency stop, a freeze, closed nodes", Args: cobra.NoArgs, RunE: run(showStatus)})
-	cmd.AddCommand(apply, &cobra.Command{
-		Use: "policy", Short: "Show the fleet's policy", Args: cobra.NoArgs,
-		RunE: run(func(ctx context.Context, s *session.Session, _ []string) error {
-			policy, err := s.Control.Policy(ctx)
-			if err != nil {
-				return err
-			}
-			return reportPolicy(s, policy)
-		}),
-	})
+		&cobra.Command{Use: "status", Short: "Show what holds the fleet back: the emergency stop, a freeze, closed nodes", Args: cobra.NoArgs, RunE: run(showStatus)},
+		&cobra.Command{Use: "policy", Short: "Show the fleet's policy", Args: cobra.NoArgs, RunE: run(showPolicy)})
 	return cmd
 }
 
-func applyFile(ctx context.Context, s *session.Session, name, reason string) error {
+func showPolicy(ctx context.Context, s *session.Session, _ []string) error {
+	policy, err := s.Control.Policy(ctx)
+	if err != nil {
+		return err
+	}
+	return reportPolicy(s, policy)
+}
+
+func applyFile(ctx context.Context, s *session.Session, args []string) error {
+	name := args[0]
 	file, err := config.Load(name)
 	switch {
 	case err != nil:
@@ -73,13 +61,7 @@ func applyFile(ctx context.Context, s *session.Session, name, reason string) err
 	case file.HasCluster && file.Cluster != s.Config.Cluster:
 		return cli.BadInput(fmt.Errorf("%s is for cluster %s, and this command for %s; pass --cluster %[2]s", name, file.Cluster, s.Config.Cluster))
 	}
-	note, err := session.Note(reason)
-	if err != nil {
-		return err
-	}
-	ctx, span := s.Tracer.Start(ctx, "fleet apply")
-	defer span.End()
-	applied, err := s.Control.Apply(ctx, fleetwire.ApplyRequest{Note: note, Policy: file.Policy})
+	applied, err := s.Control.Apply(ctx, fleetwire.ApplyRequest{Note: s.Note, Policy: file.Policy})
 	if err != nil {
 		return err
 	}

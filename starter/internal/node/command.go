@@ -27,72 +27,58 @@ func Command() *cobra.Command {
 	run := session.Flags(group)
 	group.AddCommand(&cobra.Command{Use: "list", Short: "List the cluster's nodes", Args: cobra.NoArgs, RunE: run(list)})
 
-	add := func(name, short string, do action) *cobra.Command {
-		cmd := &cobra.Command{
-			Use: name + " HOST", Short: short, Args: cobra.ExactArgs(1),
-			RunE: run(forNode(do)), ValidArgsFunction: completeHost(run),
-		}
-		group.AddCommand(cmd)
-		return cmd
+	pause := &cobra.Command{
+		Use: "pause HOST", Short: "Stop a node from growing, until resume", Args: cobra.ExactArgs(1),
+		Long: `Stop a node from growing, until resume. It keeps its size, but pressure or the end
+of its lease can still take it down to its baseline. Only the guard evicts there.`,
 	}
-	add("show", "Show a node's sizes, state and last decision", show)
-	group.AddCommand(historyCommand(run))
+	resume := &cobra.Command{Use: "resume HOST | --all", Short: "Lift a pause or a restore"}
+	forHosts := []*cobra.Command{
+		{Use: "show HOST", Short: "Show a node's sizes, state and last decision", Args: cobra.ExactArgs(1), RunE: run(forNode(show))},
+		run.Steer(pause, forNode(steer(nodewire.UpdatePause))),
+		run.Steer(resume, orAll(resume, "fleet resume", forNode(steer(nodewire.UpdateResume)), baseline.ResumeFleet)),
+		historyCommand(run), restoreCommand(run), retireCommand(run), taintCommand(run), untaintCommand(run), drainCommand(run),
+	}
+	for _, cmd := range forHosts {
+		cmd.ValidArgsFunction = completeHost(run)
+	}
+	group.AddCommand(forHosts...)
+	return group
+}
 
-	var reason string
-	var direct baseline.DirectFlags
-	pause := add("pause", "Stop a node from growing, until resume", steer(nodewire.UpdatePause, &reason))
-	pause.Long = `Stop a node from growing, until resume. It keeps its size, but pressure or the end
-of its lease can still take it down to its baseline. Only the guard evicts there.`
-	resume := add("resume", "Lift a pause or a restore", steer(nodewire.UpdateResume, &reason))
-	var wait time.Duration
-	restore := add("restore", "Put a node at its baseline, and hold it there until resume",
-		func(ctx context.Context, s *session.Session, node wire.Node) error {
-			return baseline.RestoreNode(ctx, s, node, reason, wait, direct)
-		})
-	restore.Long = `Put a node at its baseline, and hold it there until resume. No container is killed:
+func restoreCommand(run session.Runner) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "restore HOST | --all", Short: "Put a node at its baseline, and hold it there until resume",
+		Long: `Put a node at its baseline, and hold it there until resume. No container is killed:
 where YARN preempts, a node that runs more than its baseline shrinks as its containers end.
 
 It needs neither the node's agent nor the control plane: if the node's workflow does
 not answer, it writes to the ResourceManager itself.
 
-With --all it is the emergency stop, as "headroom fleet stop" is.`
-	direct.AddTo(restore)
-	restore.Flags().DurationVar(&wait, "wait", baseline.DefaultWait, "with --all, or without the control plane: how long to follow the nodes")
-	orAll(restore, "the same as \"fleet stop\"", run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return baseline.StopFleet(ctx, s, reason, wait, direct.Direct)
-	}))
-	restore.MarkFlagsMutuallyExclusive("all", "yarn-id")
-	restore.MarkFlagsMutuallyExclusive("all", "memory")
-	orAll(resume, "the same as \"fleet resume\"", run(func(ctx context.Context, s *session.Session, _ []string) error {
-		return baseline.ResumeFleet(ctx, s, reason)
-	}))
-
-	forget := add("retire", "Forget a node that is gone for good", retire(&reason))
-	forget.Long = retireHelp
-
-	taints := taintCommands(run, &reason)
-	group.AddCommand(taints...)
-	for _, cmd := range append(taints, pause, resume, restore, forget) {
-		cmd.Flags().StringVar(&reason, "reason", "", "why, for the audit log")
+With --all it is the emergency stop, as "headroom fleet stop" is.`,
 	}
-	return group
+	var flags baseline.Flags
+	flags.AddTo(cmd)
+	restore := orAll(cmd, "fleet stop", forNode(flags.RestoreNode), flags.StopFleet)
+	cmd.MarkFlagsMutuallyExclusive("all", "yarn-id")
+	cmd.MarkFlagsMutuallyExclusive("all", "memory")
+	return run.Steer(cmd, restore)
 }
 
 // orAll lets --all stand in place of a command's host.
-func orAll(cmd *cobra.Command, usage string, forAll func(*cobra.Command, []string) error) {
-	all, forOne := cmd.Flags().Bool("all", false, usage), cmd.RunE
-	cmd.Use += " | --all"
+func orAll(cmd *cobra.Command, sameAs string, forOne, forAll session.Action) session.Action {
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("the same as %q", sameAs))
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if *all && len(args) > 0 || !*all && len(args) != 1 {
 			return errors.New("give one HOST, or --all")
 		}
 		return nil
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	return func(ctx context.Context, s *session.Session, args []string) error {
 		if *all {
-			return forAll(cmd, args)
+			return forAll(ctx, s, args)
 		}
-		return forOne(cmd, args)
+		return forOne(ctx, s, args)
 	}
 }
 
@@ -130,15 +116,9 @@ func completeHost(run session.Runner) cobra.CompletionFunc {
 
 const completionTimeout = 2 * time.Second
 
-func steer(update wire.Update[wire.Note, nodewire.NodeStatus], reason *string) action {
+func steer(update wire.Update[wire.Note, nodewire.NodeStatus]) action {
 	return func(ctx context.Context, s *session.Session, node wire.Node) error {
-		note, err := session.Note(*reason)
-		if err != nil {
-			return err
-		}
-		ctx, span := s.Tracer.Start(ctx, "node "+string(update))
-		defer span.End()
-		status, err := s.Control.UpdateNode(ctx, node, update, note)
+		status, err := s.Control.UpdateNode(ctx, node, update, s.Note)
 		if err != nil {
 			return err
 		}

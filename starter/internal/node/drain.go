@@ -21,7 +21,7 @@ import (
 
 const drainInterval = 2 * time.Second
 
-func drainCommand(run session.Runner, reason *string) *cobra.Command {
+func drainCommand(run session.Runner) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "drain HOST", Short: "Close a node until its NodeManager restarts, killing nothing", Args: cobra.ExactArgs(1),
 		Long: `Give a node the NeedToStopTaint. It shrinks to its floor, and its containers run on.
@@ -32,11 +32,12 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 		Example: `  headroom node drain dn-17 --wait 2h --reason "kernel upgrade"`,
 	}
 	wait := cmd.Flags().Duration("wait", 0, "wait this `long` for the last container to end, and fail if it does not")
-	cmd.RunE = run(forNode(func(ctx context.Context, s *session.Session, node wire.Node) error {
+	return run.Steer(cmd, forNode(func(ctx context.Context, s *session.Session, node wire.Node) error {
 		if *wait < 0 {
 			return cli.BadInput(fmt.Errorf("--wait: %v is negative; give something like 2h", *wait))
 		}
-		status, err := send(ctx, s, node, nodewire.UpdateTaint, capacitywire.TaintRequest{Key: capacitywire.NeedToStopTaint}, cmp.Or(*reason, "drained by an operator"))
+		s.Note.Reason = cmp.Or(s.Note.Reason, "drained by an operator")
+		status, err := send(ctx, s, node, nodewire.UpdateTaint, capacitywire.TaintRequest{Note: s.Note, Key: capacitywire.NeedToStopTaint})
 		state := "draining"
 		if err == nil && *wait > 0 {
 			state = "drained"
@@ -47,7 +48,6 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 		}
 		return cli.Report(s.Command, s.JSON, status, func(w io.Writer) { fmt.Fprintf(w, "%s is %s\n", node.Host, state) })
 	}))
-	return cmd
 }
 
 // awaitEmpty trusts only a report that has the taint. The agent of a draining node sends

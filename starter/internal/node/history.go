@@ -27,7 +27,7 @@ func historyCommand(run session.Runner) *cobra.Command {
 application in the last 30 days, on any node, even one that no longer exists, and its
 containers in which the kernel killed for their own memory limit.`,
 		Example: "  headroom node history dn-17\n  headroom node history --app application_1700000000000_0042",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeHost(run),
+		Args:    cobra.MaximumNArgs(1),
 	}
 	app := cmd.Flags().String("app", "", "`id` of an application, or of any of its containers")
 	cmd.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {

@@ -2,6 +2,7 @@
 package period
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/wire"
+	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
 const (
@@ -20,16 +22,16 @@ const (
 // Period is a range of days in UTC, with both ends.
 type Period struct{ First, Last time.Time }
 
-// Flags adds --from and --to, and returns the function that reads them.
-func Flags(cmd *cobra.Command) func() (Period, error) {
+// Over adds --from and --to to a command, and returns the action that reports on those days.
+func Over(cmd *cobra.Command, report func(context.Context, *session.Session, Period) error) session.Action {
 	from := cmd.Flags().String("from", "", "the first `day`, in UTC, like 2026-01-31 (default: six days before the last)")
 	to := cmd.Flags().String("to", "", "the last `day` (default: today)")
-	return func() (Period, error) {
+	return func(ctx context.Context, s *session.Session, _ []string) error {
 		p, err := parse(*from, *to, time.Now())
 		if err != nil {
-			return p, cli.BadInput(err)
+			return cli.BadInput(err)
 		}
-		return p, nil
+		return report(ctx, s, p)
 	}
 }
 

@@ -24,8 +24,8 @@ import (
 
 const signalTimeout = 5 * time.Second
 
-// steering is what a command does with its operator's request.
-type steering func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error)
+// steering is what a command does to a rollout.
+type steering func(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error)
 
 // Command returns `headroom rollout`.
 func Command() *cobra.Command {
@@ -36,22 +36,14 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	}
 	run := session.Flags(group)
 	add := func(use, short string, args cobra.PositionalArgs, steer steering) *cobra.Command {
-		cmd := &cobra.Command{Use: use, Short: short, Args: args}
-		reason := cmd.Flags().String("reason", "", "why, for the audit log")
-		cmd.RunE = run(func(ctx context.Context, s *session.Session, args []string) error {
-			note, err := session.Note(*reason)
-			if err != nil {
-				return err
-			}
-			ctx, span := s.Tracer.Start(ctx, "rollout "+cmd.Name())
-			defer span.End()
-			r, err := steer(ctx, s, note, args)
+		cmd := run.Steer(&cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session.Session, args []string) error {
+			r, err := steer(ctx, s, args)
 			if errors.Is(err, rpc.ErrInvalid) {
 				return cli.BadInput(err)
 			} else if err != nil {
 				return err
 			}
-			return cli.Report(cmd, s.JSON, r, func(w io.Writer) { describe(w, r) })
+			return cli.Report(s.Command, s.JSON, r, func(w io.Writer) { describe(w, r) })
 		})
 		group.AddCommand(cmd)
 		return cmd
@@ -65,8 +57,8 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	add("force JOB in|out|auto", "Put a job in or out, whatever its tier", cobra.ExactArgs(2), force)
 	var forced bool
 	add("approve [spark|policy]", "Let the step begin that waits for approval", optional,
-		func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
-			return steerNamed(ctx, s, args, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{Note: note, Force: forced})
+		func(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error) {
+			return steerNamed(ctx, s, args, rolloutwire.UpdateApprove, rolloutwire.ApproveRequest{Note: s.Note, Force: forced})
 		}).Flags().BoolVar(&forced, "force", false, "pass the present step, although its gate still waits")
 
 	group.AddCommand(
@@ -78,7 +70,7 @@ by itself on clear harm. A command needs its subject, spark or policy, only if b
 	return group
 }
 
-func start(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
+func start(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error) {
 	plan, err := config.LoadPlan(append(args, "")[0])
 	if err != nil {
 		return rolloutwire.Rollout{}, err
@@ -86,12 +78,12 @@ func start(ctx context.Context, s *session.Session, note wire.Note, args []strin
 	if plan.Subject() == rolloutwire.SparkRetries && len(plan.Rules) == 0 {
 		s.Command.PrintErrln("note: the plan has no rules, so a job's tier is the one that it states, or else the default_tier")
 	}
-	return rolloutclient.Update(ctx, s.Control.Rollouts, plan.Subject(), rolloutwire.UpdateStart, rolloutwire.StartRequest{Note: note, Plan: plan})
+	return rolloutclient.Update(ctx, s.Control.Rollouts, plan.Subject(), rolloutwire.UpdateStart, rolloutwire.StartRequest{Note: s.Note, Plan: plan})
 }
 
 func send(update wire.Update[wire.Note, rolloutwire.Rollout]) steering {
-	return func(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
-		return steerNamed(ctx, s, args, update, note)
+	return func(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error) {
+		return steerNamed(ctx, s, args, update, s.Note)
 	}
 }
 
@@ -104,24 +96,24 @@ func steerNamed[Payload any](ctx context.Context, s *session.Session, args []str
 }
 
 // rollBack leaves the rollback with Temporal if no worker takes it.
-func rollBack(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
+func rollBack(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error) {
 	subject, err := subjectOf(ctx, s, args)
 	if err != nil {
 		return rolloutwire.Rollout{}, err
 	}
-	r, err := rolloutclient.Update(ctx, s.Control.Rollouts, subject, rolloutwire.UpdateRollback, note)
+	r, err := rolloutclient.Update(ctx, s.Control.Rollouts, subject, rolloutwire.UpdateRollback, s.Note)
 	if err == nil || errors.Is(err, rpc.ErrInvalid) {
 		return r, err
 	}
 	ctx, cancel := context.WithTimeout(s.Command.Context(), signalTimeout)
 	defer cancel()
-	if s.Control.SignalRollback(ctx, subject, note) == nil {
+	if s.Control.SignalRollback(ctx, subject, s.Note) == nil {
 		err = fmt.Errorf("%w\nthe rollback is stored, and the next worker carries it out", err)
 	}
 	return r, err
 }
 
-func force(ctx context.Context, s *session.Session, note wire.Note, args []string) (rolloutwire.Rollout, error) {
+func force(ctx context.Context, s *session.Session, args []string) (rolloutwire.Rollout, error) {
 	arm, known := map[string]sparkwire.Arm{"in": sparkwire.ForcedIn, "out": sparkwire.ForcedOut, "auto": ""}[args[1]]
 	if !known {
 		return rolloutwire.Rollout{}, cli.BadInput(fmt.Errorf("%q is not in, out or auto", args[1]))
@@ -129,7 +121,7 @@ func force(ctx context.Context, s *session.Session, note wire.Note, args []strin
 	if derived := jobname.Of(args[0]); derived != jobname.Literal(args[0]) {
 		s.Command.PrintErrf("warning: this is for the job %s; an application that merely has that name is the job %s\n", jobname.Literal(args[0]), derived)
 	}
-	return rolloutclient.Update(ctx, s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateForce, rolloutwire.ForceRequest{Note: note, Job: jobname.Literal(args[0]), Arm: arm})
+	return rolloutclient.Update(ctx, s.Control.Rollouts, rolloutwire.SparkRetries, rolloutwire.UpdateForce, rolloutwire.ForceRequest{Note: s.Note, Job: jobname.Literal(args[0]), Arm: arm})
 }
 
 // subjectOf returns the subject that is named, or else the only one under way, or else the only one that there has been.

@@ -28,9 +28,10 @@ type Session struct {
 	Timeout time.Duration
 	Config  config.Config
 	Control *control.Client
-	Tracer  trace.Tracer
-	// Log takes warnings and worse.
-	Log *slog.Logger
+	// Note says who gives a command that steers, and why.
+	Note wire.Note
+
+	tracer trace.Tracer
 }
 
 // Action is what a command does. Its context ends at the timeout.
@@ -65,13 +66,13 @@ func Flags(group *cobra.Command) Runner {
 }
 
 func (s *Session) run(action Action, args []string) error {
-	s.Log = telemetry.NewLogger(s.Command.ErrOrStderr(), slog.LevelWarn, false)
-	tracer, flush, err := telemetry.NewTracer(s.Command.Context(), "headroom-operator", s.Log)
+	log := telemetry.NewLogger(s.Command.ErrOrStderr(), slog.LevelWarn, false)
+	tracer, flush, err := telemetry.NewTracer(s.Command.Context(), "headroom-operator", log)
 	if err != nil {
 		return cli.BadInput(err)
 	}
 	defer flush()
-	s.Tracer = tracer
+	s.tracer = tracer
 	if s.Control, err = control.Dial(s.Config, slog.New(slog.DiscardHandler), tracer); err != nil {
 		return cli.BadInput(err)
 	}
@@ -82,14 +83,23 @@ func (s *Session) run(action Action, args []string) error {
 	return action(ctx, s, args)
 }
 
-// Note returns a reason with the name of whoever gives it.
-func Note(reason string) (wire.Note, error) {
-	by := os.Getenv("SUDO_USER")
-	if current, err := user.Current(); by == "" && err == nil {
-		by = current.Username
-	}
-	if limit := wire.MaxNoteBytes - len(by); len(reason) > limit {
-		return wire.Note{}, cli.BadInput(fmt.Errorf("--reason is %d bytes long; keep it to %d", len(reason), limit))
-	}
-	return wire.Note{Reason: reason, By: by}, nil
+// Steer makes an action that changes something into a command's RunE, and returns the command.
+// The command takes --reason, and begins a trace that is named after it.
+func (run Runner) Steer(cmd *cobra.Command, action Action) *cobra.Command {
+	reason := cmd.Flags().String("reason", "", "why, for the audit log")
+	cmd.RunE = run(func(ctx context.Context, s *Session, args []string) error {
+		s.Note = wire.Note{Reason: *reason, By: os.Getenv("SUDO_USER")}
+		if current, err := user.Current(); s.Note.By == "" && err == nil {
+			s.Note.By = current.Username
+		}
+		if limit := wire.MaxNoteBytes - len(s.Note.By); len(*reason) > limit {
+			return cli.BadInput(fmt.Errorf("--reason is %d bytes long; keep it to %d", len(*reason), limit))
+		}
+		ctx, span := s.tracer.Start(ctx, cmd.Parent().Name()+" "+cmd.Name())
+		defer span.End()
+		// The steps that outlast the timeout belong to the trace too.
+		cmd.SetContext(trace.ContextWithSpan(cmd.Context(), span))
+		return action(ctx, s, args)
+	})
+	return cmd
 }

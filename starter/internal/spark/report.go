@@ -25,19 +25,14 @@ type savings struct {
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "report", Short: "Show what memory retries have recovered and saved, by tier and by day", Args: cobra.NoArgs}
-	chosen := period.Flags(cmd)
-	cmd.RunE = session.Flags(cmd)(func(ctx context.Context, s *session.Session, _ []string) error {
-		p, err := chosen()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = session.Flags(cmd)(period.Over(cmd, func(ctx context.Context, s *session.Session, p period.Period) error {
 		days, err := s.Control.JobDays(ctx, p.First, p.Last)
 		if err != nil {
 			return err
 		}
 		report := savings{s.Config.Cluster, wire.DayOf(p.First), wire.DayOf(p.Last), totals.ReportJobs(days)}
 		return cli.Report(cmd, s.JSON, report, report.describe)
-	})
+	}))
 	return cmd
 }
 
