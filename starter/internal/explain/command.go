@@ -45,8 +45,6 @@ It runs the same code as the live system, and calls nothing.`,
 
 type explanation struct {
 	capacitywire.Decision
-	// Evict lists the containers to end, in order.
-	Evict []string `json:"evict"`
 	dryRun
 	Class  string               `json:"class,omitempty"`
 	Limits capacitywire.Bounds  `json:"limits"`
@@ -59,12 +57,10 @@ func explain(s policy.Snapshot, cfg config.Config) explanation {
 	s.Bounds = capacitywire.Bounds{Floor: cfg.Bounds.Floor.Or(s.Bounds.Floor), Cap: cfg.Bounds.Cap.Or(s.Bounds.Cap)}
 	class, rules := policy.Classify(cfg.Policy, s.Machine())
 	reading := capacity.Read(s, rules)
-	e := explanation{
+	return explanation{
 		Decision: capacity.Decide(reading, rules), dryRun: dryRunOf(s, rules),
 		Class: class, Limits: capacity.Bounds(reading.Conditions, rules), Inputs: reading,
 	}
-	e.Evict = e.containers()
-	return e
 }
 
 func (e explanation) describe(w io.Writer) {

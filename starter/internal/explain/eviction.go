@@ -15,6 +15,8 @@ import (
 
 // dryRun is what an eviction would do if usage stood still, and no signal budget had been used.
 type dryRun struct {
+	// Evict lists the containers to end, in order.
+	Evict  []string            `json:"evict"`
 	Stages []evictionwire.Plan `json:"stages"`
 	// Ends says why the eviction for memory ends, or never begins.
 	Ends string `json:"eviction_ends"`
@@ -27,7 +29,7 @@ type dryRun struct {
 }
 
 func dryRunOf(s policy.Snapshot, rules policywire.Rules) dryRun {
-	e := dryRun{Stages: []evictionwire.Plan{}, Spared: []evictionwire.Spared{}, Guard: []string{}}
+	e := dryRun{Evict: []string{}, Stages: []evictionwire.Plan{}, Spared: []evictionwire.Spared{}, Guard: []string{}}
 	for _, v := range eviction.Guard(s, rules).Victims {
 		e.Guard = append(e.Guard, v.Container)
 	}
@@ -37,43 +39,30 @@ func dryRunOf(s policy.Snapshot, rules policywire.Rules) dryRun {
 		e.DiskEnds = disk[len(disk)-1].Reason
 	}
 
+	var spared []evictionwire.Spared
+	listed := map[string]bool{}
 	for _, plan := range slices.Concat(memory, disk) {
-		for _, spared := range plan.Spared {
-			// The first reason is the most telling: ExtremeKill has none but that others sufficed.
-			if !slices.ContainsFunc(e.Spared, func(s evictionwire.Spared) bool { return s.ID == spared.ID }) {
-				e.Spared = append(e.Spared, spared)
-			}
-		}
+		spared = append(spared, plan.Spared...)
 		if plan.Spared = nil; plan.Stage != "" {
 			e.Stages = append(e.Stages, plan)
 		}
+		for _, v := range plan.Victims {
+			if listed[v.ID()] = true; v.Container != "" {
+				e.Evict = append(e.Evict, v.Container)
+			}
+		}
 	}
 	for _, c := range s.Containers {
-		if !slices.ContainsFunc(e.Spared, func(s evictionwire.Spared) bool { return s.ID == c.ID }) {
-			e.Spared = append(e.Spared, evictionwire.Spared{ID: c.ID, Why: e.Ends})
+		spared = append(spared, evictionwire.Spared{ID: c.ID, Why: e.Ends})
+	}
+	// The first reason is the most telling: ExtremeKill has none but that others sufficed.
+	for _, one := range spared {
+		if !listed[one.ID] {
+			listed[one.ID] = true
+			e.Spared = append(e.Spared, one)
 		}
 	}
-	e.Spared = slices.DeleteFunc(e.Spared, func(s evictionwire.Spared) bool {
-		return slices.ContainsFunc(e.victims(), func(v eventwire.Victim) bool { return v.ID() == s.ID })
-	})
 	return e
-}
-
-func (e dryRun) victims() (victims []eventwire.Victim) {
-	for _, plan := range e.Stages {
-		victims = append(victims, plan.Victims...)
-	}
-	return victims
-}
-
-func (e dryRun) containers() []string {
-	ids := []string{}
-	for _, v := range e.victims() {
-		if v.Container != "" {
-			ids = append(ids, v.Container)
-		}
-	}
-	return ids
 }
 
 func (e dryRun) describe(w io.Writer) {
@@ -95,7 +84,7 @@ func (e dryRun) describe(w io.Writer) {
 			line("   evict %v", v)
 		}
 	}
-	if len(e.containers()) == 0 {
+	if len(e.Evict) == 0 {
 		line("no container is evicted: %s", e.Ends)
 	} else {
 		line("then %s", e.Ends)
