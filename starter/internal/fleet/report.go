@@ -64,62 +64,55 @@ func (g gains) describe(w io.Writer) {
 	}
 	fmt.Fprintf(w, "cluster %s, %s to %s (UTC). Amounts are means over time, of all nodes together.\n\n", g.Cluster, g.From, g.To)
 	// Each class is a column, and the total follows the active ones.
-	columns, names := g.Classes, []string{}
-	for _, f := range columns {
-		if name := cli.Plain(cmp.Or(f.Class, "(no class)")); f.WouldBe {
-			names = append(names, name+" (would-be)")
-		} else {
-			names = append(names, name)
-		}
-	}
+	columns, total := slices.Clone(g.Classes), g.Total
+	total.Class = "total"
 	active := len(slices.DeleteFunc(slices.Clone(columns), func(f totals.Figures) bool { return f.WouldBe }))
 	if active > 0 {
-		columns, names = slices.Insert(slices.Clone(columns), active, g.Total), slices.Insert(names, active, "total")
+		columns = slices.Insert(columns, active, total)
 	}
-	for _, name := range names {
-		fmt.Fprintf(w, "\t%s", name)
-	}
-	for _, line := range lines() {
-		fmt.Fprintf(w, "\n%s", line.name)
-		for _, f := range columns {
-			fmt.Fprintf(w, "\t%s", line.value(f))
-		}
-	}
+	describeColumns(w, columns)
 
 	if p := g.Pending; p != nil {
-		fmt.Fprintf(w, "\n\npending demand: %v on average, at most %v, in %d samples\n", p.Mean, p.Peak, p.Samples)
+		fmt.Fprintf(w, "\npending demand: %v on average, at most %v, in %d samples\n", p.Mean, p.Peak, p.Samples)
 	} else {
-		fmt.Fprint(w, "\n\npending demand: not sampled\n")
+		fmt.Fprint(w, "\npending demand: not sampled\n")
 	}
 	if active < len(g.Classes) {
 		fmt.Fprintln(w, "would-be: shadow nodes. Their gains and evictions are estimates, and no part of the total.")
 	}
 }
 
-type line struct {
-	name  string
-	value func(totals.Figures) string
-}
-
-func lines() []line {
+func describeColumns(w io.Writer, columns []totals.Figures) {
+	row := func(name string, cell func(totals.Figures) string) {
+		fmt.Fprint(w, name)
+		for _, f := range columns {
+			fmt.Fprintf(w, "\t%s", cell(f))
+		}
+		fmt.Fprintln(w)
+	}
 	amount := func(a wire.Amount) string {
 		return fmt.Sprintf("%.1f GiB, %.1f vcores", a.Memory/float64(wire.GiB), a.VCores)
 	}
 	rise := func(u totals.Utilization) string {
 		return fmt.Sprintf("%.1f%% (%+.1f points)", 100*u.Measured, math.Round(1000*u.Rise)/10+0)
 	}
-	return []line{
-		{"nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f (%.1f node-hours)", f.Nodes, f.NodeHours) }},
-		{"baseline", func(f totals.Figures) string { return amount(f.Baseline) }},
-		{"added: advertised", func(f totals.Figures) string { return amount(f.Added.Advertised) }},
-		{"added: allocated", func(f totals.Figures) string { return amount(f.Added.Allocated) }},
-		{"added: used", func(f totals.Figures) string { return amount(f.Added.Used) }},
-		{"equivalent nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f", f.EquivalentNodes) }},
-		{"memory utilisation", func(f totals.Figures) string { return rise(f.Memory) }},
-		{"CPU utilisation", func(f totals.Figures) string { return rise(f.CPU) }},
-		{"eviction rate", func(f totals.Figures) string {
-			return fmt.Sprintf("%.2f%% (%d of %d)", 100*f.EvictionRate, f.Evictions, f.Containers)
-		}},
-		{"kernel OOM kills", func(f totals.Figures) string { return fmt.Sprint(f.KernelKills) }},
-	}
+	row("", func(f totals.Figures) string {
+		name := cli.Plain(cmp.Or(f.Class, "(no class)"))
+		if f.WouldBe {
+			name += " (would-be)"
+		}
+		return name
+	})
+	row("nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f (%.1f node-hours)", f.Nodes, f.NodeHours) })
+	row("baseline", func(f totals.Figures) string { return amount(f.Baseline) })
+	row("added: advertised", func(f totals.Figures) string { return amount(f.Added.Advertised) })
+	row("added: allocated", func(f totals.Figures) string { return amount(f.Added.Allocated) })
+	row("added: used", func(f totals.Figures) string { return amount(f.Added.Used) })
+	row("equivalent nodes", func(f totals.Figures) string { return fmt.Sprintf("%.1f", f.EquivalentNodes) })
+	row("memory utilisation", func(f totals.Figures) string { return rise(f.Memory) })
+	row("CPU utilisation", func(f totals.Figures) string { return rise(f.CPU) })
+	row("eviction rate", func(f totals.Figures) string {
+		return fmt.Sprintf("%.2f%% (%d of %d)", 100*f.EvictionRate, f.Evictions, f.Containers)
+	})
+	row("kernel OOM kills", func(f totals.Figures) string { return fmt.Sprint(f.KernelKills) })
 }
