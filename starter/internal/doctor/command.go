@@ -42,7 +42,7 @@ has there. It changes nothing. The exit status is 1 if a check fails, and 0 if t
 			return cli.BadInput(fmt.Errorf("%q is no kind of host; give node, worker or gateway", r.Role))
 		}
 		r.Findings = examine(ctx, s, r.Role)
-		failures := r.count(fail)
+		failures := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f finding) bool { return f.Status != fail }))
 		r.OK = failures == 0
 		if err := cli.Report(cmd, s.JSON, r, r.describe); err != nil || r.OK {
 			return err
@@ -54,42 +54,24 @@ has there. It changes nothing. The exit status is 1 if a check fails, and 0 if t
 
 // examine looks at everything at once, so that a server which hangs leaves the others their time.
 func examine(ctx context.Context, s *session.Session, r role) []finding {
-	cfg := s.Config
-	checks := []func() []finding{func() []finding { return []finding{checkConfig(cfg, r)} }}
-	add := func(check func() []finding) { checks = append(checks, check) }
-	if r == gateway {
-		add(func() []finding { return checkSpark(cfg.Spark) })
-	} else {
-		add(func() []finding { return []finding{checkStateDir(cfg.StateDir)} })
-	}
-	add(func() []finding { return checkCluster(ctx, cfg, r) })
-	add(func() []finding { return checkTemporal(ctx, s, r) })
-	if r != gateway {
-		add(func() []finding { return checkRedis(ctx, cfg) })
-	}
-
-	found := make([][]finding, len(checks))
+	var cluster, temporal, redis, files []finding
 	var running sync.WaitGroup
-	for i, check := range checks {
-		running.Go(func() { found[i] = check() })
+	running.Go(func() { cluster = checkCluster(ctx, s.Config, r) })
+	running.Go(func() { temporal = checkTemporal(ctx, s, r) })
+	if r == gateway {
+		files = checkSpark(s.Config.Spark)
+	} else {
+		running.Go(func() { redis = checkRedis(ctx, s.Config) })
+		files = []finding{checkStateDir(s.Config.StateDir)}
 	}
 	running.Wait()
-	return slices.Concat(found...)
+	return slices.Concat([]finding{checkConfig(s.Config, r)}, files, cluster, temporal, redis)
 }
 
 type report struct {
 	Role     role      `json:"role"`
 	OK       bool      `json:"ok"`
 	Findings []finding `json:"findings"`
-}
-
-func (r report) count(s status) (n int) {
-	for _, f := range r.Findings {
-		if f.Status == s {
-			n++
-		}
-	}
-	return n
 }
 
 func (r report) describe(w io.Writer) {
