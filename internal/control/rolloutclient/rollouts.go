@@ -21,6 +21,21 @@ func (c Rollouts) Rollout(ctx context.Context, subject rolloutwire.Subject) (rol
 	return rpc.QueryLastRun(ctx, c.conn, rollout.WorkflowID(), rolloutwire.QueryStatus, rollout)
 }
 
+// LastRollouts returns the last rollout of each subject that has had one.
+func (c Rollouts) LastRollouts(ctx context.Context, subjects ...rolloutwire.Subject) ([]rolloutwire.Rollout, error) {
+	rollouts := []rolloutwire.Rollout{}
+	for _, subject := range subjects {
+		rollout, err := c.Rollout(ctx, subject)
+		if err != nil {
+			return nil, err
+		}
+		if rollout.Status != "" {
+			rollouts = append(rollouts, rollout)
+		}
+	}
+	return rollouts, nil
+}
+
 // KeepRolloutRunning returns a subject's last rollout, and starts its workflow again if that has been terminated.
 func (c Rollouts) KeepRolloutRunning(ctx context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
 	rollout, err := c.Rollout(ctx, subject)

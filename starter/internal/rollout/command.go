@@ -129,7 +129,7 @@ func subjectOf(ctx context.Context, s *session.Session, args []string) (rolloutw
 	if len(args) > 0 {
 		return parseSubject(args[0])
 	}
-	rollouts, err := started(ctx, s, rolloutwire.Subjects())
+	rollouts, err := s.Control.LastRollouts(ctx, rolloutwire.Subjects()...)
 	if err != nil {
 		return "", fmt.Errorf("%w; or name the subject, spark or policy", err)
 	}

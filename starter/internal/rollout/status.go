@@ -13,21 +13,6 @@ import (
 	"github.com/headroom-scheduler/headroom/starter/internal/session"
 )
 
-// started returns the last rollout of each subject that has had one.
-func started(ctx context.Context, s *session.Session, subjects []rolloutwire.Subject) ([]rolloutwire.Rollout, error) {
-	rollouts := []rolloutwire.Rollout{}
-	for _, subject := range subjects {
-		r, err := s.Control.Rollout(ctx, subject)
-		if err != nil {
-			return nil, err
-		}
-		if r.Status != "" {
-			rollouts = append(rollouts, r)
-		}
-	}
-	return rollouts, nil
-}
-
 func showStatus(ctx context.Context, s *session.Session, args []string) error {
 	subjects := rolloutwire.Subjects()
 	if len(args) > 0 {
@@ -37,7 +22,7 @@ func showStatus(ctx context.Context, s *session.Session, args []string) error {
 		}
 		subjects = []rolloutwire.Subject{subject}
 	}
-	rollouts, err := started(ctx, s, subjects)
+	rollouts, err := s.Control.LastRollouts(ctx, subjects...)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/control/nodeclient"
 	"github.com/headroom-scheduler/headroom/internal/node/roster"
-	"github.com/headroom-scheduler/headroom/internal/policy/totals"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -42,7 +41,7 @@ type Workflows interface {
 	History(context.Context, wire.Node) ([]eventwire.Event, error)
 	Evictions(ctx context.Context, app string) (evictionwire.AppState, error)
 	JobDays(ctx context.Context, from, to time.Time) (totalswire.JobDays, error)
-	Rollout(context.Context, rolloutwire.Subject) (rolloutwire.Rollout, error)
+	LastRollouts(context.Context, ...rolloutwire.Subject) ([]rolloutwire.Rollout, error)
 }
 
 // Cache is what it asks of Redis.
@@ -59,9 +58,9 @@ type dashboard struct {
 
 	fleet    *readcache.Cache[struct{}, result[fleetView]]
 	nodes    *readcache.Cache[string, result[node]]
-	spark    *readcache.Cache[int, result[totals.JobReport]]
+	spark    *readcache.Cache[int, result[sparkPage]]
 	apps     *readcache.Cache[string, result[application]]
-	rollouts *readcache.Cache[struct{}, result[[]rolloutView]]
+	rollouts *readcache.Cache[struct{}, result[[]rolloutwire.Rollout]]
 }
 
 // New returns the dashboard of a cluster. Its reads end with the context.
@@ -69,9 +68,9 @@ func New(ctx context.Context, cfg config.Config, workflows Workflows, redis Cach
 	d := &dashboard{cluster: cfg.Cluster, workflows: workflows, cache: redis, pages: parsePages(cfg.Dashboard)}
 	d.fleet = cached(ctx, workflows, d.readFleet, func(f fleetView) bool { return len(f.Rows) == 0 })
 	d.nodes = cached(ctx, workflows, d.readNode, func(n node) bool { return n.missing })
-	d.spark = cached(ctx, workflows, d.readSpark, func(r totals.JobReport) bool { return len(r.Days) == 0 })
+	d.spark = cached(ctx, workflows, d.readSpark, func(p sparkPage) bool { return len(p.ByDay) == 0 })
 	d.apps = cached(ctx, workflows, d.readApp, application.Empty)
-	d.rollouts = cached(ctx, workflows, d.readRollouts, func(r []rolloutView) bool { return len(r) == 0 })
+	d.rollouts = cached(ctx, workflows, d.readRollouts, func(r []rolloutwire.Rollout) bool { return len(r) == 0 })
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", d.serveFleet)

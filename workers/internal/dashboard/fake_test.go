@@ -83,11 +83,11 @@ func (f *fake) Status(_ context.Context, node wire.Node) (nodewire.NodeStatus, e
 	return nodewire.NodeStatus{}, rpc.ErrNotRunning
 }
 
-func (f *fake) Rollout(_ context.Context, subject rolloutwire.Subject) (rolloutwire.Rollout, error) {
-	if subject != f.rollout.Subject {
-		return rolloutwire.Rollout{}, nil
+func (f *fake) LastRollouts(_ context.Context, subjects ...rolloutwire.Subject) ([]rolloutwire.Rollout, error) {
+	if !slices.Contains(subjects, f.rollout.Subject) {
+		return nil, nil
 	}
-	return f.rollout, nil
+	return []rolloutwire.Rollout{f.rollout}, nil
 }
 
 func (f *fake) Views(context.Context, []wire.Node) (map[wire.Node]cache.View, error) {

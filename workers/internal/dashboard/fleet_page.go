@@ -21,16 +21,18 @@ type fleetPage struct {
 	fleetView
 	Search string
 	State  roster.State
-	Listed []listed
+	Listed []*roster.Row
 	// First and Last count from 1, among the Matches.
 	First, Last, Matches int
 	// Previous and Next are pages' numbers, or empty.
 	Previous, Next string
+	// scale is the memory that fills the gauge of a listed node.
+	scale float64
 }
 
-type listed struct {
-	roster.Row
-	Gauge gauge
+// GaugeOf draws a listed node's memory.
+func (p fleetPage) GaugeOf(r *roster.Row) gauge {
+	return gaugeOf(r.Usage.Amount().Memory, float64(r.Allocated.Memory), float64(r.Capacity.Memory), float64(r.Baseline.Memory), p.scale)
 }
 
 func (d *dashboard) serveFleet(w http.ResponseWriter, r *http.Request) {
@@ -61,14 +63,9 @@ func (f fleetView) page(query url.Values) fleetPage {
 	}
 	p.Matches, p.First, p.Last = len(matches), (number-1)*pageSize+1, min(number*pageSize, len(matches))
 
-	shown := matches[p.First-1 : p.Last]
-	var scale float64
-	for _, r := range shown {
-		scale = max(scale, float64(max(r.Capacity.Memory, r.Allocated.Memory, r.Baseline.Memory)))
-	}
-	for _, r := range shown {
-		g := gaugeOf(r.Usage.Amount().Memory, float64(r.Allocated.Memory), float64(r.Capacity.Memory), float64(r.Baseline.Memory), scale)
-		p.Listed = append(p.Listed, listed{*r, g})
+	p.Listed = matches[p.First-1 : p.Last]
+	for _, r := range p.Listed {
+		p.scale = max(p.scale, float64(max(r.Capacity.Memory, r.Allocated.Memory, r.Baseline.Memory)))
 	}
 	return p
 }

@@ -16,8 +16,8 @@ type sums struct {
 	Baseline, Capacity wire.Amount
 	// Allocated is what YARN has handed out.
 	Allocated wire.Amount
-	// used and physical leave a node out of a resource whose usage is unknown.
-	used, physical wire.Amount
+	// Used and physical leave a node out of a resource whose usage is unknown.
+	Used, physical wire.Amount
 }
 
 type stateCount struct {
@@ -56,7 +56,7 @@ func tainted(r roster.Row) bool { return len(r.Taints) > 0 || r.State == roster.
 func (s *sums) measure(r roster.Row) {
 	s.Measured++
 	s.Baseline, s.Capacity = s.Baseline.Plus(r.Baseline.Amount()), s.Capacity.Plus(r.Capacity.Amount())
-	s.Allocated, s.used = s.Allocated.Plus(r.Allocated.Amount()), s.used.Plus(r.Usage.Amount())
+	s.Allocated, s.Used = s.Allocated.Plus(r.Allocated.Amount()), s.Used.Plus(r.Usage.Amount())
 	if r.Usage.Memory != nil {
 		s.physical.Memory += float64(r.Physical.Memory)
 	}
@@ -72,17 +72,14 @@ func (s sums) Gained() float64 { return s.Capacity.Memory - s.Baseline.Memory }
 func (s sums) GainedShare() *float64 { return share(s.Gained(), s.Baseline.Memory) }
 
 // Memory is its usage over its physical size.
-func (s sums) Memory() *float64 { return share(s.used.Memory, s.physical.Memory) }
+func (s sums) Memory() *float64 { return share(s.Used.Memory, s.physical.Memory) }
 
 // CPU is the same of the cores.
-func (s sums) CPU() *float64 { return share(s.used.VCores, s.physical.VCores) }
-
-// Used is the memory in use.
-func (s sums) Used() float64 { return s.used.Memory }
+func (s sums) CPU() *float64 { return share(s.Used.VCores, s.physical.VCores) }
 
 // Gauge draws the fleet's memory.
 func (s sums) Gauge() gauge {
-	return gaugeOf(s.used.Memory, s.Allocated.Memory, s.Capacity.Memory, s.Baseline.Memory, 0)
+	return gaugeOf(s.Used.Memory, s.Allocated.Memory, s.Capacity.Memory, s.Baseline.Memory, 0)
 }
 
 // gauge is the lengths of bars that lie on one another, and the place of the baseline's tick.

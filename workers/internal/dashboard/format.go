@@ -30,6 +30,8 @@ func formats(links config.Dashboard) template.FuncMap {
 		"words":    func(name string) string { return cli.Plain(strings.ReplaceAll(name, "_", " ")) },
 		"figure":   rollout.Figure,
 		"limit":    cli.Limit,
+		"steps":    stepsOf,
+		"place":    place,
 
 		"count":    func(n int) string { return grouped(float64(n)) },
 		"count64":  func(n int64) string { return grouped(float64(n)) },

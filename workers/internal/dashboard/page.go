@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/cache"
 	"github.com/headroom-scheduler/headroom/internal/config"
 	"github.com/headroom-scheduler/headroom/internal/wire/fleetwire"
+	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 	"github.com/headroom-scheduler/headroom/workers/internal/dashboard/readcache"
 )
 
@@ -24,7 +25,7 @@ type pages struct {
 	node          page[node]
 	spark         page[sparkPage]
 	app           page[application]
-	rollouts      page[[]rolloutView]
+	rollouts      page[[]rolloutwire.Rollout]
 	loading, down page[struct{}]
 	// error's body says what to do.
 	error page[string]

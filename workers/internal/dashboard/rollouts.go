@@ -7,12 +7,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/wire/rolloutwire"
 )
 
-// rolloutView is a subject's last rollout, with all the steps of its plan.
-type rolloutView struct {
-	rolloutwire.Rollout
-	Steps []step
-}
-
+// step is one of a rollout's plan.
 type step struct {
 	rolloutwire.Step
 	// The gate is zero until the step begins.
@@ -20,14 +15,7 @@ type step struct {
 	// Status says where the step is in a word or two, and Tone colours that: good, warn, bad, busy or none.
 	Status, Tone string
 	// Latest is true of the last step that has begun.
-	Latest      bool
-	Comparisons []comparison
-}
-
-// comparison has the places of its three figures on one track.
-type comparison struct {
-	rolloutwire.Comparison
-	TreatedAt, ExpectedAt, LimitAt string
+	Latest bool
 }
 
 func (d *dashboard) serveRollouts(w http.ResponseWriter, r *http.Request) {
@@ -36,17 +24,13 @@ func (d *dashboard) serveRollouts(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (d *dashboard) readRollouts(ctx context.Context, _ struct{}) (rollouts []rolloutView, _ error) {
-	for _, subject := range rolloutwire.Subjects() {
-		r, err := d.workflows.Rollout(ctx, subject)
-		if err != nil {
-			return nil, err
-		}
-		if r.Status != "" {
-			rollouts = append(rollouts, rolloutView{r, stepsOf(r)})
-		}
-	}
-	return rollouts, nil
+func (d *dashboard) readRollouts(ctx context.Context, _ struct{}) ([]rolloutwire.Rollout, error) {
+	return d.workflows.LastRollouts(ctx, rolloutwire.Subjects()...)
+}
+
+// place is where one of a comparison's three figures lies on the track that they share.
+func place(c rolloutwire.Comparison, figure float64) string {
+	return length(figure, 1.1*max(c.Treated, c.Expected, c.Limit))
 }
 
 func stepsOf(r rolloutwire.Rollout) []step {
@@ -57,10 +41,6 @@ func stepsOf(r rolloutwire.Rollout) []step {
 			s.Gate = r.Gates[i]
 		}
 		s.Status, s.Tone = statusOf(r, i)
-		for _, c := range s.Verdict.Comparisons {
-			whole := 1.1 * max(c.Treated, c.Expected, c.Limit)
-			s.Comparisons = append(s.Comparisons, comparison{c, length(c.Treated, whole), length(c.Expected, whole), length(c.Limit, whole)})
-		}
 		steps[i] = s
 	}
 	return steps

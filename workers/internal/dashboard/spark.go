@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -20,19 +21,23 @@ type sparkPage struct {
 	Periods []int
 	Total   totals.JobFigures
 	// ByDay has the newest first.
-	ByTier, ByDay []jobRow
+	ByTier, ByDay jobTable
 }
 
-// jobRow is some figures, with the length of the bar of their recovered jobs.
-type jobRow struct {
-	totals.JobFigures
-	Bar string
+type jobTable []totals.JobFigures
+
+// Bar is the length of the bar of a row's recovered jobs.
+func (t jobTable) Bar(row totals.JobFigures) string {
+	most := slices.MaxFunc(t, func(a, b totals.JobFigures) int { return cmp.Compare(a.Recovered, b.Recovered) })
+	return length(float64(row.Recovered), float64(most.Recovered))
 }
 
-func (d *dashboard) readSpark(ctx context.Context, days int) (totals.JobReport, error) {
+func (d *dashboard) readSpark(ctx context.Context, days int) (sparkPage, error) {
 	now := time.Now().UTC()
 	sums, err := d.workflows.JobDays(ctx, now.AddDate(0, 0, 1-days), now)
-	return totals.ReportJobs(sums), err
+	report := totals.ReportJobs(sums)
+	slices.Reverse(report.Days)
+	return sparkPage{Days: days, Periods: periods, Total: report.Total, ByTier: report.Tiers, ByDay: report.Days}, err
 }
 
 func (d *dashboard) serveSpark(w http.ResponseWriter, r *http.Request) {
@@ -40,20 +45,7 @@ func (d *dashboard) serveSpark(w http.ResponseWriter, r *http.Request) {
 	if err != nil || !slices.Contains(periods, days) {
 		days = defaultDays
 	}
-	if report, frame, ok := load(d, w, r, d.spark, days, "spark", "Spark"); ok {
-		p := sparkPage{Days: days, Periods: periods, Total: report.Total, ByTier: jobRows(report.Tiers), ByDay: jobRows(report.Days)}
-		slices.Reverse(p.ByDay)
+	if p, frame, ok := load(d, w, r, d.spark, days, "spark", "Spark"); ok {
 		d.pages.spark.render(w, http.StatusOK, frame, p)
 	}
-}
-
-func jobRows(figures []totals.JobFigures) (rows []jobRow) {
-	var most int64
-	for _, f := range figures {
-		most = max(most, f.Recovered)
-	}
-	for _, f := range figures {
-		rows = append(rows, jobRow{f, length(float64(f.Recovered), float64(most))})
-	}
-	return rows
 }

@@ -4,6 +4,8 @@ package readcache
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -98,15 +100,11 @@ func (c *Cache[Key, Value]) entry(key Key) *entry[Value] {
 		return e
 	}
 	if len(c.entries) >= maxKeys {
-		var oldest *entry[Value]
-		var oldestKey Key
-		for k, e := range c.entries {
-			if oldest == nil || e.asked.Before(oldest.asked) {
-				oldest, oldestKey = e, k
-			}
-		}
-		oldest.cancel()
-		delete(c.entries, oldestKey)
+		oldest := slices.MinFunc(slices.Collect(maps.Keys(c.entries)), func(a, b Key) int {
+			return c.entries[a].asked.Compare(c.entries[b].asked)
+		})
+		c.entries[oldest].cancel()
+		delete(c.entries, oldest)
 	}
 	c.entries[key] = &entry[Value]{}
 	return c.entries[key]
