@@ -30,7 +30,7 @@ type runningEviction struct {
 
 func (a *agent) guard() {
 	if a.Used() >= policy.CriticalLevel(a.Rules, a.Physical.Memory) {
-		a.kill(eviction.Guard(a.snapshot(), a.Rules), killDelay, &a.totals.evictions.Guard)
+		a.kill(eviction.Guard(a.snapshot(), a.Rules), killDelay, &a.totals.Evictions.Guard)
 	}
 }
 
@@ -72,16 +72,16 @@ func (a *agent) carryOut(plan evictionwire.Plan) {
 		a.resize(plan.Size)
 	case plan.Method == eventwire.ByPreemption:
 		a.totals.resizes += 2 // one to preempt, and one to disarm
-		a.kill(plan, termDelay, &a.totals.evictions.Preempted)
+		a.kill(plan, termDelay, &a.totals.Evictions.Preempted)
 	case plan.Stage == eventwire.StageContainers:
 		plan.Victims = slices.DeleteFunc(plan.Victims, func(v eventwire.Victim) bool {
 			usedUp := a.budgetUsedUp(v.App)
 			a.signalled[v.App]++
 			return usedUp
 		})
-		a.kill(plan, termDelay, &a.totals.evictions.Signalled)
+		a.kill(plan, termDelay, &a.totals.Evictions.Signalled)
 	default:
-		a.kill(plan, termDelay, &a.totals.evictions.Signalled)
+		a.kill(plan, termDelay, &a.totals.Evictions.Signalled)
 	}
 }
 

@@ -62,8 +62,8 @@ func (n *node) admits(t task) bool {
 }
 
 func (n *node) start(t task) {
-	n.totals.started++
-	n.Start(t.Container, strconv.Itoa(n.totals.started), t.app(), n.now.time()).Data.pass = t.pass
+	n.totals.Started++
+	n.Start(t.Container, strconv.Itoa(n.totals.Started), t.app(), n.now.time()).Data.pass = t.pass
 	if n.policy.oracle {
 		n.future.add(t, n.end-n.now)
 	}
@@ -74,13 +74,13 @@ func (n *node) ended(c *container) {
 		n.lose(c)
 		return
 	}
-	n.totals.work += c.Work
+	n.totals.Work += c.Work
 	n.profiles.learn(c)
 }
 
 // lose counts a victim's work as lost, and queues the victim again, unless no node could ever finish it.
 func (n *node) lose(c *container) {
-	n.totals.lost += c.Work
+	n.totals.Lost += c.Work
 	if !n.oversized[c.Trace] {
 		n.backlog.requeue(task{c.Trace, c.Data.pass})
 	}
@@ -96,7 +96,7 @@ func (n *node) oomScoreAdj(c policy.Container) int {
 // killedByKernel follows a jump in usage that passed the node's memory before any guard could see it.
 func (n *node) killedByKernel(c *container) {
 	if !c.Known.Dying {
-		n.totals.evictions.Kernel++
+		n.totals.Evictions.Kernel++
 	}
 	if n.lose(c); n.agent != nil {
 		n.agent.noteOOM()

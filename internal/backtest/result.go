@@ -50,11 +50,10 @@ type Period struct {
 
 // totals are a run's figures so far.
 type totals struct {
-	started, resizes int
-	evictions        Evictions
-	work, lost       float64
-	whole, period    sums
-	timeline         []Period
+	// Result has the work, the counts and the timeline. Its means and rates are worked out at the end.
+	Result
+	resizes       int
+	whole, period sums
 }
 
 // sums are over node-seconds.
@@ -78,8 +77,8 @@ func (t *totals) observe(n *node) {
 	t.whole.add(n)
 	t.period.add(n)
 	if p, physical := t.period, n.Physical.Memory; p.count == n.Nodes*max(1, int(n.end)/timelinePoints) {
-		t.period, t.timeline = sums{}, append(t.timeline, Period{
-			EndHours: (n.now + 1).duration().Hours(), Evicted: t.evictions.Total(),
+		t.period, t.Timeline = sums{}, append(t.Timeline, Period{
+			EndHours: (n.now + 1).duration().Hours(), Evicted: t.Evictions.Total(),
 			Used: p.mean(p.used, physical), Allocated: p.mean(p.allocated, physical), Peak: float64(p.peak) / float64(physical),
 		})
 	}
@@ -87,24 +86,22 @@ func (t *totals) observe(n *node) {
 
 // result counts what is still running as work, unless it is a victim.
 func (c *cluster) result() Result {
-	t := c.totals
+	r, whole := c.totals.Result, c.totals.whole
 	for _, n := range c.nodes {
 		for _, running := range n.Running {
 			if work := running.Work + float64(running.Used); running.Known.Dying {
-				t.lost += work
+				r.Lost += work
 			} else {
-				t.work += work
+				r.Work += work
 			}
 		}
 	}
-	r := Result{
-		Policy: c.policy.Name, Work: t.work, Lost: t.lost, Started: t.started, Evictions: t.evictions, Timeline: t.timeline,
-		MemoryUtilization: t.whole.mean(t.whole.used, c.Physical.Memory), AllocatedRatio: t.whole.mean(t.whole.allocated, c.Physical.Memory),
-		EvictionRate:       float64(t.evictions.Total()) / float64(max(1, t.started)),
-		ResizesPerNodeHour: float64(t.resizes) / float64(c.Nodes) / c.end.duration().Hours(),
-	}
+	r.Policy = c.policy.Name
+	r.MemoryUtilization, r.AllocatedRatio = whole.mean(whole.used, c.Physical.Memory), whole.mean(whole.allocated, c.Physical.Memory)
+	r.EvictionRate = float64(r.Evictions.Total()) / float64(max(1, r.Started))
+	r.ResizesPerNodeHour = float64(c.totals.resizes) / float64(c.Nodes) / c.end.duration().Hours()
 	if c.Physical.VCores > 0 {
-		r.CPUUtilization = t.whole.vcores / float64(t.whole.count) / float64(c.Physical.VCores)
+		r.CPUUtilization = whole.vcores / float64(whole.count) / float64(c.Physical.VCores)
 	}
 	return r
 }
