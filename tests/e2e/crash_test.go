@@ -173,11 +173,11 @@ func TestCrashesOfTheControlPlane(t *testing.T) {
 		// No container ends, so the command cannot follow the node to its baseline.
 		restore := stack.Run(t, s.Env(), "", stack.Binary(t, "headroom"), "node", "restore", host, "--json", "--timeout", "5s", "--wait", "1s", "--reason", "paged")
 		result := stack.Decode[struct {
-			Via      string
-			Draining bool
-			HeldBy   []string `json:"held_by"`
+			Via       string
+			Shrinking bool
+			HeldBy    []string `json:"held_by"`
 		}](t, restore.Stdout)
-		if !s.givenBack() || restore.Status != 1 || !result.Draining || result.Via != "direct" || !slices.Equal(result.HeldBy, []string{"node"}) || !strings.HasPrefix(s.lastRestore(audit.Operator).Reason, "paged") {
+		if !s.givenBack() || restore.Status != 1 || !result.Shrinking || result.Via != "direct" || !slices.Equal(result.HeldBy, []string{"node"}) || !strings.HasPrefix(s.lastRestore(audit.Operator).Reason, "paged") {
 			t.Fatalf("got %+v; YARN has %+v", result, s.InYARN())
 		}
 		s.Temporal.Start()

@@ -27,8 +27,8 @@ const signalTimeout = 3 * time.Second
 type restored struct {
 	wire.Node
 	Capacity wire.Size `json:"capacity"`
-	// Draining is true if the node runs more than its baseline, and follows its containers down to it.
-	Draining bool `json:"draining,omitempty"`
+	// Shrinking is true if the node runs more than its baseline, and follows its containers down to it.
+	Shrinking bool `json:"shrinking,omitempty"`
 	// Via is "workflow" or "direct".
 	Via string `json:"via"`
 	// HeldBy lists where the hold is stored: "workflow", "node", or both.
@@ -44,7 +44,7 @@ func (f *Flags) RestoreNode(ctx context.Context, s *session.Session, node wire.N
 	if !f.direct && f.nodeID == "" && f.memory == "" {
 		status, err := s.Control.UpdateNode(ctx, node, nodewire.UpdateRestore, s.Note)
 		if err == nil {
-			return report(s, restored{Node: node, Capacity: status.Intended, Draining: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
+			return report(s, restored{Node: node, Capacity: status.Intended, Shrinking: status.Following, Via: "workflow", HeldBy: []string{"workflow"}})
 		}
 		if s.Command.Context().Err() != nil {
 			return err
@@ -85,9 +85,9 @@ func (f *Flags) restoreDirectly(ctx context.Context, s *session.Session, node wi
 	if err != nil {
 		return err
 	}
-	result.Capacity, result.Draining = outcome.Event.To, outcome.Following
+	result.Capacity, result.Shrinking = outcome.Event.To, outcome.Following
 	switch err := report(s, result); {
-	case err == nil && result.Draining:
+	case err == nil && result.Shrinking:
 		return errors.New("the node is not at its baseline yet, and nobody may be there to lower it further; run this again, or with a longer --wait")
 	case err != nil || len(result.HeldBy) > 0:
 		return err
@@ -157,7 +157,7 @@ func audited(ctx context.Context, s *session.Session, record func(*audit.Log)) {
 
 func report(s *session.Session, r restored) error {
 	return cli.Report(s.Command, s.JSON, r, func(w io.Writer) {
-		if r.Draining {
+		if r.Shrinking {
 			fmt.Fprintf(w, "%s is down to %v, and shrinks to its baseline as its containers end: YARN would preempt if it did at once\n", r.Host, r.Capacity)
 		} else {
 			fmt.Fprintf(w, "%s is at its baseline of %v\n", r.Host, r.Capacity)

@@ -24,8 +24,8 @@ type stopped struct {
 	Nodes int  `json:"nodes"`
 	// Remaining are the hosts that are not known to be restored.
 	Remaining []string `json:"remaining"`
-	// Draining are those that run more than their baseline, and follow their containers down to it.
-	Draining []string `json:"draining,omitempty"`
+	// Shrinking are those that run more than their baseline, and follow their containers down to it.
+	Shrinking []string `json:"shrinking,omitempty"`
 	// Leaving are those that cannot be resized, and on which YARN schedules nothing.
 	Leaving []string `json:"leaving,omitempty"`
 	Seconds float64  `json:"seconds"`
@@ -76,8 +76,8 @@ func (r stopped) failure(err error) error {
 }
 
 func (r stopped) describe(w io.Writer) {
-	fmt.Fprintf(w, "%d of %d nodes are restored, after %.1f s\n", r.Nodes-len(r.Remaining)-len(r.Leaving)-len(r.Draining), r.Nodes, r.Seconds)
-	if n := len(r.Draining); n > 0 {
+	fmt.Fprintf(w, "%d of %d nodes are restored, after %.1f s\n", r.Nodes-len(r.Remaining)-len(r.Leaving)-len(r.Shrinking), r.Nodes, r.Seconds)
+	if n := len(r.Shrinking); n > 0 {
 		fmt.Fprintf(w, "%d still run more than their baseline, and shrink to it as their containers end: YARN would preempt if they did at once\n", n)
 	}
 	if n := len(r.Leaving); n > 0 {

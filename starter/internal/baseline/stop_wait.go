@@ -22,7 +22,7 @@ const (
 	stopProgress = 10 * time.Second
 )
 
-// await follows the nodes until each is restored or draining, or the time is up.
+// await follows the nodes until each is restored or shrinking, or the time is up.
 func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Duration) error {
 	redis, err := cache.Open(s.Config.Redis)
 	if err != nil {
@@ -54,12 +54,12 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 		return err
 	}
 	views, _ := redis.Views(ctx, roster.Nodes(members)) // without them, the workflows' word counts
-	r.Nodes, r.Remaining, r.Leaving, r.Draining = len(members), r.Remaining[:0], nil, nil
+	r.Nodes, r.Remaining, r.Leaving, r.Shrinking = len(members), r.Remaining[:0], nil, nil
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
 		case alive && !resized(m, view), !alive && !m.Leased:
 		case alive && view.Reading.Stopped && capacity.Draining(view.Reading.Conditions), !alive && m.Following:
-			r.Draining = append(r.Draining, m.Host)
+			r.Shrinking = append(r.Shrinking, m.Host)
 		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
 			r.Leaving = append(r.Leaving, m.Host)
 		default:
