@@ -21,7 +21,7 @@ type agent struct {
 	phase second
 	sizer Sizer
 	// recent has the node's usage in each second of the window.
-	recent []usage
+	recent []wire.Amount
 	// ordered is a size on its way to YARN, which has it at orderedFor.
 	ordered    wire.Size
 	orderedFor second
@@ -31,11 +31,6 @@ type agent struct {
 	eviction   *runningEviction
 	// listed is reused by each snapshot.
 	listed []policy.Container
-}
-
-type usage struct {
-	memory wire.MiB
-	vcores float64
 }
 
 func newAgent(n *node, phase second) *agent {
@@ -49,7 +44,8 @@ func newAgent(n *node, phase second) *agent {
 }
 
 func (a *agent) tick() {
-	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], usage{a.Used(), a.VCoresUsed()})
+	used := wire.Amount{Memory: float64(a.Used()), VCores: a.VCoresUsed()}
+	a.recent = append(a.recent[max(0, len(a.recent)+1-max(1, int(secondsIn(a.Window)))):], used)
 	a.guard()
 	if a.ordered != (wire.Size{}) && a.now >= a.orderedFor {
 		if capacity.CheckResize(a.Conditions, a.Rules, a.ordered) == nil {
@@ -92,7 +88,7 @@ func (a *agent) snapshot() policy.Snapshot {
 	var peak wire.MiB
 	var vcores float64
 	for _, u := range a.recent {
-		peak, vcores = max(peak, u.memory), vcores+u.vcores/float64(len(a.recent))
+		peak, vcores = max(peak, wire.MiB(u.Memory)), vcores+u.VCores/float64(len(a.recent))
 	}
 	s := a.Snapshot(vcores, a.listed)
 	s.Peak, a.listed = peak, s.Containers

@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-scheduler/headroom/internal/backtest/tracefile"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 // oracleLimit is the share of a node's memory that the oracle never passes.
@@ -13,15 +14,13 @@ const oracleLimit = 0.95
 
 // future is what a node's containers will use in each second from now.
 type future struct {
-	seconds []amount
+	seconds []wire.Amount
 	// clash is the second in which a container last did not fit. The next try mostly fails there too.
 	clash int
 }
 
-type amount struct{ memory, vcores float64 }
-
-func (a amount) plus(s tracefile.Sample) amount {
-	return amount{a.memory + float64(s.Memory), a.vcores + float64(s.VCores)}
+func amountOf(s tracefile.Sample) wire.Amount {
+	return wire.Amount{Memory: float64(s.Memory), VCores: float64(s.VCores)}
 }
 
 func (f *future) advance() {
@@ -47,9 +46,9 @@ func during(t task, limit second) iter.Seq2[int, tracefile.Sample] {
 func (f *future) add(t task, limit second) {
 	for at, sample := range during(t, limit) {
 		if at == len(f.seconds) {
-			f.seconds = append(f.seconds, amount{})
+			f.seconds = append(f.seconds, wire.Amount{})
 		}
-		f.seconds[at] = f.seconds[at].plus(sample)
+		f.seconds[at] = f.seconds[at].Plus(amountOf(sample))
 	}
 }
 
@@ -64,12 +63,11 @@ func (n *node) oracleAdmits(t task) bool {
 	}
 	f := &n.future
 	clashes := func(at int, s tracefile.Sample) bool {
-		var total amount
+		total := amountOf(s)
 		if at < len(f.seconds) {
-			total = f.seconds[at]
+			total = total.Plus(f.seconds[at])
 		}
-		total = total.plus(s)
-		return total.memory > oracleLimit*float64(n.Physical.Memory) || total.vcores > float64(n.Conditions.Physical.VCores)
+		return total.Memory > oracleLimit*float64(n.Physical.Memory) || total.VCores > float64(n.Conditions.Physical.VCores)
 	}
 	if at := float64(f.clash); at < t.Lifetime() && clashes(f.clash, t.Samples[searchSample(t.Samples, at)]) {
 		return false
