@@ -27,9 +27,6 @@ type placedSample struct {
 func (r *reader) add(row Row, line int) error {
 	c := r.containers[row.Container]
 	if c == nil {
-		if r.containers == nil {
-			r.containers = map[string]*partialContainer{}
-		}
 		c = &partialContainer{Container: Container{ID: row.Container, Priority: row.Priority}}
 		r.containers[c.ID] = c
 	}

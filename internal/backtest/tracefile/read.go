@@ -22,7 +22,7 @@ import (
 
 // Load reads files, and the .csv and .csv.gz files beneath directories, as one trace. The path - is stdin.
 func Load(stdin io.Reader, paths ...string) ([]Container, error) {
-	var r reader
+	r := reader{containers: map[string]*partialContainer{}}
 	for _, path := range paths {
 		if path == "-" {
 			if err := r.read("standard input", stdin); err != nil {
