@@ -28,7 +28,7 @@ func (s *Sweeper) enforceStop(ctx context.Context, result *fleetwire.SweepResult
 	late := slices.DeleteFunc(slices.Clone(leased), func(node wire.Node) bool {
 		view, alive := views[node]
 		c := view.Reading.Conditions
-		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || capacity.Draining(c)))
+		return alive && (left > 0 || c.Stopped && (!c.Capacity.Exceeds(c.Baseline) || capacity.Shrinking(c)))
 	})
 	note := wire.Note{Reason: "the emergency stop is on", By: r.Stop.By}
 	_, result.Restored, result.Cursor = s.callRoundRobin(ctx, "restore", late, state.Cursor, len(late), func(ctx context.Context, node wire.Node) error {
@@ -44,7 +44,7 @@ func (s *Sweeper) enforceStop(ctx context.Context, result *fleetwire.SweepResult
 // followDown lowers nodes a step further towards their baselines, as their containers end.
 // It leaves out a node whose agent is alive and shows that it takes those steps itself.
 func (s *Sweeper) followDown(ctx context.Context, following []wire.Node, views map[wire.Node]cache.View) {
-	nodes := slices.DeleteFunc(slices.Clone(following), func(node wire.Node) bool { return capacity.Draining(views[node].Reading.Conditions) })
+	nodes := slices.DeleteFunc(slices.Clone(following), func(node wire.Node) bool { return capacity.Shrinking(views[node].Reading.Conditions) })
 	// If the sweep's time runs out, it must not be for the same nodes each time.
 	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	s.callEach(ctx, "lower", nodes, func(ctx context.Context, node wire.Node) error {

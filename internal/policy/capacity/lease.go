@@ -15,8 +15,8 @@ func Leases(c capacitywire.Conditions, size wire.Size) bool {
 	return size.Exceeds(c.Baseline) || size != c.Baseline && !KeptSmall(c)
 }
 
-// Draining reports whether a node that runs more than its baseline is as near to it as it can be.
-func Draining(c capacitywire.Conditions) bool {
+// Shrinking reports whether a node that runs more than its baseline is as near to it as it can be.
+func Shrinking(c capacitywire.Conditions) bool {
 	return c.PreemptionFloor.Exceeds(c.Baseline) && !c.Capacity.Exceeds(c.PreemptionFloor.Max(c.Baseline))
 }
 

@@ -66,7 +66,7 @@ func (d *decider) decidePause() {
 	switch {
 	case state.Pause != nil:
 		d.out.Resume = state.Pause.Lowered && limits.ResumedAt.After(state.Pause.Since)
-		d.out.Following = state.Following && state.Pause.Restored && d.out.Leased && !capacity.Draining(report.Reading.Conditions)
+		d.out.Following = state.Following && state.Pause.Restored && d.out.Leased && !capacity.Shrinking(report.Reading.Conditions)
 	case report.LocalPause != nil && report.LocalPause.Since.After(state.ResumedAt):
 		d.out.Pause = report.LocalPause
 	case lowered && (limits.Stop != nil || limits.ResumedAt.After(state.ReportedAt)):

@@ -58,7 +58,7 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
 		case alive && !resized(m, view), !alive && !m.Leased:
-		case alive && view.Reading.Stopped && capacity.Draining(view.Reading.Conditions), !alive && m.Following:
+		case alive && view.Reading.Stopped && capacity.Shrinking(view.Reading.Conditions), !alive && m.Following:
 			r.Shrinking = append(r.Shrinking, m.Host)
 		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
 			r.Leaving = append(r.Leaving, m.Host)
