@@ -3,7 +3,6 @@ package yarn
 import (
 	"encoding/xml"
 	"fmt"
-	"html"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -87,7 +86,7 @@ func (e *entities) declare(dtd, dir string) {
 		if parameter := e.byName[referred]; parameter != nil {
 			e.enter(referred, parameter, e.declare)
 		} else if name != "" && e.byName[name] == nil {
-			e.byName[name] = &entity{text: characterReference.ReplaceAllStringFunc(unquote(text), html.UnescapeString), location: unquote(location), dir: dir}
+			e.byName[name] = &entity{text: characterReference.ReplaceAllStringFunc(unquote(text), character), location: unquote(location), dir: dir}
 		}
 	}
 }
@@ -158,4 +157,12 @@ func unquote(literal string) string {
 		return ""
 	}
 	return literal[1 : len(literal)-1]
+}
+
+// character reads &#65; or &#x41;. One that XML forbids stays as it is, for the real parse to refuse.
+func character(reference string) (text string) {
+	if xml.Unmarshal([]byte("<c>"+reference+"</c>"), &text) != nil {
+		return reference
+	}
+	return text
 }

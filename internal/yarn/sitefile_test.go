@@ -75,6 +75,14 @@ func TestEntitiesAndNesting(t *testing.T) {
 	}
 }
 
+// HTML would read 128 and 159 as the characters of Windows-1252.
+func TestACharacterReferenceInAnEntityIsACodePoint(t *testing.T) {
+	content := doctype(`<!ENTITY a "/&#128;&#x9F;&#9;&#32;&#x1F600;">`, hierarchy("&a;"))
+	site, err := loadFiles(t, map[string]string{"yarn-site.xml": content})
+	check(t, err)
+	equal(t, content, site.CgroupHierarchy(), "/\u0080\u009f\t \U0001f600")
+}
+
 func TestBadCharsetsAndEntitiesAreRefused(t *testing.T) {
 	tenfold := func(seed string) string {
 		declarations := `<!ENTITY e0 "` + seed + `">`
@@ -88,6 +96,9 @@ func TestBadCharsetsAndEntitiesAreRefused(t *testing.T) {
 		{"<?xml version='1.0'\nencoding='UTF-8'?>" + conf(hierarchy("/\xe9")), "line 2: invalid UTF-8"},
 		{`<?xml version="1.0" encoding="Martian"?>` + conf(""), `unknown charset "Martian"`},
 		{doctype("", hierarchy("&a;")), "line 4: invalid character entity &a;"},
+		{doctype("", hierarchy("&nbsp;")), "invalid character entity &nbsp;"},
+		{doctype(`<!ENTITY a "&#0;">`, hierarchy("&a;")), "illegal character code"},
+		{doctype(`<!ENTITY a "&#4294967361;">`, hierarchy("&a;")), "invalid character entity"},
 		{doctype(`<!ENTITY a "&b;"><!ENTITY b "&a;">`, hierarchy("&a;")), "refers to itself"},
 		{doctype(`<!ENTITY a SYSTEM "absent.ent">`, "&a;"), "absent.ent"},
 		{doctype(`<!ENTITY a SYSTEM "http://127.0.0.1:1/a">`, "&a;"), "only local files"},
