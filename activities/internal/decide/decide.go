@@ -56,10 +56,12 @@ func (d *Decider) Decide(ctx context.Context, in nodewire.DecideInput) (nodewire
 	decided := reconcile.Decide(in)
 	if decided.ClosedByTaint && !in.State.ClosedByTaint {
 		if err := d.requestClosePermit(ctx, in.State.Node); err != nil {
-			in.FleetLimits.MaxClosedReached = errors.Is(err, rpc.ErrOverLimit)
-			in.Unanswered.ClosePermit = !in.FleetLimits.MaxClosedReached
-			// The answer is newer than the worker's copy of the limits, which the agent may hear again from Redis.
-			in.FleetLimits.ChangedAt = in.FleetLimits.ChangedAt.Add(time.Nanosecond)
+			if errors.Is(err, rpc.ErrOverLimit) {
+				// The refusal is newer than the worker's copy of the limits, which the agent may hear again from Redis.
+				in.FleetLimits.MaxClosedReached, in.FleetLimits.ChangedAt = true, in.FleetLimits.ChangedAt.Add(time.Nanosecond)
+			} else {
+				in.Unanswered.ClosePermit = true
+			}
 			decided = reconcile.Decide(in)
 		}
 	}

@@ -107,8 +107,8 @@ func TestATaintClosesANodeOnlyWithAPermit(t *testing.T) {
 		if r.FleetLimits.MaxClosedReached != full || strings.Contains(r.Event.Reason, "too many nodes are closed") != full {
 			t.Errorf("after %v the agent is told %+v, because %s", answer, r.FleetLimits, r.Event.Reason)
 		}
-		if full && !r.FleetLimits.ChangedAt.After(fleetwire.Limits{}.ChangedAt) {
-			t.Error("the limits from before the refusal would replace it at the agent")
+		if newer := r.FleetLimits.ChangedAt.After(fleetwire.Limits{}.ChangedAt); newer != full {
+			t.Errorf("after %v, the agent ignores the limits in Redis: %v", answer, newer)
 		}
 		if refused := answer != nil; r.ClosedByTaint == refused || (r.Event.To.Memory == 80_000) != refused || len(r.Taints) != 1 {
 			t.Errorf("after %v: %+v", answer, r.Event)
