@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/internal/wire/evictionwire"
@@ -37,16 +38,11 @@ func RegisterAgent(r worker.ActivityRegistry, agent Agent) {
 // withHeartbeats sends heartbeats while an activity runs, so that an eviction soon learns that its agent has died.
 func withHeartbeats[In, Out any](run func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (Out, error) {
-		done := make(chan struct{})
-		defer close(done)
+		running, done := context.WithCancel(context.WithoutCancel(ctx))
+		defer done()
 		go func() {
-			for beat := time.Tick(time.Second); ; {
-				select {
-				case <-done:
-					return
-				case <-beat:
-					activity.RecordHeartbeat(ctx)
-				}
+			for loop.Sleep(running, time.Second) {
+				activity.RecordHeartbeat(ctx)
 			}
 		}()
 		return run(ctx, in)

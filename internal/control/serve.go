@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/worker"
+
+	"github.com/headroom-scheduler/headroom/internal/loop"
 )
 
 const (
@@ -30,14 +32,10 @@ type Server struct {
 // Run serves the queue until the context ends. The SDK's worker fails to start while
 // Temporal is down, and stops for good on some errors, so Run makes new ones.
 func (s *Server) Run(ctx context.Context) {
-	for reported := ""; ctx.Err() == nil; {
+	for reported := ""; ctx.Err() == nil; loop.Sleep(ctx, restartDelay) {
 		if err := s.serve(ctx); err != nil && err.Error() != reported {
 			reported = err.Error()
 			s.Log.Warn("cannot serve the task queue; will keep trying", "queue", s.Queue, "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(restartDelay):
 		}
 	}
 }

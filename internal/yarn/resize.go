@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
@@ -104,10 +105,8 @@ func (rm *ResourceManager) readBacks(ctx context.Context) func(yield func() bool
 	return func(yield func() bool) {
 		deadline := time.Now().Add(rm.applyTimeout)
 		for pause := firstReadBack; yield() && time.Now().Before(deadline); pause *= 2 {
-			select {
-			case <-ctx.Done():
+			if !loop.Sleep(ctx, min(pause, time.Until(deadline))) {
 				return
-			case <-time.After(min(pause, time.Until(deadline))):
 			}
 		}
 	}
