@@ -44,26 +44,29 @@ type containerReply struct {
 	Type   string         `json:"executionType"`
 }
 
+// appendUnfinished adds the container to a list, unless it has finished.
+func (r containerReply) appendUnfinished(containers []Container) ([]Container, error) {
+	if r.State.finished() {
+		return containers, nil
+	}
+	id, isID := wire.ParseContainerID(r.ID)
+	request, hasRequest := sizeOf(r.Memory, r.VCores)
+	if !isID || !hasRequest || r.State == "" {
+		return nil, fmt.Errorf("the reply lacks the id, state or request of container %q", excerpt([]byte(r.ID)))
+	}
+	return append(containers, Container{r.ID, id.App, r.State, request, r.Type == "OPPORTUNISTIC"}), nil
+}
+
 func decodeContainers(body []byte) ([]Container, error) {
 	replies, err := containerReplies(body)
 	if err != nil {
 		return nil, err
 	}
-	return unfinished(replies)
-}
-
-func unfinished(replies []containerReply) ([]Container, error) {
 	containers := make([]Container, 0, len(replies))
-	for _, r := range replies {
-		if r.State.finished() {
-			continue
+	for _, reply := range replies {
+		if containers, err = reply.appendUnfinished(containers); err != nil {
+			return nil, err
 		}
-		id, isID := wire.ParseContainerID(r.ID)
-		request, hasRequest := sizeOf(r.Memory, r.VCores)
-		if !isID || !hasRequest || r.State == "" {
-			return nil, fmt.Errorf("the reply lacks the id, state or request of container %q", excerpt([]byte(r.ID)))
-		}
-		containers = append(containers, Container{r.ID, id.App, r.State, request, r.Type == "OPPORTUNISTIC"})
 	}
 	return containers, nil
 }

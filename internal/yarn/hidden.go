@@ -17,27 +17,17 @@ var ErrHidden = errors.New("the NodeManager hides containers from this user, as 
 // It returns the containers among them that have not finished. The list has hidden those.
 func (nm *NodeManager) Hidden(ctx context.Context, ids []string) (hidden []Container, _ error) {
 	for _, id := range ids {
-		containers, err := nm.container(ctx, id)
-		if err != nil {
+		reply, err := get[containerReply](ctx, nm.daemon.do, containerRequest(id), "container")
+		if err == nil {
+			hidden, err = reply.appendUnfinished(hidden)
+		}
+		if err != nil && statusOf(err) != http.StatusNotFound {
 			return nil, fmt.Errorf("ask the NodeManager about %s, which it does not list: %w", id, err)
 		}
-		hidden = append(hidden, containers...)
 	}
 	return hidden, nil
 }
 
 func containerRequest(id string) request {
 	return request{path: "/ws/v1/node/containers/" + url.PathEscape(id)}
-}
-
-// container returns the one with an id, or none if it has finished.
-func (nm *NodeManager) container(ctx context.Context, id string) ([]Container, error) {
-	reply, err := get[containerReply](ctx, nm.daemon.do, containerRequest(id), "container")
-	if statusOf(err) == http.StatusNotFound {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return unfinished([]containerReply{reply})
 }
