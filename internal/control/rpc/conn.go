@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/interceptor"
+	sdklog "go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 
 	"github.com/headroom-scheduler/headroom/internal/config"
@@ -52,4 +53,13 @@ func Dial(cfg config.Config, log *slog.Logger, tracer trace.Tracer) (*Conn, erro
 		return nil, fmt.Errorf("connect to Temporal at %s: %w", options.HostPort, err)
 	}
 	return c, nil
+}
+
+// infoAsDebug is the SDK's logger. It logs the SDK's routine messages at debug level.
+type infoAsDebug struct{ *slog.Logger }
+
+func (l infoAsDebug) Info(message string, keyvals ...any) { l.Debug(message, keyvals...) }
+
+func (l infoAsDebug) With(keyvals ...any) sdklog.Logger {
+	return infoAsDebug{l.Logger.With(keyvals...)}
 }
