@@ -48,8 +48,6 @@ type Group interface {
 	CPULimit() (float64, error)
 	// CPUTime may fail with ErrNoCPUAccounting.
 	CPUTime() (time.Duration, error)
-	// Stalls returns the percentages of the last 10 s in which all its work waited for each resource. Only v2 keeps them.
-	Stalls() (cpu, memory, io float64, known bool)
 	// CountOOMs returns what has happened since last was updated, and updates it. Kills are those at or beneath the
 	// cgroup, for whatever limit. RanOut is true if the cgroup or one above it ran out; on v1 only a Notifier tells that.
 	CountOOMs(last Counters) (kills int, ranOut bool)

@@ -142,8 +142,6 @@ func (g *groupV1) CPUTime() (time.Duration, error) {
 	return time.Duration(usage.Total), nil
 }
 
-func (*groupV1) Stalls() (cpu, memory, io float64, known bool) { return 0, 0, 0, false }
-
 // ooms reads one file where the library would read six, since the guard asks this of every container at once.
 func (g *groupV1) ooms() (ranOut, kills int64, err error) {
 	control := kernelfile.ReadKeyed(g.memoryDir + "/memory.oom_control")

@@ -118,13 +118,6 @@ func (g *groupV2) CPUTime() (time.Duration, error) {
 	return used, g.cpuKeys.require(used == 0, g.at.dir+"/cpu.stat", "usage_usec")
 }
 
-func (g *groupV2) Stalls() (cpu, memory, io float64, known bool) {
-	metrics, err := g.stat(cgroup2.StatCPU | cgroup2.StatMemory | cgroup2.StatIO)
-	full := metrics.GetMemory().GetPSI().GetFull()
-	// Before Linux 5.13 the CPU has no "full" line.
-	return metrics.GetCPU().GetPSI().GetFull().GetAvg10(), full.GetAvg10(), metrics.GetIo().GetPSI().GetFull().GetAvg10(), err == nil && full != nil
-}
-
 // ooms includes the counts of the cgroups beneath, also of those that have been removed.
 func (g *groupV2) ooms() (ranOut, kills int64, err error) {
 	metrics, err := g.stat(cgroup2.StatMemoryEvents)

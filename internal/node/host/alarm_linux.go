@@ -45,17 +45,13 @@ func NewAlarm() (*Alarm, error) {
 func (a *Alarm) Set(node *Node, level wire.MiB) bool {
 	a.Forget(node)
 	others := len(a.sources)
-	pressureFile := node.procfs.File("pressure/memory")
 	if node.group != nil {
-		pressureFile = node.group.Dir() + "/memory.pressure"
 		for _, notifier := range node.group.Notifiers(level.Bytes()) {
 			a.sources = append(a.sources, source{notifier, unix.POLLIN, node})
 		}
 	}
-	if node.env.Scope != scopeProcesses {
-		if fd, granted := triggerOnStalls(pressureFile); granted {
-			a.sources = append(a.sources, source{cgroup.Notifier{FD: fd}, unix.POLLPRI, node})
-		}
+	if fd, granted := triggerOnStalls(node.pressureFile("memory")); granted {
+		a.sources = append(a.sources, source{cgroup.Notifier{FD: fd}, unix.POLLPRI, node})
 	}
 	return len(a.sources) > others
 }

@@ -162,20 +162,6 @@ func (n *Node) readMachine() (Reading, error) {
 	return Reading{Memory: wire.MiBOf(memory.Usable), CPUs: float64(online), Used: wire.MiBOf(memory.Used), Dirty: wire.MiBOf(memory.Dirty), CPUTime: busy}, err
 }
 
-func (n *Node) stalls() *capacitywire.Stalls {
-	var cpu, memory, io float64
-	var known bool
-	if n.group != nil {
-		cpu, memory, io, known = n.group.Stalls()
-	} else if n.env.Scope == scopeHost {
-		cpu, memory, io, known = n.procfs.Stalls()
-	}
-	if sane := min(cpu, memory, io) >= 0; !known || !sane {
-		return nil
-	}
-	return &capacitywire.Stalls{CPU: min(cpu/100, 1), Memory: min(memory/100, 1), IO: min(io/100, 1)}
-}
-
 // A counter keeps CPU time from decreasing when its source starts again, as that
 // of a recreated cgroup does.
 type counter struct{ last, total time.Duration }

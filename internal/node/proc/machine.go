@@ -66,23 +66,6 @@ func (f FS) Load() *float64 {
 	return nil
 }
 
-// Stalls returns the percentages of the last 10 s in which all work waited for each resource.
-// Known is false if the kernel keeps no figure for memory.
-func (f FS) Stalls() (cpu, memory, io float64, known bool) {
-	full := func(resource string) (percent float64, known bool) {
-		stalls, err := f.library.PSIStatsForResource(resource)
-		if err != nil || stalls.Full == nil {
-			return 0, false
-		}
-		return stalls.Full.Avg10, true
-	}
-	if memory, known = full("memory"); known {
-		cpu, _ = full("cpu") // It has no such line before Linux 5.13.
-		io, _ = full("io")
-	}
-	return cpu, memory, io, known
-}
-
 // OOMKills counts the processes that the kernel's OOM killer has killed since boot. It takes Linux 4.13.
 func (f FS) OOMKills() (int64, error) {
 	vmstat := kernelfile.ReadKeyed(f.File("vmstat"))
