@@ -91,12 +91,12 @@ func polling(period time.Duration) contender {
 }
 
 func (a *trialNode) poll() killDecision {
-	used, _, err := a.Gauge().Read()
-	if err != nil || used < a.critical {
+	memory, err := a.Gauge().Read()
+	if err != nil || memory.Used < a.critical {
 		return killDecision{}
 	}
 	var s policy.Snapshot
-	s.Physical.Memory, s.NodeUsage.Memory, s.YARNUsage.Memory = trialNodeSize, &used, new(wire.MiB)
+	s.Physical.Memory, s.NodeUsage.Memory, s.YARNUsage.Memory = trialNodeSize, &memory.Used, new(wire.MiB)
 	containers := a.Containers(a.LocalDirs, a.Hierarchy)
 	refs, _ := containers.Find()
 	for i, reading := range containers.Read(refs) {

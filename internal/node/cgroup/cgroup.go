@@ -1,8 +1,8 @@
 // Package cgroup reads cgroups, v1 and v2, with containerd/cgroups, and listens for the kernel's
 // events in them. It changes none.
 //
-// The library reads a missing figure as 0, which check_linux.go turns into an error. The few files
-// that the library cannot read, mostly limits, are read with package kernelfile.
+// The library reads a missing figure as 0, so package kernelfile checks that each is there. That also
+// reads the few files that the library cannot, mostly limits.
 package cgroup
 
 import (
@@ -39,8 +39,8 @@ type Group interface {
 	Dir() string
 	// ContainerMemory is its anonymous memory and shmem, in bytes. For a node, use a Meter.
 	//
-	// This is the one figure that the library has and does not supply. The guard reads it for every container
-	// before a kill. The library opens six to eight files where one will do, and made that five times as slow.
+	// It does not come from the library, since the guard reads it for every container before
+	// a kill. The library opens up to eight files where one will do, and is several times as slow.
 	ContainerMemory() (int64, error)
 	// MemoryLimit is the tightest limit at or above it, in bytes.
 	MemoryLimit() (int64, error)
@@ -60,10 +60,6 @@ type Group interface {
 	// ooms returns the kernel's counts. V1 does not count the times that a cgroup ran out.
 	ooms() (ranOut, kills int64, err error)
 }
-
-// Memory is in bytes. Used is anonymous memory and shmem. Kernel memory is left
-// out, because v1 does not say how much of it is reclaimable.
-type Memory struct{ Used, Dirty int64 }
 
 // A Notifier is a descriptor that becomes readable at an event.
 type Notifier struct {

@@ -5,7 +5,18 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 )
+
+// Memory is one reading. Used is anonymous memory and shmem. Kernel memory is left
+// out, because v1 does not say how much of it is reclaimable.
+type Memory struct {
+	Used, Dirty wire.MiB
+	// Unsettled is true if Used may be too high, since the Meter is new and cannot yet tell what happened before it.
+	Unsettled bool
+	// Lagging is true if Used may be too low. A reading a moment later should not be.
+	Lagging bool
+}
 
 // A Meter reads the memory of a cgroup with children, whose memory.stat can be stale for up to 2 s. The kernel
 // adds that file up only when it is marked as changed. A read that races with a large change in a child
@@ -14,10 +25,10 @@ import (
 type Meter struct {
 	Group Group
 
-	last               sample
-	used               int64
-	firstRead          time.Time
-	lagging, unsettled bool
+	last      sample
+	used      int64
+	firstRead time.Time
+	unsettled bool
 }
 
 // longestStale is well over the time after which the kernel adds everything up regardless.
@@ -25,7 +36,7 @@ const longestStale = 3 * time.Second
 
 // A sample is a cgroup's memory.stat, and the exact counters as they were just after. Memory is in bytes.
 type sample struct {
-	Memory
+	used, dirty int64
 	// fingerprint has figures of memory.stat that change whenever the cgroup does anything.
 	fingerprint [6]uint64
 
@@ -42,9 +53,9 @@ var batching = max(2<<20, int64(runtime.NumCPU())*2*64*4096)
 // victim's memory could outlast the victim, and cost another container its life.
 func (s sample) surelyUsed() int64 {
 	if freed := s.explained - s.charged; s.charged > 0 && freed > batching {
-		return max(s.Used-freed, 0)
+		return max(s.used-freed, 0)
 	}
-	return s.Used
+	return s.used
 }
 
 // lags reports whether the file may have missed a change since an earlier sample.
@@ -57,7 +68,7 @@ func (s sample) lags(earlier sample) bool {
 // ReadOnce is a single reading of a cgroup, which is checked against the counters but not against earlier readings.
 func ReadOnce(g Group) (Memory, error) {
 	now, err := g.sample()
-	return Memory{Used: now.surelyUsed(), Dirty: now.Dirty}, err
+	return Memory{Used: wire.MiBOf(now.surelyUsed()), Dirty: wire.MiBOf(now.dirty)}, err
 }
 
 // Read is one of a series of readings. It has the kernel bring a stale file up to date for the next.
@@ -67,7 +78,8 @@ func (m *Meter) Read() (Memory, error) {
 		return Memory{}, err
 	}
 	first, changed := m.firstRead.IsZero(), now.fingerprint != m.last.fingerprint
-	if m.lagging = !first && now.lags(m.last); first || m.lagging {
+	lagging := now.lags(m.last)
+	if first || lagging {
 		m.clearMarks()
 	}
 	if first {
@@ -75,22 +87,15 @@ func (m *Meter) Read() (Memory, error) {
 	}
 	m.unsettled = first || m.unsettled && !changed && time.Since(m.firstRead) < longestStale
 	// While the file does not change, the last sample is kept, so that a slow rise adds up.
-	if m.lagging || changed {
+	if lagging || changed {
 		m.last = now
 	}
 	// What has been freed stays so until the file says otherwise, though page cache takes its place.
 	if changed || now.surelyUsed() < m.used {
 		m.used = now.surelyUsed()
 	}
-	return Memory{Used: m.used, Dirty: now.Dirty}, nil
+	return Memory{Used: wire.MiBOf(m.used), Dirty: wire.MiBOf(now.dirty), Unsettled: m.unsettled, Lagging: lagging}, nil
 }
-
-// Unsettled reports whether the last Read may have been too high, since the meter is new and
-// cannot yet tell what happened before it.
-func (m *Meter) Unsettled() bool { return m.unsettled }
-
-// Lagging reports whether the last Read may have been too low. One a moment later should not be.
-func (m *Meter) Lagging() bool { return m.lagging }
 
 // clearMarks reads the memory.stat of each cgroup beneath, so that their next changes are passed up again.
 func (m *Meter) clearMarks() {

@@ -1,11 +1,13 @@
 package cgroup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/cgroups/v3"
@@ -59,7 +61,7 @@ func isRootV1(dir string) bool {
 type groupV1 struct {
 	memoryDir, cpuacctDir string
 	cpu, cpuset           location
-	keys                  keyCheck
+	hasKeys               atomic.Bool // memory.stat was seen with every key that is used
 }
 
 // itself is the path of the cgroup whose directory a controller of the library was made with. The library
@@ -68,30 +70,28 @@ const itself = ".."
 
 func (g *groupV1) Dir() string { return g.memoryDir }
 
-// statV1 reads the memory controller, less the parts that not every kernel has.
-func statV1(dir string) (*stats.Metrics, error) {
-	var metrics stats.Metrics
-	if err := cgroup1.NewMemory(dir, cgroup1.IgnoreModules("memsw", "kmem", "kmem.tcp")).Stat(itself, &metrics); err != nil {
-		return nil, fmt.Errorf("read %s/memory.stat and the files beside it: %w", dir, err)
-	}
-	return &metrics, nil
-}
-
+// stat has the library read memory.stat without the counters beside it, which take four files for each module.
 func (g *groupV1) stat() (*stats.MemoryStat, error) {
-	metrics, err := statV1(g.memoryDir)
-	if err != nil {
-		return nil, err
+	var metrics stats.Metrics
+	if err := cgroup1.NewMemory(g.memoryDir, cgroup1.IgnoreModules("", "memsw", "kmem", "kmem.tcp")).Stat(itself, &metrics); err != nil {
+		return nil, fmt.Errorf("read %s/memory.stat and the files beside it: %w", g.memoryDir, err)
 	}
 	m := metrics.Memory
-	return m, g.keys.require(wire.MiBOf(memoryV1(m).Used) == 0 || m.HierarchicalMemoryLimit == 0, g.memoryDir+"/memory.stat",
-		"total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit")
+	// A kernel always prints the same keys, so they are checked only the first time, and whenever nothing seems in use.
+	if g.hasKeys.Load() && wire.MiBOf(usedV1(m)) > 0 && m.HierarchicalMemoryLimit > 0 {
+		return m, nil
+	}
+	file := kernelfile.ReadKeyed(g.memoryDir + "/memory.stat")
+	err := file.Require("total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit")
+	g.hasKeys.Store(err == nil)
+	return m, err
 }
 
-// memoryV1 does without total_shmem, which the library leaves out. Shmem is the part of the cache that is not on the
+// usedV1 does without total_shmem, which the library leaves out. Shmem is the part of the cache that is not on the
 // file LRU lists. That part also has locked pages, which the kernel cannot drop either.
-func memoryV1(m *stats.MemoryStat) Memory {
-	shmem := int64(m.GetTotalCache()) - int64(m.GetTotalActiveFile()+m.GetTotalInactiveFile())
-	return Memory{Used: int64(m.GetTotalRSS()) + max(shmem, 0), Dirty: int64(m.GetTotalDirty() + m.GetTotalWriteback())}
+func usedV1(m *stats.MemoryStat) int64 {
+	shmem := int64(m.TotalCache) - int64(m.TotalActiveFile+m.TotalInactiveFile)
+	return int64(m.TotalRSS) + max(shmem, 0)
 }
 
 func (g *groupV1) ContainerMemory() (int64, error) {
@@ -105,13 +105,15 @@ func (g *groupV1) sample() (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	// The library would also want kmem.limit_in_bytes, which Linux 6.1 to 6.5 lack. Without this
-	// file the kernel charges no memory of its own, so 0 is right.
+	charged, chargedErr := kernelfile.Number(g.memoryDir + "/memory.usage_in_bytes")
+	limitHits, hitsErr := kernelfile.Number(g.memoryDir + "/memory.failcnt")
+	// Without this file the kernel charges no memory of its own, so 0 is right.
 	kernel, _ := kernelfile.Number(g.memoryDir + "/memory.kmem.usage_in_bytes")
 	return sample{
-		Memory: memoryV1(m), fingerprint: [...]uint64{m.TotalRSS, m.TotalCache, m.TotalDirty, m.TotalActiveFile, m.TotalPgFault, m.TotalPgPgIn},
-		charged: int64(m.Usage.Usage), explained: int64(m.TotalRSS+m.TotalCache) + kernel, limitHits: m.Usage.Failcnt,
-	}, nil
+		used: usedV1(m), dirty: int64(m.TotalDirty + m.TotalWriteback),
+		fingerprint: [...]uint64{m.TotalRSS, m.TotalCache, m.TotalDirty, m.TotalActiveFile, m.TotalPgFault, m.TotalPgPgIn},
+		charged:     charged, explained: int64(m.TotalRSS+m.TotalCache) + kernel, limitHits: uint64(limitHits),
+	}, cmp.Or(chargedErr, hitsErr)
 }
 
 // MemoryLimit asks the kernel, which also knows the cgroups above the mount.
@@ -142,7 +144,7 @@ func (g *groupV1) CPUTime() (time.Duration, error) {
 	return time.Duration(usage.Total), nil
 }
 
-// ooms reads one file where the library would read six, since the guard asks this of every container at once.
+// ooms reads one file, where the library would also read memory.stat. The guard asks this of every container at once.
 func (g *groupV1) ooms() (ranOut, kills int64, err error) {
 	control := kernelfile.ReadKeyed(g.memoryDir + "/memory.oom_control")
 	kills = control.Get("oom_kill")

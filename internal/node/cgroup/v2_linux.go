@@ -3,6 +3,7 @@ package cgroup
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"time"
@@ -10,9 +11,9 @@ import (
 	"github.com/containerd/cgroups/v3"
 	"github.com/containerd/cgroups/v3/cgroup2"
 	"github.com/containerd/cgroups/v3/cgroup2/stats"
+	"github.com/containerd/log"
 
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
-	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
 type hierarchyV2 struct{ unified mount }
@@ -31,10 +32,10 @@ func (h hierarchyV2) Find(name string) (Group, bool) {
 	return &groupV2{at: at}, visible
 }
 
-type groupV2 struct {
-	at                  location
-	memoryKeys, cpuKeys keyCheck
-}
+// The library logs some failed reads to standard error. The guard must not wait for a log before a kill.
+func init() { log.L.Logger.SetOutput(io.Discard) }
+
+type groupV2 struct{ at location }
 
 func (g *groupV2) Dir() string { return g.at.dir }
 
@@ -57,15 +58,16 @@ func (g *groupV2) sample() (sample, error) {
 	}
 	m, events := metrics.Memory, metrics.MemoryEvents
 	s := sample{
-		Memory:      Memory{Used: int64(m.Anon + m.Shmem), Dirty: int64(m.FileDirty + m.FileWriteback)},
+		used: int64(m.Anon + m.Shmem), dirty: int64(m.FileDirty + m.FileWriteback),
 		fingerprint: [...]uint64{m.Anon, m.File, m.FileDirty, m.ActiveFile, m.Pgfault, m.Pgsteal},
 		charged:     int64(m.Usage), explained: int64(m.Anon + m.File + m.Slab + m.KernelStack), limitHits: events.GetHigh() + events.GetMax(),
 	}
 	// The library leaves out page tables, which are 500 MiB on a full node of 256 GiB. Linux 5.18 has a sum that includes them.
-	if stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat"); stat.Has("kernel") {
+	stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat")
+	if stat.Has("kernel") {
 		s.explained = int64(m.Anon+m.File) + stat.Get("kernel")
 	}
-	return s, g.memoryKeys.require(wire.MiBOf(s.Used) == 0, g.at.dir+"/memory.stat", "anon", "shmem", "file", "file_dirty", "file_writeback")
+	return s, stat.Require("anon", "shmem", "file", "file_dirty", "file_writeback")
 }
 
 func (g *groupV2) ContainerMemory() (int64, error) {
@@ -114,8 +116,11 @@ func (g *groupV2) CPUTime() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	used := time.Duration(metrics.CPU.UsageUsec) * time.Microsecond
-	return used, g.cpuKeys.require(used == 0, g.at.dir+"/cpu.stat", "usage_usec")
+	if metrics.CPU.UsageUsec == 0 {
+		stat := kernelfile.ReadKeyed(g.at.dir + "/cpu.stat")
+		return 0, stat.Require("usage_usec")
+	}
+	return time.Duration(metrics.CPU.UsageUsec) * time.Microsecond, nil
 }
 
 // ooms includes the counts of the cgroups beneath, also of those that have been removed.

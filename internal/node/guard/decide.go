@@ -40,7 +40,7 @@ func (w *watch) decide(b *Settings, seen usage, generation uint64, claims []clai
 	}
 	for _, c := range claims {
 		if c.killed.After(w.killed) {
-			w.killed, w.killedAt = c.killed, max(seen.used, w.scale.critical)
+			w.killed, w.killedAt = c.killed, max(seen.Used, w.scale.critical)
 		}
 	}
 	if seen.killable() >= w.scale.critical {
@@ -55,7 +55,7 @@ func (w *watch) decide(b *Settings, seen usage, generation uint64, claims []clai
 
 	containers := w.scanContainers(seen, claims)
 	// A scan takes time. If usage fell meanwhile, something that the scan could not see is ending.
-	if again, known := w.readUsage(); !known || again.used < seen.used {
+	if again, known := w.readUsage(); !known || again.Used < seen.Used {
 		return known
 	}
 	if w.victimsTooSlow(seen) {
@@ -84,7 +84,7 @@ func (w *watch) due(b *Settings, seen usage, claims []claim) bool {
 	if len(claims) > 0 || killable < w.scale.critical-step {
 		w.last.killable = min(w.last.killable, killable)
 	}
-	if killable < w.scale.critical || w.gauge.Unsettled() {
+	if killable < w.scale.critical || seen.Unsettled {
 		return false
 	}
 	return killable >= w.last.killable+step || time.Since(w.last.at) >= recheckInterval || b.Armed != w.last.armed || countDying(claims) != w.last.dying
@@ -103,5 +103,5 @@ func countDying(claims []claim) (n int) {
 // To go on counting on the victims would then leave the next kill to the kernel.
 func (w *watch) victimsTooSlow(seen usage) bool {
 	return w.armed() && !w.killed.IsZero() && time.Since(w.killed) < claimTimeout &&
-		seen.used >= w.killedAt+max((w.scale.physical-w.killedAt)/2, w.scale.margin()/4, 1)
+		seen.Used >= w.killedAt+max((w.scale.physical-w.killedAt)/2, w.scale.margin()/4, 1)
 }

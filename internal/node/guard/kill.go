@@ -58,7 +58,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules policywire.Rules) 
 	w.last = noVictim{}
 	if len(e.Errors) < len(signalled) {
 		after, _ := w.readUsage() // If it is unknown, the critical level stands in.
-		w.killed, w.killedAt = time.Now(), max(after.used, w.scale.critical)
+		w.killed, w.killedAt = time.Now(), max(after.Used, w.scale.critical)
 	}
 	if e.Plan.Victims = signalled; len(signalled) > 0 {
 		e.Reading = capacity.Read(snapshot, rules)

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/policy"
 	"github.com/headroom-scheduler/headroom/internal/policy/capacity"
@@ -57,7 +58,7 @@ func (w *watch) scanContainers(seen usage, claims []claim) []policy.Container {
 	containers := w.measure(claims)
 	w.scanned = time.Now()
 
-	unexplained, hiding := seen.used, false
+	unexplained, hiding := seen.Used, false
 	for _, c := range containers {
 		if !slices.ContainsFunc(claims, func(k claim) bool { return k.victim.Container == c.ID }) && c.Usage.Memory != nil {
 			unexplained -= *c.Usage.Memory
@@ -142,9 +143,9 @@ func (w *watch) snapshot(b *Settings, seen usage, containers []policy.Container)
 }
 
 func (w *watch) conditions(b *Settings, seen usage) capacitywire.Conditions {
-	c := capacitywire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.dirty, Stalls: seen.stalls}
-	if seen.used > 0 {
-		c.NodeUsage.Memory = &seen.used
+	c := capacitywire.Conditions{Physical: wire.Size{Memory: w.scale.physical, VCores: max(1, int(w.scale.cpus))}, Dirty: seen.Dirty, Stalls: seen.stalls}
+	if seen.Used > 0 {
+		c.NodeUsage.Memory = &seen.Used
 	}
 	if b != nil {
 		c.Baseline = b.Baseline
@@ -156,7 +157,7 @@ func (w *watch) conditions(b *Settings, seen usage) capacitywire.Conditions {
 func warmUp() {
 	w := watch{scale: scale{physical: 100}}
 	containers := []policy.Container{{ID: "a", Usage: wire.Using(50, 0)}, {ID: "b", Usage: wire.Using(50, 0)}}
-	s, rules := w.snapshot(&Settings{}, usage{used: 100}, containers), policy.Default().Rules
+	s, rules := w.snapshot(&Settings{}, usage{Memory: cgroup.Memory{Used: 100}}, containers), policy.Default().Rules
 	eviction.Guard(s, rules)
 	capacity.Read(s, rules)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/node/host"
 	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/policy"
@@ -46,11 +47,11 @@ type watch struct {
 
 // A usage is one reading of the node's memory.
 type usage struct {
-	used, dirty wire.MiB
-	stalls      *capacitywire.Stalls // nil also if they could not matter
+	cgroup.Memory
+	stalls *capacitywire.Stalls // nil also if they could not matter
 }
 
-func (u usage) killable() wire.MiB { return eviction.KillableUsage(u.used, u.dirty, u.stalls) }
+func (u usage) killable() wire.MiB { return eviction.KillableUsage(u.Used, u.Dirty, u.stalls) }
 
 func newWatch(g *Guard, watched *host.Node) *watch {
 	return &watch{
@@ -103,7 +104,7 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	wait := min(2*max(w.paced, shortestPoll), longestPoll)
 	if known && w.scale.critical > 0 {
 		wait = w.pace.next(w.scale, seen.killable(), time.Now())
-		if w.gauge.Lagging() {
+		if seen.Lagging {
 			wait = min(wait, lagInterval)
 		}
 		if w.decide(b, seen, generation, claims) {
@@ -128,11 +129,11 @@ func (w *watch) look(wake host.Wake) time.Duration {
 // readUsage reports false if the usage is unknown, which kills nobody.
 func (w *watch) readUsage() (seen usage, known bool) {
 	var err error
-	seen.used, seen.dirty, err = w.gauge.Read()
+	seen.Memory, err = w.gauge.Read()
 	if w.warnOnce("the guard cannot read the node, and kills nothing until it can", err); err != nil {
 		return usage{}, false
 	}
-	if seen.used+seen.dirty >= w.scale.critical {
+	if seen.Used+seen.Dirty >= w.scale.critical {
 		seen.stalls = w.gauge.Stalls()
 	}
 	return seen, true
@@ -140,7 +141,7 @@ func (w *watch) readUsage() (seen usage, known bool) {
 
 func (w *watch) refresh(seen usage, known bool) {
 	sizeInterval, scanInterval := sizeIntervalFar, scanIntervalFar
-	if seen.used >= w.scale.critical-3*w.scale.margin() {
+	if seen.Used >= w.scale.critical-3*w.scale.margin() {
 		sizeInterval, scanInterval = sizeIntervalNear, scanIntervalNear
 	}
 	if time.Since(w.sized) >= sizeInterval {
@@ -159,7 +160,7 @@ func (w *watch) refresh(seen usage, known bool) {
 	}
 	// The next look is at hand when usage is about to cross the level, and must not be kept waiting.
 	const aWhile = 0.05 // seconds
-	headroom := float64(w.scale.critical - seen.used)
+	headroom := float64(w.scale.critical - seen.Used)
 	if imminent := headroom > 0 && headroom < w.pace.rate*aWhile; !imminent && time.Since(w.scanned) >= scanInterval {
 		_, claims := w.updateVictims()
 		if seen, known = w.readUsage(); known {

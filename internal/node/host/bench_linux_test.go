@@ -106,7 +106,7 @@ func BenchmarkGaugeRead(b *testing.B) {
 	run := func(b *testing.B, opts Options) {
 		gauge := open(b, opts).Gauge()
 		loop(b, func() {
-			if _, _, err := gauge.Read(); err != nil {
+			if _, err := gauge.Read(); err != nil {
 				b.Fatal(err)
 			}
 		})

@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 )
@@ -23,25 +24,13 @@ func (g *Gauge) Size() (memory wire.MiB, cpus float64, err error) {
 }
 
 // Read returns what a Reading calls Used and Dirty. For a process tree, whose dirty
-// pages cannot be told from the machine's, dirty is 0.
-func (g *Gauge) Read() (used, dirty wire.MiB, err error) {
-	usedBytes, dirtyBytes, err := g.node.scope.memory()
+// pages cannot be told from the machine's, Dirty is 0.
+func (g *Gauge) Read() (cgroup.Memory, error) {
+	memory, err := g.node.scope.memory()
 	if err != nil {
-		return 0, 0, fmt.Errorf("measure the node: %w", err)
+		return cgroup.Memory{}, fmt.Errorf("measure the node: %w", err)
 	}
-	return wire.MiBOf(usedBytes), wire.MiBOf(dirtyBytes), nil
-}
-
-// Unsettled reports whether the last Read may have been too high. See cgroup.Meter.
-func (g *Gauge) Unsettled() bool {
-	s, isCgroup := g.node.scope.(*cgroupScope)
-	return isCgroup && s.meter.Unsettled()
-}
-
-// Lagging reports whether the last Read may have been too low. See cgroup.Meter.
-func (g *Gauge) Lagging() bool {
-	s, isCgroup := g.node.scope.(*cgroupScope)
-	return isCgroup && s.meter.Lagging()
+	return memory, nil
 }
 
 // Stalls is as in a Reading.

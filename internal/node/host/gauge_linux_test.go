@@ -67,17 +67,17 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 			{"memory has been freed", 1000, 9, 300, true},
 		} {
 			f.write(counters(step.charged, step.hits))
-			used, _, err := gauge.Read()
-			if check(t, err); used != step.used || read(t, node).Used != step.used || gauge.Lagging() != step.lagging {
-				t.Errorf("%s, %s: used = %v and Lagging() = %v", name, step.what, used, gauge.Lagging())
+			got, err := gauge.Read()
+			if check(t, err); got.Used != step.used || read(t, node).Used != step.used || got.Lagging != step.lagging {
+				t.Errorf("%s, %s: Read() = %+v", name, step.what, got)
 			}
-			if step.what == "at first" && !gauge.Unsettled() {
+			if step.what == "at first" && !got.Unsettled {
 				t.Errorf("%s: a new gauge trusts the file", name)
 			}
 		}
 		f.write(counters(1950, 9))
-		if used, _, _ := gauge.Read(); used != 300 {
-			t.Errorf("%s: used = %v once page cache has taken the place of what was freed", name, used)
+		if got, _ := gauge.Read(); got.Used != 300 {
+			t.Errorf("%s: used = %v once page cache has taken the place of what was freed", name, got.Used)
 		}
 	}
 }
@@ -85,8 +85,8 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 func TestGaugeOfHostAndOfTree(t *testing.T) {
 	f := newFixture(t, machine.with(processes(fake{pid: 10, anon: 70}, fake{pid: 11, parent: 10, shmem: 30}), files{"pid": "10"}))
 	for opts, want := range map[Options][2]wire.MiB{{}: {5 * wire.GiB, 300}, {PIDFile: f.path("pid")}: {100, 0}} {
-		if used, dirty, err := f.open(opts).Gauge().Read(); err != nil || [2]wire.MiB{used, dirty} != want {
-			t.Errorf("with %+v, Read() = %v, %v, %v, want %v", opts, used, dirty, err, want)
+		if got, err := f.open(opts).Gauge().Read(); err != nil || [2]wire.MiB{got.Used, got.Dirty} != want {
+			t.Errorf("with %+v, Read() = %+v, %v, want %v", opts, got, err, want)
 		}
 	}
 }

@@ -14,8 +14,8 @@ import (
 type scope interface {
 	// narrow turns a reading of the whole machine into one of the node.
 	narrow(machine Reading) (Reading, error)
-	// memory is what a Gauge reads, in bytes.
-	memory() (used, dirty int64, err error)
+	// memory is what a Gauge reads.
+	memory() (cgroup.Memory, error)
 }
 
 // hostScope is a node that has the whole machine.
@@ -26,9 +26,9 @@ func (s hostScope) narrow(machine Reading) (Reading, error) {
 	return machine, nil
 }
 
-func (s hostScope) memory() (used, dirty int64, err error) {
+func (s hostScope) memory() (cgroup.Memory, error) {
 	memory, err := s.procfs.Memory()
-	return memory.Used, memory.Dirty, err
+	return cgroup.Memory{Used: wire.MiBOf(memory.Used), Dirty: wire.MiBOf(memory.Dirty)}, err
 }
 
 // cgroupScope is a node that consists of one cgroup.
@@ -47,15 +47,12 @@ func (s *cgroupScope) narrow(machine Reading) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	reading.Used, reading.Dirty = wire.MiBOf(memory.Used), wire.MiBOf(memory.Dirty)
+	reading.Used, reading.Dirty = memory.Used, memory.Dirty
 	reading.CPUTime, err = s.cpuTime()
 	return reading, err
 }
 
-func (s *cgroupScope) memory() (used, dirty int64, err error) {
-	memory, err := s.meter.Read()
-	return memory.Used, memory.Dirty, err
-}
+func (s *cgroupScope) memory() (cgroup.Memory, error) { return s.meter.Read() }
 
 func (s *cgroupScope) cpuTime() (time.Duration, error) {
 	used, err := s.meter.Group.CPUTime()
@@ -91,8 +88,8 @@ type treeScope struct {
 
 // narrow applies the limits of whatever cgroup the NodeManager is in.
 func (s *treeScope) narrow(reading Reading) (Reading, error) {
-	used, _, err := s.memory()
-	reading.Used, reading.CPUTime = wire.MiBOf(used), s.members.CPUTime()
+	memory, err := s.memory()
+	reading.Used, reading.CPUTime = memory.Used, s.members.CPUTime()
 	if err != nil || s.cgroups == nil {
 		return reading, err
 	}
@@ -104,22 +101,22 @@ func (s *treeScope) narrow(reading Reading) (Reading, error) {
 	return applyLimits(reading, group)
 }
 
-func (s *treeScope) memory() (used, dirty int64, err error) {
+func (s *treeScope) memory() (cgroup.Memory, error) {
 	if err := s.tree.ReadPIDFile(s.pidFile); err != nil {
-		return 0, 0, err
+		return cgroup.Memory{}, err
 	}
 	if err := s.table.Scan(); err != nil {
-		return 0, 0, err
+		return cgroup.Memory{}, err
 	}
 	if err := s.tree.Gather(&s.table, &s.members); err != nil {
-		return 0, 0, err
+		return cgroup.Memory{}, err
 	}
 	// Without the NodeManager, what is left of its tree may not be all that runs.
 	if !s.tree.RootAlive {
-		return 0, 0, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.Root, s.pidFile)
+		return cgroup.Memory{}, fmt.Errorf("%w: pid %d from %s has exited; start the NodeManager", ErrNoProcess, s.tree.Root, s.pidFile)
 	}
-	used, err = s.members.Memory(s.table.FS)
-	return used, 0, err
+	used, err := s.members.Memory(s.table.FS)
+	return cgroup.Memory{Used: wire.MiBOf(used)}, err
 }
 
 // sidecarScope is a node that consists of the processes in the NodeManager's container, for
@@ -131,25 +128,25 @@ type sidecarScope struct {
 }
 
 func (s *sidecarScope) narrow(reading Reading) (Reading, error) {
-	used, _, err := s.memory()
-	reading.Used, reading.Dirty, reading.CPUTime = wire.MiBOf(used), 0, s.members.CPUTime()
+	memory, err := s.memory()
+	reading.Used, reading.Dirty, reading.CPUTime = memory.Used, 0, s.members.CPUTime()
 	return reading, err
 }
 
-func (s *sidecarScope) memory() (used, dirty int64, err error) {
+func (s *sidecarScope) memory() (cgroup.Memory, error) {
 	if err := s.table.Scan(); err != nil {
-		return 0, 0, err
+		return cgroup.Memory{}, err
 	}
 	known := s.nodeManager.process
 	root, found := s.table.ByPID[known.PID]
 	if !found || root.Started != known.Started || !root.Alive() {
-		return 0, 0, fmt.Errorf("%w: the NodeManager, pid %d, has exited", ErrNoProcess, known.PID)
+		return cgroup.Memory{}, fmt.Errorf("%w: the NodeManager, pid %d, has exited", ErrNoProcess, known.PID)
 	}
 	// Outside the NodeManager's family are the pod's other containers, and the orphans and the entrypoint of this one.
 	s.members.Gather(&s.table, root, func(pid int) bool {
 		container, err := containerOf(s.table.FS.FileOf(pid, "mountinfo"))
 		return err == nil && container == s.nodeManager.container
 	})
-	used, err = s.members.Memory(s.table.FS)
-	return used, 0, err
+	used, err := s.members.Memory(s.table.FS)
+	return cgroup.Memory{Used: wire.MiBOf(used)}, err
 }

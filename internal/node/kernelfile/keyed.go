@@ -38,6 +38,14 @@ func (f *Keyed) Get(key string) (n int64) {
 	return n
 }
 
+// Require fails unless the file has a number for each key.
+func (f *Keyed) Require(keys ...string) error {
+	for _, key := range keys {
+		f.Get(key)
+	}
+	return f.Err
+}
+
 // Has reports whether the file has a line for a key.
 func (f *Keyed) Has(key string) bool {
 	_, found := f.lookup(key)
