@@ -52,7 +52,8 @@ type Group interface {
 	// cgroup, for whatever limit. RanOut is true if the cgroup or one above it ran out; on v1 only a Notifier tells that.
 	CountOOMs(last Counters) (kills int, ranOut bool)
 	// Notifiers returns those that the kernel grants for memory nearing a level, in bytes. The caller closes them.
-	Notifiers(level int64) []Notifier
+	// A refusal on v1 is no error: they take the right to write to the cgroup, which many agents lack.
+	Notifiers(level int64) ([]Notifier, error)
 
 	sample() (sample, error)
 	// ownLimit is the memory limit on this very cgroup.

@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
@@ -19,10 +20,10 @@ const killWithin = 2 * time.Second
 type LimitKills struct {
 	cgroups   Hierarchy // nil if YARN can have no cgroup
 	hierarchy string
+	log       *slog.Logger
 
 	parent     *parentWatch // nil while there is none
 	containers map[string]*container
-	looked     bool
 }
 
 // container is what is known of one container's cgroup.
@@ -44,12 +45,12 @@ type container struct {
 
 // FollowLimitKills starts to follow the containers beneath a cgroup such as "/hadoop-yarn", which need not exist yet.
 // Without cgroups, or without that name, it finds no kills.
-func FollowLimitKills(cgroups Hierarchy, hierarchy string) *LimitKills {
-	l := &LimitKills{hierarchy: hierarchy, containers: map[string]*container{}}
+func FollowLimitKills(cgroups Hierarchy, hierarchy string, log *slog.Logger) *LimitKills {
+	l := &LimitKills{hierarchy: hierarchy, log: log, containers: map[string]*container{}}
 	if hierarchy != "" {
 		l.cgroups = cgroups
 	}
-	l.Look()
+	l.Look() // What it finds happened before the agent started.
 	return l
 }
 
@@ -64,12 +65,11 @@ func (l *LimitKills) Wait(timeout time.Duration) {
 
 // Look returns the kills since it was last called.
 func (l *LimitKills) Look() (kills []LimitKill) {
-	defer func() { l.looked = true }()
 	if l.parent != nil && !l.parent.exists() {
 		l.Close()
 	}
 	if l.parent == nil && l.cgroups != nil {
-		l.parent = watchParent(l.cgroups.Below(l.hierarchy))
+		l.parent = watchParent(l.cgroups.Below(l.hierarchy), l.log)
 	}
 	if l.parent == nil {
 		return nil
@@ -85,7 +85,7 @@ func (l *LimitKills) Look() (kills []LimitKill) {
 		l.hearV2(now)
 	}
 	for id, c := range l.containers {
-		if c.killed(now) && l.looked { // What the first look finds happened before the agent started.
+		if c.killed(now) {
 			kills = append(kills, LimitKill{ID: id, App: c.app, Limit: c.limit})
 		}
 		if c.gone() && now.Sub(c.goneAt) > killWithin {

@@ -5,6 +5,7 @@ package cgroup
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 )
@@ -21,7 +22,7 @@ func Mounted(mountinfo, _ string) (Hierarchy, error) {
 type LimitKills struct{}
 
 // FollowLimitKills returns one that finds none.
-func FollowLimitKills(Hierarchy, string) *LimitKills { return &LimitKills{} }
+func FollowLimitKills(Hierarchy, string, *slog.Logger) *LimitKills { return &LimitKills{} }
 
 // Wait sleeps for timeout.
 func (*LimitKills) Wait(timeout time.Duration) { time.Sleep(timeout) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"log/slog"
 	"os"
 	"time"
 
@@ -31,17 +32,21 @@ type parentWatch struct {
 }
 
 // watchParent returns nil if the cgroup does not exist, or lacks the memory controller.
-func watchParent(group Group) *parentWatch {
+func watchParent(group Group, log *slog.Logger) *parentWatch {
 	identity, err := os.Stat(group.Dir() + "/memory.stat")
 	if err != nil {
 		return nil
 	}
 	p := &parentWatch{group: group, identity: identity, notices: listenForOOMs(group), events: -1}
+	var eventsErr error
 	if v2, ok := group.(*groupV2); ok {
-		p.events, _ = v2.listen()
+		p.events, eventsErr = v2.listen()
 	}
 	if p.children, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err == nil {
-		_, _ = unix.InotifyAddWatch(p.children, group.Dir(), unix.IN_CREATE|unix.IN_DELETE) // Without it, the next Look finds them.
+		_, err = unix.InotifyAddWatch(p.children, group.Dir(), unix.IN_CREATE|unix.IN_DELETE)
+	}
+	if err := errors.Join(eventsErr, err); err != nil {
+		log.Warn("the guard cannot watch YARN's cgroup, and may miss kills at containers' own limits; check the limits in fs.inotify", "error", err)
 	}
 	return p
 }

@@ -166,14 +166,14 @@ func (g *groupV1) CountOOMs(last Counters) (kills int, ranOut bool) {
 }
 
 // Notifiers has one for usage crossing the level, page cache included, and one for running out.
-func (g *groupV1) Notifiers(level int64) (granted []Notifier) {
+func (g *groupV1) Notifiers(level int64) (granted []Notifier, _ error) {
 	if fd, err := g.listen(cgroup1.MemoryThresholdEvent(uint64(level), false)); err == nil {
 		granted = append(granted, Notifier{FD: fd})
 	}
 	if fd, err := g.listen(cgroup1.OOMEvent()); err == nil {
 		granted = append(granted, Notifier{FD: fd, RanOut: true})
 	}
-	return granted
+	return granted, nil
 }
 
 // listen returns an eventfd. It takes the right to write to the cgroup.

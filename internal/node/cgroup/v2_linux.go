@@ -152,11 +152,12 @@ func (g *groupV2) CountOOMs(last Counters) (kills int, ranOut bool) {
 }
 
 // Notifiers has one for any limit being reached, if only by page cache.
-func (g *groupV2) Notifiers(int64) []Notifier {
-	if fd, err := g.listen(); err == nil {
-		return []Notifier{{FD: fd}}
+func (g *groupV2) Notifiers(int64) ([]Notifier, error) {
+	fd, err := g.listen()
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return []Notifier{{FD: fd}}, nil
 }
 
 // listen returns an inotify descriptor for memory.events.

@@ -84,7 +84,7 @@ func New(node *host.Node, localDirs []string, hierarchy string, log *slog.Logger
 // Run guards the node until ctx ends. Only one call may run at a time.
 func (g *Guard) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, g.alarm.Ring)()
-	go g.followLimits(ctx, g.node.LimitKills(g.hierarchy))
+	go g.followLimits(ctx, g.node.LimitKills(g.hierarchy, g.log))
 	<-onPriorityThread(func(error) { newWatch(g, g.node).run(ctx) })
 }
 

@@ -62,7 +62,7 @@ func (g *Guard) Harden() Privileges {
 		p.ReadPIDFiles = p.ReadPIDFiles && !errors.Is(err, fs.ErrPermission)
 	}
 	if alarm, err := host.NewAlarm(); err == nil {
-		p.KernelEvents = alarm.Set(g.node, 1)
+		p.KernelEvents, _ = alarm.Set(g.node, 1) // Run logs a refusal.
 		alarm.Forget(g.node)
 	}
 	return p

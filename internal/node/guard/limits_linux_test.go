@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"log/slog"
 	"slices"
 	"testing"
 	"time"
@@ -25,7 +26,7 @@ func TestAsRootOnlyAKillForAContainersOwnLimitIsTiedToIt(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			node := tinynode.New(t, nodeSize)
-			limits := node.LimitKills(node.Hierarchy)
+			limits := node.LimitKills(node.Hierarchy, slog.Default())
 			defer limits.Close()
 			container := node.Limited(64).Do("ping")
 			node.Limited(64).Do("ping")

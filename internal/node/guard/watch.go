@@ -156,7 +156,8 @@ func (w *watch) refresh(seen usage, known bool) {
 	}
 	if w.alarmAt != w.scale.critical {
 		w.alarmAt = w.scale.critical
-		w.alarm.Set(w.watched, w.alarmAt)
+		_, err := w.alarm.Set(w.watched, w.alarmAt)
+		w.warnOnce("the guard cannot watch the node's memory events, and may react later", err)
 	}
 	// The next look is at hand when usage is about to cross the level, and must not be kept waiting.
 	const aWhile = 0.05 // seconds

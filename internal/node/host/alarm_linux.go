@@ -40,20 +40,22 @@ func NewAlarm() (*Alarm, error) {
 	return &Alarm{bell: os.NewFile(uintptr(fd), "bell"), bellFD: fd}, nil
 }
 
-// Set asks the kernel for what events it has of a node nearing a level, and reports whether
-// it grants any. The events of other nodes stay. It can take tens of milliseconds.
-func (a *Alarm) Set(node *Node, level wire.MiB) bool {
+// Set asks the kernel for what events it has of a node nearing a level, and reports whether it grants
+// any, even if it refuses others. The events of other nodes stay. It can take tens of milliseconds.
+func (a *Alarm) Set(node *Node, level wire.MiB) (granted bool, refusal error) {
 	a.Forget(node)
-	others := len(a.sources)
+	var notifiers []cgroup.Notifier
 	if node.group != nil {
-		for _, notifier := range node.group.Notifiers(level.Bytes()) {
-			a.sources = append(a.sources, source{notifier, unix.POLLIN, node})
-		}
+		notifiers, refusal = node.group.Notifiers(level.Bytes())
 	}
-	if fd, granted := triggerOnStalls(node.pressureFile("memory")); granted {
+	for _, notifier := range notifiers {
+		a.sources = append(a.sources, source{notifier, unix.POLLIN, node})
+	}
+	fd, triggers := triggerOnStalls(node.pressureFile("memory"))
+	if triggers {
 		a.sources = append(a.sources, source{cgroup.Notifier{FD: fd}, unix.POLLPRI, node})
 	}
-	return len(a.sources) > others
+	return triggers || len(notifiers) > 0, refusal
 }
 
 // triggerOnStalls returns a descriptor that is ready when something waited for memory for a tenth of the time.

@@ -3,36 +3,26 @@
 package host
 
 import (
+	"errors"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
 
-// An Alarm hears nothing from this kernel.
-type Alarm struct{ bell chan struct{} }
+// An Alarm needs Linux.
+type Alarm struct{}
 
-// NewAlarm returns an alarm that hears only Ring.
-func NewAlarm() (*Alarm, error) { return &Alarm{make(chan struct{}, 1)}, nil }
+// NewAlarm needs Linux.
+func NewAlarm() (*Alarm, error) { return nil, errors.ErrUnsupported }
 
-// Set reports that the kernel has no events.
-func (a *Alarm) Set(*Node, wire.MiB) bool { return false }
+// Set needs Linux.
+func (*Alarm) Set(*Node, wire.MiB) (bool, error) { return false, errors.ErrUnsupported }
 
-// Forget does nothing.
-func (a *Alarm) Forget(*Node) {}
+// Forget needs Linux.
+func (*Alarm) Forget(*Node) {}
 
-// Ring ends the current Wait, or else the next.
-func (a *Alarm) Ring() {
-	select {
-	case a.bell <- struct{}{}:
-	default:
-	}
-}
+// Ring needs Linux.
+func (*Alarm) Ring() {}
 
-// Wait sleeps for at most timeout.
-func (a *Alarm) Wait(timeout time.Duration, _ bool) Wake {
-	select {
-	case <-a.bell:
-	case <-time.After(timeout):
-	}
-	return Wake{}
-}
+// Wait needs Linux.
+func (*Alarm) Wait(time.Duration, bool) Wake { return Wake{} }

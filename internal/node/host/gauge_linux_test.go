@@ -97,8 +97,8 @@ func TestAsRootAlarmHearsTheKernelAndItsBell(t *testing.T) {
 	group.set(map[int]string{1: "memory.limit_in_bytes", 2: "memory.high"}[node.Environment().CgroupVersion], "48M")
 	alarm, err := NewAlarm()
 	check(t, err)
-	if !alarm.Set(node, 32) {
-		t.Fatal("the kernel offers no events")
+	if granted, err := alarm.Set(node, 32); !granted || err != nil {
+		t.Fatalf("Set() = %v, %v", granted, err)
 	}
 	defer alarm.Forget(node)
 	alarm.Ring()

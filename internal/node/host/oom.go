@@ -1,6 +1,10 @@
 package host
 
-import "github.com/headroom-scheduler/headroom/internal/node/cgroup"
+import (
+	"log/slog"
+
+	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+)
 
 // OOMs is what the kernel's OOM killer has done between two counts.
 type OOMs struct {
@@ -51,8 +55,8 @@ func (c *OOMCounter) Count() OOMs {
 }
 
 // LimitKills starts to follow the kills at containers' own limits, beneath a cgroup such as "/hadoop-yarn".
-func (n *Node) LimitKills(hierarchy string) *cgroup.LimitKills {
-	return cgroup.FollowLimitKills(n.cgroups, hierarchy)
+func (n *Node) LimitKills(hierarchy string, log *slog.Logger) *cgroup.LimitKills {
+	return cgroup.FollowLimitKills(n.cgroups, hierarchy, log)
 }
 
 // Wake says what the kernel had to tell an Alarm.
