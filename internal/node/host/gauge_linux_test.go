@@ -82,6 +82,26 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 	}
 }
 
+// Beside the fixture's 1,900 MiB, memory.stat has 100 of slab and stacks, and 400 of page tables.
+func TestKernelMemoryDoesNotHideWhatWasFreed(t *testing.T) {
+	const path = "unified/pod/nm/memory.stat"
+	stat := nodeV2[path] + fmt.Sprintf("kernel_stack %d\nslab %d\npagetables %d\n", 20*mib, 80*mib, 400*mib)
+	for name, test := range map[string]struct {
+		sum     string
+		charged int
+		used    wire.MiB
+	}{
+		"the kernel's sum has the page tables":     {fmt.Sprintln("kernel", 500*mib), 2100, 900},
+		"without that sum, slab and stacks count":  {"", 1700, 900},
+		"nothing is freed while the figures agree": {fmt.Sprintln("kernel", 500*mib), 2400, 1200},
+	} {
+		f := newFixture(t, nodeV2.with(files{path: stat + test.sum, "unified/pod/nm/memory.current": fmt.Sprint(test.charged * mib)}))
+		if got := read(t, f.open(Options{Cgroup: "/pod/nm"})).Used; got != test.used {
+			t.Errorf("%s: Used = %v, want %v", name, got, test.used)
+		}
+	}
+}
+
 func TestGaugeOfHostAndOfTree(t *testing.T) {
 	f := newFixture(t, machine.with(processes(fake{pid: 10, anon: 70}, fake{pid: 11, parent: 10, shmem: 30}), files{"pid": "10"}))
 	for opts, want := range map[Options][2]wire.MiB{{}: {5 * wire.GiB, 300}, {PIDFile: f.path("pid")}: {100, 0}} {
