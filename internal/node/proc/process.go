@@ -136,10 +136,7 @@ func (f FS) MemoryOf(pid int) (int64, error) {
 func residentMemory(path string) (int64, error) {
 	status := kernelfile.ReadKeyed(path)
 	used := status.Get("RssAnon:") + status.Get("RssShmem:")
-	if status.Err != nil {
-		return 0, status.Err
-	}
-	return used, nil
+	return used, status.Err
 }
 
 // checkNotHidden returns an error if a process that cannot be seen may yet be running.

@@ -27,7 +27,7 @@ func (t *Tree) provesRoot(table *Table, p Process) bool {
 // provesSession reports whether a session without its leader is still the root's. It
 // might be that of a daemon whose parent was given the same pid.
 func (t *Tree) provesSession(table *Table, members *Set) bool {
-	for p := range table.session(t.Root) {
+	for _, p := range table.session(t.Root) {
 		if members.current[p.PID].Proven || t.sessionProvenAt != 0 && p.Started <= t.sessionProvenAt+resolution || t.worksInContainerDir(table, p) {
 			return true
 		}

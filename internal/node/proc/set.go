@@ -41,11 +41,20 @@ func (s *Set) add(p Process) bool {
 // addFamily adds p, its descendants, and the members of the sessions that they lead.
 func (s *Set) addFamily(table *Table, p Process, proven bool) {
 	if p.Proven = proven; s.add(p) {
-		for relative := range table.linkedTo(p.PID) {
+		for _, pid := range table.linked[p.PID] {
 			// A sleeping orphan still names its old parent, whose pid may have been reused.
-			if relative.Started >= p.Started {
+			if relative := table.ByPID[pid]; relative.Started >= p.Started {
 				s.addFamily(table, relative, proven)
 			}
+		}
+	}
+}
+
+// addSurvivors adds the families of the last update's members that still run, and that were proven or else were not.
+func (s *Set) addSurvivors(table *Table, proven bool) {
+	for pid, known := range s.previous {
+		if p, runs := table.ByPID[pid]; runs && p.Started == known.Started && known.Proven == proven {
+			s.addFamily(table, p, proven)
 		}
 	}
 }
@@ -98,9 +107,7 @@ func (s *Set) Update(procfs FS, pids []int) error {
 func (s *Set) Gather(table *Table, root Process, belongs func(pid int) bool) {
 	s.begin()
 	s.addFamily(table, root, false)
-	for known := range table.survivors(s.previous) {
-		s.addFamily(table, known, false)
-	}
+	s.addSurvivors(table, false)
 	for pid, p := range table.ByPID {
 		if _, present := s.current[pid]; !present && belongs(pid) {
 			s.addFamily(table, p, false)

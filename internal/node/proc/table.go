@@ -1,11 +1,8 @@
 package proc
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
-	"iter"
-	"slices"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
@@ -18,14 +15,12 @@ type Table struct {
 	FS    FS
 	ByPID map[int]Process
 
-	boot     time.Time // zero if unknown
-	taken    time.Time // when the scan began
-	links    []link    // sorted by from
+	boot  time.Time // zero if unknown
+	taken time.Time // when the scan began
+	// linked has the pids of each process's children and of the members of the session that it leads, some twice.
+	linked   map[int][]int
 	previous map[int]Process
 }
-
-// A link leads from a process to a child, or to a member of the session it leads.
-type link struct{ from, to int }
 
 // Scan reads every process.
 func (t *Table) Scan() error {
@@ -36,10 +31,10 @@ func (t *Table) Scan() error {
 	}
 	t.ByPID, t.previous = t.previous, t.ByPID
 	if t.ByPID == nil {
-		t.ByPID = make(map[int]Process, len(listed))
+		t.ByPID, t.linked = make(map[int]Process, len(listed)), map[int][]int{}
 	}
 	clear(t.ByPID)
-	t.links = t.links[:0]
+	clear(t.linked)
 	for _, entry := range listed {
 		pid := entry.PID
 		p, err := t.FS.refresh(pid, t.previous[pid])
@@ -50,41 +45,19 @@ func (t *Table) Scan() error {
 			return err
 		}
 		t.ByPID[pid] = p
-		t.links = append(t.links, link{p.parent, pid}, link{p.session, pid})
+		t.linked[p.parent] = append(t.linked[p.parent], pid)
+		t.linked[p.session] = append(t.linked[p.session], pid)
 	}
-	slices.SortFunc(t.links, func(a, b link) int { return cmp.Compare(a.from, b.from) })
 	t.boot = t.FS.BootTime()
 	return nil
 }
 
-// linkedTo yields the children of pid and the members of its session, some twice.
-func (t *Table) linkedTo(pid int) iter.Seq[Process] {
-	return func(yield func(Process) bool) {
-		i, _ := slices.BinarySearchFunc(t.links, pid, func(l link, pid int) int { return cmp.Compare(l.from, pid) })
-		for i < len(t.links) && t.links[i].from == pid && yield(t.ByPID[t.links[i].to]) {
-			i++
+// session returns the members of a session, some twice.
+func (t *Table) session(id int) (members []Process) {
+	for _, pid := range t.linked[id] {
+		if p := t.ByPID[pid]; p.session == id {
+			members = append(members, p)
 		}
 	}
-}
-
-// session yields the members of a session, some twice.
-func (t *Table) session(id int) iter.Seq[Process] {
-	return func(yield func(Process) bool) {
-		for p := range t.linkedTo(id) {
-			if p.session == id && !yield(p) {
-				return
-			}
-		}
-	}
-}
-
-// survivors yields those of some processes that are in the table, as they are now.
-func (t *Table) survivors(earlier map[int]Process) iter.Seq[Process] {
-	return func(yield func(Process) bool) {
-		for _, known := range earlier {
-			if p, ok := t.ByPID[known.PID]; ok && p.Started == known.Started && !yield(p) {
-				return
-			}
-		}
-	}
+	return members
 }

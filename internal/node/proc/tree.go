@@ -70,24 +70,18 @@ func (t *Tree) Gather(table *Table, members *Set) error {
 
 	members.begin()
 	// Proven processes go first, since their descendants are proven too.
-	for known := range table.survivors(members.previous) {
-		if members.previous[known.PID].Proven {
-			members.addFamily(table, known, true)
-		}
-	}
+	members.addSurvivors(table, true)
 	switch {
 	case ours:
 		t.rootSeen, t.rootStarted = true, root.Started
 		members.addFamily(table, root, members.current[t.Root].Proven || t.provesRoot(table, root))
 	case !exists: // A session outlives its leader, and keeps the pid from being reused.
 		proven := t.provesSession(table, members)
-		for p := range table.session(t.Root) {
+		for _, p := range table.session(t.Root) {
 			members.addFamily(table, p, proven)
 		}
 	}
-	for known := range table.survivors(members.previous) {
-		members.addFamily(table, known, false)
-	}
+	members.addSurvivors(table, false)
 	members.finish()
 	t.noteSession(table, members)
 	return nil
