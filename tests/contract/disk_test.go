@@ -33,7 +33,7 @@ func localDisk(t *testing.T, c *cluster) {
 		eventually(t, func() error {
 			volume, err := disk.Read(site.LocalDirs()[0])
 			check(t, err)
-			held, _, err := disk.Measure(t.Context(), volume, 10_000)
+			held, err := disk.Measure(t.Context(), volume, 10_000)
 			check(t, err)
 			holds := len(held) == 1 && held[0].App == app.ID && held[0].Bytes >= written
 			if used := volume.Used.Bytes; holds != want || (used >= written) != want {

@@ -47,9 +47,8 @@ func TestAsRootLargeApplicationsDoNotHideASmallOne(t *testing.T) {
 
 	before := openFiles()
 	// Listing takes some 35 looks, and a large application 32.
-	held, complete, err := Measure(&countdown{Context: t.Context(), left: 150}, Volume{Dirs: dirs}, flatOut)
+	held, err := Measure(&countdown{Context: t.Context(), left: 150}, Volume{Dirs: dirs}, flatOut)
 	check(t, err)
-	equal(t, "complete", complete, false)
 	equal(t, "open files", openFiles(), before)
 	equal(t, "applications seen", len(held), large+1)
 	equal(t, "the largest", held[0], AppUsage{app(99), "ann", Amount{mib, 2}, false})
@@ -88,9 +87,8 @@ func TestAsRootDeepTreesTakeFewDescriptors(t *testing.T) {
 			dir.close()
 
 			before, ctx := openFiles(), &countdown{Context: t.Context(), left: depth}
-			held, complete, err := Measure(ctx, Volume{Dirs: []string{root}}, flatOut)
+			held, err := Measure(ctx, Volume{Dirs: []string{root}}, flatOut)
 			check(t, err)
-			equal(t, "complete", complete, test.complete)
 			equal(t, "all were counted", held[0].Inodes == int64(depth*len(test.siblings)+1), test.complete)
 			if extra := ctx.mostOpen - before; extra > maxOpen {
 				t.Errorf("%d descriptors were open", extra)
@@ -103,17 +101,17 @@ func TestAsRootMeasureKeepsItsPace(t *testing.T) {
 	root := tmpfs.Mount(t, 1, 0)
 	touch(t, 2000, root, someUser, app(1))
 	start := time.Now()
-	_, complete, err := Measure(t.Context(), Volume{Dirs: []string{root}}, 4000)
-	if took := time.Since(start); took < 400*time.Millisecond || !complete || err != nil {
-		t.Errorf("2000 entries at 4000 a second took %v; complete is %v, and the error %v", took, complete, err)
+	held, err := Measure(t.Context(), Volume{Dirs: []string{root}}, 4000)
+	if took := time.Since(start); took < 400*time.Millisecond || err != nil || held[0].Inodes != 2001 {
+		t.Errorf("2000 entries at 4000 a second took %v, and gave %v, %v", took, held, err)
 	}
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	start = time.Now()
-	_, complete, err = Measure(ctx, Volume{Dirs: []string{root}}, 15) // One batch earns a pause of 8 s.
-	if took := time.Since(start); took > 5*time.Second || complete || err != nil {
-		t.Errorf("with 1 s allowed it took %v; complete is %v, and the error %v", took, complete, err)
+	held, err = Measure(ctx, Volume{Dirs: []string{root}}, 15) // One batch earns a pause of 8 s.
+	if took := time.Since(start); took > 5*time.Second || err != nil || held[0].Inodes >= 2001 {
+		t.Errorf("with 1 s allowed it took %v, and gave %v, %v", took, held, err)
 	}
 }
 
@@ -130,11 +128,10 @@ func TestAsRootAnUnreadableApplicationDoesNotHideTheRest(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	check(t, unix.Setfsuid(65534))
-	held, complete, err := Measure(t.Context(), Volume{Dirs: []string{root}}, flatOut)
+	held, err := Measure(t.Context(), Volume{Dirs: []string{root}}, flatOut)
 	check(t, unix.Setfsuid(0))
 
 	equal(t, "holdings", held, []AppUsage{{app(1), "ann", Amount{mib, 2}, false}})
-	equal(t, "complete", complete, false)
 	if err == nil || !strings.Contains(err.Error(), app(2)) || !strings.Contains(err.Error(), "CAP_DAC_READ_SEARCH") {
 		t.Errorf("the error is %v, want the application and the remedy", err)
 	}

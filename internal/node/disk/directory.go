@@ -11,11 +11,6 @@ import (
 // batch is how many entries of a directory are read, and held, at a time.
 const batch = 128
 
-// device identifies a filesystem.
-type device uint64
-
-func deviceOf(stat *unix.Stat_t) device { return device(stat.Dev) }
-
 func isDirectory(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
 
 var errOtherFilesystem = errors.New("it is on another filesystem")
@@ -51,7 +46,7 @@ func openPath(localDir string, names ...string) (*directory, error) {
 
 func (d *directory) open(name string) (*directory, error) {
 	child, err := openAt(d.fd, name, unix.O_NOFOLLOW)
-	if err == nil && deviceOf(&child.stat) != deviceOf(&d.stat) {
+	if err == nil && child.stat.Dev != d.stat.Dev {
 		child.close()
 		return nil, errOtherFilesystem
 	}

@@ -46,12 +46,7 @@ func (s *measurement) find(ctx context.Context, localDir string) {
 		s.list(ctx, localDir, []string{usercache}, func(user string) {
 			appcache := []string{usercache, user, "appcache"}
 			s.list(ctx, localDir, appcache, func(name string) {
-				match := appName.FindStringSubmatch(name)
-				switch {
-				case match == nil:
-				case len(s.trees) == maxTrees:
-					s.partial = true
-				default:
+				if match := appName.FindStringSubmatch(name); match != nil && len(s.trees) < maxTrees {
 					s.trees = append(s.trees, &tree{
 						owner:    owner{match[1], user, match[2] != "" || strings.Contains(usercache, "_DEL_")},
 						localDir: localDir, names: slices.Concat(appcache, []string{name}), entryLimit: firstEntryLimit,

@@ -42,13 +42,11 @@ func touch(t *testing.T, files int, elem ...string) {
 	}
 }
 
-// measure requires a complete answer. On a tmpfs, directories and short links take no blocks.
+// measure has all the time that it needs. On a tmpfs, directories and short links take no blocks.
 func measure(t *testing.T, dirs ...string) []AppUsage {
 	t.Helper()
-	held, complete, err := Measure(t.Context(), Volume{Dirs: dirs}, flatOut)
-	if err != nil || !complete {
-		t.Fatalf("complete is %v, and the error %v", complete, err)
-	}
+	held, err := Measure(t.Context(), Volume{Dirs: dirs}, flatOut)
+	check(t, err)
 	return held
 }
 

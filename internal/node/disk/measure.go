@@ -8,7 +8,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
+
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -37,25 +38,24 @@ type AppUsage struct {
 // the largest in bytes first. It reads about entriesPerSecond, follows no link and stays on
 // the filesystem. Applications take turns, so that a huge one does not hide the rest.
 //
-// Unless complete, the amounts are lower bounds: ctx has ended, which is no error, or a
-// tree forks too deeply, or something is unreadable, which err names.
-func Measure(ctx context.Context, v Volume, entriesPerSecond int) (held []AppUsage, complete bool, err error) {
+// The amounts are lower bounds if ctx ends first, which is no error, or if a
+// tree forks too deeply, or if something is unreadable, which the error names.
+func Measure(ctx context.Context, v Volume, entriesPerSecond int) ([]AppUsage, error) {
 	if entriesPerSecond <= 0 {
-		return nil, false, fmt.Errorf("measure %s: the pace is %d entries a second, and must be positive", strings.Join(v.Dirs, ","), entriesPerSecond)
+		return nil, fmt.Errorf("measure %s: the pace is %d entries a second, and must be positive", strings.Join(v.Dirs, ","), entriesPerSecond)
 	}
-	s := measurement{pace: pace{perEntry: time.Second / time.Duration(entriesPerSecond)}}
+	s := measurement{pace: rate.NewLimiter(rate.Limit(entriesPerSecond), 2*batch)} // One turn reads fewer entries than that.
 	for _, localDir := range v.Dirs {
 		s.find(ctx, localDir)
 	}
 	s.walkInTurns(ctx)
-	return s.appUsages(), !s.partial, s.err()
+	return s.appUsages(), s.err()
 }
 
 // measurement is one call of Measure.
 type measurement struct {
-	pace     pace
+	pace     *rate.Limiter // spreads reads over time, since the disk that is measured is a busy one
 	trees    []*tree
-	partial  bool
 	errs     []error // the first maxErrors
 	failures int
 }
@@ -83,7 +83,8 @@ func (s *measurement) walkInTurns(ctx context.Context) {
 		}
 		switch {
 		case t.walk.done():
-			s.finish(t)
+			t.amount = t.walk.amount()
+			s.fail(pathOf(t.localDir, t.names), t.walk.err)
 		case len(waiting) > 0 && t.walk.entries > t.entryLimit:
 			t.interrupt()
 			t.entryLimit *= entryLimitGrowth
@@ -98,12 +99,6 @@ func (s *measurement) walkInTurns(ctx context.Context) {
 	}
 }
 
-func (s *measurement) finish(t turn) {
-	t.amount = t.walk.amount()
-	s.partial = s.partial || t.walk.skipped
-	s.fail(pathOf(t.localDir, t.names), t.walk.err)
-}
-
 // interrupt keeps the best lower bound, which an earlier walk may have given.
 func (t turn) interrupt() {
 	t.walk.close()
@@ -111,11 +106,9 @@ func (t turn) interrupt() {
 	t.amount = Amount{max(t.amount.Bytes, seen.Bytes), max(t.amount.Inodes, seen.Inodes)}
 }
 
-// spend reports whether to go on.
+// spend pays for entries that were read, and reports whether there is time to go on.
 func (s *measurement) spend(ctx context.Context, entries int) bool {
-	inTime := s.pace.spend(ctx, entries)
-	s.partial = s.partial || !inTime
-	return inTime
+	return ctx.Err() == nil && s.pace.WaitN(ctx, entries) == nil
 }
 
 // fail notes err, which may be nil.
@@ -123,7 +116,6 @@ func (s *measurement) fail(path string, err error) {
 	if err == nil {
 		return
 	}
-	s.partial = true
 	if s.failures++; s.failures > maxErrors {
 		return
 	}

@@ -80,10 +80,10 @@ func TestAsRootDirectoriesThatChangeMidWalk(t *testing.T) {
 }
 
 func TestMeasureRefuses(t *testing.T) {
-	if _, complete, err := Measure(t.Context(), Volume{Dirs: []string{t.TempDir()}}, 0); err == nil || complete {
-		t.Errorf("with no pace, complete is %v, and the error %v", complete, err)
+	if _, err := Measure(t.Context(), Volume{Dirs: []string{t.TempDir()}}, 0); err == nil {
+		t.Error("it measured with no pace")
 	}
-	if _, complete, err := Measure(t.Context(), Volume{Dirs: []string{t.TempDir() + "/gone"}}, flatOut); err == nil || complete {
-		t.Errorf("with no local dir, complete is %v, and the error %v", complete, err)
+	if _, err := Measure(t.Context(), Volume{Dirs: []string{t.TempDir() + "/gone"}}, flatOut); err == nil {
+		t.Error("it measured with no local dir")
 	}
 }

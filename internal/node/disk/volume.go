@@ -67,7 +67,7 @@ func readVolume(dir string) (v Volume, _ error) {
 	if fs.Blocks == 0 {
 		return v, errors.New("its filesystem reports no size")
 	}
-	v.Dirs, v.Device, v.Inode = []string{dir}, uint64(deviceOf(&stat)), stat.Ino
+	v.Dirs, v.Device, v.Inode = []string{dir}, uint64(stat.Dev), stat.Ino //nolint:unconvert // Dev is narrower on some systems.
 	v.Total.Bytes = int64(fs.Blocks) * blockSize(&fs)
 	v.Used.Bytes = v.Total.Bytes - int64(fs.Bavail)*blockSize(&fs)
 	if inodes := int64(fs.Files); inodes > 0 { // "No limit" is 0 on most filesystems, and all ones on some.

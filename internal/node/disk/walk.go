@@ -17,7 +17,6 @@ type walk struct {
 	// files seen, and an application is not charged in full for what its end would not free.
 	bytes, inodes float64
 	entries       int   // visited so far
-	skipped       bool  // something lay beyond maxOpen
 	err           error // the first; the walk goes on without what it could not read
 }
 
@@ -68,7 +67,6 @@ func (w *walk) enter(dir *directory, err error) {
 	w.add(&dir.stat, 1)
 	if len(w.stack) == maxOpen {
 		dir.close()
-		w.skipped = true
 		return
 	}
 	w.stack = append(w.stack, level{dir: dir, more: true})
@@ -86,7 +84,7 @@ func (w *walk) readBatch(top *level) int {
 		case !isDirectory(&stat):
 			// Its device says nothing: overlayfs gives files another one than their directory.
 			w.add(&stat, max(float64(stat.Nlink), 1))
-		case deviceOf(&stat) == deviceOf(&top.dir.stat):
+		case stat.Dev == top.dir.stat.Dev:
 			top.subdirs = append(top.subdirs, name)
 		}
 	}

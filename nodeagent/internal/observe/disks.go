@@ -45,8 +45,7 @@ func (LocalDirs) Volume(dir string) (disk.Volume, error) { return disk.Read(dir)
 
 // Holdings implements Disks. A walk that is cut short gives lower bounds, which serve as well.
 func (LocalDirs) Holdings(ctx context.Context, v disk.Volume) ([]disk.AppUsage, error) {
-	held, _, err := disk.Measure(ctx, v, entriesPerSecond)
-	return held, err
+	return disk.Measure(ctx, v, entriesPerSecond)
 }
 
 type diskSide struct {
