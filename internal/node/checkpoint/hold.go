@@ -37,10 +37,7 @@ func (d Dir) Release(hold wire.Pause) error {
 	if current := d.Hold(); current == nil || !current.Since.Equal(hold.Since) {
 		return nil
 	}
-	if err := os.Remove(d.path(holdFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return os.RemoveAll(d.path(holdFile))
 }
 
 // NoKillFile is the switch that stops all kills on a node for as long as it exists.

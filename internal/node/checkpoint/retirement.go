@@ -1,10 +1,6 @@
 package checkpoint
 
-import (
-	"errors"
-	"io/fs"
-	"os"
-)
+import "os"
 
 // RetireFile has the agent retire, for as long as it exists.
 func (d Dir) RetireFile() string { return d.path("retire") }
@@ -20,8 +16,5 @@ func (d Dir) SetRetiring(retiring bool) error {
 	if retiring {
 		return os.WriteFile(d.RetireFile(), nil, 0o644)
 	}
-	if err := os.Remove(d.RetireFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return os.RemoveAll(d.RetireFile())
 }

@@ -85,7 +85,7 @@ func New(node *host.Node, localDirs []string, hierarchy string, log *slog.Logger
 func (g *Guard) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, g.alarm.Ring)()
 	go g.followLimits(ctx, g.node.LimitKills(g.hierarchy, g.log))
-	<-onPriorityThread(func(error) { newWatch(g, g.node).run(ctx) })
+	onPriorityThread(func(error) { newWatch(g, g.node).run(ctx) })
 }
 
 // Configure replaces the settings.

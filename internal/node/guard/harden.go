@@ -3,10 +3,11 @@ package guard
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"runtime"
+	"sync"
 
 	"github.com/headroom-scheduler/headroom/internal/node/host"
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/node/proc"
 )
 
@@ -53,12 +54,9 @@ func (g *Guard) Harden() Privileges {
 		LowerOOMScore: proc.LowerOwnOOMScore() == nil,
 	}
 	warmUp()
-	<-onPriorityThread(func(err error) { p.RaisePriority = err == nil })
+	onPriorityThread(func(err error) { p.RaisePriority = err == nil })
 	for _, dir := range g.localDirs {
-		private, err := os.Open(dir + "/nmPrivate/")
-		if err == nil {
-			_ = private.Close() // Not even read.
-		}
+		_, err := kernelfile.List(dir+"/nmPrivate", "")
 		p.ReadPIDFiles = p.ReadPIDFiles && !errors.Is(err, fs.ErrPermission)
 	}
 	if alarm, err := host.NewAlarm(); err == nil {
@@ -68,14 +66,13 @@ func (g *Guard) Harden() Privileges {
 	return p
 }
 
-// onPriorityThread runs do on a thread of its own, and tells it if that has no higher priority.
-func onPriorityThread(do func(error)) (done <-chan struct{}) {
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
+// onPriorityThread runs do on a thread of its own, and waits for it. It tells do if the thread has no higher priority.
+func onPriorityThread(do func(error)) {
+	var thread sync.WaitGroup
+	thread.Go(func() {
 		runtime.LockOSThread() // It is never unlocked, so that the thread ends with the goroutine.
 		defer proc.ResetThreadPriority()
 		do(proc.RaiseThreadPriority())
-	}()
-	return finished
+	})
+	thread.Wait()
 }

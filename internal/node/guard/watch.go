@@ -116,10 +116,8 @@ func (w *watch) look(wake host.Wake) time.Duration {
 	if w.outer == nil && w.reportKernelKills(wake, seen) {
 		wait = min(wait, oomInterval)
 	}
-	for _, c := range claims {
-		if c.freeing() {
-			wait = min(wait, followInterval)
-		}
+	if countDying(claims) > 0 {
+		wait = min(wait, followInterval)
 	}
 	began := time.Now()
 	w.refresh(seen, known)
