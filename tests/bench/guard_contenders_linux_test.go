@@ -91,7 +91,7 @@ func polling(period time.Duration) contender {
 }
 
 func (a *trialNode) poll() killDecision {
-	memory, err := a.Gauge().Read()
+	memory, err := a.Copy().ReadMemory()
 	if err != nil || memory.Used < a.critical {
 		return killDecision{}
 	}

@@ -43,7 +43,7 @@ func (w *watch) reportKernelKills(wake host.Wake, seen usage) (expected bool) {
 	switch {
 	case kills == 0 && since(w.exhausted) && w.node.Environment().CgroupVersion == 1:
 		kills = ooms.OnMachine // YARN may have removed the victim's cgroup, and its count with it.
-	case w.gauge.SumsProcesses() && !short:
+	case w.watched.SumsProcesses() && !short:
 		kills = 0 // Nothing says that they were in this node.
 	}
 	if w.counted = now; kills > 0 {

@@ -37,7 +37,7 @@ func (w *watch) updateVictims() (generation uint64, claims []claim) {
 			continue
 		}
 		// A node that is a sum of processes cannot see an exiting process's memory either, and already counts it as freed.
-		left.Hiding = left.Hiding && !w.gauge.SumsProcesses()
+		left.Hiding = left.Hiding && !w.watched.SumsProcesses()
 		w.list.update(c.victim.Container, &left, time.Now())
 		// A fork that was under way during the kill has left a child behind.
 		if resend && left.Running && !c.stuck && !c.killed.IsZero() && time.Since(c.killed) >= resendInterval {

@@ -27,9 +27,8 @@ const (
 // A watch is the state of one Run for one limit: the node's, or that of YARN's own cgroup. Only the guard's thread uses it.
 type watch struct {
 	*Guard
-	watched *host.Node
-	gauge   *host.Gauge
-	outer   *watch // the node's, if this is YARN's
+	watched *host.Node // a copy of its own
+	outer   *watch     // the node's, if this is YARN's
 
 	detected wire.MiB
 	scale    scale
@@ -55,15 +54,18 @@ func (u usage) killable() wire.MiB { return eviction.KillableUsage(u.Used, u.Dir
 
 func newWatch(g *Guard, watched *host.Node) *watch {
 	return &watch{
-		Guard: g, watched: watched, gauge: watched.Gauge(), warned: map[string]bool{},
+		Guard: g, watched: watched.Copy(), warned: map[string]bool{},
 		shortage: shortage{shadowed: map[string]bool{}}, kernel: &kernel{},
 	}
 }
 
 func (w *watch) run(ctx context.Context) {
-	defer w.alarm.Forget(w.node)
-	defer w.alarm.Forget(w.yarn)
-	inner := w.watchYARN()
+	defer w.alarm.Forget(w.watched)
+	var inner *watch
+	if w.yarn != nil {
+		inner = w.watchYARN()
+		defer w.alarm.Forget(inner.watched)
+	}
 	var wake host.Wake
 	for ctx.Err() == nil {
 		w.lookedAt.Store(new(time.Now()))
@@ -127,12 +129,12 @@ func (w *watch) look(wake host.Wake) time.Duration {
 // readUsage reports false if the usage is unknown, which kills nobody.
 func (w *watch) readUsage() (seen usage, known bool) {
 	var err error
-	seen.Memory, err = w.gauge.Read()
+	seen.Memory, err = w.watched.ReadMemory()
 	if w.warnOnce("the guard cannot read the node, and kills nothing until it can", err); err != nil {
 		return usage{}, false
 	}
 	if seen.Used+seen.Dirty >= w.scale.critical {
-		seen.stalls = w.gauge.Stalls()
+		seen.stalls = w.watched.Stalls()
 	}
 	return seen, true
 }
@@ -171,17 +173,17 @@ func (w *watch) refresh(seen usage, known bool) {
 // readSize keeps the last size if there is no new one.
 func (w *watch) readSize() {
 	w.sized = time.Now()
-	memory, cpus, err := w.gauge.Size()
+	size, err := w.watched.Read()
 	if w.outer != nil && errors.Is(err, fs.ErrNotExist) {
-		memory, err = 0, nil // YARN has no memory cgroup.
+		err = nil // YARN has no memory cgroup, so its size is 0.
 	}
 	if w.warnOnce("the guard cannot read the node's size", err); err != nil {
 		return
 	}
-	if memory != w.detected {
+	if size.Memory != w.detected {
 		w.alarm.Ring()
 	}
-	w.detected, w.scale.cpus = memory, cpus
+	w.detected, w.scale.cpus = size.Memory, size.CPUs
 }
 
 // warnOnce logs an error when it first appears, from another goroutine, since a log can block.

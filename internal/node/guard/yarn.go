@@ -10,11 +10,7 @@ import (
 // A watch of YARN's own cgroup takes that for its node, since the kernel kills at either limit. It
 // takes turns with the node's watch, and the list of victims keeps the two from killing for one shortage.
 
-// watchYARN returns nil if YARN can have no cgroup.
 func (w *watch) watchYARN() *watch {
-	if w.yarn == nil {
-		return nil
-	}
 	inner := newWatch(w.Guard, w.yarn)
 	inner.outer, inner.kernel, inner.shadowed = w, w.kernel, w.shadowed
 	return inner

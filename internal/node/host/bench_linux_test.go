@@ -101,12 +101,12 @@ func BenchmarkContainersRead(b *testing.B) {
 	})
 }
 
-// BenchmarkGaugeRead is what the guard pays for each look at the node.
-func BenchmarkGaugeRead(b *testing.B) {
+// BenchmarkReadMemory is what the guard pays for each look at the node.
+func BenchmarkReadMemory(b *testing.B) {
 	run := func(b *testing.B, opts Options) {
-		gauge := open(b, opts).Gauge()
+		node := open(b, opts)
 		loop(b, func() {
-			if _, err := gauge.Read(); err != nil {
+			if _, err := node.ReadMemory(); err != nil {
 				b.Fatal(err)
 			}
 		})

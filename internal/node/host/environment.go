@@ -89,5 +89,9 @@ func (n *Node) useCgroup(name string, group cgroup.Group) {
 	n.env.Scope, n.env.Cgroup, n.group = scopeCgroup, name, group
 }
 
+// SumsProcesses reports whether the node is a process tree. Then a reading stops counting a
+// process as soon as it begins to exit, and OOM kills are the whole machine's.
+func (n *Node) SumsProcesses() bool { return n.env.Scope == scopeProcesses }
+
 // SharesPIDs reports whether procfs numbers processes as this one does. If not, none can be signalled.
 func (n *Node) SharesPIDs() bool { return n.procfs.OwnPIDs }

@@ -136,6 +136,11 @@ func (n *Node) newScope() scope {
 // Environment says what Open found.
 func (n *Node) Environment() Environment { return n.env }
 
+// Copy returns the same node for another goroutine to read. Its readings leave out YARN's own limits.
+func (n *Node) Copy() *Node {
+	return &Node{env: n.env, procfs: n.procfs, group: n.group, scope: n.newScope()}
+}
+
 // Read measures the node, limits included, since they can change while it runs.
 // It must not be called from two goroutines at once.
 func (n *Node) Read() (Reading, error) {
@@ -149,8 +154,18 @@ func (n *Node) Read() (Reading, error) {
 	if err != nil {
 		return Reading{}, fmt.Errorf("measure the node: %w", err)
 	}
-	reading.CPUTime, reading.Stalls = n.cpu.advance(reading.CPUTime), n.stalls()
+	reading.CPUTime, reading.Stalls = n.cpu.advance(reading.CPUTime), n.Stalls()
 	return reading, nil
+}
+
+// ReadMemory reads only Used and Dirty, cheaply enough to do so many times a second, from the same
+// goroutine as Read. For a process tree, whose dirty pages cannot be told from the machine's, Dirty is 0.
+func (n *Node) ReadMemory() (cgroup.Memory, error) {
+	memory, err := n.scope.memory()
+	if err != nil {
+		return cgroup.Memory{}, fmt.Errorf("measure the node: %w", err)
+	}
+	return memory, nil
 }
 
 func (n *Node) readMachine() (Reading, error) {

@@ -14,7 +14,7 @@ import (
 type scope interface {
 	// narrow turns a reading of the whole machine into one of the node.
 	narrow(machine Reading) (Reading, error)
-	// memory is what a Gauge reads.
+	// memory is what ReadMemory returns.
 	memory() (cgroup.Memory, error)
 }
 

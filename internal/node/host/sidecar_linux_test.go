@@ -67,9 +67,9 @@ func TestAPrivilegedNodeManagerIsMeasuredByItsProcesses(t *testing.T) {
 		nodeManager, err := FindNodeManager(f.path("proc"))
 		check(t, err)
 		node := f.open(Options{NodeManager: nodeManager})
-		gauged, err := node.Gauge().Read()
+		gauged, err := node.Copy().ReadMemory()
 		if check(t, err); read(t, node).Used != 123 || gauged.Used != 123 || node.Limited() {
-			t.Errorf("Read() = %+v, and the gauge has %v; want the NodeManager, its child and the orphan", read(t, node), gauged)
+			t.Errorf("Read() = %+v, and ReadMemory() has %v; want the NodeManager, its child and the orphan", read(t, node), gauged)
 		}
 	}
 }

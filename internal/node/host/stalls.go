@@ -19,7 +19,8 @@ func (n *Node) pressureFile(resource string) string {
 	return ""
 }
 
-func (n *Node) stalls() *capacitywire.Stalls {
+// Stalls is as in a Reading.
+func (n *Node) Stalls() *capacitywire.Stalls {
 	memory, known := fullStall(n.pressureFile("memory"))
 	if !known {
 		return nil

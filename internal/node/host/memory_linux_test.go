@@ -52,7 +52,7 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 	} {
 		f := newFixture(t, counters(1950, 0))
 		node := f.open(Options{Cgroup: "/pod/nm"})
-		gauge := node.Gauge()
+		watched := node.Copy()
 		for _, step := range []struct {
 			what          string
 			charged, hits int
@@ -67,16 +67,16 @@ func TestMemoryStatThatStandsStill(t *testing.T) {
 			{"memory has been freed", 1000, 9, 300, true},
 		} {
 			f.write(counters(step.charged, step.hits))
-			got, err := gauge.Read()
+			got, err := watched.ReadMemory()
 			if check(t, err); got.Used != step.used || read(t, node).Used != step.used || got.Lagging != step.lagging {
 				t.Errorf("%s, %s: Read() = %+v", name, step.what, got)
 			}
 			if step.what == "at first" && !got.Unsettled {
-				t.Errorf("%s: a new gauge trusts the file", name)
+				t.Errorf("%s: a new copy trusts the file", name)
 			}
 		}
 		f.write(counters(1950, 9))
-		if got, _ := gauge.Read(); got.Used != 300 {
+		if got, _ := watched.ReadMemory(); got.Used != 300 {
 			t.Errorf("%s: used = %v once page cache has taken the place of what was freed", name, got.Used)
 		}
 	}
@@ -102,10 +102,10 @@ func TestKernelMemoryDoesNotHideWhatWasFreed(t *testing.T) {
 	}
 }
 
-func TestGaugeOfHostAndOfTree(t *testing.T) {
+func TestMemoryOfHostAndOfTree(t *testing.T) {
 	f := newFixture(t, machine.with(processes(fake{pid: 10, anon: 70}, fake{pid: 11, parent: 10, shmem: 30}), files{"pid": "10"}))
 	for opts, want := range map[Options][2]wire.MiB{{}: {5 * wire.GiB, 300}, {PIDFile: f.path("pid")}: {100, 0}} {
-		if got, err := f.open(opts).Gauge().Read(); err != nil || [2]wire.MiB{got.Used, got.Dirty} != want {
+		if got, err := f.open(opts).ReadMemory(); err != nil || [2]wire.MiB{got.Used, got.Dirty} != want {
 			t.Errorf("with %+v, Read() = %+v, %v, want %v", opts, got, err, want)
 		}
 	}
