@@ -111,7 +111,7 @@ func (a *trialNode) poll() killDecision {
 	for _, ref := range refs {
 		for _, v := range plan.Victims {
 			if v.Container == ref.ID {
-				_ = containers.Signal(ref, syscall.SIGKILL) // The kernel may have been first.
+				_, _ = containers.Signal(ref, syscall.SIGKILL) // The kernel may have been first.
 			}
 		}
 	}

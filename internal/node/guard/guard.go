@@ -127,21 +127,18 @@ func (g *Guard) Signal(victim eventwire.Victim, sig syscall.Signal) error {
 	return err
 }
 
-// signal also returns when the signal was sent, or else when it failed.
+// signal also returns when the signal was sent.
 func (g *Guard) signal(victim eventwire.Victim, sig syscall.Signal) (time.Time, error) {
 	g.reading.Lock()
 	defer g.reading.Unlock()
 	if !g.armed() {
-		return time.Now(), ErrUnarmed
+		return time.Time{}, ErrUnarmed
 	}
-	err := g.containers.Signal(refOf(victim), sig)
+	sent, err := g.containers.Signal(refOf(victim), sig)
 	if sig == syscall.SIGKILL {
 		g.list.recordKill(victim, err == nil || errors.Is(err, host.ErrNoProcess), time.Now())
 	}
-	if err != nil {
-		return time.Now(), err
-	}
-	return g.containers.Signalled(), nil
+	return sent, err
 }
 
 func refOf(victim eventwire.Victim) host.ContainerRef {

@@ -49,7 +49,7 @@ func (w *watch) kill(e Event, snapshot policy.Snapshot, rules policywire.Rules) 
 			if e.Errors == nil {
 				e.Errors = map[string]error{}
 			}
-			e.Errors[victim.Container] = err
+			e.Errors[victim.Container], sent = err, time.Now()
 		}
 		if signalled = append(signalled, victim); e.Time.IsZero() {
 			e.Time = sent

@@ -43,8 +43,6 @@ type Containers struct {
 
 	known map[ContainerRef]*container
 
-	signalled time.Time
-
 	// These are set anew by each Read, which scans the table only if it must.
 	round   uint64
 	boot    time.Time

@@ -62,13 +62,13 @@ func TestAsRootReusedPIDIsNeverSignalled(t *testing.T) {
 	// Each lets a container end, and returns what is then tried on the stranger that has its pid.
 	for name, prepare := range map[string]func(*host.Containers, int) func(){
 		"it was never seen": func(c *host.Containers, _ int) func() {
-			return func() { _ = c.Signal(first, syscall.SIGKILL) }
+			return func() { _, _ = c.Signal(first, syscall.SIGKILL) }
 		},
 		"it was seen": func(c *host.Containers, _ int) func() {
 			c.Read([]host.ContainerRef{first})
 			return func() {
 				_ = c.SetOOMScore(first, 777)
-				_ = c.Signal(first, syscall.SIGKILL)
+				_, _ = c.Signal(first, syscall.SIGKILL)
 			}
 		},
 		"its handle was open": func(_ *host.Containers, pid int) func() { return wholeHost(t).KillLater(pid) },
@@ -116,7 +116,7 @@ func TestAsRootSessionOfAReusedPIDIsNotSignalled(t *testing.T) {
 			}
 		}
 		parent.Remove()
-		if err := containers.Signal(first, syscall.SIGKILL); (err != nil) != reused {
+		if _, err := containers.Signal(first, syscall.SIGKILL); (err != nil) != reused {
 			t.Errorf("with reused = %v, Signal() = %v", reused, err)
 		}
 	}
@@ -131,7 +131,7 @@ func TestAsRootNoSignalInAnotherNumberingOrToOurselves(t *testing.T) {
 		t.Helper()
 		dir := t.TempDir()
 		tinynode.WritePIDFile(t, dir, first.ID, pid)
-		if err := wholeHost(t).Containers([]string{dir}, "").Signal(first, 0); err == nil || !strings.Contains(err.Error(), why) {
+		if _, err := wholeHost(t).Containers([]string{dir}, "").Signal(first, 0); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("Signal() = %v, want a refusal with %q", err, why)
 		}
 	}

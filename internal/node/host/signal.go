@@ -25,32 +25,28 @@ var (
 		"the pid has been reused, or the NodeManager is in another pid namespace")
 )
 
-// Signal sends sig to each process that is proven to be the container's. SIGKILL also
-// reaches those that are forked meanwhile. The error wraps ErrNoProcess if there is none.
-func (c *Containers) Signal(ref ContainerRef, sig syscall.Signal) error {
+// Signal sends sig to each process that is proven to be the container's, and returns when it began to. SIGKILL
+// also reaches those that are forked meanwhile. The error wraps ErrNoProcess if there is none.
+func (c *Containers) Signal(ref ContainerRef, sig syscall.Signal) (sent time.Time, err error) {
 	known, err := c.track(ref)
 	if err == nil {
-		err = c.signal(known, sig)
+		sent, err = c.signal(known, sig)
 	}
 	if err != nil {
-		return fmt.Errorf("signal %s: %w", ref.ID, err)
+		return time.Time{}, fmt.Errorf("signal %s: %w", ref.ID, err)
 	}
-	return nil
+	return sent, nil
 }
 
-// Signalled is when the last call of Signal began to send its signal.
-func (c *Containers) Signalled() time.Time { return c.signalled }
-
-func (c *Containers) signal(known *container, sig syscall.Signal) error {
+func (c *Containers) signal(known *container, sig syscall.Signal) (sent time.Time, failure error) {
 	if !c.procfs.OwnPIDs {
-		return errForeignPIDs
+		return sent, errForeignPIDs
 	}
 	handles := map[int]proc.Handle{}
-	var failure error
-	var delivered, reached bool
+	var reached bool
 	send := func(to []proc.Handle, sig syscall.Signal) {
-		if sig != syscall.SIGSTOP && !delivered && len(to) > 0 {
-			c.signalled, delivered = time.Now(), true
+		if sig != syscall.SIGSTOP && sent.IsZero() && len(to) > 0 {
+			sent = time.Now()
 		}
 		for _, p := range to {
 			switch err := p.Signal(sig); {
@@ -89,9 +85,9 @@ func (c *Containers) signal(known *container, sig syscall.Signal) error {
 	go release(all, sig == syscall.SIGKILL)
 
 	if failure == nil && !reached {
-		return errExited
+		return sent, errExited
 	}
-	return failure
+	return sent, failure
 }
 
 // openNew opens a handle of each of the container's processes that has none yet, and adds it to handles.

@@ -45,7 +45,7 @@ func TestAsRootKillReachesChildrenForkedMeanwhile(t *testing.T) {
 			for range 3 {
 				c := node.Container(layout).Do("breed")
 				tinynode.Eventually(t, "children", func() bool { return running() > 4 })
-				check(t, containers.Signal(c.Ref(), syscall.SIGKILL))
+				signal(t, containers, c.Ref(), syscall.SIGKILL)
 				tinynode.Eventually(t, "the last child to end", func() bool { return running() == 0 })
 			}
 		})
@@ -62,7 +62,7 @@ func TestAsRootFindAndSignalOnlyTheOneNamed(t *testing.T) {
 	if found, err := containers.Find(); err != nil || !slices.Equal(found, []host.ContainerRef{byCgroup.Ref(), byPIDFile.Ref()}) {
 		t.Fatalf("Find() = %v, %v", found, err)
 	}
-	check(t, containers.Signal(byCgroup.Ref(), syscall.SIGTERM))
+	signal(t, containers, byCgroup.Ref(), syscall.SIGTERM)
 	byCgroup.Wait()
 	byPIDFile.Do("ping")
 
@@ -72,7 +72,7 @@ func TestAsRootFindAndSignalOnlyTheOneNamed(t *testing.T) {
 	if found, _ := containers.Find(); !slices.Contains(found, byPIDFile.Ref()) {
 		t.Errorf("Find() = %v without the pid file", found)
 	}
-	check(t, containers.Signal(byPIDFile.Ref(), syscall.SIGKILL))
+	signal(t, containers, byPIDFile.Ref(), syscall.SIGKILL)
 	byPIDFile.Wait()
 	daemon.Do("ping")
 }
@@ -105,7 +105,7 @@ func TestPIDFileMustBeOfItsProcess(t *testing.T) {
 			if scored := score(t, p.PID()) != before; scored != test.want || doubtful == test.want {
 				t.Errorf("scored = %v and Doubtful = %v", scored, doubtful)
 			}
-			if err := containers.Signal(first, syscall.SIGKILL); (err == nil) != test.want || p.Alive() == test.want {
+			if _, err := containers.Signal(first, syscall.SIGKILL); (err == nil) != test.want || p.Alive() == test.want {
 				t.Errorf("Signal() = %v, and alive = %v", err, p.Alive())
 			}
 		})
@@ -134,6 +134,14 @@ func TestAsRootPreferWritesOnlyWhatHasChanged(t *testing.T) {
 		}
 		check(t, containers.SetOOMScore(c.Ref(), 700))
 	})
+}
+
+func signal(t *testing.T, containers *host.Containers, ref host.ContainerRef, sig syscall.Signal) {
+	t.Helper()
+	before := time.Now()
+	if sent, err := containers.Signal(ref, sig); err != nil || sent.Before(before) {
+		t.Fatalf("Signal() = %v, %v", sent, err)
+	}
 }
 
 func score(t *testing.T, pid int) string {
