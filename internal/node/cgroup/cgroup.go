@@ -1,8 +1,9 @@
 // Package cgroup reads cgroups, v1 and v2, with containerd/cgroups, and listens for the kernel's
 // events in them. It changes none.
 //
-// The library reads a missing figure as 0, so package kernelfile checks that each is there. That also
-// reads the few files that the library cannot, mostly limits.
+// The library reads a missing figure as 0, so package kernelfile checks that each is there. That package also reads
+// the limits, most of which the library cannot, and what is read too often for the library: the guard's look at
+// the node, and each container's figures. The library opens up to eight files for one, and costs five times as much.
 package cgroup
 
 import (
@@ -38,9 +39,6 @@ type Group interface {
 	// Dir is its directory in the memory hierarchy.
 	Dir() string
 	// ContainerMemory is its anonymous memory and shmem, in bytes. For a node, use a Meter.
-	//
-	// It does not come from the library, since the guard reads it for every container before
-	// a kill. The library opens up to eight files where one will do, and is several times as slow.
 	ContainerMemory() (int64, error)
 	// MemoryLimit is the tightest limit at or above it, in bytes.
 	MemoryLimit() (int64, error)
@@ -55,7 +53,9 @@ type Group interface {
 	// A refusal on v1 is no error: they take the right to write to the cgroup, which many agents lack.
 	Notifiers(level int64) ([]Notifier, error)
 
+	// sample reads the memory through the library, and look reads it for a Meter.
 	sample() (sample, error)
+	look(kernelfile.Kept) (sample, error)
 	// ownLimit is the memory limit on this very cgroup.
 	ownLimit() (int64, error)
 	// ooms returns the kernel's counts. V1 does not count the times that a cgroup ran out.

@@ -62,8 +62,8 @@ func tightestCPUs(at location, read func(dir string) (float64, error)) (float64,
 
 func quotaV1(dir string) (float64, error) {
 	quota, err := kernelfile.Read(dir + "/cpu.cfs_quota_us")
-	if err != nil {
-		return 0, err
+	if err != nil || quota == "-1\n" {
+		return math.Inf(1), err
 	}
 	period, err := kernelfile.Read(dir + "/cpu.cfs_period_us")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // A quota without a period is garbled, and not absent.

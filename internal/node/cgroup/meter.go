@@ -24,6 +24,7 @@ type Memory struct {
 // up (seen on Linux 7.3). So a Meter checks the file against counters that are always exact.
 type Meter struct {
 	Group Group
+	Files kernelfile.Kept
 
 	last      sample
 	used      int64
@@ -37,13 +38,13 @@ const longestStale = 3 * time.Second
 // A sample is a cgroup's memory.stat, and the exact counters as they were just after. Memory is in bytes.
 type sample struct {
 	used, dirty int64
-	// fingerprint has figures of memory.stat that change whenever the cgroup does anything.
-	fingerprint [6]uint64
-
 	// charged is the cgroup's exact usage, or 0 if unknown. explained is the same sum according to memory.stat.
 	charged, explained int64
+
+	// Only a look has these. The text of memory.stat changes whenever the cgroup does anything.
+	text string
 	// limitHits counts the times that the cgroup has reached its limit, and had to drop page cache.
-	limitHits uint64
+	limitHits int64
 }
 
 // batching is by how much charged and explained may differ at any time: each by 64 pages for each CPU.
@@ -62,7 +63,7 @@ func (s sample) surelyUsed() int64 {
 func (s sample) lags(earlier sample) bool {
 	gap, before := s.charged-s.explained, earlier.charged-earlier.explained
 	grown, freed := gap-before > batching, gap < -batching && before-gap > batching
-	return earlier.charged > 0 && (grown || freed || s.fingerprint == earlier.fingerprint && s.limitHits > earlier.limitHits)
+	return earlier.charged > 0 && (grown || freed || s.text == earlier.text && s.limitHits > earlier.limitHits)
 }
 
 // ReadOnce is a single reading of a cgroup, which is checked against the counters but not against earlier readings.
@@ -73,11 +74,11 @@ func ReadOnce(g Group) (Memory, error) {
 
 // Read is one of a series of readings. It has the kernel bring a stale file up to date for the next.
 func (m *Meter) Read() (Memory, error) {
-	now, err := m.Group.sample()
+	now, err := m.Group.look(m.Files)
 	if err != nil {
 		return Memory{}, err
 	}
-	first, changed := m.firstRead.IsZero(), now.fingerprint != m.last.fingerprint
+	first, changed := m.firstRead.IsZero(), now.text != m.last.text
 	lagging := now.lags(m.last)
 	if first || lagging {
 		m.clearMarks()

@@ -70,56 +70,61 @@ const itself = ".."
 
 func (g *groupV1) Dir() string { return g.memoryDir }
 
-// stat has the library read memory.stat without the counters beside it, which take four files for each module.
-func (g *groupV1) stat() (*stats.MemoryStat, error) {
+func (g *groupV1) sample() (sample, error) {
+	// The counters beside memory.stat are left out, since each module of them takes four files.
 	var metrics stats.Metrics
 	if err := cgroup1.NewMemory(g.memoryDir, cgroup1.IgnoreModules("", "memsw", "kmem", "kmem.tcp")).Stat(itself, &metrics); err != nil {
-		return nil, fmt.Errorf("read %s/memory.stat and the files beside it: %w", g.memoryDir, err)
+		return sample{}, fmt.Errorf("read %s/memory.stat and the files beside it: %w", g.memoryDir, err)
 	}
 	m := metrics.Memory
-	// A kernel always prints the same keys, so they are checked only the first time, and whenever nothing seems in use.
-	if g.hasKeys.Load() && wire.MiBOf(usedV1(m)) > 0 && m.HierarchicalMemoryLimit > 0 {
-		return m, nil
+	s := sample{
+		used:  usedV1(int64(m.TotalRSS), int64(m.TotalCache), int64(m.TotalActiveFile+m.TotalInactiveFile)),
+		dirty: int64(m.TotalDirty + m.TotalWriteback), explained: int64(m.TotalRSS + m.TotalCache),
 	}
-	file := kernelfile.ReadKeyed(g.memoryDir + "/memory.stat")
-	err := file.Require("total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit")
-	g.hasKeys.Store(err == nil)
-	return m, err
+	// A kernel always prints the same keys, so they are checked only the first time, and whenever nothing seems in use.
+	if !g.hasKeys.Load() || wire.MiBOf(s.used) == 0 {
+		stat := kernelfile.ReadKeyed(g.memoryDir + "/memory.stat")
+		err := stat.Require("total_rss", "total_cache", "total_active_file", "total_inactive_file", "total_dirty", "total_writeback", "hierarchical_memory_limit")
+		if g.hasKeys.Store(err == nil); err != nil {
+			return sample{}, err
+		}
+	}
+	return g.withCharge(nil, s)
+}
+
+func (g *groupV1) look(files kernelfile.Kept) (sample, error) {
+	stat := files.ReadKeyed(g.memoryDir + "/memory.stat")
+	rss, cache := stat.Get("total_rss"), stat.Get("total_cache")
+	s := sample{
+		used:  usedV1(rss, cache, stat.Get("total_active_file")+stat.Get("total_inactive_file")),
+		dirty: stat.Get("total_dirty") + stat.Get("total_writeback"), explained: rss + cache, text: stat.Text,
+	}
+	s, chargeErr := g.withCharge(files, s)
+	hits, hitsErr := files.Number(g.memoryDir + "/memory.failcnt")
+	s.limitHits = hits
+	return s, cmp.Or(stat.Err, chargeErr, hitsErr)
 }
 
 // usedV1 does without total_shmem, which the library leaves out. Shmem is the part of the cache that is not on the
 // file LRU lists. That part also has locked pages, which the kernel cannot drop either.
-func usedV1(m *stats.MemoryStat) int64 {
-	shmem := int64(m.TotalCache) - int64(m.TotalActiveFile+m.TotalInactiveFile)
-	return int64(m.TotalRSS) + max(shmem, 0)
+func usedV1(rss, cache, fileLRU int64) int64 { return rss + max(cache-fileLRU, 0) }
+
+// withCharge adds the exact usage to a sample, and the part of it that is the kernel's own.
+func (g *groupV1) withCharge(files kernelfile.Kept, s sample) (_ sample, err error) {
+	s.charged, err = files.Number(g.memoryDir + "/memory.usage_in_bytes")
+	// Without this file the kernel charges no memory of its own, so 0 is right.
+	kernel, _ := files.Number(g.memoryDir + "/memory.kmem.usage_in_bytes")
+	s.explained += kernel
+	return s, err
 }
 
 func (g *groupV1) ContainerMemory() (int64, error) {
-	stat := kernelfile.ReadKeyed(g.memoryDir + "/memory.stat")
-	used := stat.Get("total_rss") + stat.Get("total_shmem") // total_shmem is new in Linux 4.12.
-	return used, stat.Err
-}
-
-func (g *groupV1) sample() (sample, error) {
-	m, err := g.stat()
-	if err != nil {
-		return sample{}, err
-	}
-	charged, chargedErr := kernelfile.Number(g.memoryDir + "/memory.usage_in_bytes")
-	limitHits, hitsErr := kernelfile.Number(g.memoryDir + "/memory.failcnt")
-	// Without this file the kernel charges no memory of its own, so 0 is right.
-	kernel, _ := kernelfile.Number(g.memoryDir + "/memory.kmem.usage_in_bytes")
-	return sample{
-		used: usedV1(m), dirty: int64(m.TotalDirty + m.TotalWriteback),
-		fingerprint: [...]uint64{m.TotalRSS, m.TotalCache, m.TotalDirty, m.TotalActiveFile, m.TotalPgFault, m.TotalPgPgIn},
-		charged:     charged, explained: int64(m.TotalRSS+m.TotalCache) + kernel, limitHits: uint64(limitHits),
-	}, cmp.Or(chargedErr, hitsErr)
+	return kernelfile.Sum(g.memoryDir+"/memory.stat", "total_rss", "total_shmem") // total_shmem is new in Linux 4.12.
 }
 
 // MemoryLimit asks the kernel, which also knows the cgroups above the mount.
 func (g *groupV1) MemoryLimit() (int64, error) {
-	m, err := g.stat()
-	return int64(min(m.GetHierarchicalMemoryLimit(), unlimited)), err
+	return kernelfile.Sum(g.memoryDir+"/memory.stat", "hierarchical_memory_limit")
 }
 
 func (g *groupV1) ownLimit() (int64, error) { return readLimit(g.memoryDir + "/memory.limit_in_bytes") }
@@ -134,21 +139,16 @@ func (g *groupV1) CPUTime() (time.Duration, error) {
 	if g.cpuacctDir == "" {
 		return 0, ErrNoCPUAccounting
 	}
-	usage := &stats.CPUUsage{}
-	switch err := cgroup1.NewCpuacct(g.cpuacctDir).Stat(itself, &stats.Metrics{CPU: &stats.CPUStat{Usage: usage}}); {
-	case errors.Is(err, fs.ErrNotExist):
+	nanoseconds, err := kernelfile.Number(g.cpuacctDir + "/cpuacct.usage")
+	if errors.Is(err, fs.ErrNotExist) {
 		return 0, ErrNoCPUAccounting
-	case err != nil:
-		return 0, fmt.Errorf("read %s/cpuacct.usage and the files beside it: %w", g.cpuacctDir, err)
 	}
-	return time.Duration(usage.Total), nil
+	return time.Duration(nanoseconds), err
 }
 
-// ooms reads one file, where the library would also read memory.stat. The guard asks this of every container at once.
 func (g *groupV1) ooms() (ranOut, kills int64, err error) {
-	control := kernelfile.ReadKeyed(g.memoryDir + "/memory.oom_control")
-	kills = control.Get("oom_kill")
-	return 0, kills, control.Err
+	kills, err = kernelfile.Sum(g.memoryDir+"/memory.oom_control", "oom_kill")
+	return 0, kills, err
 }
 
 // CountOOMs adds up the subtree, since v1 counts a kill only in the victim's own cgroup.

@@ -51,29 +51,45 @@ func (g *groupV2) stat(parts cgroup2.StatMask) (*stats.Metrics, error) {
 	return group.StatFiltered(parts)
 }
 
+// sample reads memory.stat again for what the library leaves out: the kernel's own memory, and whether each key is there.
 func (g *groupV2) sample() (sample, error) {
-	metrics, err := g.stat(cgroup2.StatMemory | cgroup2.StatMemoryEvents)
+	metrics, err := g.stat(cgroup2.StatMemory)
 	if err != nil {
 		return sample{}, err
 	}
-	m, events := metrics.Memory, metrics.MemoryEvents
-	s := sample{
+	m, stat := metrics.Memory, kernelfile.ReadKeyed(g.at.dir+"/memory.stat")
+	return sample{
 		used: int64(m.Anon + m.Shmem), dirty: int64(m.FileDirty + m.FileWriteback),
-		fingerprint: [...]uint64{m.Anon, m.File, m.FileDirty, m.ActiveFile, m.Pgfault, m.Pgsteal},
-		charged:     int64(m.Usage), explained: int64(m.Anon + m.File + m.Slab + m.KernelStack), limitHits: events.GetHigh() + events.GetMax(),
+		charged: int64(m.Usage), explained: int64(m.Anon+m.File) + kernelMemoryV2(&stat),
+	}, stat.Require("anon", "shmem", "file", "file_dirty", "file_writeback")
+}
+
+func (g *groupV2) look(files kernelfile.Kept) (sample, error) {
+	stat := files.ReadKeyed(g.at.dir + "/memory.stat")
+	s := sample{
+		used: stat.Get("anon") + stat.Get("shmem"), dirty: stat.Get("file_dirty") + stat.Get("file_writeback"),
+		explained: stat.Get("anon") + stat.Get("file") + kernelMemoryV2(&stat), text: stat.Text,
 	}
-	// The library leaves out page tables, which are 500 MiB on a full node of 256 GiB. Linux 5.18 has a sum that includes them.
-	stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat")
-	if stat.Has("kernel") {
-		s.explained = int64(m.Anon+m.File) + stat.Get("kernel")
+	// The root has neither of these files. Without them, memory.stat goes unchecked.
+	s.charged, _ = files.Number(g.at.dir + "/memory.current")
+	events := files.ReadKeyed(g.at.dir + "/memory.events")
+	s.limitHits = events.Get("high") + events.Get("max")
+	return s, stat.Err
+}
+
+// kernelMemoryV2 prefers the sum of Linux 5.18, which includes page tables: 500 MiB on a full node of 256 GiB.
+func kernelMemoryV2(stat *kernelfile.Keyed) int64 {
+	switch {
+	case stat.Has("kernel"):
+		return stat.Get("kernel")
+	case stat.Has("slab") && stat.Has("kernel_stack"):
+		return stat.Get("slab") + stat.Get("kernel_stack")
 	}
-	return s, stat.Require("anon", "shmem", "file", "file_dirty", "file_writeback")
+	return 0
 }
 
 func (g *groupV2) ContainerMemory() (int64, error) {
-	stat := kernelfile.ReadKeyed(g.at.dir + "/memory.stat")
-	used := stat.Get("anon") + stat.Get("shmem")
-	return used, stat.Err
+	return kernelfile.Sum(g.at.dir+"/memory.stat", "anon", "shmem")
 }
 
 func (g *groupV2) ownLimit() (int64, error) { return memoryLimitV2(g.at.dir) }
@@ -112,15 +128,8 @@ func (g *groupV2) CPULimit() (float64, error) {
 
 // CPUTime works with or without the cpu controller.
 func (g *groupV2) CPUTime() (time.Duration, error) {
-	metrics, err := g.stat(cgroup2.StatCPU)
-	if err != nil {
-		return 0, err
-	}
-	if metrics.CPU.UsageUsec == 0 {
-		stat := kernelfile.ReadKeyed(g.at.dir + "/cpu.stat")
-		return 0, stat.Require("usage_usec")
-	}
-	return time.Duration(metrics.CPU.UsageUsec) * time.Microsecond, nil
+	used, err := kernelfile.Sum(g.at.dir+"/cpu.stat", "usage_usec")
+	return time.Duration(used) * time.Microsecond, err
 }
 
 // ooms includes the counts of the cgroups beneath, also of those that have been removed.
@@ -136,9 +145,7 @@ func (g *groupV2) ooms() (ranOut, kills int64, err error) {
 // ranOutItself counts the times that the cgroup at dir has run out at its own limit.
 // The file is new in Linux 5.2, and unknown to the library.
 func ranOutItself(dir string) (int64, error) {
-	events := kernelfile.ReadKeyed(dir + "/memory.events.local")
-	times := events.Get("oom")
-	return times, events.Err
+	return kernelfile.Sum(dir+"/memory.events.local", "oom")
 }
 
 func (g *groupV2) CountOOMs(last Counters) (kills int, ranOut bool) {

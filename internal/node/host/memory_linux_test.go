@@ -1,7 +1,10 @@
 package host
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"testing"
 	"time"
 
@@ -96,9 +99,48 @@ func TestKernelMemoryDoesNotHideWhatWasFreed(t *testing.T) {
 		"nothing is freed while the figures agree": {fmt.Sprintln("kernel", 500*mib), 2400, 1200},
 	} {
 		f := newFixture(t, nodeV2.with(files{path: stat + test.sum, "unified/pod/nm/memory.current": fmt.Sprint(test.charged * mib)}))
-		if got := read(t, f.open(Options{Cgroup: "/pod/nm"})).Used; got != test.used {
-			t.Errorf("%s: Used = %v, want %v", name, got, test.used)
+		node := f.open(Options{Cgroup: "/pod/nm"})
+		look, err := node.ReadMemory()
+		if check(t, err); look.Used != test.used || read(t, node).Used != test.used {
+			t.Errorf("%s: ReadMemory() = %+v and Read() = %+v, want %v used", name, look, read(t, node), test.used)
 		}
+	}
+}
+
+func TestALookAtUnknownMemoryFails(t *testing.T) {
+	for path, contents := range map[string]files{
+		"memory/pod/nm/memory.stat": nodeV1, "memory/pod/nm/memory.usage_in_bytes": nodeV1, "memory/pod/nm/memory.failcnt": nodeV1,
+		"unified/pod/nm/memory.stat": nodeV2,
+	} {
+		f := newFixture(t, contents)
+		node := f.open(Options{Cgroup: "/pod/nm"})
+		got, err := node.ReadMemory()
+		if check(t, err); got.Used != 1200 || got.Dirty != 40 {
+			t.Errorf("ReadMemory() = %+v", got)
+		}
+		f.write(files{path: ""})
+		_, err = node.ReadMemory()
+		wantError(t, err, path)
+	}
+}
+
+// A look keeps its files open, and those of a removed cgroup never answer again.
+func TestAsRootALookFollowsACgroupThatIsMadeAnew(t *testing.T) {
+	group := newRealCgroup(t).below("node")
+	node := open(t, Options{Cgroup: group.name})
+	look := func() error {
+		_, err := node.ReadMemory()
+		return err
+	}
+	check(t, look())
+	check(t, os.Remove(group.dir))
+	check(t, os.Mkdir(group.dir, 0o755))
+	check(t, look())
+	check(t, os.Remove(group.dir))
+	gone := look()
+	check(t, os.Mkdir(group.dir, 0o755))
+	if !errors.Is(gone, fs.ErrNotExist) {
+		t.Errorf("without the cgroup, error = %v", gone)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
@@ -86,7 +87,7 @@ func Open(opts Options) (*Node, error) {
 	procfs, err := proc.Open(cmp.Or(opts.Procfs, Procfs))
 	var memory proc.Memory
 	if err == nil {
-		memory, err = procfs.Memory()
+		memory, err = procfs.Memory(nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("measure this machine: %w; a node must run Linux, with procfs mounted at %s", err, cmp.Or(opts.Procfs, Procfs))
@@ -124,13 +125,13 @@ func Open(opts Options) (*Node, error) {
 func (n *Node) newScope() scope {
 	switch {
 	case n.group != nil:
-		return &cgroupScope{meter: cgroup.Meter{Group: n.group}, procfs: n.procfs}
+		return &cgroupScope{meter: cgroup.Meter{Group: n.group, Files: kernelfile.Kept{}}, procfs: n.procfs}
 	case n.nodeManager != nil:
 		return &sidecarScope{nodeManager: n.nodeManager, table: proc.Table{FS: n.procfs}}
 	case n.pidFile != "":
 		return &treeScope{pidFile: n.pidFile, cgroups: n.cgroups, table: proc.Table{FS: n.procfs}}
 	}
-	return hostScope{n.procfs}
+	return hostScope{n.procfs, kernelfile.Kept{}}
 }
 
 // Environment says what Open found.
@@ -169,7 +170,7 @@ func (n *Node) ReadMemory() (cgroup.Memory, error) {
 }
 
 func (n *Node) readMachine() (Reading, error) {
-	memory, err := n.procfs.Memory()
+	memory, err := n.procfs.Memory(nil)
 	if err != nil {
 		return Reading{}, err
 	}

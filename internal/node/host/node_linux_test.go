@@ -164,7 +164,6 @@ func TestUnknownIsNotIdle(t *testing.T) {
 		{"the v2 cgroup is gone", nodeV2, "unified/pod/nm", absent},
 		{"v1 memory.stat lacks a key", nodeV1, "memory/pod/nm/memory.stat", "hierarchical_memory_limit 5\ntotal_rss 5\n"},
 		{"v1 usage is missing", nodeV1, "memory/pod/nm/memory.usage_in_bytes", absent},
-		{"v1 failcnt is garbled", nodeV1, "memory/pod/nm/memory.failcnt", "often\n"},
 		{"v2 memory.stat is negative", nodeV2, "unified/pod/nm/memory.stat", "anon -5\nshmem 0\nfile_dirty 0\nfile_writeback 0\n"},
 		{"memory.max is missing", nodeV2, "unified/pod/nm/memory.max", absent},
 		{"memory.high above is empty", nodeV2, "unified/pod/memory.high", ""},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/cgroup"
+	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
 	"github.com/headroom-scheduler/headroom/internal/node/proc"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 )
@@ -19,7 +20,10 @@ type scope interface {
 }
 
 // hostScope is a node that has the whole machine.
-type hostScope struct{ procfs proc.FS }
+type hostScope struct {
+	procfs proc.FS
+	files  kernelfile.Kept
+}
 
 func (s hostScope) narrow(machine Reading) (Reading, error) {
 	machine.Load = s.procfs.Load()
@@ -27,7 +31,7 @@ func (s hostScope) narrow(machine Reading) (Reading, error) {
 }
 
 func (s hostScope) memory() (cgroup.Memory, error) {
-	memory, err := s.procfs.Memory()
+	memory, err := s.procfs.Memory(s.files)
 	return cgroup.Memory{Used: wire.MiBOf(memory.Used), Dirty: wire.MiBOf(memory.Dirty)}, err
 }
 

@@ -133,7 +133,7 @@ func (n *Node) Limited() bool {
 	if n.group == nil {
 		return false
 	}
-	machine, machineErr := n.procfs.Memory()
+	machine, machineErr := n.procfs.Memory(nil)
 	limit, err := n.group.MemoryLimit()
 	return machineErr == nil && err == nil && limit < machine.Total
 }

@@ -1,39 +1,25 @@
 package kernelfile
 
 import (
+	"bytes"
 	"fmt"
-	"strings"
 )
 
 // Keyed is a file with a key and a number on each line, such as meminfo.
 type Keyed struct {
+	Text string
 	// Err is the first error, so that a formula can be written out and checked once.
-	Err        error
-	path, text string
+	Err  error
+	path string
 }
 
 // ReadKeyed reads such a file.
-func ReadKeyed(path string) Keyed {
-	text, err := Read(path)
-	return Keyed{err, path, text}
-}
+func ReadKeyed(path string) Keyed { return Kept(nil).ReadKeyed(path) }
 
 // Get returns the number after a key, in bytes if the file gives it in kB.
 func (f *Keyed) Get(key string) (n int64) {
-	if f.Err != nil {
-		return 0
-	}
-	value, found := f.lookup(key)
-	if !found {
-		f.Err = fmt.Errorf("parse %s: no line for %q", f.path, key)
-		return 0
-	}
-	value, inKiB := strings.CutSuffix(value, " kB")
-	if n, f.Err = ParseNumber(f.path, value); f.Err != nil {
-		f.Err = fmt.Errorf("%w for %q", f.Err, key)
-	}
-	if inKiB {
-		return n << 10
+	if f.Err == nil {
+		n, f.Err = numberAfter(f.path, []byte(f.Text), key)
 	}
 	return n
 }
@@ -48,15 +34,57 @@ func (f *Keyed) Require(keys ...string) error {
 
 // Has reports whether the file has a line for a key.
 func (f *Keyed) Has(key string) bool {
-	_, found := f.lookup(key)
+	_, found := lookup([]byte(f.Text), key)
 	return found
 }
 
-func (f *Keyed) lookup(key string) (value string, found bool) {
-	for line := range strings.Lines(f.text) {
-		if rest, ok := strings.CutPrefix(line, key); ok && rest != "" && (rest[0] == ' ' || rest[0] == '\t') {
-			return strings.TrimSpace(rest), true
-		}
+// Sum adds up the numbers after some keys in such a file. It makes no copy of
+// the text, since it runs for every container and every process.
+func Sum(path string, keys ...string) (sum int64, _ error) {
+	text, err := readInto(make([]byte, 0, usualSize), path)
+	if err != nil {
+		return 0, err
 	}
-	return "", false
+	for _, key := range keys {
+		n, err := numberAfter(path, text, key)
+		if err != nil {
+			return 0, err
+		}
+		sum += n
+	}
+	return sum, nil
+}
+
+func numberAfter(path string, text []byte, key string) (int64, error) {
+	value, found := lookup(text, key)
+	if !found {
+		return 0, fmt.Errorf("parse %s: no line for %q", path, key)
+	}
+	value, inKiB := bytes.CutSuffix(value, []byte(" kB"))
+	n, err := ParseNumber(path, string(value))
+	if err != nil {
+		return 0, fmt.Errorf("%w for %q", err, key)
+	}
+	if inKiB {
+		n <<= 10
+	}
+	return n, nil
+}
+
+// lookup searches for the key, which is faster than going through the lines.
+func lookup(text []byte, key string) (value []byte, found bool) {
+	for from := 0; ; {
+		i := bytes.Index(text[from:], []byte(key))
+		if i < 0 {
+			return nil, false
+		}
+		start, end := from+i, from+i+len(key)
+		startsLine := start == 0 || text[start-1] == '\n'
+		endsWord := end < len(text) && (text[end] == ' ' || text[end] == '\t')
+		if startsLine && endsWord {
+			value, _, _ = bytes.Cut(text[end:], []byte("\n"))
+			return bytes.TrimSpace(value), true
+		}
+		from = end
+	}
 }

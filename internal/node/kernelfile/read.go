@@ -1,4 +1,4 @@
-// Package kernelfile reads those small files of procfs and of cgroups for which no library serves.
+// Package kernelfile reads those small files of procfs and of cgroups for which no library serves, or is fast enough.
 // A figure that is missing or garbled is an error, and never a zero.
 package kernelfile
 
@@ -13,31 +13,40 @@ import (
 	"syscall"
 )
 
-// MaxSize is many times the size of any such file.
-const MaxSize = 8 << 20
+const (
+	// usualSize holds most such files, and fits on the stack.
+	usualSize = 4096
+	// MaxSize is many times the size of any.
+	MaxSize = 8 << 20
+)
 
 // Read returns a file's text. It makes half as many system calls as os.ReadFile,
 // and a FIFO in place of a pid file cannot block it.
 func Read(path string) (string, error) {
+	text, err := readInto(make([]byte, 0, usualSize), path)
+	return string(text), err
+}
+
+func readInto(buf []byte, path string) ([]byte, error) {
 	fd, err := uninterrupted(func() (int, error) {
 		return syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
 	})
 	if err != nil {
-		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	defer syscall.Close(fd) //nolint:errcheck // Only read.
 
-	for buf := make([]byte, 0, 4096); len(buf) <= MaxSize; buf = slices.Grow(buf, 1024) {
+	for ; len(buf) <= MaxSize; buf = slices.Grow(buf, 1024) {
 		n, err := uninterrupted(func() (int, error) { return syscall.Read(fd, buf[len(buf):cap(buf)]) })
 		if err != nil {
-			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 		}
 		if n == 0 {
-			return string(buf), nil
+			return buf, nil
 		}
 		buf = buf[:len(buf)+n]
 	}
-	return "", fmt.Errorf("read %s: larger than %d MiB", path, MaxSize>>20)
+	return nil, fmt.Errorf("read %s: larger than %d MiB", path, MaxSize>>20)
 }
 
 func uninterrupted(call func() (int, error)) (int, error) {
@@ -49,13 +58,7 @@ func uninterrupted(call func() (int, error)) (int, error) {
 }
 
 // Number reads a file that holds one number.
-func Number(path string) (int64, error) {
-	text, err := Read(path)
-	if err != nil {
-		return 0, err
-	}
-	return ParseNumber(path, text)
-}
+func Number(path string) (int64, error) { return Kept(nil).Number(path) }
 
 // ParseNumber parses a number that is not negative. The path is for the error.
 func ParseNumber(path, text string) (int64, error) {

@@ -16,8 +16,8 @@ const Tick = 10 * time.Millisecond
 type Memory struct{ Total, Usable, Used, Dirty int64 }
 
 // Memory reads meminfo.
-func (f FS) Memory() (Memory, error) {
-	info := kernelfile.ReadKeyed(f.File("meminfo"))
+func (f FS) Memory(files kernelfile.Kept) (Memory, error) {
+	info := files.ReadKeyed(f.File("meminfo"))
 	m := Memory{Total: info.Get("MemTotal:")}
 	m.Usable = m.Total - hugepages(&info)
 	// The file LRU lists are the cache that can be dropped. "Cached" also holds
@@ -44,18 +44,17 @@ func hugepages(info *kernelfile.Keyed) int64 {
 
 // CPUs returns how many CPUs are online, and how long they have been busy since boot.
 func (f FS) CPUs() (online int, busy time.Duration, err error) {
-	stat, err := f.library.Stat()
+	text, err := kernelfile.Read(f.File("stat"))
 	if err != nil {
-		return 0, 0, fmt.Errorf("read %s: %w", f.File("stat"), err)
+		return 0, 0, err
 	}
-	cpu := stat.CPUTotal
-	// The library reads missing columns as 0, and no machine has worked without ever being idle.
-	if len(stat.CPU) == 0 || cpu.User > 0 && cpu.Idle == 0 {
-		return 0, 0, fmt.Errorf("parse %s: want a whole line for all CPUs, then one for each", f.File("stat"))
+	var user, nice, system, idle, iowait, irq, softirq, steal time.Duration
+	_, err = fmt.Sscanf(text, "cpu %d %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &iowait, &irq, &softirq, &steal)
+	if online = strings.Count(text, "\ncpu"); err != nil || online == 0 {
+		return 0, 0, kernelfile.Garbled(f.File("stat"), text, "a whole line for all CPUs, then one for each")
 	}
 	// Stolen time counts, since no container can have it. User and nice time already include guests.
-	seconds := cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ + cpu.Steal
-	return len(stat.CPU), time.Duration(math.Round(seconds/Tick.Seconds())) * Tick, nil
+	return online, (user + nice + system + irq + softirq + steal) * Tick, nil
 }
 
 // Load returns the load average over a minute, or nil if it is unknown.
@@ -67,11 +66,7 @@ func (f FS) Load() *float64 {
 }
 
 // OOMKills counts the processes that the kernel's OOM killer has killed since boot. It takes Linux 4.13.
-func (f FS) OOMKills() (int64, error) {
-	vmstat := kernelfile.ReadKeyed(f.File("vmstat"))
-	kills := vmstat.Get("oom_kill")
-	return kills, vmstat.Err
-}
+func (f FS) OOMKills() (int64, error) { return kernelfile.Sum(f.File("vmstat"), "oom_kill") }
 
 // BootTime returns the zero time if it cannot tell. The btime of /proc/stat would not do: it has only whole seconds.
 func (f FS) BootTime() time.Time {

@@ -133,11 +133,7 @@ func (f FS) MemoryOf(pid int) (int64, error) {
 	return 0, nil
 }
 
-func residentMemory(path string) (int64, error) {
-	status := kernelfile.ReadKeyed(path)
-	used := status.Get("RssAnon:") + status.Get("RssShmem:")
-	return used, status.Err
-}
+func residentMemory(path string) (int64, error) { return kernelfile.Sum(path, "RssAnon:", "RssShmem:") }
 
 // checkNotHidden returns an error if a process that cannot be seen may yet be running.
 func (f FS) checkNotHidden(pid int) error {

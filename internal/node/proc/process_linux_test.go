@@ -72,7 +72,7 @@ func TestMemoryAgreesWithProcfsLibrary(t *testing.T) {
 	f := frozen(t, "meminfo")
 	m, err := f.library.Meminfo()
 	check(t, err)
-	got, err := f.Memory()
+	got, err := f.Memory(nil)
 	check(t, err)
 	unused := *m.MemFreeBytes + *m.ActiveFileBytes + *m.InactiveFileBytes + *m.SReclaimableBytes
 	if got.Total != int64(*m.MemTotalBytes) || got.Usable-got.Used != int64(unused) || got.Dirty != int64(*m.DirtyBytes+*m.WritebackBytes) {

@@ -1,9 +1,8 @@
 // Package proc reads a machine and its processes from procfs, finds the processes under a pid
 // file, and signals them. It knows nothing of cgroups.
 //
-// prometheus/procfs does the parsing, except of meminfo and of a process's stat and status. The last two
-// are read for every process at each sample and before each kill, where the library is slower (BenchmarkProcess)
-// and reads a missing line as zero. It panics at a short line of meminfo.
+// What is read at each sample or before a kill is parsed here. There prometheus/procfs is two or three times as
+// slow (BenchmarkProcess), reads a missing line as zero, and panics at a short line of meminfo.
 package proc
 
 import (

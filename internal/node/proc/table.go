@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"io/fs"
+	"strconv"
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/node/kernelfile"
@@ -25,7 +26,7 @@ type Table struct {
 // Scan reads every process.
 func (t *Table) Scan() error {
 	t.taken = time.Now()
-	listed, err := t.FS.library.AllProcs()
+	listed, err := kernelfile.List(t.FS.path, "")
 	if err != nil {
 		return err
 	}
@@ -35,8 +36,11 @@ func (t *Table) Scan() error {
 	}
 	clear(t.ByPID)
 	clear(t.linked)
-	for _, entry := range listed {
-		pid := entry.PID
+	for _, name := range listed {
+		pid, err := strconv.Atoi(name)
+		if err != nil {
+			continue // It is no process.
+		}
 		p, err := t.FS.refresh(pid, t.previous[pid])
 		if kernelfile.Vanished(err) || errors.Is(err, fs.ErrPermission) {
 			continue
