@@ -20,7 +20,10 @@ func (k Kept) read(path string) (string, error) {
 	}
 	text, err := Read(path)
 	if err == nil && k != nil {
-		k[path], _ = os.Open(path) // If that fails, the next read opens it.
+		// With os.Open, Go's poller would wake at each change of the file.
+		if fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+			k[path] = os.NewFile(uintptr(fd), path)
+		}
 	}
 	return text, err
 }

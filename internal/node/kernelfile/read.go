@@ -71,7 +71,8 @@ func ParseNumber(path, text string) (int64, error) {
 
 // Garbled is the error for a file that holds text, where it should hold want.
 func Garbled(path, text, want string) error {
-	return fmt.Errorf("parse %s: found %.60q, want %s", path, strings.TrimSpace(text), want)
+	found := strings.Clone(strings.TrimSpace(text)) // so that each caller's text can stay on its stack
+	return fmt.Errorf("parse %s: found %.60q, want %s", path, found, want)
 }
 
 // Vanished reports whether a read failed because its process or cgroup is gone.
