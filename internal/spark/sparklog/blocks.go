@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
@@ -25,9 +26,10 @@ var errBadBlock = errors.New("a compressed block is malformed")
 type blocks struct {
 	source io.Reader
 	// next returns the next block's contents, or io.EOF between blocks.
-	next   func(source io.Reader) ([]byte, error)
-	unread []byte
-	err    error
+	next          func(*blocks) ([]byte, error)
+	packed, plain []byte // all blocks share these, since a log may run to gigabytes
+	unread        []byte
+	err           error
 }
 
 func (b *blocks) Read(p []byte) (int, error) {
@@ -35,20 +37,27 @@ func (b *blocks) Read(p []byte) (int, error) {
 		if b.err != nil {
 			return 0, b.err
 		}
-		b.unread, b.err = b.next(b.source)
+		b.unread, b.err = b.next(b)
 	}
 	n := copy(p, b.unread)
 	b.unread = b.unread[n:]
 	return n, nil
 }
 
-// blockBody reads what follows a block's header, where the stream may not end.
-func blockBody(source io.Reader, size uint32) ([]byte, error) {
+// header reads the start of a block, before which the stream may end. The next read overwrites it.
+func (b *blocks) header(size int) ([]byte, error) {
+	b.packed = slices.Grow(b.packed[:0], size)[:size]
+	_, err := io.ReadFull(b.source, b.packed)
+	return b.packed, err
+}
+
+// body reads what follows a block's header, where the stream may not end.
+func (b *blocks) body(size uint32) ([]byte, error) {
 	if size > maxBlock {
 		return nil, errBadBlock
 	}
-	body := make([]byte, size)
-	if _, err := io.ReadFull(source, body); errors.Is(err, io.EOF) {
+	body, err := b.header(int(size))
+	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
 	} else if err != nil {
 		return nil, err
@@ -57,66 +66,66 @@ func blockBody(source io.Reader, size uint32) ([]byte, error) {
 }
 
 // lz4Block reads the magic, a method, the packed and plain sizes, a checksum and the data.
-func lz4Block(source io.Reader) ([]byte, error) {
+func lz4Block(b *blocks) ([]byte, error) {
 	const stored = 0x10
-	header := make([]byte, len(lz4Magic)+13)
-	if _, err := io.ReadFull(source, header); err != nil {
+	header, err := b.header(len(lz4Magic) + 13)
+	if err != nil {
 		return nil, err
 	}
 	method, packedSize, size := header[8]&0xf0, binary.LittleEndian.Uint32(header[9:]), binary.LittleEndian.Uint32(header[13:])
 	if string(header[:8]) != lz4Magic || size > maxBlock {
 		return nil, errBadBlock
 	}
-	packed, err := blockBody(source, packedSize)
+	packed, err := b.body(packedSize)
 	if err != nil || method == stored {
 		return packed, err
 	}
-	plain := make([]byte, size)
-	if n, err := lz4.UncompressBlock(packed, plain); err != nil || n != len(plain) {
+	b.plain = slices.Grow(b.plain[:0], int(size))[:size]
+	if n, err := lz4.UncompressBlock(packed, b.plain); err != nil || n != len(b.plain) {
 		return nil, errBadBlock
 	}
-	return plain, nil
+	return b.plain, nil
 }
 
 // snappyBlock reads a size and the data, or else a stream's header: the magic and two versions.
-func snappyBlock(source io.Reader) ([]byte, error) {
-	header := make([]byte, 4)
-	if _, err := io.ReadFull(source, header); err != nil {
+func snappyBlock(b *blocks) ([]byte, error) {
+	header, err := b.header(4)
+	if err != nil {
 		return nil, err
 	}
 	if string(header) == snappyMagic[:4] {
-		_, err := blockBody(source, 12)
+		_, err := b.body(12)
 		return nil, err
 	}
-	packed, err := blockBody(source, binary.BigEndian.Uint32(header))
+	packed, err := b.body(binary.BigEndian.Uint32(header))
 	if err != nil {
 		return nil, err
 	}
 	if size, err := snappy.DecodedLen(packed); err == nil && size <= maxBlock {
-		if plain, err := snappy.Decode(nil, packed); err == nil {
-			return plain, nil
+		if b.plain, err = snappy.Decode(b.plain[:cap(b.plain)], packed); err == nil {
+			return b.plain, nil
 		}
 	}
 	return nil, errBadBlock
 }
 
 // lzfBlock reads a chunk of compress-lzf: "ZV", a method, a size, the plain size if it is packed, and the data.
-func lzfBlock(source io.Reader) ([]byte, error) {
-	header := make([]byte, 5)
-	if _, err := io.ReadFull(source, header); err != nil {
+func lzfBlock(b *blocks) ([]byte, error) {
+	header, err := b.header(5)
+	if err != nil {
 		return nil, err
 	}
 	size := uint32(binary.BigEndian.Uint16(header[3:]))
 	switch string(header[:3]) {
 	case lzfStored:
-		return blockBody(source, size)
+		return b.body(size)
 	case lzfPacked:
-		packed, err := blockBody(source, 2+size)
+		packed, err := b.body(2 + size)
 		if err != nil {
 			return nil, err
 		}
-		if plain := unpackLZF(packed[2:]); len(plain) == int(binary.BigEndian.Uint16(packed)) {
-			return plain, nil
+		if b.plain = unpackLZF(b.plain[:0], packed[2:]); len(b.plain) == int(binary.BigEndian.Uint16(packed)) {
+			return b.plain, nil
 		}
 	}
 	return nil, errBadBlock
@@ -124,7 +133,7 @@ func lzfBlock(source io.Reader) ([]byte, error) {
 
 // unpackLZF returns nil for malformed data. A control byte under 32 counts literals;
 // any other holds three bits of a match's length and the top five of its distance.
-func unpackLZF(packed []byte) (plain []byte) {
+func unpackLZF(plain, packed []byte) []byte {
 	for len(packed) > 0 {
 		control := int(packed[0])
 		packed = packed[1:]

@@ -3,6 +3,7 @@ package sparklog
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -61,6 +62,23 @@ func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
 		writeAndClose(t, w, "\n"+diesOfJob(abortText(0, 7, heap)))
 		if got := brief(e.Diagnosis()); got != ofHeap {
 			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestBlocksShareTheirBuffers(t *testing.T) {
+	for _, codec := range []string{"lz4", "lzf", "snappy"} {
+		log := bytes.Repeat(load(t, glob(t, "testdata/codecs/*."+codec)[0]), 200)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		plain, err := decompress(bytes.NewReader(log))
+		if err != nil {
+			t.Fatal(err)
+		}
+		size, err := io.Copy(io.Discard, plain)
+		runtime.ReadMemStats(&after)
+		if allocated := int64(after.TotalAlloc - before.TotalAlloc); err != nil || allocated > size/4 {
+			t.Errorf("%s: allocated %d bytes to read %d: %v", codec, allocated, size, err)
 		}
 	}
 }
