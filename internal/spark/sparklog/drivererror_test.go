@@ -135,3 +135,27 @@ func TestALocalClustersMasterAndWorkerStartNoRun(t *testing.T) {
 		t.Errorf("two runs: got %+v", d)
 	}
 }
+
+// An executor logs its version from Spark 4.2 on.
+func TestAnExecutorStartsNoRun(t *testing.T) {
+	for _, logger := range []string{"Executor", "executor.Executor (Logging.scala:logInfo(57))"} {
+		version := entry("INFO %s: Running Spark version 4.2.0", logger)
+		local := started + entry("INFO SparkContext: Submitted application: skew.py") +
+			entry("INFO Executor: Starting executor ID driver on host edge-1") + version + aborts(0, 7, heap) + stopped
+		if d := examine(t, local).Diagnosis(); brief(d) != ofDriverHeap || d.Name != "skew.py" || len(d.Notes) != 0 {
+			t.Errorf("%s, under a local master: got %+v", logger, d)
+		}
+		// In client mode the application master reports success whatever became of the driver.
+		containers := container(2, "stderr") + version + container(1, "stderr") + entry("INFO ApplicationMaster: Final app status: SUCCEEDED, exitCode: 0")
+		if d := examine(t, containers, started+aborts(0, 7, heap)+stopped).Diagnosis(); brief(d) != ofHeap {
+			t.Errorf("%s, in YARN's logs: got %+v", logger, d)
+		}
+	}
+}
+
+func TestAContextStartsARunWhateverStandsBeforeItsLogger(t *testing.T) {
+	run := entry("INFO [Worker-3] SparkContext: Running Spark version 3.5.9") + aborts(0, 7, heap) + stopped
+	if d := examine(t, run+run).Diagnosis(); len(d.Notes) != 1 || !strings.Contains(d.Notes[0], "2 runs") {
+		t.Errorf("got %+v", d)
+	}
+}

@@ -42,16 +42,18 @@ func (r *reader) launched(line, message string) {
 	r.identified(line, message)
 }
 
-// Under a local-cluster master, Spark's master and workers run inside the driver, and each logs its version as a context does.
-var daemonStarted = regexp.MustCompile(`\b(?:Master|Worker)\W+Running Spark version `)
+// A master, a worker and, from Spark 4.2 on, an executor log their version as a context does. Each can run inside a driver.
+var otherPart = regexp.MustCompile(`\b(?:Master|Worker|Executor)\b`)
 
 func (r *reader) contextStarted(line, _ string) {
-	if !daemonStarted.MatchString(line) {
-		if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
-			r.nextRun(r.line)
-		}
+	r.summary.isSpark = true
+	if otherPart.MatchString(line) && !strings.Contains(line, "SparkContext") {
+		return
 	}
-	r.summary.isSpark, r.role = true, driverRole
+	r.role = driverRole
+	if r.runs++; (r.runs > 1 || r.jvmExited) && !r.aggregated {
+		r.nextRun(r.line)
+	}
 }
 
 func (r *reader) stopping(line, message string) {
