@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
@@ -31,7 +32,7 @@ func (r *run) askAgents(ctx context.Context, a *attempt) {
 			return
 		}
 		a.output.Record = record
-		if r.diagnose(a); !rerunPossible || !unexplained() || !sleep(ctx, yarnPollInterval) {
+		if r.diagnose(a); !rerunPossible || !unexplained() || !loop.Sleep(ctx, yarnPollInterval) {
 			return
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/starter/internal/spark/launcher"
 )
@@ -98,14 +99,10 @@ func (r *run) leave(ctx context.Context, last sparkwire.Attempt, within time.Dur
 
 func (r *run) renewLease(ctx context.Context) {
 	pace := r.cfg.Spark.Lease / 3
-	for ticks := time.Tick(pace); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
-		renewing, cancel := context.WithTimeout(ctx, pace)
-		_ = r.control.RenewRun(renewing, r.submission) // The job goes on without Temporal. If Temporal is still away at the end, leave says so.
-		cancel()
-	}
+	loop.Sleep(ctx, pace) // The start of the run took the first lease.
+	loop.Every(ctx, pace, func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(ctx, pace)
+		defer cancel()
+		_ = r.control.RenewRun(ctx, r.submission) // The job goes on without Temporal. If Temporal is still away at the end, leave says so.
+	})
 }

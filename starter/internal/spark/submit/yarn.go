@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"time"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
 )
@@ -47,7 +48,7 @@ func (r *run) followYARN(ctx context.Context, a *attempt, tag string) {
 	r.askAgents(ctx, a)
 	ctx, cancel = r.stepContext(ctx, a.Attempt)
 	defer cancel()
-	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && sleep(ctx, yarnPollInterval) {
+	for r.mayRerun(a.Attempt) && driverEnded && !a.Ended && !isFinal(err) && loop.Sleep(ctx, yarnPollInterval) {
 		err = poll(ctx)
 	}
 	r.cannotFollow(a, err)
@@ -133,15 +134,5 @@ func (r *run) recordStatus(a *attempt, status yarn.AppStatus) {
 	if r.submission.ClusterMode && status.Outcome == sparkwire.AppFailed {
 		a.addOutput("YARN's diagnostics", status.Diagnostics)
 		r.diagnose(a)
-	}
-}
-
-// sleep returns false if the context ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
