@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -132,6 +134,26 @@ func (r *run) diagnose(a *attempt) {
 		// The plugin says that it is installed at a level that many sites do not log.
 		a.Plugin.LargerExecutors = r.job.HasPlugin() && r.job.Is(sparkwire.KeyEnabled, true) && r.job.Is("spark.dynamicAllocation.enabled", false)
 	}
+}
+
+// idPrefixes has the first word of each scheduler's application ids.
+var idPrefixes = map[sparkwire.Scheduler]string{
+	sparkwire.OnYARN: "application_", sparkwire.OnStandalone: "app-", sparkwire.OnKubernetes: "spark-", sparkwire.OnLocal: "local-",
+}
+
+// ranElsewhere reports whether an application was not the assumed scheduler's: what a job sets in its code overrides the command line.
+// A quiet driver logs no id, but its failed tasks name their executors, of which a local master has none.
+func ranElsewhere(assumed sparkwire.Scheduler, app string, hadExecutors bool) bool {
+	return app != "" && !strings.HasPrefix(app, idPrefixes[assumed]) || assumed == sparkwire.OnLocal && hadExecutors
+}
+
+// failedToGrow reports whether a rerun's executors ran out of the same heap as before, as when the job's code sets their size.
+// Memory beside the heap may have grown all the same, so its lack does not count.
+func failedToGrow(previous, a attempt) bool {
+	inHeap := slices.Contains([]sparklog.Signature{sparklog.Heap, sparklog.JVM, sparklog.Execution}, sparklog.Signature(a.Signature))
+	isNew := func(size string) bool { return !slices.Contains(previous.output.executorSizes, size) }
+	return inHeap && a.Cause == sparkwire.ExecutorMemory && a.Scale.Executor > previous.Scale.Executor &&
+		len(a.output.executorSizes) > 0 && !slices.ContainsFunc(a.output.executorSizes, isNew)
 }
 
 // catchPanic runs a step that reads a job's logs, and returns its panic as an error. A job can
