@@ -73,7 +73,7 @@ func (a analysis) advise(d Diagnosis, root failure) (advice, setting string) {
 	})]
 
 	advice = r.advice
-	if d.Cause == DriverMemory && a.local {
+	if d.Cause == DriverMemory && a.Local {
 		advice += " In local mode the tasks run inside the driver, so executor settings do nothing."
 	}
 	// If only an agent saw why the executor was killed, the plugin's reason would wrongly say that nothing shows a lack of memory.
@@ -103,7 +103,7 @@ func (p Plugin) advice() string {
 func (a analysis) adviceWithoutCause(d Diagnosis) string {
 	advice := "Nothing shows a lack of memory."
 	if f, found := a.worst(func(f failure) bool { return f.Signature.IsMemory() || f.Signature == Driver }); found {
-		f.inDriver = f.inDriver || a.local
+		f.inDriver = f.inDriver || a.Local
 		_, setting := a.advise(Diagnosis{Cause: f.cause()}, f)
 		advice = "The application ran out of memory and recovered. If that is common, raise " + setting + "."
 	} else if len(d.Evidence) > 0 {

@@ -21,8 +21,7 @@ func (e *Examiner) Diagnosis() Diagnosis {
 	}
 	d := Diagnosis{
 		Cause: None, Signature: NoSignature, Evidence: []Evidence{}, Unexplained: unexplained,
-		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes,
-		Facts: Facts{User: a.user, Settings: a.settings, Attempt: a.attempt, Local: a.local, Retries: a.retries},
+		App: a.app, Name: a.name, Outcome: a.outcome(), Plugin: a.plugin, Notes: a.notes, Facts: a.Facts,
 	}
 	for i, s := range attempts(e.summaries) {
 		d.addAttempt(s.usage, i == 0)
@@ -31,7 +30,7 @@ func (e *Examiner) Diagnosis() Diagnosis {
 	var root failure
 	if final, found := a.finalFailure(d.Outcome); found {
 		root = a.rootCause(final)
-		root.inDriver = root.inDriver || a.local
+		root.inDriver = root.inDriver || a.Local
 		d.Cause, d.Signature = root.cause(), a.evidenceOf(root).Signature
 		d.Evidence = slices.CompactFunc([]Evidence{a.evidenceOf(root), a.evidenceOf(final)}, func(a, b Evidence) bool { return a.Text == b.Text })
 		if d.FromAgent = root.agentEvidence != nil; d.FromAgent {
@@ -109,7 +108,7 @@ func (a analysis) rootCause(final failure) failure {
 		return f
 	}
 	// Executors are not the cause of a signal to the driver, nor of an ordinary exception.
-	if final.inDriver && (!a.local || final.Signature != JVM) || !vague && !final.followOn {
+	if final.inDriver && (!a.Local || final.Signature != JVM) || !vague && !final.followOn {
 		return final
 	}
 	f, found := a.worst(func(f failure) bool {
@@ -141,7 +140,7 @@ func (a analysis) worst(among func(failure) bool) (worst failure, found bool) {
 }
 
 func (a analysis) evidenceOf(f failure) Evidence {
-	if f.Signature.IsMemory() && (f.inDriver || a.local) {
+	if f.Signature.IsMemory() && (f.inDriver || a.Local) {
 		f.Signature = Driver
 	}
 	return f.Evidence

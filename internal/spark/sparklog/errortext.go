@@ -101,7 +101,7 @@ func (r *reader) extendError(line string) {
 	if t, named := taskAfter("Lost", line); named && c.task == noTask {
 		c.task = t
 	}
-	r.summary.local = r.summary.local || c.ofTasks && strings.Contains(line, " executor driver): ")
+	r.summary.Local = r.summary.Local || c.ofTasks && strings.Contains(line, " executor driver): ")
 	if strings.Contains(line, "Last 4096 bytes of ") {
 		c.quoted = 4096
 	}

@@ -16,7 +16,7 @@ func (r *reader) event(kind, event string) {
 	switch kind {
 	case "SparkListenerApplicationStart":
 		s.app, s.name = excerpt(field("App ID").Str), excerpt(field("App Name").Str)
-		s.attempt, s.user = int(field("App Attempt ID").Int()), excerpt(field("User").Str)
+		s.Attempt, s.User = int(field("App Attempt ID").Int()), excerpt(field("User").Str)
 		s.usage.start = field("Timestamp").Int()
 		s.usage.tick(s.usage.start)
 	case "SparkListenerApplicationEnd":
@@ -29,16 +29,16 @@ func (r *reader) event(kind, event string) {
 	case "SparkListenerEnvironmentUpdate":
 		properties := field("Spark Properties").Map()
 		master := properties["spark.master"].String()
-		s.local = s.local || master == "local" || strings.HasPrefix(master, "local[")
+		s.Local = s.Local || master == "local" || strings.HasPrefix(master, "local[")
 		s.usage.configure(properties)
 		for _, key := range keptSettings {
-			s.settings[key] = excerpt(properties[key].String())
+			s.Settings[key] = excerpt(properties[key].String())
 		}
 	case "SparkListenerResourceProfileAdded":
 		s.usage.addProfile(field("Resource Profile Id").Int(), field("Executor Resource Requests"))
 	case "SparkListenerExecutorAdded":
 		if id := field("Executor ID").Str; id == "driver" {
-			s.local = true
+			s.Local = true
 		} else if !s.usage.addExecutor(id, field("Executor Info.Resource Profile Id").Int(), field("Executor Info.Total Cores").Float(), field("Timestamp").Int()) {
 			s.note("%s has more than %d executors at once; the cost leaves out the rest", r.source, maxTracked)
 		}
@@ -95,7 +95,7 @@ func (r *reader) taskEnd(event string) {
 	case "Success":
 		r.summary.succeed(t)
 	case "ExceptionFailure":
-		r.summary.local = r.summary.local || info.Get("Executor ID").Str == "driver"
+		r.summary.Local = r.summary.Local || info.Get("Executor ID").Str == "driver"
 		summary := describe(reason.Get("Class Name").Str, reason.Get("Description").Str)
 		r.readError(taskFailure, t, cmp.Or(reason.Get("Full Stack Trace").Str, summary))
 	case "FetchFailed":

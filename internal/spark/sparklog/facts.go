@@ -14,7 +14,7 @@ type Facts struct {
 	StartedAt, EndedAt time.Time
 	// Attempt is YARN's number for the last attempt, or 0 if the application can have no other.
 	Attempt int
-	Local   bool
+	Local   bool // tasks run inside the driver
 	Retries sparkwire.Retries
 }
 
@@ -24,9 +24,9 @@ var keptSettings = []string{sparkwire.KeyQueue, sparkwire.KeyJob, sparkwire.KeyT
 // priceWorkBeforeClimb notes what the application had cost when its first task climbed. It runs at the end
 // of that task, because the plugin's event, which comes just before, has no time.
 func (s *summary) priceWorkBeforeClimb() {
-	if s.retries.OutOfMemory && !s.priced {
+	if s.Retries.OutOfMemory && !s.priced {
 		executors, _ := s.usage.executors()
-		s.retries.CostBeforeClimb, s.priced = executors.Plus(s.usage.ofDriver()), true
+		s.Retries.CostBeforeClimb, s.priced = executors.Plus(s.usage.ofDriver()), true
 	}
 }
 

@@ -11,11 +11,11 @@ import (
 func attempts(summaries []*summary) []*summary {
 	logs := map[int]*summary{}
 	for _, s := range summaries {
-		if other := logs[s.attempt]; s.events && (other == nil || s.usage.now >= other.usage.now) {
-			logs[s.attempt] = s
+		if other := logs[s.Attempt]; s.events && (other == nil || s.usage.now >= other.usage.now) {
+			logs[s.Attempt] = s
 		}
 	}
-	return slices.SortedFunc(maps.Values(logs), func(a, b *summary) int { return cmp.Compare(a.attempt, b.attempt) })
+	return slices.SortedFunc(maps.Values(logs), func(a, b *summary) int { return cmp.Compare(a.Attempt, b.Attempt) })
 }
 
 // merge joins the last attempt's event log with all the output.
@@ -37,9 +37,9 @@ func merge(summaries []*summary) summary {
 			continue
 		}
 		all.app, all.name = cmp.Or(all.app, s.app), cmp.Or(all.name, s.name)
-		all.local, all.ended = all.local || s.local, all.ended || s.ended
-		if all.output = true; len(all.retries.Climbs) == 0 {
-			all.retries = s.retries
+		all.Local, all.ended = all.Local || s.Local, all.ended || s.ended
+		if all.output = true; len(all.Retries.Climbs) == 0 {
+			all.Retries = s.Retries
 		}
 		all.plugin = all.plugin.merge(s.plugin)
 		all.notes = append(all.notes, s.notes...)

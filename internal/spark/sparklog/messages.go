@@ -46,7 +46,7 @@ var knownMessages = []knownMessage{
 	{" failed: ", (*reader).jobFailed},
 	{"Running Spark version ", (*reader).contextStarted},
 	{"Submitted application", (*reader).submitted},
-	{"Starting executor ID driver", func(r *reader, _, _ string) { r.summary.local, r.role = true, driverRole }},
+	{"Starting executor ID driver", func(r *reader, _, _ string) { r.summary.Local, r.role = true, driverRole }},
 	{"SparkContext is stopping with exitCode ", (*reader).stopping},
 	{"Successfully stopped SparkContext", func(r *reader, _, _ string) { r.summary.stop() }},
 	{"Shutdown hook called", func(r *reader, _, _ string) { r.jvmExited = r.role != executorRole }},
@@ -103,7 +103,7 @@ func (r *reader) taskLost(_, message string) {
 		return
 	}
 	r.summary.isSpark = true
-	r.summary.local = r.summary.local || containsAny(head(message, 200), "executor driver)", "executor driver:")
+	r.summary.Local = r.summary.Local || containsAny(head(message, 200), "executor driver)", "executor driver:")
 	if strings.HasSuffix(message, "]") { // Spark abridges an exception that it has just logged
 		message = duplicate.ReplaceAllString(message, ": $1: $2")
 	} else if strings.Contains(message, "PythonException (") {

@@ -116,7 +116,7 @@ func (r *reader) learnRole(line string) {
 	switch start := head(line, 160); {
 	case containsAny(start, "DAGScheduler", "TaskSetManager", "SparkContext:", "ApplicationMaster:"):
 		r.role = driverRole
-	case !r.summary.local && containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker"),
+	case !r.summary.Local && containsAny(start, "ExecutorBackend:", " Executor: ", ".Executor: ", "Executor task launch worker"),
 		r.role == unknownRole && strings.Contains(start, "SparkUncaughtExceptionHandler"): // drivers install none
 		r.role = executorRole
 	}

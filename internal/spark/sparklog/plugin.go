@@ -44,14 +44,14 @@ func (r *reader) step(c sparkwire.Climb, reason, evidence string) {
 	} else {
 		c.Signature = ""
 	}
-	if len(s.retries.Climbs) < sparkwire.MaxClimbs && slices.Contains(rungs, c.Rung) {
-		s.retries.Climbs = append(s.retries.Climbs, c)
+	if len(s.Retries.Climbs) < sparkwire.MaxClimbs && slices.Contains(rungs, c.Rung) {
+		s.Retries.Climbs = append(s.Retries.Climbs, c)
 	}
 	if c.Stuck {
 		p.Standstill = excerpt(reason)
 	} else {
 		p.Escalations++
-		s.retries.OutOfMemory = s.retries.OutOfMemory || signature.IsMemory()
+		s.Retries.OutOfMemory = s.Retries.OutOfMemory || signature.IsMemory()
 	}
 }
 

@@ -3,18 +3,15 @@ package sparklog
 import (
 	"fmt"
 	"slices"
-
-	"github.com/headroom-scheduler/headroom/internal/wire/sparkwire"
 )
 
 // A summary is what one log says of an application. Its size is bounded.
 type summary struct {
+	Facts
 	app, name string
-	attempt   int
 	isSpark   bool
 	events    bool // it comes from an event log
 	output    bool // it was merged with what a process printed
-	local     bool // tasks run inside the driver
 
 	failures []failure
 	// job is the last job's failure, and fatal the driver's own. Each is forgotten
@@ -29,18 +26,14 @@ type summary struct {
 	reported         Outcome
 	reportedEvidence Evidence
 
-	user     string
-	settings map[string]string
-	retries  sparkwire.Retries
-	priced   bool // see priceWorkBeforeClimb
-
 	plugin Plugin
 	usage  usage
+	priced bool // see priceWorkBeforeClimb
 	notes  []string
 }
 
 func newSummary() *summary {
-	return &summary{lastJob: unknown, failedAt: unknown, settings: map[string]string{}, usage: newUsage()}
+	return &summary{Facts: Facts{Settings: map[string]string{}}, lastJob: unknown, failedAt: unknown, usage: newUsage()}
 }
 
 // Failures are kept for each signature apart, so that many failures of one kind cannot push out another kind.
