@@ -76,25 +76,45 @@ func TestADisarmThatFailsIsTriedAgainBeforeAnyOtherResize(t *testing.T) {
 }
 
 func TestAnAgentThatStopsDuringAPreemptionDisarmsIt(t *testing.T) {
+	for name, configured := range map[string]wire.Size{"the preemption's size is another": baseline, "the preemption's size is the baseline": size(80_001)} {
+		t.Run(name, func(t *testing.T) {
+			timeline(t, func(r *rig) {
+				r.configured, r.capacity = configured, configured
+				r.crowdedAt(configured)
+				order := r.stageOrder()
+				if order.Plan.Size != size(80_001) {
+					t.Fatalf("the plan is %+v", order.Plan)
+				}
+				stopped := make(chan error, 1)
+				r.onPreempt = func() {
+					// The preemption keeps its locks for longer than the stop's first disarm waits, and then fails to disarm itself.
+					go func() { stopped <- r.stop() }()
+					time.Sleep(10 * time.Second)
+					r.set(func() { r.resizeErr = errDown })
+					time.AfterFunc(time.Second, func() { r.set(func() { r.resizeErr = nil }) })
+				}
+				_, err := r.agent.Evict(t.Context(), order)
+				r.must(err)
+				r.must(<-stopped)
+				saved, err := r.dir.Load()
+				r.must(err)
+				if r.after(0, configured); saved.Armed != nil || saved.Leased || get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionDisarm, eventwire.Done)) != 1 {
+					t.Errorf("the checkpoint has %+v, and the deadline stands: %v; the records are %+v", saved.Capacity, r.deadline, r.records())
+				}
+			})
+		})
+	}
+}
+
+func TestAStageThatAStopOvertakesDoesNotCloseTheNode(t *testing.T) {
 	timeline(t, func(r *rig) {
 		r.crowded()
+		r.favourNewest()
 		order := r.stageOrder()
-		stopped := make(chan error, 1)
-		r.onPreempt = func() {
-			// The preemption keeps its locks for longer than the stop's first disarm waits, and then fails to disarm itself.
-			go func() { stopped <- r.stop() }()
-			time.Sleep(10 * time.Second)
-			r.set(func() { r.resizeErr = errDown })
-			time.AfterFunc(time.Second, func() { r.set(func() { r.resizeErr = nil }) })
-		}
+		r.set(func() { r.onClaim = func() { r.must(r.stop()) } })
 		_, err := r.agent.Evict(t.Context(), order)
 		r.must(err)
-		r.must(<-stopped)
-		saved, err := r.dir.Load()
-		r.must(err)
-		if r.after(0, baseline); saved.Armed != nil || get(r.world, &r.deadline) || len(r.recordsOf(eventwire.ActionDisarm, eventwire.Done)) != 1 {
-			t.Errorf("the checkpoint has %+v, and the deadline stands: %v; the records are %+v", saved.Armed, r.deadline, r.records())
-		}
+		r.after(0, baseline)
 	})
 }
 

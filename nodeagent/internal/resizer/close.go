@@ -39,6 +39,9 @@ func (r *Resizer) Close(ctx context.Context, reason string) eventwire.Event {
 	event := eventwire.Event{Time: time.Now(), Action: eventwire.ActionClose, Result: eventwire.Done, Stage: eventwire.StageClose, Reason: reason}
 	err := r.exclusively(ctx, func(node yarn.Node) error {
 		now := r.Assessor.Now()
+		if _, stopping := r.Lease.Term(); stopping && !now.State.Draining(now.YARN) {
+			return errors.New("the agent is stopping, and would not open the node again")
+		}
 		if event.From, event.To = node.Capacity, now.ClosedSize(); event.To != event.From {
 			event = r.write(ctx, node.ID, event, now.Explain(evictionwire.Plan{Size: event.To, Reason: reason}), 0)
 		}

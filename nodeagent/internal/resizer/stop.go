@@ -32,10 +32,15 @@ func (r *Resizer) Stop(ctx context.Context) (last error) {
 
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
+	end := leaseEnd{"the agent is stopping", true}
 	for leased := r.saved.Get().Leased; ctx.Err() == nil; loop.Sleep(ctx, time.Second) {
-		err := r.giveBack(ctx, leaseEnd{"the agent is stopping", true})
-		if err == nil {
-			err = r.disarm(ctx) // the first try may have met the preemption itself
+		err := r.giveBack(ctx, end)
+		if err == nil && r.saved.Get().Armed != nil {
+			// The first disarm may have met the preemption itself. This one closes a node that still has the preemption's size.
+			if err = r.disarm(ctx); err == nil {
+				leased = leased || r.saved.Get().Leased
+				err = r.giveBack(ctx, end)
+			}
 		}
 		if err == nil && leased {
 			err = r.keepLeaseUntilHeartbeat(ctx)
