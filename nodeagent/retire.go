@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-scheduler/headroom/internal/control/rpc"
 	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/checkpoint"
+	"github.com/headroom-scheduler/headroom/internal/node/restore"
 	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/nodewire"
 	"github.com/headroom-scheduler/headroom/internal/yarn"
@@ -123,15 +124,11 @@ func checkStock(cmd *cobra.Command, cfg config.Config, state checkpoint.State) e
 func askYARN(ctx context.Context, cfg config.Config, at wire.YARNNode) (yarn.Node, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	access, err := yarn.Open(cfg.YARN)
+	cluster, err := restore.Connect(cfg.YARN, at.ResourceManagers...)
 	if err != nil {
 		return yarn.Node{}, err
 	}
-	rm, err := access.ResourceManager(at.ResourceManagers...)
-	if err != nil {
-		return yarn.Node{}, err
-	}
-	return rm.Node(ctx, at.NodeID)
+	return cluster.Node(ctx, at.NodeID)
 }
 
 // endWorkflow ends a node's workflow. A missing workflow proves nothing about a lease, so it is an error unless the agent ended without one.
