@@ -30,6 +30,18 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Detach runs work that a failing disk or the kernel may block for good. The channel
+// is closed when the work has returned, or once it has outlasted its context by the timeout.
+func Detach(ctx context.Context, timeout time.Duration, work func(context.Context)) <-chan struct{} {
+	over, end := context.WithCancel(context.Background())
+	go func() {
+		defer end()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(timeout, end) })()
+		work(ctx)
+	}()
+	return over.Done()
+}
+
 // Trigger wakes a loop. Make one with room for one value.
 type Trigger chan struct{}
 

@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/headroom-scheduler/headroom/internal/loop"
 	"github.com/headroom-scheduler/headroom/internal/node/guard"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 )
@@ -16,18 +17,11 @@ const guardStopTimeout = 5 * time.Second
 
 // RunGuard runs the guard until the context ends, and records each thing that it does, down to the last.
 func (r *Recorder) RunGuard(ctx context.Context) {
-	stopped, abandoned := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		r.Guard.Run(ctx)
-	}()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(guardStopTimeout, func() { close(abandoned) }) })()
+	stopped := loop.Detach(ctx, guardStopTimeout, r.Guard.Run)
 	for events := r.Guard.Events(); ; {
 		select {
 		case event := <-events:
 			r.recordGuard(context.WithoutCancel(ctx), event)
-		case <-abandoned:
-			return
 		case <-stopped:
 			for len(events) > 0 {
 				r.recordGuard(context.WithoutCancel(ctx), <-events)

@@ -10,30 +10,18 @@ import (
 
 const (
 	// samplesPerWrite is a minute's worth, which compresses far better than one sample.
-	samplesPerWrite  = 12
+	samplesPerWrite = 12
+	// lastWriteTimeout is how long a stopping agent waits for a write, which a failing disk can block for good.
 	lastWriteTimeout = 5 * time.Second
 )
 
-// record keeps a trace of the node's containers, if the config asks for one. Rows that cannot
-// be written are dropped. A failing disk can block a write for good, so the end waits only a while.
+// record keeps a trace of the node's containers, if the config asks for one. Rows that cannot be written are dropped.
 func (s *Sampler) record(ctx context.Context) {
 	cfg := s.Assessor.Config().Record
 	if cfg.Dir == "" {
 		return
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		s.recordIn(ctx, &tracefile.Recording{Dir: cfg.Dir, Host: s.Node.Host, MaxBytes: cfg.MaxSize.Bytes()})
-	}()
-	<-ctx.Done()
-	select {
-	case <-done:
-	case <-time.After(lastWriteTimeout):
-	}
-}
-
-func (s *Sampler) recordIn(ctx context.Context, recording *tracefile.Recording) {
+	recording := &tracefile.Recording{Dir: cfg.Dir, Host: s.Node.Host, MaxBytes: cfg.MaxSize.Bytes()}
 	var rows []tracefile.Row
 	write := func() {
 		if len(rows) > 0 {

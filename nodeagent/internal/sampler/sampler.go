@@ -58,7 +58,7 @@ func (s *Sampler) Run(ctx context.Context) {
 		})
 	})
 	loops.Go(func() { s.jobs.Run(ctx, s.learnJobs) })
-	loops.Go(func() { s.record(ctx) })
+	loops.Go(func() { <-loop.Detach(ctx, lastWriteTimeout, s.record) })
 	if s.Observer.Disks != nil {
 		loops.Go(func() {
 			loop.Every(ctx, observe.DiskInterval, func(context.Context) { s.Observer.SampleDisks(observe.DiskInterval) })
