@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/headroom-scheduler/headroom/internal/cli"
 	"github.com/headroom-scheduler/headroom/internal/loop"
@@ -38,6 +39,7 @@ never be empty. To be sure, decommission it in YARN once it has drained that far
 		}
 		s.Note.Reason = cmp.Or(s.Note.Reason, "drained by an operator")
 		status, err := send(ctx, s, node, nodewire.UpdateTaint, capacitywire.TaintRequest{Note: s.Note, Key: capacitywire.NeedToStopTaint})
+		trace.SpanFromContext(ctx).End() // The wait can take hours.
 		state := "draining"
 		if err == nil && *wait > 0 {
 			state = "drained"
