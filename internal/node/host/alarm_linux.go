@@ -102,23 +102,22 @@ func (a *Alarm) Ring() {
 func (a *Alarm) Wait(timeout time.Duration, hints bool) (wake Wake) {
 	a.polls = append(a.polls[:0], unix.PollFd{Fd: int32(a.bellFD), Events: unix.POLLIN})
 	for _, s := range a.sources {
-		poll := unix.PollFd{Fd: int32(s.FD), Events: s.events}
+		p := unix.PollFd{Fd: int32(s.FD), Events: s.events}
 		if !hints && !s.RanOut {
-			poll.Fd = -1
+			p.Fd = -1
 		}
-		a.polls = append(a.polls, poll)
+		a.polls = append(a.polls, p)
 	}
-	limit := unix.NsecToTimespec(int64(max(timeout, 0)))
-	if _, err := unix.Ppoll(a.polls, &limit, nil); err != nil {
+	if err := poll(a.polls, timeout); err != nil {
 		if !errors.Is(err, unix.EINTR) {
 			time.Sleep(timeout)
 		}
 		return wake
 	}
 
-	for _, poll := range a.polls {
-		if poll.Revents&unix.POLLIN != 0 {
-			_, _ = unix.Read(int(poll.Fd), a.buf[:]) // This only clears the event. If it fails, the next Wait ends early.
+	for _, p := range a.polls {
+		if p.Revents&unix.POLLIN != 0 {
+			_, _ = unix.Read(int(p.Fd), a.buf[:]) // This only clears the event. If it fails, the next Wait ends early.
 		}
 	}
 	for i, s := range slices.Backward(a.sources) {

@@ -39,7 +39,7 @@ type container struct {
 
 // measure returns a container's memory in bytes, and updates its processes and its start.
 func (c *Containers) measure(known *container) (int64, error) {
-	if known.group != nil {
+	if known.group != nil && !known.tree.RootAlive { // YARN makes a container's cgroup before its first process.
 		// With only the cpu controller, there is no memory.stat.
 		switch used, err := known.group.ContainerMemory(); {
 		case err == nil:

@@ -26,7 +26,8 @@ type Process struct {
 	cpu             time.Duration
 	reapedCPU       time.Duration // of the children that it has waited for
 	threads         int
-	zombie          bool // true of the main thread
+	resident        int64 // pages of all kinds; 0 once the main thread has exited
+	zombie          bool  // true of the main thread
 
 	clock  time.Duration // its cpuClock just before all this was read; 0 if unknown
 	memory int64         // in bytes, once a Set has measured it
@@ -51,6 +52,7 @@ const (
 	statCstime    = 17
 	statThreads   = 20
 	statStarttime = 22
+	statRSS       = 24
 
 	flagExiting = 0x4 // PF_EXITING
 )
@@ -81,7 +83,7 @@ func (f FS) Process(pid int) (Process, error) {
 	// The command name can hold anything, but nothing after it holds a parenthesis.
 	nameEnd := strings.LastIndexByte(text, ')')
 	state, rest, _ := strings.Cut(strings.TrimSpace(text[nameEnd+1:]), " ")
-	var stat [statStarttime + 1]int64
+	var stat [statRSS + 1]int64
 	for i := statState + 1; i < len(stat); i++ {
 		var field string
 		field, rest, _ = strings.Cut(rest, " ")
@@ -97,6 +99,7 @@ func (f FS) Process(pid int) (Process, error) {
 		cpu:       time.Duration(stat[statUtime]+stat[statStime]) * Tick,
 		reapedCPU: time.Duration(stat[statCutime]+stat[statCstime]) * Tick,
 		threads:   int(stat[statThreads]),
+		resident:  stat[statRSS],
 		Exiting:   state == "Z" || stat[statFlags]&flagExiting != 0,
 		zombie:    state == "Z" || state == "X",
 	}, nil

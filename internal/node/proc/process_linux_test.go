@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,6 +69,26 @@ func TestCPUClockIsThatOfTheProcess(t *testing.T) {
 	}
 }
 
+func TestASetFollowsTheMemoryOfARealProcess(t *testing.T) {
+	const size = 64 << 20
+	f := open(t, "/proc")
+	var set Set
+	measure := func() int64 {
+		check(t, set.Update(f, []int{os.Getpid()}))
+		used, err := set.Memory(f)
+		check(t, err)
+		return used
+	}
+	before := measure()
+	block, err := syscall.Mmap(-1, 0, size, syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
+	check(t, err)
+	held := measure()
+	check(t, syscall.Munmap(block))
+	if after := measure(); held-before < size/2 || held-after < size/2 {
+		t.Errorf("it used %d bytes, then %d with a block of %d, and then %d", before, held, size, after)
+	}
+}
+
 func TestMemoryAgreesWithProcfsLibrary(t *testing.T) {
 	f := frozen(t, "meminfo")
 	m, err := f.library.Meminfo()
@@ -93,7 +114,7 @@ func TestProcessAgreesWithProcfsLibrary(t *testing.T) {
 	check(t, err)
 
 	want := Process{
-		PID: pid, parent: stat.PPID, session: stat.Session, threads: stat.NumThreads,
+		PID: pid, parent: stat.PPID, session: stat.Session, threads: stat.NumThreads, resident: int64(stat.RSS),
 		Started:   time.Duration(stat.Starttime) * Tick,
 		cpu:       time.Duration(stat.UTime+stat.STime) * Tick,
 		reapedCPU: time.Duration(stat.CUTime+stat.CSTime) * Tick,

@@ -145,12 +145,12 @@ func (s *Set) AnyProven() bool {
 	return false
 }
 
-// Memory is in bytes. A process that has not run since the last update is not measured again.
+// Memory is in bytes. A process with exactly as many resident pages as at the last update is not measured again.
 func (s *Set) Memory(procfs FS) (int64, error) {
 	var total int64
 	for pid, p := range s.current {
 		before := s.previous[pid]
-		if p.memory = before.memory; p.memory == 0 || p.clock == 0 || p.clock != before.clock {
+		if p.memory = before.memory; p.memory == 0 || p.resident == 0 || p.resident != before.resident || p.Started != before.Started {
 			var err error
 			if p.memory, err = procfs.MemoryOf(pid); err != nil {
 				return 0, err
