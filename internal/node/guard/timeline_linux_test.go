@@ -65,7 +65,7 @@ func (l *timeline) container(n, memory int) {
 	if memory > 0 {
 		flags, status = 0, fmt.Sprintf("RssAnon: %d kB\nRssShmem: 0 kB\n", memory<<10)
 	}
-	l.write(fmt.Sprint(n, "/stat"), fmt.Sprintf("%d (java) R 1 0 %[1]d 0 -1 %d 1 1 1 1 1 1 1 1 20 0 1 0 100 1\n", n, flags))
+	l.write(fmt.Sprint(n, "/stat"), fmt.Sprintf("%d (java) R 1 0 %[1]d 0 -1 %d 1 1 1 1 1 1 1 1 20 0 1 0 100 1 %d\n", n, flags, memory<<8))
 	l.write(fmt.Sprint(n, "/status"), status)
 	_ = os.Symlink(id(n), fmt.Sprint(l.root, "/", n, "/cwd"))
 	tinynode.WritePIDFile(l.t, l.root, id(n), n)
