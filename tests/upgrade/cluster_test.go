@@ -45,7 +45,7 @@ func startRelease(t *testing.T) *cluster {
 			Profile: hadoop.Production, NodeSize: wire.Size{Memory: c.baseline, VCores: 32}, MaxAllocation: wire.Size{Memory: 512, VCores: 1},
 		},
 		Physical: wire.Size{Memory: 2048, VCores: 4},
-		Agent:    "resync: 4s, window: 3s", Worker: "sweep_interval: 2s", Config: "record: {dir: " + c.traceDir + "}\n",
+		Agent:    "resync: 4s, window: 3s", Worker: "sweep_interval: 2s", Config: "record: {dir: " + c.traceDir + "}\npolicy: {disk: {threshold: off}}\n",
 		// Either worker may take up a workflow's next run, so short runs move workflows between the workers.
 		HistoryLimit: 80,
 	})
