@@ -48,14 +48,18 @@ func TestLeases(t *testing.T) {
 		}},
 		{"an agent that is cut off keeps the capacity", OrphanedOvercommit, func(s *timeline) { s.fault(plan.Drop, plan.AgentToTemporal, 100, 170) }},
 		{"an agent exits without giving back", OrphanedOvercommit, func(s *timeline) { s.fault(plan.Restart, plan.Agent, 100, 101).Clean = true }},
-		{"a restore raises a closed node", Reopened, func(s *timeline) {
+		{"a restore raises a paused node", Reopened, func(s *timeline) {
 			s.write(100, eventwire.ActionClose, 512)
-			s.write(110, eventwire.ActionRestore, 2048)
+			s.write(110, eventwire.ActionRestore, 2048).Inputs.Paused = true
 		}},
-		{"or leaves it open after a preemption", Reopened, func(s *timeline) {
+		{"a restore raises a node that only the agent had closed", "", func(s *timeline) {
+			s.write(100, eventwire.ActionClose, 512)
+			s.write(110, eventwire.ActionRestore, 2048).Inputs = capacitywire.Reading{Conditions: capacitywire.Conditions{Baseline: size(2048)}}
+		}},
+		{"a restore leaves a paused node open after a preemption", Reopened, func(s *timeline) {
 			s.write(100, eventwire.ActionClose, 512)
 			s.write(105, eventwire.ActionPreempt, 2817)
-			s.write(110, eventwire.ActionRestore, 2048)
+			s.write(110, eventwire.ActionRestore, 2048).Inputs.Paused = true
 		}},
 		{"it says that it could not", "", func(s *timeline) { s.fault(plan.Restart, plan.Agent, 100, 130) }},
 	})
@@ -126,6 +130,9 @@ func TestUnknowns(t *testing.T) {
 	expect(t, []extension{
 		{"growth", ActedOnUnknown, func(s *timeline) { s.Records[0].Inputs.YARNUsage.VCores = nil }},
 		{"an eviction", ActedOnUnknown, func(s *timeline) { s.evict(45, "other", eventwire.BySignal).Inputs.NodeUsage.Memory = nil }},
+		{"a rise to the allocation", "", func(s *timeline) {
+			s.Records[0].Inputs.YARNUsage.VCores, s.Records[0].Inputs.PreemptionFloor = nil, s.Records[0].To
+		}},
 		{"shrinking", "", func(s *timeline) { s.write(100, eventwire.ActionRestore, 2048).Inputs = capacitywire.Reading{} }},
 		{"growth on an old sample", ActedOnUnknown, func(s *timeline) { s.fault(plan.Freeze, plan.NodeManager, 41, 70) }},
 		{"growth on a recent one", "", func(s *timeline) { s.fault(plan.Freeze, plan.NodeManager, 50, 70) }},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/headroom-scheduler/headroom/internal/audit"
+	"github.com/headroom-scheduler/headroom/internal/wire"
 	"github.com/headroom-scheduler/headroom/internal/wire/capacitywire"
 	"github.com/headroom-scheduler/headroom/internal/wire/eventwire"
 	"github.com/headroom-scheduler/headroom/tests/faults/plan"
@@ -63,7 +64,7 @@ func (v *verdict) evictions() {
 // unknowns: no growth and no eviction on a reading without usage, or long after the last sight of the NodeManager.
 func (v *verdict) unknowns() {
 	for _, r := range v.Records {
-		grows := writes(r) && r.Action != eventwire.ActionPreempt && r.To.Exceeds(r.From)
+		grows := writes(r) && r.Action != eventwire.ActionPreempt && r.To.Exceeds(freeSize(r))
 		if r.Result != eventwire.Done || !grows && !evicts(r) {
 			continue
 		}
@@ -73,6 +74,19 @@ func (v *verdict) unknowns() {
 			v.find(ActedOnUnknown, r.Time, "%s came over %v after the last sight of the NodeManager", r.Action, sampleLife)
 		}
 	}
+}
+
+// freeSize is the largest size that takes no bet on usage. To rise to the allocation only keeps YARN from
+// preempting, and a restore must reach the baseline whatever is known, unless an operator keeps the node small.
+func freeSize(r audit.Record) wire.Size {
+	if r.Explanation == nil {
+		return r.From
+	}
+	size := r.From.Max(r.Inputs.PreemptionFloor)
+	if r.Action == eventwire.ActionRestore && !r.Inputs.Paused && !r.Inputs.Drained() {
+		return size.Max(r.Inputs.Baseline)
+	}
+	return size
 }
 
 func known(r capacitywire.Reading, cpuToo bool) bool {

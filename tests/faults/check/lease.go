@@ -47,20 +47,20 @@ func (v *verdict) orphans(who string, allowance time.Duration, gone, rescuers []
 	}
 }
 
-// restores: one never reopens a closed node, even if that is larger for the moment of a preemption.
+// restores: one never reopens a node that is paused or drained, even if that is larger for the moment of a preemption.
 func (v *verdict) restores() {
 	for _, r := range v.Records {
 		if r.Action != eventwire.ActionRestore || !attempted(r) {
 			continue
 		}
-		from := r.From
+		closed := r
 		for _, s := range v.Sizes {
 			if !s.Registered && s.Timeout != never && s.To == r.From && s.Time.Before(r.Time) && v.sizeAt(r.Time) == s.To && r.Time.Sub(s.Time) < disarmAllowance {
-				from = s.From
+				closed.From = s.From
 			}
 		}
-		if from != (wire.Size{}) && r.To.Exceeds(from) {
-			v.find(Reopened, r.Time, "a restore took a node that was closed at %v to %v", from, r.To)
+		if closed.From != (wire.Size{}) && r.To.Exceeds(freeSize(closed)) {
+			v.find(Reopened, r.Time, "a restore took a node that was closed at %v to %v", closed.From, r.To)
 		}
 	}
 }
