@@ -35,7 +35,7 @@ func (f fleet) atBaseline() bool { return f.now().Capacity == f.now().Baseline &
 func (f fleet) apply(keys string) {
 	file := filepath.Join(f.Dir, "policy.yaml")
 	stack.Check(f.TB, os.WriteFile(file, []byte("policy: {mode: active, min_interval: 2s, warmup: 2s, "+keys+"}"), 0o644))
-	f.Headroom("fleet", "apply", file)
+	f.Headroom("fleet", "apply", file, "--timeout", stack.Timeout.String())
 }
 
 type fleetStatus struct {
