@@ -34,7 +34,8 @@ func TestOnCgroupV2(t *testing.T) {
 	// The page cache tests need a disk. NVMe and ext4 are the ones that need no module.
 	run(t, "mke2fs", "-q", "-t", "ext4", dir+"/disk", "2G")
 
-	console := boot(t, dir+"/disk", "-- -test.v -test.parallel=3 -test.skip="+skipped+" -test.run="+*only, "-initrd", dir+"/initramfs")
+	flags := fmt.Sprintf("-- -test.v=%t -test.parallel=3 -test.skip=%s -test.run=%s", testing.Verbose(), skipped, *only)
+	console := boot(t, dir+"/disk", flags, "-initrd", dir+"/initramfs")
 	if t.Logf("%s", console); !bytes.Contains(console, []byte("guest: passed")) {
 		t.Fail()
 	}
