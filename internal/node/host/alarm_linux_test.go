@@ -2,6 +2,7 @@ package host
 
 import (
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -12,22 +13,29 @@ func TestALongWaitLetsTheCollectorRunAndEndsAtARing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ended := make(chan Wake)
-	for range 20 {
+	const rounds = 20
+	waits := 0
+	for range rounds {
+		var rung atomic.Bool
+		ended := make(chan Wake)
 		go func() {
 			runtime.LockOSThread()
-			ended <- alarm.Wait(time.Hour, true)
+			var wake Wake
+			for ; !rung.Load(); waits++ {
+				wake = alarm.Wait(time.Hour, true)
+			}
+			ended <- wake
 		}()
 		time.Sleep(time.Millisecond)
 		runtime.GC()
-		select {
-		case <-ended:
-			t.Fatal("the wait ended before the ring")
-		default:
-		}
+		rung.Store(true)
 		alarm.Ring()
 		if wake := <-ended; wake != (Wake{}) {
 			t.Fatalf("a ring was taken for the kernel's %+v", wake)
 		}
+	}
+	// A wait also ends at the signal by which the runtime stops a thread, or at a ring that the last round left.
+	if waits > 5*rounds {
+		t.Errorf("%d rings took %d waits, so a wait does not last", rounds, waits)
 	}
 }
