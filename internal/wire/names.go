@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // Each subject's package declares Temporal's names for its workflow in names.go. The names are stored
 // in histories and typed by operators, so they never change, even where the Go name differs.
 
@@ -28,6 +30,9 @@ const (
 
 // MemoKey is the memo field that holds a node workflow's NodeMemo, and the fleet workflow's Limits.
 const MemoKey = "headroom"
+
+// OrderTTL is how long after a reading the agent may still act on an order that came of it.
+const OrderTTL = 30 * time.Second
 
 // StateVersion is the format of every workflow's input.
 const StateVersion = 1

@@ -32,7 +32,7 @@ func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Durat
 	began, told := time.Now(), time.Now()
 	for pause := min(wait, stopSettles); loop.Sleep(ctx, pause); {
 		asked := time.Now()
-		err := r.count(ctx, s, redis)
+		err := r.count(ctx, s, redis, asked.Sub(began))
 		if err == nil && len(r.Remaining) == 0 || time.Since(began) >= wait {
 			return err
 		}
@@ -46,7 +46,7 @@ func (r *stopped) await(ctx context.Context, s *session.Session, wait time.Durat
 	return ctx.Err()
 }
 
-func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache) error {
+func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Cache, sinceStop time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	members, err := s.Control.ListNodes(ctx)
@@ -57,7 +57,7 @@ func (r *stopped) count(ctx context.Context, s *session.Session, redis *cache.Ca
 	r.Nodes, r.Remaining, r.Leaving, r.Shrinking = len(members), r.Remaining[:0], nil, nil
 	for _, m := range members {
 		switch view, alive := views[m.Node]; {
-		case alive && !resized(m, view), !alive && !m.Leased:
+		case alive && !unrestored(m, view, sinceStop), !alive && !m.Leased:
 		case alive && view.Reading.Stopped && capacity.Shrinking(view.Reading.Conditions), !alive && m.Following:
 			r.Shrinking = append(r.Shrinking, m.Host)
 		case len(r.Remaining) == 0 && leaving(ctx, s, m.Node): // with one to wait for, the rest need not be asked
@@ -74,10 +74,13 @@ func leaving(ctx context.Context, s *session.Session, node wire.Node) bool {
 	return err == nil && (!status.AbsentSince.IsZero() || status.Last != nil && status.Last.Inputs.State == string(yarn.Decommissioning))
 }
 
-// resized takes an agent's word over its workflow's only once it has heard of the stop.
-func resized(m nodeclient.ListedNode, view cache.View) bool {
+// unrestored takes an agent's word over its workflow's only once the agent has heard of the stop.
+// Until then it may carry out an order from before the stop, which neither its view nor the listing shows yet.
+func unrestored(m nodeclient.ListedNode, view cache.View, sinceStop time.Duration) bool {
+	active := view.Mode == policywire.Active
+	mayGrow := active && sinceStop < stopSettles+wire.OrderTTL
 	c := view.Reading.Conditions
 	// Under the stop only an operator's taints are left, and they keep a node closed.
 	due := c.Capacity.Exceeds(c.Baseline) || c.Capacity != c.Baseline && !c.Paused && len(c.Taints) == 0 && c.InService()
-	return due && (m.Leased || view.Mode == policywire.Active) || m.Leased && !c.Stopped
+	return due && (m.Leased || active) || !c.Stopped && (m.Leased || mayGrow)
 }

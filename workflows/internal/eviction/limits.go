@@ -14,7 +14,7 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// requestTimeout leaves time to send the order before orderTTL has passed.
+// requestTimeout leaves time to send the order before wire.OrderTTL has passed.
 const requestTimeout = 15 * time.Second
 
 // applyLimits returns the plan with only those victims that the fleet-wide limits allow.

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// orderTTL is how long after a reading the agent may still act on it.
-	orderTTL = 30 * time.Second
 	// agentTimeout covers a restart of the agent, or a stage with the longest grace.
 	agentTimeout     = 2 * time.Minute
 	heartbeatTimeout = 10 * time.Second
@@ -37,7 +35,7 @@ func (e *eviction) survey(ctx workflow.Context) (evictionwire.SurveyResult, erro
 // this very plan has used up, and the agent would then spare the victims that were granted.
 func (e *eviction) order(survey evictionwire.SurveyResult, progress evictionwire.Progress, plan evictionwire.Plan) evictionwire.EvictInput {
 	return evictionwire.EvictInput{
-		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(orderTTL), Plan: plan, Progress: progress,
+		Node: e.Node, Epoch: e.Epoch, Term: survey.Term, Seq: survey.Seq, Expires: survey.TakenAt.Add(wire.OrderTTL), Plan: plan, Progress: progress,
 	}
 }
 
@@ -46,7 +44,7 @@ func (e *eviction) order(survey evictionwire.SurveyResult, progress evictionwire
 func (e *eviction) carryOut(ctx workflow.Context, survey evictionwire.SurveyResult, order evictionwire.EvictInput) bool {
 	plan := order.Plan
 	events, err := flow.Execute(ctx, evictionwire.Evict, order, workflow.ActivityOptions{
-		TaskQueue: e.Node.Queue(), ScheduleToStartTimeout: orderTTL / 3, ScheduleToCloseTimeout: agentTimeout,
+		TaskQueue: e.Node.Queue(), ScheduleToStartTimeout: wire.OrderTTL / 3, ScheduleToCloseTimeout: agentTimeout,
 		HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	})
 	if err != nil {

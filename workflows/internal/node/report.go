@@ -13,9 +13,6 @@ import (
 	"github.com/headroom-scheduler/headroom/workflows/internal/flow"
 )
 
-// orderTTL is how long after a reading the agent may still act on it.
-const orderTTL = 30 * time.Second
-
 // checkReport rejects a report whose reading may be older than the last thing that the workflow did.
 func (n *node) checkReport(_ workflow.Context, report nodewire.Report) error {
 	if report.Epoch != n.Epoch || report.Seq != n.Seq || n.retired {
@@ -85,7 +82,7 @@ func (n *node) accept(report nodewire.Report, decided nodewire.DecideResult) {
 // resize orders the agent to carry out a decision.
 func (n *node) resize(ctx workflow.Context, report nodewire.Report, decided nodewire.DecideResult) nodewire.ReportResult {
 	order := nodewire.ResizeInput{
-		Node: n.Node, Epoch: n.Epoch, Seq: n.Seq, Term: report.Term, Expires: report.TakenAt.Add(orderTTL),
+		Node: n.Node, Epoch: n.Epoch, Seq: n.Seq, Term: report.Term, Expires: report.TakenAt.Add(wire.OrderTTL),
 		NodeID: report.YARN.NodeID, From: decided.Event.From, To: decided.Event.To,
 		Reason: decided.Event.Reason, Drift: decided.Event.Drift, Explanation: decided.Explanation,
 	}
@@ -97,9 +94,9 @@ func (n *node) resize(ctx workflow.Context, report nodewire.Report, decided node
 
 	event, err := flow.Execute(ctx, nodewire.Resize, order, workflow.ActivityOptions{
 		TaskQueue:              n.Queue(),
-		ScheduleToStartTimeout: orderTTL / 3,
-		StartToCloseTimeout:    orderTTL,
-		ScheduleToCloseTimeout: orderTTL,
+		ScheduleToStartTimeout: wire.OrderTTL / 3,
+		StartToCloseTimeout:    wire.OrderTTL,
+		ScheduleToCloseTimeout: wire.OrderTTL,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 2},
 	})
 	if err != nil {
