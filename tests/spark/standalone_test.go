@@ -90,8 +90,10 @@ var scenarios = []scenario{{
 			t.Errorf("the 2x executor has %d MiB, want twice the user's heap of 320 and overhead of 256", last.MemoryMB)
 		}
 		for _, executor := range e.Executors {
-			large, released := executor.Profile == last.ProfileID, strings.Contains(executor.Removed, "killed by driver")
-			if large != released {
+			// The event log tells of a release only once the process has ended, which may be after the job.
+			released := strings.Contains(executor.Removed, "killed by driver") ||
+				strings.Contains(e.Output, "Executors "+executor.ID+" removed due to idle timeout")
+			if large := executor.Profile == last.ProfileID; large != released {
 				t.Errorf("exactly the large executors should be released, but: %+v", executor)
 			}
 		}

@@ -48,6 +48,16 @@ func (c *cluster) stateFile(name string) string {
 	return string(stack.Must(os.ReadFile(filepath.Join(c.StateDir(), name)))(c.TB))
 }
 
+// runTracedJob runs a job for long enough to be in the trace, which other jobs here may not. An agent samples
+// containers every 5 s, records them from their second sample, and `backtest` needs two records.
+func (c *cluster) runTracedJob() {
+	c.TB.Helper()
+	job := c.overcommit()
+	c.Throughout(16*time.Second, "the job runs", func() bool { return c.InYARN().Allocated.Memory > 0 })
+	stack.Check(c.TB, job.Kill(c.TB.Context()))
+	c.awaitIdle()
+}
+
 func (c *cluster) readTrace(v version) trace {
 	c.TB.Helper()
 	return ask[struct{ Trace trace }](c, v, "backtest", c.traceDir, "--policy", "static", "--nodes", "1", "--hours", "0.1").Trace

@@ -19,8 +19,13 @@ func (c *cluster) steer(holding, lifting version) {
 func (c *cluster) steerIdle(holding, lifting version) {
 	c.TB.Helper()
 	stack.Check(c.TB, c.overcommit().Kill(c.TB.Context()))
-	c.Eventually("the real node is idle", func() bool { return c.InYARN().Allocated.Memory == 0 })
+	c.awaitIdle()
 	c.holdAndLift(holding, lifting, func() {})
+}
+
+func (c *cluster) awaitIdle() {
+	c.TB.Helper()
+	c.Eventually("the real node is idle", func() bool { return c.InYARN().Allocated.Memory == 0 })
 }
 
 func (c *cluster) holdAndLift(holding, lifting version, whileHeld func()) {

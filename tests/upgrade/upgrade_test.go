@@ -24,6 +24,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	state := c.leaveState(t.TempDir())
 
 	c.step(t, "the release alone", func(*testing.T) {
+		c.runTracedJob()
 		c.steer(c.today, c.release)
 		c.expectState(state)
 	})
@@ -70,6 +71,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 			return pause != nil && pause.Reason == holdReason
 		})
 		c.run(c.today, "node", "resume", c.Host)
+		c.runTracedJob()
 		c.steer(c.today, c.today)
 		c.expectState(state)
 
